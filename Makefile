@@ -1,0 +1,128 @@
+# GNU make. Tools, library files, pages and tests are found by their names, as the README says.
+# Linting, and checks that need more than `make check` does, are in t/*.mk.
+
+VERSION = 0.1.0
+
+PREFIX = /usr/local
+BINDIR = $(PREFIX)/bin
+DATADIR = $(PREFIX)/share/shockwave
+MANDIR = $(PREFIX)/share/man
+BUILD = build
+SHARED = ../shared
+
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers
+# Fused multiply-add is off so that a snapshot gives the same plan on every processor.
+LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -DSW_VERSION='"$(VERSION)"' -Ilib -ffp-contract=off \
+	-fno-math-errno
+LIBS = -Wl,--as-needed -lglpk -lcsv -lz -lm
+SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+# Debian's names. A t/*.mk file may add to the last two.
+BUILD_PACKAGES = gcc make libc6-dev libglpk-dev libcsv-dev zlib1g-dev
+CHECK_PACKAGES = bats glpk-utils coinor-cbc
+CI_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy python3 time
+
+LIBRARY = $(BUILD)/libshockwave.a
+LIB_SOURCES = $(wildcard lib/*/*.c)
+SCRIPTS = $(wildcard tools/*.sh tools/*.py)
+C_TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
+TOOLS = $(C_TOOLS) $(patsubst tools/%,$(BUILD)/bin/%,$(basename $(SCRIPTS)))
+TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard t/unit/*.c t/bench/*.c examples/*.c))
+PAGES = $(wildcard man/*.[17] formats/*.5)
+TESTS = t
+
+# What CI runs after `make check`. A t/*.mk file may add to it.
+CI_TARGETS = check-sanitized check-shared
+
+all: $(TOOLS)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(C_TOOLS): $(BUILD)/bin/%: $(BUILD)/tools/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(TEST_PROGRAMS): %: %.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+define script
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
+	chmod +x $@
+endef
+
+$(BUILD)/bin/%: tools/%.sh Makefile
+	$(script)
+
+$(BUILD)/bin/%: tools/%.py Makefile
+	$(script)
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+
+deps:
+	@t/deps.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES)
+
+deps-ci:
+	@t/deps.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES) $(CI_PACKAGES)
+
+# `make -j deps check` must not compile before the packages are there.
+ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
+$(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c tools/*.c t/*/*.c examples/*.c)): | deps
+endif
+
+demo: all
+	@echo
+	$(BUILD)/bin/sw-plan --show examples/snapshot
+
+# What the tests and benchmarks run under. A sanitizer's report must not pass for exit status 1.
+RUN = SW_BUILD='$(abspath $(BUILD))' SW_SHARED='$(abspath $(SHARED))' \
+	PATH='$(abspath $(BUILD))/bin':"$$PATH" ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+BATS = $(RUN) bats --print-output-on-failure
+
+check: all $(TEST_PROGRAMS)
+	$(BATS) $(TESTS)
+
+check-sanitized:
+	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
+
+check-shared: all $(TEST_PROGRAMS)
+	$(BATS) t/shared
+
+ci-targets:
+	@echo $(CI_TARGETS)
+
+BENCHMARKS = $(basename $(notdir $(wildcard t/bench/*.sh)))
+
+bench: all $(TEST_PROGRAMS)
+	@for name in $(BENCHMARKS); do $(RUN) t/bench/$$name.sh || exit; done
+
+install: all
+	mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)'
+	install -m 755 $(TOOLS) '$(DESTDIR)$(BINDIR)'
+	for page in $(PAGES); do \
+		mkdir -p '$(DESTDIR)$(MANDIR)'/man$${page##*.} && \
+		install -m 644 $$page '$(DESTDIR)$(MANDIR)'/man$${page##*.} || exit; \
+	done
+	cp -R examples '$(DESTDIR)$(DATADIR)'
+
+uninstall:
+	for tool in $(notdir $(TOOLS)); do rm -f '$(DESTDIR)$(BINDIR)'/$$tool; done
+	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
+	rm -rf '$(DESTDIR)$(DATADIR)'
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard t/*.mk)
+
+.PHONY: all deps deps-ci demo check check-sanitized check-shared ci-targets bench
+.PHONY: install uninstall clean
+.DELETE_ON_ERROR:

@@ -1,0 +1,36 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void
+describe(struct sw_error *e, const char *format, va_list args)
+{
+	vsnprintf(e->text, sizeof e->text, format, args);
+	for (char *p = e->text; *p != '\0'; p++)
+		if ((unsigned char)*p < ' ' || *p == '\177')
+			*p = '?';
+}
+
+void
+sw_error_set(struct sw_error *e, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	describe(e, format, args);
+	va_end(args);
+}
+
+void
+sw_error_prefix(struct sw_error *e, const char *format, ...)
+{
+	struct sw_error place, cause = *e;
+	va_list args;
+
+	va_start(args, format);
+	describe(&place, format, args);
+	va_end(args);
+	sw_error_set(e, "%s: %s", place.text, cause.text);
+}

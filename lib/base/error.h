@@ -1,0 +1,25 @@
+/* The one error path: a library function describes a failure, and the tool prints it. */
+#ifndef SW_BASE_ERROR_H
+#define SW_BASE_ERROR_H
+
+#ifdef __GNUC__
+#define SW_PRINTF(at, first) __attribute__((format(printf, at, first)))
+#else
+#define SW_PRINTF(at, first)
+#endif
+
+struct sw_error {
+	char text[1024];
+};
+
+/* Sets the message. Control characters become '?', so that input cannot drive a terminal. */
+void sw_error_set(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
+
+/* Puts the place in front of the message that is already there. */
+void sw_error_prefix(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
+
+/* The same two as expressions worth -1, for "return sw_fail(e, ...)". */
+#define sw_fail(...) (sw_error_set(__VA_ARGS__), -1)
+#define sw_fail_in(...) (sw_error_prefix(__VA_ARGS__), -1)
+
+#endif

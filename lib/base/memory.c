@@ -1,0 +1,127 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20 };
+
+struct sw_arena_block {
+	struct sw_arena_block *next;
+	size_t used, size;
+	max_align_t data[];
+};
+
+static _Noreturn void
+exhausted(void)
+{
+	fputs("shockwave: out of memory\n", stderr);
+	exit(1);
+}
+
+void *
+sw_alloc(size_t count, size_t size)
+{
+	void *p = calloc(count ? count : 1, size ? size : 1);
+
+	if (p == NULL)
+		exhausted();
+	return p;
+}
+
+void *
+sw_grow(void *array, size_t *room, size_t count, size_t size)
+{
+	if (array != NULL && count <= *room)
+		return array;
+	if (count > SIZE_MAX / 4 / size)
+		exhausted();
+	*room = count > 2 * *room ? count : 2 * *room;
+	if (*room < 2)
+		*room = 2;
+	if ((array = realloc(array, *room * size)) == NULL)
+		exhausted();
+	return array;
+}
+
+void
+sw_sort(void *array, size_t count, size_t size, int (*order)(const void *, const void *))
+{
+	const char *item = array;
+	size_t i = 1;
+
+	/* Tables mostly arrive in order from the stage before. */
+	while (i < count && order(item + (i - 1) * size, item + i * size) <= 0)
+		i++;
+	if (i < count)
+		qsort(array, count, size, order);
+}
+
+void *
+sw_arena_alloc(struct sw_arena *arena, size_t size)
+{
+	struct sw_arena_block *b = arena->block;
+
+	size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+	if (b == NULL || b->size - b->used < size) {
+		size_t room = b == NULL ? FIRST_BLOCK : 2 * b->size;
+
+		if (room > LARGEST_BLOCK)
+			room = LARGEST_BLOCK;
+		if (room < size)
+			room = size;
+		b = sw_alloc(1, sizeof *b + room);
+		b->next = arena->block;
+		b->size = room;
+		arena->block = b;
+	}
+	b->used += size;
+	return (char *)b->data + b->used - size;
+}
+
+void *
+sw_arena_copy(struct sw_arena *arena, const void *data, size_t size)
+{
+	void *copy = sw_arena_alloc(arena, size);
+
+	return size == 0 ? copy : memcpy(copy, data, size);
+}
+
+char *
+sw_arena_text(struct sw_arena *arena, const char *text)
+{
+	return sw_arena_copy(arena, text, strlen(text) + 1);
+}
+
+char *
+sw_arena_printf(struct sw_arena *arena, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	int length = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	if (length < 0)
+		exhausted();
+
+	char *text = sw_arena_alloc(arena, (size_t)length + 1);
+
+	va_start(args, format);
+	vsnprintf(text, (size_t)length + 1, format, args);
+	va_end(args);
+	return text;
+}
+
+void
+sw_arena_free(struct sw_arena *arena)
+{
+	while (arena->block != NULL) {
+		struct sw_arena_block *next = arena->block->next;
+
+		free(arena->block);
+		arena->block = next;
+	}
+}

@@ -1,0 +1,28 @@
+/* Numbers as text: one parser and one printer, which undo each other in any locale. */
+#ifndef SW_BASE_NUMBER_H
+#define SW_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { SW_NUMBER_MAX = 32 }; /* bytes that sw_number_format may need */
+
+/*
+ * Reads a finite decimal number from the start of text, and returns where it ends, or NULL.
+ * Blanks, hexadecimal, "nan" and "inf" are not numbers.
+ */
+const char *sw_number_scan(const char *text, double *value);
+
+/* The same for a text that must hold the number and nothing else. */
+bool sw_number_parse(const char *text, double *value);
+
+/* Writes a short decimal that reads back as the same value, and returns its length. */
+size_t sw_number_format(char text[SW_NUMBER_MAX], double value);
+
+/*
+ * Rounds to 0 to 9 decimal places. Stages round what they publish, so that tables are readable
+ * and a stage gets the same value in memory as it would through a pipe.
+ */
+double sw_number_round(double value, int places);
+
+#endif

@@ -1,0 +1,23 @@
+#include "base/random.h"
+
+uint64_t
+sw_random_next(struct sw_random *random)
+{
+	uint64_t z = random->state += 0x9e3779b97f4a7c15U;
+
+	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+	z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+	return z ^ z >> 31;
+}
+
+double
+sw_random_unit(struct sw_random *random)
+{
+	return (double)(sw_random_next(random) >> 11) * 0x1p-53;
+}
+
+int
+sw_random_int(struct sw_random *random, int low, int high)
+{
+	return low + (int)(sw_random_unit(random) * ((double)high - low + 1));
+}

@@ -1,0 +1,197 @@
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/writer.h"
+
+enum { HELP_COLUMN = 24, LONGEST_NAME = 64 };
+
+static const struct sw_field settings_option = {.name = "settings",
+    .type = SW_TEXT,
+    .argument = "FILE",
+    .help = "read settings from a table; the command line wins"};
+
+void
+sw_cli_warn(const struct sw_tool *tool, const struct sw_error *e)
+{
+	if (e->text[0] != '\0')
+		fprintf(stderr, "%s: %s\n", tool->name, e->text);
+}
+
+int
+sw_cli_finish(const struct sw_tool *tool, int status, const struct sw_error *e)
+{
+	if (status != -1)
+		return EXIT_SUCCESS;
+	sw_cli_warn(tool, e);
+	return SW_EXIT_FAILURE;
+}
+
+void
+sw_cli_usage(const struct sw_tool *tool, const char *format, ...)
+{
+	struct sw_error e;
+	char text[sizeof e.text];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	sw_error_set(&e, "%s", text);
+	sw_cli_warn(tool, &e);
+	fprintf(stderr, "usage: %s %s\n", tool->name, tool->synopsis);
+	exit(SW_EXIT_USAGE);
+}
+
+/* Describes one option. Its default is shown if `defaults` is the record that holds it. */
+static void
+describe(struct sw_writer *w, const struct sw_field *f, const void *defaults)
+{
+	char value[256] = "";
+
+	if (f->argument != NULL)
+		snprintf(value, sizeof value, "%s", f->argument);
+	else if (f->type == SW_WORD)
+		sw_field_words(f, "|", value, sizeof value);
+	else if (f->type == SW_BOOL)
+		snprintf(value, sizeof value, "yes|no");
+
+	int width = (int)(strlen(f->name) + strlen(value) + strlen("  -- "));
+
+	sw_writef(w, "  --%s %s", f->name, value);
+	if (width >= HELP_COLUMN) {
+		sw_put_end(w);
+		width = 0;
+	}
+	sw_writef(w, "%*s%s", HELP_COLUMN - width, "", f->help);
+	if (defaults != NULL && f->type != SW_FLAG && f->type != SW_TIME) {
+		sw_writef(w, " (");
+		sw_put_field(w, f, defaults);
+		sw_writef(w, ")");
+	}
+	sw_put_end(w);
+}
+
+static void
+write_help(struct sw_writer *w, const struct sw_tool *tool)
+{
+	sw_writef(w, "usage: %s %s\n%s\n\n", tool->name, tool->synopsis, tool->summary);
+	for (const struct sw_field *f = tool->options; f != NULL && f->name != NULL; f++)
+		describe(w, f, NULL);
+	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++)
+		if (s->stages & tool->stages)
+			describe(w, &s->field, &sw_settings_default);
+	if (tool->stages != 0)
+		describe(w, &settings_option, NULL);
+	sw_writef(w, "  --help, --version\n\nSee %s(1).\n", tool->name);
+}
+
+static _Noreturn void
+inform(const struct sw_tool *tool, bool help)
+{
+	struct sw_writer w;
+	struct sw_error e;
+
+	if (sw_writer_open(&w, NULL, &e) == -1)
+		exit(sw_cli_finish(tool, -1, &e));
+	if (help)
+		write_help(&w, tool);
+	else
+		sw_writef(&w, "%s (shockwave) %s\n", tool->name, SW_VERSION);
+	exit(sw_cli_finish(tool, sw_writer_close(&w, &e), &e));
+}
+
+struct parse {
+	const struct sw_tool *tool;
+	void *options;
+	struct sw_settings *settings;
+	const char *settings_path;
+};
+
+/* Takes the option in word[0], and returns how many words it used. */
+static int
+take_option(struct parse *p, char *const *word)
+{
+	const char *equals = strchr(word[0], '='), *value = equals != NULL ? equals + 1 : word[1];
+	char name[LONGEST_NAME] = "";
+	struct sw_error e;
+
+	if (word[0][1] == '-')
+		snprintf(name, sizeof name, "%.*s", (int)strcspn(word[0] + 2, "="), word[0] + 2);
+	if (strcmp(name, "help") == 0 || strcmp(word[0], "-h") == 0 || strcmp(name, "version") == 0)
+		inform(p->tool, name[0] != 'v');
+
+	const struct sw_field *field = sw_field_find(p->tool->options, name);
+	const struct sw_setting *setting = field == NULL ? sw_setting_find(name) : NULL;
+	void *record = p->options;
+
+	if (setting != NULL && (setting->stages & p->tool->stages)) {
+		field = &setting->field;
+	} else if (p->tool->stages != 0 && strcmp(name, settings_option.name) == 0) {
+		field = &settings_option;
+		record = (void *)&p->settings_path;
+	}
+	if (field == NULL)
+		sw_cli_usage(p->tool, "%.80s: no such option", word[0]);
+
+	bool bare = field->type == SW_FLAG && equals == NULL;
+
+	if (bare)
+		value = "yes";
+	if (value == NULL || value[0] == '\0')
+		sw_cli_usage(p->tool, "--%s needs a value", name);
+	if ((setting != NULL ? sw_settings_give(p->settings, setting, value, &e)
+			     : sw_field_parse(field, value, record, NULL, &e)) == -1)
+		sw_cli_usage(p->tool, "--%s: %s", name, e.text);
+	return bare || equals != NULL ? 1 : 2;
+}
+
+static void
+check_required(const struct sw_tool *tool, const void *options)
+{
+	for (const char *p = tool->required; p != NULL && *p != '\0'; p += strspn(p, " ")) {
+		char name[LONGEST_NAME];
+
+		p += snprintf(name, sizeof name, "%.*s", (int)strcspn(p, " "), p);
+
+		size_t offset = sw_field_find(tool->options, name)->offset;
+
+		if (*(const char *const *)((const char *)options + offset) == NULL)
+			sw_cli_usage(tool, "--%s is required", name);
+	}
+}
+
+struct sw_arguments
+sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
+{
+	struct sw_arguments args = {.settings = sw_settings_default, .operand = argv};
+	struct parse p = {tool, options, &args.settings, NULL};
+	bool ended = false;
+	struct sw_error e;
+
+	/* A limit on file size should be an error that we report, like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	for (int i = 1; i < argc;) {
+		if (ended || argv[i][0] != '-' || argv[i][1] == '\0') {
+			args.operand[args.operands++] = argv[i++];
+		} else if (strcmp(argv[i], "--") == 0) {
+			ended = true;
+			i++;
+		} else {
+			i += take_option(&p, &argv[i]);
+		}
+	}
+	args.operand[args.operands] = NULL;
+	check_required(tool, options);
+	if (args.operands < tool->min_operands)
+		sw_cli_usage(tool, "an operand is missing");
+	if (args.operands > tool->max_operands)
+		sw_cli_usage(tool, "%.80s: one operand too many", args.operand[tool->max_operands]);
+	if (p.settings_path != NULL && sw_settings_read(&args.settings, p.settings_path, &e) == -1)
+		exit(sw_cli_finish(tool, -1, &e));
+	return args;
+}

@@ -1,0 +1,194 @@
+#include "model/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/reader.h"
+#include "table/writer.h"
+
+static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", NULL};
+static const char *const objectives[] = {"shockwave", "paper", NULL};
+static const char *const openings[] = {"auto", "rank", "market", NULL};
+static const char *const solvers[] = {"auto", "price", "glpk", NULL};
+
+const struct sw_settings sw_settings_default = {
+    .now = NAN,
+    .learn = true,
+    .guess_s = 1800,
+    .round_s = 120,
+    .restart_s = 20,
+    .window = 20,
+    .guard = true,
+    .k = 5,
+    .lambda = 1e-3,
+    .gap = 1e-4,
+    .effort = 1,
+    .time_limit_s = 15,
+};
+
+#define SETTING(name, type, member) SW_FIELD(name, type, struct sw_settings, member)
+
+const struct sw_setting sw_setting_list[] = {
+    {SW_PREDICT | SW_ESTIMATE | SW_LEASE,
+	{SETTING("now", SW_TIME, now), 0, SW_MAX_SECONDS, .argument = "TIME",
+	    .help = "the moment to plan from, in seconds"}},
+    {SW_PREDICT,
+	{SETTING("rule", SW_WORD, rule), .words = rules, .help = "how regimes are forecast"}},
+    {SW_PREDICT, {SETTING("learn", SW_BOOL, learn), .help = "learn from other jobs"}},
+    {SW_PREDICT,
+	{SETTING("guess", SW_SECONDS, guess_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
+	    .help = "time left for a new job of which nothing is known"}},
+    {SW_SOLVE,
+	{SETTING("round", SW_SECONDS, round_s), 1e-2, 1e7, .argument = "S",
+	    .help = "length of a round"}},
+    {SW_SOLVE,
+	{SETTING("window", SW_INT, window), 1, SW_MAX_WINDOW, .argument = "N",
+	    .help = "rounds to plan"}},
+    {SW_PREDICT | SW_SOLVE,
+	{SETTING("restart", SW_SECONDS, restart_s), 0, 1e7, .argument = "S",
+	    .help = "time lost at each start of a job with no restart_s"}},
+    {SW_SOLVE,
+	{SETTING("min-lease", SW_SECONDS, min_lease_s), 0, SW_MAX_SECONDS, .argument = "S",
+	    .help = "preempt no job sooner after its start"}},
+    {SW_SOLVE,
+	{SETTING("objective", SW_WORD, objective), .words = objectives,
+	    .help = "what the market maximises"}},
+    {SW_SOLVE,
+	{SETTING("opening", SW_WORD, opening), .words = openings,
+	    .help = "what decides the first round"}},
+    {SW_SOLVE, {SETTING("guard", SW_BOOL, guard), .help = "favour the jobs that set the makespan"}},
+    {SW_SOLVE,
+	{SETTING("k", SW_REAL, k), 0, 100, .argument = "X",
+	    .help = "exponent of rho in the paper's objective"}},
+    {SW_SOLVE,
+	{SETTING("lambda", SW_REAL, lambda), 0, 1e9, .argument = "X",
+	    .help = "weight of the makespan in the paper's objective"}},
+    {SW_SOLVE,
+	{SETTING("solver", SW_WORD, solver), .words = solvers,
+	    .help = "auto calls GLPK if prices leave a gap"}},
+    {SW_SOLVE,
+	{SETTING("gap", SW_REAL, gap), 0, 1e9, .argument = "X",
+	    .help = "relative gap that is good enough"}},
+    {SW_SOLVE,
+	{SETTING("effort", SW_REAL, effort), 0, 1e9, .argument = "X",
+	    .help = "repeatable limit on GLPK's work"}},
+    {SW_SOLVE,
+	{SETTING("time-limit", SW_SECONDS, time_limit_s), 0, 1e6, .argument = "S",
+	    .help = "limit on GLPK's time"}},
+    {SW_LEASE,
+	{SETTING("lapse-missing", SW_FLAG, lapse_missing),
+	    .help = "lapse the leases of jobs that have no row"}},
+    {0},
+};
+
+_Static_assert(SW_COUNT(sw_setting_list) <= 64, "each setting needs a bit of `given`");
+
+static uint64_t
+bit_of(const struct sw_setting *setting)
+{
+	return UINT64_C(1) << (setting - sw_setting_list);
+}
+
+const struct sw_setting *
+sw_setting_find(const char *name)
+{
+	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++)
+		if (strcmp(s->field.name, name) == 0)
+			return s;
+	return NULL;
+}
+
+int
+sw_settings_give(struct sw_settings *settings, const struct sw_setting *setting, const char *text,
+    struct sw_error *e)
+{
+	settings->given |= bit_of(setting);
+	return sw_field_parse(&setting->field, text, settings, NULL, e);
+}
+
+struct entry {
+	const char *key, *value;
+	size_t line;
+};
+
+static const struct sw_field entry_fields[] = {
+    {SW_FIELD("key", SW_NAME, struct entry, key)},
+    {SW_FIELD("value", SW_TEXT, struct entry, value)},
+    {0},
+};
+
+/* The format is checked while reading, so that it is reported before a newer release's keys. */
+static int
+check_entry(void *record, size_t line, struct sw_error *e)
+{
+	static const struct sw_field version = {.type = SW_INT, .min = 1, .max = SW_MAX_INT};
+	struct entry *entry = record;
+	int format = 1;
+
+	entry->line = line;
+	if (strcmp(entry->key, "format") != 0 || entry->value == NULL)
+		return 0;
+	if (sw_field_parse(&version, entry->value, &format, NULL, e) == -1)
+		return sw_fail_in(e, "format");
+	if (format > SW_FORMAT)
+		return sw_fail(e, "format: %d is newer than this release, which reads up to %d",
+		    format, SW_FORMAT);
+	return 0;
+}
+
+static int
+apply(struct sw_settings *settings, const struct entry *entry, struct sw_error *e)
+{
+	const struct sw_setting *s = sw_setting_find(entry->key);
+	struct sw_settings overridden = {0};
+
+	if (s == NULL && strcmp(entry->key, "format") != 0)
+		return sw_fail(e, "key: '%.80s' is not a setting", entry->key);
+	if (s == NULL || entry->value == NULL)
+		return 0;
+	if (settings->given & bit_of(s))
+		settings = &overridden;
+	settings->given |= bit_of(s);
+	if (sw_field_parse(&s->field, entry->value, settings, NULL, e) == -1)
+		return sw_fail_in(e, "%s", entry->key);
+	return 0;
+}
+
+int
+sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = entry_fields,
+	    .required = "key value?",
+	    .key = "key",
+	    .size = sizeof(struct entry),
+	    .check = check_entry};
+	struct sw_arena arena = {0};
+	void *records;
+	size_t count;
+	int status = sw_table_read(&table, path, &records, &count, &arena, e);
+	const struct entry *entry = records;
+
+	for (size_t i = 0; status == 0 && i < count; i++)
+		if (apply(settings, &entry[i], e) == -1)
+			status = sw_fail_in(e, "%s:%zu", path, entry[i].line);
+	free(records);
+	sw_arena_free(&arena);
+	return status;
+}
+
+int
+sw_settings_write(const struct sw_settings *settings, const char *path, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+	sw_writef(&w, "key\tvalue\nformat\t%d\n", SW_FORMAT);
+	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++) {
+		sw_put_text(&w, s->field.name);
+		sw_put_field(&w, &s->field, settings);
+		sw_put_end(&w);
+	}
+	return sw_writer_close(&w, e);
+}

@@ -1,0 +1,76 @@
+/*
+ * A field describes one member of a struct: its name, type and range. Columns, options and
+ * settings are all fields, so a value is parsed and refused the same way wherever it is written.
+ */
+#ifndef SW_TABLE_FIELD_H
+#define SW_TABLE_FIELD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#define SW_MAX_SECONDS 1e11 /* over 3,000 years: catches milliseconds given for Unix time */
+#define SW_MAX_INT 2e9
+
+enum sw_type {
+	SW_TEXT,    /* const char *; NULL is "not given" */
+	SW_NAME,    /* the same, without control characters */
+	SW_INT,     /* int from min to max; a value below min is written as "not given" */
+	SW_REAL,    /* double from min to max; NAN is "not given" */
+	SW_TIME,    /* the same, for a moment in seconds */
+	SW_SECONDS, /* the same, for a duration */
+	SW_BOOL,    /* bool, as yes or no */
+	SW_FLAG,    /* the same, but as an option it takes no value */
+	SW_WORD,    /* int: an index into words. The word "" is "not given" */
+	SW_PAIRS,   /* struct sw_pairs, as batch:value,... with values from min to max */
+};
+
+/* A list of fields ends with one whose name is NULL. */
+struct sw_field {
+	const char *name;
+	enum sw_type type;
+	size_t offset;
+	double min, max;
+	const char *const *words; /* ends with NULL */
+	const char *argument;     /* for --help: what stands for an option's value */
+	const char *help;
+};
+
+/* The start of a field's initializer: {SW_FIELD("gpus", SW_INT, struct job, gpus), 1, 8}. */
+#define SW_FIELD(text, kind, record, member)                                                       \
+	.name = (text), .type = (kind), .offset = offsetof(record, member)
+
+struct sw_pair {
+	int batch;
+	double value;
+};
+
+/* A zeroed list is empty. Its holder frees it. */
+struct sw_pairs {
+	struct sw_pair *pair;
+	size_t count, room;
+};
+
+void sw_pairs_add(struct sw_pairs *pairs, int batch, double value);
+
+/* The first pair with this batch size, or NULL. */
+struct sw_pair *sw_pairs_find(const struct sw_pairs *pairs, int batch);
+
+void sw_pairs_free(struct sw_pairs *pairs);
+
+/* The field with this name, or NULL. */
+const struct sw_field *sw_field_find(const struct sw_field *fields, const char *name);
+
+/*
+ * Stores text in the field's member of *record. Text is copied to the arena, or borrowed if that
+ * is NULL. A failure gives the value and the rule; the caller adds the place.
+ */
+int sw_field_parse(const struct sw_field *field, const char *text, void *record,
+    struct sw_arena *arena, struct sw_error *e);
+
+/* Writes the field's words into text, with the separator between them. */
+void sw_field_words(const struct sw_field *field, const char *separator, char *text, size_t size);
+
+#endif

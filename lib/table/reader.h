@@ -1,0 +1,68 @@
+/* The one table reader: a row at a time, with columns found by name. See sw-tables(5). */
+#ifndef SW_TABLE_READER_H
+#define SW_TABLE_READER_H
+
+#include "base/names.h"
+#include "table/field.h"
+#include "table/lines.h"
+
+struct sw_reader {
+	struct sw_lines lines; /* has the file's name and the row's line number */
+	size_t columns;
+	char **header;
+	char **cell; /* the current row, valid until the next */
+
+	struct sw_index index;
+	bool *mandatory; /* by column: no cell may be empty */
+	struct sw_binding *binding;
+	size_t bindings, binding_room;
+	struct sw_arena arena;
+};
+
+/*
+ * Opens a table and reads its header. `required` names the columns that it must have, with blanks
+ * between; their cells must be filled too, unless the name ends in '?'. Borrows path until the
+ * reader is closed, which it must be even after a failure.
+ */
+int sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e);
+
+/* The column's number, or SW_NONE. */
+size_t sw_reader_column(const struct sw_reader *r, const char *name);
+
+/* Has sw_reader_next parse those of these fields that the table has. Calls add up. */
+void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
+
+/*
+ * Returns 1 and the next row, 0 at the end, or -1. Bound cells go to *record; an empty cell leaves
+ * its member alone, so fill in the defaults first. Text is copied to the arena, or with NULL
+ * borrowed until the next row.
+ */
+int sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e);
+
+/* Fails with a message that begins with the file and the current line. */
+#define sw_reader_fail(r, e, ...)                                                                  \
+	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", (r)->lines.name, (r)->lines.number))
+
+/* Also accepts a zeroed reader. */
+void sw_reader_close(struct sw_reader *r);
+
+/* A table that is read whole into an array of structs. */
+struct sw_table {
+	const struct sw_field *fields;
+	const char *required; /* as for sw_reader_open */
+	const char *key;      /* a required text field in which no value may repeat, or NULL */
+	size_t size;          /* of one record */
+	const void *defaults; /* a record, or NULL for zeroes */
+	/* Optional: checks a record, and may note its line. The reader adds the place to a failure.
+	 */
+	int (*check)(void *record, size_t line, struct sw_error *e);
+};
+
+/*
+ * Sets *records to a new array, in the file's order, with its text in the arena. The caller frees
+ * the array and any pairs in its *count records, even after a failure.
+ */
+int sw_table_read(const struct sw_table *table, const char *path, void **records, size_t *count,
+    struct sw_arena *arena, struct sw_error *e);
+
+#endif

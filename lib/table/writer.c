@@ -1,0 +1,329 @@
+#include "table/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/number.h"
+
+enum { BUFFER = 1 << 16, TRIES = 100 };
+
+/* Creates a sibling of the file that path names, through any links, with that file's mode. */
+static int
+open_sibling(struct sw_writer *w, const char *path, const struct stat *old)
+{
+	int fd = -1;
+
+	if ((w->target = old != NULL ? realpath(path, NULL) : strdup(path)) == NULL)
+		return -1;
+
+	size_t size = strlen(w->target) + 48;
+	char *name = sw_alloc(size, 1);
+
+	errno = EEXIST;
+	for (int i = 0; fd == -1 && errno == EEXIST && i < TRIES; i++) {
+		snprintf(name, size, "%s.%ld-%d.tmp", w->target, (long)getpid(), i);
+		fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		    old != NULL ? old->st_mode & 0777 : 0666);
+	}
+	if (fd == -1) {
+		free(name);
+		return -1;
+	}
+	if (old != NULL)
+		fchmod(fd, old->st_mode & 0777);
+	w->temporary = name;
+	return fd;
+}
+
+static int
+open_output(struct sw_writer *w, const char *path)
+{
+	struct stat old, standard;
+
+	if (stat(path, &old) == -1)
+		return open_sibling(w, path, NULL);
+	/* /dev/stdout and its like may lead to a regular file, which is not ours to replace. */
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &standard) == 0 && standard.st_dev == old.st_dev &&
+		    standard.st_ino == old.st_ino)
+			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return S_ISREG(old.st_mode) ? open_sibling(w, path, &old)
+				    : open(path, O_WRONLY | O_CLOEXEC);
+}
+
+int
+sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e)
+{
+	bool standard = path == NULL || strcmp(path, "-") == 0;
+
+	*w = (struct sw_writer){.name = standard ? "stdout" : path, .buffer = sw_alloc(BUFFER, 1)};
+	w->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_output(w, path);
+
+	size_t length = strlen(w->name);
+	bool gzip = length > 3 && strcmp(w->name + length - 3, ".gz") == 0;
+
+	/* zlib gets a descriptor of its own: ours must outlive it, to be synced. */
+	if (w->fd != -1 && gzip)
+		w->gzip = gzdopen(fcntl(w->fd, F_DUPFD_CLOEXEC, 0), "wb");
+	if (w->fd == -1 || (gzip && w->gzip == NULL)) {
+		sw_error_set(e, "%s: cannot write: %s", w->name, strerror(errno));
+		sw_writer_abandon(w);
+		return -1;
+	}
+	return 0;
+}
+
+static void
+note_error(struct sw_writer *w)
+{
+	if (w->error == 0)
+		w->error = errno != 0 ? errno : EIO;
+}
+
+static void
+flush(struct sw_writer *w)
+{
+	for (size_t done = 0; done < w->used && w->error == 0;) {
+		size_t left = w->used - done;
+		ssize_t n = w->gzip != NULL ? gzwrite(w->gzip, w->buffer + done, (unsigned)left)
+					    : write(w->fd, w->buffer + done, left);
+
+		if (n > 0)
+			done += (size_t)n;
+		else if (w->gzip != NULL || errno != EINTR)
+			note_error(w);
+	}
+	w->used = 0;
+}
+
+/* Makes the rename last. Not every file system can sync a folder, so failure is no error. */
+static void
+sync_folder(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	if (slash != NULL)
+		slash[1] = '\0';
+
+	int fd = open(slash != NULL ? path : ".", O_RDONLY | O_CLOEXEC);
+
+	if (fd != -1) {
+		fsync(fd);
+		close(fd);
+	}
+}
+
+int
+sw_writer_close(struct sw_writer *w, struct sw_error *e)
+{
+	flush(w);
+	if (w->gzip != NULL && gzclose(w->gzip) != Z_OK)
+		note_error(w);
+	w->gzip = NULL;
+	if (w->temporary != NULL && fsync(w->fd) == -1)
+		note_error(w);
+	if (close(w->fd) == -1)
+		note_error(w);
+	w->fd = -1;
+	if (w->temporary != NULL && w->error == 0 && rename(w->temporary, w->target) == -1)
+		note_error(w);
+	if (w->temporary != NULL && w->error == 0) {
+		sync_folder(w->temporary);
+		free(w->temporary);
+		w->temporary = NULL;
+	}
+
+	int status =
+	    w->error == 0 ? 0 : sw_fail(e, "%s: cannot write: %s", w->name, strerror(w->error));
+
+	sw_writer_abandon(w);
+	return status;
+}
+
+void
+sw_writer_abandon(struct sw_writer *w)
+{
+	if (w->buffer == NULL)
+		return;
+	if (w->gzip != NULL)
+		gzclose(w->gzip);
+	if (w->fd != -1)
+		close(w->fd);
+	if (w->temporary != NULL)
+		unlink(w->temporary);
+	free(w->temporary);
+	free(w->target);
+	free(w->buffer);
+	*w = (struct sw_writer){0};
+}
+
+void
+sw_write(struct sw_writer *w, const char *data, size_t size)
+{
+	while (size > BUFFER - w->used) {
+		size_t part = BUFFER - w->used;
+
+		memcpy(w->buffer + w->used, data, part);
+		w->used = BUFFER;
+		flush(w);
+		data += part;
+		size -= part;
+	}
+	memcpy(w->buffer + w->used, data, size);
+	w->used += size;
+}
+
+void
+sw_writef(struct sw_writer *w, const char *format, ...)
+{
+	char small[256];
+	va_list args;
+
+	va_start(args, format);
+	int length = vsnprintf(small, sizeof small, format, args);
+	va_end(args);
+	if (length < 0) {
+		note_error(w);
+	} else if ((size_t)length < sizeof small) {
+		sw_write(w, small, (size_t)length);
+	} else {
+		char *large = sw_alloc((size_t)length + 1, 1);
+
+		va_start(args, format);
+		vsnprintf(large, (size_t)length + 1, format, args);
+		va_end(args);
+		sw_write(w, large, (size_t)length);
+		free(large);
+	}
+}
+
+void
+sw_write_number(struct sw_writer *w, double value)
+{
+	char text[SW_NUMBER_MAX];
+
+	sw_write(w, text, sw_number_format(text, value));
+}
+
+static void
+begin_cell(struct sw_writer *w)
+{
+	if (w->in_row)
+		sw_write(w, "\t", 1);
+	w->in_row = true;
+}
+
+void
+sw_put_text(struct sw_writer *w, const char *text)
+{
+	begin_cell(w);
+	while (text != NULL) {
+		size_t plain = strcspn(text, "\t\n\r");
+
+		sw_write(w, text, plain);
+		text += plain;
+		if (*text == '\0')
+			break;
+		sw_write(w, *text == '\t' ? "\\t" : *text == '\n' ? "\\n" : "\\r", 2);
+		text++;
+	}
+}
+
+void
+sw_put_number(struct sw_writer *w, double value)
+{
+	begin_cell(w);
+	if (!isnan(value))
+		sw_write_number(w, value);
+}
+
+static void
+put_pairs(struct sw_writer *w, const struct sw_pairs *pairs)
+{
+	begin_cell(w);
+	for (size_t i = 0; i < pairs->count; i++) {
+		if (i > 0)
+			sw_write(w, ",", 1);
+		sw_write_number(w, pairs->pair[i].batch);
+		sw_write(w, ":", 1);
+		sw_write_number(w, pairs->pair[i].value);
+	}
+}
+
+void
+sw_put_field(struct sw_writer *w, const struct sw_field *field, const void *record)
+{
+	const void *member = (const char *)record + field->offset;
+
+	switch (field->type) {
+	case SW_TEXT:
+	case SW_NAME:
+		sw_put_text(w, *(const char *const *)member);
+		break;
+	case SW_INT:
+		sw_put_number(
+		    w, *(const int *)member < field->min ? NAN : (double)*(const int *)member);
+		break;
+	case SW_REAL:
+	case SW_TIME:
+	case SW_SECONDS:
+		sw_put_number(w, *(const double *)member);
+		break;
+	case SW_BOOL:
+	case SW_FLAG:
+		sw_put_text(w, *(const bool *)member ? "yes" : "no");
+		break;
+	case SW_WORD:
+		sw_put_text(w, field->words[*(const int *)member]);
+		break;
+	case SW_PAIRS:
+		put_pairs(w, member);
+		break;
+	}
+}
+
+void
+sw_put_names(struct sw_writer *w, const struct sw_field *fields)
+{
+	for (; fields->name != NULL; fields++)
+		sw_put_text(w, fields->name);
+}
+
+void
+sw_put_record(struct sw_writer *w, const struct sw_field *fields, const void *record)
+{
+	for (; fields->name != NULL; fields++)
+		sw_put_field(w, fields, record);
+}
+
+void
+sw_put_end(struct sw_writer *w)
+{
+	sw_write(w, "\n", 1);
+	w->in_row = false;
+}
+
+int
+sw_table_write(const struct sw_field *fields, const char *path, const void *records, size_t count,
+    size_t size, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+	sw_put_names(&w, fields);
+	sw_put_end(&w);
+	for (size_t i = 0; i < count; i++) {
+		sw_put_record(&w, fields, (const char *)records + i * size);
+		sw_put_end(&w);
+	}
+	return sw_writer_close(&w, e);
+}

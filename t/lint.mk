@@ -1,0 +1,43 @@
+# `make lint` checks, and `make format` mends what clang-format can.
+
+sources = $(sort $(shell find $(1) -type f \( $(foreach end,$(2),-name '*.$(end)' -o) -false \)))
+
+C_FILES = $(call sources,lib tools t examples,c h)
+SHELL_FILES = .ci/run $(call sources,tools t examples,sh bash bats)
+PYTHON_SOURCES = $(call sources,lib tools examples,py)
+PYTHON_FILES = $(PYTHON_SOURCES) $(call sources,t,py)
+
+lint: lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python
+
+lint-compiler:
+	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
+	    $(patsubst %.c,$(BUILD)/strict/%.o,$(filter %.c,$(C_FILES)))
+
+lint-format:
+	clang-format --dry-run -Werror $(C_FILES)
+
+lint-tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(filter %.c,$(C_FILES)))
+
+# The object file is remade whenever a header changes, and so stands for them all.
+$(BUILD)/strict/%.tidy: %.c .clang-tidy $(BUILD)/%.o
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+lint-shell:
+	shellcheck -x $(SHELL_FILES)
+
+# Style messages include pages that are not installed yet, so they are left to a test of ours.
+lint-pages:
+	mandoc -Tlint -Wwarning $(PAGES)
+
+lint-python:
+	$(if $(strip $(PYTHON_FILES)),flake8 --max-line-length 100 $(PYTHON_FILES))
+	$(if $(strip $(PYTHON_SOURCES)),mypy --strict --ignore-missing-imports \
+	    --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))
+
+format:
+	clang-format -i $(C_FILES)
+
+.PHONY: lint lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python format
+.SECONDARY:
