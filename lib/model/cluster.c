@@ -1,0 +1,139 @@
+#include "model/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/reader.h"
+#include "table/writer.h"
+
+static const char *const states[] = {"up", "drain", "down", NULL};
+
+static const struct sw_field fields[] = {
+    {SW_FIELD("node", SW_NAME, struct sw_node, name)},
+    {SW_FIELD("gpus", SW_INT, struct sw_node, gpus), 0, SW_MAX_NODE_GPUS},
+    {SW_FIELD("rack", SW_NAME, struct sw_node, rack)},
+    {SW_FIELD("zone", SW_NAME, struct sw_node, zone)},
+    {SW_FIELD("type", SW_NAME, struct sw_node, type)},
+    {SW_FIELD("state", SW_WORD, struct sw_node, state), .words = states},
+    {0},
+};
+
+static int
+check_node(void *record, size_t line, struct sw_error *e)
+{
+	const struct sw_node *node = record;
+
+	(void)line;
+	if (strchr(node->name, ',') != NULL)
+		return sw_fail(
+		    e, "node: '%.80s' holds a comma, which separates a place's GPUs", node->name);
+	return 0;
+}
+
+int
+sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = fields,
+	    .required = "node gpus",
+	    .key = "node",
+	    .size = sizeof(struct sw_node),
+	    .check = check_node};
+	void *records;
+	double gpus = 0;
+
+	*cluster = (struct sw_cluster){0};
+
+	int status = sw_table_read(&table, path, &records, &cluster->nodes, &cluster->arena, e);
+
+	cluster->node = records;
+	if (status == -1)
+		return -1;
+	for (size_t i = 0; i < cluster->nodes; i++)
+		gpus += cluster->node[i].gpus;
+	if (gpus > SW_MAX_GPUS)
+		return sw_fail(
+		    e, "%s: gpus: %.0f in all is over the limit of %d", path, gpus, SW_MAX_GPUS);
+	sw_cluster_index(cluster);
+	return 0;
+}
+
+int
+sw_cluster_write(const struct sw_cluster *cluster, const char *path, struct sw_error *e)
+{
+	return sw_table_write(
+	    fields, path, cluster->node, cluster->nodes, sizeof *cluster->node, e);
+}
+
+void
+sw_cluster_uniform(struct sw_cluster *cluster, int gpus, int per_node)
+{
+	*cluster = (struct sw_cluster){.nodes = (size_t)((gpus + per_node - 1) / per_node)};
+	cluster->node = sw_alloc(cluster->nodes, sizeof *cluster->node);
+	for (size_t i = 0; i < cluster->nodes; i++, gpus -= per_node) {
+		cluster->node[i].name = sw_arena_printf(&cluster->arena, "node%zu", i + 1);
+		cluster->node[i].gpus = gpus < per_node ? gpus : per_node;
+	}
+	sw_cluster_index(cluster);
+}
+
+static int
+by_name(const void *a, const void *b)
+{
+	return sw_name_order(((const struct sw_node *)a)->name, ((const struct sw_node *)b)->name);
+}
+
+int
+sw_cluster_pool(const struct sw_cluster *cluster, const char *type)
+{
+	for (int p = 0; p < cluster->pools; p++)
+		if (sw_name_order(cluster->pool[p].type, type) == 0)
+			return p;
+	return -1;
+}
+
+static void
+drop_index(struct sw_cluster *cluster)
+{
+	free(cluster->pool);
+	free(cluster->node_of);
+	sw_index_free(&cluster->index);
+	*cluster = (struct sw_cluster){
+	    .node = cluster->node, .nodes = cluster->nodes, .arena = cluster->arena};
+}
+
+void
+sw_cluster_index(struct sw_cluster *cluster)
+{
+	drop_index(cluster);
+	sw_sort(cluster->node, cluster->nodes, sizeof *cluster->node, by_name);
+	cluster->pool = sw_alloc(cluster->nodes, sizeof *cluster->pool);
+	for (size_t i = 0; i < cluster->nodes; i++) {
+		struct sw_node *node = &cluster->node[i];
+		int up = node->state == SW_UP ? node->gpus : 0;
+
+		sw_index_add(&cluster->index, node->name, i);
+		if ((node->pool = sw_cluster_pool(cluster, node->type)) == -1) {
+			node->pool = cluster->pools++;
+			cluster->pool[node->pool].type = node->type;
+		}
+		node->first = cluster->gpus;
+		cluster->gpus += node->gpus;
+		cluster->up += up;
+		cluster->pool[node->pool].gpus += node->gpus;
+		cluster->pool[node->pool].up += up;
+	}
+	cluster->pools += cluster->pools == 0;
+	cluster->node_of = sw_alloc((size_t)cluster->gpus, sizeof *cluster->node_of);
+	for (size_t i = 0; i < cluster->nodes; i++)
+		for (int k = 0; k < cluster->node[i].gpus; k++)
+			cluster->node_of[cluster->node[i].first + k] = (int)i;
+}
+
+void
+sw_cluster_free(struct sw_cluster *cluster)
+{
+	drop_index(cluster);
+	free(cluster->node);
+	sw_arena_free(&cluster->arena);
+	*cluster = (struct sw_cluster){0};
+}

@@ -1,0 +1,120 @@
+#include "model/columns.h"
+
+#include <float.h>
+
+#include "model/job.h"
+#include "model/trajectory.h"
+
+#define JOB(name, type, member) SW_FIELD(name, type, struct sw_job, member)
+
+static const char *const outcomes[] = {"", "done", "failed", "cancelled", NULL};
+
+static const struct sw_field general[] = {
+    {JOB("job", SW_NAME, name)},
+    {JOB("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
+    {JOB("gpus", SW_INT, gpus), 1, SW_MAX_INT},
+    {JOB("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
+    {JOB("preemptible", SW_BOOL, preemptible)},
+    {JOB("restart_s", SW_SECONDS, restart_s), 0, SW_MAX_SECONDS},
+    {JOB("model", SW_NAME, model)},
+    {JOB("user", SW_NAME, user)},
+    {JOB("account", SW_NAME, account)},
+    {JOB("weight", SW_REAL, weight), 0, 1e30},
+    {JOB("held", SW_BOOL, held)},
+    {JOB("held_s", SW_SECONDS, held_s), 0, SW_MAX_SECONDS},
+    {JOB("finish", SW_TIME, finish), 0, SW_MAX_SECONDS},
+    {JOB("outcome", SW_WORD, outcome), .words = outcomes},
+    {JOB("run_s", SW_SECONDS, run_s), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+static const struct sw_field training[] = {
+    {JOB("epochs", SW_REAL, epochs), 1e-6, SW_MAX_INT},
+    {JOB("mode", SW_WORD, mode), .words = sw_mode_words},
+    {JOB("batch", SW_INT, batch), 1, SW_MAX_INT},
+    {JOB("profile", SW_PAIRS, profile), SW_MIN_EPOCH_S, SW_MAX_SECONDS},
+    {JOB("max_regimes", SW_INT, max_regimes), 1, 10000},
+    {JOB("declared", SW_PAIRS, declared), 1e-6, SW_MAX_INT},
+    {0},
+};
+
+/* A product of epochs and seconds, or a sum over jobs, stays far below this. */
+#define MAX_DERIVED 1e40
+
+static const struct sw_field predicted[] = {
+    {JOB("forecast", SW_PAIRS, forecast), 0, MAX_DERIVED},
+    {JOB("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, MAX_DERIVED},
+    {JOB("epochs_done", SW_REAL, epochs_done), 0, MAX_DERIVED},
+    {JOB("attained_s", SW_SECONDS, attained_s), 0, MAX_DERIVED},
+    {JOB("remaining_s", SW_SECONDS, remaining_s), 0, MAX_DERIVED},
+    {JOB("remaining_hi_s", SW_SECONDS, remaining_hi_s), 0, MAX_DERIVED},
+    {JOB("total_s", SW_SECONDS, total_s), 0, MAX_DERIVED},
+    {JOB("basis", SW_TEXT, basis)},
+    {0},
+};
+
+static const struct sw_field estimated[] = {
+    {JOB("status", SW_WORD, status), .words = sw_status_words},
+    {JOB("now", SW_TIME, now), 0, SW_MAX_SECONDS},
+    {JOB("age_s", SW_SECONDS, age_s), 0, MAX_DERIVED},
+    {JOB("contention", SW_REAL, contention), 1, MAX_DERIVED},
+    {JOB("rho", SW_REAL, rho), 0, MAX_DERIVED},
+    {JOB("h_s", SW_SECONDS, h_s), 0, DBL_MAX},
+    {0},
+};
+
+static const struct sw_field explained[] = {
+    {JOB("reason", SW_TEXT, reason)},
+    {0},
+};
+
+static const struct sw_field solved[] = {
+    {JOB("rank", SW_INT, rank), 1, SW_MAX_INT},
+    {JOB("pool", SW_NAME, pool)},
+    {JOB("r0", SW_INT, request), 0, 1},
+    {0},
+};
+
+static const struct sw_field placed[] = {
+    {JOB("place", SW_NAME, place.text)},
+    {0},
+};
+
+const struct sw_columns sw_column_list[] = {
+    {SW_INPUT, SW_PIPELINE, general},
+    {SW_INPUT, SW_PREDICT, training},
+    {SW_PREDICT, SW_ESTIMATE | SW_SOLVE, predicted},
+    {SW_ESTIMATE, SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
+    {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE, explained},
+    {SW_SOLVE, SW_PLACE, solved},
+    {SW_PLACE, SW_LEASE, placed},
+    {0},
+};
+
+const struct sw_field *
+sw_column_find(unsigned writers, const char *name)
+{
+	const struct sw_field *field = NULL;
+
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL && field == NULL; c++)
+		if (c->writers & writers)
+			field = sw_field_find(c->fields, name);
+	return field;
+}
+
+const char *
+sw_columns_required(enum sw_stage stage)
+{
+	switch (stage) {
+	case SW_ESTIMATE:
+		return "job submit gpus attained_s remaining_s";
+	case SW_SOLVE:
+		return "job gpus attained_s remaining_s status age_s contention rho";
+	case SW_PLACE:
+		return "job gpus r0";
+	case SW_LEASE:
+		return "job place?";
+	default:
+		return "job submit gpus";
+	}
+}

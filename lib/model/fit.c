@@ -1,0 +1,102 @@
+#include "model/fit.h"
+
+#include <stdlib.h>
+
+#include "model/leases.h"
+
+bool
+sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
+{
+	return job->gpus <= pool->up;
+}
+
+const char *
+sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
+{
+	const char *kind = cluster->pools > 1 ? " of one type" : "";
+	int most = 0, most_up = 0;
+
+	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
+		if (sw_fit_pool(job, p))
+			return NULL;
+		most = p->gpus > most ? p->gpus : most;
+		most_up = p->up > most_up ? p->up : most_up;
+	}
+	if (job->gpus > most)
+		return sw_arena_printf(arena, "never fits: needs %d GPUs%s, and the cluster has %d",
+		    job->gpus, kind, most);
+	return sw_arena_printf(
+	    arena, "not yet: needs %d GPUs%s, and only %d are up", job->gpus, kind, most_up);
+}
+
+const struct sw_node *
+sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i)
+{
+	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
+}
+
+/* Marks the GPUs of a live lease. A stopping one may overlap it: that is a hand-over. */
+static int
+claim(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
+    struct sw_error *e)
+{
+	const struct sw_lease *lease = &jobs->job[j].lease;
+
+	for (int i = 0; i < lease->place.count; i++) {
+		const struct sw_node *node = sw_fit_node(cluster, &lease->place, i);
+		int gpu = lease->place.gpu[i];
+
+		if (node == NULL)
+			continue;
+		if (holder[gpu] != 0)
+			return sw_fail(e, "%s:%zu: place: %s:%d is also held by '%.80s'",
+			    jobs->lease_file, lease->line, node->name, gpu - node->first,
+			    jobs->job[holder[gpu] - 1].name);
+		holder[gpu] = j + 1;
+	}
+	return 0;
+}
+
+int
+sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
+{
+	size_t *holder = sw_alloc((size_t)cluster->gpus, sizeof *holder);
+	int status = 0;
+
+	for (size_t j = 0; j < jobs->count && status == 0; j++) {
+		struct sw_job *job = &jobs->job[j];
+
+		sw_gpus_resolve(&job->lease.place, cluster, &jobs->arena);
+		if (job->status != SW_FINISHED && sw_lease_live(&job->lease))
+			status = claim(jobs, j, cluster, holder, e);
+	}
+	free(holder);
+	return status;
+}
+
+enum sw_tenure
+sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	const struct sw_gpus *place = &job->lease.place;
+	bool draining = false, sound = place->count == job->gpus;
+	int pool = -1;
+
+	if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
+		return SW_LEAVING;
+	if (job->status == SW_FINISHED || !sw_lease_live(&job->lease))
+		return SW_WAITS;
+	for (int i = 0; i < place->count; i++) {
+		const struct sw_node *node = sw_fit_node(cluster, place, i);
+
+		if (node == NULL || node->state == SW_DOWN)
+			return SW_WAITS;
+		draining |= node->state == SW_DRAIN;
+		sound &= pool == -1 || node->pool == pool;
+		pool = node->pool;
+	}
+	if (!job->preemptible)
+		return SW_PINNED;
+	if (!sound || job->status == SW_HELD || job->status == SW_FUTURE)
+		return SW_WAITS;
+	return draining ? SW_DRAINS : SW_STAYS;
+}

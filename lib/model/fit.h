@@ -1,0 +1,32 @@
+/* Do these jobs fit? The answers that the estimate, the solver and the placer must agree on. */
+#ifndef SW_MODEL_FIT_H
+#define SW_MODEL_FIT_H
+
+#include "model/jobs.h"
+
+/* What a job's lease means for the next round. */
+enum sw_tenure {
+	SW_WAITS,   /* it has no GPUs, or none that it can go on with */
+	SW_STAYS,   /* it runs, and may go on where it is or be preempted */
+	SW_PINNED,  /* it runs to its end where it is, and may not be preempted */
+	SW_DRAINS,  /* it runs on a draining node, where nobody could take its place */
+	SW_LEAVING, /* it is stopping: neither it nor its GPUs can be used this round */
+};
+
+/* Whether the job could run in this pool if the pool were idle. */
+bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
+
+/* NULL if the job fits some pool; otherwise why not, in the arena. */
+const char *sw_fit_obstacle(
+    const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena);
+
+/* Resolves the leases' places, and refuses two live leases on one GPU. Do this before the rest. */
+int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e);
+
+enum sw_tenure sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster);
+
+/* The node of a resolved place's i-th GPU, or NULL if the cluster has no such GPU. */
+const struct sw_node *sw_fit_node(
+    const struct sw_cluster *cluster, const struct sw_gpus *place, int i);
+
+#endif

@@ -1,0 +1,60 @@
+#include "model/job.h"
+
+#include <math.h>
+
+const char *const sw_mode_words[] = {"", "static", "accordion", "gns", "expert", NULL};
+const char *const sw_status_words[] = {"active", "future", "held", "finished", "unfit", NULL};
+
+const struct sw_job sw_job_default = {
+    .finish = NAN,
+    .preemptible = true,
+    .limit_s = NAN,
+    .restart_s = NAN,
+    .run_s = NAN,
+    .weight = 1,
+    .epochs = NAN,
+    .lease.since = NAN,
+    .epochs_done = NAN,
+    .remaining_hi_s = NAN,
+    .total_s = NAN,
+    .now = NAN,
+    .contention = 1,
+    .rho = 1,
+    .h_s = NAN,
+};
+
+bool
+sw_job_ended(const struct sw_job *job, double now)
+{
+	return isnan(job->finish) ? job->outcome != SW_NO_OUTCOME : job->finish <= now;
+}
+
+double
+sw_job_start(const struct sw_job *job)
+{
+	return job->submit + job->held_s;
+}
+
+double
+sw_job_restart_s(const struct sw_job *job, double default_s)
+{
+	return isnan(job->restart_s) ? default_s : job->restart_s;
+}
+
+int
+sw_job_order(const struct sw_job *a, const struct sw_job *b)
+{
+	if (a->submit != b->submit)
+		return a->submit < b->submit ? -1 : 1;
+	return sw_name_order(a->name, b->name);
+}
+
+void
+sw_job_free(struct sw_job *job)
+{
+	sw_pairs_free(&job->profile);
+	sw_pairs_free(&job->declared);
+	sw_pairs_free(&job->forecast);
+	sw_pairs_free(&job->epoch_s);
+	sw_log_free(&job->log);
+}

@@ -1,0 +1,89 @@
+/* A job, with what each stage adds to it. sw-jobs(5) and sw-pipeline(5) define the members. */
+#ifndef SW_MODEL_JOB_H
+#define SW_MODEL_JOB_H
+
+#include <stdint.h>
+
+#include "model/gpus.h"
+#include "model/log.h"
+
+enum sw_mode { SW_NO_MODE, SW_STATIC, SW_ACCORDION, SW_GNS, SW_EXPERT };
+enum sw_outcome { SW_NO_OUTCOME, SW_DONE, SW_FAILED, SW_CANCELLED };
+enum sw_status { SW_ACTIVE, SW_FUTURE, SW_HELD, SW_FINISHED, SW_UNFIT };
+enum sw_lease_state { SW_NO_LEASE, SW_DISPATCHED, SW_RUNNING, SW_STOPPING, SW_SUSPENDED };
+
+extern const char *const sw_mode_words[];
+extern const char *const sw_status_words[];
+
+/* A row of sw-leases(5). */
+struct sw_lease {
+	const char *job;
+	int state; /* enum sw_lease_state */
+	struct sw_gpus place;
+	double since; /* or NAN */
+	double served_s;
+	int starts;
+	size_t line;
+};
+
+/* What is not given is NULL, NAN, or for an int 0. */
+struct sw_job {
+	const char *name;
+	double submit, finish;
+	int gpus;
+	int outcome; /* enum sw_outcome */
+	bool preemptible, held;
+	double held_s, limit_s, restart_s, run_s, weight;
+	const char *model, *user, *account;
+
+	/* Only sw-predict reads these. */
+	double epochs;
+	int mode; /* enum sw_mode */
+	int batch, max_regimes;
+	struct sw_pairs profile, declared;
+	struct sw_log log;
+
+	struct sw_lease lease;
+	int64_t archived_ms; /* the time that it shared with jobs no longer in the table, summed */
+
+	/* sw-predict */
+	struct sw_pairs forecast, epoch_s;
+	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
+	const char *basis;
+
+	/* sw-estimate */
+	int status; /* enum sw_status */
+	double now, age_s, contention, rho, h_s;
+	const char *reason; /* later stages replace it */
+
+	/* sw-solve; the matrix is in struct sw_jobs */
+	int request; /* r0 */
+	int rank;
+	const char *pool;
+
+	/* sw-place */
+	struct sw_gpus place;
+
+	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
+	size_t line;
+};
+
+/* A job with nothing given. */
+extern const struct sw_job sw_job_default;
+
+/* A `finish` that lies after now is not known yet. */
+bool sw_job_ended(const struct sw_job *job, double now);
+
+/* When it began to compete: its submission, plus the time for which it was held. */
+double sw_job_start(const struct sw_job *job);
+
+/* Its own restart cost, or else the cluster's. */
+double sw_job_restart_s(const struct sw_job *job, double default_s);
+
+/* The order of rows: by submission, then by name. */
+int sw_job_order(const struct sw_job *a, const struct sw_job *b);
+
+/* Releases the lists. Text belongs to an arena. */
+void sw_job_free(struct sw_job *job);
+
+#endif

@@ -1,0 +1,231 @@
+#include "model/jobs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/columns.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+struct sw_job *
+sw_jobs_add(struct sw_jobs *jobs)
+{
+	jobs->job = sw_grow(jobs->job, &jobs->room, jobs->count + 1, sizeof *jobs->job);
+	jobs->job[jobs->count] = sw_job_default;
+	return &jobs->job[jobs->count++];
+}
+
+static int
+by_submission(const void *a, const void *b)
+{
+	return sw_job_order(a, b);
+}
+
+void
+sw_jobs_index(struct sw_jobs *jobs)
+{
+	sw_sort(jobs->job, jobs->count, sizeof *jobs->job, by_submission);
+	sw_index_free(&jobs->index);
+	for (size_t i = 0; i < jobs->count; i++)
+		sw_index_add(&jobs->index, jobs->job[i].name, i);
+}
+
+struct sw_job *
+sw_jobs_find(const struct sw_jobs *jobs, const char *name)
+{
+	size_t i = sw_index_find(&jobs->index, name);
+
+	return i == SW_NONE ? NULL : &jobs->job[i];
+}
+
+const char *
+sw_jobs_cell(const struct sw_jobs *jobs, const struct sw_job *job, const char *column)
+{
+	const char *cell = job->row;
+
+	for (size_t c = 0; c < jobs->columns && cell != NULL; c++, cell += strlen(cell) + 1)
+		if (strcmp(jobs->header[c], column) == 0)
+			return cell;
+	return NULL;
+}
+
+int
+sw_jobs_check(struct sw_job *job, struct sw_error *e)
+{
+	if (job->finish < job->submit)
+		return sw_fail(
+		    e, "finish: %.15g is before submit, %.15g", job->finish, job->submit);
+	for (size_t i = 0; i < job->profile.count; i++)
+		if (sw_pairs_find(&job->profile, job->profile.pair[i].batch) !=
+		    &job->profile.pair[i])
+			return sw_fail(
+			    e, "profile: batch size %d is repeated", job->profile.pair[i].batch);
+	if (job->forecast.count > 0 && job->epoch_s.count == 0)
+		return sw_fail(e, "epoch_s: a forecast needs its epoch times");
+	return sw_gpus_check(&job->place, e);
+}
+
+static int
+read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
+{
+	int got;
+
+	while ((got = sw_reader_next(r, sw_jobs_add(jobs), &jobs->arena, e)) == 1) {
+		struct sw_job *job = &jobs->job[jobs->count - 1];
+		const char *last = r->cell[r->columns - 1];
+
+		job->line = r->lines.number;
+		job->row = sw_arena_copy(
+		    &jobs->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);
+
+		size_t first = sw_index_add(&jobs->index, job->name, job->line);
+
+		if (first != job->line)
+			return sw_reader_fail(
+			    r, e, "job: '%.80s' is repeated from line %zu", job->name, first);
+		if (sw_jobs_check(job, e) == -1)
+			return sw_fail_in(e, "%s:%zu", jobs->file, job->line);
+	}
+	sw_job_free(&jobs->job[--jobs->count]);
+	return got;
+}
+
+int
+sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct sw_error *e)
+{
+	struct sw_reader r;
+	int status = sw_reader_open(&r, path, sw_columns_required(stage), e);
+
+	*jobs = (struct sw_jobs){0};
+	if (status == 0) {
+		jobs->file = sw_arena_text(&jobs->arena, r.lines.name);
+		jobs->columns = r.columns;
+		jobs->header = sw_arena_alloc(&jobs->arena, r.columns * sizeof *jobs->header);
+		for (size_t c = 0; c < r.columns; c++)
+			jobs->header[c] = sw_arena_text(&jobs->arena, r.header[c]);
+		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+			if (c->readers & stage)
+				sw_reader_bind(&r, c->fields);
+		status = read_rows(jobs, &r, e);
+	}
+	if (status == 0)
+		sw_jobs_index(jobs);
+	sw_reader_close(&r);
+	return status;
+}
+
+/* Where an output column's cells come from: a field, else a round after r0, else the input. */
+struct source {
+	const char *name;
+	const struct sw_field *field;
+	int round;
+	size_t column;
+};
+
+static bool
+is_later_round(const char *name)
+{
+	return name[0] == 'r' && name[1] >= '1' && name[1] <= '9' &&
+	    name[1 + strspn(name + 1, "0123456789")] == '\0';
+}
+
+/* Appends a column of a stage, with the rest of the matrix behind r0. */
+static size_t
+add_field(struct source *source, size_t n, const struct sw_field *field, int window)
+{
+	source[n++] = (struct source){.name = field->name, .field = field};
+	for (int t = 1; t < window && strcmp(field->name, "r0") == 0; t++)
+		source[n++] = (struct source){.round = t};
+	return n;
+}
+
+static struct source *
+choose_sources(const struct sw_jobs *jobs, unsigned stages, size_t *count)
+{
+	struct sw_index present = {0};
+	size_t n = 0, room = jobs->columns + (size_t)jobs->window;
+
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+		for (const struct sw_field *f = c->fields; f->name != NULL; f++)
+			room++;
+
+	struct source *source = sw_alloc(room, sizeof *source);
+
+	for (size_t c = 0; c < jobs->columns; c++) {
+		const struct sw_field *field = sw_column_find(stages, jobs->header[c]);
+
+		sw_index_add(&present, jobs->header[c], c);
+		if (field != NULL)
+			n = add_field(source, n, field, jobs->window);
+		else if (!(stages & SW_SOLVE) || !is_later_round(jobs->header[c]))
+			source[n++] = (struct source){.name = jobs->header[c], .column = c};
+	}
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+		for (const struct sw_field *f = c->fields; f->name != NULL; f++)
+			if ((c->writers & stages) && sw_index_find(&present, f->name) == SW_NONE)
+				n = add_field(source, n, f, jobs->window);
+	sw_index_free(&present);
+	*count = n;
+	return source;
+}
+
+static void
+write_row(struct sw_writer *w, const struct sw_jobs *jobs, size_t i, const struct source *source,
+    size_t count)
+{
+	const struct sw_job *job = &jobs->job[i];
+	const char *cell = job->row;
+	size_t column = 0;
+
+	for (const struct source *s = source; s < source + count; s++) {
+		if (s->field != NULL) {
+			sw_put_field(w, s->field, job);
+		} else if (s->round > 0) {
+			sw_write(w, jobs->matrix[i * jobs->window + s->round] ? "\t1" : "\t0", 2);
+		} else {
+			for (; cell != NULL && column < s->column; column++)
+				cell += strlen(cell) + 1;
+			sw_put_text(w, cell);
+		}
+	}
+	sw_put_end(w);
+}
+
+int
+sw_jobs_write(const struct sw_jobs *jobs, const char *path, unsigned stages, struct sw_error *e)
+{
+	struct sw_writer w;
+	size_t count;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+
+	struct source *source = choose_sources(jobs, stages, &count);
+
+	for (size_t c = 0; c < count; c++)
+		if (source[c].round > 0)
+			sw_writef(&w, "\tr%d", source[c].round);
+		else
+			sw_put_text(&w, source[c].name);
+	sw_put_end(&w);
+	for (size_t i = 0; i < jobs->count; i++)
+		write_row(&w, jobs, i, source, count);
+	free(source);
+	return sw_writer_close(&w, e);
+}
+
+void
+sw_jobs_free(struct sw_jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		sw_job_free(&jobs->job[i]);
+	free(jobs->job);
+	free(jobs->matrix);
+	free(jobs->orphan);
+	sw_index_free(&jobs->index);
+	sw_arena_free(&jobs->arena);
+	sw_arena_free(&jobs->notes);
+	*jobs = (struct sw_jobs){0};
+}

@@ -1,0 +1,20 @@
+/* The leases table: who holds which GPUs, and what service each job has had. See sw-leases(5). */
+#ifndef SW_MODEL_LEASES_H
+#define SW_MODEL_LEASES_H
+
+#include "model/jobs.h"
+
+extern const struct sw_field sw_lease_fields[];
+
+/* Gives each job its lease, and keeps the others as orphans. NULL means that nothing has run. */
+int sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e);
+
+int sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
+
+/* Whether the lease is dispatched or running: it has GPUs, and has not been told to stop. */
+bool sw_lease_live(const struct sw_lease *lease);
+
+/* The service up to a moment, this run included. */
+double sw_lease_served_s(const struct sw_lease *lease, double until);
+
+#endif

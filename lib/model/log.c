@@ -1,0 +1,109 @@
+#include "model/log.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "model/trajectory.h"
+
+const struct sw_field sw_epoch_fields[] = {
+    {SW_FIELD("job", SW_TEXT, struct sw_epoch, job)},
+    {SW_FIELD("epoch", SW_INT, struct sw_epoch, epoch), 1, SW_MAX_INT},
+    {SW_FIELD("batch", SW_INT, struct sw_epoch, batch), 1, SW_MAX_INT},
+    {SW_FIELD("seconds", SW_SECONDS, struct sw_epoch, seconds), 0, SW_MAX_SECONDS},
+    {SW_FIELD("time", SW_TIME, struct sw_epoch, time), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+/* Forgets the epochs after a checkpoint. */
+static void
+roll_back(struct sw_log *log, int done)
+{
+	while (log->done > done) {
+		struct sw_pair *last = &log->regimes.pair[log->regimes.count - 1];
+		int undone = (int)fmin(last->value, log->done - done);
+
+		last->value -= undone;
+		log->done -= undone;
+		log->regimes.count -= last->value == 0;
+	}
+}
+
+/* Where this batch size's timing is, or belongs. */
+static size_t
+locate(const struct sw_log *log, int batch)
+{
+	size_t low = 0, high = log->timings;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (log->timing[middle].batch < batch)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void
+add_timing(struct sw_log *log, int batch, double seconds)
+{
+	size_t i = locate(log, batch);
+
+	if (i == log->timings || log->timing[i].batch != batch) {
+		log->timing =
+		    sw_grow(log->timing, &log->room, log->timings + 1, sizeof *log->timing);
+		memmove(&log->timing[i + 1], &log->timing[i],
+		    (log->timings++ - i) * sizeof *log->timing);
+		log->timing[i] = (struct sw_timing){.batch = batch};
+	}
+	log->timing[i].epochs++;
+	log->timing[i].seconds += seconds;
+	log->seconds += seconds;
+}
+
+void
+sw_log_add(struct sw_log *log, const struct sw_epoch *row)
+{
+	int before = row->epoch - 1;
+
+	roll_back(log, before);
+	/* Epochs that the log skips ran at the size last heard of. */
+	if (before > log->done)
+		sw_trajectory_add(
+		    &log->regimes, log->batch != 0 ? log->batch : row->batch, before - log->done);
+	log->done = before;
+	log->batch = row->batch;
+	log->time = row->time;
+	log->begun = isnan(row->seconds);
+	if (!log->begun) {
+		sw_trajectory_add(&log->regimes, row->batch, 1);
+		log->done++;
+		add_timing(log, row->batch, row->seconds);
+	}
+}
+
+double
+sw_log_epoch_s(const struct sw_log *log, size_t i)
+{
+	return fmax(
+	    sw_number_round(log->timing[i].seconds / log->timing[i].epochs, 6), SW_MIN_EPOCH_S);
+}
+
+double
+sw_log_measured_s(const struct sw_log *log, int batch)
+{
+	size_t i = locate(log, batch);
+
+	return i < log->timings && log->timing[i].batch == batch ? sw_log_epoch_s(log, i) : NAN;
+}
+
+void
+sw_log_free(struct sw_log *log)
+{
+	sw_pairs_free(&log->regimes);
+	free(log->timing);
+	*log = (struct sw_log){0};
+}

@@ -1,0 +1,43 @@
+/* What one job's rows of the epoch log add up to. Its size follows regimes, not rows. */
+#ifndef SW_MODEL_LOG_H
+#define SW_MODEL_LOG_H
+
+#include "table/field.h"
+
+/* A row of sw-epochs(5). `seconds` and `time` are NAN when not given. */
+struct sw_epoch {
+	const char *job;
+	int epoch, batch;
+	double seconds, time;
+};
+
+extern const struct sw_field sw_epoch_fields[];
+
+struct sw_timing {
+	int batch;
+	double epochs, seconds;
+};
+
+/* A zeroed log has seen nothing. */
+struct sw_log {
+	struct sw_pairs regimes;  /* the completed epochs, less those that a restart undid */
+	int done;                 /* their number */
+	int batch;                /* of the last row, or 0 if there is none */
+	bool begun;               /* the last row announced an epoch */
+	double time;              /* of the last row, or NAN */
+	double seconds;           /* of all rows, repeated epochs too */
+	struct sw_timing *timing; /* for each batch size, in order of size */
+	size_t timings, room;
+};
+
+void sw_log_add(struct sw_log *log, const struct sw_epoch *row);
+
+/* The mean time of an epoch at timing[i]'s batch size. */
+double sw_log_epoch_s(const struct sw_log *log, size_t i);
+
+/* The same by batch size, or NAN if no such epoch was timed. */
+double sw_log_measured_s(const struct sw_log *log, int batch);
+
+void sw_log_free(struct sw_log *log);
+
+#endif
