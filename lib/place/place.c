@@ -1,0 +1,228 @@
+#include "place/place.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "model/fit.h"
+#include "place/vacancy.h"
+
+struct candidate {
+	struct sw_job *job;
+	int pool; /* once admitted */
+};
+
+/* Who runs is settled by counting, in rank order; only then are GPUs chosen, the widest first. */
+struct placer {
+	struct sw_jobs *jobs;
+	const struct sw_cluster *cluster;
+	struct sw_vacancy vacancy;
+	int *promised; /* by pool: GPUs admitted but not yet chosen */
+	struct candidate *admitted;
+	size_t admissions;
+};
+
+static int
+by_rank(const void *pa, const void *pb)
+{
+	const struct sw_job *a = ((const struct candidate *)pa)->job;
+	const struct sw_job *b = ((const struct candidate *)pb)->job;
+	int rank_a = a->rank == 0 ? INT_MAX : a->rank, rank_b = b->rank == 0 ? INT_MAX : b->rank;
+
+	return rank_a != rank_b ? (rank_a > rank_b) - (rank_a < rank_b) : sw_job_order(a, b);
+}
+
+static int
+by_width(const void *pa, const void *pb)
+{
+	const struct sw_job *a = ((const struct candidate *)pa)->job;
+	const struct sw_job *b = ((const struct candidate *)pb)->job;
+
+	return a->gpus != b->gpus ? b->gpus - a->gpus : by_rank(pa, pb);
+}
+
+static int
+room(const struct placer *p, int pool)
+{
+	return p->vacancy.pool_free[pool] - p->promised[pool];
+}
+
+static int
+former_pool(const struct placer *p, const struct sw_job *job)
+{
+	const struct sw_gpus *former = &job->lease.place;
+	const struct sw_node *node = former->count > 0 ? sw_fit_node(p->cluster, former, 0) : NULL;
+
+	return node == NULL ? -1 : node->pool;
+}
+
+/* The solver's pool, else the former one, else the tightest with room; or -1. */
+static int
+choose_pool(const struct placer *p, const struct sw_job *job)
+{
+	int wish[] = {sw_cluster_pool(p->cluster, job->pool), former_pool(p, job)}, best = -1;
+
+	for (size_t i = 0; i < SW_COUNT(wish); i++)
+		if (wish[i] != -1 && sw_fit_pool(job, &p->cluster->pool[wish[i]]) &&
+		    room(p, wish[i]) >= job->gpus)
+			return wish[i];
+	for (int pool = 0; pool < p->cluster->pools; pool++)
+		if (sw_fit_pool(job, &p->cluster->pool[pool]) && room(p, pool) >= job->gpus &&
+		    (best == -1 || room(p, pool) < room(p, best)))
+			best = pool;
+	return best;
+}
+
+static void
+keep(struct placer *p, struct sw_job *job)
+{
+	sw_vacancy_take(&p->vacancy, &job->lease.place);
+	job->place = job->lease.place;
+}
+
+static bool
+admit(struct placer *p, struct sw_job *job)
+{
+	int pool = choose_pool(p, job);
+
+	if (pool == -1)
+		return false;
+	job->reason = NULL;
+	p->promised[pool] += job->gpus;
+	p->admitted[p->admissions++] = (struct candidate){job, pool};
+	return true;
+}
+
+/* Whether the solver gave a running job another type of GPU than it has. */
+static bool
+moves(const struct placer *p, const struct sw_job *job)
+{
+	int pool = job->pool == NULL ? -1 : sw_cluster_pool(p->cluster, job->pool);
+
+	return pool != -1 && pool != former_pool(p, job);
+}
+
+/* Settles the jobs that stay put, and lists the active ones that request new GPUs. */
+static size_t
+keep_running(struct placer *p, struct candidate *asking)
+{
+	size_t count = 0;
+
+	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++) {
+		enum sw_tenure tenure = sw_fit_tenure(job, p->cluster);
+
+		job->place = (struct sw_gpus){0};
+		if (tenure == SW_LEAVING) {
+			sw_vacancy_take(&p->vacancy, &job->lease.place);
+			job->reason = "its last run is still stopping";
+		} else if (tenure == SW_PINNED ||
+		    (tenure != SW_WAITS && job->request && !moves(p, job))) {
+			keep(p, job);
+			job->reason = NULL;
+		} else if (job->request && job->status == SW_ACTIVE) {
+			asking[count++].job = job;
+		}
+	}
+	return count;
+}
+
+/* Gives the GPUs of the requests that were turned down to the next jobs by rank. */
+static void
+pass_on(struct placer *p, struct candidate *next, double spare)
+{
+	size_t count = 0;
+
+	/* A job with a reason was held back on purpose. */
+	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++)
+		if (job->status == SW_ACTIVE && !job->request && job->place.count == 0 &&
+		    job->reason == NULL)
+			next[count++].job = job;
+	sw_sort(next, count, sizeof *next, by_rank);
+	for (size_t i = 0; i < count && spare > 0; i++) {
+		struct sw_job *job = next[i].job;
+
+		if (job->gpus > spare)
+			continue;
+		if (sw_fit_tenure(job, p->cluster) == SW_STAYS &&
+		    room(p, former_pool(p, job)) >= job->gpus)
+			keep(p, job);
+		else if (!admit(p, job))
+			continue;
+		spare -= job->gpus;
+	}
+}
+
+static const char *
+refusal(struct placer *p, const struct sw_job *job)
+{
+	const char *obstacle = sw_fit_obstacle(job, p->cluster, &p->jobs->notes);
+	int most = 0;
+
+	for (int pool = 0; pool < p->cluster->pools; pool++)
+		if (room(p, pool) > most)
+			most = room(p, pool);
+	return obstacle != NULL
+	    ? obstacle
+	    : sw_arena_printf(&p->jobs->notes, "not yet: needs %d GPUs%s, and %d are free",
+		  job->gpus, p->cluster->pools > 1 ? " of one type" : "", most);
+}
+
+/* Chooses GPUs for gangs of one width: first for those that can return to their former nodes. */
+static void
+seat(struct placer *p, const struct candidate *gang, size_t count)
+{
+	int width = gang[0].job->gpus;
+	int *gpu = sw_alloc((size_t)width, sizeof *gpu);
+
+	for (size_t i = 0; i < count; i++) {
+		struct sw_job *job = gang[i].job;
+
+		if (job->lease.place.count == width &&
+		    sw_vacancy_return(&p->vacancy, gang[i].pool, &job->lease.place, gpu))
+			job->place = sw_gpus_make(p->cluster, gpu, width, &p->jobs->notes);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (gang[i].job->place.count == 0) {
+			sw_vacancy_pack(&p->vacancy, gang[i].pool, width, gpu);
+			gang[i].job->place = sw_gpus_make(p->cluster, gpu, width, &p->jobs->notes);
+		}
+	free(gpu);
+}
+
+int
+sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
+{
+	if (sw_fit_leases(jobs, cluster, e) == -1)
+		return -1;
+
+	struct placer p = {.jobs = jobs,
+	    .cluster = cluster,
+	    .promised = sw_alloc((size_t)cluster->pools, sizeof *p.promised),
+	    .admitted = sw_alloc(jobs->count, sizeof *p.admitted)};
+	struct candidate *queue = sw_alloc(jobs->count, sizeof *queue);
+	double spare = 0;
+
+	sw_vacancy_init(&p.vacancy, cluster);
+
+	size_t asking = keep_running(&p, queue);
+
+	sw_sort(queue, asking, sizeof *queue, by_rank);
+	for (size_t i = 0; i < asking; i++)
+		if (!admit(&p, queue[i].job)) {
+			queue[i].job->reason = refusal(&p, queue[i].job);
+			spare += queue[i].job->gpus;
+		}
+	if (spare > 0)
+		pass_on(&p, queue, spare);
+	sw_sort(p.admitted, p.admissions, sizeof *p.admitted, by_width);
+	for (size_t first = 0, end = 0; first < p.admissions; first = end) {
+		while (
+		    end < p.admissions && p.admitted[end].job->gpus == p.admitted[first].job->gpus)
+			end++;
+		seat(&p, &p.admitted[first], end - first);
+	}
+	sw_vacancy_free(&p.vacancy);
+	free(p.promised);
+	free(p.admitted);
+	free(queue);
+	return 0;
+}

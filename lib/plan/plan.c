@@ -1,0 +1,42 @@
+#include "plan/plan.h"
+
+#include "estimate/estimate.h"
+#include "place/place.h"
+#include "predict/predict.h"
+
+/* Writes what the pipe would carry after a stage: the columns of all stages up to it. */
+static int
+keep(const struct sw_plan *plan, struct sw_jobs *jobs, enum sw_stage stage, const char *name,
+    struct sw_error *e)
+{
+	if (plan->keep == NULL)
+		return 0;
+	if (sw_snapshot_folder(plan->keep, e) == -1)
+		return -1;
+	return sw_jobs_write(jobs, sw_arena_printf(&jobs->notes, "%s/%s.tsv", plan->keep, name),
+	    (2 * stage - 1) & SW_PIPELINE, e);
+}
+
+int
+sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e)
+{
+	const struct sw_settings *settings = &snapshot->settings;
+	const struct sw_cluster *cluster = &snapshot->cluster;
+	struct sw_jobs *jobs = &snapshot->jobs;
+
+	sw_predict(jobs, &snapshot->priors, settings);
+	if (keep(plan, jobs, SW_PREDICT, "predict", e) == -1)
+		return -1;
+	sw_estimate(jobs, cluster, settings);
+	if (keep(plan, jobs, SW_ESTIMATE, "estimate", e) == -1 ||
+	    sw_solve(jobs, cluster, settings, plan->lp, &plan->stats, e) == -1 ||
+	    keep(plan, jobs, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
+	    keep(plan, jobs, SW_PLACE, "place", e) == -1 ||
+	    sw_lease_decide(&plan->actions, jobs, settings, e) == -1)
+		return -1;
+	if (plan->keep == NULL)
+		return 0;
+	return sw_lease_write(&plan->actions,
+	    sw_arena_printf(&jobs->notes, "%s/lease.tsv", plan->keep), jobs, NULL, settings->now,
+	    e);
+}

@@ -1,0 +1,21 @@
+/* The five stages in one process: the same functions as the filters, with the same results. */
+#ifndef SW_PLAN_PLAN_H
+#define SW_PLAN_PLAN_H
+
+#include "lease/lease.h"
+#include "plan/snapshot.h"
+#include "solve/solve.h"
+
+struct sw_plan {
+	/* Asked for by the caller; NULL is no. */
+	const char *keep; /* a folder for each stage's table */
+	const char *lp;
+
+	struct sw_stats stats;
+	struct sw_actions actions; /* borrows from the snapshot; free it with sw_actions_free */
+};
+
+/* Leaves every stage's columns in the snapshot's jobs. The leases are not changed. */
+int sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e);
+
+#endif

@@ -1,0 +1,125 @@
+#include "plan/show.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/leases.h"
+#include "table/writer.h"
+
+enum { WIDEST_NAME = 32 };
+
+const char *
+sw_show_span(char text[SW_SHOW_SPAN], double seconds)
+{
+	double s = round(seconds);
+
+	if (s < 60)
+		snprintf(text, SW_SHOW_SPAN, "%.0fs", s);
+	else if (s < 3600)
+		snprintf(text, SW_SHOW_SPAN, "%.0fm%02.0fs", floor(s / 60), fmod(s, 60));
+	else if (s < 86400)
+		snprintf(
+		    text, SW_SHOW_SPAN, "%.0fh%02.0fm", floor(s / 3600), floor(fmod(s, 3600) / 60));
+	else
+		snprintf(text, SW_SHOW_SPAN, "%.9gd%02.0fh", floor(s / 86400),
+		    floor(fmod(s, 86400) / 3600));
+	return text;
+}
+
+/* Characters, and not bytes, of UTF-8. */
+static int
+width_of(const char *text)
+{
+	int width = 0;
+
+	for (; *text != '\0'; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+static const char *
+verb(const struct sw_job *job)
+{
+	bool live = sw_lease_live(&job->lease);
+
+	if (job->status == SW_FINISHED)
+		return "done";
+	if (job->place.count == 0)
+		return live                    ? "stop"
+		    : job->status == SW_ACTIVE ? "wait"
+					       : sw_status_words[job->status];
+	if (live)
+		return sw_gpus_same(&job->place, &job->lease.place) ? "keep" : "move";
+	return job->attained_s > 0 ? "resume" : "start";
+}
+
+/* Names each node once: node1:0,1 node2:3. */
+static void
+show_place(struct sw_writer *w, const char *text)
+{
+	struct sw_gpu_name gpu, last = {"", 0, 0};
+
+	for (; sw_gpus_next(&text, &gpu); last = gpu)
+		if (gpu.length == last.length &&
+		    memcmp(gpu.node, last.node, (size_t)gpu.length) == 0)
+			sw_writef(w, ",%d", gpu.index);
+		else
+			sw_writef(w, " %.*s:%d", gpu.length, gpu.node, gpu.index);
+}
+
+static void
+show_job(struct sw_writer *w, const struct sw_jobs *jobs, const struct sw_job *job, int name_width)
+{
+	char left[SW_SHOW_SPAN];
+	int padding = name_width - width_of(job->name);
+
+	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "", job->gpus,
+	    sw_show_span(left, job->remaining_s), job->rho);
+	for (int t = 0; t < jobs->window; t++)
+		sw_write(w, jobs->matrix[(job - jobs->job) * jobs->window + t] ? "#" : ".", 1);
+	sw_writef(w, "%*s  %s", jobs->window < 6 ? 6 - jobs->window : 0, "", verb(job));
+	show_place(w, job->place.text);
+	if (job->reason != NULL)
+		sw_writef(w, " (%s)", job->reason);
+	sw_put_end(w);
+}
+
+int
+sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, struct sw_error *e)
+{
+	const struct sw_jobs *jobs = &snapshot->jobs;
+	char round[SW_SHOW_SPAN], h[SW_SHOW_SPAN];
+	int name_width = 3, busy = 0, active = 0;
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+
+	/* Ranked jobs first, then the others that are still of interest. */
+	size_t *order = sw_alloc(jobs->count, sizeof *order), shown = (size_t)plan->stats.jobs;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+
+		if (job->status == SW_FINISHED && job->lease.state == SW_NO_LEASE)
+			continue;
+		order[job->rank > 0 ? (size_t)job->rank - 1 : shown++] = i;
+		name_width = (int)fmin(fmax(name_width, width_of(job->name)), WIDEST_NAME);
+		busy += job->place.count;
+		active += job->status == SW_ACTIVE;
+	}
+	sw_writef(&w,
+	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s to finish all.\n",
+	    snapshot->settings.now, active, busy, snapshot->cluster.up,
+	    sw_show_span(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
+	sw_writef(&w, "%d rounds of %s, planned with a proven gap of %.4f%%.\n\n", jobs->window,
+	    sw_show_span(round, snapshot->settings.round_s), 100 * plan->stats.gap);
+	sw_writef(
+	    &w, "%-*s gpus    left   rho  %-*s  now\n", name_width, "job", jobs->window, "rounds");
+	for (size_t i = 0; i < shown; i++)
+		show_job(&w, jobs, &jobs->job[order[i]], name_width);
+	free(order);
+	return sw_writer_close(&w, e);
+}

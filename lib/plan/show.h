@@ -1,0 +1,16 @@
+/* A plan for a person to read. Its layout is not an interface. */
+#ifndef SW_PLAN_SHOW_H
+#define SW_PLAN_SHOW_H
+
+#include "plan/plan.h"
+
+enum { SW_SHOW_SPAN = 32 };
+
+/* Writes a duration in its two largest units, such as 1h05m, and returns text. */
+const char *sw_show_span(char text[SW_SHOW_SPAN], double seconds);
+
+/* Writes to standard output. */
+int sw_show_plan(
+    const struct sw_plan *plan, const struct sw_snapshot *snapshot, struct sw_error *e);
+
+#endif

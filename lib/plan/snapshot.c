@@ -1,0 +1,115 @@
+#include "plan/snapshot.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "estimate/load.h"
+#include "model/leases.h"
+#include "predict/epochs.h"
+
+int
+sw_snapshot_find(const char **path, const char *folder, const char *name, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	static const char *const endings[] = {"tsv", "tsv.gz"};
+	const char *slash = folder[0] != '\0' && folder[strlen(folder) - 1] == '/' ? "" : "/";
+	struct stat status;
+
+	*path = NULL;
+	for (size_t i = 0; i < SW_COUNT(endings); i++) {
+		const char *candidate =
+		    sw_arena_printf(arena, "%s%s%s.%s", folder, slash, name, endings[i]);
+
+		/* A dangling link or a closed folder is an error to report, not an absent table. */
+		if (lstat(candidate, &status) == -1 && errno == ENOENT)
+			continue;
+		if (*path != NULL)
+			return sw_fail(
+			    e, "%s: there is also %s; keep one of them", *path, candidate);
+		if (stat(candidate, &status) == -1)
+			return sw_fail(e, "%s: %s", candidate, strerror(errno));
+		*path = candidate;
+	}
+	return 0;
+}
+
+int
+sw_snapshot_locate(
+    struct sw_snapshot_files *files, const char *folder, struct sw_arena *arena, struct sw_error *e)
+{
+	const struct {
+		const char *name, **path;
+		bool required;
+	} table[] = {{"jobs", &files->jobs, true}, {"cluster", &files->cluster, true},
+	    {"epochs", &files->epochs, false}, {"leases", &files->leases, false},
+	    {"settings", &files->settings, false}, {"priors", &files->priors, false},
+	    {"load", &files->load, false}};
+	struct stat status;
+
+	if (stat(folder, &status) == -1)
+		return sw_fail(e, "%s: %s", folder, strerror(errno));
+	if (!S_ISDIR(status.st_mode))
+		return sw_fail(
+		    e, "%s: a snapshot is a folder, with jobs.tsv and cluster.tsv", folder);
+	for (size_t i = 0; i < SW_COUNT(table); i++) {
+		if (*table[i].path == NULL &&
+		    sw_snapshot_find(table[i].path, folder, table[i].name, arena, e) == -1)
+			return -1;
+		if (*table[i].path == NULL && table[i].required)
+			return sw_fail(e, "%s: the snapshot has no %s.tsv", folder, table[i].name);
+	}
+	return 0;
+}
+
+/* The last moment that the tables tell of. */
+static double
+latest_time(const struct sw_jobs *jobs)
+{
+	double latest = 0;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		latest = fmax(latest, fmax(job->submit, job->finish));
+		latest =
+		    fmax(latest, fmax(job->lease.since, job->log.batch != 0 ? job->log.time : 0));
+	}
+	return latest;
+}
+
+int
+sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *files,
+    const struct sw_settings *given, struct sw_error *e)
+{
+	struct sw_snapshot *s = snapshot;
+
+	*s = (struct sw_snapshot){.settings = *given};
+	if ((files->settings != NULL && sw_settings_read(&s->settings, files->settings, e) == -1) ||
+	    (files->cluster != NULL && sw_cluster_read(&s->cluster, files->cluster, e) == -1) ||
+	    sw_jobs_read(&s->jobs, files->jobs, SW_PREDICT, e) == -1 ||
+	    sw_leases_read(&s->jobs, files->leases, e) == -1 ||
+	    sw_load_read(&s->jobs, files->load, e) == -1 ||
+	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1) ||
+	    (files->epochs != NULL &&
+		sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1))
+		return -1;
+	if (isnan(s->settings.now))
+		s->settings.now = latest_time(&s->jobs);
+	return 0;
+}
+
+int
+sw_snapshot_folder(const char *folder, struct sw_error *e)
+{
+	if (mkdir(folder, 0777) == -1 && errno != EEXIST)
+		return sw_fail(e, "%s: %s", folder, strerror(errno));
+	return 0;
+}
+
+void
+sw_snapshot_free(struct sw_snapshot *snapshot)
+{
+	sw_cluster_free(&snapshot->cluster);
+	sw_jobs_free(&snapshot->jobs);
+	sw_priors_free(&snapshot->priors);
+}

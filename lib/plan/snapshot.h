@@ -1,0 +1,40 @@
+/* A snapshot: everything that a decision depends on. See sw-snapshot(5). */
+#ifndef SW_PLAN_SNAPSHOT_H
+#define SW_PLAN_SNAPSHOT_H
+
+#include "predict/priors.h"
+
+struct sw_snapshot {
+	struct sw_settings settings;
+	struct sw_cluster cluster;
+	struct sw_jobs jobs; /* with their leases, logs and archived load */
+	struct sw_priors priors;
+	struct sw_error warning; /* empty unless the reading has something to tell */
+};
+
+/* The files of a snapshot. NULL is a table that is absent. */
+struct sw_snapshot_files {
+	const char *jobs, *cluster, *epochs, *leases, *settings, *priors, *load;
+};
+
+/* The path of a folder's NAME.tsv or NAME.tsv.gz, in the arena, or NULL if it has neither. */
+int sw_snapshot_find(const char **path, const char *folder, const char *name,
+    struct sw_arena *arena, struct sw_error *e);
+
+/* Fills in the members of *files that are NULL with what the folder has. */
+int sw_snapshot_locate(struct sw_snapshot_files *files, const char *folder, struct sw_arena *arena,
+    struct sw_error *e);
+
+/*
+ * Fills *snapshot; the settings that were given win over its own. Release it with
+ * sw_snapshot_free, even after a failure.
+ */
+int sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *files,
+    const struct sw_settings *given, struct sw_error *e);
+
+/* Makes a folder unless it is there. */
+int sw_snapshot_folder(const char *folder, struct sw_error *e);
+
+void sw_snapshot_free(struct sw_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,203 @@
+#include "predict/predict.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "model/trajectory.h"
+#include "predict/progress.h"
+#include "predict/regimes.h"
+#include "predict/speeds.h"
+#include "table/writer.h"
+
+/* An epoch is not over until the log says so. */
+#define NEARLY_DONE 0.99
+
+struct predictor {
+	const struct sw_settings *settings;
+	const struct sw_priors *priors; /* or NULL */
+	struct sw_speeds speeds;
+};
+
+/* For a job without usable epochs: its user's jobs, else its limit, else as long again. */
+static void
+predict_plain(const struct predictor *p, struct sw_job *job)
+{
+	const struct sw_peers *peers = p->priors ? sw_priors_of_user(p->priors, job->user) : NULL;
+	double sum_s = 0, longest_s = 0, allowed_s = job->limit_s - job->attained_s;
+	int longer = 0;
+
+	for (int i = 0; peers != NULL && i < peers->count; i++) {
+		double more_s = peers->example[i]->run_s - job->attained_s;
+
+		if (more_s > 0) {
+			sum_s += allowed_s > 0 && allowed_s < more_s ? allowed_s : more_s;
+			longest_s = fmax(longest_s, more_s);
+			longer++;
+		}
+	}
+	if (longer > 0) {
+		job->basis = "user";
+		job->remaining_s = sum_s / longer;
+		job->remaining_hi_s = allowed_s > 0 ? allowed_s : longest_s;
+	} else if (allowed_s > 0) {
+		job->basis = "limit";
+		job->remaining_s = job->remaining_hi_s = allowed_s;
+	} else {
+		job->basis = "attained";
+		job->remaining_s = fmax(job->attained_s, p->settings->guess_s);
+		job->remaining_hi_s = 2 * job->remaining_s;
+	}
+}
+
+/* Sets epoch_s to the times of the sizes in the forecast. */
+static void
+list_times(struct predictor *p, struct sw_job *job)
+{
+	job->epoch_s.count = 0;
+	for (size_t i = 0; i < job->forecast.count; i++) {
+		int batch = job->forecast.pair[i].batch;
+
+		if (sw_pairs_find(&job->epoch_s, batch) == NULL)
+			sw_pairs_add(
+			    &job->epoch_s, batch, sw_speeds_epoch_s(&p->speeds, job, batch));
+	}
+}
+
+/* The forecast of a job whose future is not told in epochs is its past, if that was timed. */
+static void
+list_past(struct predictor *p, struct sw_job *job)
+{
+	const struct sw_log *log = &job->log;
+
+	job->forecast.count = 0;
+	for (size_t i = 0; i < log->regimes.count && log->timings > 0; i++)
+		sw_pairs_add(
+		    &job->forecast, log->regimes.pair[i].batch, log->regimes.pair[i].value);
+	list_times(p, job);
+	job->epochs_done = log->done;
+}
+
+static const char *
+training_basis(const struct sw_job *job, bool learned)
+{
+	if (job->declared.count > 0)
+		return "declared";
+	if (learned || (job->log.timings == 0 && job->profile.count == 0))
+		return "model";
+	return job->log.timings > 0 ? "log" : "profile";
+}
+
+/* Returns false if the job has no epochs to go by, or no idea of their length. */
+static bool
+predict_training(struct predictor *p, struct sw_job *job)
+{
+	const struct sw_log *log = &job->log;
+	double claimed = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
+	struct sw_outlook o = {.rule = p->settings->rule, .epochs = claimed};
+
+	if (claimed == 0)
+		return false;
+	o.batch = log->batch != 0 ? log->batch : sw_progress_first_batch(job);
+
+	double now_s = sw_speeds_epoch_s(&p->speeds, job, o.batch);
+	double unlogged_s = sw_progress_unlogged_s(job, p->settings->now, p->settings->restart_s);
+
+	if (isnan(now_s))
+		return false;
+	if (o.batch == 0)
+		o.batch = 1;
+	/* One more epoch covers a job that is wrapping up; a broken claim counts for nothing. */
+	if (log->done >= claimed)
+		o.epochs = log->done > ceil(claimed) ? 2.0 * log->done : log->done + 1.0;
+	o.done = log->done + fmin(unlogged_s / now_s, NEARLY_DONE * fmin(1, o.epochs - log->done));
+	if (p->priors != NULL && (job->mode == SW_GNS || job->mode == SW_ACCORDION))
+		o.peers = sw_priors_of_kind(p->priors, job);
+	job->basis = training_basis(job, sw_regimes_forecast(job, &o));
+	list_times(p, job);
+
+	double overdue_s =
+	    o.epochs - log->done <= 1 ? unlogged_s - (o.epochs - log->done) * now_s : 0;
+
+	/* A job that has never reported is taken to follow its forecast, until it outlives it. */
+	if (log->batch == 0) {
+		if (unlogged_s > sw_trajectory_seconds(&job->forecast, &job->epoch_s, 0) + 1e-3)
+			return false;
+		o.done = sw_trajectory_advance(&job->forecast, &job->epoch_s, 0, unlogged_s);
+	}
+	job->epochs_done = sw_number_round(o.done, 9);
+	job->remaining_s =
+	    fmax(sw_trajectory_seconds(&job->forecast, &job->epoch_s, o.done), overdue_s);
+	/* The pessimist expects no speed-up: many jobs never take the steps that their mode allows.
+	 */
+	job->remaining_hi_s = job->declared.count > 0
+	    ? job->remaining_s
+	    : fmax(job->remaining_s, (o.epochs - o.done) * now_s);
+	if (job->limit_s > job->attained_s) {
+		job->remaining_s = fmin(job->remaining_s, job->limit_s - job->attained_s);
+		job->remaining_hi_s = fmin(job->remaining_hi_s, job->limit_s - job->attained_s);
+	}
+	return true;
+}
+
+static void
+predict_job(struct predictor *p, struct sw_job *job)
+{
+	if (sw_job_ended(job, p->settings->now)) {
+		list_past(p, job);
+		job->basis = "finished";
+		job->attained_s = job->total_s = sw_progress_final_s(job);
+		job->remaining_s = job->remaining_hi_s = 0;
+		return;
+	}
+	job->attained_s = sw_progress_attained_s(job, p->settings->now);
+	if (!predict_training(p, job)) {
+		list_past(p, job);
+		predict_plain(p, job);
+	}
+	job->remaining_s = fmax(sw_number_round(job->remaining_s, 3), 1e-3);
+	job->remaining_hi_s = fmax(sw_number_round(job->remaining_hi_s, 3), job->remaining_s);
+	job->total_s = sw_number_round(job->attained_s + job->remaining_s, 3);
+}
+
+void
+sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_settings *settings)
+{
+	struct predictor p = {.settings = settings, .priors = settings->learn ? priors : NULL};
+
+	p.speeds = (struct sw_speeds){.jobs = jobs, .priors = p.priors, .now = settings->now};
+	for (size_t i = 0; i < jobs->count; i++)
+		if (sw_job_ended(&jobs->job[i], settings->now))
+			sw_priors_learn(priors, &jobs->job[i]);
+	for (size_t i = 0; i < jobs->count; i++)
+		predict_job(&p, &jobs->job[i]);
+	sw_speeds_free(&p.speeds);
+}
+
+int
+sw_predict_write_long(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+	sw_writef(&w, "job\tregime\tbatch\tepochs\tepochs_done\tepoch_s\tseconds\n");
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		double done = job->epochs_done;
+
+		for (size_t i = 0; i < job->forecast.count; i++) {
+			const struct sw_pair *r = &job->forecast.pair[i];
+			double epoch_s = sw_trajectory_epoch_s(&job->epoch_s, r->batch);
+
+			sw_put_text(&w, job->name);
+			sw_put_number(&w, (double)i + 1);
+			sw_put_number(&w, r->batch);
+			sw_put_number(&w, r->value);
+			sw_put_number(&w, sw_number_round(fmin(fmax(done, 0), r->value), 6));
+			sw_put_number(&w, epoch_s);
+			sw_put_number(&w, sw_number_round(r->value * epoch_s, 3));
+			sw_put_end(&w);
+			done -= r->value;
+		}
+	}
+	return sw_writer_close(&w, e);
+}

@@ -1,0 +1,13 @@
+/* The first stage: each job's trajectory and remaining time. See sw-predict(1). */
+#ifndef SW_PREDICT_PREDICT_H
+#define SW_PREDICT_PREDICT_H
+
+#include "predict/priors.h"
+
+/* Sets the stage's columns from the jobs' logs and leases. Jobs that have ended join the priors. */
+void sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_settings *settings);
+
+/* Writes the forecasts with a row per regime. See sw-regimes(5). */
+int sw_predict_write_long(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
+
+#endif

@@ -1,0 +1,54 @@
+#include "predict/progress.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "model/leases.h"
+
+double
+sw_progress_attained_s(const struct sw_job *job, double now)
+{
+	return sw_number_round(fmax(sw_lease_served_s(&job->lease, now), job->log.seconds), 3);
+}
+
+double
+sw_progress_final_s(const struct sw_job *job)
+{
+	if (!isnan(job->run_s))
+		return job->run_s;
+
+	double attained_s = sw_progress_attained_s(job, job->finish);
+
+	if (attained_s > 0 || job->outcome == SW_CANCELLED || isnan(job->finish))
+		return attained_s;
+	return sw_number_round(fmax(0, job->finish - sw_job_start(job)), 3);
+}
+
+double
+sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
+{
+	const struct sw_lease *lease = &job->lease;
+	double lost_s = sw_job_restart_s(job, restart_s) * lease->starts;
+	double unlogged_s = fmax(0, sw_lease_served_s(lease, now) - job->log.seconds - lost_s);
+
+	if (job->log.batch == 0 || isnan(job->log.time) || lease->state == SW_NO_LEASE)
+		return unlogged_s;
+	/* A timed row is better than the totals, in which every pause between epochs adds up. */
+	if (sw_lease_live(lease) && !(lease->since > job->log.time))
+		return fmax(0, now - job->log.time);
+	return fmin(unlogged_s, fmax(0, now - job->log.time));
+}
+
+int
+sw_progress_first_batch(const struct sw_job *job)
+{
+	if (job->log.regimes.count > 0)
+		return job->log.regimes.pair[0].batch;
+	if (job->log.batch != 0)
+		return job->log.batch;
+	if (job->declared.count > 0)
+		return job->declared.pair[0].batch;
+	if (job->batch != 0)
+		return job->batch;
+	return job->profile.count > 0 ? job->profile.pair[0].batch : 0;
+}

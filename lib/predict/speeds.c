@@ -1,0 +1,179 @@
+#include "predict/speeds.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "model/trajectory.h"
+
+struct sw_sample {
+	const char *model;
+	int gpus, batch;
+	double epoch_s;
+};
+
+static int
+by_setup(const struct sw_sample *a, const struct sw_sample *b)
+{
+	int order = strcmp(a->model, b->model);
+
+	if (order != 0)
+		return order;
+	return a->gpus != b->gpus ? a->gpus - b->gpus : a->batch - b->batch;
+}
+
+static int
+by_time(const void *pa, const void *pb)
+{
+	const struct sw_sample *a = pa, *b = pb;
+	int order = by_setup(a, b);
+
+	return order != 0 ? order : (a->epoch_s > b->epoch_s) - (a->epoch_s < b->epoch_s);
+}
+
+static void
+add(struct sw_speeds *s, const char *model, int gpus, int batch, double epoch_s)
+{
+	if (model == NULL)
+		return;
+	s->sample = sw_grow(s->sample, &s->room, s->count + 1, sizeof *s->sample);
+	s->sample[s->count++] = (struct sw_sample){model, gpus, batch, epoch_s};
+}
+
+/* Leaves the median of each model, width and batch size, which one odd job does not move. */
+static void
+keep_medians(struct sw_speeds *s)
+{
+	size_t kept = 0;
+
+	sw_sort(s->sample, s->count, sizeof *s->sample, by_time);
+	for (size_t first = 0, end; first < s->count; first = end) {
+		struct sw_sample median = s->sample[first];
+
+		for (end = first + 1; end < s->count && by_setup(&median, &s->sample[end]) == 0;)
+			end++;
+		median.epoch_s = (s->sample[(first + end - 1) / 2].epoch_s +
+				     s->sample[(first + end) / 2].epoch_s) /
+		    2;
+		s->sample[kept++] = median;
+	}
+	s->count = kept;
+}
+
+static void
+gather(struct sw_speeds *s)
+{
+	size_t count;
+	const struct sw_example **list = sw_priors_list(s->priors, &count);
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t k = 0; k < list[i]->epoch_s.count; k++)
+			add(s, list[i]->model, list[i]->gpus, list[i]->epoch_s.pair[k].batch,
+			    list[i]->epoch_s.pair[k].value);
+	free(list);
+	for (size_t i = 0; i < s->jobs->count; i++) {
+		const struct sw_job *job = &s->jobs->job[i];
+
+		for (size_t k = 0; k < job->log.timings && !sw_job_ended(job, s->now); k++)
+			add(s, job->model, job->gpus, job->log.timing[k].batch,
+			    sw_log_epoch_s(&job->log, k));
+	}
+	keep_medians(s);
+	s->gathered = true;
+}
+
+static double
+distance(int a, int b)
+{
+	return a == 0 || b == 0 ? 1 : fmax((double)a / b, (double)b / a);
+}
+
+/* The model's sample that is nearest in width, and then in batch size; or NULL. */
+static const struct sw_sample *
+nearest_sample(struct sw_speeds *s, const struct sw_job *job, int batch)
+{
+	const struct sw_sample *best = NULL;
+
+	if (s->priors == NULL || job->model == NULL)
+		return NULL;
+	if (!s->gathered)
+		gather(s);
+
+	size_t low = 0, high = s->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (strcmp(s->sample[middle].model, job->model) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < s->count && strcmp(s->sample[low].model, job->model) == 0; low++) {
+		const struct sw_sample *x = &s->sample[low];
+		double wider = best == NULL
+		    ? -1
+		    : distance(x->gpus, job->gpus) - distance(best->gpus, job->gpus);
+
+		if (wider < 0 ||
+		    (wider == 0 && distance(x->batch, batch) < distance(best->batch, batch)))
+			best = x;
+	}
+	return best;
+}
+
+/* The job's own time at this batch size exactly, or NAN. */
+static double
+own_s(const struct sw_job *job, int batch)
+{
+	double measured_s = sw_log_measured_s(&job->log, batch);
+
+	if (!isnan(measured_s))
+		return measured_s;
+
+	const struct sw_pair *declared = sw_pairs_find(&job->profile, batch);
+
+	return declared == NULL ? NAN : declared->value;
+}
+
+/* The job's own time at the nearest batch size, or NAN. */
+static double
+own_nearest_s(const struct sw_job *job, int batch)
+{
+	int nearest = 0;
+
+	for (size_t i = 0; i < job->log.timings + job->profile.count; i++) {
+		int known = i < job->log.timings ? job->log.timing[i].batch
+						 : job->profile.pair[i - job->log.timings].batch;
+
+		if (nearest == 0 || distance(known, batch) < distance(nearest, batch))
+			nearest = known;
+	}
+	return own_s(job, nearest);
+}
+
+double
+sw_speeds_epoch_s(struct sw_speeds *speeds, const struct sw_job *job, int batch)
+{
+	double epoch_s = own_s(job, batch);
+
+	if (!isnan(epoch_s))
+		return epoch_s;
+
+	const struct sw_sample *x = nearest_sample(speeds, job, batch);
+
+	epoch_s = own_nearest_s(job, batch);
+	if (x == NULL || (!isnan(epoch_s) && (x->gpus != job->gpus || x->batch != batch)))
+		return epoch_s;
+	/* A sample of another width is the last resort, and is taken to scale linearly. */
+	epoch_s = x->gpus == 0 || job->gpus == 0 ? x->epoch_s : x->epoch_s * x->gpus / job->gpus;
+	return fmax(sw_number_round(epoch_s, 6), SW_MIN_EPOCH_S);
+}
+
+void
+sw_speeds_free(struct sw_speeds *speeds)
+{
+	free(speeds->sample);
+	*speeds = (struct sw_speeds){0};
+}

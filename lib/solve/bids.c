@@ -1,0 +1,119 @@
+#include "solve/bids.h"
+
+#include <math.h>
+
+#include "model/trajectory.h"
+#include "solve/budget.h"
+
+#define LEAST_PROGRESS 1e-6 /* the floor under the paper's utility, which keeps log(0) out */
+#define LARGEST_POWER 1e30  /* of rho^k, which keeps every sum finite */
+
+/* The paper's utility: the fraction of its epochs that the job has done after this much work. */
+struct utility {
+	const struct sw_job *job;
+	double epochs; /* 0 for a job that is measured in seconds */
+	double pace; /* forecast seconds per second, which is 1 unless remaining_s says otherwise */
+};
+
+static struct utility
+utility_of(const struct sw_job *job)
+{
+	struct utility u = {.job = job, .epochs = sw_trajectory_epochs(&job->forecast)};
+
+	if (u.epochs > job->epochs_done && job->remaining_s > 0)
+		u.pace = sw_trajectory_seconds(&job->forecast, &job->epoch_s, job->epochs_done) /
+		    job->remaining_s;
+	else
+		u.epochs = 0;
+	return u;
+}
+
+static double
+log_utility(const struct utility *u, double work_s)
+{
+	const struct sw_job *job = u->job;
+
+	if (work_s >= job->remaining_s)
+		return 0;
+
+	double fraction = u->epochs == 0
+	    ? (job->attained_s + work_s) / (job->attained_s + job->remaining_s)
+	    : sw_trajectory_advance(
+		  &job->forecast, &job->epoch_s, job->epochs_done, work_s * u->pace) /
+		u->epochs;
+
+	return log(fmin(fmax(fraction, LEAST_PROGRESS), 1));
+}
+
+/* What the first round that gets any work done would add, per GPU and second. */
+static double
+paper_bid(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	struct utility u = utility_of(b->job);
+	double rounds = fmin(sw_problem_rounds(p, b, 1e-3), p->window);
+	double gain = log_utility(&u, sw_problem_work_s(p, b, (int)rounds)) - log_utility(&u, 0);
+
+	return b->budget * gain / (b->gpus * rounds);
+}
+
+static int
+by_score(const void *pa, const void *pb)
+{
+	const struct sw_bidder *a = pa, *b = pb;
+
+	if (a->score != b->score)
+		return a->score < b->score ? 1 : -1;
+	if (a->running != b->running)
+		return b->running - a->running;
+	return (a->job > b->job) - (a->job < b->job);
+}
+
+void
+sw_bids_rank(struct sw_problem *p)
+{
+	bool paper = p->settings->objective == SW_PAPER;
+
+	if (!paper)
+		sw_budget_grant(p);
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		if (paper) {
+			b->budget = b->job->weight *
+			    fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
+			    ((double)p->count * p->gpus);
+			b->score = paper_bid(p, b);
+		} else {
+			b->score = b->budget / (b->gpus * sw_budget_horizon_s(p, b));
+		}
+	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_score);
+}
+
+void
+sw_bids_tabulate(struct sw_problem *p)
+{
+	bool paper = p->settings->objective == SW_PAPER;
+	double remaining_s = 0;
+	size_t cells = 0;
+
+	for (size_t j = 0; j < p->count; j++)
+		cells += 2 * ((size_t)p->bidder[j].most + 1);
+
+	double *next = p->tables = sw_alloc(cells, sizeof *next);
+
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		struct utility u = paper ? utility_of(b->job) : (struct utility){0};
+		double horizon_s = sw_budget_horizon_s(p, b);
+
+		b->value = next;
+		b->left = b->value + b->most + 1;
+		next = b->left + b->most + 1;
+		for (int c = 0; c <= b->most; c++) {
+			double work_s = sw_problem_work_s(p, b, c);
+
+			b->left[c] = b->job->remaining_s - work_s;
+			b->value[c] = b->budget *
+			    (paper ? log_utility(&u, work_s) : log1p(work_s / horizon_s));
+		}
+		remaining_s += b->job->remaining_s;
+	}
+	p->mu = paper && remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
+}

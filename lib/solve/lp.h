@@ -1,0 +1,9 @@
+/* The problem in CPLEX LP format. Names are made of numbers: no text of a user's gets in. */
+#ifndef SW_SOLVE_LP_H
+#define SW_SOLVE_LP_H
+
+#include "solve/problem.h"
+
+int sw_lp_write(const struct sw_problem *p, const char *path, struct sw_error *e);
+
+#endif

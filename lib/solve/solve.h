@@ -1,0 +1,27 @@
+/* The third stage: the market over the next rounds. See sw-solve(1). */
+#ifndef SW_SOLVE_SOLVE_H
+#define SW_SOLVE_SOLVE_H
+
+#include "model/jobs.h"
+
+enum sw_stop { SW_STOP_GAP, SW_STOP_PRICE, SW_STOP_EFFORT, SW_STOP_TIME, SW_STOP_ERROR };
+
+/* The row of sw-stats(5). */
+struct sw_stats {
+	double objective, bound, gap, seconds;
+	int jobs;
+	const char *solver, *opening;
+	int stopped; /* enum sw_stop */
+};
+
+/* Sets the matrix and each job's request, rank and pool. Writes the LP file unless lp is NULL. */
+int sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster,
+    const struct sw_settings *settings, const char *lp, struct sw_stats *stats, struct sw_error *e);
+
+/* Gives the same request, rank and pool, but solves the window only if they depend on it. */
+int sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
+    const struct sw_settings *settings, struct sw_error *e);
+
+int sw_stats_write(const struct sw_stats *stats, const char *path, struct sw_error *e);
+
+#endif

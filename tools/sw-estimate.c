@@ -1,0 +1,50 @@
+#include <math.h>
+
+#include "cli/cli.h"
+#include "estimate/estimate.h"
+#include "estimate/load.h"
+
+struct options {
+	const char *cluster, *load;
+};
+
+static const struct sw_field options[] = {
+    {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
+	.help = "the nodes"},
+    {SW_FIELD("load", SW_TEXT, struct options, load), .argument = "FILE",
+	.help = "the load of archived jobs"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-estimate",
+    .synopsis = "--cluster FILE --now TIME [OPTION ...] [TABLE]",
+    .summary = "Estimate each job's finish-time fairness, and the cluster's makespan.",
+    .options = options,
+    .required = "cluster",
+    .stages = SW_ESTIMATE,
+    .max_operands = 1,
+};
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	struct sw_cluster cluster = {0};
+	struct sw_jobs jobs = {0};
+	struct sw_error e;
+	int status = -1;
+
+	if (isnan(args.settings.now))
+		sw_cli_usage(&tool, "--now is required");
+	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
+	    sw_jobs_read(&jobs, args.operand[0], SW_ESTIMATE, &e) == 0 &&
+	    sw_load_read(&jobs, opt.load, &e) == 0) {
+		sw_estimate(&jobs, &cluster, &args.settings);
+		status = sw_jobs_write(&jobs, NULL, SW_ESTIMATE, &e);
+	}
+	sw_jobs_free(&jobs);
+	sw_cluster_free(&cluster);
+	return sw_cli_finish(&tool, status, &e);
+}

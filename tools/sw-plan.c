@@ -1,0 +1,70 @@
+#include "cli/cli.h"
+#include "plan/show.h"
+
+struct options {
+	struct sw_snapshot_files files;
+	struct sw_plan plan;
+	const char *stats, *next;
+	bool show;
+};
+
+#define FILE_OPTION(name, member)                                                                  \
+	SW_FIELD(name, SW_TEXT, struct options, member), .argument = "FILE"
+
+static const struct sw_field options[] = {
+    {SW_FIELD("show", SW_FLAG, struct options, show),
+	.help = "write the plan for a person to read"},
+    {SW_FIELD("keep", SW_TEXT, struct options, plan.keep), .argument = "DIR",
+	.help = "write each stage's table there"},
+    {FILE_OPTION("jobs", files.jobs), .help = "other jobs than the snapshot's"},
+    {FILE_OPTION("cluster", files.cluster), .help = "other nodes than the snapshot's"},
+    {FILE_OPTION("leases", files.leases), .help = "other leases than the snapshot's"},
+    {FILE_OPTION("next", next), .help = "write the leases as they are after the actions"},
+    {FILE_OPTION("lp", plan.lp), .help = "write the problem in CPLEX LP format"},
+    {FILE_OPTION("stats", stats), .help = "write the objective, bound, gap and time"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-plan",
+    .synopsis = "[--show] [--keep DIR] [OPTION ...] SNAPSHOT",
+    .summary = "Run the five stages on a snapshot, and write the next round's actions.",
+    .options = options,
+    .stages = SW_PIPELINE,
+    .min_operands = 1,
+    .max_operands = 1,
+};
+
+static int
+report(const struct options *opt, struct sw_snapshot *s, struct sw_error *e)
+{
+	if (opt->stats != NULL && sw_stats_write(&opt->plan.stats, opt->stats, e) == -1)
+		return -1;
+	if (opt->show)
+		return sw_show_plan(&opt->plan, s, e);
+	return sw_lease_write(&opt->plan.actions, NULL, &s->jobs, opt->next, s->settings.now, e);
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	struct sw_snapshot s = {0};
+	struct sw_arena paths = {0};
+	struct sw_error e;
+	int status = -1;
+
+	if (opt.show && opt.next != NULL)
+		sw_cli_usage(&tool, "--next goes with the actions, which --show does not write");
+	if (sw_snapshot_locate(&opt.files, args.operand[0], &paths, &e) == 0 &&
+	    sw_snapshot_read(&s, &opt.files, &args.settings, &e) == 0 &&
+	    sw_plan_make(&opt.plan, &s, &e) == 0) {
+		sw_cli_warn(&tool, &s.warning);
+		status = report(&opt, &s, &e);
+	}
+	sw_actions_free(&opt.plan.actions);
+	sw_snapshot_free(&s);
+	sw_arena_free(&paths);
+	return sw_cli_finish(&tool, status, &e);
+}

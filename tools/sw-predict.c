@@ -1,0 +1,50 @@
+#include "cli/cli.h"
+#include "plan/snapshot.h"
+#include "predict/predict.h"
+
+struct options {
+	struct sw_snapshot_files files;
+	bool by_regime;
+};
+
+static const struct sw_field options[] = {
+    {SW_FIELD("jobs", SW_TEXT, struct options, files.jobs), .argument = "FILE", .help = "the jobs"},
+    {SW_FIELD("leases", SW_TEXT, struct options, files.leases), .argument = "FILE",
+	.help = "the leases; without them nothing has run"},
+    {SW_FIELD("priors", SW_TEXT, struct options, files.priors), .argument = "FILE",
+	.help = "archived jobs to learn from"},
+    {SW_FIELD("long", SW_FLAG, struct options, by_regime), .help = "write a row per regime"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-predict",
+    .synopsis = "--jobs FILE [--leases FILE] [--now TIME] [OPTION ...] [EPOCHS]",
+    .summary = "Forecast each job's batch sizes and remaining time from the epoch log.",
+    .options = options,
+    .required = "jobs",
+    .stages = SW_PREDICT,
+    .max_operands = 1,
+};
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	struct sw_snapshot s;
+	struct sw_error e;
+
+	opt.files.epochs = args.operands > 0 ? args.operand[0] : "-";
+
+	int status = sw_snapshot_read(&s, &opt.files, &args.settings, &e);
+
+	if (status == 0) {
+		sw_cli_warn(&tool, &s.warning);
+		sw_predict(&s.jobs, &s.priors, &s.settings);
+		status = opt.by_regime ? sw_predict_write_long(&s.jobs, NULL, &e)
+				       : sw_jobs_write(&s.jobs, NULL, SW_PREDICT, &e);
+	}
+	sw_snapshot_free(&s);
+	return sw_cli_finish(&tool, status, &e);
+}

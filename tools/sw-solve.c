@@ -1,0 +1,51 @@
+#include "cli/cli.h"
+#include "model/leases.h"
+#include "solve/solve.h"
+
+struct options {
+	const char *cluster, *leases, *lp, *stats;
+};
+
+static const struct sw_field options[] = {
+    {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
+	.help = "the nodes"},
+    {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
+	.help = "the leases; without them nothing has run"},
+    {SW_FIELD("lp", SW_TEXT, struct options, lp), .argument = "FILE",
+	.help = "write the problem in CPLEX LP format"},
+    {SW_FIELD("stats", SW_TEXT, struct options, stats), .argument = "FILE",
+	.help = "write the objective, bound, gap and time"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-solve",
+    .synopsis = "--cluster FILE [--leases FILE] [OPTION ...] [TABLE]",
+    .summary = "Solve the market: which jobs run in each of the next rounds.",
+    .options = options,
+    .required = "cluster",
+    .stages = SW_SOLVE,
+    .max_operands = 1,
+};
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	struct sw_cluster cluster = {0};
+	struct sw_jobs jobs = {0};
+	struct sw_stats stats;
+	struct sw_error e;
+	int status = -1;
+
+	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
+	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE, &e) == 0 &&
+	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
+	    sw_solve(&jobs, &cluster, &args.settings, opt.lp, &stats, &e) == 0 &&
+	    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
+		status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);
+	sw_jobs_free(&jobs);
+	sw_cluster_free(&cluster);
+	return sw_cli_finish(&tool, status, &e);
+}
