@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# The manual is complete, and its examples work.
+
+load helper
+
+# The commands of a page's EXAMPLES: in a literal block, each line after "$ ", with the lines that
+# continue it. A page shows what needs root, Slurm or a user's own files after "# " or "% ".
+examples_of() {
+	awk '/^\.Sh/ { inside = $2 == "EXAMPLES" }
+		!inside { next }
+		{ gsub(/\\&/, ""); gsub(/\\\(aq/, "\047"); gsub(/\\-/, "-"); gsub(/\\e/, "\\") }
+		more || sub(/^\$ /, "") { print; more = /[|\\]$/ }' "$1"
+}
+
+tools() {
+	local file
+
+	for file in "$ROOT"/tools/sw-*; do
+		file=${file##*/}
+		echo "${file%.*}"
+	done
+}
+
+@test "every tool has --help and --version, and refuses an unknown option with its usage" {
+	for tool in $(tools); do
+		run -0 "$tool" --help
+		[[ $output == "usage: $tool "* ]]
+		run -0 "$tool" --version
+		[[ $output == "$tool (shockwave) "[0-9]* ]]
+		run -2 --separate-stderr "$tool" --no-such-option
+		[ -z "$output" ]
+		# shellcheck disable=SC2154 # run sets stderr
+		[[ $stderr == *"usage: $tool "* ]]
+	done
+}
+
+@test "every tool has a page with its exit status, examples and each of its options" {
+	for tool in $(tools); do
+		page=$ROOT/man/$tool.1
+		grep -q '^\.Sh EXIT STATUS' "$page"
+		grep -q '^\.Sh EXAMPLES' "$page"
+		for option in $("$tool" --help | sed -n 's/^  --\([a-z0-9-]*\) .*/\1/p'); do
+			grep -Eq "Fl -$option( |$)" "$page" ||
+				grep -Eq "^\.It Cm $option( |$)" "$ROOT/formats/sw-settings.5" ||
+				{ echo "$tool.1 lacks --$option"; return 1; }
+		done
+	done
+}
+
+@test "every page that the manual refers to is there" {
+	cat "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 |
+		sed -n 's/.*Xr \(sw-[a-z-]*\|shockwave\) \([157]\).*/\1.\2/p' | sort -u >wanted
+	[ -s wanted ]
+	while read -r page; do
+		[ -e "$ROOT/man/$page" ] || [ -e "$ROOT/formats/$page" ] || echo "$page"
+	done <wanted | same
+}
+
+@test "the examples of every page run" {
+	for page in "$ROOT"/man/*.[17] "$ROOT"/formats/*.5; do
+		echo "$page"
+		mkdir "${page##*/}"
+		cp -R "$ROOT/examples" "${page##*/}"
+		examples_of "$page" >script
+		(cd "${page##*/}" && bash -e -o pipefail ../script </dev/null >/dev/null 3>&-)
+	done
+	[ -n "$(examples_of "$ROOT/man/sw-solve.1")" ]
+}
