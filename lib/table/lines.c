@@ -87,6 +87,21 @@ sw_lines_next(struct sw_lines *lines, char **line, size_t *length, struct sw_err
 	return 1;
 }
 
+int
+sw_lines_next_text(struct sw_lines *lines, char **line, struct sw_error *e)
+{
+	size_t length;
+	int got;
+
+	while ((got = sw_lines_next(lines, line, &length, e)) == 1)
+		if (strspn(*line, " \t") < length)
+			break;
+	if (got == 1 && strlen(*line) != length)
+		return sw_fail(
+		    e, "%s:%zu: a NUL byte: this is not UTF-8 text", lines->name, lines->number);
+	return got;
+}
+
 void
 sw_lines_close(struct sw_lines *lines)
 {

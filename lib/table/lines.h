@@ -27,6 +27,9 @@ int sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e);
  */
 int sw_lines_next(struct sw_lines *lines, char **line, size_t *length, struct sw_error *e);
 
+/* The same for the next line that is not blank. A NUL byte in it is an error. */
+int sw_lines_next_text(struct sw_lines *lines, char **line, struct sw_error *e);
+
 /* Also accepts a zeroed struct. */
 void sw_lines_close(struct sw_lines *lines);
 

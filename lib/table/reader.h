@@ -6,6 +6,8 @@
 #include "table/field.h"
 #include "table/lines.h"
 
+enum { SW_MAX_ROWS = 4000000 }; /* of a table that is held in memory */
+
 struct sw_reader {
 	struct sw_lines lines; /* has the file's name and the row's line number */
 	size_t columns;

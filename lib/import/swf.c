@@ -1,0 +1,98 @@
+#include "import/swf.h"
+
+#include <string.h>
+
+#include "base/number.h"
+#include "import/workload.h"
+#include "table/lines.h"
+
+/* The fields that we use, counted from 0. Every field is a number, and -1 is unknown. */
+enum {
+	JOB = 0,
+	SUBMIT = 1,
+	RUN_TIME = 3,
+	ALLOCATED = 4,
+	REQUESTED = 7,
+	REQUESTED_TIME = 8,
+	STATUS = 10,
+	USER = 11,
+	GROUP = 12,
+	APPLICATION = 13,
+	FIELDS = 18,
+};
+
+/* These statuses mark the pieces of a checkpointed job, which also has a line for the whole. */
+enum { FIRST_PARTIAL = 2, LAST_PARTIAL = 4 };
+
+struct record {
+	const char *text[FIELDS];
+	double value[FIELDS];
+};
+
+static int
+parse(struct record *record, char *line, struct sw_error *e)
+{
+	char *rest;
+	size_t n = 0;
+
+	for (char *word; (word = strtok_r(n == 0 ? line : NULL, " \t", &rest)) != NULL; n++) {
+		if (n >= FIELDS)
+			continue;
+		record->text[n] = word;
+		if (!sw_number_parse(word, &record->value[n]))
+			return sw_fail(e, "field %zu: '%.80s' is not a number", n + 1, word);
+	}
+	return n == FIELDS ? 0 : sw_fail(e, "the line has %zu fields, and SWF has %d", n, FIELDS);
+}
+
+static const char *
+name_in(const struct record *record, int field)
+{
+	return record->value[field] < 0 ? NULL : record->text[field];
+}
+
+static int
+add_line(struct sw_workload *workload, struct sw_import *im, char *line, size_t number,
+    struct sw_error *e)
+{
+	struct sw_workload_job job = sw_workload_blank;
+	struct record r;
+
+	im->rows++;
+	if (parse(&r, line, e) == -1)
+		return sw_fail_in(e, "%s:%zu", sw_import_file(im), number);
+	if (r.value[STATUS] >= FIRST_PARTIAL && r.value[STATUS] <= LAST_PARTIAL) {
+		sw_import_skip(im, number, "a part of a job that another line gives whole");
+		return 0;
+	}
+	job.name = name_in(&r, JOB);
+	job.user = name_in(&r, USER);
+	job.account = name_in(&r, GROUP);
+	job.model = name_in(&r, APPLICATION);
+	job.submit = r.value[SUBMIT];
+	job.gpus = r.value[r.value[ALLOCATED] > 0 ? ALLOCATED : REQUESTED];
+	job.run_s = r.value[RUN_TIME];
+	job.limit_s = r.value[REQUESTED_TIME];
+	return sw_workload_add(workload, im, &job, number, e);
+}
+
+int
+sw_import_swf(struct sw_import *im, struct sw_error *e)
+{
+	struct sw_workload workload = {0};
+	struct sw_lines lines;
+	char *line;
+	int status = sw_lines_open(&lines, im->opt.path, e);
+
+	while (status == 0 && (status = sw_lines_next_text(&lines, &line, e)) == 1)
+		status = line[strspn(line, " \t")] == ';'
+		    ? 0
+		    : add_line(&workload, im, line, lines.number, e);
+	if (status == 0 && lines.number == 0)
+		status = sw_fail(e, "%s: the file is empty", lines.name);
+	if (status == 0)
+		status = sw_workload_write(&workload, im, e);
+	sw_lines_close(&lines);
+	sw_workload_free(&workload);
+	return status;
+}

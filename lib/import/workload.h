@@ -1,0 +1,44 @@
+/* The jobs that an importer has found, and the one way in which they become a trace. */
+#ifndef SW_IMPORT_WORKLOAD_H
+#define SW_IMPORT_WORKLOAD_H
+
+#include "base/names.h"
+#include "import/import.h"
+
+/* Start from sw_workload_blank. What is unknown is NULL, NAN or negative. */
+struct sw_workload_job {
+	const char *name, *user, *account, *model;
+	double submit, gpus, run_s, limit_s, weight;
+
+	/* A job whose epochs are known has these in place of run_s. */
+	int mode; /* enum sw_mode */
+	struct sw_pairs profile, regimes;
+
+	double epochs;    /* set by sw_workload_add */
+	bool preemptible; /* likewise */
+};
+
+extern const struct sw_workload_job sw_workload_blank;
+
+/* A zeroed workload is empty. */
+struct sw_workload {
+	struct sw_workload_job *job;
+	size_t count, room;
+	struct sw_index names;
+};
+
+/*
+ * Keeps a copy of the job, or counts it as skipped if it lacks a submit time, GPUs or a run time.
+ * A job without a name is named after im->rows. The failure, for a value or a count beyond our
+ * limits, names the file and line.
+ */
+int sw_workload_add(struct sw_workload *workload, struct sw_import *im,
+    const struct sw_workload_job *job, size_t line, struct sw_error *e);
+
+/* Writes the trace to standard output, in order of submission and with its clock starting at 0. */
+int sw_workload_write(struct sw_workload *workload, const struct sw_import *im, struct sw_error *e);
+
+/* The jobs' text and lists are in the import's arena, and stay. */
+void sw_workload_free(struct sw_workload *workload);
+
+#endif
