@@ -1,0 +1,194 @@
+#include "live/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "live/files.h"
+#include "live/wall.h"
+
+enum { CHUNK = 4096, POLL_MS = 50, CANNOT_RUN = 127, USUAL_DESCRIPTORS = 1024 };
+
+void
+sw_child_exec(const char *const argv[])
+{
+	signal(SIGXFSZ, SIG_DFL);
+	execvp(argv[0], (char *const *)argv);
+}
+
+struct capture {
+	int fd; /* -1 once it has ended */
+	char *data;
+	size_t size, room;
+};
+
+/* Returns whether anything came within the time. */
+static bool
+take(struct capture *c, int wait_ms)
+{
+	struct pollfd ready = {.fd = c->fd, .events = POLLIN};
+
+	c->data = sw_grow(c->data, &c->room, c->size + CHUNK, 1);
+	if (poll(&ready, 1, c->fd == -1 && wait_ms > 0 ? 1 : wait_ms) < 1)
+		return false;
+
+	ssize_t got = read(c->fd, c->data + c->size, c->room - c->size - 1);
+
+	if (got > 0) {
+		c->size += (size_t)got;
+		return true;
+	}
+	close(c->fd);
+	c->fd = -1;
+	return false;
+}
+
+static int
+await(pid_t pid, const char *name, double timeout_s, struct capture *c, struct sw_error *e)
+{
+	double deadline = sw_clock_seconds() + timeout_s;
+	int status = 0;
+	pid_t got;
+
+	do {
+		take(c, POLL_MS);
+		if (sw_clock_seconds() > deadline) {
+			/* A program that hangs in a driver cannot be waited for. */
+			kill(pid, SIGKILL);
+			sw_wall_sleep(POLL_MS / 1e3);
+			waitpid(pid, NULL, WNOHANG);
+			return sw_fail(e, "%s: no answer after %g s", name, timeout_s);
+		}
+	} while ((got = waitpid(pid, &status, WNOHANG)) == 0);
+	if (got == -1)
+		return sw_files_fail(name, e);
+	while (take(c, 0))
+		continue;
+	if (WIFSIGNALED(status))
+		return sw_fail(e, "%s: killed by signal %d", name, WTERMSIG(status));
+	if (WEXITSTATUS(status) == CANNOT_RUN)
+		return sw_fail(e, "%s: cannot be run", name);
+	if (WEXITSTATUS(status) != 0)
+		return sw_fail(e, "%s: exit status %d", name, WEXITSTATUS(status));
+	return 0;
+}
+
+static void
+silence(int fd)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null != -1 && null != fd) {
+		dup2(null, fd);
+		close(null);
+	}
+}
+
+int
+sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
+{
+	int end[2];
+
+	if (output != NULL)
+		*output = NULL;
+	if (pipe(end) == -1)
+		return sw_files_fail(argv[0], e);
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		close(end[0]);
+		silence(STDIN_FILENO);
+		if (output != NULL)
+			dup2(end[1], STDOUT_FILENO);
+		close(end[1]);
+		sw_child_exec(argv);
+		_exit(CANNOT_RUN);
+	}
+	close(end[1]);
+
+	struct capture c = {.fd = end[0], .data = sw_alloc(1, 1), .room = 1};
+	int status = pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, e);
+
+	if (c.fd != -1)
+		close(c.fd);
+	c.data[c.size] = '\0';
+	if (output != NULL)
+		*output = c.data;
+	else
+		free(c.data);
+	return status;
+}
+
+static void
+close_unless_kept(int fd, const int *keep, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (keep[i] == fd)
+			return;
+	if (fd > STDERR_FILENO)
+		close(fd);
+}
+
+static void
+close_others(const int *keep, size_t count)
+{
+	struct sw_arena arena = {0};
+	struct sw_listing open_now;
+	struct sw_error e;
+	double fd;
+
+	if (sw_files_list(&open_now, "/proc/self/fd", &arena, &e) == -1)
+		for (int i = 0; i < USUAL_DESCRIPTORS; i++)
+			close_unless_kept(i, keep, count);
+	for (size_t i = 0; i < open_now.count; i++)
+		if (sw_number_parse(open_now.name[i], &fd))
+			close_unless_kept((int)fd, keep, count);
+	sw_arena_free(&arena);
+}
+
+int
+sw_child_detach(const int *keep, size_t count, struct sw_error *e)
+{
+	pid_t pid = fork();
+	int status = 0;
+
+	if (pid == -1)
+		return sw_files_fail("fork", e);
+	if (pid > 0) {
+		while (waitpid(pid, &status, 0) == -1 && errno == EINTR)
+			continue;
+		return status == 0 ? 1 : sw_fail(e, "fork: cannot start a process");
+	}
+	setsid();
+	close_others(keep, count);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		silence(fd);
+	if ((pid = fork()) != 0)
+		_exit(pid == -1);
+	return 0;
+}
+
+const char *
+sw_child_sibling(const char *name, struct sw_arena *arena)
+{
+	char self[PATH_MAX] = "";
+	char *slash =
+	    readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+
+	if (slash == NULL)
+		return name;
+	*slash = '\0';
+
+	const char *path = sw_files_path(arena, self, name);
+
+	return access(path, X_OK) == 0 ? path : name;
+}

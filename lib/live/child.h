@@ -1,0 +1,28 @@
+/* Running other programs. No shell comes between, so text stays text. */
+#ifndef SW_LIVE_CHILD_H
+#define SW_LIVE_CHILD_H
+
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+/*
+ * Runs argv[0], found on PATH, with nothing to read, and kills it after `timeout_s`. Succeeds if
+ * it exits with 0. Unless `output` is NULL, sets it to the standard output, to be freed, and
+ * with a NUL added, even after a failure.
+ */
+int sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
+
+/*
+ * Like fork, but the child is nobody's to wait for, has a session of its own and /dev/null for
+ * its standard streams, and keeps only these descriptors besides. The parent gets 1.
+ */
+int sw_child_detach(const int *keep, size_t count, struct sw_error *e);
+
+/* Replaces the process with argv[0], found on PATH. It returns only after a failure. */
+void sw_child_exec(const char *const argv[]);
+
+/* The path of one of our tools: beside the running one if it is there, else the bare name. */
+const char *sw_child_sibling(const char *name, struct sw_arena *arena);
+
+#endif
