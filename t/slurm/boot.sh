@@ -77,7 +77,7 @@ start_database() {
 	await mariadb --no-defaults -e 'select 1'
 	slurmdbd -D >log/slurmdbd 2>&1 &
 	await sh -c 'ss -Hltn sport = :6819 | grep -q .'
-	await sacctmgr -i add cluster lab
+	timeout 120 sacctmgr -i add cluster lab # also the first to read slurm.conf
 }
 
 start_slurm() {
