@@ -6,6 +6,9 @@
 #include <strings.h>
 #include <time.h>
 
+#include "table/field.h"
+#include "table/times.h"
+
 enum { MAX_DIGITS = 11, MAX_HOSTS = 1 << 20, MAX_HOST_NAME = 255 };
 
 static bool
@@ -50,25 +53,16 @@ sw_slurm_absent(const char *text)
 }
 
 static bool
-scan_duration(const char *p, double *seconds)
+scan_duration(const char *text, double *seconds)
 {
-	long days = 0, part[3] = {0}, fraction;
-	int parts = 0;
-	bool dated = strchr(p, '-') != NULL;
+	const char *p = text;
+	long minutes;
 
-	if (dated && !(digits(&p, &days) && skip(&p, '-')))
+	if (digits(&p, &minutes) && *p == '\0')
+		*seconds = (double)minutes * 60;
+	else if (!sw_times_parse_duration(text, seconds))
 		return false;
-	do {
-		if (parts == 3 || !digits(&p, &part[parts++]))
-			return false;
-	} while (skip(&p, ':'));
-	if (parts > 1 && skip(&p, '.') && !digits(&p, &fraction))
-		return false;
-	if (dated || parts == 3)
-		*seconds = days * 86400.0 + part[0] * 3600.0 + part[1] * 60.0 + part[2];
-	else
-		*seconds = part[0] * 60.0 + part[1];
-	return *p == '\0' && *seconds <= 1e11;
+	return *seconds <= SW_MAX_SECONDS;
 }
 
 int
@@ -86,67 +80,20 @@ sw_slurm_duration(const char *text, double *seconds, struct sw_error *e)
 	return 0;
 }
 
-/* Days from 1970-01-01, counting years from March so that the leap day comes last. */
-static long
-civil_days(long year, long month, long day)
-{
-	long y = year - (month <= 2), m = (month + 9) % 12;
-
-	return y * 365 + y / 4 - y / 100 + y / 400 + (153 * m + 2) / 5 + day - 719469;
-}
-
-/* Z, +HH, +HHMM or +HH:MM, as seconds east of Greenwich. */
+/* Slurm prints local time, with no zone. */
 static bool
-scan_zone(const char *p, long *east)
+scan_date(const char *text, double *time)
 {
-	long sign = *p == '-' ? -1 : 1, hours, minutes = 0;
-	int length;
+	struct tm local;
 
-	*east = 0;
-	if (strcmp(p, "Z") == 0)
-		return true;
-	if (!skip(&p, '+') && !skip(&p, '-'))
+	if (!sw_times_parse_date(text, time))
 		return false;
-	length = digits(&p, &hours);
-	if (length == 4) {
-		minutes = hours % 100;
-		hours /= 100;
-	} else if (length != 2 || (skip(&p, ':') && digits(&p, &minutes) != 2)) {
-		return false;
-	}
-	*east = sign * (hours * 3600 + minutes * 60);
-	return *p == '\0' && hours < 24 && minutes < 60;
-}
-
-static bool
-scan_date(const char *p, double *time)
-{
-	long year, month, day, hour, minute, second = 0, east;
-
-	if (digits(&p, &year) != 4 || !skip(&p, '-') || !digits(&p, &month) || !skip(&p, '-') ||
-	    !digits(&p, &day) || !(skip(&p, 'T') || skip(&p, ' ')) || !digits(&p, &hour) ||
-	    !skip(&p, ':') || !digits(&p, &minute) || (skip(&p, ':') && !digits(&p, &second)))
-		return false;
-	if (year < 1970 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 ||
-	    second > 60 ||
-	    civil_days(year, month, day) >= civil_days(year + month / 12, month % 12 + 1, 1))
-		return false;
-	if (*p == '\0') {
-		struct tm local = {.tm_year = (int)year - 1900,
-		    .tm_mon = (int)month - 1,
-		    .tm_mday = (int)day,
-		    .tm_hour = (int)hour,
-		    .tm_min = (int)minute,
-		    .tm_sec = (int)second,
-		    .tm_isdst = -1};
-
+	if (strpbrk(text + strlen("YYYY-MM-DD"), "ZzUu+-") == NULL &&
+	    gmtime_r(&(time_t){(time_t)*time}, &local) != NULL) {
+		local.tm_isdst = -1;
 		*time = (double)mktime(&local);
-		return true;
 	}
-	if (!scan_zone(p, &east))
-		return false;
-	*time = civil_days(year, month, day) * 86400.0 + hour * 3600 + minute * 60 + second - east;
-	return true;
+	return *time >= 0 && *time <= SW_MAX_SECONDS;
 }
 
 int
