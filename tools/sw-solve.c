@@ -3,7 +3,7 @@
 #include "solve/solve.h"
 
 struct options {
-	const char *cluster, *leases, *lp, *stats;
+	const char *cluster, *leases, *plan, *lp, *stats;
 };
 
 static const struct sw_field options[] = {
@@ -11,6 +11,8 @@ static const struct sw_field options[] = {
 	.help = "the nodes"},
     {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
 	.help = "the leases; without them nothing has run"},
+    {SW_FIELD("plan", SW_TEXT, struct options, plan), .argument = "FILE",
+	.help = "the last plan, for --replan lazy"},
     {SW_FIELD("lp", SW_TEXT, struct options, lp), .argument = "FILE",
 	.help = "write the problem in CPLEX LP format"},
     {SW_FIELD("stats", SW_TEXT, struct options, stats), .argument = "FILE",
@@ -42,6 +44,7 @@ main(int argc, char *argv[])
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
+	    sw_lastplan_read(&jobs.last, opt.plan, &e) == 0 &&
 	    sw_solve(&jobs, &cluster, &args.settings, opt.lp, &stats, &e) == 0 &&
 	    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
 		status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);

@@ -1,5 +1,7 @@
 #include "base/random.h"
 
+#include "base/names.h"
+
 uint64_t
 sw_random_next(struct sw_random *random)
 {
@@ -8,6 +10,14 @@ sw_random_next(struct sw_random *random)
 	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
 	z = (z ^ z >> 27) * 0x94d049bb133111ebU;
 	return z ^ z >> 31;
+}
+
+struct sw_random
+sw_random_named(int seed, const char *name, const char *purpose)
+{
+	struct sw_random mixer = {(uint64_t)seed ^ sw_name_hash(purpose)};
+
+	return (struct sw_random){sw_random_next(&mixer) ^ sw_name_hash(name)};
 }
 
 double

@@ -37,8 +37,8 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 	struct sw_gpu_name gpu;
 
 	if ((transition(job) & 1U << SW_CREATE) && job->gpus != 0 && job->place.count != job->gpus)
-		return sw_jobs_fail(jobs, job, e, "place: %d GPUs for a job that needs %d",
-		    job->place.count, job->gpus);
+		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d",
+		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus);
 	while (job->status != SW_FINISHED && sw_gpus_next(&p, &gpu)) {
 		const char *name =
 		    sw_arena_printf(arena, "%.*s:%d", gpu.length, gpu.node, gpu.index);

@@ -11,9 +11,15 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 }
 
 const char *
+sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	return job->gpus == 1 ? "GPU" : cluster->pools > 1 ? "GPUs of one type" : "GPUs";
+}
+
+const char *
 sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
 {
-	const char *kind = cluster->pools > 1 ? " of one type" : "";
+	const char *unit = sw_fit_unit(job, cluster);
 	int most = 0, most_up = 0;
 
 	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
@@ -23,10 +29,10 @@ sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, stru
 		most_up = p->up > most_up ? p->up : most_up;
 	}
 	if (job->gpus > most)
-		return sw_arena_printf(arena, "never fits: needs %d GPUs%s, and the cluster has %d",
-		    job->gpus, kind, most);
-	return sw_arena_printf(
-	    arena, "not yet: needs %d GPUs%s, and only %d are up", job->gpus, kind, most_up);
+		return sw_arena_printf(arena, "never fits: needs %d %s, and the cluster has %d",
+		    job->gpus, unit, most);
+	return sw_arena_printf(arena, "not yet: needs %d %s, and only %d %s up", job->gpus, unit,
+	    most_up, most_up == 1 ? "is" : "are");
 }
 
 const struct sw_node *

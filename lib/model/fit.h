@@ -16,6 +16,9 @@ enum sw_tenure {
 /* Whether the job could run in this pool if the pool were idle. */
 bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 
+/* The words after the job's number of GPUs in a reason. */
+const char *sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster);
+
 /* NULL if the job fits some pool; otherwise why not, in the arena. */
 const char *sw_fit_obstacle(
     const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena);

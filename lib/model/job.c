@@ -49,6 +49,14 @@ sw_job_order(const struct sw_job *a, const struct sw_job *b)
 	return sw_name_order(a->name, b->name);
 }
 
+int
+sw_job_rank_order(const struct sw_job *a, const struct sw_job *b)
+{
+	if (a->rank == b->rank)
+		return sw_job_order(a, b);
+	return a->rank != 0 && (b->rank == 0 || a->rank < b->rank) ? -1 : 1;
+}
+
 void
 sw_job_free(struct sw_job *job)
 {

@@ -83,6 +83,9 @@ double sw_job_restart_s(const struct sw_job *job, double default_s);
 /* The order of rows: by submission, then by name. */
 int sw_job_order(const struct sw_job *a, const struct sw_job *b);
 
+/* The most urgent first, and jobs without a rank last. */
+int sw_job_rank_order(const struct sw_job *a, const struct sw_job *b);
+
 /* Releases the lists. Text belongs to an arena. */
 void sw_job_free(struct sw_job *job);
 

@@ -32,6 +32,26 @@ sw_jobs_index(struct sw_jobs *jobs)
 		sw_index_add(&jobs->index, jobs->job[i].name, i);
 }
 
+static int
+by_rank(const void *a, const void *b)
+{
+	return sw_job_rank_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
+}
+
+void
+sw_jobs_by_rank(struct sw_job **list, size_t count)
+{
+	sw_sort(list, count, sizeof(struct sw_job *), by_rank);
+}
+
+void
+sw_jobs_clear_matrix(struct sw_jobs *jobs, int window)
+{
+	free(jobs->matrix);
+	jobs->matrix = sw_alloc(jobs->count, (size_t)window);
+	jobs->window = window;
+}
+
 struct sw_job *
 sw_jobs_find(const struct sw_jobs *jobs, const char *name)
 {
@@ -224,6 +244,7 @@ sw_jobs_free(struct sw_jobs *jobs)
 	free(jobs->job);
 	free(jobs->matrix);
 	free(jobs->orphan);
+	sw_lastplan_free(&jobs->last);
 	sw_index_free(&jobs->index);
 	sw_arena_free(&jobs->arena);
 	sw_arena_free(&jobs->notes);

@@ -3,6 +3,7 @@
 #define SW_MODEL_JOBS_H
 
 #include "model/job.h"
+#include "model/lastplan.h"
 #include "model/settings.h"
 
 /* A zeroed table is empty. */
@@ -10,8 +11,9 @@ struct sw_jobs {
 	struct sw_job *job; /* in sw_job_order, so that the order of the input never matters */
 	size_t count, room;
 
-	int window;            /* the schedule matrix, once solved: */
-	unsigned char *matrix; /* job i runs in round t if matrix[i * window + t] */
+	int window;              /* the schedule matrix, once solved: */
+	unsigned char *matrix;   /* job i runs in round t if matrix[i * window + t] */
+	struct sw_lastplan last; /* only for lazy replanning */
 
 	struct sw_lease *orphan; /* leases of jobs that have no row */
 	size_t orphans;
@@ -39,6 +41,12 @@ struct sw_job *sw_jobs_add(struct sw_jobs *jobs);
 
 /* Sorts the jobs and indexes their names. Call it after adding or removing some. */
 void sw_jobs_index(struct sw_jobs *jobs);
+
+/* Sorts a list of jobs by sw_job_rank_order. */
+void sw_jobs_by_rank(struct sw_job **list, size_t count);
+
+/* Makes a matrix in which no job runs. */
+void sw_jobs_clear_matrix(struct sw_jobs *jobs, int window);
 
 /* The job with this name, or NULL. */
 struct sw_job *sw_jobs_find(const struct sw_jobs *jobs, const char *name);

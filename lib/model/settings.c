@@ -7,7 +7,8 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", NULL};
+static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", "oracle", NULL};
+static const char *const replans[] = {"reactive", "lazy", NULL};
 static const char *const objectives[] = {"shockwave", "paper", NULL};
 static const char *const openings[] = {"auto", "rank", "market", NULL};
 static const char *const solvers[] = {"auto", "price", "glpk", NULL};
@@ -16,6 +17,7 @@ const struct sw_settings sw_settings_default = {
     .now = NAN,
     .learn = true,
     .guess_s = 1800,
+    .seed = 1,
     .round_s = 120,
     .restart_s = 20,
     .window = 20,
@@ -39,6 +41,12 @@ const struct sw_setting sw_setting_list[] = {
     {SW_PREDICT,
 	{SETTING("guess", SW_SECONDS, guess_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	    .help = "time left for a new job of which nothing is known"}},
+    {SW_PREDICT,
+	{SETTING("noise", SW_REAL, noise), 0, 1, .argument = "P",
+	    .help = "for studies: scale each forecast by a factor in 1 +- P"}},
+    {SW_PREDICT,
+	{SETTING("seed", SW_INT, seed), 0, SW_MAX_INT, .argument = "N",
+	    .help = "seed of anything random"}},
     {SW_SOLVE,
 	{SETTING("round", SW_SECONDS, round_s), 1e-2, 1e7, .argument = "S",
 	    .help = "length of a round"}},
@@ -64,6 +72,9 @@ const struct sw_setting sw_setting_list[] = {
     {SW_SOLVE,
 	{SETTING("lambda", SW_REAL, lambda), 0, 1e9, .argument = "X",
 	    .help = "weight of the makespan in the paper's objective"}},
+    {SW_SOLVE,
+	{SETTING("replan", SW_WORD, replan), .words = replans,
+	    .help = "lazy follows the last plan while it holds"}},
     {SW_SOLVE,
 	{SETTING("solver", SW_WORD, solver), .words = solvers,
 	    .help = "auto calls GLPK if prices leave a gap"}},
@@ -105,6 +116,12 @@ sw_settings_give(struct sw_settings *settings, const struct sw_setting *setting,
 {
 	settings->given |= bit_of(setting);
 	return sw_field_parse(&setting->field, text, settings, NULL, e);
+}
+
+bool
+sw_settings_given(const struct sw_settings *settings, const char *name)
+{
+	return (settings->given & bit_of(sw_setting_find(name))) != 0;
 }
 
 struct entry {

@@ -22,9 +22,10 @@ enum sw_stage {
 	SW_PIPELINE = SW_PREDICT | SW_ESTIMATE | SW_SOLVE | SW_PLACE | SW_LEASE,
 };
 
-enum sw_rule { SW_RESTATEMENT, SW_BAYES, SW_GREEDY, SW_AGNOSTIC };
+enum sw_rule { SW_RESTATEMENT, SW_BAYES, SW_GREEDY, SW_AGNOSTIC, SW_ORACLE };
 enum sw_objective { SW_SHOCKWAVE, SW_PAPER };
 enum sw_opening { SW_OPEN_AUTO, SW_OPEN_RANK, SW_OPEN_MARKET };
+enum sw_replan { SW_REACTIVE, SW_LAZY };
 enum sw_solver { SW_SOLVER_AUTO, SW_SOLVER_PRICE, SW_SOLVER_GLPK };
 
 struct sw_settings {
@@ -32,12 +33,14 @@ struct sw_settings {
 
 	int rule; /* enum sw_rule */
 	bool learn;
-	double guess_s;
+	double guess_s, noise;
+	int seed;
 
 	double round_s, restart_s, min_lease_s;
 	int window;
 	int objective; /* enum sw_objective */
 	int opening;   /* enum sw_opening */
+	int replan;    /* enum sw_replan */
 	bool guard;
 	double k, lambda;
 	int solver; /* enum sw_solver */
@@ -60,9 +63,11 @@ extern const struct sw_settings sw_settings_default;
 /* The setting with this name, or NULL. */
 const struct sw_setting *sw_setting_find(const char *name);
 
-/* Sets a value that no settings file will then override. */
+/* Sets a value that no settings file will then override, and tells whether that was done. */
 int sw_settings_give(struct sw_settings *settings, const struct sw_setting *setting,
     const char *text, struct sw_error *e);
+
+bool sw_settings_given(const struct sw_settings *settings, const char *name);
 
 /* Takes from a settings table the values that were not given. */
 int sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error *e);

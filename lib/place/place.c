@@ -1,6 +1,5 @@
 #include "place/place.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #include "model/fit.h"
@@ -22,13 +21,10 @@ struct placer {
 };
 
 static int
-by_rank(const void *pa, const void *pb)
+by_rank(const void *a, const void *b)
 {
-	const struct sw_job *a = ((const struct candidate *)pa)->job;
-	const struct sw_job *b = ((const struct candidate *)pb)->job;
-	int rank_a = a->rank == 0 ? INT_MAX : a->rank, rank_b = b->rank == 0 ? INT_MAX : b->rank;
-
-	return rank_a != rank_b ? (rank_a > rank_b) - (rank_a < rank_b) : sw_job_order(a, b);
+	return sw_job_rank_order(
+	    ((const struct candidate *)a)->job, ((const struct candidate *)b)->job);
 }
 
 static int
@@ -160,10 +156,10 @@ refusal(struct placer *p, const struct sw_job *job)
 	for (int pool = 0; pool < p->cluster->pools; pool++)
 		if (room(p, pool) > most)
 			most = room(p, pool);
-	return obstacle != NULL
-	    ? obstacle
-	    : sw_arena_printf(&p->jobs->notes, "not yet: needs %d GPUs%s, and %d are free",
-		  job->gpus, p->cluster->pools > 1 ? " of one type" : "", most);
+	if (obstacle != NULL)
+		return obstacle;
+	return sw_arena_printf(&p->jobs->notes, "not yet: needs %d %s, and %d %s free", job->gpus,
+	    sw_fit_unit(job, p->cluster), most, most == 1 ? "is" : "are");
 }
 
 /* Chooses GPUs for gangs of one width: first for those that can return to their former nodes. */

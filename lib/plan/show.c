@@ -97,15 +97,15 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	if (sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 
-	/* Ranked jobs first, then the others that are still of interest. */
-	size_t *order = sw_alloc(jobs->count, sizeof *order), shown = (size_t)plan->stats.jobs;
+	struct sw_job **order = sw_alloc(jobs->count, sizeof(struct sw_job *));
+	size_t shown = 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
-		const struct sw_job *job = &jobs->job[i];
+		struct sw_job *job = &jobs->job[i];
 
 		if (job->status == SW_FINISHED && job->lease.state == SW_NO_LEASE)
 			continue;
-		order[job->rank > 0 ? (size_t)job->rank - 1 : shown++] = i;
+		order[shown++] = job;
 		name_width = (int)fmin(fmax(name_width, width_of(job->name)), WIDEST_NAME);
 		busy += job->place.count;
 		active += job->status == SW_ACTIVE;
@@ -114,12 +114,17 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s to finish all.\n",
 	    snapshot->settings.now, active, busy, snapshot->cluster.up,
 	    sw_show_span(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
-	sw_writef(&w, "%d rounds of %s, planned with a proven gap of %.4f%%.\n\n", jobs->window,
-	    sw_show_span(round, snapshot->settings.round_s), 100 * plan->stats.gap);
+	sw_writef(
+	    &w, "%d rounds of %s, ", jobs->window, sw_show_span(round, snapshot->settings.round_s));
+	if (plan->stats.stopped == SW_STOP_LAZY)
+		sw_writef(&w, "from the last plan.\n\n");
+	else
+		sw_writef(&w, "planned with a proven gap of %.4f%%.\n\n", 100 * plan->stats.gap);
 	sw_writef(
 	    &w, "%-*s gpus    left   rho  %-*s  now\n", name_width, "job", jobs->window, "rounds");
+	sw_jobs_by_rank(order, shown);
 	for (size_t i = 0; i < shown; i++)
-		show_job(&w, jobs, &jobs->job[order[i]], name_width);
+		show_job(&w, jobs, order[i], name_width);
 	free(order);
 	return sw_writer_close(&w, e);
 }

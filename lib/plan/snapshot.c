@@ -45,7 +45,7 @@ sw_snapshot_locate(
 	} table[] = {{"jobs", &files->jobs, true}, {"cluster", &files->cluster, true},
 	    {"epochs", &files->epochs, false}, {"leases", &files->leases, false},
 	    {"settings", &files->settings, false}, {"priors", &files->priors, false},
-	    {"load", &files->load, false}};
+	    {"load", &files->load, false}, {"plan", &files->plan, false}};
 	struct stat status;
 
 	if (stat(folder, &status) == -1)
@@ -93,6 +93,10 @@ sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *f
 	    (files->epochs != NULL &&
 		sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1))
 		return -1;
+	if (s->settings.replan == SW_LAZY && sw_lastplan_read(&s->jobs.last, files->plan, e) == -1)
+		return -1;
+	if (s->settings.rule == SW_ORACLE)
+		return sw_fail(e, "rule: only sw-sim, given a trace, has an oracle");
 	if (isnan(s->settings.now))
 		s->settings.now = latest_time(&s->jobs);
 	return 0;
@@ -104,6 +108,29 @@ sw_snapshot_folder(const char *folder, struct sw_error *e)
 	if (mkdir(folder, 0777) == -1 && errno != EEXIST)
 		return sw_fail(e, "%s: %s", folder, strerror(errno));
 	return 0;
+}
+
+int
+sw_snapshot_write(const struct sw_snapshot *snapshot, const char *folder, struct sw_error *e)
+{
+	const struct sw_snapshot *s = snapshot;
+	struct sw_arena paths = {0};
+
+#define PATH(name) sw_arena_printf(&paths, "%s/%s.tsv", folder, name)
+	bool failed = sw_snapshot_folder(folder, e) == -1 ||
+	    sw_settings_write(&s->settings, PATH("settings"), e) == -1 ||
+	    sw_cluster_write(&s->cluster, PATH("cluster"), e) == -1 ||
+	    sw_jobs_write(&s->jobs, PATH("jobs"), SW_INPUT, e) == -1 ||
+	    sw_epochs_write(&s->jobs, PATH("epochs"), e) == -1 ||
+	    sw_leases_write(&s->jobs, PATH("leases"), e) == -1 ||
+	    sw_priors_write(&s->priors, PATH("priors"), e) == -1 ||
+	    sw_load_write(&s->jobs, s->settings.now, PATH("load"), e) == -1 ||
+	    (s->settings.replan == SW_LAZY &&
+		sw_lastplan_write(&s->jobs.last, PATH("plan"), e) == -1);
+#undef PATH
+
+	sw_arena_free(&paths);
+	return failed ? -1 : 0;
 }
 
 void

@@ -14,7 +14,7 @@ struct sw_snapshot {
 
 /* The files of a snapshot. NULL is a table that is absent. */
 struct sw_snapshot_files {
-	const char *jobs, *cluster, *epochs, *leases, *settings, *priors, *load;
+	const char *jobs, *cluster, *epochs, *leases, *settings, *priors, *load, *plan;
 };
 
 /* The path of a folder's NAME.tsv or NAME.tsv.gz, in the arena, or NULL if it has neither. */
@@ -31,6 +31,9 @@ int sw_snapshot_locate(struct sw_snapshot_files *files, const char *folder, stru
  */
 int sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *files,
     const struct sw_settings *given, struct sw_error *e);
+
+/* Writes every table to a folder, which it makes if need be. */
+int sw_snapshot_write(const struct sw_snapshot *snapshot, const char *folder, struct sw_error *e);
 
 /* Makes a folder unless it is there. */
 int sw_snapshot_folder(const char *folder, struct sw_error *e);

@@ -1,4 +1,4 @@
-/* Reading the epoch log, sw-epochs(5), into the jobs' summaries. */
+/* The epoch log, sw-epochs(5), to and from the jobs' summaries. */
 #ifndef SW_PREDICT_EPOCHS_H
 #define SW_PREDICT_EPOCHS_H
 
@@ -10,5 +10,8 @@
  */
 int sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_error *warning,
     struct sw_error *e);
+
+/* Writes a log that adds up to the jobs' summaries, with the mean time on each row. */
+int sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
 
 #endif

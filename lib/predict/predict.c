@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/random.h"
 #include "model/trajectory.h"
 #include "predict/progress.h"
 #include "predict/regimes.h"
@@ -95,17 +96,14 @@ predict_training(struct predictor *p, struct sw_job *job)
 	double claimed = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
 	struct sw_outlook o = {.rule = p->settings->rule, .epochs = claimed};
 
-	if (claimed == 0)
+	if (claimed == 0 || (o.batch = sw_speeds_batch(&p->speeds, job)) == 0)
 		return false;
-	o.batch = log->batch != 0 ? log->batch : sw_progress_first_batch(job);
 
 	double now_s = sw_speeds_epoch_s(&p->speeds, job, o.batch);
 	double unlogged_s = sw_progress_unlogged_s(job, p->settings->now, p->settings->restart_s);
 
 	if (isnan(now_s))
 		return false;
-	if (o.batch == 0)
-		o.batch = 1;
 	/* One more epoch covers a job that is wrapping up; a broken claim counts for nothing. */
 	if (log->done >= claimed)
 		o.epochs = log->done > ceil(claimed) ? 2.0 * log->done : log->done + 1.0;
@@ -140,6 +138,18 @@ predict_training(struct predictor *p, struct sw_job *job)
 }
 
 static void
+add_noise(const struct sw_settings *settings, struct sw_job *job)
+{
+	struct sw_random random = sw_random_named(settings->seed, job->name, "noise");
+	double factor = 1 + settings->noise * (2 * sw_random_unit(&random) - 1);
+
+	job->remaining_s *= factor;
+	job->remaining_hi_s *= factor;
+	for (struct sw_pair *t = job->epoch_s.pair; t < job->epoch_s.pair + job->epoch_s.count; t++)
+		t->value = fmax(sw_number_round(t->value * factor, 6), SW_MIN_EPOCH_S);
+}
+
+static void
 predict_job(struct predictor *p, struct sw_job *job)
 {
 	if (sw_job_ended(job, p->settings->now)) {
@@ -154,6 +164,8 @@ predict_job(struct predictor *p, struct sw_job *job)
 		list_past(p, job);
 		predict_plain(p, job);
 	}
+	if (p->settings->noise > 0)
+		add_noise(p->settings, job);
 	job->remaining_s = fmax(sw_number_round(job->remaining_s, 3), 1e-3);
 	job->remaining_hi_s = fmax(sw_number_round(job->remaining_hi_s, 3), job->remaining_s);
 	job->total_s = sw_number_round(job->attained_s + job->remaining_s, 3);

@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "model/trajectory.h"
+#include "predict/progress.h"
 
 struct sw_sample {
 	const char *model;
@@ -169,6 +170,15 @@ sw_speeds_epoch_s(struct sw_speeds *speeds, const struct sw_job *job, int batch)
 	/* A sample of another width is the last resort, and is taken to scale linearly. */
 	epoch_s = x->gpus == 0 || job->gpus == 0 ? x->epoch_s : x->epoch_s * x->gpus / job->gpus;
 	return fmax(sw_number_round(epoch_s, 6), SW_MIN_EPOCH_S);
+}
+
+int
+sw_speeds_batch(struct sw_speeds *speeds, const struct sw_job *job)
+{
+	int batch = job->log.batch != 0 ? job->log.batch : sw_progress_first_batch(job);
+	const struct sw_sample *x = batch == 0 ? nearest_sample(speeds, job, 0) : NULL;
+
+	return x != NULL ? x->batch : batch;
 }
 
 void

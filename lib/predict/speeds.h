@@ -18,6 +18,9 @@ struct sw_speeds {
 /* The time of one epoch at this batch size, or NAN if nothing is known. */
 double sw_speeds_epoch_s(struct sw_speeds *speeds, const struct sw_job *job, int batch);
 
+/* The job's present batch size, else the least that its model was timed at, else 0. */
+int sw_speeds_batch(struct sw_speeds *speeds, const struct sw_job *job);
+
 void sw_speeds_free(struct sw_speeds *speeds);
 
 #endif

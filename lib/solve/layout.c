@@ -159,13 +159,13 @@ lay_whole(struct layout *l, size_t j, int n)
 }
 
 static double
-turn_key(const struct sw_bidder *b, enum style style)
+turn_key(const struct sw_problem *p, const struct sw_bidder *b, enum style style)
 {
 	double continues = b->held > 0 || (b->running && b->first == 0);
 
 	switch (style) {
 	case BY_RANK:
-		return continues;
+		return p->ranked ? 0 : continues;
 	case RUNNING_THEN_WIDE:
 		return continues * SW_MAX_INT + b->gpus;
 	default:
@@ -188,7 +188,7 @@ lay_all(struct layout *l, const int *count, enum style style, struct turn *turn)
 		l->s->count[j] = b->held;
 		if (count[j] > b->held) {
 			l->demand[b->pool * (p->window + 1) + count[j] - b->held] += b->gpus;
-			turn[turns++] = (struct turn){turn_key(b, style), j};
+			turn[turns++] = (struct turn){turn_key(p, b, style), j};
 		}
 	}
 	sw_sort(turn, turns, sizeof *turn, by_key);

@@ -1,5 +1,6 @@
 #include "solve/solve.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "base/number.h"
 #include "solve/bids.h"
 #include "solve/branch.h"
+#include "solve/lazy.h"
 #include "solve/lp.h"
 #include "solve/opening.h"
 #include "table/writer.h"
@@ -37,9 +39,8 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 	}
 }
 
-/* Ranks the jobs and runs the opening. Release *p with sw_problem_free, even after a failure. */
-static int
-open_problem(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
+int
+sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e)
 {
 	*p = (struct sw_problem){.cluster = cluster,
@@ -68,6 +69,11 @@ solve_window(struct sw_problem *p, struct sw_jobs *jobs, struct sw_stats *stats)
 	struct sw_schedule best;
 	struct sw_prices root;
 
+	if (settings->replan == SW_LAZY && sw_lazy_follow(p, jobs)) {
+		*stats = (struct sw_stats){NAN, NAN, NAN, .jobs = (int)p->count, .solver = "lazy",
+		    .stopped = SW_STOP_LAZY};
+		return;
+	}
 	sw_bids_tabulate(p);
 	sw_schedule_init(&best, p);
 	*stats = (struct sw_stats){.jobs = (int)p->count, .solver = "price"};
@@ -81,9 +87,7 @@ solve_window(struct sw_problem *p, struct sw_jobs *jobs, struct sw_stats *stats)
 	}
 	stats->objective = best.objective;
 	stats->gap = sw_problem_gap(stats->bound, best.objective);
-	free(jobs->matrix);
-	jobs->window = p->window;
-	jobs->matrix = sw_alloc(jobs->count, (size_t)p->window);
+	sw_jobs_clear_matrix(jobs, p->window);
 	for (size_t j = 0; j < p->count; j++) {
 		struct sw_job *job = p->bidder[j].job;
 
@@ -91,6 +95,8 @@ solve_window(struct sw_problem *p, struct sw_jobs *jobs, struct sw_stats *stats)
 		    (size_t)p->window);
 		job->request = best.run[j * p->window];
 	}
+	if (settings->replan == SW_LAZY)
+		sw_lazy_remember(jobs);
 	free(root.price);
 	sw_schedule_free(&best);
 }
@@ -101,15 +107,18 @@ sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 {
 	double began = sw_clock_seconds();
 	struct sw_problem p;
-	int status = open_problem(&p, jobs, cluster, settings, e);
+	int status = sw_solve_open(&p, jobs, cluster, settings, e);
 
 	if (status == 0) {
 		solve_window(&p, jobs, stats);
 		stats->opening = p.ranked ? "rank" : "market";
 		stats->seconds = sw_number_round(sw_clock_seconds() - began, 6);
 	}
-	if (status == 0 && lp != NULL)
+	if (status == 0 && lp != NULL) {
+		if (p.tables == NULL)
+			sw_bids_tabulate(&p);
 		status = sw_lp_write(&p, lp, e);
+	}
 	sw_problem_free(&p);
 	return status;
 }
@@ -120,9 +129,9 @@ sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
 {
 	struct sw_problem p;
 	struct sw_stats stats;
-	int status = open_problem(&p, jobs, cluster, settings, e);
+	int status = sw_solve_open(&p, jobs, cluster, settings, e);
 
-	if (status == 0 && !p.ranked)
+	if (status == 0 && (!p.ranked || settings->replan == SW_LAZY))
 		solve_window(&p, jobs, &stats);
 	sw_problem_free(&p);
 	return status;
@@ -131,7 +140,8 @@ sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
 int
 sw_stats_write(const struct sw_stats *stats, const char *path, struct sw_error *e)
 {
-	static const char *const stops[] = {"gap", "price", "effort", "time", "error", NULL};
+	static const char *const stops[] = {
+	    "gap", "price", "effort", "time", "error", "lazy", NULL};
 	static const struct sw_field fields[] = {
 	    {SW_FIELD("objective", SW_REAL, struct sw_stats, objective)},
 	    {SW_FIELD("bound", SW_REAL, struct sw_stats, bound)},

@@ -2,9 +2,16 @@
 #ifndef SW_SOLVE_SOLVE_H
 #define SW_SOLVE_SOLVE_H
 
-#include "model/jobs.h"
+#include "solve/problem.h"
 
-enum sw_stop { SW_STOP_GAP, SW_STOP_PRICE, SW_STOP_EFFORT, SW_STOP_TIME, SW_STOP_ERROR };
+enum sw_stop {
+	SW_STOP_GAP,
+	SW_STOP_PRICE,
+	SW_STOP_EFFORT,
+	SW_STOP_TIME,
+	SW_STOP_ERROR,
+	SW_STOP_LAZY
+};
 
 /* The row of sw-stats(5). */
 struct sw_stats {
@@ -20,6 +27,10 @@ int sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster,
 
 /* Gives the same request, rank and pool, but solves the window only if they depend on it. */
 int sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
+    const struct sw_settings *settings, struct sw_error *e);
+
+/* The first half of both: ranks and the opening. Release *p with sw_problem_free in any case. */
+int sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 
 int sw_stats_write(const struct sw_stats *stats, const char *path, struct sw_error *e);

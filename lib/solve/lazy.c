@@ -1,0 +1,100 @@
+#include "solve/lazy.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The round of its plan that a job is in now, or -1 if there is none. */
+static int
+round_of(const struct sw_problem *p, const struct sw_lastplan *last, const struct sw_job *job,
+    const struct sw_planned *row)
+{
+	double round =
+	    row == NULL ? -1 : floor((job->now - row->now) / p->settings->round_s + 1e-9);
+
+	return round >= 0 && round < last->window ? (int)round : -1;
+}
+
+static bool
+must_run(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	return b->tenure == SW_PINNED || b->tenure == SW_DRAINS ||
+	    (b->tenure == SW_STAYS && b->job->lease.since + p->settings->min_lease_s > b->job->now);
+}
+
+struct usage {
+	double used;
+	int narrowest; /* of the jobs that wait and could be preempted; 0 if there is none */
+};
+
+static bool
+tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *usage)
+{
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		const struct sw_planned *row = sw_lastplan_find(last, b->job->name);
+		int t = round_of(p, last, b->job, row);
+		int pool = t == -1 ? -1 : sw_cluster_pool(p->cluster, row->pool);
+
+		if (pool == -1 || (row->run[t] ? b->tenure == SW_LEAVING : must_run(p, b)))
+			return false;
+		if (row->run[t])
+			usage[pool].used += b->gpus;
+		else if (b->job->preemptible && b->tenure != SW_LEAVING &&
+		    (usage[pool].narrowest == 0 || b->gpus < usage[pool].narrowest))
+			usage[pool].narrowest = b->gpus;
+	}
+	return true;
+}
+
+static bool
+holds(const struct sw_problem *p, const struct sw_lastplan *last)
+{
+	struct usage *usage = sw_alloc((size_t)p->cluster->pools, sizeof *usage);
+	bool sound = p->count > 0 && p->count == last->count && tally(p, last, usage);
+
+	for (int pool = 0; pool < p->cluster->pools && sound; pool++) {
+		double idle = p->cluster->pool[pool].up - usage[pool].used;
+
+		sound = idle >= 0 && (usage[pool].narrowest == 0 || usage[pool].narrowest > idle);
+	}
+	free(usage);
+	return sound;
+}
+
+bool
+sw_lazy_follow(const struct sw_problem *p, struct sw_jobs *jobs)
+{
+	const struct sw_lastplan *last = &jobs->last;
+
+	if (!holds(p, last))
+		return false;
+	sw_jobs_clear_matrix(jobs, p->window);
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		struct sw_job *job = b->job;
+		const struct sw_planned *row = sw_lastplan_find(last, job->name);
+		int t = round_of(p, last, job, row);
+
+		memcpy(&jobs->matrix[(job - jobs->job) * p->window], row->run + t,
+		    (size_t)fmin(last->window - t, p->window));
+		job->request = row->run[t];
+		job->rank = row->rank;
+		job->pool = p->cluster->pool[sw_cluster_pool(p->cluster, row->pool)].type;
+		job->reason = job->request ? NULL : job->reason;
+	}
+	return true;
+}
+
+void
+sw_lazy_remember(struct sw_jobs *jobs)
+{
+	sw_lastplan_free(&jobs->last);
+	jobs->last.window = jobs->window;
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+
+		if (job->rank != 0)
+			sw_lastplan_add(&jobs->last,
+			    &(struct sw_planned){job->name, job->pool, job->now, job->rank,
+				&jobs->matrix[i * jobs->window]});
+	}
+}
