@@ -19,6 +19,7 @@ static const struct sw_field options[] = {
     {FILE_OPTION("jobs", files.jobs), .help = "other jobs than the snapshot's"},
     {FILE_OPTION("cluster", files.cluster), .help = "other nodes than the snapshot's"},
     {FILE_OPTION("leases", files.leases), .help = "other leases than the snapshot's"},
+    {FILE_OPTION("accounts", files.accounts), .help = "another account tree than the snapshot's"},
     {FILE_OPTION("next", next), .help = "write the leases as they are after the actions"},
     {FILE_OPTION("lp", plan.lp), .help = "write the problem in CPLEX LP format"},
     {FILE_OPTION("stats", stats), .help = "write the objective, bound, gap and time"},

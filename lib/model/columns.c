@@ -63,6 +63,11 @@ static const struct sw_field estimated[] = {
     {0},
 };
 
+static const struct sw_field budgeted[] = {
+    {JOB("weight", SW_REAL, share_weight), 0, 1e30},
+    {0},
+};
+
 static const struct sw_field explained[] = {
     {JOB("reason", SW_TEXT, reason)},
     {0},
@@ -84,8 +89,9 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
     {SW_INPUT, SW_PREDICT, training},
     {SW_PREDICT, SW_ESTIMATE | SW_SOLVE, predicted},
-    {SW_ESTIMATE, SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
+    {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
     {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE, explained},
+    {SW_BUDGET, 0, budgeted},
     {SW_SOLVE, SW_PLACE, solved},
     {SW_PLACE, SW_LEASE, placed},
     {0},
@@ -108,6 +114,8 @@ sw_columns_required(enum sw_stage stage)
 	switch (stage) {
 	case SW_ESTIMATE:
 		return "job submit gpus attained_s remaining_s";
+	case SW_BUDGET:
+		return "job gpus status";
 	case SW_SOLVE:
 		return "job gpus attained_s remaining_s status age_s contention rho";
 	case SW_PLACE:

@@ -21,6 +21,7 @@ const struct sw_job sw_job_default = {
     .contention = 1,
     .rho = 1,
     .h_s = NAN,
+    .share_weight = NAN,
 };
 
 bool
@@ -39,6 +40,12 @@ double
 sw_job_restart_s(const struct sw_job *job, double default_s)
 {
 	return isnan(job->restart_s) ? default_s : job->restart_s;
+}
+
+double
+sw_job_weight(const struct sw_job *job)
+{
+	return isnan(job->share_weight) ? job->weight : job->share_weight;
 }
 
 int

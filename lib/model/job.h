@@ -56,6 +56,9 @@ struct sw_job {
 	double now, age_s, contention, rho, h_s;
 	const char *reason; /* later stages replace it */
 
+	/* sw-budget. It is written as `weight`, and kept apart so that rounds do not compound. */
+	double share_weight;
+
 	/* sw-solve; the matrix is in struct sw_jobs */
 	int request; /* r0 */
 	int rank;
@@ -79,6 +82,9 @@ double sw_job_start(const struct sw_job *job);
 
 /* Its own restart cost, or else the cluster's. */
 double sw_job_restart_s(const struct sw_job *job, double default_s);
+
+/* What multiplies its budget: sw-budget's weight if it has one, else its own. */
+double sw_job_weight(const struct sw_job *job);
 
 /* The order of rows: by submission, then by name. */
 int sw_job_order(const struct sw_job *a, const struct sw_job *b);

@@ -16,10 +16,11 @@ enum sw_stage {
 	SW_INPUT = 1 << 0,
 	SW_PREDICT = 1 << 1,
 	SW_ESTIMATE = 1 << 2,
-	SW_SOLVE = 1 << 3,
-	SW_PLACE = 1 << 4,
-	SW_LEASE = 1 << 5,
-	SW_PIPELINE = SW_PREDICT | SW_ESTIMATE | SW_SOLVE | SW_PLACE | SW_LEASE,
+	SW_BUDGET = 1 << 3, /* runs only if there are accounts */
+	SW_SOLVE = 1 << 4,
+	SW_PLACE = 1 << 5,
+	SW_LEASE = 1 << 6,
+	SW_PIPELINE = SW_PREDICT | SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE,
 };
 
 enum sw_rule { SW_RESTATEMENT, SW_BAYES, SW_GREEDY, SW_AGNOSTIC, SW_ORACLE };
@@ -35,6 +36,8 @@ struct sw_settings {
 	bool learn;
 	double guess_s, noise;
 	int seed;
+
+	double half_life_s;
 
 	double round_s, restart_s, min_lease_s;
 	int window;

@@ -6,15 +6,18 @@
 
 /* Writes what the pipe would carry after a stage: the columns of all stages up to it. */
 static int
-keep(const struct sw_plan *plan, struct sw_jobs *jobs, enum sw_stage stage, const char *name,
-    struct sw_error *e)
+keep(const struct sw_plan *plan, struct sw_snapshot *snapshot, enum sw_stage stage,
+    const char *name, struct sw_error *e)
 {
-	if (plan->keep == NULL)
+	struct sw_jobs *jobs = &snapshot->jobs;
+	unsigned run = snapshot->ledger.listed > 0 ? SW_PIPELINE : SW_PIPELINE & ~SW_BUDGET;
+
+	if (plan->keep == NULL || !(stage & run))
 		return 0;
 	if (sw_snapshot_folder(plan->keep, e) == -1)
 		return -1;
 	return sw_jobs_write(jobs, sw_arena_printf(&jobs->notes, "%s/%s.tsv", plan->keep, name),
-	    (2 * stage - 1) & SW_PIPELINE, e);
+	    (2 * stage - 1) & run, e);
 }
 
 int
@@ -25,13 +28,16 @@ sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error
 	struct sw_jobs *jobs = &snapshot->jobs;
 
 	sw_predict(jobs, &snapshot->priors, settings);
-	if (keep(plan, jobs, SW_PREDICT, "predict", e) == -1)
+	if (keep(plan, snapshot, SW_PREDICT, "predict", e) == -1)
 		return -1;
 	sw_estimate(jobs, cluster, settings);
-	if (keep(plan, jobs, SW_ESTIMATE, "estimate", e) == -1 ||
+	if (keep(plan, snapshot, SW_ESTIMATE, "estimate", e) == -1)
+		return -1;
+	sw_ledger_weigh(&snapshot->ledger, jobs, cluster, settings);
+	if (keep(plan, snapshot, SW_BUDGET, "budget", e) == -1 ||
 	    sw_solve(jobs, cluster, settings, plan->lp, &plan->stats, e) == -1 ||
-	    keep(plan, jobs, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
-	    keep(plan, jobs, SW_PLACE, "place", e) == -1 ||
+	    keep(plan, snapshot, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
+	    keep(plan, snapshot, SW_PLACE, "place", e) == -1 ||
 	    sw_lease_decide(&plan->actions, jobs, settings, e) == -1)
 		return -1;
 	if (plan->keep == NULL)

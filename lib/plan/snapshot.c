@@ -45,7 +45,8 @@ sw_snapshot_locate(
 	} table[] = {{"jobs", &files->jobs, true}, {"cluster", &files->cluster, true},
 	    {"epochs", &files->epochs, false}, {"leases", &files->leases, false},
 	    {"settings", &files->settings, false}, {"priors", &files->priors, false},
-	    {"load", &files->load, false}, {"plan", &files->plan, false}};
+	    {"load", &files->load, false}, {"plan", &files->plan, false},
+	    {"accounts", &files->accounts, false}, {"usage", &files->usage, false}};
 	struct stat status;
 
 	if (stat(folder, &status) == -1)
@@ -89,6 +90,7 @@ sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *f
 	    sw_jobs_read(&s->jobs, files->jobs, SW_PREDICT, e) == -1 ||
 	    sw_leases_read(&s->jobs, files->leases, e) == -1 ||
 	    sw_load_read(&s->jobs, files->load, e) == -1 ||
+	    sw_ledger_read(&s->ledger, files->accounts, files->usage, e) == -1 ||
 	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1) ||
 	    (files->epochs != NULL &&
 		sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1))
@@ -124,6 +126,7 @@ sw_snapshot_write(const struct sw_snapshot *snapshot, const char *folder, struct
 	    sw_epochs_write(&s->jobs, PATH("epochs"), e) == -1 ||
 	    sw_leases_write(&s->jobs, PATH("leases"), e) == -1 ||
 	    sw_priors_write(&s->priors, PATH("priors"), e) == -1 ||
+	    sw_ledger_write(&s->ledger, PATH("accounts"), PATH("usage"), e) == -1 ||
 	    sw_load_write(&s->jobs, s->settings.now, PATH("load"), e) == -1 ||
 	    (s->settings.replan == SW_LAZY &&
 		sw_lastplan_write(&s->jobs.last, PATH("plan"), e) == -1);
@@ -139,4 +142,5 @@ sw_snapshot_free(struct sw_snapshot *snapshot)
 	sw_cluster_free(&snapshot->cluster);
 	sw_jobs_free(&snapshot->jobs);
 	sw_priors_free(&snapshot->priors);
+	sw_ledger_free(&snapshot->ledger);
 }

@@ -3,18 +3,21 @@
 #define SW_PLAN_SNAPSHOT_H
 
 #include "predict/priors.h"
+#include "share/ledger.h"
 
 struct sw_snapshot {
 	struct sw_settings settings;
 	struct sw_cluster cluster;
 	struct sw_jobs jobs; /* with their leases, logs and archived load */
 	struct sw_priors priors;
+	struct sw_ledger ledger;
 	struct sw_error warning; /* empty unless the reading has something to tell */
 };
 
 /* The files of a snapshot. NULL is a table that is absent. */
 struct sw_snapshot_files {
 	const char *jobs, *cluster, *epochs, *leases, *settings, *priors, *load, *plan;
+	const char *accounts, *usage;
 };
 
 /* The path of a folder's NAME.tsv or NAME.tsv.gz, in the arena, or NULL if it has neither. */

@@ -77,7 +77,7 @@ sw_bids_rank(struct sw_problem *p)
 		sw_budget_grant(p);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
 		if (paper) {
-			b->budget = b->job->weight *
+			b->budget = sw_job_weight(b->job) *
 			    fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
 			    ((double)p->count * p->gpus);
 			b->score = paper_bid(p, b);

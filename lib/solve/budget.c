@@ -29,6 +29,6 @@ sw_budget_grant(struct sw_problem *p)
 		b->budget = 1 + pow(reach, 10) * (1 + (b->gpus - 1) * width * width);
 		if (p->settings->guard && slack_s < p->settings->round_s * (b->running ? 5 : 1))
 			b->budget += 1000.0 * (double)p->count;
-		b->budget *= job->weight;
+		b->budget *= sw_job_weight(job);
 	}
 }

@@ -1,0 +1,113 @@
+#include "share/rivals.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_SHARES 1e-12 /* for zero shares, which get only what nobody else wants */
+
+size_t
+sw_rivals_account(struct sw_tree *tree, const struct sw_job *job)
+{
+	size_t i = sw_tree_find(tree, job->account, job->account ? NULL : job->user, NULL);
+
+	if (i == SW_NONE)
+		return sw_tree_find(tree, SW_OTHERS, NULL, NULL);
+	return job->account != NULL ? i : tree->assoc[i].up;
+}
+
+size_t
+sw_rivals_member(struct sw_tree *tree, size_t account, const char *user)
+{
+	const char *name = tree->assoc[account].account;
+	size_t i = sw_tree_find(tree, name, user, NULL);
+
+	return i != SW_NONE ? i : sw_tree_graft(tree, account, name, user);
+}
+
+/* Each active job's association, or SW_NONE. The tree may grow. */
+static size_t *
+find_members(struct sw_tree *tree, const struct sw_jobs *jobs)
+{
+	size_t *member = sw_alloc(jobs->count, sizeof *member);
+
+	for (size_t j = 0; j < jobs->count; j++) {
+		const struct sw_job *job = &jobs->job[j];
+
+		member[j] = job->status != SW_ACTIVE
+		    ? SW_NONE
+		    : sw_rivals_member(
+			  tree, sw_rivals_account(tree, job), job->user ? job->user : SW_OTHERS);
+	}
+	return member;
+}
+
+/* Adds each rival to its parent, from the leaves up. */
+static void
+sum_up(struct sw_rival *rival, struct sw_tree *tree)
+{
+	for (size_t i = tree->count - 1; i > 0; i--) {
+		struct sw_assoc *a = &tree->assoc[i];
+		struct sw_rival *parent = &rival[a->level];
+
+		if (rival[i].jobs == 0)
+			continue;
+		rival[i].assoc = a;
+		rival[i].shares = a->inherits ? 1 : fmax(a->shares, LEAST_SHARES);
+		parent->children++;
+		parent->jobs += rival[i].jobs;
+		parent->demand += rival[i].demand;
+		parent->held += rival[i].held;
+	}
+	rival[0].assoc = &tree->assoc[0];
+}
+
+/* Lays the children of each rival side by side in order[], which puts parents first. */
+static void
+line_up(struct sw_rivals *rivals, const struct sw_tree *tree)
+{
+	rivals->order = sw_alloc(tree->count, sizeof(struct sw_rival *));
+	rivals->order[rivals->count++] = &rivals->by_assoc[0];
+	for (size_t i = 0; i < tree->count; i++) {
+		struct sw_rival *r = &rivals->by_assoc[i];
+		struct sw_rival *parent = &rivals->by_assoc[tree->assoc[i].level];
+
+		r->child = rivals->order + rivals->count;
+		rivals->count += r->children;
+		r->children = 0;
+		if (i > 0 && r->jobs > 0)
+			parent->child[parent->children++] = r;
+	}
+}
+
+void
+sw_rivals_gather(struct sw_rivals *rivals, struct sw_tree *tree, const struct sw_jobs *jobs)
+{
+	size_t *member = find_members(tree, jobs);
+
+	*rivals = (struct sw_rivals){.of_job = sw_alloc(jobs->count, sizeof(struct sw_rival *)),
+	    .by_assoc = sw_alloc(tree->count, sizeof *rivals->by_assoc)};
+	for (size_t j = 0; j < jobs->count; j++) {
+		const struct sw_job *job = &jobs->job[j];
+
+		if (member[j] == SW_NONE)
+			continue;
+
+		struct sw_rival *r = rivals->of_job[j] = &rivals->by_assoc[member[j]];
+
+		r->jobs++;
+		r->demand += job->gpus;
+		r->held += job->place.count > 0 ? job->gpus : 0;
+		r->weight += job->weight;
+	}
+	free(member);
+	sum_up(rivals->by_assoc, tree);
+	line_up(rivals, tree);
+}
+
+void
+sw_rivals_free(struct sw_rivals *rivals)
+{
+	free(rivals->order);
+	free(rivals->of_job);
+	free(rivals->by_assoc);
+}

@@ -1,0 +1,40 @@
+/* The part of the account tree that competes now: the associations with active jobs. */
+#ifndef SW_SHARE_RIVALS_H
+#define SW_SHARE_RIVALS_H
+
+#include "model/jobs.h"
+#include "share/tree.h"
+
+#define SW_OTHERS                                                                                  \
+	"*" /* the account of jobs whose own is unknown, and the user of those with none */
+
+struct sw_rival {
+	struct sw_assoc *assoc;
+	struct sw_rival **child; /* in no fixed order */
+	size_t children, jobs;
+	double shares;       /* above 0 */
+	double demand, held; /* GPUs of its active jobs, and of those with a place */
+	double weight;       /* the sum of those jobs' own */
+
+	double gpus, bits, shares_on; /* for the ledger to work in */
+};
+
+struct sw_rivals {
+	struct sw_rival **order; /* the root, then parents before their children */
+	size_t count;
+	struct sw_rival **of_job; /* its user's; NULL for a job that is not active */
+	struct sw_rival *by_assoc;
+};
+
+/* A job's account: its own, or else its user's first, or else SW_OTHERS, which must exist. */
+size_t sw_rivals_account(struct sw_tree *tree, const struct sw_job *job);
+
+/* A user's association with an account. One that the tree lacks is added. */
+size_t sw_rivals_member(struct sw_tree *tree, size_t account, const char *user);
+
+/* Fills *rivals, which borrows from the tree until sw_rivals_free. */
+void sw_rivals_gather(struct sw_rivals *rivals, struct sw_tree *tree, const struct sw_jobs *jobs);
+
+void sw_rivals_free(struct sw_rivals *rivals);
+
+#endif

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# sw-budget, and the account tree as a table.
+
+load helper
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tsv 'node|gpus' 'n1|8' >cluster.tsv
+	tsv 'account|shares' 'a|4' 'b|1' >accounts.tsv
+}
+
+# weights [OPTION ...]: the weights of jobs.tsv.
+weights() {
+	sw-budget --accounts accounts.tsv --cluster cluster.tsv "$@" jobs.tsv | columns job weight
+}
+
+# active ROW ...: writes jobs.tsv from rows of job|account|user|weight.
+active() {
+	tsv 'job|account|user|weight|gpus|status' "${@/%/|1|active}" >jobs.tsv
+}
+
+@test "with nothing owed, weights follow the shares and are divided among a user's jobs" {
+	active 'j1|a|u|' 'j2|b|v|3' 'j3|b|v|'
+	weights | same 'j1|1' 'j2|0.1875' 'j3|0.0625'
+}
+
+@test "a job that is not active keeps its weight and takes none from the others" {
+	tsv 'job|account|weight|gpus|status' 'j1|a||1|active' 'j2|a|7|1|finished' >jobs.tsv
+	weights | same 'j1|1' 'j2|7'
+}
+
+@test "past usage lowers a weight" {
+	tsv 'account|usage' 'a|500' 'b|0' >accounts.tsv
+	active 'j1|a||' 'j2|b||'
+	weights | same 'j1|0.25' 'j2|1'
+}
+
+@test "an account that is owed much outweighs one with more shares" {
+	tsv 'account|credit_s' 'a|-9000' 'b|9000' 'gone|5' >usage.tsv
+	active 'j1|a||' 'j2|b||'
+	weights --usage usage.tsv >got
+	holds "$(sed -n 's/j1|//p' got) < 1e-9"
+	grep -qx 'j2|1' got
+}
+
+@test "the children of an account whose shares are parent compete with its siblings" {
+	tsv 'account|parent|shares' 'a||1' 'p||parent' 'b|p|2' >accounts.tsv
+	active 'j1|a||' 'j2|b||'
+	weights | same 'j1|0.5' 'j2|1'
+}
+
+@test "a job without an account is in its user's, and an unknown account is named" {
+	tsv 'account|user|shares' 'a||4' 'a|u|' >accounts.tsv
+	active 'j1||u|' 'j2|typo|v|'
+	weights 2>said | same 'j1|1' 'j2|0.25'
+	grep -q "jobs.tsv:3: account: 'typo' is not in accounts.tsv" said
+}
+
+@test "sw-plan runs the stage if and only if the snapshot has accounts, as the pipe does" {
+	cp -R "$ROOT/examples/snapshot" D
+	sw-plan --keep plain D >/dev/null
+	[ ! -e plain/budget.tsv ]
+	cp "$ROOT/examples/accounts.tsv" D
+	tsv 'account|credit_s' 'teaching|-500' 'vision|-90000' 'language|90000' >D/usage.tsv
+	sw-plan --keep kept D >/dev/null
+	sw-budget --accounts D/accounts.tsv --usage D/usage.tsv --cluster D/cluster.tsv \
+		kept/estimate.tsv | cmp - kept/budget.tsv
+	sw-solve --cluster D/cluster.tsv --leases D/leases.tsv kept/budget.tsv | cmp - kept/solve.tsv
+	# Within research, language is owed, so chi's two jobs come before all of vision's.
+	columns rank user <kept/solve.tsv | grep -v '^|\|dev' | sort -n | head -2 | cut -d '|' -f 2 |
+		same chi chi
+}
+
+@test "a cycle, an unknown parent, a negative share or a repeat is refused with its line" {
+	active 'j1|a||'
+	refused() {
+		tsv 'account|user|parent|shares' "${@:2}" >accounts.tsv
+		refuses "accounts.tsv:$1" sw-budget --accounts accounts.tsv --cluster cluster.tsv jobs.tsv
+	}
+	refused '4: parent: a cycle' 'a||c|' 'b||a|' 'c||b|' 'd||c|'
+	refused '2: parent: a cycle' 'a||a|'
+	refused '3: parent: a cycle' 'a|||' 'root||a|'
+	refused "3: parent: 'x' is unknown" 'a|||' 'b||x|'
+	refused "2: account: 'x' is unknown" 'x|u||'
+	refused "3: shares: '-1'" 'a|||' 'a|u||-1'
+	refused "4: user: 'u' is repeated from line 3" 'a|||' 'a|u||' 'a|u||2'
+}
