@@ -26,6 +26,7 @@ CI_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy python3 time
 
 LIBRARY = $(BUILD)/libshockwave.a
 LIB_SOURCES = $(wildcard lib/*/*.c)
+CATALOGS = $(sort $(wildcard examples/catalogs/*.tsv))
 SCRIPTS = $(wildcard tools/*.sh tools/*.py)
 C_TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 TOOLS = $(C_TOOLS) $(patsubst tools/%,$(BUILD)/bin/%,$(basename $(SCRIPTS)))
@@ -42,7 +43,12 @@ $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/catalogs.o: lib/gen/embed.sh lib/gen/catalog.h $(CATALOGS)
+	@mkdir -p $(@D)
+	lib/gen/embed.sh $(CATALOGS) >$(BUILD)/catalogs.c
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $(BUILD)/catalogs.c
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/catalogs.o
 	rm -f $@
 	$(AR) rcs $@ $^
 
@@ -75,7 +81,7 @@ deps-ci:
 
 # `make -j deps check` must not compile before the packages are there.
 ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
-$(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c tools/*.c t/*/*.c examples/*.c)): | deps
+$(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c tools/*.c t/*/*.c examples/*.c) catalogs.c): | deps
 endif
 
 demo: all

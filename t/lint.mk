@@ -3,7 +3,7 @@
 sources = $(sort $(shell find $(1) -type f \( $(foreach end,$(2),-name '*.$(end)' -o) -false \)))
 
 C_FILES = $(call sources,lib tools t examples,c h)
-SHELL_FILES = .ci/run $(call sources,tools t examples,sh bash bats)
+SHELL_FILES = .ci/run $(call sources,lib tools t examples,sh bash bats)
 PYTHON_SOURCES = $(call sources,lib tools examples,py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(call sources,t,py)
 

@@ -103,14 +103,6 @@ sw_lease_decide(struct sw_actions *actions, const struct sw_jobs *jobs,
 }
 
 static void
-suspend(struct sw_lease *lease, double now)
-{
-	lease->served_s = sw_lease_served_s(lease, now);
-	lease->since = NAN;
-	lease->state = SW_SUSPENDED;
-}
-
-static void
 dispatch(struct sw_job *job, double now, struct sw_arena *arena)
 {
 	struct sw_lease *lease = &job->lease;
@@ -134,7 +126,7 @@ sw_lease_advance(struct sw_jobs *jobs, double now)
 		if (todo & 1U << SW_COMPLETE)
 			job->lease = sw_job_default.lease;
 		if (todo & (1U << SW_LAPSE | 1U << SW_CREATE))
-			suspend(&job->lease, now);
+			sw_lease_suspend(&job->lease, now);
 		if (todo & 1U << SW_CREATE)
 			dispatch(job, now, &jobs->arena);
 		if (todo & 1U << SW_EXTEND)
@@ -142,7 +134,7 @@ sw_lease_advance(struct sw_jobs *jobs, double now)
 	}
 	for (size_t i = 0; i < jobs->orphans; i++)
 		if (sw_lease_live(&jobs->orphan[i]))
-			suspend(&jobs->orphan[i], now);
+			sw_lease_suspend(&jobs->orphan[i], now);
 }
 
 int

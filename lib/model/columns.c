@@ -102,8 +102,8 @@ sw_column_find(unsigned writers, const char *name)
 {
 	const struct sw_field *field = NULL;
 
-	for (const struct sw_columns *c = sw_column_list; c->fields != NULL && field == NULL; c++)
-		if (c->writers & writers)
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+		if ((c->writers & writers) && sw_field_find(c->fields, name) != NULL)
 			field = sw_field_find(c->fields, name);
 	return field;
 }

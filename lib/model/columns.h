@@ -12,7 +12,7 @@ struct sw_columns {
 /* In the order of output. Ends with an entry whose fields are NULL. */
 extern const struct sw_columns sw_column_list[];
 
-/* The column with this name among those that these stages write, or NULL. */
+/* The column with this name as the last of these stages writes it, or NULL. */
 const struct sw_field *sw_column_find(unsigned writers, const char *name);
 
 /* The columns that a stage cannot do without, in the form that sw_reader_open takes. */

@@ -184,8 +184,10 @@ choose_sources(const struct sw_jobs *jobs, unsigned stages, size_t *count)
 	}
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		for (const struct sw_field *f = c->fields; f->name != NULL; f++)
-			if ((c->writers & stages) && sw_index_find(&present, f->name) == SW_NONE)
-				n = add_field(source, n, f, jobs->window);
+			if ((c->writers & stages) &&
+			    sw_index_add(&present, f->name, room + n) == room + n)
+				n = add_field(
+				    source, n, sw_column_find(stages, f->name), jobs->window);
 	sw_index_free(&present);
 	*count = n;
 	return source;

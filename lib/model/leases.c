@@ -101,3 +101,11 @@ sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e
 	}
 	return sw_writer_close(&w, e);
 }
+
+void
+sw_lease_suspend(struct sw_lease *lease, double now)
+{
+	lease->served_s = sw_lease_served_s(lease, now);
+	lease->since = NAN;
+	lease->state = SW_SUSPENDED;
+}

@@ -17,4 +17,7 @@ bool sw_lease_live(const struct sw_lease *lease);
 /* The service up to a moment, this run included. */
 double sw_lease_served_s(const struct sw_lease *lease, double until);
 
+/* Ends the present run, and adds it to the service. */
+void sw_lease_suspend(struct sw_lease *lease, double now);
+
 #endif

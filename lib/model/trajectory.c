@@ -13,6 +13,14 @@ sw_trajectory_add(struct sw_pairs *regimes, int batch, double epochs)
 		sw_pairs_add(regimes, batch, epochs);
 }
 
+void
+sw_trajectory_copy(struct sw_pairs *to, const struct sw_pairs *from)
+{
+	to->count = 0;
+	for (size_t i = 0; i < from->count; i++)
+		sw_pairs_add(to, from->pair[i].batch, from->pair[i].value);
+}
+
 double
 sw_trajectory_epochs(const struct sw_pairs *regimes)
 {

@@ -9,6 +9,9 @@
 /* Appends epochs, joining them to the last regime if that has the same batch size. */
 void sw_trajectory_add(struct sw_pairs *regimes, int batch, double epochs);
 
+/* Replaces *to, which must be a list of its own. */
+void sw_trajectory_copy(struct sw_pairs *to, const struct sw_pairs *from);
+
 double sw_trajectory_epochs(const struct sw_pairs *regimes);
 
 /* The time at this batch size or else at the nearest by ratio, or NAN if there are no times. */

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "estimate/estimate.h"
+#include "estimate/load.h"
 #include "place/place.h"
 #include "predict/predict.h"
 
@@ -12,12 +13,34 @@ keep(const struct sw_plan *plan, struct sw_snapshot *snapshot, enum sw_stage sta
 	struct sw_jobs *jobs = &snapshot->jobs;
 	unsigned run = snapshot->ledger.listed > 0 ? SW_PIPELINE : SW_PIPELINE & ~SW_BUDGET;
 
-	if (plan->keep == NULL || !(stage & run))
+	if (plan == NULL || plan->keep == NULL || !(stage & run))
 		return 0;
 	if (sw_snapshot_folder(plan->keep, e) == -1)
 		return -1;
 	return sw_jobs_write(jobs, sw_arena_printf(&jobs->notes, "%s/%s.tsv", plan->keep, name),
 	    (2 * stage - 1) & run, e);
+}
+
+int
+sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e)
+{
+	struct sw_jobs *jobs = &snapshot->jobs;
+
+	sw_predict(jobs, &snapshot->priors, &snapshot->settings);
+	if (keep(plan, snapshot, SW_PREDICT, "predict", e) == -1)
+		return -1;
+	sw_estimate(jobs, &snapshot->cluster, &snapshot->settings);
+	if (keep(plan, snapshot, SW_ESTIMATE, "estimate", e) == -1)
+		return -1;
+	sw_ledger_weigh(&snapshot->ledger, jobs, &snapshot->cluster, &snapshot->settings);
+	return keep(plan, snapshot, SW_BUDGET, "budget", e);
+}
+
+void
+sw_plan_retire(struct sw_snapshot *snapshot, const struct sw_job *job)
+{
+	sw_priors_learn(&snapshot->priors, job);
+	sw_load_archive(&snapshot->jobs, job);
 }
 
 int
@@ -27,14 +50,7 @@ sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error
 	const struct sw_cluster *cluster = &snapshot->cluster;
 	struct sw_jobs *jobs = &snapshot->jobs;
 
-	sw_predict(jobs, &snapshot->priors, settings);
-	if (keep(plan, snapshot, SW_PREDICT, "predict", e) == -1)
-		return -1;
-	sw_estimate(jobs, cluster, settings);
-	if (keep(plan, snapshot, SW_ESTIMATE, "estimate", e) == -1)
-		return -1;
-	sw_ledger_weigh(&snapshot->ledger, jobs, cluster, settings);
-	if (keep(plan, snapshot, SW_BUDGET, "budget", e) == -1 ||
+	if (sw_plan_assess(plan, snapshot, e) == -1 ||
 	    sw_solve(jobs, cluster, settings, plan->lp, &plan->stats, e) == -1 ||
 	    keep(plan, snapshot, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
 	    keep(plan, snapshot, SW_PLACE, "place", e) == -1 ||

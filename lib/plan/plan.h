@@ -18,4 +18,10 @@ struct sw_plan {
 /* Leaves every stage's columns in the snapshot's jobs. The leases are not changed. */
 int sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e);
 
+/* The stages before the solver, which the simulator shares. `plan` may be NULL. */
+int sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e);
+
+/* Adds a job that has ended to the summaries, so that dropping its row changes no plan. */
+void sw_plan_retire(struct sw_snapshot *snapshot, const struct sw_job *job);
+
 #endif

@@ -1,0 +1,114 @@
+#include "gen/catalog.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/scratch.h"
+#include "model/trajectory.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+#define COLUMN(name, type, member) SW_FIELD(name, type, struct sw_archetype, member)
+
+static const struct sw_field fields[] = {
+    {COLUMN("model", SW_NAME, model)},
+    {COLUMN("weight", SW_REAL, weight), 0, 1e12},
+    {COLUMN("gangs", SW_PAIRS, gangs), 0, 1e12},
+    {COLUMN("speedup", SW_PAIRS, speedup), 1e-3, 1e6},
+    {COLUMN("profile", SW_PAIRS, profile), 1e-3, 1e7},
+    {COLUMN("min_s", SW_SECONDS, min_s), 1e-3, SW_MAX_INT},
+    {COLUMN("sizes", SW_PAIRS, sizes), 0, 1e12},
+    {COLUMN("static", SW_REAL, mode_weight[0]), 0, 1e12},
+    {COLUMN("accordion", SW_REAL, mode_weight[1]), 0, 1e12},
+    {COLUMN("gns", SW_REAL, mode_weight[2]), 0, 1e12},
+    {COLUMN("warmup", SW_REAL, warmup), 0, 1},
+    {COLUMN("critical", SW_PAIRS, critical), 1, SW_MAX_INT},
+    {COLUMN("doublings", SW_PAIRS, doublings), 1, SW_MAX_INT},
+    {0},
+};
+
+int
+sw_catalog_check(const struct sw_archetype *a, struct sw_error *e)
+{
+	if (a->gangs.count > 0 && sw_trajectory_epochs(&a->gangs) == 0)
+		return sw_fail(e, "gangs: every weight is 0");
+	if (sw_trajectory_epochs(&a->sizes) == 0)
+		return sw_fail(e, "sizes: every weight is 0");
+	for (size_t i = 1; i < a->sizes.count; i++)
+		if (a->sizes.pair[i].batch <= a->sizes.pair[i - 1].batch)
+			return sw_fail(e, "sizes: the durations must rise");
+	for (size_t i = 1; i < a->profile.count; i++)
+		if (a->profile.pair[i].batch <= a->profile.pair[i - 1].batch)
+			return sw_fail(e, "profile: the batch sizes must rise");
+	return 0;
+}
+
+static int
+check_row(void *record, size_t line, struct sw_error *e)
+{
+	(void)line;
+	return sw_catalog_check(record, e);
+}
+
+static int
+read_file(struct sw_catalog *catalog, const char *path, struct sw_error *e)
+{
+	static const struct sw_archetype defaults = {.weight = 1, .min_s = 1, .warmup = NAN};
+	static const struct sw_table table = {.fields = fields,
+	    .required = "model sizes",
+	    .size = sizeof defaults,
+	    .defaults = &defaults,
+	    .check = check_row};
+	void *records;
+	double weight = 0;
+	int status = sw_table_read(&table, path, &records, &catalog->count, &catalog->arena, e);
+
+	catalog->archetype = records;
+	for (size_t i = 0; i < catalog->count; i++)
+		weight += catalog->archetype[i].weight;
+	return status == 0 && weight == 0 ? sw_fail(e, "%s: weight: no row has any", path) : status;
+}
+
+/* A built-in catalog goes through a file, so that it is read exactly as a user's copy would be. */
+static int
+read_builtin(
+    struct sw_catalog *catalog, const struct sw_builtin_catalog *builtin, struct sw_error *e)
+{
+	struct sw_scratch scratch = {0};
+	struct sw_writer w;
+	const char *path =
+	    sw_scratch_open(&scratch, e) == 0 ? sw_scratch_path(&scratch, builtin->name) : NULL;
+	int status = -1;
+
+	if (path != NULL && sw_writer_open(&w, path, e) == 0) {
+		sw_writef(&w, "%s", (const char *)builtin->text);
+		if (sw_writer_close(&w, e) == 0)
+			status = read_file(catalog, path, e);
+	}
+	sw_scratch_remove(&scratch);
+	return status;
+}
+
+int
+sw_catalog_read(struct sw_catalog *catalog, const char *name, struct sw_error *e)
+{
+	*catalog = (struct sw_catalog){0};
+	for (const struct sw_builtin_catalog *b = sw_builtin_catalogs; b->name != NULL; b++)
+		if (strcmp(b->name, name) == 0)
+			return read_builtin(catalog, b, e);
+	return read_file(catalog, name, e);
+}
+
+void
+sw_catalog_free(struct sw_catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->count; i++)
+		for (const struct sw_field *f = fields; f->name != NULL; f++)
+			if (f->type == SW_PAIRS)
+				sw_pairs_free((
+				    struct sw_pairs *)((char *)&catalog->archetype[i] + f->offset));
+	free(catalog->archetype);
+	sw_arena_free(&catalog->arena);
+	*catalog = (struct sw_catalog){0};
+}

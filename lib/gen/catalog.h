@@ -1,0 +1,36 @@
+/* The kinds of job that a trace is drawn from. See sw-catalog(5). */
+#ifndef SW_GEN_CATALOG_H
+#define SW_GEN_CATALOG_H
+
+#include "table/field.h"
+
+/* The lists here are keyed by GPUs, seconds or epochs, but for `profile`. */
+struct sw_archetype {
+	const char *model;
+	double weight;
+	struct sw_pairs gangs, speedup, profile, sizes, critical, doublings;
+	double min_s, warmup;
+	double mode_weight[3]; /* static, accordion, gns */
+};
+
+struct sw_catalog {
+	struct sw_archetype *archetype;
+	size_t count;
+	struct sw_arena arena;
+};
+
+/* The files of examples/catalogs, which the build compiles in. Ends with a NULL name. */
+extern const struct sw_builtin_catalog {
+	const char *name;
+	const unsigned char *text;
+} sw_builtin_catalogs[];
+
+/* Reads a built-in catalog or a file. Release it with sw_catalog_free, even after a failure. */
+int sw_catalog_read(struct sw_catalog *catalog, const char *name, struct sw_error *e);
+
+/* Checks that a job can be drawn from the row. A failure gives column and cause. */
+int sw_catalog_check(const struct sw_archetype *a, struct sw_error *e);
+
+void sw_catalog_free(struct sw_catalog *catalog);
+
+#endif

@@ -1,0 +1,28 @@
+/* Seeded traces, drawn from a catalog. See sw-gen(1). */
+#ifndef SW_GEN_GEN_H
+#define SW_GEN_GEN_H
+
+#include "gen/catalog.h"
+
+enum { SW_MAX_GENERATED = 10000000 };
+
+struct sw_gen_options {
+	int count, seed, users;
+	double jitter; /* each job's changes of size move by a factor in 1 +- this */
+
+	/* Where given, these replace the catalog's for every row. */
+	struct sw_pairs gangs, sizes;
+	double min_s, mode_weight[3];
+
+	/* The first of these that is not NAN sets the arrivals; the first two need gpus. */
+	double contention, load, jobs_per_hour;
+	int gpus;
+};
+
+extern const struct sw_gen_options sw_gen_defaults;
+
+/* Writes a trace, sw-trace(5). */
+int sw_gen_write(const struct sw_catalog *catalog, const struct sw_gen_options *options,
+    const char *path, struct sw_error *e);
+
+#endif

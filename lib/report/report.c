@@ -1,0 +1,249 @@
+#include "report/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/names.h"
+#include "base/number.h"
+#include "report/fairness.h"
+#include "table/writer.h"
+
+#define UNFAIR 1.05
+
+const char *const sw_grouping_words[] = {"run", "user", "account", "model", "job", NULL};
+
+struct metrics {
+	double jobs, unfinished, makespan_s, bound_s, avg_jct_s, p99_jct_s;
+	double avg_wait_s, median_wait_s, p95_wait_s, utilization, gpu_hours;
+	double worst[SW_RHO_KINDS], unfair[SW_RHO_KINDS];
+	double starts_per_job, restarts;
+};
+
+/* Here max is the number of decimal places. */
+#define METRIC(name, member, places)                                                               \
+	{                                                                                          \
+		SW_FIELD(name, SW_REAL, struct metrics, member), .max = (places)                   \
+	}
+
+static const struct sw_field metric_fields[] = {
+    METRIC("jobs", jobs, 0),
+    METRIC("makespan_s", makespan_s, 3),
+    METRIC("bound_s", bound_s, 3),
+    METRIC("avg_jct_s", avg_jct_s, 3),
+    METRIC("p99_jct_s", p99_jct_s, 3),
+    METRIC("avg_wait_s", avg_wait_s, 3),
+    METRIC("median_wait_s", median_wait_s, 3),
+    METRIC("p95_wait_s", p95_wait_s, 3),
+    METRIC("utilization", utilization, 6),
+    METRIC("gpu_hours", gpu_hours, 6),
+    METRIC("worst_rho_static", worst[SW_RHO_STATIC], 6),
+    METRIC("unfair_static", unfair[SW_RHO_STATIC], 6),
+    METRIC("worst_rho_avg", worst[SW_RHO_AVG], 6),
+    METRIC("unfair_avg", unfair[SW_RHO_AVG], 6),
+    METRIC("worst_rho_share", worst[SW_RHO_SHARE], 6),
+    METRIC("unfair_share", unfair[SW_RHO_SHARE], 6),
+    METRIC("starts_per_job", starts_per_job, 6),
+    METRIC("restarts", restarts, 0),
+    METRIC("unfinished", unfinished, 0),
+    {0},
+};
+
+struct member {
+	const char *group;
+	const struct sw_scored *job;
+};
+
+static int
+by_value(const void *pa, const void *pb)
+{
+	double a = *(const double *)pa, b = *(const double *)pb;
+
+	return (a > b) - (a < b);
+}
+
+double
+sw_report_quantile(const double *sorted, size_t count, double fraction)
+{
+	return count == 0 ? NAN
+			  : sorted[(size_t)fmax(1, ceil(fraction * (double)count - 1e-9)) - 1];
+}
+
+static void
+measure_fairness(struct metrics *m, const struct member *member, size_t count)
+{
+	for (int kind = 0; kind < SW_RHO_KINDS; kind++) {
+		double scored = 0, unfair = 0;
+
+		m->worst[kind] = NAN;
+		for (size_t i = 0; i < count; i++) {
+			m->worst[kind] = fmax(m->worst[kind], member[i].job->rho[kind]);
+			scored += !isnan(member[i].job->rho[kind]);
+			unfair += member[i].job->rho[kind] > UNFAIR;
+		}
+		m->unfair[kind] = scored > 0 ? unfair / scored : NAN;
+	}
+}
+
+/* Times count from `origin`. All but the first two metrics are of the jobs that finished. */
+static struct metrics
+measure(const struct member *member, size_t count, double origin)
+{
+	struct metrics m = {.jobs = (double)count};
+	double *jct = sw_alloc(count, sizeof *jct), *wait = sw_alloc(count, sizeof *wait);
+	double work_s = 0, gpus = 1;
+	size_t n = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_fate *r = &member[i].job->result;
+
+		if (isnan(r->finish))
+			continue;
+		m.avg_jct_s += jct[n] = r->jct_s;
+		m.avg_wait_s += wait[n++] = r->wait_s;
+		m.makespan_s = fmax(m.makespan_s, r->finish - origin);
+		m.bound_s = fmax(m.bound_s, r->submit + r->alone_s - origin);
+		m.starts_per_job += r->starts;
+		m.restarts += fmax(0, r->starts - 1);
+		work_s += r->alone_s * r->gpus;
+		gpus = fmax(gpus, r->cluster_gpus);
+	}
+	sw_sort(jct, n, sizeof *jct, by_value);
+	sw_sort(wait, n, sizeof *wait, by_value);
+
+	double finished = n > 0 ? (double)n : NAN;
+
+	m.unfinished = (double)(count - n);
+	m.bound_s = fmax(m.bound_s, work_s / gpus);
+	m.avg_jct_s /= finished;
+	m.avg_wait_s /= finished;
+	m.starts_per_job /= finished;
+	m.p99_jct_s = sw_report_quantile(jct, n, 0.99);
+	m.median_wait_s = sw_report_quantile(wait, n, 0.5);
+	m.p95_wait_s = sw_report_quantile(wait, n, 0.95);
+	m.utilization = m.makespan_s > 0 ? work_s / gpus / m.makespan_s : NAN;
+	m.gpu_hours = work_s / 3600;
+	measure_fairness(&m, member, count);
+	free(jct);
+	free(wait);
+	return m;
+}
+
+static int
+by_group(const void *pa, const void *pb)
+{
+	const struct member *a = pa, *b = pb;
+	int order = sw_name_order(a->group, b->group);
+
+	return order != 0 ? order : sw_name_order(a->job->result.job, b->job->result.job);
+}
+
+/* A trace's clock starts at 0. A live one starts with the first submission. */
+static double
+origin_of(const struct sw_scored *job, size_t count)
+{
+	double first = INFINITY;
+
+	for (size_t i = 0; i < count; i++)
+		first = fmin(first, job[i].result.submit);
+	return first > 86400 ? first : 0;
+}
+
+static void
+write_groups(struct sw_writer *w, const struct sw_scored *job, size_t count, enum sw_grouping by)
+{
+	struct member *member = sw_alloc(count, sizeof *member);
+	double origin = origin_of(job, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_fate *r = &job[i].result;
+		const char *key[] = {NULL, r->user, r->account, r->model};
+
+		member[i] = (struct member){key[by], &job[i]};
+	}
+	sw_sort(member, count, sizeof *member, by_group);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && sw_name_order(member[end].group, member[first].group) == 0)
+			end++;
+
+		struct metrics m = measure(&member[first], end - first, origin);
+
+		sw_put_text(w, job[0].result.run);
+		if (by != SW_BY_RUN)
+			sw_put_text(w, member[first].group);
+		for (const struct sw_field *f = metric_fields; f->name != NULL; f++)
+			sw_put_number(
+			    w, sw_number_round(*(double *)((char *)&m + f->offset), (int)f->max));
+		sw_put_end(w);
+	}
+	free(member);
+}
+
+static void
+write_jobs(struct sw_writer *w, struct sw_scored *job, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		job[i].result.jct_s = sw_number_round(job[i].result.jct_s, 6);
+		sw_put_record(w, sw_fate_fields, &job[i].result);
+		for (int kind = 0; kind < SW_RHO_KINDS; kind++)
+			sw_put_number(w, sw_number_round(job[i].rho[kind], 6));
+		sw_put_end(w);
+	}
+}
+
+static void
+write_header(struct sw_writer *w, enum sw_grouping by)
+{
+	if (by == SW_BY_JOB) {
+		sw_put_names(w, sw_fate_fields);
+		sw_writef(w, "\trho_static\trho_avg\trho_share");
+	} else {
+		sw_put_text(w, "run");
+		if (by != SW_BY_RUN)
+			sw_put_text(w, sw_grouping_words[by]);
+		sw_put_names(w, metric_fields);
+	}
+	sw_put_end(w);
+}
+
+/* Returns the rows with each run's together, and in end[] where each run ends. */
+static struct sw_scored *
+group_runs(const struct sw_fates *results, size_t *end, size_t *runs)
+{
+	struct sw_scored *job = sw_alloc(results->count, sizeof *job);
+	struct sw_index index = {0};
+
+	for (size_t i = 0; i < results->count; i++)
+		end[sw_index_add(&index, results->row[i].run, index.count) + 1]++;
+	*runs = index.count;
+	for (size_t k = 1; k < *runs; k++)
+		end[k] += end[k - 1];
+	for (size_t i = 0; i < results->count; i++)
+		job[end[sw_index_find(&index, results->row[i].run)]++].result = results->row[i];
+	sw_index_free(&index);
+	return job;
+}
+
+int
+sw_report_write(
+    const struct sw_fates *results, enum sw_grouping by, const char *path, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+
+	size_t runs, *end = sw_alloc(results->count + 1, sizeof *end);
+	struct sw_scored *job = group_runs(results, end, &runs);
+
+	write_header(&w, by);
+	for (size_t k = 0, first = 0; k < runs; first = end[k++]) {
+		sw_fairness_score(&job[first], end[k] - first);
+		if (by == SW_BY_JOB)
+			write_jobs(&w, &job[first], end[k] - first);
+		else
+			write_groups(&w, &job[first], end[k] - first, by);
+	}
+	free(job);
+	free(end);
+	return sw_writer_close(&w, e);
+}

@@ -1,0 +1,263 @@
+/* Setting a simulation up, and taking from the jobs whatever a policy must not see. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/random.h"
+#include "estimate/estimate.h"
+#include "model/fit.h"
+#include "model/leases.h"
+#include "model/trajectory.h"
+#include "plan/plan.h"
+#include "predict/predict.h"
+#include "sim/policy.h"
+
+const struct sw_sim_options sw_sim_defaults = {
+    .policy = &sw_policy_shockwave,
+    .declared_share = NAN,
+    .preemptible_share = NAN,
+    .threshold_s = 16 * 3600,
+    .until_s = INFINITY,
+};
+
+/* Rewrites a job's row, read under the header of `from`, for the world's header of x_ columns. */
+static void
+keep_own_columns(struct sw_jobs *world, const struct sw_jobs *from, struct sw_job *job)
+{
+	size_t size = 0;
+
+	for (size_t c = 0; c < world->columns; c++) {
+		const char *cell = sw_jobs_cell(from, job, world->header[c]);
+
+		size += (cell == NULL ? 0 : strlen(cell)) + 1;
+	}
+
+	char *row = size == 0 ? NULL : sw_arena_alloc(&world->arena, size), *end = row;
+
+	for (size_t c = 0; c < world->columns; c++) {
+		const char *cell = sw_jobs_cell(from, job, world->header[c]);
+
+		end = stpcpy(end, cell == NULL ? "" : cell) + 1;
+	}
+	job->row = row;
+}
+
+/* The user's own columns stay, for a user's policy. The rest may tell of the future. */
+static void
+hide_columns(struct sw_sim *sim)
+{
+	struct sw_jobs *world = &sim->world.jobs, before = *world;
+	const struct sw_jobs *from = sim->trace.columns > 0 ? &sim->trace : &before;
+
+	world->header = sw_arena_alloc(&world->arena, from->columns * sizeof *world->header);
+	world->columns = 0;
+	for (size_t c = 0; c < from->columns; c++)
+		if (strncmp(from->header[c], "x_", 2) == 0)
+			world->header[world->columns++] = from->header[c];
+	for (size_t i = 0; i < world->count; i++)
+		keep_own_columns(world, &before, &world->job[i]);
+}
+
+static void
+open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *truth)
+{
+	const struct sw_settings *settings = &sim->world.settings;
+	struct sw_fate *r = sw_fates_add(&sim->results);
+
+	r->run = sim->options.label != NULL ? sim->options.label : sim->options.policy->name;
+	r->job = job->name;
+	r->user = job->user;
+	r->account = job->account;
+	r->model = job->model;
+	r->submit = job->submit;
+	r->gpus = job->gpus;
+	r->alone_s = fmax(sw_number_round(truth->total_s, 6), 1e-6);
+	r->starts = job->lease.starts;
+	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
+	r->cluster_gpus = sim->world.cluster.up;
+	r->round_s = settings->round_s;
+	r->restart_s = sw_job_restart_s(job, settings->restart_s);
+	sim->ids++;
+}
+
+static bool
+drawn(const struct sw_sim *sim, const struct sw_job *job, const char *purpose, double share)
+{
+	struct sw_random random = sw_random_named(sim->world.settings.seed, job->name, purpose);
+
+	return sw_random_unit(&random) < share;
+}
+
+/* Turns a trace's job into what its owner would have submitted. */
+static void
+disguise(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool oracle)
+{
+	const struct sw_sim_options *o = &sim->options;
+
+	job->finish = job->run_s = NAN;
+	job->outcome = SW_NO_OUTCOME;
+	job->held = false;
+	job->held_s = 0;
+	if (!isnan(o->preemptible_share))
+		job->preemptible = drawn(sim, job, "preemptible", o->preemptible_share);
+	truth->reports = (!isnan(job->epochs) || job->declared.count > 0) &&
+	    (isnan(o->declared_share) || drawn(sim, job, "declared", o->declared_share));
+	if (oracle) {
+		job->declared.count = 0;
+		for (size_t i = 0; i < truth->regimes.count; i++)
+			sw_trajectory_add(&job->declared, truth->regimes.pair[i].batch,
+			    truth->regimes.pair[i].value);
+		job->epochs = NAN;
+		truth->reports = true;
+	} else if (!truth->reports) {
+		job->epochs = NAN;
+		job->mode = SW_NO_MODE;
+		job->batch = job->max_regimes = 0;
+		job->profile.count = job->declared.count = 0;
+	}
+}
+
+/* Decides what a job of the snapshot will do. */
+static int
+foresee(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, struct sw_error *e)
+{
+	const struct sw_job *traced = sw_jobs_find(&sim->trace, job->name);
+
+	if (traced == NULL) {
+		sw_truth_of_forecast(truth, job);
+		return 0;
+	}
+	if (sw_truth_of_trace(truth, &sim->trace, traced, e) == -1)
+		return -1;
+	truth->reports = !isnan(job->epochs) || job->declared.count > 0;
+	sw_truth_resume(truth, job, &sim->world.settings);
+	return 0;
+}
+
+/* Keeps the snapshot's jobs that can run. One that is stopping is taken to have stopped. */
+static int
+load_present(struct sw_sim *sim, struct sw_error *e)
+{
+	struct sw_snapshot *w = &sim->world;
+	struct sw_jobs *jobs = &w->jobs;
+	size_t kept = 0;
+	int status = 0;
+
+	sw_predict(jobs, &w->priors, &w->settings);
+	sw_estimate(jobs, &w->cluster, &w->settings);
+	if (sw_fit_leases(jobs, &w->cluster, e) == -1)
+		return -1;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->job[i].status == SW_FINISHED)
+			sw_plan_retire(w, &jobs->job[i]);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct sw_job *job = &jobs->job[i];
+		bool stays = job->status == SW_ACTIVE || job->status == SW_FUTURE ||
+		    sw_fit_tenure(job, &w->cluster) == SW_PINNED ||
+		    sw_fit_tenure(job, &w->cluster) == SW_DRAINS;
+
+		if (job->status != SW_FINISHED && job->status != SW_FUTURE && status == 0) {
+			status = foresee(sim, job, &sim->truth[sim->ids], e);
+			sim->id[kept] = sim->ids;
+			open_result(sim, job, &sim->truth[sim->ids]);
+		}
+		if (job->lease.state == SW_STOPPING)
+			sw_lease_suspend(&job->lease, w->settings.now);
+		job->finish = NAN;
+		job->outcome = SW_NO_OUTCOME;
+		if (job->status == SW_FUTURE && sw_jobs_find(&sim->trace, job->name) == NULL)
+			*sw_jobs_add(&sim->arrivals) = *job;
+		else if (stays && job->status != SW_FUTURE)
+			jobs->job[kept++] = *job;
+		else
+			sw_job_free(job);
+	}
+	jobs->count = kept;
+	jobs->orphans = 0;
+	sw_index_free(&jobs->index);
+	return status;
+}
+
+/* Lines up the snapshot's future jobs, which are there already, and the trace's later ones. */
+static int
+load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
+{
+	for (const struct sw_job *job = sim->trace.job; job < sim->trace.job + sim->trace.count;
+	     job++)
+		if (job->submit > after) {
+			struct sw_job *copy = sw_jobs_add(&sim->arrivals);
+
+			*copy = *job;
+			copy->profile = copy->declared = (struct sw_pairs){0};
+			sw_trajectory_copy(&copy->profile, &job->profile);
+			sw_trajectory_copy(&copy->declared, &job->declared);
+		}
+	sw_jobs_index(&sim->arrivals);
+	for (size_t i = 0; i < sim->arrivals.count; i++) {
+		struct sw_job *job = &sim->arrivals.job[i];
+		struct sw_truth *truth = &sim->truth[sim->ids];
+
+		if (sw_jobs_find(&sim->trace, job->name) == NULL) {
+			sw_truth_of_forecast(truth, job);
+		} else if (sw_truth_of_trace(truth, &sim->trace, job, e) == -1) {
+			return -1;
+		} else {
+			keep_own_columns(&sim->world.jobs, &sim->trace, job);
+			disguise(sim, job, truth, oracle);
+		}
+		open_result(sim, job, truth);
+	}
+	return 0;
+}
+
+int
+sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_snapshot *start,
+    const char *trace, struct sw_error *e)
+{
+	*sim = (struct sw_sim){.options = *options, .world = *start, .changed = true};
+	*start = (struct sw_snapshot){0};
+
+	struct sw_settings *settings = &sim->world.settings;
+	bool oracle = settings->rule == SW_ORACLE, fresh = sim->world.jobs.file == NULL;
+
+	if (oracle)
+		settings->rule = SW_RESTATEMENT;
+	else if (!sw_settings_given(settings, "rule"))
+		settings->rule = options->policy->rule;
+	if (options->policy == &sw_policy_paper)
+		settings->objective = SW_PAPER;
+	if (fresh)
+		settings->now = 0;
+	sim->round = (long long)floor(settings->now / settings->round_s + 1e-9);
+	sim->origin = settings->now - (double)sim->round * settings->round_s;
+	if (trace != NULL && sw_jobs_read(&sim->trace, trace, SW_PREDICT, e) == -1)
+		return -1;
+
+	size_t most = sim->world.jobs.count + sim->trace.count;
+
+	sim->truth = sw_alloc(most + 1, sizeof *sim->truth);
+	sim->id = sw_alloc(most + 1, sizeof *sim->id);
+	hide_columns(sim);
+	if (load_present(sim, e) == -1)
+		return -1;
+	return load_arrivals(sim, fresh ? -1 : settings->now, oracle, e);
+}
+
+void
+sw_sim_free(struct sw_sim *sim)
+{
+	if (sim->state != NULL)
+		sim->options.policy->release(sim->state);
+	for (size_t id = 0; sim->truth != NULL && id <= sim->ids; id++)
+		sw_truth_free(&sim->truth[id]);
+	free(sim->truth);
+	free(sim->id);
+	sw_writer_abandon(&sim->schedule);
+	sw_writer_abandon(&sim->forecasts);
+	sw_fates_free(&sim->results);
+	sw_jobs_free(&sim->arrivals);
+	sw_jobs_free(&sim->trace);
+	sw_snapshot_free(&sim->world);
+	*sim = (struct sw_sim){0};
+}

@@ -1,0 +1,299 @@
+#include "sim/sim.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "model/fit.h"
+#include "model/leases.h"
+#include "place/place.h"
+#include "plan/plan.h"
+#include "sim/policy.h"
+
+#define TOLERANCE_S 1e-3 /* a job that misses a round's end by less has finished in it */
+#define PROGRESS_S 0.2
+enum { PATIENCE = 1000 }; /* rounds without progress before a policy counts as stuck */
+
+static double
+start_of(const struct sw_sim *sim, long long round)
+{
+	return sw_number_round(sim->origin + (double)round * sim->world.settings.round_s, 6);
+}
+
+static void
+admit(struct sw_sim *sim)
+{
+	struct sw_snapshot *w = &sim->world;
+
+	for (; sim->arrived < sim->arrivals.count; sim->arrived++) {
+		struct sw_job *job = &sim->arrivals.job[sim->arrived];
+
+		if (job->submit > w->settings.now)
+			return;
+		if (job->held || sw_fit_obstacle(job, &w->cluster, &w->jobs.notes) != NULL)
+			continue;
+		job->status = SW_ACTIVE;
+		sim->id[w->jobs.count] = sim->ids - sim->arrivals.count + sim->arrived;
+		*sw_jobs_add(&w->jobs) = *job;
+		*job = sw_job_default;
+		sim->changed = true;
+	}
+}
+
+/* Drops the jobs that have finished. Summaries take their place, as in a live state folder. */
+static void
+retire(struct sw_sim *sim)
+{
+	struct sw_jobs *jobs = &sim->world.jobs;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!isnan(jobs->job[i].finish))
+			sw_plan_retire(&sim->world, &jobs->job[i]);
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!isnan(jobs->job[i].finish)) {
+			sw_job_free(&jobs->job[i]);
+			sim->changed = true;
+		} else if (kept++ != i) {
+			jobs->job[kept - 1] = jobs->job[i];
+			sim->id[kept - 1] = sim->id[i];
+		}
+	jobs->count = kept;
+}
+
+static void
+write_forecasts(struct sw_sim *sim)
+{
+	const struct sw_jobs *jobs = &sim->world.jobs;
+	struct sw_writer *w = &sim->forecasts;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_truth *truth = &sim->truth[sim->id[i]];
+
+		if (jobs->job[i].place.count == 0)
+			continue;
+		sw_put_number(w, (double)sim->round);
+		sw_put_text(w, jobs->job[i].name);
+		sw_put_number(w, sw_number_round(fmax(0, truth->worked_s / truth->total_s), 6));
+		sw_put_number(w, jobs->job[i].remaining_s);
+		sw_put_number(w, jobs->job[i].remaining_hi_s);
+		sw_put_number(w, sw_number_round(truth->total_s - truth->worked_s, 3));
+		sw_put_end(w);
+	}
+}
+
+/* Asks the policy, places its requests, and charges each start. */
+static int
+decide(struct sw_sim *sim, struct sw_error *e)
+{
+	struct sw_snapshot *w = &sim->world;
+
+	sw_arena_free(&w->jobs.notes);
+	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
+		job->reason = job->pool = NULL;
+		job->request = job->rank = 0;
+		job->place = (struct sw_gpus){0};
+	}
+	if ((sim->options.policy->forecasts || sim->options.forecasts != NULL) &&
+	    sw_plan_assess(NULL, w, e) == -1)
+		return -1;
+	if (sim->options.policy->decide(sim, e) == -1 || sw_place(&w->jobs, &w->cluster, e) == -1)
+		return -1;
+	sim->changed = false;
+	sw_ledger_settle(&w->ledger, &w->jobs, &w->settings);
+	if (sim->options.forecasts != NULL)
+		write_forecasts(sim);
+	sw_lease_advance(&w->jobs, w->settings.now);
+	for (size_t i = 0; i < w->jobs.count; i++) {
+		struct sw_job *job = &w->jobs.job[i];
+		struct sw_fate *r = &sim->results.row[sim->id[i]];
+
+		if (job->lease.state != SW_DISPATCHED)
+			continue;
+		job->lease.state = SW_RUNNING;
+		sim->truth[sim->id[i]].worked_s -= r->restart_s;
+		r->start = fmin(r->start, w->settings.now);
+		r->starts++;
+	}
+	return 0;
+}
+
+/* Whether only an arrival or a finish can change anything: nobody waits, or nobody can be helped.
+ */
+static bool
+settled(const struct sw_sim *sim)
+{
+	const struct sw_snapshot *w = &sim->world;
+	double idle = w->cluster.up, narrowest = INFINITY;
+	bool preemptible = false;
+
+	if (w->jobs.count == 0)
+		return true;
+	if (!sim->options.policy->steady || sim->options.forecasts != NULL ||
+	    w->settings.replan == SW_LAZY || w->ledger.listed > 0)
+		return false;
+	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
+		if (sw_lease_live(&job->lease)) {
+			preemptible |= job->preemptible;
+			for (int i = 0; i < job->lease.place.count; i++)
+				idle -=
+				    sw_fit_node(&w->cluster, &job->lease.place, i)->state == SW_UP;
+		} else {
+			narrowest = fmin(narrowest, job->gpus);
+		}
+	return isinf(narrowest) || (!preemptible && narrowest > idle);
+}
+
+/* The rounds for which the present decision stands, at least 1. */
+static long long
+rounds_ahead(const struct sw_sim *sim)
+{
+	const struct sw_snapshot *w = &sim->world;
+	double event_s = INFINITY;
+
+	if (!settled(sim))
+		return 1;
+	if (sim->arrived < sim->arrivals.count)
+		event_s = sim->arrivals.job[sim->arrived].submit - w->settings.now - 1e-6;
+	for (size_t i = 0; i < w->jobs.count; i++)
+		if (sw_lease_live(&w->jobs.job[i].lease)) {
+			const struct sw_truth *truth = &sim->truth[sim->id[i]];
+
+			event_s = fmin(event_s, truth->total_s - truth->worked_s - TOLERANCE_S);
+		}
+
+	double rounds = isinf(event_s) ? 1 : ceil(event_s / w->settings.round_s);
+
+	if (sim->options.record != NULL && sim->options.at > sim->round)
+		rounds = fmin(rounds, (double)(sim->options.at - sim->round));
+	return (long long)fmax(1, rounds);
+}
+
+static void
+write_schedule(struct sw_sim *sim, long long rounds)
+{
+	const struct sw_jobs *jobs = &sim->world.jobs;
+
+	for (long long k = 0; k < rounds && jobs->count > 0; k++)
+		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+			if (sw_lease_live(&job->lease)) {
+				sw_put_number(&sim->schedule, (double)(sim->round + k));
+				sw_put_text(&sim->schedule, job->name);
+				sw_put_text(&sim->schedule, job->lease.place.text);
+				sw_put_end(&sim->schedule);
+			}
+}
+
+static void
+finish(struct sw_sim *sim, size_t i, double time)
+{
+	struct sw_job *job = &sim->world.jobs.job[i];
+	struct sw_fate *r = &sim->results.row[sim->id[i]];
+
+	job->finish = sw_number_round(fmin(time, sim->world.settings.now), 3);
+	job->outcome = sim->truth[sim->id[i]].outcome;
+	r->finish = sw_number_round(time, 6);
+	r->jct_s = sw_number_round(r->finish - r->submit, 6);
+	r->wait_s = sw_number_round(fmax(0, r->jct_s - sw_lease_served_s(&job->lease, time)), 3);
+	sim->ended++;
+}
+
+/* Lets the running jobs work for some rounds. Returns whether any got further than ever before. */
+static bool
+work(struct sw_sim *sim, long long rounds)
+{
+	struct sw_snapshot *w = &sim->world;
+	double span_s = (double)rounds * w->settings.round_s;
+	bool progress = false;
+
+	sim->round += rounds;
+	w->settings.now = start_of(sim, sim->round);
+	for (size_t i = 0; i < w->jobs.count; i++) {
+		struct sw_job *job = &w->jobs.job[i];
+		struct sw_truth *truth = &sim->truth[sim->id[i]];
+		double spare_s = span_s - (truth->total_s - truth->worked_s);
+		bool ends = spare_s >= -TOLERANCE_S;
+
+		if (!sw_lease_live(&job->lease))
+			continue;
+		truth->worked_s = ends ? truth->total_s : truth->worked_s + span_s;
+		sw_truth_report(truth, job, w->settings.now - fmax(0, spare_s));
+		if (ends)
+			finish(sim, i, w->settings.now - spare_s);
+		progress |= ends ||
+		    w->settings.now - job->lease.since > sim->results.row[sim->id[i]].restart_s;
+	}
+	return progress;
+}
+
+static int
+open_table(struct sw_writer *w, const char *path, const char *header, struct sw_error *e)
+{
+	if (path == NULL)
+		return 0;
+	if (sw_writer_open(w, path, e) == -1)
+		return -1;
+	sw_writef(w, "%s\n", header);
+	return 0;
+}
+
+static bool
+has_work(const struct sw_sim *sim)
+{
+	return sim->world.jobs.count > 0 || sim->arrived < sim->arrivals.count;
+}
+
+static int
+play(struct sw_sim *sim, struct sw_error *e)
+{
+	const struct sw_sim_options *o = &sim->options;
+	double shown = sw_clock_seconds(), progressed = sim->world.settings.now;
+	double end = sim->world.settings.now + o->until_s;
+	bool recorded = o->record == NULL;
+
+	for (admit(sim); has_work(sim) && sim->world.settings.now < end;) {
+		if (!recorded && sim->round == o->at) {
+			if (sw_snapshot_write(&sim->world, o->record, e) == -1)
+				return -1;
+			recorded = true;
+		}
+		if (sim->world.jobs.count > 0 && decide(sim, e) == -1)
+			return -1;
+
+		long long rounds = rounds_ahead(sim);
+
+		if (o->schedule != NULL)
+			write_schedule(sim, rounds);
+		if (work(sim, rounds) || sim->world.jobs.count == 0)
+			progressed = sim->world.settings.now;
+		if (sim->world.settings.now - progressed >
+		    PATIENCE * fmax(sim->world.settings.round_s, sim->world.settings.restart_s) +
+			o->reallocate_s)
+			return sw_fail(e,
+			    "round %lld: the policy has let no job make progress since %.15g s",
+			    sim->round, progressed);
+		admit(sim);
+		retire(sim);
+		if (o->progress != NULL && sw_clock_seconds() - shown > PROGRESS_S) {
+			o->progress(sim);
+			shown = sw_clock_seconds();
+		}
+	}
+	if (!recorded)
+		return sw_fail(
+		    e, "--at: the run has no round %d; its last is %lld", o->at, sim->round - 1);
+	return 0;
+}
+
+int
+sw_sim_run(struct sw_sim *sim, struct sw_error *e)
+{
+	const struct sw_sim_options *o = &sim->options;
+
+	if (open_table(&sim->schedule, o->schedule, "round\tjob\tplace", e) == -1 ||
+	    open_table(&sim->forecasts, o->forecasts,
+		"round\tjob\tprogress\tremaining_s\tremaining_hi_s\ttrue_s", e) == -1 ||
+	    play(sim, e) == -1 || (o->schedule != NULL && sw_writer_close(&sim->schedule, e) == -1))
+		return -1;
+	return o->forecasts == NULL ? 0 : sw_writer_close(&sim->forecasts, e);
+}

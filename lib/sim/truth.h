@@ -1,0 +1,33 @@
+/* What a simulated job will really do. Only the simulator sees this; a policy sees the log. */
+#ifndef SW_SIM_TRUTH_H
+#define SW_SIM_TRUTH_H
+
+#include "model/jobs.h"
+
+struct sw_truth {
+	struct sw_pairs regimes, epoch_s;
+	double total_s, worked_s; /* work, which restarts do not add to */
+	int outcome;              /* enum sw_outcome, told when it ends */
+	bool reports;             /* it writes an epoch log */
+
+	size_t regime;           /* the one that holds the end of the epoch in progress, */
+	double before, before_s; /* and the epochs and the work before that regime */
+};
+
+/* Takes the truth from a trace's row, and fails with its line. */
+int sw_truth_of_trace(struct sw_truth *truth, const struct sw_jobs *trace, const struct sw_job *job,
+    struct sw_error *e);
+
+/* Takes a job's forecast for the truth. */
+void sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job);
+
+/* Moves a trace's truth on to where a snapshot's job is. */
+void sw_truth_resume(
+    struct sw_truth *truth, const struct sw_job *job, const struct sw_settings *settings);
+
+/* Logs the epochs that the work so far has completed, for a job that has run up to `now`. */
+void sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now);
+
+void sw_truth_free(struct sw_truth *truth);
+
+#endif
