@@ -28,6 +28,11 @@ static const struct sw_field general[] = {
     {0},
 };
 
+static const struct sw_field fleet[] = {
+    {JOB("types", SW_NAME, types)},
+    {0},
+};
+
 static const struct sw_field training[] = {
     {JOB("epochs", SW_REAL, epochs), 1e-6, SW_MAX_INT},
     {JOB("mode", SW_WORD, mode), .words = sw_mode_words},
@@ -87,6 +92,7 @@ static const struct sw_field placed[] = {
 
 const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
+    {SW_INPUT, SW_PIPELINE, fleet},
     {SW_INPUT, SW_PREDICT, training},
     {SW_PREDICT, SW_ESTIMATE | SW_SOLVE, predicted},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},

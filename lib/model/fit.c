@@ -1,18 +1,41 @@
 #include "model/fit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/leases.h"
 
 bool
+sw_fit_type(const struct sw_job *job, const char *type)
+{
+	if (job->types == NULL)
+		return true;
+	for (const char *p = job->types; type != NULL && *p != '\0';) {
+		p += strspn(p, ", ");
+
+		size_t span = strcspn(p, ","), length = span;
+
+		while (length > 0 && p[length - 1] == ' ')
+			length--;
+		if (length == strlen(type) && strncmp(p, type, length) == 0)
+			return true;
+		p += span;
+	}
+	return false;
+}
+
+bool
 sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 {
-	return job->gpus <= pool->up;
+	return job->gpus <= pool->up && sw_fit_type(job, pool->type);
 }
 
 const char *
 sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster)
 {
+	if (job->types != NULL)
+		return job->gpus == 1 ? "GPU of a type that it accepts"
+				      : "GPUs of a type that it accepts";
 	return job->gpus == 1 ? "GPU" : cluster->pools > 1 ? "GPUs of one type" : "GPUs";
 }
 
@@ -25,6 +48,8 @@ sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, stru
 	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
 		if (sw_fit_pool(job, p))
 			return NULL;
+		if (!sw_fit_type(job, p->type))
+			continue;
 		most = p->gpus > most ? p->gpus : most;
 		most_up = p->up > most_up ? p->up : most_up;
 	}
@@ -97,7 +122,7 @@ sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster)
 		if (node == NULL || node->state == SW_DOWN)
 			return SW_WAITS;
 		draining |= node->state == SW_DRAIN;
-		sound &= pool == -1 || node->pool == pool;
+		sound &= pool == -1 ? sw_fit_type(job, node->type) : node->pool == pool;
 		pool = node->pool;
 	}
 	if (!job->preemptible)

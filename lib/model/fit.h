@@ -13,6 +13,9 @@ enum sw_tenure {
 	SW_LEAVING, /* it is stopping: neither it nor its GPUs can be used this round */
 };
 
+/* Whether the job accepts GPUs of this type, which is NULL for those that name none. */
+bool sw_fit_type(const struct sw_job *job, const char *type);
+
 /* Whether the job could run in this pool if the pool were idle. */
 bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 

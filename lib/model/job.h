@@ -35,6 +35,7 @@ struct sw_job {
 	bool preemptible, held;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
+	const char *types;
 
 	/* Only sw-predict reads these. */
 	double epochs;

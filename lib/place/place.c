@@ -154,7 +154,7 @@ refusal(struct placer *p, const struct sw_job *job)
 	int most = 0;
 
 	for (int pool = 0; pool < p->cluster->pools; pool++)
-		if (room(p, pool) > most)
+		if (sw_fit_type(job, p->cluster->pool[pool].type) && room(p, pool) > most)
 			most = room(p, pool);
 	if (obstacle != NULL)
 		return obstacle;

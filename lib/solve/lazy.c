@@ -37,6 +37,8 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 
 		if (pool == -1 || (row->run[t] ? b->tenure == SW_LEAVING : must_run(p, b)))
 			return false;
+		if (row->run[t] && !must_run(p, b) && !sw_fit_type(b->job, row->pool))
+			return false;
 		if (row->run[t])
 			usage[pool].used += b->gpus;
 		else if (b->job->preemptible && b->tenure != SW_LEAVING &&
