@@ -57,12 +57,18 @@ named(const char *header, const char *names)
 }
 
 size_t
-sw_listing_column(const struct sw_listing *l, const char *names)
+sw_listing_column_from(const struct sw_listing *l, const char *names, size_t first)
 {
-	for (size_t c = 0; c < l->columns; c++)
+	for (size_t c = first; c < l->columns; c++)
 		if (named(l->state->header[c], names))
 			return c;
 	return SW_NONE;
+}
+
+size_t
+sw_listing_column(const struct sw_listing *l, const char *names)
+{
+	return sw_listing_column_from(l, names, 0);
 }
 
 static void

@@ -28,6 +28,9 @@ int sw_listing_open(struct sw_listing *l, const char *path, const char *required
 /* The first column with one of these names, such as "Share/Fairshare", in any case; or SW_NONE. */
 size_t sw_listing_column(const struct sw_listing *l, const char *names);
 
+/* The same from a column on, since Slurm gives some columns the same name. */
+size_t sw_listing_column_from(const struct sw_listing *l, const char *names, size_t first);
+
 /* Returns 1 and the next row, 0 at the end, or -1. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
 

@@ -180,3 +180,19 @@ sw_tres_gpus(const struct sw_tres *tres, const char **type)
 		*type = types == 1 && typed >= untyped ? found : NULL;
 	return fmax(typed, untyped);
 }
+
+double
+sw_tres_amount(const struct sw_tres *tres, const char *name)
+{
+	return strcmp(name, GPU) == 0 ? sw_tres_gpus(tres, NULL) : sw_tres_get(tres, name);
+}
+
+int
+sw_tres_compose(
+    const char *text, double cpus, double gpus, struct sw_tres *tres, struct sw_error *e)
+{
+	if (sw_tres_parse(text, tres, e) == -1 ||
+	    (sw_tres_get(tres, "cpu") == 0 && sw_tres_add(tres, "cpu", cpus, e) == -1))
+		return -1;
+	return sw_tres_gpus(tres, NULL) == 0 ? sw_tres_add(tres, GPU, gpus, e) : 0;
+}

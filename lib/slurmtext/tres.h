@@ -30,6 +30,13 @@ int sw_tres_add(struct sw_tres *tres, const char *name, double value, struct sw_
 /* The value under this lower-case name, or 0. */
 double sw_tres_get(const struct sw_tres *tres, const char *name);
 
+/* The same, but gres/gpu also counts GPUs that are listed only by type. */
+double sw_tres_amount(const struct sw_tres *tres, const char *name);
+
+/* Parses a list, which may be NULL, and adds these CPUs and GPUs if it has none. */
+int sw_tres_compose(
+    const char *text, double cpus, double gpus, struct sw_tres *tres, struct sw_error *e);
+
 /*
  * The GPUs, each counted once whether it is listed with its type, without, or both. Unless type is
  * NULL it is set to their one type, inside *tres, or to NULL if they have none or several.
