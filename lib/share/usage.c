@@ -58,10 +58,10 @@ weigh(const struct sw_tres *held, const struct sw_tres *weights, unsigned flags)
 	return sum + dearest;
 }
 
-static double
-billing_units(const struct sw_billing *b, const struct run *run, const struct sw_tres *held)
+double
+sw_usage_units(const struct sw_billing *b, const char *name, const struct sw_tres *held)
 {
-	const struct sw_partition *partition = sw_slurm_partition(b->config, run->partition);
+	const struct sw_partition *partition = sw_slurm_partition(b->config, name);
 
 	if (b->weights.count > 0)
 		return weigh(held, &b->weights, b->config->flags);
@@ -91,7 +91,7 @@ charge(struct sw_tree *tree, const struct sw_billing *b, const struct run *run,
 		return -1;
 	if (!isnan(run->start))
 		sw_tree_charge(tree, i,
-		    billing_units(b, run, held) * qos.usage_factor *
+		    sw_usage_units(b, run->partition, held) * qos.usage_factor *
 			sw_usage_decayed_s(run->start, end, b->now, b->decay));
 	return 0;
 }

@@ -16,6 +16,9 @@ struct sw_billing {
 /* What is left at `now` of one unit used from start to end. */
 double sw_usage_decayed_s(double start, double end, double now, double decay);
 
+/* What a job in the partition of this name is billed each second, before its QOS's factor. */
+double sw_usage_units(const struct sw_billing *b, const char *name, const struct sw_tres *held);
+
 /* Each replaces the tree's usage by that of these jobs. A job outside the tree is refused. */
 int sw_usage_from_table(
     struct sw_tree *tree, const char *path, const struct sw_billing *b, struct sw_error *e);

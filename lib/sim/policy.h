@@ -12,10 +12,12 @@ struct sw_policy {
 	enum sw_rule rule;            /* its forecast, unless the user gives one */
 	/* It need not be asked while nobody waits, or while no waiting job could get GPUs. */
 	bool steady;
+	/* If above 0, it need be asked only so often, and when a job comes or goes. */
+	double period_s;
 };
 
 extern const struct sw_policy sw_policy_shockwave, sw_policy_paper, sw_policy_fifo, sw_policy_srpt,
-    sw_policy_tiresias;
+    sw_policy_tiresias, sw_policy_slurm;
 extern const struct sw_policy sw_policy_ossp, sw_policy_themis, sw_policy_gavel, sw_policy_allox,
     sw_policy_mst, sw_policy_gandiva_fair;
 
