@@ -177,6 +177,33 @@ sw_child_detach(const int *keep, size_t count, struct sw_error *e)
 	return 0;
 }
 
+static bool
+is_program(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *
+sw_child_find(const char *program, struct sw_arena *arena)
+{
+	const char *path = getenv("PATH");
+
+	if (strchr(program, '/') != NULL)
+		return is_program(program) ? program : NULL;
+	for (path = path != NULL ? path : "/bin:/usr/bin";; path++) {
+		int length = (int)strcspn(path, ":");
+		const char *candidate = sw_arena_printf(
+		    arena, "%.*s%s%s", length, path, length > 0 ? "/" : "", program);
+
+		if (is_program(candidate))
+			return candidate;
+		if (*(path += length) == '\0')
+			return NULL;
+	}
+}
+
 const char *
 sw_child_sibling(const char *name, struct sw_arena *arena)
 {
@@ -190,5 +217,5 @@ sw_child_sibling(const char *name, struct sw_arena *arena)
 
 	const char *path = sw_files_path(arena, self, name);
 
-	return access(path, X_OK) == 0 ? path : name;
+	return is_program(path) ? path : name;
 }

@@ -22,6 +22,9 @@ int sw_child_detach(const int *keep, size_t count, struct sw_error *e);
 /* Replaces the process with argv[0], found on PATH. It returns only after a failure. */
 void sw_child_exec(const char *const argv[]);
 
+/* The file that sw_child_exec would execute, or NULL. */
+const char *sw_child_find(const char *program, struct sw_arena *arena);
+
 /* The path of one of our tools: beside the running one if it is there, else the bare name. */
 const char *sw_child_sibling(const char *name, struct sw_arena *arena);
 

@@ -1,0 +1,20 @@
+/* What a job says of itself, held against what the executor has measured. */
+#ifndef SW_LOCAL_CLAIMS_H
+#define SW_LOCAL_CLAIMS_H
+
+#include "live/events.h"
+#include "local/task.h"
+
+/* Scales the epochs' times down if they add up to more than the job has run. */
+void sw_claims_trim(struct sw_events *events, double served_s);
+
+/* The mean time from a start to the first epoch's, plus that of a stop; NAN until one is seen. */
+double sw_claims_restart_s(const struct sw_task *task, const struct sw_events *events);
+
+/* Whether the job, once resumed, has begun again or stood still. */
+bool sw_claims_stalled(const struct sw_task *task, const struct sw_events *events);
+
+/* The longest that its declared epochs can take by its own word, or NAN if it has not said. */
+double sw_claims_length_s(const struct sw_job *claim, const struct sw_events *events);
+
+#endif

@@ -1,0 +1,21 @@
+/* The processes of a run, found in Linux's /proc and signalled without trusting a bare pid. */
+#ifndef SW_LOCAL_HOLDERS_H
+#define SW_LOCAL_HOLDERS_H
+
+#include "local/task.h"
+
+/* When a process began, in clock ticks since the boot, or -1. */
+double sw_holders_born(int pid);
+
+/* The line of the environment that marks the processes of the task's open run. */
+const char *sw_holders_mark(struct sw_task *task);
+
+/*
+ * Counts the living processes of the open run: its leader, the leader's session while it lives,
+ * the owner's processes with its mark and, for its `parent`, the caller's children. It sends them
+ * the signal, unless that is 0; but while the leader lives, any signal other than SIGKILL goes to
+ * its process group alone. Returns -1 if /proc cannot be read.
+ */
+int sw_holders_signal(struct sw_task *task, bool parent, int signal);
+
+#endif
