@@ -34,6 +34,15 @@ sw_notes_add(
 		sw_arena_text(&notes->arena, clean.text)};
 }
 
+const char *
+sw_notes_line(struct sw_notes *notes, size_t i)
+{
+	const struct sw_note *note = &notes->note[i];
+
+	return note->job == NULL ? note->text
+				 : sw_arena_printf(&notes->arena, "%s: %s", note->job, note->text);
+}
+
 int
 sw_notes_read(struct sw_notes *notes, const char *folder, struct sw_error *e)
 {

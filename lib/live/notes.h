@@ -23,6 +23,9 @@ struct sw_notes {
 void sw_notes_add(struct sw_notes *notes, const char *job, enum sw_note_kind kind,
     const char *format, ...) SW_PRINTF(4, 5);
 
+/* The text, after the job's name if there is one. */
+const char *sw_notes_line(struct sw_notes *notes, size_t i);
+
 /* Fills *notes from a folder's notes.tsv, if it has one. Free them even after a failure. */
 int sw_notes_read(struct sw_notes *notes, const char *folder, struct sw_error *e);
 

@@ -46,6 +46,13 @@ sw_results_find(const struct sw_results *results, const char *job, const char *a
 	return NULL;
 }
 
+void
+sw_results_complain(const struct sw_result *result, struct sw_notes *notes)
+{
+	sw_notes_add(notes, result->job, SW_PROBLEM, "%s failed: %s", result->action,
+	    result->detail != NULL ? result->detail : "no cause was given");
+}
+
 int
 sw_results_read(struct sw_results *results, const char *path, struct sw_error *e)
 {

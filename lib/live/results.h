@@ -2,7 +2,7 @@
 #ifndef SW_LIVE_RESULTS_H
 #define SW_LIVE_RESULTS_H
 
-#include "table/field.h"
+#include "live/notes.h"
 
 enum sw_result_kind { SW_RESULT_DONE, SW_RESULT_PENDING, SW_RESULT_SKIPPED, SW_RESULT_FAILED };
 
@@ -26,6 +26,9 @@ void sw_results_add(struct sw_results *results, const char *job, const char *act
 /* The result of this action, or NULL. */
 const struct sw_result *sw_results_find(
     const struct sw_results *results, const char *job, const char *action);
+
+/* Adds a failed result to the notes, as a problem. */
+void sw_results_complain(const struct sw_result *result, struct sw_notes *notes);
 
 /* Fills *results. Free them even after a failure. */
 int sw_results_read(struct sw_results *results, const char *path, struct sw_error *e);

@@ -14,6 +14,7 @@
 #include "local/spool.h"
 #include "model/columns.h"
 #include "model/leases.h"
+#include "plan/snapshot.h"
 
 enum { SPOOL_PASSES = 3 };
 
@@ -24,6 +25,7 @@ struct survey {
 	struct sw_box *box;
 	double now, uptime;
 	struct sw_queue queue;
+	struct sw_tree accounts;
 	const char **obstacle; /* by GPU: why it is withheld, or NULL */
 	int withheld;
 	struct sw_notes notes;
@@ -209,6 +211,28 @@ judge_claims(struct survey *s, struct sw_task *task, struct sw_job *job, struct 
 	}
 }
 
+/* An account is for the users that it lists. One with nothing below it is open to all. */
+static void
+judge_account(struct survey *s, struct sw_job *job)
+{
+	struct sw_tree *tree = &s->accounts;
+
+	if (job->account == NULL || tree->count == 0 ||
+	    sw_tree_find(tree, job->account, job->user, NULL) != SW_NONE)
+		return;
+
+	size_t account = sw_tree_find(tree, job->account, NULL, NULL);
+	bool open = account != SW_NONE && account != 0;
+
+	for (size_t i = 0; open && i < tree->count; i++)
+		open = tree->assoc[i].up != account;
+	if (open)
+		return;
+	sw_notes_add(&s->notes, job->name, SW_WARNING,
+	    "%s has no share in the account '%s', which is ignored", job->user, job->account);
+	job->account = NULL;
+}
+
 static void
 describe_task(struct survey *s, struct sw_task *task)
 {
@@ -230,6 +254,7 @@ describe_task(struct survey *s, struct sw_task *task)
 	if (events.complaint.text[0] != '\0')
 		sw_notes_add(&s->notes, job.name, SW_WARNING, "%s", events.complaint.text);
 	judge_claims(s, task, &job, &events);
+	judge_account(s, &job);
 	/* A stranger may stay for ever, and a reservation would keep the other GPUs idle as long.
 	 */
 	if (watched == NULL && job.outcome == SW_NO_OUTCOME && job.gpus <= up &&
@@ -278,9 +303,12 @@ int
 sw_local_gather(struct sw_box *box, double now, const char *out, struct sw_error *e)
 {
 	struct survey s = {.box = box, .now = now, .uptime = sw_clock_seconds()};
+	const char *accounts;
 	int status = -1;
 
-	if (sw_queue_prune(box, e) == 0 && drain_spool(&s, e) == 0 &&
+	if (sw_snapshot_find(&accounts, box->state.dir, "accounts", &s.arena, e) == 0 &&
+	    (accounts == NULL || sw_tree_read(&s.accounts, accounts, e) == 0) &&
+	    sw_queue_prune(box, e) == 0 && drain_spool(&s, e) == 0 &&
 	    sw_queue_read(&s.queue, box, e) == 0) {
 		find_strangers(&s);
 		status = write_tables(&s, out, e);
@@ -289,6 +317,7 @@ sw_local_gather(struct sw_box *box, double now, const char *out, struct sw_error
 	sw_writer_abandon(&s.leases);
 	sw_writer_abandon(&s.epochs);
 	sw_queue_free(&s.queue);
+	sw_tree_free(&s.accounts);
 	sw_notes_free(&s.notes);
 	sw_watch_free(&s.watch);
 	sw_arena_free(&s.arena);

@@ -1,0 +1,43 @@
+/* What rounds remember of each job: ledger.tsv of sw-record(5). It feeds the archive. */
+#ifndef SW_LIVE_ROSTER_H
+#define SW_LIVE_ROSTER_H
+
+#include "model/jobs.h"
+
+struct sw_enrolled {
+	const char *job;
+	double start, expected_start; /* the first of each, or NAN */
+	bool forecast;                /* its start has been forecast, with or without success */
+	bool archived;
+	bool announced; /* the staging hook knows of its next start */
+};
+
+/* A zeroed roster is empty. */
+struct sw_roster {
+	struct sw_enrolled *row;
+	size_t count, room;
+	struct sw_index index;
+	struct sw_arena arena;
+};
+
+/* Fills *roster from a record's folder, which may be NULL. Free it even after a failure. */
+int sw_roster_read(struct sw_roster *roster, const char *folder, struct sw_error *e);
+int sw_roster_write(struct sw_roster *roster, const char *folder, struct sw_error *e);
+
+/* The job's row, or NULL. */
+struct sw_enrolled *sw_roster_find(const struct sw_roster *roster, const char *job);
+
+/* Gives the job a row, which continues that of the old roster. Adding moves the other rows. */
+struct sw_enrolled *sw_roster_add(
+    struct sw_roster *roster, const struct sw_roster *old, const char *job);
+
+/* A time in a column of the executor's own, or NAN. */
+double sw_roster_time(const struct sw_jobs *jobs, const struct sw_job *job, const char *column);
+
+/* Writes the finished jobs as rows of sw-archive(5), and marks them. Returns how many, or -1. */
+int sw_roster_archive(
+    struct sw_roster *roster, const struct sw_jobs *jobs, const char *path, struct sw_error *e);
+
+void sw_roster_free(struct sw_roster *roster);
+
+#endif

@@ -1,0 +1,106 @@
+#include <errno.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "live/round.h"
+#include "live/wall.h"
+
+#define LOCK_WAIT_S 60
+#define POLL_S 0.1
+#define LONGEST_REST_S 5
+
+struct options {
+	struct sw_round_options round;
+	double watch_s;
+};
+
+static const struct sw_field options[] = {
+    {SW_FIELD("act", SW_FLAG, struct options, round.act),
+	.help = "carry out the actions instead of printing them"},
+    {SW_FIELD("watch", SW_SECONDS, struct options, watch_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
+	.help = "stay so long, and run a round whenever one is due"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-round",
+    .synopsis = "[--act [--watch S]] [OPTION ...] DIR",
+    .summary = "Gather, plan and record one round, and print its actions or carry them out.",
+    .options = options,
+    .stages = SW_PIPELINE,
+    .min_operands = 1,
+    .max_operands = 1,
+};
+
+/* Returns the number of actions that failed, or -1. */
+static int
+run(struct sw_state *state, const struct options *opt, struct sw_error *e)
+{
+	struct sw_notes news = {0};
+	int status = sw_round_run(state, &opt->round, &news, e);
+	struct sw_error line;
+
+	for (size_t i = 0; i < news.count; i++) {
+		sw_error_set(&line, "%s", sw_notes_line(&news, i));
+		sw_cli_warn(&tool, &line);
+	}
+	sw_notes_free(&news);
+	return status;
+}
+
+/* Whoever has the lock is running the round, and may have run it by the time that we get it. */
+static int
+run_if_due(struct sw_state *state, const struct options *opt, struct sw_error *e)
+{
+	int due = sw_round_due(state, e);
+
+	if (due != 1)
+		return due;
+	if (sw_state_lock(state, 0, e) == -1)
+		return errno == EWOULDBLOCK ? 0 : -1;
+	return (due = sw_round_due(state, e)) == 1 ? run(state, opt, e) : due;
+}
+
+static int
+step(const char *dir, const struct options *opt, struct sw_error *e)
+{
+	struct sw_state state;
+	int status = sw_state_open(&state, dir, e);
+
+	if (status == 0 && opt->watch_s > 0)
+		status = run_if_due(&state, opt, e);
+	else if (status == 0 && (status = sw_state_lock(&state, LOCK_WAIT_S, e)) == 0)
+		status = run(&state, opt, e);
+	sw_state_close(&state);
+	return status;
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	double end = sw_clock_seconds() + opt.watch_s;
+	bool failed = false;
+	struct sw_error e;
+
+	if (opt.watch_s > 0 && (!opt.round.act || !isnan(args.settings.now)))
+		sw_cli_usage(&tool, "--watch goes with --act, and not with --now");
+	opt.round.given = args.settings;
+	for (;;) {
+		double began = sw_clock_seconds();
+		int status = step(args.operand[0], &opt, &e);
+
+		if (status == -1)
+			return sw_cli_finish(&tool, status, &e);
+		failed |= status > 0;
+
+		double now = sw_clock_seconds();
+
+		if (now >= end)
+			return failed ? SW_EXIT_FAILURE : 0;
+		/* Resting as long as it worked, a flood of events cannot take a whole processor. */
+		sw_wall_sleep(fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
+	}
+}

@@ -1,0 +1,42 @@
+#include "cli/cli.h"
+#include "live/status.h"
+
+static const struct sw_tool tool = {
+    .name = "sw-status",
+    .synopsis = "DIR",
+    .summary = "Write the queue, and fail if the planner needs attention.",
+    .min_operands = 1,
+    .max_operands = 1,
+};
+
+/* Prints the warnings and problems, and returns whether there was a problem. */
+static bool
+complain(struct sw_notes *notes)
+{
+	bool ill = false;
+	struct sw_error line;
+
+	for (size_t i = 0; i < notes->count; i++) {
+		ill |= notes->note[i].kind == SW_PROBLEM;
+		sw_error_set(&line, "%s", sw_notes_line(notes, i));
+		if (notes->note[i].kind != SW_NOTE)
+			sw_cli_warn(&tool, &line);
+	}
+	return ill;
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, NULL);
+	struct sw_view view;
+	struct sw_error e = {""};
+	int status = sw_view_open(&view, args.operand[0], &e);
+
+	if (status == 0 && (status = sw_status_write(&view, &e)) == 0) {
+		sw_status_examine(&view);
+		status = complain(&view.notes) ? -1 : 0;
+	}
+	sw_view_close(&view);
+	return sw_cli_finish(&tool, status, &e);
+}
