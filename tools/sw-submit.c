@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/cli.h"
 #include "local/submit.h"
@@ -32,6 +33,20 @@ list_options(struct sw_field options[MOST_OPTIONS])
 	for (const struct sw_field *f = sw_request_fields; f->name != NULL; f++)
 		if (f->help != NULL && n + 1 < MOST_OPTIONS)
 			options[n++] = *f;
+}
+
+/* In "python train.py --epochs 9", the option must not be taken for ours and kept from the job. */
+static struct sw_arguments
+parse(const struct sw_tool *tool, int argc, char *argv[], struct options *opt)
+{
+	char **typed = memcpy(sw_alloc((size_t)argc, sizeof *argv), argv, argc * sizeof *argv);
+	struct sw_arguments args = sw_cli_parse(tool, argc, argv, opt);
+	bool whole = typed[argc - args.operands] == args.operand[0];
+
+	free(typed);
+	if (!whole && !opt->cancel)
+		sw_cli_usage(tool, "put -- between the options and the command");
+	return args;
 }
 
 static int
@@ -82,7 +97,7 @@ main(int argc, char *argv[])
 
 	list_options(options);
 
-	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	struct sw_arguments args = parse(&tool, argc, argv, &opt);
 	int status = sw_state_open(&state, opt.dir, &e);
 
 	if (status == 0 && opt.cancel)

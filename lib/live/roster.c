@@ -37,7 +37,7 @@ sw_roster_read(struct sw_roster *roster, const char *folder, struct sw_error *e)
 	if (folder == NULL)
 		return 0;
 
-	int status = sw_table_read(&table, sw_files_path(&roster->arena, folder, "ledger.tsv"),
+	int status = sw_table_read(&table, sw_files_path(&roster->arena, folder, "roster.tsv"),
 	    &records, &roster->count, &roster->arena, e);
 
 	roster->row = records;
@@ -50,7 +50,7 @@ sw_roster_read(struct sw_roster *roster, const char *folder, struct sw_error *e)
 int
 sw_roster_write(struct sw_roster *roster, const char *folder, struct sw_error *e)
 {
-	return sw_table_write(fields, sw_files_path(&roster->arena, folder, "ledger.tsv"),
+	return sw_table_write(fields, sw_files_path(&roster->arena, folder, "roster.tsv"),
 	    roster->row, roster->count, sizeof *roster->row, e);
 }
 

@@ -1,4 +1,4 @@
-/* What rounds remember of each job: ledger.tsv of sw-record(5). It feeds the archive. */
+/* What rounds remember of each job: roster.tsv of sw-record(5). It feeds the archive. */
 #ifndef SW_LIVE_ROSTER_H
 #define SW_LIVE_ROSTER_H
 
