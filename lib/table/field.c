@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "table/marks.h"
+#include "table/mend.h"
 
 void
 sw_pairs_add(struct sw_pairs *pairs, int batch, double value)
@@ -51,26 +53,17 @@ sw_field_words(const struct sw_field *field, const char *separator, char *text, 
 }
 
 static int
-parse_number(const struct sw_field *f, const char *text, double *value, struct sw_error *e)
-{
-	if (!sw_number_parse(text, value))
-		return sw_fail(e, "'%.80s' is not a number", text);
-	if (*value < f->min || *value > f->max)
-		return sw_fail(e, "%.80s is not from %.10g to %.10g", text, f->min, f->max);
-	return 0;
-}
-
-static int
-parse_int(const struct sw_field *f, const char *text, int *member, struct sw_error *e)
+parse_number(const struct sw_field *f, const char *text, void *record, struct sw_error *e)
 {
 	double value;
 
-	if (parse_number(f, text, &value, e) == -1)
-		return -1;
-	if (value != (int)value)
-		return sw_fail(e, "%.80s is not a whole number", text);
-	*member = (int)value;
-	return 0;
+	if (!sw_number_parse(text, &value))
+		return sw_fail(e, "'%.80s' is not a number%s", text, sw_mend_advice(f, text));
+	if (sw_field_store(f, value, record))
+		return 0;
+	if (value < f->min || value > f->max)
+		return sw_fail(e, "%.80s is not from %.10g to %.10g", text, f->min, f->max);
+	return sw_fail(e, "%.80s is not a whole number", text);
 }
 
 static int
@@ -121,15 +114,19 @@ parse_pairs(const struct sw_field *f, const char *text, struct sw_pairs *pairs, 
 static int
 check_name(const char *text, struct sw_error *e)
 {
-	for (const char *p = text; *p != '\0'; p++)
+	const char *p = text;
+
+	for (; *p != '\0'; p++)
 		if ((unsigned char)*p < ' ' || *p == '\177')
 			return sw_fail(e, "'%.80s' holds a control character", text);
+	if (p > text && (text[0] == ' ' || p[-1] == ' '))
+		return sw_fail(e, "'%.80s' begins or ends with a space", text);
 	return 0;
 }
 
 int
-sw_field_parse(const struct sw_field *field, const char *text, void *record, struct sw_arena *arena,
-    struct sw_error *e)
+sw_field_parse_plain(const struct sw_field *field, const char *text, void *record,
+    struct sw_arena *arena, struct sw_error *e)
 {
 	void *member = (char *)record + field->offset;
 
@@ -140,8 +137,6 @@ sw_field_parse(const struct sw_field *field, const char *text, void *record, str
 			return -1;
 		*(const char **)member = arena == NULL ? text : sw_arena_text(arena, text);
 		return 0;
-	case SW_INT:
-		return parse_int(field, text, member, e);
 	case SW_BOOL:
 	case SW_FLAG:
 		return parse_bool(text, member, e);
@@ -149,10 +144,36 @@ sw_field_parse(const struct sw_field *field, const char *text, void *record, str
 		return parse_word(field, text, member, e);
 	case SW_PAIRS:
 		return parse_pairs(field, text, member, e);
+	case SW_INT:
 	case SW_REAL:
 	case SW_TIME:
 	case SW_SECONDS:
 		break;
 	}
-	return parse_number(field, text, member, e);
+	return parse_number(field, text, record, e);
+}
+
+int
+sw_field_parse(const struct sw_field *field, const char *text, void *record, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	struct sw_mended mended = {0};
+	int status = sw_field_parse_plain(field, text, record, arena, e);
+
+	if (status == 0 || field->type == SW_NAME)
+		return status;
+	sw_mend(&mended, field, text);
+	if (mended.mark == ',' && sw_marks_is_doubtful(mended.text))
+		sw_marks_describe(mended.text, mended.mark, e);
+	else if (mended.text[0] != '\0')
+		status = sw_field_parse_plain(field, mended.text, record, arena, e);
+	free(mended.text);
+	return status;
+}
+
+bool
+sw_field_is_number(const struct sw_field *field)
+{
+	return field->type == SW_INT || field->type == SW_REAL || field->type == SW_TIME ||
+	    field->type == SW_SECONDS;
 }

@@ -16,7 +16,7 @@
 
 enum sw_type {
 	SW_TEXT,    /* const char *; NULL is "not given" */
-	SW_NAME,    /* the same, without control characters */
+	SW_NAME,    /* the same, without control characters or a space at either end */
 	SW_INT,     /* int from min to max; a value below min is written as "not given" */
 	SW_REAL,    /* double from min to max; NAN is "not given" */
 	SW_TIME,    /* the same, for a moment in seconds */
@@ -69,6 +69,28 @@ const struct sw_field *sw_field_find(const struct sw_field *fields, const char *
  */
 int sw_field_parse(const struct sw_field *field, const char *text, void *record,
     struct sw_arena *arena, struct sw_error *e);
+
+/* The same, but for the plain form alone: no date, decimal comma or other form of sw-tables(5). */
+int sw_field_parse_plain(const struct sw_field *field, const char *text, void *record,
+    struct sw_arena *arena, struct sw_error *e);
+
+bool sw_field_is_number(const struct sw_field *field);
+
+/* Stores the value of such a field, unless it breaks the field's rule. */
+static inline bool
+sw_field_store(const struct sw_field *field, double value, void *record)
+{
+	void *member = (char *)record + field->offset;
+
+	if (value < field->min || value > field->max ||
+	    (field->type == SW_INT && value != (int)value))
+		return false;
+	if (field->type == SW_INT)
+		*(int *)member = (int)value;
+	else
+		*(double *)member = value;
+	return true;
+}
 
 /* Writes the field's words into text, with the separator between them. */
 void sw_field_words(const struct sw_field *field, const char *separator, char *text, size_t size);

@@ -1,16 +1,83 @@
+/* The reader's second half: rows, and their cells as fields. */
 #include "table/reader.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "base/number.h"
+#include "table/mend.h"
+#include "table/spelling.h"
 
 struct sw_binding {
 	const struct sw_field *field;
-	size_t column;
+	size_t column; /* SW_NONE only until the first row */
+	bool mandatory, is_number, is_real, is_list;
+	double sum, last; /* of a number's column, to know a row of totals */
+	struct sw_mended mended;
+	struct sw_column_marks marks;
 };
 
-/* Cuts a line at its tabs, keeping at most `room` cells. Returns how many it has, or 0 for a NUL.
- */
+void
+sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
+{
+	for (; fields->name != NULL; fields++) {
+		size_t column = sw_reader_column(r, fields->name);
+
+		if (column != SW_NONE)
+			r->header[column] = sw_arena_text(&r->arena, fields->name);
+		else if (r->foreign || r->rows > 0)
+			continue;
+		r->binding =
+		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
+		r->binding[r->bindings++] = (struct sw_binding){.field = fields,
+		    .column = column,
+		    .mandatory = column != SW_NONE && r->mandatory[column],
+		    .is_number = sw_field_is_number(fields),
+		    .is_real = sw_field_is_number(fields) && fields->type != SW_INT,
+		    .is_list = sw_mend_is_list(fields),
+		    .marks = {.field = fields}};
+	}
+}
+
+static bool
+is_bound(const struct sw_reader *r, size_t column)
+{
+	for (size_t i = 0; i < r->bindings; i++)
+		if (r->binding[i].column == column)
+			return true;
+	return r->mandatory[column];
+}
+
+/* To pass a misspelt column on would be to plan with the default, and say nothing. */
+static int
+refuse_slip(const struct sw_reader *r, const char *absent, struct sw_error *e)
+{
+	for (size_t c = 0; c < r->columns; c++)
+		if (sw_spelling_is_slip(r->header[c], absent) && !is_bound(r, c))
+			return sw_fail(e,
+			    "%s:%zu: %.80s: should this be '%s'? Begin a name of your own with x_",
+			    r->lines.name, r->header_line, r->header[c], absent);
+	return 0;
+}
+
+static int
+drop_absent_fields(struct sw_reader *r, struct sw_error *e)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < r->bindings; i++)
+		if (r->binding[i].column == SW_NONE && refuse_slip(r, r->binding[i].field->name, e))
+			return -1;
+	for (size_t i = 0; i < r->bindings; i++)
+		if (r->binding[i].column != SW_NONE)
+			r->binding[n++] = r->binding[i];
+	r->bindings = n;
+	return 0;
+}
+
+/* Cuts a line at its tabs, keeping at most `room` cells. Returns their number, or 0 for a NUL. */
 static size_t
 split(char *line, size_t length, char **cell, size_t room)
 {
@@ -20,7 +87,7 @@ split(char *line, size_t length, char **cell, size_t room)
 		if (n < room)
 			cell[n] = p;
 		n++;
-		while (*p != '\t' && *p != '\0')
+		while ((unsigned char)*p > '\t' || (*p != '\t' && *p != '\0'))
 			p++;
 		if (*p == '\0')
 			return p == line + length ? n : 0;
@@ -28,118 +95,237 @@ split(char *line, size_t length, char **cell, size_t room)
 }
 
 static int
-next_filled_line(struct sw_reader *r, char **line, size_t *length, struct sw_error *e)
+refuse_ragged(const struct sw_reader *r, size_t cells, struct sw_error *e)
 {
-	int got;
+	bool commas = r->cells.separator == ',' && cells > r->columns;
 
-	while ((got = sw_lines_next(&r->lines, line, length, e)) == 1)
-		if (((*line)[0] > ' ') || strspn(*line, " \t") < *length)
-			break;
-	return got;
+	return sw_reader_fail(r, e, "the row has %zu cells, and the header %zu%s", cells,
+	    r->columns, commas ? "; a cell that holds a comma needs quotes" : "");
 }
 
 static int
-read_header(struct sw_reader *r, struct sw_error *e)
+next_strict_row(struct sw_reader *r, struct sw_error *e)
 {
 	char *line;
 	size_t length;
-	int got;
+	int got = sw_lines_next_filled(&r->lines, &line, &length, e);
 
-	while ((got = next_filled_line(r, &line, &length, e)) == 1 && line[0] == '#')
-		continue;
-	if (got == -1)
-		return -1;
-	if (got == 0)
-		return sw_fail(e, "%s:%zu: no header: even an empty table has one", r->lines.name,
-		    r->lines.number + 1);
-	if (strlen(line) != length)
+	if (got != 1)
+		return got;
+
+	size_t cells = split(line, length, r->cell, r->width);
+
+	if (cells == 0)
 		return sw_reader_fail(r, e, "a NUL byte: this is not UTF-8 text");
-	r->columns = 1;
-	for (const char *p = line; (p = strchr(p, '\t')) != NULL; p++)
-		r->columns++;
-	r->header = sw_arena_alloc(&r->arena, r->columns * sizeof *r->header);
-	r->cell = sw_arena_alloc(&r->arena, r->columns * sizeof *r->cell);
-	r->mandatory = sw_arena_alloc(&r->arena, r->columns * sizeof *r->mandatory);
-	split(sw_arena_text(&r->arena, line), length, r->header, r->columns);
-	for (size_t i = 0; i < r->columns; i++)
-		if (sw_index_add(&r->index, r->header[i], i) != i && r->header[i][0] != '\0')
-			return sw_reader_fail(r, e, "%.80s: the column is repeated", r->header[i]);
-	return 0;
+	if (cells < r->columns || cells > r->width)
+		return refuse_ragged(r, cells, e);
+	for (size_t i = r->columns; i < cells; i++)
+		if (r->cell[i][0] != '\0')
+			return refuse_ragged(r, i + 1, e);
+	return 1;
+}
+
+/* Reads on to the end of a quoted cell that holds line ends. */
+static int
+finish_quoted_row(struct sw_reader *r, size_t size, struct sw_error *e)
+{
+	size_t first = r->lines.number, length;
+	char *line;
+	int got, ended = 0;
+
+	while (ended == 0 && (got = sw_lines_next(&r->lines, &line, &length, e)) != 0) {
+		if (got == -1)
+			return -1;
+		size += length + 1;
+		ended = size > SW_MAX_LINE || strlen(line) != length
+		    ? -1
+		    : sw_cells_continue(&r->cells, line, length);
+	}
+	return ended == 1 ? 0 : sw_fail(e, "%s:%zu: a quote is not closed", r->lines.name, first);
 }
 
 static int
-require(struct sw_reader *r, const char *required, struct sw_error *e)
+refuse_encoding(const struct sw_reader *r, struct sw_error *e)
 {
-	for (const char *p = required; *p != '\0'; p += strspn(p, "? ")) {
-		size_t length = strcspn(p, "? ");
-		const char *name = sw_arena_printf(&r->arena, "%.*s", (int)length, p);
-		size_t column = sw_reader_column(r, name);
+	return sw_reader_fail(r, e, "the text is not UTF-8; save the file as UTF-8");
+}
 
-		if (column == SW_NONE)
-			return sw_reader_fail(r, e, "%s: the column is missing", name);
-		p += length;
-		r->mandatory[column] = *p != '?';
+/* Rows of bare separators, and the header again, are passed over. */
+static int
+next_detected_row(struct sw_reader *r, struct sw_error *e)
+{
+	struct sw_cells *c = &r->cells;
+	char *line;
+
+	do {
+		int got = sw_lines_next_text(&r->lines, &line, e);
+
+		if (got != 1)
+			return got;
+		if (!sw_cells_split(c, line, strlen(line)) && finish_quoted_row(r, strlen(line), e))
+			return -1;
+	} while (c->filled == 0 ||
+	    (c->size == r->header_size && memcmp(c->text, r->header_text, c->size) == 0));
+	if (c->count < r->columns || c->last_filled > (r->foreign ? r->width : r->columns))
+		return refuse_ragged(r, c->count, e);
+	/* Between commas, an empty cell too many may be one that a decimal comma pushed out. */
+	if (c->separator == ',' && c->count > r->width)
+		return refuse_ragged(r, c->count, e);
+	if (!r->foreign && !sw_spelling_is_utf8(c->text, c->size))
+		return refuse_encoding(r, e);
+	r->cell[0] = c->text;
+	for (size_t i = 1; i < r->columns; i++)
+		r->cell[i] = r->cell[i - 1] + strlen(r->cell[i - 1]) + 1;
+	return 1;
+}
+
+/* Puts the plain form of a cell in its place, and parses that. */
+static int
+mend_cell(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	struct sw_mended *m = &b->mended;
+	const char *name = b->field->name;
+
+	sw_mend(m, b->field, r->cell[b->column]);
+	r->cell[b->column] = m->text;
+	b->last = 0;
+	if (m->is_number && sw_number_parse(m->text, &b->last))
+		sw_marks_note(&r->marks, &b->marks, m->text, m->mark, r->lines.number);
+	if ((r->foreign && b->is_number && sw_mend_is_missing(m->text)) ||
+	    (strcmp(name, "limit_s") == 0 && strcasecmp(m->text, "unlimited") == 0))
+		m->text[0] = '\0';
+	if (m->text[0] == '\0')
+		return b->mandatory ? sw_reader_fail(r, e, "%s: the cell is empty", name) : 0;
+	if (r->foreign && !sw_spelling_is_utf8(m->text, strlen(m->text)))
+		return refuse_encoding(r, e);
+	if (sw_field_parse_plain(b->field, m->text, record, arena, e) == 0)
+		return 0;
+	if (m->mark != 0 && sw_marks_is_doubtful(m->text))
+		sw_marks_describe(m->text, m->mark, e);
+	return sw_fail_in(e, "%s:%zu: %s", r->lines.name, r->lines.number, name);
+}
+
+/* Makes the cells adjacent again. Text that was borrowed from them stays where it was. */
+static void
+join_cells(struct sw_reader *r)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < r->columns; i++)
+		size += strlen(r->cell[i]) + 1;
+
+	char *to = r->joined = sw_grow(r->joined, &r->joined_room, size, 1);
+
+	for (size_t i = 0; i < r->columns; i++) {
+		const char *from = r->cell[i];
+
+		r->cell[i] = to;
+		to = stpcpy(to, from) + 1;
 	}
+}
+
+/* Most cells are numbers in our own form, and take this short way. */
+static bool
+parse_plain_cell(struct sw_binding *b, const char *text, void *record, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	if (!b->is_number)
+		return text[0] != '\0' && !(b->is_list && text[0] == '"') &&
+		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
+
+	const char *end = sw_number_scan(text, &b->last);
+
+	return end != NULL && *end == '\0' && sw_field_store(b->field, b->last, record);
+}
+
+static int
+parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e)
+{
+	bool strict = r->cells.separator == 0, any_mended = false;
+
+	for (struct sw_binding *b = r->binding, *end = b + r->bindings; b < end; b++) {
+		const char *text = r->cell[b->column];
+
+		if (text[0] == '\0' && !b->mandatory)
+			continue;
+		if (strict && parse_plain_cell(b, text, record, arena, e)) {
+			if (b->is_real && !sw_marks_know_point(&r->marks))
+				sw_marks_note(&r->marks, &b->marks, text, '.', r->lines.number);
+		} else if (mend_cell(r, b, record, arena, e) == 0) {
+			any_mended = true;
+		} else {
+			return -1;
+		}
+		b->sum += b->last;
+	}
+	if (any_mended)
+		join_cells(r);
 	return 0;
 }
 
-int
-sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+/* Once all the rows are known: fails if a number could be read in two ways. */
+static int
+settle_marks(const struct sw_reader *r, struct sw_error *e)
 {
-	*r = (struct sw_reader){0};
-	if (sw_lines_open(&r->lines, path, e) == -1 || read_header(r, e) == -1)
-		return -1;
-	return require(r, required, e);
+	const struct sw_doubt *doubt = sw_marks_doubt(&r->marks, r->cells.separator);
+
+	for (size_t i = 0; doubt == NULL && i < r->bindings; i++)
+		doubt = sw_marks_column_doubt(&r->marks, &r->binding[i].marks);
+	if (doubt == NULL)
+		return 0;
+	sw_marks_describe(doubt->number, doubt->mark, e);
+	return sw_fail_in(e, "%s:%zu: %s", r->lines.name, doubt->line, doubt->column);
 }
 
-size_t
-sw_reader_column(const struct sw_reader *r, const char *name)
+/* Whether the row is labelled as a total, and each of its numbers is the sum of those above. */
+static bool
+is_total(const struct sw_reader *r)
 {
-	return sw_index_find(&r->index, name);
-}
+	const char *label = r->cell[0];
+	bool any = false;
 
-void
-sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
-{
-	for (; fields->name != NULL; fields++) {
-		size_t column = sw_reader_column(r, fields->name);
+	if ((label[0] != 'T' && label[0] != 't') || r->rows < 2 ||
+	    (strcasecmp(label, "total") != 0 && strcasecmp(label, "totals") != 0))
+		return false;
+	for (size_t i = 0; i < r->bindings; i++) {
+		const struct sw_binding *b = &r->binding[i];
 
-		if (column == SW_NONE)
+		if (!b->is_number || r->cell[b->column][0] == '\0')
 			continue;
-		r->binding =
-		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
-		r->binding[r->bindings++] = (struct sw_binding){fields, column};
+		if (fabs(b->sum - 2 * b->last) > 1e-9 * fabs(b->sum))
+			return false;
+		any = true;
 	}
+	return any;
 }
 
 int
 sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e)
 {
-	char *line;
-	size_t length;
-	int got = next_filled_line(r, &line, &length, e);
+	if (r->rows == 0 && drop_absent_fields(r, e) == -1)
+		return -1;
+
+	int got = r->cells.separator == 0 ? next_strict_row(r, e) : next_detected_row(r, e);
 
 	if (got != 1)
-		return got;
-
-	size_t cells = split(line, length, r->cell, r->columns);
-
-	if (cells == 0)
-		return sw_reader_fail(r, e, "a NUL byte: this is not UTF-8 text");
-	if (cells != r->columns)
-		return sw_reader_fail(
-		    r, e, "the row has %zu cells, and the header %zu", cells, r->columns);
-	for (size_t i = 0; i < r->bindings; i++) {
-		const struct sw_binding *b = &r->binding[i];
-		const char *text = r->cell[b->column];
-
-		if (text[0] == '\0' && r->mandatory[b->column])
-			return sw_reader_fail(r, e, "%s: the cell is empty", b->field->name);
-		if (text[0] != '\0' && sw_field_parse(b->field, text, record, arena, e) == -1)
-			return sw_fail_in(
-			    e, "%s:%zu: %s", r->lines.name, r->lines.number, b->field->name);
-	}
+		return got == 0 ? settle_marks(r, e) : -1;
+	if (arena != NULL && r->rows >= SW_MAX_ROWS)
+		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
+	if (r->bindings > 0 && parse_cells(r, record, arena, e) == -1)
+		return -1;
+	if (is_total(r))
+		return sw_reader_fail(r, e, "this is a row of totals; remove it");
+	r->rows++;
 	return 1;
+}
+
+size_t
+sw_reader_row_size(const struct sw_reader *r)
+{
+	const char *last = r->cell[r->columns - 1];
+
+	return (size_t)(last - r->cell[0]) + strlen(last) + 1;
 }
 
 void
@@ -147,56 +333,11 @@ sw_reader_close(struct sw_reader *r)
 {
 	sw_lines_close(&r->lines);
 	sw_index_free(&r->index);
+	for (size_t i = 0; i < r->bindings; i++)
+		free(r->binding[i].mended.text);
 	free(r->binding);
+	free(r->joined);
+	sw_cells_free(&r->cells);
 	sw_arena_free(&r->arena);
 	*r = (struct sw_reader){0};
-}
-
-static int
-check_record(const struct sw_table *table, const struct sw_reader *r, void *record,
-    struct sw_index *seen, struct sw_error *e)
-{
-	size_t line = r->lines.number;
-
-	if (table->key != NULL) {
-		size_t offset = sw_field_find(table->fields, table->key)->offset;
-		const char *key = *(const char **)((char *)record + offset);
-		size_t first = sw_index_add(seen, key, line);
-
-		if (first != line)
-			return sw_reader_fail(
-			    r, e, "%s: '%.80s' is repeated from line %zu", table->key, key, first);
-	}
-	if (table->check != NULL && table->check(record, line, e) == -1)
-		return sw_fail_in(e, "%s:%zu", r->lines.name, line);
-	return 1;
-}
-
-int
-sw_table_read(const struct sw_table *table, const char *path, void **records, size_t *count,
-    struct sw_arena *arena, struct sw_error *e)
-{
-	struct sw_reader r;
-	struct sw_index seen = {0};
-	size_t room = 0;
-	int got = sw_reader_open(&r, path, table->required, e) == -1 ? -1 : 1;
-
-	*records = NULL;
-	*count = 0;
-	sw_reader_bind(&r, table->fields);
-	while (got == 1) {
-		*records = sw_grow(*records, &room, *count + 1, table->size);
-
-		void *record = memset((char *)*records + *count * table->size, 0, table->size);
-
-		if (table->defaults != NULL)
-			memcpy(record, table->defaults, table->size);
-		if ((got = sw_reader_next(&r, record, arena, e)) != 0)
-			++*count;
-		if (got == 1)
-			got = check_record(table, &r, record, &seen, e);
-	}
-	sw_index_free(&seen);
-	sw_reader_close(&r);
-	return got;
 }

@@ -1,23 +1,40 @@
-/* The one table reader: a row at a time, with columns found by name. See sw-tables(5). */
+/*
+ * The one table reader: a row at a time, with columns found by name. It reads our own dialect
+ * strictly and fast, and forgives the other forms that sw-tables(5) lists.
+ */
 #ifndef SW_TABLE_READER_H
 #define SW_TABLE_READER_H
 
 #include "base/names.h"
+#include "table/cells.h"
 #include "table/field.h"
 #include "table/lines.h"
+#include "table/marks.h"
 
-enum { SW_MAX_ROWS = 4000000 }; /* of a table that is held in memory */
+enum {
+	SW_MAX_ROWS = 4000000, /* of a table that is held in memory */
+	SW_MAX_COLUMNS = 16384,
+};
 
 struct sw_reader {
 	struct sw_lines lines; /* has the file's name and the row's line number */
 	size_t columns;
 	char **header;
-	char **cell; /* the current row, valid until the next */
+	char **cell; /* the current row, valid until the next. Its cells are adjacent in memory */
 
 	struct sw_index index;
 	bool *mandatory; /* by column: no cell may be empty */
 	struct sw_binding *binding;
 	size_t bindings, binding_room;
+	size_t width; /* the columns, and any without a name that follow them */
+	size_t header_line, rows;
+	bool foreign;
+	struct sw_cells cells;   /* has a separator unless the table is read strictly */
+	const char *header_text; /* the cells of the header as they were, to know it again */
+	size_t header_size;
+	struct sw_marks marks;
+	char *joined; /* the row, once a cell was mended */
+	size_t joined_room;
 	struct sw_arena arena;
 };
 
@@ -28,18 +45,39 @@ struct sw_reader {
  */
 int sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e);
 
-/* The column's number, or SW_NONE. */
+/*
+ * The same for a table that is not taken to be in our dialect, and need have no particular column.
+ * The `likely` names help to find the header. In a `foreign` table, which another program wrote,
+ * columns that are not bound may hold anything, and a number such as NA counts as not given.
+ */
+int sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *likely,
+    bool foreign, struct sw_error *e);
+
+/* The column's number, or SW_NONE. The name is as sw_spelling_tidy would leave it. */
 size_t sw_reader_column(const struct sw_reader *r, const char *name);
 
-/* Has sw_reader_next parse those of these fields that the table has. Calls add up. */
+/* The name of the table's column that is most like this one, or NULL if none is at all. */
+const char *sw_reader_closest(const struct sw_reader *r, const char *name);
+
+/* Fails for want of this column, and suggests one that the table has. */
+int sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_error *e);
+
+/*
+ * Has sw_reader_next parse those of these fields that the table has. Calls add up. A column that
+ * is left unbound, but misspells one of the others, is then an error.
+ */
 void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
 
 /*
  * Returns 1 and the next row, 0 at the end, or -1. Bound cells go to *record; an empty cell leaves
  * its member alone, so fill in the defaults first. Text is copied to the arena, or with NULL
- * borrowed until the next row.
+ * borrowed until the next row; with an arena there may be SW_MAX_ROWS. Act on the rows only after
+ * the 0: it may take the whole table to show that a number was ambiguous.
  */
 int sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e);
+
+/* The bytes that the current row's cells take up, from cell[0] on and with their NULs. */
+size_t sw_reader_row_size(const struct sw_reader *r);
 
 /* Fails with a message that begins with the file and the current line. */
 #define sw_reader_fail(r, e, ...)                                                                  \
@@ -55,8 +93,7 @@ struct sw_table {
 	const char *key;      /* a required text field in which no value may repeat, or NULL */
 	size_t size;          /* of one record */
 	const void *defaults; /* a record, or NULL for zeroes */
-	/* Optional: checks a record, and may note its line. The reader adds the place to a failure.
-	 */
+	/* Optional: checks a record, and may note its line. The place is added to a failure. */
 	int (*check)(void *record, size_t line, struct sw_error *e);
 };
 

@@ -1,0 +1,25 @@
+/* Names as people type them. */
+#ifndef SW_TABLE_SPELLING_H
+#define SW_TABLE_SPELLING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Narrows a text to what lies within its blanks, no-break spaces included. Returns its length. */
+size_t sw_spelling_trim(const char **text);
+
+/*
+ * Rewrites a column's name as we would spell it: " Limit (s)" becomes "limit_s". A name that
+ * begins with x_ is the user's, and only loses its padding.
+ */
+void sw_spelling_tidy(char *name);
+
+/* Whether `typed` is all but surely a slip for `name`: enough to refuse a table. */
+bool sw_spelling_is_slip(const char *typed, const char *name);
+
+/* 0 if `typed` is nothing like `name`, and otherwise more the closer it is: enough for a hint. */
+int sw_spelling_likeness(const char *typed, const char *name);
+
+bool sw_spelling_is_utf8(const char *text, size_t size);
+
+#endif
