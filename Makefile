@@ -21,7 +21,7 @@ SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recove
 
 # Debian's names. A t/*.mk file may add to the last two.
 BUILD_PACKAGES = gcc make libc6-dev libglpk-dev libcsv-dev zlib1g-dev
-CHECK_PACKAGES = bats glpk-utils coinor-cbc
+CHECK_PACKAGES = bats glpk-utils coinor-cbc jq
 CI_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy python3 time
 
 LIBRARY = $(BUILD)/libshockwave.a

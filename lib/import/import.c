@@ -1,7 +1,11 @@
 #include "import/import.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+const struct sw_import_options sw_import_defaults = {
+    .batch = -1, .first_epoch = -1, .epoch_s = NAN, .preemptible = true};
 
 const char *
 sw_import_file(const struct sw_import *im)

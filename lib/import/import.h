@@ -12,6 +12,8 @@ struct sw_import_options {
 	bool reveal, preemptible;
 };
 
+extern const struct sw_import_options sw_import_defaults;
+
 struct sw_import_note {
 	const char *reason;
 	bool skipped;

@@ -23,6 +23,7 @@ enum {
 
 /* These statuses mark the pieces of a checkpointed job, which also has a line for the whole. */
 enum { FIRST_PARTIAL = 2, LAST_PARTIAL = 4 };
+enum { FAILED = 0, COMPLETED = 1, CANCELLED = 5 };
 
 struct record {
 	const char *text[FIELDS];
@@ -73,6 +74,10 @@ add_line(struct sw_workload *workload, struct sw_import *im, char *line, size_t 
 	job.gpus = r.value[r.value[ALLOCATED] > 0 ? ALLOCATED : REQUESTED];
 	job.run_s = r.value[RUN_TIME];
 	job.limit_s = r.value[REQUESTED_TIME];
+	job.outcome = r.value[STATUS] == COMPLETED ? "done"
+	    : r.value[STATUS] == FAILED            ? "failed"
+	    : r.value[STATUS] == CANCELLED         ? "cancelled"
+						   : NULL;
 	return sw_workload_add(workload, im, &job, number, e);
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/number.h"
 #include "model/job.h"
@@ -11,8 +13,31 @@
 
 #define LEAST_S 1e-3 /* times are rounded to this */
 
-const struct sw_workload_job sw_workload_blank = {
-    .submit = NAN, .gpus = NAN, .run_s = NAN, .limit_s = NAN, .weight = NAN};
+const struct sw_workload_job sw_workload_blank = {.submit = NAN,
+    .gpus = NAN,
+    .run_s = NAN,
+    .limit_s = NAN,
+    .weight = NAN,
+    .real_jct_s = NAN,
+    .real_starts = NAN};
+
+const char *
+sw_workload_outcome(const char *word)
+{
+	static const struct {
+		const char *outcome, *start[7];
+	} kinds[] = {
+	    {"done", {"done", "completed", "pass", "succe"}},
+	    {"cancelled", {"cancel", "killed", "preempted"}},
+	    {"failed", {"fail", "timeout", "node_fail", "boot_fail", "out_of_me", "deadline"}},
+	};
+
+	for (size_t i = 0; word != NULL && i < SW_COUNT(kinds); i++)
+		for (const char *const *start = kinds[i].start; *start != NULL; start++)
+			if (strncasecmp(word, *start, strlen(*start)) == 0)
+				return kinds[i].outcome;
+	return NULL;
+}
 
 static const char *
 flaw(const struct sw_workload_job *job, double run_s)
@@ -60,6 +85,11 @@ keep(struct sw_import *im, const struct sw_workload_job *job)
 	kept.user = keep_text(im, job->user);
 	kept.account = keep_text(im, job->account);
 	kept.model = keep_text(im, job->model);
+	kept.types = keep_text(im, job->types);
+	kept.partition = keep_text(im, job->partition);
+	kept.qos = keep_text(im, job->qos);
+	kept.tres = keep_text(im, job->tres);
+	kept.outcome = keep_text(im, job->outcome);
 	kept.gpus = ceil(job->gpus);
 	kept.limit_s = job->limit_s >= LEAST_S ? sw_number_round(job->limit_s, 3) : NAN;
 	kept.weight = job->weight >= 0 ? job->weight : NAN;
@@ -134,6 +164,13 @@ static const struct sw_field columns[] = {
     {COLUMN("epochs", SW_REAL, epochs)},
     {COLUMN("profile", SW_PAIRS, profile)},
     {COLUMN("regimes", SW_PAIRS, regimes)},
+    {COLUMN("types", SW_NAME, types)},
+    {COLUMN("partition", SW_NAME, partition)},
+    {COLUMN("qos", SW_NAME, qos)},
+    {COLUMN("tres", SW_NAME, tres)},
+    {COLUMN("outcome", SW_NAME, outcome)},
+    {COLUMN("real_jct_s", SW_SECONDS, real_jct_s)},
+    {COLUMN("real_starts", SW_REAL, real_starts)},
 };
 
 /* Whether any job has more than the default in this column. */

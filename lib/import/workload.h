@@ -10,6 +10,10 @@ struct sw_workload_job {
 	const char *name, *user, *account, *model;
 	double submit, gpus, run_s, limit_s, weight;
 
+	/* Only a batch system's own records have these. */
+	const char *types, *partition, *qos, *tres, *outcome;
+	double real_jct_s, real_starts;
+
 	/* A job whose epochs are known has these in place of run_s. */
 	int mode; /* enum sw_mode */
 	struct sw_pairs profile, regimes;
@@ -19,6 +23,9 @@ struct sw_workload_job {
 };
 
 extern const struct sw_workload_job sw_workload_blank;
+
+/* Our outcome for a scheduler's word, such as COMPLETED or Killed, or NULL if it is unknown. */
+const char *sw_workload_outcome(const char *word);
 
 /* A zeroed workload is empty. */
 struct sw_workload {

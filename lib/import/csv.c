@@ -1,0 +1,121 @@
+#include "import/csv.h"
+
+#include <math.h>
+
+#include "import/mapping.h"
+#include "import/workload.h"
+
+struct row {
+	struct sw_workload_job job;
+	double start, finish;
+	const char *outcome;
+};
+
+enum { SUBMIT, GPUS, RUN_S, START, FINISH };
+
+/* A negative value is a common way to say "unknown", and no error. */
+#define NUMBER(name, type, member, most) SW_FIELD(name, type, struct row, member), -(most), (most)
+
+const struct sw_field sw_import_csv_fields[] = {
+    [SUBMIT] = {NUMBER("submit", SW_TIME, job.submit, SW_MAX_SECONDS)},
+    [GPUS] = {NUMBER("gpus", SW_REAL, job.gpus, SW_MAX_INT)},
+    [RUN_S] = {NUMBER("run_s", SW_SECONDS, job.run_s, SW_MAX_SECONDS)},
+    [START] = {NUMBER("start", SW_TIME, start, SW_MAX_SECONDS)},
+    [FINISH] = {NUMBER("finish", SW_TIME, finish, SW_MAX_SECONDS)},
+    {NUMBER("limit_s", SW_SECONDS, job.limit_s, SW_MAX_SECONDS)},
+    {NUMBER("weight", SW_REAL, job.weight, 1e30)},
+    {SW_FIELD("job", SW_NAME, struct row, job.name)},
+    {SW_FIELD("user", SW_NAME, struct row, job.user)},
+    {SW_FIELD("account", SW_NAME, struct row, job.account)},
+    {SW_FIELD("model", SW_NAME, struct row, job.model)},
+    {SW_FIELD("outcome", SW_NAME, struct row, outcome)},
+    {0},
+};
+
+/* Whether the run time is the difference of two columns, and not one of its own. */
+static bool
+has_two_ends(const struct sw_mapping *m)
+{
+	if (m->given[RUN_S] && m->mapped[RUN_S])
+		return false;
+	return (m->given[START] && m->mapped[START]) || (m->given[FINISH] && m->mapped[FINISH]) ||
+	    (!m->mapped[RUN_S] && m->mapped[START] && m->mapped[FINISH]);
+}
+
+static int
+read_jobs(
+    struct sw_workload *workload, struct sw_import *im, struct sw_mapping *m, struct sw_error *e)
+{
+	const struct row blank = {sw_workload_blank, NAN, NAN};
+	bool ends = has_two_ends(m);
+	int got;
+
+	if (sw_mapping_require(m, SUBMIT, e) == -1 || sw_mapping_require(m, GPUS, e) == -1 ||
+	    sw_mapping_require(m, ends ? START : RUN_S, e) == -1 ||
+	    (ends && sw_mapping_require(m, FINISH, e) == -1))
+		return -1;
+	for (struct row row = blank; (got = sw_mapping_next(m, im, &row, e)) == 1; row = blank) {
+		/* A job that never started is often given the start 0. */
+		if (ends)
+			row.job.run_s = row.start > 0 || row.start >= fmax(row.job.submit, 0)
+			    ? row.finish - row.start
+			    : NAN;
+		if ((row.job.outcome = sw_workload_outcome(row.outcome)) == NULL &&
+		    row.outcome != NULL)
+			sw_import_note(im, m->reader.lines.number,
+			    "an outcome that we do not know counts as done");
+		if (sw_workload_add(workload, im, &row.job, m->reader.lines.number, e) == -1)
+			return -1;
+	}
+	return got;
+}
+
+static int
+import(struct sw_import *im, const char *const *layouts, struct sw_error *e)
+{
+	struct sw_workload workload = {0};
+	struct sw_mapping m;
+	int status = sw_mapping_open(&m, im, sw_import_csv_fields, layouts, e);
+
+	if (status == 0)
+		status = read_jobs(&workload, im, &m, e);
+	if (status == 0)
+		status = sw_workload_write(&workload, im, e);
+	sw_mapping_close(&m);
+	sw_workload_free(&workload);
+	return status;
+}
+
+int
+sw_import_csv(struct sw_import *im, struct sw_error *e)
+{
+	static const char *const layouts[] = {
+	    "job=job,submit=submit,gpus=gpus,run_s=run_s,start=start,finish=finish,"
+	    "limit_s=limit_s,weight=weight,user=user,account=account,model=model,outcome=outcome",
+	    NULL};
+
+	return import(im, layouts, e);
+}
+
+int
+sw_import_philly(struct sw_import *im, struct sw_error *e)
+{
+	static const char *const layouts[] = {
+	    "submit=timestamp,gpus=num_gpus,run_s=duration,account=cluster", NULL};
+
+	return import(im, layouts, e);
+}
+
+/* The second layout's walltime_limit_s is a copy of the run time, which it would give away. */
+int
+sw_import_helios(struct sw_import *im, struct sw_error *e)
+{
+	static const char *const layouts[] = {
+	    "job=job_id,user=user,account=vc,submit=submit_time,gpus=gpu_num,run_s=duration,"
+	    "outcome=state",
+	    "job=job_id,user=user,account=tenant,submit=submit_time:us,gpus=num_chips,"
+	    "run_s=duration_s,outcome=final_status",
+	    NULL};
+
+	return import(im, layouts, e);
+}

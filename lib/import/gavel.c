@@ -1,0 +1,244 @@
+#include "import/gavel.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "import/workload.h"
+#include "model/trajectory.h"
+#include "model/zoo.h"
+#include "table/reader.h"
+
+#define BATCH_SIZE " (batch size "
+
+/* Gavel writes ten fields. Shockwave adds a mode after the GPUs, and a duration that it ignores. */
+enum { GAVEL_FIELDS = 10, SHOCKWAVE_FIELDS = 12, STEPS = 5, GPUS = 6, MODE = 7, LONGEST_KEY = 256 };
+
+struct rate {
+	const char *type;
+	int gpus;
+	double steps_per_s;
+};
+
+struct rates {
+	struct rate *rate;
+	size_t count;
+	struct sw_index index;
+};
+
+struct row {
+	const char *type;
+	int gpus, mode;
+	double steps, weight, arrival;
+};
+
+static void
+make_key(char key[LONGEST_KEY], const char *type, int gpus)
+{
+	snprintf(key, LONGEST_KEY, "%d %.240s", gpus, type);
+}
+
+static int
+read_rates(struct rates *rates, struct sw_import *im, struct sw_error *e)
+{
+	static const struct sw_field fields[] = {
+	    {SW_FIELD("job_type", SW_NAME, struct rate, type)},
+	    {SW_FIELD("gpus", SW_INT, struct rate, gpus), 1, SW_MAX_INT},
+	    {SW_FIELD("steps_per_s", SW_REAL, struct rate, steps_per_s), 0, 1e9},
+	    {0},
+	};
+	static const struct sw_table table = {
+	    .fields = fields, .required = "job_type gpus steps_per_s", .size = sizeof(struct rate)};
+	void *records;
+	int status =
+	    sw_table_read(&table, im->opt.throughputs, &records, &rates->count, &im->arena, e);
+
+	rates->rate = records;
+	for (size_t i = 0; status == 0 && i < rates->count; i++) {
+		const struct rate *rate = &rates->rate[i];
+		char key[LONGEST_KEY];
+
+		make_key(key, rate->type, rate->gpus);
+		if (sw_index_add(&rates->index, sw_arena_text(&im->arena, key), i) != i)
+			return sw_fail(e, "%s: job_type: '%.80s' is repeated for %d GPUs",
+			    im->opt.throughputs, rate->type, rate->gpus);
+	}
+	return status;
+}
+
+/* Steps a second, or 0 if that was not measured. */
+static double
+rate_of(const struct rates *rates, const char *type, int gpus)
+{
+	char key[LONGEST_KEY];
+
+	make_key(key, type, gpus);
+
+	size_t i = sw_index_find(&rates->index, key);
+
+	return i == SW_NONE ? 0 : rates->rate[i].steps_per_s;
+}
+
+static int
+parse_row(struct row *row, char *line, struct sw_error *e)
+{
+	static const char *const modes[] = {"", "static", "accordion", "gns", NULL};
+	static const struct sw_field fields[] = {
+	    {SW_FIELD("type", SW_NAME, struct row, type)},
+	    {SW_FIELD("steps", SW_REAL, struct row, steps), 0, 1e15},
+	    {SW_FIELD("gpus", SW_INT, struct row, gpus), 0, SW_MAX_INT},
+	    {SW_FIELD("weight", SW_REAL, struct row, weight), 0, 1e30},
+	    {SW_FIELD("arrival", SW_SECONDS, struct row, arrival), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("mode", SW_WORD, struct row, mode), .words = modes},
+	};
+	const char *cell[SHOCKWAVE_FIELDS] = {line};
+	size_t n = 1;
+
+	for (char *p = line; (p = strchr(p, '\t')) != NULL; n++) {
+		*p++ = '\0';
+		if (n < SHOCKWAVE_FIELDS)
+			cell[n] = p;
+	}
+	if (n != GAVEL_FIELDS && n != SHOCKWAVE_FIELDS)
+		return sw_fail(e, "the line has %zu fields; Gavel writes %d, and Shockwave %d", n,
+		    GAVEL_FIELDS, SHOCKWAVE_FIELDS);
+
+	bool has_mode = n == SHOCKWAVE_FIELDS;
+	const char *text[] = {cell[0], cell[STEPS], cell[GPUS], cell[MODE + has_mode], cell[n - 1],
+	    has_mode ? cell[MODE] : ""};
+
+	for (size_t i = 0; i < SW_COUNT(fields); i++)
+		if (sw_field_parse(&fields[i], text[i], row, NULL, e) == -1)
+			return sw_fail_in(e, "%s", fields[i].name);
+	return 0;
+}
+
+/* Splits a type such as "LM (batch size 10)". Returns the batch size, or 0 if it names none. */
+static int
+split_type(const char *type, char model[LONGEST_KEY])
+{
+	const char *at = strstr(type, BATCH_SIZE), *end;
+	double batch;
+
+	if (at == NULL || (end = sw_number_scan(at + strlen(BATCH_SIZE), &batch)) == NULL ||
+	    strcmp(end, ")") != 0 || batch < 1 || batch > SW_MAX_INT) {
+		snprintf(model, LONGEST_KEY, "%s", type);
+		return 0;
+	}
+	snprintf(model, LONGEST_KEY, "%.*s", (int)(at - type), type);
+	return (int)batch;
+}
+
+/* Fills in a known model's profile. Returns false if a batch size was not measured. */
+static bool
+time_epochs(
+    struct sw_pairs *profile, const struct rates *rates, const struct sw_zoo_model *model, int gpus)
+{
+	for (struct sw_pair *p = profile->pair; p < profile->pair + profile->count; p++) {
+		char type[LONGEST_KEY];
+
+		snprintf(type, sizeof type, "%s" BATCH_SIZE "%d)", model->name, p->batch);
+
+		double epoch_s = (double)model->samples / p->batch / rate_of(rates, type, gpus);
+
+		if (epoch_s > SW_MAX_SECONDS)
+			return false;
+		p->value = fmax(sw_number_round(epoch_s, 6), SW_MIN_EPOCH_S);
+	}
+	return true;
+}
+
+/* Gavel runs just its steps. Shockwave rounds them up to epochs of a whole number of steps. */
+static int
+count_epochs(struct sw_pairs *regimes, const struct row *row, const struct sw_zoo_model *model,
+    int batch, struct sw_error *e)
+{
+	double steps = (double)model->samples / batch;
+	double epochs = row->mode == SW_NO_MODE ? sw_number_round(row->steps / steps, 6)
+						: ceil(row->steps / ceil(steps));
+
+	if (epochs > SW_MAX_INT)
+		return sw_fail(e, "steps: %.15g make more than %g epochs", row->steps, SW_MAX_INT);
+	if (epochs > 0 && row->mode == SW_NO_MODE)
+		sw_pairs_add(regimes, batch, epochs);
+	else if (epochs > 0)
+		sw_zoo_regimes(regimes, model, row->mode, batch, row->gpus, (int)epochs);
+	return 0;
+}
+
+static int
+add_row(struct sw_workload *workload, struct sw_import *im, const struct rates *rates,
+    const struct row *row, size_t line, struct sw_error *e)
+{
+	struct sw_workload_job job = sw_workload_blank;
+	char name[LONGEST_KEY];
+	int batch = split_type(row->type, name), status = 0;
+	const struct sw_zoo_model *model = batch > 0 ? sw_zoo_find(name) : NULL;
+	double rate = rate_of(rates, row->type, row->gpus);
+
+	job.model = name;
+	job.submit = row->arrival;
+	job.gpus = row->gpus;
+	job.weight = row->weight == 1 ? NAN : row->weight;
+	if (model != NULL) {
+		job.mode = row->mode == SW_NO_MODE ? SW_STATIC : row->mode;
+		sw_zoo_sizes(&job.profile, model, job.mode, batch);
+	} else if (rate > 0) {
+		job.run_s = row->steps / rate;
+		if (row->mode > SW_STATIC)
+			sw_import_note(
+			    im, line, "the model's schedule is unknown, so it is static");
+	}
+	if (rate == 0 || (model != NULL && !time_epochs(&job.profile, rates, model, row->gpus)))
+		sw_import_skip(im, line, "there is no throughput for the job's type and GPUs");
+	else if (model != NULL && count_epochs(&job.regimes, row, model, batch, e) == -1)
+		status = sw_fail_in(e, "%s:%zu", sw_import_file(im), line);
+	else
+		status = sw_workload_add(workload, im, &job, line, e);
+	sw_pairs_free(&job.profile);
+	sw_pairs_free(&job.regimes);
+	return status;
+}
+
+static int
+read_trace(struct sw_workload *workload, struct sw_import *im, const struct rates *rates,
+    struct sw_error *e)
+{
+	struct sw_lines lines;
+	struct row row = {0};
+	char *line;
+	int status = sw_lines_open(&lines, im->opt.path, e);
+
+	while (status == 0 && (status = sw_lines_next_text(&lines, &line, e)) == 1) {
+		im->rows++;
+		status = parse_row(&row, line, e) == -1
+		    ? sw_fail_in(e, "%s:%zu", lines.name, lines.number)
+		    : add_row(workload, im, rates, &row, lines.number, e);
+	}
+	if (status == 0 && im->rows == 0)
+		status = sw_fail(e, "%s: the file is empty", lines.name);
+	if (status == 0 && row.mode != SW_NO_MODE && !im->opt.reveal)
+		sw_import_note(im, 0,
+		    "no job declares its epochs and profile; add --reveal to run as the authors did");
+	sw_lines_close(&lines);
+	return status;
+}
+
+int
+sw_import_gavel(struct sw_import *im, struct sw_error *e)
+{
+	struct sw_workload workload = {0};
+	struct rates rates = {0};
+	int status = read_rates(&rates, im, e);
+
+	if (status == 0)
+		status = read_trace(&workload, im, &rates, e);
+	if (status == 0)
+		status = sw_workload_write(&workload, im, e);
+	free(rates.rate);
+	sw_index_free(&rates.index);
+	sw_workload_free(&workload);
+	return status;
+}
