@@ -65,6 +65,7 @@ static const struct key node_keys[] = {
     {"ThreadsPerCore", COUNT, NODE(threads)},
     {"RealMemory", COUNT, NODE(memory)},
     {"Gres", TEXT, NODE(gres)},
+    {"State", TEXT, NODE(state)},
     {0},
 };
 
@@ -93,6 +94,7 @@ struct parser {
 	struct sw_slurm_config *config;
 	const struct key *keys; /* of the open record, or NULL */
 	void *record;
+	bool shown; /* it is a node as scontrol shows it */
 	struct sw_slurm_node node, default_node;
 	struct sw_partition default_partition;
 	size_t understood;
@@ -184,6 +186,7 @@ close_record(struct parser *p, struct sw_error *e)
 	free(hosts.name);
 	p->keys = NULL;
 	p->record = NULL;
+	p->shown = false;
 	return status;
 }
 
@@ -234,6 +237,14 @@ take_value(char **text)
 	return value;
 }
 
+/* scontrol puts these last, with an admin's own words and no quotes. */
+static bool
+is_remark(const char *name)
+{
+	return strcmp(name, "Reason") == 0 || strcmp(name, "Comment") == 0 ||
+	    strcmp(name, "Extra") == 0;
+}
+
 /* Words that are not Key=value, as in scontrol's free texts, are passed over. */
 static int
 parse_line(struct parser *p, char *text, struct sw_error *e)
@@ -254,10 +265,23 @@ parse_line(struct parser *p, char *text, struct sw_error *e)
 		if (name == start)
 			text += strspn(text, BLANKS);
 		*end = '\0';
+		p->shown |= strcmp(name, "CPUTot") == 0;
+		if (p->shown && is_remark(name))
+			return 0;
 		if (assign(p, name, take_value(&text), e) == -1)
 			return -1;
 	}
 	return 0;
+}
+
+/* What scontrol shows of a node has the kernel's version, in which '#' begins no comment. */
+static size_t
+before_comment(const char *line)
+{
+	size_t length = strcspn(line, "#");
+	const char *kernel = strstr(line, " OS=");
+
+	return kernel != NULL && kernel < line + length ? strlen(line) : length;
 }
 
 /* The next line, without its comment, and joined to those that backslashes continue it with. */
@@ -269,7 +293,7 @@ next_line(struct sw_lines *lines, char **text, size_t *room, struct sw_error *e)
 	int got;
 
 	while ((got = sw_lines_next(lines, &line, &length, e)) == 1) {
-		length = strcspn(line, "#");
+		length = before_comment(line);
 		while (length > 0 && strchr(BLANKS, line[length - 1]) != NULL)
 			length--;
 		*text = sw_grow(*text, room, used + length + 1, 1);

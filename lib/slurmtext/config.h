@@ -33,7 +33,7 @@ struct sw_partition {
 };
 
 struct sw_slurm_node {
-	const char *name, *gres;
+	const char *name, *gres, *state;
 	double cpus, boards, sockets, cores, threads, memory;
 };
 

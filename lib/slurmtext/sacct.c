@@ -1,6 +1,7 @@
 #include "slurmtext/sacct.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "table/field.h"
 
@@ -72,6 +73,7 @@ read_times(const struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *
 	    sw_listing_duration(l, at[ELAPSED], &row->run_s, e) == -1 ||
 	    sw_listing_number(l, at[ELAPSED_RAW], 0, SW_MAX_SECONDS, &row->run_s, e) == -1)
 		return -1;
+	row->open = at[END] != SW_NONE && isnan(row->end);
 	if (isnan(row->run_s))
 		row->run_s = row->end - row->start;
 	if (isinf(row->limit_s))
@@ -80,7 +82,7 @@ read_times(const struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *
 }
 
 static int
-read_resources(const struct sw_sacct *s, struct sw_tres *tres, struct sw_error *e)
+read_resources(const struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e)
 {
 	const struct sw_listing *l = &s->listing;
 	enum column from = text_in(s, HELD_TRES) != NULL ? HELD_TRES : ASKED_TRES;
@@ -92,7 +94,8 @@ read_resources(const struct sw_sacct *s, struct sw_tres *tres, struct sw_error *
 	/* Older versions, and clusters that do not account for GPUs, tell of them only as GRES. */
 	if (sw_tres_gres(text_in(s, GRES), &gres, e) == -1)
 		return sw_listing_blame(l, s->column[GRES], e);
-	if (sw_tres_compose(text_in(s, from), cpus, sw_tres_gpus(&gres, NULL), tres, e) == -1)
+	row->tres_text = text_in(s, from);
+	if (sw_tres_compose(row->tres_text, cpus, sw_tres_gpus(&gres, NULL), &row->tres, e) == -1)
 		return sw_listing_blame(l, s->column[from], e);
 	return 0;
 }
@@ -100,11 +103,14 @@ read_resources(const struct sw_sacct *s, struct sw_tres *tres, struct sw_error *
 int
 sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e)
 {
-	int got = sw_listing_next(&s->listing, e);
+	/* Dumps that were put end to end repeat the header. */
+	do {
+		int got = sw_listing_next(&s->listing, e);
 
-	if (got != 1)
-		return got;
-	row->job = sw_listing_cell(&s->listing, s->column[JOB]);
+		if (got != 1)
+			return got;
+		row->job = sw_listing_cell(&s->listing, s->column[JOB]);
+	} while (strncmp(row->job, "JobID", strlen("JobID")) == 0);
 	if (sw_slurm_id(row->job, &row->id, e) == -1)
 		return sw_listing_blame(&s->listing, s->column[JOB], e);
 	if (row->id.step != NULL)
@@ -114,5 +120,5 @@ sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e)
 	row->partition = text_in(s, PARTITION);
 	row->qos = text_in(s, QOS);
 	row->state = text_in(s, STATE);
-	return read_times(s, row, e) == -1 || read_resources(s, &row->tres, e) == -1 ? -1 : 1;
+	return read_times(s, row, e) == -1 || read_resources(s, row, e) == -1 ? -1 : 1;
 }

@@ -14,6 +14,8 @@ struct sw_sacct_row {
 	double submit, eligible, start, end, limit_s;
 	double run_s;        /* without the time for which it was suspended */
 	struct sw_tres tres; /* what it held, or else asked for */
+	const char *tres_text;
+	bool open; /* the dump has End, and that is unknown */
 };
 
 struct sw_sacct {
