@@ -9,7 +9,7 @@
 
 struct pass {
 	const struct sw_backfill *b;
-	struct sw_queue *queue;
+	struct sw_batch *queue;
 	struct sw_calendar calendar;
 	bool *member; /* [partition * nodes + node] */
 	bool *usable;
@@ -231,7 +231,7 @@ list_members(const struct sw_backfill *b)
 }
 
 static int
-order(const struct sw_backfill *b, struct sw_queue *queue, struct sw_error *e)
+order(const struct sw_backfill *b, struct sw_batch *queue, struct sw_error *e)
 {
 	for (size_t i = 0; i < queue->count; i++) {
 		struct sw_queued *job = &queue->job[i];
@@ -241,15 +241,15 @@ order(const struct sw_backfill *b, struct sw_queue *queue, struct sw_error *e)
 		job->tier = partition != NULL ? partition->tier : 0;
 		if (job->nodelist == NULL && isnan(job->priority)) {
 			sw_error_set(e, "priority: a job that waits needs one");
-			return sw_queue_blame(queue, job, e);
+			return sw_batch_blame(queue, job, e);
 		}
 	}
-	sw_queue_sort(queue);
+	sw_batch_sort(queue);
 	return 0;
 }
 
 int
-sw_backfill(const struct sw_backfill *b, struct sw_queue *queue, struct sw_error *e)
+sw_backfill(const struct sw_backfill *b, struct sw_batch *queue, struct sw_error *e)
 {
 	struct pass p = {.b = b,
 	    .queue = queue,
@@ -260,7 +260,7 @@ sw_backfill(const struct sw_backfill *b, struct sw_queue *queue, struct sw_error
 	sw_calendar_init(&p.calendar, b->cluster, b->now);
 	for (size_t i = 0; i < queue->count && status == 0; i++)
 		if (decide(&p, &queue->job[i], e) == -1)
-			status = sw_queue_blame(queue, &queue->job[i], e);
+			status = sw_batch_blame(queue, &queue->job[i], e);
 	sw_calendar_free(&p.calendar);
 	sw_index_free(&p.planned);
 	free(p.member);

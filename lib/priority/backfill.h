@@ -2,8 +2,8 @@
 #ifndef SW_PRIORITY_BACKFILL_H
 #define SW_PRIORITY_BACKFILL_H
 
+#include "priority/batch.h"
 #include "priority/calendar.h"
-#include "priority/queue.h"
 #include "slurmtext/config.h"
 
 /* What a job that must wait keeps from those behind it. Slurm keeps whole nodes. */
@@ -27,6 +27,6 @@ void sw_backfill_book(
     const struct sw_backfill *b, struct sw_calendar *calendar, double start, double length_s);
 
 /* Sorts the queue, and sets each job's decision, expected start and nodes, and reason. */
-int sw_backfill(const struct sw_backfill *b, struct sw_queue *queue, struct sw_error *e);
+int sw_backfill(const struct sw_backfill *b, struct sw_batch *queue, struct sw_error *e);
 
 #endif

@@ -180,12 +180,12 @@ sw_multifactor_job(
 
 int
 sw_multifactor_queue(
-    const struct sw_multifactor *m, struct sw_queue *queue, double now, struct sw_error *e)
+    const struct sw_multifactor *m, struct sw_batch *queue, double now, struct sw_error *e)
 {
 	for (size_t i = 0; i < queue->count; i++)
 		if (queue->job[i].nodelist == NULL &&
 		    sw_multifactor_job(m, &queue->job[i], now, e) == -1)
-			return sw_queue_blame(queue, &queue->job[i], e);
-	sw_queue_sort(queue);
+			return sw_batch_blame(queue, &queue->job[i], e);
+	sw_batch_sort(queue);
 	return 0;
 }

@@ -2,7 +2,7 @@
 #ifndef SW_PRIORITY_MULTIFACTOR_H
 #define SW_PRIORITY_MULTIFACTOR_H
 
-#include "priority/queue.h"
+#include "priority/batch.h"
 #include "share/tree.h"
 #include "slurmtext/config.h"
 #include "slurmtext/qos.h"
@@ -27,6 +27,6 @@ int sw_multifactor_job(
 
 /* Does so for all waiting jobs, and sorts the queue. */
 int sw_multifactor_queue(
-    const struct sw_multifactor *m, struct sw_queue *queue, double now, struct sw_error *e);
+    const struct sw_multifactor *m, struct sw_batch *queue, double now, struct sw_error *e);
 
 #endif

@@ -9,7 +9,7 @@
 #include "slurmtext/listing.h"
 #include "slurmtext/tres.h"
 
-#define SQUEUE "squeue -O with the fields of sw-queue(5)"
+#define SQUEUE "squeue -O with the fields of sw-batch(5)"
 #define SPRIO "sprio -o '%i|%r|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'"
 
 enum column {
@@ -41,7 +41,7 @@ static const char *const names[TASK] = {"JOBID", "USER", "ACCOUNT", "PARTITION",
     "TIME_LIMIT", "NODES", "CPUS", "TRES_ALLOC", "TRES_PER_NODE", "NODELIST"};
 
 struct reading {
-	struct sw_queue *queue;
+	struct sw_batch *queue;
 	struct sw_listing l;
 	size_t at[COLUMNS];
 	struct sw_index seen;
@@ -149,18 +149,18 @@ add_row(struct reading *r, struct sw_error *e)
 		job.held = job.priority == 0 || strncmp(reason, "JobHeld", 7) == 0;
 		job.blocked = begins_with_any(reason, blocks);
 	}
-	sw_queue_add(r->queue, &job);
+	sw_batch_add(r->queue, &job);
 	return 0;
 }
 
 int
 sw_squeue_read(
-    struct sw_queue *queue, const char *path, const char *required, double now, struct sw_error *e)
+    struct sw_batch *queue, const char *path, const char *required, double now, struct sw_error *e)
 {
 	struct reading r = {.queue = queue, .now = now};
 	int status = sw_listing_open(&r.l, path, required, SQUEUE, e);
 
-	*queue = (struct sw_queue){0};
+	*queue = (struct sw_batch){0};
 	if (status == 0) {
 		queue->file = sw_arena_text(&queue->arena, r.l.lines.name);
 		for (int c = 0; c < TASK; c++)
@@ -204,7 +204,7 @@ read_supplement(const struct sw_listing *l, struct supplement *s, struct sw_erro
 }
 
 int
-sw_squeue_supplement(struct sw_queue *queue, const char *path, struct sw_error *e)
+sw_squeue_supplement(struct sw_batch *queue, const char *path, struct sw_error *e)
 {
 	struct supplement *found = NULL;
 	struct sw_index index = {0};

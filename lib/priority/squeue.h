@@ -2,14 +2,14 @@
 #ifndef SW_PRIORITY_SQUEUE_H
 #define SW_PRIORITY_SQUEUE_H
 
-#include "priority/queue.h"
+#include "priority/batch.h"
 
-/* As sw_queue_read, from squeue with delimiters. `required` is as for sw_listing_open. */
+/* As sw_batch_read, from squeue with delimiters. `required` is as for sw_listing_open. */
 int sw_squeue_read(
-    struct sw_queue *queue, const char *path, const char *required, double now, struct sw_error *e);
+    struct sw_batch *queue, const char *path, const char *required, double now, struct sw_error *e);
 
 /* Takes from sprio what squeue does not tell: site factors, and which priorities were set by hand.
  */
-int sw_squeue_supplement(struct sw_queue *queue, const char *path, struct sw_error *e);
+int sw_squeue_supplement(struct sw_batch *queue, const char *path, struct sw_error *e);
 
 #endif

@@ -96,7 +96,8 @@ set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *
 	size_t i = sw_tree_find(tree, account, name_in(l, "User"), name_in(l, "Partition"));
 
 	if (account == NULL || i == SW_NONE) {
-		sw_error_set(e, "this association is not in %s", tree->file);
+		sw_error_set(
+		    e, "this association is not in %s; is it another cluster's?", tree->file);
 		return sw_listing_blame(l, SW_NONE, e);
 	}
 	tree->assoc[i].priority = 0;
@@ -104,8 +105,8 @@ set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *
 	    l, sw_listing_column(l, "Priority"), 0, SW_MAX_U32, &tree->assoc[i].priority, e);
 }
 
-int
-sw_sshare_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
+static int
+read_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 {
 	struct sw_listing l;
 	int status =
@@ -115,4 +116,15 @@ sw_sshare_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 		status = set_priority(tree, &l, e);
 	sw_listing_close(&l);
 	return status;
+}
+
+int
+sw_sshare_load(struct sw_tree *tree, const char *sshare, const char *accounts, const char *assoc,
+    struct sw_error *e)
+{
+	*tree = (struct sw_tree){0};
+	if (sshare != NULL ? sw_sshare_read(tree, sshare, e) == -1
+			   : accounts != NULL && sw_tree_read(tree, accounts, e) == -1)
+		return -1;
+	return assoc != NULL ? read_priorities(tree, assoc, e) : 0;
 }

@@ -1,6 +1,6 @@
-/* A batch queue: the table that sw-prio and sw-backfill read and add to. See sw-queue(5). */
-#ifndef SW_PRIORITY_QUEUE_H
-#define SW_PRIORITY_QUEUE_H
+/* A batch queue: the table that sw-prio and sw-backfill read and add to. See sw-batch(5). */
+#ifndef SW_PRIORITY_BATCH_H
+#define SW_PRIORITY_BATCH_H
 
 #include "base/names.h"
 #include "table/field.h"
@@ -29,13 +29,13 @@ struct sw_queued {
 	double expected_start;
 	const char *expected_nodes, *reason;
 
-	double tier;     /* of its partition, for sw_queue_sort */
+	double tier;     /* of its partition, for sw_batch_sort */
 	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
 	size_t line;
 };
 
 /* A zeroed queue is empty. */
-struct sw_queue {
+struct sw_batch {
 	struct sw_queued *job;
 	size_t count, room;
 	const char *file; /* for messages */
@@ -49,23 +49,23 @@ extern const struct sw_queued sw_queued_default;
 /* The columns that sw-prio and sw-backfill add. */
 extern const struct sw_field sw_priority_columns[], sw_backfill_columns[];
 
-/* `required` is as for sw_reader_open. Release the queue with sw_queue_free, even after a failure.
+/* `required` is as for sw_reader_open. Release the queue with sw_batch_free, even after a failure.
  */
-int sw_queue_read(
-    struct sw_queue *queue, const char *path, const char *required, struct sw_error *e);
+int sw_batch_read(
+    struct sw_batch *queue, const char *path, const char *required, struct sw_error *e);
 
 /* Appends a row for each of the job's partitions. Its text must be in the queue's arena. */
-void sw_queue_add(struct sw_queue *queue, const struct sw_queued *job);
+void sw_batch_add(struct sw_batch *queue, const struct sw_queued *job);
 
 /* Slurm's order: running jobs, then by tier and priority, then by submission and name. */
-void sw_queue_sort(struct sw_queue *queue);
+void sw_batch_sort(struct sw_batch *queue);
 
 /* Writes the rows as they were read to standard output, with these columns added or replaced. */
-int sw_queue_write(const struct sw_queue *queue, const struct sw_field *added, struct sw_error *e);
+int sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e);
 
 /* Puts the file and the job's line before the message. Returns -1. */
-int sw_queue_blame(const struct sw_queue *queue, const struct sw_queued *job, struct sw_error *e);
+int sw_batch_blame(const struct sw_batch *queue, const struct sw_queued *job, struct sw_error *e);
 
-void sw_queue_free(struct sw_queue *queue);
+void sw_batch_free(struct sw_batch *queue);
 
 #endif

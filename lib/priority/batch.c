@@ -1,4 +1,4 @@
-#include "priority/queue.h"
+#include "priority/batch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,7 +76,7 @@ const struct sw_field sw_backfill_columns[] = {
 };
 
 void
-sw_queue_add(struct sw_queue *queue, const struct sw_queued *job)
+sw_batch_add(struct sw_batch *queue, const struct sw_queued *job)
 {
 	const char *rest = job->partition;
 	bool several = rest != NULL && strchr(rest, ',') != NULL;
@@ -95,7 +95,7 @@ sw_queue_add(struct sw_queue *queue, const struct sw_queued *job)
 }
 
 static int
-add_row(struct sw_queue *queue, const struct sw_reader *r, struct sw_queued *job,
+add_row(struct sw_batch *queue, const struct sw_reader *r, struct sw_queued *job,
     struct sw_index *seen, struct sw_error *e)
 {
 	const char *last = r->cell[r->columns - 1];
@@ -110,18 +110,18 @@ add_row(struct sw_queue *queue, const struct sw_reader *r, struct sw_queued *job
 	job->id = job->name;
 	job->row = sw_arena_copy(
 	    &queue->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);
-	sw_queue_add(queue, job);
+	sw_batch_add(queue, job);
 	return 0;
 }
 
 int
-sw_queue_read(struct sw_queue *queue, const char *path, const char *required, struct sw_error *e)
+sw_batch_read(struct sw_batch *queue, const char *path, const char *required, struct sw_error *e)
 {
 	struct sw_index seen = {0};
 	struct sw_reader r;
 	int status = sw_reader_open(&r, path, required, e);
 
-	*queue = (struct sw_queue){0};
+	*queue = (struct sw_batch){0};
 	if (status == 0) {
 		queue->file = sw_arena_text(&queue->arena, r.lines.name);
 		queue->header = sw_arena_alloc(&queue->arena, r.columns * sizeof *queue->header);
@@ -158,7 +158,7 @@ by_turn(const void *pa, const void *pb)
 }
 
 void
-sw_queue_sort(struct sw_queue *queue)
+sw_batch_sort(struct sw_batch *queue)
 {
 	sw_sort(queue->job, queue->count, sizeof *queue->job, by_turn);
 }
@@ -167,7 +167,7 @@ sw_queue_sort(struct sw_queue *queue)
 enum treatment { COPIED, REPLACED, ONE_PARTITION };
 
 static void
-write_given(struct sw_writer *w, const struct sw_queue *queue, const struct sw_queued *job,
+write_given(struct sw_writer *w, const struct sw_batch *queue, const struct sw_queued *job,
     const enum treatment *treatment)
 {
 	const char *cell = job != NULL ? job->row : NULL;
@@ -183,7 +183,7 @@ write_given(struct sw_writer *w, const struct sw_queue *queue, const struct sw_q
 }
 
 int
-sw_queue_write(const struct sw_queue *queue, const struct sw_field *added, struct sw_error *e)
+sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e)
 {
 	struct sw_field own[SW_COUNT(given)] = {0}; /* for a queue that was not read from a table */
 	struct sw_writer w;
@@ -216,15 +216,15 @@ sw_queue_write(const struct sw_queue *queue, const struct sw_field *added, struc
 }
 
 int
-sw_queue_blame(const struct sw_queue *queue, const struct sw_queued *job, struct sw_error *e)
+sw_batch_blame(const struct sw_batch *queue, const struct sw_queued *job, struct sw_error *e)
 {
 	return sw_fail_in(e, "%s:%zu", queue->file, job->line);
 }
 
 void
-sw_queue_free(struct sw_queue *queue)
+sw_batch_free(struct sw_batch *queue)
 {
 	free(queue->job);
 	sw_arena_free(&queue->arena);
-	*queue = (struct sw_queue){0};
+	*queue = (struct sw_batch){0};
 }
