@@ -1,0 +1,385 @@
+#!/usr/bin/env python3
+"""Draw the planner's tables. See sw-plot(1)."""
+from __future__ import annotations
+
+import argparse
+import gzip
+import io
+import math
+import os
+import re
+import subprocess
+import sys
+import warnings
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, Callable, Iterable, Sequence
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+FORMATS = ("png", "svg", "pdf")
+OURS, OTHERS, FAINT = "#0072b2", "#a6a6a6", "#e8e8e8"
+COLOURS = (OURS, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
+DASHES = ("-", "--", ":", "-.")
+PANELS = "makespan_s,avg_jct_s,worst_rho_share,unfair_share"
+TITLES = {
+    "makespan_s": "Makespan", "avg_jct_s": "Average completion time",
+    "p99_jct_s": "Completion time, p99", "avg_wait_s": "Average wait",
+    "median_wait_s": "Median wait", "p95_wait_s": "Wait, p95",
+    **{f"worst_rho_{kind}": f"Worst {kind} rho" for kind in ("static", "avg", "share")},
+    **{f"unfair_{kind}": f"Unfairly treated, by {kind} rho" for kind in ("static", "avg", "share")},
+}
+MOST_LABELS = 64  # on one axis; more would overlap
+
+
+class Failure(Exception):
+    """Bad input, or a picture that cannot be written."""
+
+
+@dataclass
+class Row:
+    where: str
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def number(self, column: str) -> float:
+        """The cell's value, or NaN if it is empty."""
+        if self[column] == "":
+            return math.nan
+        if not is_number(self[column]):
+            raise Failure(f"{self.where}: {column}: {self[column]!r} is not a number")
+        return float(self[column])
+
+    def given(self, column: str) -> float:
+        if self[column] == "":
+            raise Failure(f"{self.where}: {column}: the cell is empty")
+        return self.number(column)
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", cell)) \
+        and math.isfinite(float(cell))
+
+
+def split_lines(data: bytes) -> list[tuple[int, list[str]]]:
+    """The header and the rows, each with its line's number."""
+    text = data.decode("utf-8-sig", "replace")
+    lines = [(n, line.rstrip("\r").split("\t")) for n, line in enumerate(text.split("\n"), 1)
+             if line.strip()]
+    while lines and lines[0][1][0].startswith("#"):
+        del lines[0]
+    return lines
+
+
+def tidied(data: bytes) -> bytes:
+    """A table in any other form, as the one forgiving reader makes of it."""
+    reader = os.path.join(os.path.dirname(os.path.realpath(sys.argv[0])), "sw-import")
+    done = subprocess.run([reader, "--from", "table"], input=data, capture_output=True)
+    return done.stdout if done.returncode == 0 else data
+
+
+def read_table(path: str, required: Sequence[str], source: str) -> list[Row]:
+    name = "stdin" if path == "-" else path
+    try:
+        with open(0 if path == "-" else path, "rb") as file:
+            data = file.read()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise Failure(f"{name}: {getattr(error, 'strerror', None) or error}") from error
+    lines = split_lines(data)
+    if not lines:
+        raise Failure(f"{name}: no header: the input is empty")
+    if not set(required) <= set(lines[0][1]):
+        lines = split_lines(tidied(data))
+    first, header = lines[0]
+    for column in required:
+        if column not in header:
+            raise Failure(f"{name}:{first}: no column {column!r}; this plot reads {source}")
+    for n, cells in lines:
+        if len(cells) != len(header):
+            raise Failure(f"{name}:{n}: {len(cells)} cells, but the header has {len(header)}")
+    return [Row(f"{name}:{n}", dict(zip(header, cells))) for n, cells in lines[1:]]
+
+
+def read(args: argparse.Namespace, required: Sequence[str], source: str) -> list[Row]:
+    rows = [row for path in args.tables or ["-"] for row in read_table(path, required, source)]
+    if not rows:
+        raise Failure("nothing to draw: the table has no rows")
+    return rows
+
+
+def plain(text: str, most: int = 40) -> str:
+    """Users' text, in a form that matplotlib draws as it is and that any format can hold."""
+    text = "".join(c if c.isprintable() else "?" for c in text)
+    return (text if len(text) <= most else text[:most - 1] + "\u2026").replace("$", r"\$")
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def series(row: Row) -> str:
+    return " / ".join(row[c] for c in ("run", "user", "account", "model") if row[c])
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linewidth": 2.2 if index == 0 else 1.3,
+            "linestyle": DASHES[index // len(COLOURS) % len(DASHES)], "zorder": 3 - (index > 0)}
+
+
+def add_legend(axes: Any, handles: Sequence[Any], names: Iterable[str], **where: Any) -> None:
+    # A name goes in afterwards, because legend() drops those that begin with an underscore.
+    legend = axes.legend(handles, ["-"] * len(handles), frameon=False, **where)
+    for text, name in zip(legend.get_texts(), names):
+        text.set_text(plain(name))
+
+
+def label_rows(axes: Any, names: Sequence[str]) -> None:
+    step = math.ceil(len(names) / MOST_LABELS)
+    axes.set_yticks(range(0, len(names), step), [plain(name) for name in names[::step]])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def time_unit(largest_s: float) -> tuple[float, str]:
+    return (3600, "hours") if largest_s >= 7200 else (60, "minutes") if largest_s >= 300 \
+        else (1, "seconds")
+
+
+def scaled(column: str, rows: Sequence[Row]) -> tuple[float, str]:
+    """What to divide a metric by for a reader, and the title that says so."""
+    title = plain(TITLES.get(column, column))
+    if column.endswith("_s"):
+        unit, word = time_unit(max((r.number(column) for r in rows if r[column]), default=0))
+        return unit, f"{title} ({word})"
+    if column.startswith("unfair_") or column in ("gap", "utilization", "forecast_error"):
+        return 0.01, f"{title} (%)"
+    return 1, title
+
+
+def panels(figure: Any, count: int, height: float) -> list[Any]:
+    across = min(count, 2)
+    down = math.ceil(count / across)
+    figure.set_size_inches(5 * across + (across == 1) * 2, height * down)
+    return [figure.add_subplot(down, across, i + 1) for i in range(count)]
+
+
+def runs_of(rounds: Iterable[int]) -> list[tuple[int, int]]:
+    """The first round and the length of each unbroken stretch."""
+    runs: list[tuple[int, int]] = []
+    for t in sorted(rounds):
+        if runs and sum(runs[-1]) == t:
+            runs[-1] = (runs[-1][0], runs[-1][1] + 1)
+        else:
+            runs.append((t, 1))
+    return runs
+
+
+def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
+    rows = read(args, ("job", "gpus", "r0"), "the output of sw-solve")
+    window = next(t for t in range(len(rows[0].cells) + 1) if f"r{t}" not in rows[0].cells)
+    rows = [r for r in rows if r["status"] in ("", "active") or r.number("r0") == 1]
+    rows.sort(key=lambda r: r.number("rank") if r["rank"] else math.inf)
+    plans = [(r, runs_of(t for t in range(window) if r.number(f"r{t}") == 1)) for r in rows]
+    shown = [p for p in plans if p[1] or len(plans) <= MOST_LABELS]
+    if not shown:
+        raise Failure("nothing to draw: no job takes part in the plan")
+    figure.set_size_inches(8, 1.4 + 0.2 * min(len(shown), MOST_LABELS))
+    axes = figure.add_subplot()
+    for y, (_, runs) in enumerate(shown):
+        axes.broken_barh([(0, window)], (y - 0.4, 0.8), color=FAINT, linewidth=0)
+        axes.broken_barh([(t, n) for t, n in runs], (y - 0.4, 0.8), color=OURS, linewidth=0)
+    label_rows(axes, [f"{r['job'][:32]} ({r['gpus']})" for r, _ in shown])
+    axes.locator_params(axis="x", integer=True)
+    left_out = len(plans) - len(shown)
+    axes.set(xlim=(0, window), ylabel="Job (GPUs), by rank", xlabel="Rounds from now" + (
+        f"; {left_out} more jobs get none" if left_out else ""))
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    return [(int(p), "") if p.isdecimal() else (-1, p) for p in re.split(r"(\d+)", name)]
+
+
+def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
+    from matplotlib import colormaps
+
+    held: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for row in read(args, ("round", "job", "place"), "the file of sw-sim --schedule"):
+        for gpu in filter(None, row["place"].split(",")):
+            held[row["job"], gpu].append(int(row.given("round")))
+    if not held:
+        raise Failure("nothing to draw: no row has a place")
+    gpus = {gpu: y for y, gpu in enumerate(sorted({gpu for _, gpu in held}, key=natural))}
+    jobs = {job: i for i, job in enumerate(dict.fromkeys(job for job, _ in held))}
+    start = min(min(rounds) for rounds in held.values())
+    end = max(max(rounds) for rounds in held.values()) + 1
+    figure.set_size_inches(11, 1.3 + 0.2 * min(max(len(gpus), 8), MOST_LABELS))
+    axes = figure.add_subplot()
+    for (job, gpu), rounds in held.items():
+        runs = runs_of(set(rounds))
+        axes.broken_barh(runs, (gpus[gpu] - 0.5, 1), color=colormaps["tab20"](jobs[job] % 20),
+                         edgecolor="white", linewidth=0.5 * (len(gpus) <= MOST_LABELS))
+        for first, length in runs:
+            if len(gpus) <= MOST_LABELS and length > (end - start) * (len(job) + 1) / 160:
+                axes.text(first + length / 2, gpus[gpu], plain(job), size=7, ha="center",
+                          va="center")
+    label_rows(axes, list(gpus))
+    axes.set(xlim=(start, end), xlabel="Round", ylabel="GPU")
+
+
+def draw_compare(figure: Any, args: argparse.Namespace) -> None:
+    columns = args.columns.split(",")
+    rows = read(args, ("run", *columns), "the output of sw-report")
+    height = 1 + 0.26 * min(len(rows), MOST_LABELS)
+    for axes, column in zip(panels(figure, len(columns), height), columns):
+        unit, title = scaled(column, rows)
+        values = [row.number(column) / unit for row in rows]
+        bars = axes.barh(range(len(rows)), [0 if math.isnan(v) else v for v in values],
+                         color=[OURS if r["run"].startswith("shockwave") else OTHERS for r in rows])
+        if len(rows) <= MOST_LABELS:
+            axes.bar_label(bars, ["" if math.isnan(v) else f"{v:.3g}" if abs(v) < 1000
+                                  else f"{v:,.0f}" for v in values], padding=3)
+        label_rows(axes, [series(row) for row in rows])
+        axes.margins(x=0.15)
+        axes.set_title(title, loc="left")
+
+
+def draw_fairness(figure: Any, args: argparse.Namespace) -> None:
+    column = f"rho_{args.rho}"
+    rows = read(args, ("run", column), "the output of sw-report --by job")
+    runs = grouped((row for row in rows if row[column]), lambda row: row["run"])
+    axes = panels(figure, 1, 4.2)[0]
+    lines = []
+    for i, members in enumerate(runs.values()):
+        rho = sorted(row.number(column) for row in members)
+        lines += axes.step([rho[0], *rho], [k / len(rho) for k in range(len(rho) + 1)],
+                           where="post", **line_style(i))
+    axes.axvline(1.05, color=OTHERS, linewidth=1)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(ylim=(0, 1.02), ylabel="Fraction of jobs",
+             xlabel=f"Finish-time fairness, {args.rho} rho; right of the line is unfair")
+    add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def draw_forecast(figure: Any, args: argparse.Namespace) -> None:
+    rows = read(args, ("progress", "remaining_s", "true_s"), "the file of sw-sim --forecasts")
+    unit, word = time_unit(max(row.given("true_s") for row in rows))
+    scatter, errors = panels(figure, 2, 4)
+    lines = []
+    files = grouped(rows, lambda row: row.where.rsplit(":", 1)[0])
+    for i, members in enumerate(files.values()):
+        pairs = [(r.given("true_s"), r.given("remaining_s")) for r in members]
+        scatter.scatter(*zip(*((t / unit, f / unit) for t, f in pairs)), s=4, alpha=0.35,
+                        linewidths=0, color=line_style(i)["color"], rasterized=True)
+        tenths: dict[int, list[float]] = defaultdict(list)
+        for row, (true_s, forecast_s) in zip(members, pairs):
+            if true_s > 0:
+                tenths[min(int(row.given("progress") * 10), 9)].append(abs(forecast_s / true_s - 1))
+        lines += errors.plot([10 * k + 5 for k in sorted(tenths)],
+                             [100 * sum(e) / len(e) for _, e in sorted(tenths.items())],
+                             marker="o", markersize=4, **line_style(i))
+    scatter.axline((0, 0), slope=1, color=OTHERS, linewidth=1)
+    scatter.set(xlabel=f"True time left ({word})", ylabel=f"Forecast ({word})")
+    errors.set(xlabel="Work done (%)", ylabel="Mean error of the time left (%)", xlim=(0, 100))
+    errors.set_ylim(bottom=0)
+    add_legend(errors, lines, (re.sub(r"\.tsv(\.gz)?$", "", os.path.basename(f)) for f in files))
+
+
+def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
+    columns = args.columns.split(",")
+    rows = read(args, ("run", args.along, *columns), "the output of sw-study")
+    if len({row["study"] for row in rows}) > 1:
+        raise Failure("the table holds several studies; give one")
+    steps = list(dict.fromkeys(row[args.along] for row in rows))
+    if all(map(is_number, steps)):
+        steps.sort(key=float)
+    runs = grouped(rows, series)
+    for k, (axes, column) in enumerate(zip(panels(figure, len(columns), 3.2), columns)):
+        unit, title = scaled(column, rows)
+        lines = []
+        for i, members in enumerate(runs.values()):
+            points = sorted((steps.index(r[args.along]), r.number(column) / unit) for r in members)
+            lines += axes.plot(*zip(*points), marker="o", markersize=4, **line_style(i))
+        axes.set_xticks(range(len(steps)), [plain(step) for step in steps])
+        axes.set_xlabel(plain(rows[0]["study"] or args.along))
+        axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
+        axes.set_title(title, loc="left")
+        if k == min(len(columns), 2) - 1:
+            add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+PLOTS = {"matrix": draw_matrix, "gantt": draw_gantt, "compare": draw_compare,
+         "fairness": draw_fairness, "forecast": draw_forecast, "sweep": draw_sweep}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="sw-plot", usage="sw-plot PLOT [--output FILE] [OPTION ...] [TABLE ...]",
+        description="Draw a table.", epilog="See sw-plot(1).", allow_abbrev=False)
+    add = parser.add_argument
+    add("plot", choices=PLOTS, metavar="PLOT", help=", ".join(PLOTS))
+    add("tables", nargs="*", metavar="TABLE", help="standard input by default")
+    add("--output", metavar="FILE", default="-", help="the picture; standard output by default")
+    add("--image", choices=FORMATS, help="its format, if its name does not tell (png)")
+    add("--title", metavar="TEXT", help="a line above it")
+    add("--columns", metavar="NAME,...", default=PANELS, help="compare, sweep: a panel for each")
+    add("--along", metavar="NAME", default="x", help="sweep: the column that varies (x)")
+    add("--rho", choices=("static", "avg", "share"), default="share", help="fairness: its kind")
+    add("--version", action="version", version="sw-plot (shockwave) @VERSION@")
+    args = parser.parse_intermixed_args()
+    if args.image is None:
+        args.image = "png" if args.output == "-" else os.path.splitext(args.output)[1][1:].lower()
+    if args.image not in FORMATS:
+        parser.error("--output: the name must end in .png, .svg or .pdf, or give --image")
+    if args.output == "-" and sys.stdout.isatty():
+        parser.error("give --output, or redirect standard output")
+    return args
+
+
+def load_matplotlib() -> Any:
+    try:
+        import matplotlib.figure
+    except ImportError as error:
+        # The python3 of a virtual environment does not see the distribution's matplotlib.
+        if sys.executable != SYSTEM_PYTHON and os.access(SYSTEM_PYTHON, os.X_OK):
+            os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, *sys.argv])
+        raise Failure("matplotlib is missing: install python3-matplotlib") from error
+    # A user's matplotlibrc could hand labels to TeX. The rest makes the bytes repeatable.
+    matplotlib.rcdefaults()
+    matplotlib.rcParams.update({
+        "font.size": 9, "axes.titlesize": 10, "axes.spines.top": False, "axes.spines.right": False,
+        "svg.fonttype": "none", "svg.hashsalt": "shockwave"})
+    warnings.filterwarnings("ignore", "Glyph .* missing from")
+    return matplotlib
+
+
+def main() -> int:
+    args = parse_arguments()
+    try:
+        figure = load_matplotlib().figure.Figure(constrained_layout=True)
+        PLOTS[args.plot](figure, args)
+        if args.title:
+            figure.suptitle(plain(args.title, 120))
+        picture = io.BytesIO()
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(args.image)
+        figure.savefig(picture, format=args.image, dpi=110, metadata=undated)
+        try:
+            with open(1 if args.output == "-" else args.output, "wb") as file:
+                file.write(picture.getvalue())
+        except OSError as error:
+            raise Failure(f"{args.output}: cannot write: {error.strerror}") from error
+    except Failure as failure:
+        print(f"sw-plot: {failure}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
