@@ -19,7 +19,8 @@ from typing import Any, Callable, Iterable, Sequence
 SYSTEM_PYTHON = "/usr/bin/python3"
 FORMATS = ("png", "svg", "pdf")
 OURS, OTHERS, FAINT = "#0072b2", "#a6a6a6", "#e8e8e8"
-COLOURS = (OURS, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
+COLOURS = (OURS, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31",
+           "#7b52ab", "#9a9a9a", "#b5bd00", "#a50f15")
 DASHES = ("-", "--", ":", "-.")
 PANELS = "makespan_s,avg_jct_s,worst_rho_share,unfair_share"
 TITLES = {

@@ -34,6 +34,9 @@ static const struct sw_field options[] = {
 	.help = "themis: the fraction of jobs left out of the auction"},
     {OPTION("threshold", SW_REAL, sim.threshold_s, "GPU-S"), .max = 1e18,
 	.help = "tiresias: the service that demotes a job"},
+    {OPTION("config", SW_TEXT, sim.config, "FILE"),
+	.help = "slurm: slurm.conf, or what scontrol shows of it"},
+    {OPTION("qos", SW_TEXT, sim.qos, "FILE"), .help = "slurm: the output of sacctmgr -P show qos"},
     {OPTION("declared-share", SW_REAL, sim.declared_share, "F"), .max = 1,
 	.help = "only this fraction of jobs declares anything"},
     {OPTION("preemptible-share", SW_REAL, sim.preemptible_share, "F"), .max = 1,
@@ -141,6 +144,8 @@ main(int argc, char *argv[])
 	if (opt.sim.at != 0 && opt.sim.record == NULL)
 		sw_cli_usage(&tool, "--at goes with --record");
 	opt.sim.policy = choose_policy(&opt);
+	if ((opt.sim.config != NULL || opt.sim.qos != NULL) && opt.sim.policy != &sw_policy_slurm)
+		sw_cli_usage(&tool, "--config and --qos go with --policy slurm");
 	opt.sim.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
 	if (read_start(&start, &opt, &args.settings, &paths, &e) == 0 &&
 	    sw_sim_load(&sim, &opt.sim, &start, trace, &e) == 0)

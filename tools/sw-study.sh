@@ -70,8 +70,9 @@ points() {
 		each_objective oracle forecast '--rule oracle' ;;
 	effort)
 		for jobs in 60 500 1000 2000; do
-			for x in 0 1 4 16; do
-				point $x "$jobs jobs" solve "--count $jobs --rate $((jobs * 4))" "--effort $x"
+			for x in 0 0.25 1 4; do
+				point $x "$jobs jobs" solve "--count $jobs --rate $((jobs * 4)) --gangs 2:1,3:1,6:1" \
+					"--effort $x"
 			done
 		done ;;
 	k)
@@ -109,7 +110,7 @@ forecast() {
 
 # The paper's objective, at the moment when nearly all of the jobs have come.
 solve() {
-	sw-sim --gpus $((${run% *} / 8)) --record snapshot --at 8 trace.tsv >/dev/null
+	sw-sim --gpus $((${run% *} / 4)) --record snapshot --at 8 trace.tsv >/dev/null
 	sw-plan --objective paper --gap 1e-9 $options --stats measured.tsv snapshot >/dev/null
 }
 

@@ -99,6 +99,8 @@ disguise(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool or
 	job->outcome = SW_NO_OUTCOME;
 	job->held = false;
 	job->held_s = 0;
+	if (sim->world.cluster.pools == 1 && sim->world.cluster.pool[0].type == NULL)
+		job->types = NULL;
 	if (!isnan(o->preemptible_share))
 		job->preemptible = drawn(sim, job, "preemptible", o->preemptible_share);
 	truth->reports = (!isnan(job->epochs) || job->declared.count > 0) &&

@@ -149,12 +149,13 @@ static long long
 rounds_ahead(const struct sw_sim *sim)
 {
 	const struct sw_snapshot *w = &sim->world;
-	double event_s = INFINITY;
+	double event_s = settled(sim) ? INFINITY : sim->options.policy->period_s;
 
-	if (!settled(sim))
+	if (event_s == 0 || (isfinite(event_s) && sim->options.forecasts != NULL))
 		return 1;
 	if (sim->arrived < sim->arrivals.count)
-		event_s = sim->arrivals.job[sim->arrived].submit - w->settings.now - 1e-6;
+		event_s =
+		    fmin(event_s, sim->arrivals.job[sim->arrived].submit - w->settings.now - 1e-6);
 	for (size_t i = 0; i < w->jobs.count; i++)
 		if (sw_lease_live(&w->jobs.job[i].lease)) {
 			const struct sw_truth *truth = &sim->truth[sim->id[i]];

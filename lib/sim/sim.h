@@ -20,6 +20,7 @@ struct sw_sim_options {
 
 	double reallocate_s, filter, threshold_s; /* for the baselines */
 	const char *command;                      /* for sw_policy_command */
+	const char *config, *qos;                 /* files for sw_policy_slurm, or NULL */
 
 	const char *schedule, *forecasts; /* files to write, or NULL */
 	const char *record;               /* a folder for the snapshot of round `at`, or NULL */

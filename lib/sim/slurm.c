@@ -57,7 +57,7 @@ static int
 configure(struct controller *c, const struct sw_sim *sim, struct sw_error *e)
 {
 	struct sw_slurm_config *config = &c->config;
-	const char *path = NULL, *qos = NULL;
+	const char *path = sim->options.config, *qos = sim->options.qos;
 
 	if (sw_slurm_config_read(config, path, e) == -1 || sw_qos_read(&c->qos, qos, e) == -1)
 		return -1;
