@@ -1,0 +1,26 @@
+/* What sshare, sacctmgr, squeue and sprio print, and our own tables that stand in for them. */
+#include "harness.h"
+#include "priority/squeue.h"
+#include "share/sshare.h"
+#include "slurmtext/qos.h"
+
+void
+fuzz_parse(struct fuzz_input *in)
+{
+	const char *path = fuzz_file(in, 0), *second = fuzz_file(in, 1);
+	struct sw_tree tree = {0};
+	struct sw_qos_list qos;
+	struct sw_batch queue = {0};
+	struct sw_error e;
+
+	sw_sshare_load(&tree, path, NULL, second, &e);
+	sw_tree_free(&tree);
+	sw_qos_read(&qos, path, &e);
+	sw_qos_free(&qos);
+	if (sw_squeue_read(&queue, path, "JOBID STATE/ST", 2e9, &e) == 0 && second != NULL)
+		sw_squeue_supplement(&queue, second, &e);
+	sw_batch_free(&queue);
+	if (sw_batch_read(&queue, path, "job submit?", &e) == 0)
+		sw_batch_write(&queue, sw_priority_columns, &e);
+	sw_batch_free(&queue);
+}
