@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "gen/rules.h"
 #include "import/workload.h"
 #include "model/trajectory.h"
-#include "model/zoo.h"
 #include "table/reader.h"
 
 #define BATCH_SIZE " (batch size "
@@ -22,10 +22,12 @@ struct rate {
 	double steps_per_s;
 };
 
-struct rates {
+/* What a trace takes for granted about its types of job. */
+struct types {
 	struct rate *rate;
 	size_t count;
 	struct sw_index index;
+	struct sw_catalog rules;
 };
 
 struct row {
@@ -41,7 +43,7 @@ make_key(char key[LONGEST_KEY], const char *type, int gpus)
 }
 
 static int
-read_rates(struct rates *rates, struct sw_import *im, struct sw_error *e)
+read_rates(struct types *types, struct sw_import *im, struct sw_error *e)
 {
 	static const struct sw_field fields[] = {
 	    {SW_FIELD("job_type", SW_NAME, struct rate, type)},
@@ -53,15 +55,15 @@ read_rates(struct rates *rates, struct sw_import *im, struct sw_error *e)
 	    .fields = fields, .required = "job_type gpus steps_per_s", .size = sizeof(struct rate)};
 	void *records;
 	int status =
-	    sw_table_read(&table, im->opt.throughputs, &records, &rates->count, &im->arena, e);
+	    sw_table_read(&table, im->opt.throughputs, &records, &types->count, &im->arena, e);
 
-	rates->rate = records;
-	for (size_t i = 0; status == 0 && i < rates->count; i++) {
-		const struct rate *rate = &rates->rate[i];
+	types->rate = records;
+	for (size_t i = 0; status == 0 && i < types->count; i++) {
+		const struct rate *rate = &types->rate[i];
 		char key[LONGEST_KEY];
 
 		make_key(key, rate->type, rate->gpus);
-		if (sw_index_add(&rates->index, sw_arena_text(&im->arena, key), i) != i)
+		if (sw_index_add(&types->index, sw_arena_text(&im->arena, key), i) != i)
 			return sw_fail(e, "%s: job_type: '%.80s' is repeated for %d GPUs",
 			    im->opt.throughputs, rate->type, rate->gpus);
 	}
@@ -70,15 +72,15 @@ read_rates(struct rates *rates, struct sw_import *im, struct sw_error *e)
 
 /* Steps a second, or 0 if that was not measured. */
 static double
-rate_of(const struct rates *rates, const char *type, int gpus)
+rate_of(const struct types *types, const char *type, int gpus)
 {
 	char key[LONGEST_KEY];
 
 	make_key(key, type, gpus);
 
-	size_t i = sw_index_find(&rates->index, key);
+	size_t i = sw_index_find(&types->index, key);
 
-	return i == SW_NONE ? 0 : rates->rate[i].steps_per_s;
+	return i == SW_NONE ? 0 : types->rate[i].steps_per_s;
 }
 
 static int
@@ -131,17 +133,34 @@ split_type(const char *type, char model[LONGEST_KEY])
 	return (int)batch;
 }
 
-/* Fills in a known model's profile. Returns false if a batch size was not measured. */
-static bool
-time_epochs(
-    struct sw_pairs *profile, const struct rates *rates, const struct sw_zoo_model *model, int gpus)
+/* The samples in an epoch of the authors' models, or 0 for any other. */
+static double
+samples_of(const char *model)
 {
-	for (struct sw_pair *p = profile->pair; p < profile->pair + profile->count; p++) {
+	static const struct {
+		const char *model;
+		int samples;
+	} sets[] = {{"ResNet-18", 50000}, {"ResNet-50", 100000}, {"Transformer", 10000},
+	    {"LM", 59675}, {"Recommendation", 117907}};
+
+	for (size_t i = 0; i < SW_COUNT(sets); i++)
+		if (strcmp(sets[i].model, model) == 0)
+			return sets[i].samples;
+	return 0;
+}
+
+/* Sets the profile's times. Returns false if a batch size was not measured. */
+static bool
+time_epochs(struct sw_workload_job *job, const struct types *types)
+{
+	for (size_t i = 0; i < job->profile.count; i++) {
+		struct sw_pair *p = &job->profile.pair[i];
 		char type[LONGEST_KEY];
 
-		snprintf(type, sizeof type, "%s" BATCH_SIZE "%d)", model->name, p->batch);
+		snprintf(type, sizeof type, "%.200s" BATCH_SIZE "%d)", job->model, p->batch);
 
-		double epoch_s = (double)model->samples / p->batch / rate_of(rates, type, gpus);
+		double epoch_s =
+		    samples_of(job->model) / p->batch / rate_of(types, type, (int)job->gpus);
 
 		if (epoch_s > SW_MAX_SECONDS)
 			return false;
@@ -150,50 +169,68 @@ time_epochs(
 	return true;
 }
 
+/* In the authors' traces a job that gets to its second doubling ends with an epoch as it began. */
+static void
+follow_rule(struct sw_workload_job *job, const struct sw_archetype *rule, int epochs)
+{
+	struct sw_pairs *regimes = &job->regimes;
+
+	sw_rules_regimes(regimes, rule,
+	    &(struct sw_rules_job){job->mode, (int)job->gpus, epochs, 1, &job->profile});
+	if (job->mode == SW_GNS && regimes->count > 2) {
+		if (--regimes->pair[regimes->count - 1].value == 0)
+			regimes->count--;
+		sw_trajectory_add(regimes, regimes->pair[0].batch, 1);
+	}
+}
+
 /* Gavel runs just its steps. Shockwave rounds them up to epochs of a whole number of steps. */
 static int
-count_epochs(struct sw_pairs *regimes, const struct row *row, const struct sw_zoo_model *model,
-    int batch, struct sw_error *e)
+count_epochs(struct sw_workload_job *job, const struct row *row, const struct sw_archetype *rule,
+    struct sw_error *e)
 {
-	double steps = (double)model->samples / batch;
+	int batch = job->profile.pair[0].batch;
+	double steps = samples_of(job->model) / batch;
 	double epochs = row->mode == SW_NO_MODE ? sw_number_round(row->steps / steps, 6)
 						: ceil(row->steps / ceil(steps));
 
 	if (epochs > SW_MAX_INT)
 		return sw_fail(e, "steps: %.15g make more than %g epochs", row->steps, SW_MAX_INT);
-	if (epochs > 0 && row->mode == SW_NO_MODE)
-		sw_pairs_add(regimes, batch, epochs);
-	else if (epochs > 0)
-		sw_zoo_regimes(regimes, model, row->mode, batch, row->gpus, (int)epochs);
+	if (rule != NULL)
+		follow_rule(job, rule, (int)epochs);
+	else
+		sw_trajectory_add(&job->regimes, batch, epochs);
 	return 0;
 }
 
 static int
-add_row(struct sw_workload *workload, struct sw_import *im, const struct rates *rates,
+add_row(struct sw_workload *workload, struct sw_import *im, const struct types *types,
     const struct row *row, size_t line, struct sw_error *e)
 {
 	struct sw_workload_job job = sw_workload_blank;
-	char name[LONGEST_KEY];
-	int batch = split_type(row->type, name), status = 0;
-	const struct sw_zoo_model *model = batch > 0 ? sw_zoo_find(name) : NULL;
-	double rate = rate_of(rates, row->type, row->gpus);
+	char model[LONGEST_KEY];
+	int batch = split_type(row->type, model), status = 0;
+	bool in_epochs = batch > 0 && samples_of(model) > 0;
+	const struct sw_archetype *rule =
+	    in_epochs && row->mode > SW_STATIC ? sw_rules_find(&types->rules, model, batch) : NULL;
+	double rate = rate_of(types, row->type, row->gpus);
 
-	job.model = name;
+	job.model = model;
 	job.submit = row->arrival;
 	job.gpus = row->gpus;
 	job.weight = row->weight == 1 ? NAN : row->weight;
-	if (model != NULL) {
-		job.mode = row->mode == SW_NO_MODE ? SW_STATIC : row->mode;
-		sw_zoo_sizes(&job.profile, model, job.mode, batch);
-	} else if (rate > 0) {
+	job.mode = rule != NULL ? row->mode : in_epochs ? SW_STATIC : SW_NO_MODE;
+	if (rule != NULL)
+		sw_rules_profile(&job.profile, rule, job.mode);
+	else if (in_epochs)
+		sw_pairs_add(&job.profile, batch, 0);
+	else if (rate > 0)
 		job.run_s = row->steps / rate;
-		if (row->mode > SW_STATIC)
-			sw_import_note(
-			    im, line, "the model's schedule is unknown, so it is static");
-	}
-	if (rate == 0 || (model != NULL && !time_epochs(&job.profile, rates, model, row->gpus)))
+	if (rule == NULL && row->mode > SW_STATIC)
+		sw_import_note(im, line, "the type's schedule is unknown, so the job is static");
+	if (rate == 0 || !time_epochs(&job, types))
 		sw_import_skip(im, line, "there is no throughput for the job's type and GPUs");
-	else if (model != NULL && count_epochs(&job.regimes, row, model, batch, e) == -1)
+	else if (in_epochs && count_epochs(&job, row, rule, e) == -1)
 		status = sw_fail_in(e, "%s:%zu", sw_import_file(im), line);
 	else
 		status = sw_workload_add(workload, im, &job, line, e);
@@ -203,7 +240,7 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct rates *
 }
 
 static int
-read_trace(struct sw_workload *workload, struct sw_import *im, const struct rates *rates,
+read_trace(struct sw_workload *workload, struct sw_import *im, const struct types *types,
     struct sw_error *e)
 {
 	struct sw_lines lines;
@@ -215,7 +252,7 @@ read_trace(struct sw_workload *workload, struct sw_import *im, const struct rate
 		im->rows++;
 		status = parse_row(&row, line, e) == -1
 		    ? sw_fail_in(e, "%s:%zu", lines.name, lines.number)
-		    : add_row(workload, im, rates, &row, lines.number, e);
+		    : add_row(workload, im, types, &row, lines.number, e);
 	}
 	if (status == 0 && im->rows == 0)
 		status = sw_fail(e, "%s: the file is empty", lines.name);
@@ -230,15 +267,18 @@ int
 sw_import_gavel(struct sw_import *im, struct sw_error *e)
 {
 	struct sw_workload workload = {0};
-	struct rates rates = {0};
-	int status = read_rates(&rates, im, e);
+	struct types types = {0};
+	int status = read_rates(&types, im, e);
 
 	if (status == 0)
-		status = read_trace(&workload, im, &rates, e);
+		status = sw_catalog_read(&types.rules, "shockwave", e);
+	if (status == 0)
+		status = read_trace(&workload, im, &types, e);
 	if (status == 0)
 		status = sw_workload_write(&workload, im, e);
-	free(rates.rate);
-	sw_index_free(&rates.index);
+	free(types.rate);
+	sw_index_free(&types.index);
+	sw_catalog_free(&types.rules);
 	sw_workload_free(&workload);
 	return status;
 }
