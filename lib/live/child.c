@@ -92,42 +92,6 @@ silence(int fd)
 	}
 }
 
-int
-sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
-{
-	int end[2];
-
-	if (output != NULL)
-		*output = NULL;
-	if (pipe(end) == -1)
-		return sw_files_fail(argv[0], e);
-
-	pid_t pid = fork();
-
-	if (pid == 0) {
-		close(end[0]);
-		silence(STDIN_FILENO);
-		if (output != NULL)
-			dup2(end[1], STDOUT_FILENO);
-		close(end[1]);
-		sw_child_exec(argv);
-		_exit(CANNOT_RUN);
-	}
-	close(end[1]);
-
-	struct capture c = {.fd = end[0], .data = sw_alloc(1, 1), .room = 1};
-	int status = pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, e);
-
-	if (c.fd != -1)
-		close(c.fd);
-	c.data[c.size] = '\0';
-	if (output != NULL)
-		*output = c.data;
-	else
-		free(c.data);
-	return status;
-}
-
 static void
 close_unless_kept(int fd, const int *keep, size_t count)
 {
@@ -153,6 +117,56 @@ close_others(const int *keep, size_t count)
 		if (sw_number_parse(open_now.name[i], &fd))
 			close_unless_kept((int)fd, keep, count);
 	sw_arena_free(&arena);
+}
+
+static int
+run(const char *const argv[], bool apart, double timeout_s, char **output, struct sw_error *e)
+{
+	int end[2];
+
+	if (output != NULL)
+		*output = NULL;
+	if (pipe(end) == -1)
+		return sw_files_fail(argv[0], e);
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		close(end[0]);
+		silence(STDIN_FILENO);
+		if (output != NULL)
+			dup2(end[1], STDOUT_FILENO);
+		close(end[1]);
+		if (apart)
+			close_others(NULL, 0);
+		sw_child_exec(argv);
+		_exit(CANNOT_RUN);
+	}
+	close(end[1]);
+
+	struct capture c = {.fd = end[0], .data = sw_alloc(1, 1), .room = 1};
+	int status = pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, e);
+
+	if (c.fd != -1)
+		close(c.fd);
+	c.data[c.size] = '\0';
+	if (output != NULL)
+		*output = c.data;
+	else
+		free(c.data);
+	return status;
+}
+
+int
+sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
+{
+	return run(argv, false, timeout_s, output, e);
+}
+
+int
+sw_child_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
+{
+	return run(argv, true, timeout_s, output, e);
 }
 
 int

@@ -13,6 +13,9 @@
  */
 int sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
 
+/* The same for a program that only looks. It inherits no lock, which it would keep if it hung. */
+int sw_child_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
+
 /*
  * Like fork, but the child is nobody's to wait for, has a session of its own and /dev/null for
  * its standard streams, and keeps only these descriptors besides. The parent gets 1.

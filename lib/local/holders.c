@@ -81,12 +81,12 @@ sw_holders_born(int pid)
 }
 
 const char *
-sw_holders_mark(struct sw_task *task)
+sw_holders_mark(const struct sw_task *task, struct sw_arena *arena)
 {
 	const struct sw_run *run = sw_task_open_run(task);
 
 	return sw_arena_printf(
-	    &task->arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
+	    arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
 }
 
 static bool
@@ -120,11 +120,11 @@ send_signal(const struct process *p, int signal)
 }
 
 int
-sw_holders_signal(struct sw_task *task, bool parent, int signal)
+sw_holders_signal(const struct sw_task *task, bool parent, int signal)
 {
 	const struct sw_run *run = sw_task_open_run(task);
-	const char *mark = sw_holders_mark(task);
 	struct sw_arena arena = {0};
+	const char *mark = sw_holders_mark(task, &arena);
 	struct sw_listing all;
 	struct sw_error e;
 	struct process p;

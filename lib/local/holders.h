@@ -8,7 +8,7 @@
 double sw_holders_born(int pid);
 
 /* The line of the environment that marks the processes of the task's open run. */
-const char *sw_holders_mark(struct sw_task *task);
+const char *sw_holders_mark(const struct sw_task *task, struct sw_arena *arena);
 
 /*
  * Counts the living processes of the open run: its leader, the leader's session while it lives,
@@ -16,6 +16,6 @@ const char *sw_holders_mark(struct sw_task *task);
  * the signal, unless that is 0; but while the leader lives, any signal other than SIGKILL goes to
  * its process group alone. Returns -1 if /proc cannot be read.
  */
-int sw_holders_signal(struct sw_task *task, bool parent, int signal);
+int sw_holders_signal(const struct sw_task *task, bool parent, int signal);
 
 #endif

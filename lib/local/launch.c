@@ -58,7 +58,7 @@ environment_of(struct sw_task *task, const struct sw_box *box)
 	    /* This is the order of nvidia-smi. CUDA's own puts the fastest first. */
 	    "CUDA_DEVICE_ORDER=PCI_BUS_ID", sw_arena_printf(arena, "SW_JOB=%s", task->name),
 	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, box, "events")),
-	    sw_holders_mark(task)};
+	    sw_holders_mark(task, arena)};
 	const char **theirs = sw_request_unpack(task->request.environment, arena);
 	size_t count = 0;
 

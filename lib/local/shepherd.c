@@ -22,6 +22,7 @@
 #define ADOPTED_TICK_S 0.5 /* each of these reads all of /proc */
 #define PULSE_S 10
 
+static const char shut_down[] = "interrupted by a shutdown";
 static const char lost[] = "ended, but its exit status was lost with its shepherd";
 
 struct vigil {
@@ -152,6 +153,9 @@ processes_remain(struct vigil *v)
 
 	if (!v->parent)
 		return sw_holders_signal(v->task, false, 0) != 0;
+	/* A shutdown signals the job too, and its exit must not pass for its end. */
+	if (v->terminated)
+		conclude(v, SW_END_INTERRUPTED, shut_down);
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 		if (pid == run->pid)
 			conclude(v, status == 0 ? SW_END_DONE : SW_END_FAILED,
@@ -168,7 +172,7 @@ look_for_reasons(struct vigil *v)
 	double run_s = sw_clock_seconds() - sw_task_open_run(task)->uptime;
 
 	if (v->terminated)
-		conclude(v, SW_END_INTERRUPTED, "interrupted by a shutdown");
+		conclude(v, SW_END_INTERRUPTED, shut_down);
 	else if (sw_files_exist(v->stop))
 		conclude(v, SW_END_STOPPED,
 		    sw_task_marked(task, "cancelled") ? "cancelled" : "preempted");

@@ -47,7 +47,7 @@ ask(struct answer *answer, const char *program, const char *query, struct sw_are
 {
 	const char *const argv[] = {program, query, "--format=csv,noheader", NULL};
 	char *output;
-	int status = sw_child_run(argv, TIMEOUT_S, &output, e);
+	int status = sw_child_ask(argv, TIMEOUT_S, &output, e);
 
 	if (status == 0)
 		status = split(answer, program, sw_arena_text(arena, output), e);

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""A PyTorch job that reports its epochs and can be preempted. It runs as well with no planner.
+
+    sw-submit --preemptible --epochs 20 -- python3 train.py model.pt
+    sw-submit --preemptible --epochs 20 --gpus 2 -- torchrun --nproc_per_node 2 train.py model.pt
+
+For a job of your own, take report(), save(), must_stop() and the loop in train().
+"""
+
+import argparse
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+from typing import Any, Optional
+
+import torch
+import torch.distributed as dist
+
+RANK = int(os.environ.get("RANK", 0))
+RANKS = int(os.environ.get("WORLD_SIZE", 1))
+SAMPLES = 2048
+STOPPED = 75  # Not 0, in case the signal came from someone other than the planner.
+
+signalled = threading.Event()
+
+
+def report(epoch: int, batch: int, seconds: Optional[float] = None) -> None:
+    """Tell the planner that an epoch is over, or with no seconds that it begins at this size."""
+    if RANK == 0:
+        with contextlib.suppress(KeyError, OSError), open(os.environ["SW_EVENTS"], "a") as f:
+            f.write(f"{epoch}\t{batch}\t{'' if seconds is None else seconds}\t{time.time()}\n")
+
+
+def save(state: dict[str, Any], path: str) -> None:
+    """The rename keeps the last checkpoint whole if the job is killed while it saves."""
+    if RANK == 0:
+        with open(path + ".new", "wb") as f:
+            torch.save(state, f)
+            f.flush()
+            os.fsync(f.fileno())
+        os.replace(path + ".new", path)
+
+
+def must_stop(device: Any) -> bool:
+    """The ranks get the signal at different moments, and must stop after the same step."""
+    votes = torch.tensor([float(signalled.is_set())], device=device)
+    if RANKS > 1:
+        dist.all_reduce(votes)
+    return bool(votes.item() > 0)
+
+
+def learn(model: Any, optimizer: Any, x: Any, y: Any) -> None:
+    optimizer.zero_grad()
+    torch.nn.functional.mse_loss(model(x[RANK::RANKS]), y[RANK::RANKS]).backward()
+    if RANKS > 1:
+        for parameter in model.parameters():
+            dist.all_reduce(parameter.grad)
+            parameter.grad /= RANKS
+    optimizer.step()
+
+
+def train(args: argparse.Namespace, device: Any) -> int:
+    torch.manual_seed(1)
+    x = torch.randn(SAMPLES, 16).to(device)
+    y = torch.sin(x.sum(1, keepdim=True) / 4)
+    model = torch.nn.Sequential(torch.nn.Linear(16, 64), torch.nn.Tanh(), torch.nn.Linear(64, 1))
+    optimizer = torch.optim.SGD(model.to(device).parameters(), lr=0.02, momentum=0.9)
+
+    state: dict[str, Any] = {"epoch": 1, "next": 0, "seconds": 0.0}
+    if os.path.exists(args.checkpoint):
+        state = torch.load(args.checkpoint, map_location=device)
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+
+    while state["epoch"] <= args.epochs and not must_stop(device):
+        began = time.monotonic()
+        batch = 64 if state["epoch"] <= args.epochs / 2 else 128
+        if state["next"] == 0:
+            report(state["epoch"], batch)
+        # The order follows from the epoch, so that a resumed run sees the same batches.
+        order = torch.randperm(SAMPLES, generator=torch.Generator().manual_seed(state["epoch"]))
+        chosen = order[state["next"]:state["next"] + batch]
+        learn(model, optimizer, x[chosen], y[chosen])
+        time.sleep(args.pace)
+        state["next"] += batch
+        state["seconds"] += time.monotonic() - began
+        if state["next"] >= SAMPLES:
+            report(state["epoch"], batch, state["seconds"])
+            state.update(epoch=state["epoch"] + 1, next=0, seconds=0.0)
+
+    state.update(model=model.state_dict(), optimizer=optimizer.state_dict())
+    save(state, args.checkpoint)
+    return STOPPED if state["epoch"] <= args.epochs else 0
+
+
+def main() -> int:
+    signal.signal(signal.SIGTERM, lambda number, frame: signalled.set())
+    parser = argparse.ArgumentParser(description="Train a small network, and survive preemption.")
+    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--pace", type=float, default=0, help="seconds to add to each step")
+    parser.add_argument("checkpoint")
+    args = parser.parse_args()
+
+    device = torch.device("cpu")
+    if torch.cuda.is_available():
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(device)
+    if RANKS > 1:
+        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    status = train(args, device)
+    if RANKS > 1:
+        dist.barrier()  # torchrun ends all ranks when one exits, and rank 0 may still be saving.
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

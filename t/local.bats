@@ -1,0 +1,321 @@
+#!/usr/bin/env bats
+# sw-exec-local: real processes, on pretend GPUs.
+# shellcheck disable=SC2016,SC2154 # jobs expand their own scripts; submit and run set variables
+
+load helper
+load live
+
+# act ROW ...: carries out actions that no plan made, and prints their results.
+act() {
+	tsv 'job|action|place' "$@" | sed "s/@/$(columns node <box/cluster.tsv):/g" |
+		sw-exec-local act box | columns result detail
+}
+
+# start NAME SCRIPT [OPTION ...]: runs a job that ends in $IDLE, and sets pid and shepherd.
+start() {
+	submit "$@"
+	round
+	soon test -e "${!1}.pids"
+	read -r pid shepherd <"${!1}.pids"
+}
+
+# crash JOB: kills the shepherd and then the job, so that nobody sees it end.
+crash() {
+	kill -KILL "$shepherd"
+	soon ended "$1"
+	kill -KILL "$pid"
+	soon gone "$pid"
+}
+
+# A stand-in for nvidia-smi with two GPUs, whose compute processes are the lines of the file apps.
+smi() {
+	mkdir bin
+	: >apps
+	cat >bin/nvidia-smi <<-END
+		#!/bin/sh
+		case "\$*" in
+		'--query-gpu=uuid,index --format=csv,noheader') printf 'GPU-aa, 0\nGPU-bb, 1\n' ;;
+		'--query-compute-apps=gpu_uuid,pid --format=csv,noheader') cat '$PWD/apps' ;;
+		*) exit 2 ;;
+		esac
+	END
+	chmod +x bin/nvidia-smi
+	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --guard no box
+	export SW_DIR=$PWD/box
+}
+
+@test "a failure is retried as often as allowed, and the log keeps every run" {
+	box 3
+	submit a 'echo out; echo err >&2; exit 3'
+	submit b 'kill -KILL $$' --retries 0
+	submit c '[ -e once ] || { touch once; exit 1; }' --retries 99
+	rounds_until archived "$a" "$b" "$c"
+	columns job outcome starts <box/archive.tsv | sort |
+		same "$a|failed|3" "$b|failed|1" "$c|done|2"
+	grep -v ^sw-exec-local "box/jobs/$a/log" | same out err out err out err
+	logged "$a" 'exit status 3'
+	logged "$b" 'killed by signal 9'
+	[ "$(stat -c %a "box/jobs/$a/log")" = 600 ]
+}
+
+@test "a job that has not opted in is not preempted, by a plan or by hand" {
+	box 1 --guard no
+	start a "$IDLE" --limit 1e6
+	submit b true --limit 1
+	round
+	columns job action <box/latest/actions.tsv | same "$a|extend"
+	act "$a|lapse|@0" "$b|create|@0" "$a|create|@0" "x|create|@0" |
+		same 'skipped|it may not be preempted' "skipped|$a holds its GPUs" \
+			'skipped|it runs already' 'skipped|there is no such job'
+	act "$b|create|@7" | grep -q '^failed|.* is not on this machine'
+	alive "$pid"
+}
+
+@test "a preempted job gets its own signal and time to save, and only then does the next start" {
+	box 1 --guard no
+	submit a 'trap "sleep 0.5; echo saved >>story; exit" USR1
+		echo began >>story; while :; do sleep 0.1; done' --preemptible --signal USR1 --limit 1e6
+	round
+	soon test -s story
+	submit b 'echo rival >>story' --limit 10
+	round
+	# No further round is needed for the change of hands.
+	soon grep -q rival story
+	rounds_until is "$a" running
+	soon sh -c '[ "$(wc -l <story)" = 4 ]'
+	same began saved rival began <story
+	replays
+}
+
+@test "a job keeps its GPUs for its minimum lease" {
+	box 1 --guard no --min-lease 1000
+	start a "$IDLE" --preemptible --limit 1e6
+	submit b true --limit 10
+	round
+	columns action <box/latest/actions.tsv | same extend
+	round --min-lease 0
+	columns action <box/latest/actions.tsv | same lapse create
+}
+
+@test "after its grace a job is killed, with every process that it made" {
+	box 1
+	configure executor max-grace 0.3
+	start a "trap '' TERM; sleep 300 & echo \$! >child
+		setsid env -i sleep 300 & echo \$! >runaway; $IDLE" --grace 1000
+	sw-submit --cancel "$a"
+	rounds_until archived "$a"
+	logged "$a" 'killed after a grace of 0.3 s'
+	for process in "$pid" "$(<child)" "$(<runaway)"; do gone "$process"; done
+}
+
+@test "a GPU is not given out while a process that the job left behind lives" {
+	box 1
+	submit a "trap '' TERM; setsid sh -c 'until [ -e go ]; do sleep 0.1; done; echo left >>story' &"
+	round
+	submit b 'echo next >>story'
+	sleep 0.3
+	round
+	is "$b" waiting
+	touch go
+	rounds_until archived "$a" "$b"
+	same left next <story
+	columns outcome <box/archive.tsv | same 'done' 'done'
+}
+
+@test "a time limit counts across runs, and needs no round" {
+	box 1
+	submit a '[ -e once ] || { touch once; sleep 1; exit 1; }; exec sleep 300' --limit 3
+	round
+	soon ended "$a"
+	round
+	soon logged "$a" 'stopped at its time limit'
+	second=$(columns seconds <"box/exec/queue/$a/runs.tsv" | tail -n 1)
+	rounds_until archived "$a"
+	holds "$second < 2.9"
+	cell "$a" outcome starts <box/archive.tsv | same 'failed|2'
+	holds "$(cell "$a" run_s <box/archive.tsv) >= 3"
+}
+
+@test "after a reboot the job runs again, and a process that now has its pid is left alone" {
+	box 1
+	start a "$IDLE"
+	kill -KILL "$shepherd"
+	soon ended "$a"
+	sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" "box/exec/queue/$a/runs.tsv"
+	round
+	logged "$a" 'interrupted by a reboot'
+	is "$a" running
+	sw-submit --cancel "$a"
+	rounds_until archived "$a"
+	alive "$pid"
+	kill "$pid"
+}
+
+@test "a reused pid is neither waited for nor signalled" {
+	box 1
+	start a "$IDLE"
+	crash "$a"
+	sleep 0.05
+	setsid sleep 100 3>&- &
+	stranger=$!
+	sed -i "s/	$pid	/	$stranger	/" "box/exec/queue/$a/runs.tsv"
+	sw-submit --cancel "$a"
+	round
+	archived "$a"
+	alive "$stranger"
+	kill "$stranger"
+}
+
+@test "a job that saves and exits with 0 at a shutdown is not taken for done" {
+	box 1
+	start a "trap 'exit 0' TERM; (${IDLE%;*}); while :; do sleep 0.1; done"
+	kill -TERM "$shepherd" "$pid"
+	soon logged "$a" 'interrupted by a shutdown'
+	round
+	is "$a" running
+}
+
+@test "a job whose shepherd is killed keeps its GPU, gets another, and can be cancelled" {
+	box 1
+	start a "$IDLE"
+	kill -KILL "$shepherd"
+	soon ended "$a"
+	submit b true
+	round
+	columns job action result <box/latest/results.tsv | same "$a|adopt|done"
+	alive "$pid"
+	sw-submit --cancel "$a"
+	rounds_until archived "$a" "$b"
+	gone "$pid"
+}
+
+@test "a run whose end nobody saw is repeated only if the job can resume" {
+	box 2
+	start a "$IDLE"
+	crash "$a"
+	start b "$IDLE" --preemptible
+	crash "$b"
+	round
+	cell "$a" outcome starts <box/archive.tsv | same 'failed|1'
+	logged "$b" 'exit status was lost'
+	is "$b" running
+}
+
+@test "the restart cost is learned from the time to the first epoch" {
+	box 1
+	start a "sleep 0.7; sw-event --epoch 1 --batch 8; $IDLE" --epochs 5
+	round
+	cost=$(cell "$a" restart_s <box/latest/jobs.tsv)
+	holds "$cost >= 0.7 && $cost < 10"
+}
+
+@test "a job that resumes without progress is not preempted again, and is told; others are" {
+	for first in 1 '$(($(wc -l <$SW_EVENTS) + 1))'; do
+		mkdir "$BATS_TEST_TMPDIR/${first::1}"
+		cd "$BATS_TEST_TMPDIR/${first::1}"
+		box 1 --guard no --restart 0
+		start a "sw-event --epoch $first --batch 8 --seconds 0.01; $IDLE" --preemptible --limit 1e6
+		rm "$a.pids"
+		preempt "$a" 1
+		soon test -e "$a.pids"
+		submit b true --limit 1e-2
+		round
+		if [ "$first" = 1 ]; then
+			columns action <box/latest/actions.tsv | same extend
+			logged "$a" 'resumed without progress'
+			sw-why box "$a" | grep -q 'note: .*will not be preempted again'
+		else
+			columns action <box/latest/actions.tsv | same lapse create
+		fi
+		stop_jobs
+	done
+}
+
+@test "service is measured, and a job that overruns its claim is planned as if it had made none" {
+	box 2
+	start a "$IDLE" --epochs 2 --profile 8:0.05 --preemptible
+	start b "printf '1\t8\t5000\n' >>\$SW_EVENTS; $IDLE" --epochs 100
+	sleep 0.3
+	round
+	gzip -dc box/latest/decisions.tsv.gz >decisions
+	cell "$a" epochs remaining_s basis <decisions | same '|1800|attained'
+	sw-why box "$a" | grep -q 'more than twice as long as it declared'
+	holds "$(cell "$b" attained_s <decisions) < 100"
+}
+
+@test "a GPU with a stranger's process is withheld until that has gone" {
+	smi
+	columns gpus <box/cluster.tsv | same 2
+	sleep 100 3>&- &
+	stranger=$!
+	echo "GPU-aa, $stranger" >apps
+	submit wide true --gpus 2
+	submit a 'echo $CUDA_VISIBLE_DEVICES >got'
+	rounds_until archived "$a"
+	same 1 <got
+	[ "$(grep -c ":0 is withheld: a stranger's process, $stranger, uses it" rounds.log)" = 1 ]
+	sw-why box "$wide" | grep -q 'it needs 2 GPUs, and 1 of the 2 are withheld'
+	sw-status box
+	alive "$stranger"
+	kill "$stranger"
+	: >apps
+	rounds_until archived "$wide"
+	[ "$(wc -l <box/archive.tsv)" = 3 ]
+	replays
+}
+
+@test "a stranger who shares a preempted job's GPU keeps the next job off it" {
+	smi
+	start a "$IDLE" --preemptible --gpus 2 --limit 1e6
+	echo "GPU-bb, $pid" >apps
+	run -0 round
+	[ -z "$output" ]
+	echo "GPU-bb, 99999999" >apps
+	submit b 'touch ran' --gpus 2 --limit 10
+	round
+	soon ended "$a"
+	soon ended "$b"
+	[ ! -e ran ]
+	: >apps
+	rounds_until test -e ran
+}
+
+@test "if nvidia-smi fails or talks nonsense, nothing starts and the admin is told" {
+	smi
+	submit a true
+	echo 'Unable to determine the device handle' >apps
+	round 2>said
+	grep -q "cannot understand 'Unable to" said
+	rm apps
+	round
+	run -1 sw-status box
+	[[ $output == *"exit status 1; free GPUs are withheld"* ]]
+	[ ! -s "box/jobs/$a/log" ]
+}
+
+@test "a process of nvidia-smi's that hangs does not keep the round's lock" {
+	smi
+	sed -i "2i sleep 5 >/dev/null 2>&1 &" bin/nvidia-smi
+	round
+	flock -n box/lock true
+}
+
+@test "the training program doubles its batch, and preempted ends with the same model" {
+	train=$SW_BUILD/examples/train
+	"$train" alone >told
+	awk '{ print $4 }' told | uniq | same 8 16 32 64
+	holds "$(awk 'END { print $6 }' told) < 0.4" # The labels' own noise is a third.
+	box 1 --guard no --restart 0
+	job=$(sw-submit --preemptible --epochs 40 --mode gns --batch 8 -- "$train" -p 0.15 model)
+	round
+	for epoch in 2 12 24; do
+		soon logged "$job" "^epoch $epoch "
+		preempt "$job" 1
+	done
+	rounds_until archived "$job"
+	cmp alone model
+	grep ^epoch "box/jobs/$job/log" | diff told -
+	cell "$job" outcome starts <box/archive.tsv | same 'done|4'
+	cell "$job" observed <box/archive.tsv |
+		same "$(awk '{ print $4 }' told | uniq -c | awk '{ print $2 ":" $1 }' | paste -sd ,)"
+}

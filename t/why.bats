@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# sw-why and sw-status.
+# shellcheck disable=SC2154 # submit and run set variables
+
+load helper
+load live
+
+# expected JOB LABEL: seconds from the latest round to that moment of sw-why's.
+expected() {
+	local moment
+
+	moment=$(sw-why box "$1" | sed -n "s/^$2: *expected \(.*\) (.*/\1/p")
+	echo "$(date -d "$moment" +%s) - $(columns key value <box/latest/round.tsv | sed -n 's/^time|//p')"
+}
+
+@test "a waiting job is told who has the GPUs, and when it should start and finish" {
+	box 2 --restart 0
+	submit a "$IDLE" --gpus 2 --limit 1000
+	round
+	submit b true --limit 500
+	round
+	sw-why box "$b" >why
+	grep -q '^state: *waiting' why
+	grep -q 'not yet: it needs 1 GPU and ranks 2 of 2; of 2 GPUs, 0 free, 2 with jobs that may not' why
+	grep -q '^work: *8m20s left, going by its time limit' why
+	# The first job has 1,000 s to go, which is ten rounds, and the second then takes 500.
+	near "$(expected "$b" start)" 1000 0.02
+	near "$(expected "$b" finish)" 1500 0.02
+	sw-why box "$a" | grep -q '^reason: .*:1, and keeps that to its end'
+}
+
+@test "the share deserved is the job's age over the jobs per GPU" {
+	box 1
+	submit a true --limit 100
+	submit b true --limit 900
+	sw-round --now "$(stat -c %.3Z "box/spool/$b.job" | awk '{ printf "%.3f", $1 + 600 }')" box
+	sw-why box "$b" | grep -q 'deserved 5m00s and received 0s in 10m00s, at 2 jobs a GPU'
+}
+
+@test "never fits is told apart from not yet" {
+	box 2
+	submit a true --gpus 3
+	submit b true --gpus 2
+	sed -i 's/up$/drain/' box/cluster.tsv
+	round
+	sw-why box "$a" | grep -q '^reason: *never fits: needs 3 GPUs, and the cluster has 2'
+	sw-why box "$a" | grep -q '^start: *none is expected'
+	sw-why box "$b" | grep -q '^reason: *not yet'
+}
+
+@test "a job is known from its submission until long after its end" {
+	box 1
+	submit a 'exit 4' --retries 0
+	sw-why box "$a" | grep -q 'no round has seen it'
+	rounds_until archived "$a"
+	sw-why box "$a" | grep -q '^note: *its last run: exit status 4'
+	round
+	sw-why box "$a" | grep -q '^state: *failed, after running for'
+	refuses "nobody: no such job" sw-why box nobody
+}
+
+@test "sw-status lists the queue, and is silent about a healthy planner" {
+	box 1
+	submit a "$IDLE"
+	round
+	submit b true
+	submit c true --gpus 2
+	round
+	run -0 --separate-stderr sw-status box
+	[ -z "$stderr" ]
+	columns job gpus state place <<<"$output" |
+		same "$a|1|running|$(columns node <box/cluster.tsv):0" "$b|1|waiting|" "$c|2|unfit|"
+}
+
+@test "sw-status fails before the first round, and when the last is stale" {
+	box 1
+	run -1 sw-status box
+	[[ $output == *"stale: no round has run yet" ]]
+	round --now $(($(date +%s) - 200))
+	sw-status box
+	round --now $(($(date +%s) - 400))
+	run -1 sw-status box
+	[[ $output == *"stale: the last round was at "*" ago" ]]
+}
+
+@test "sw-status fails for GPUs that are idle beside a job that could run, and for a failed action" {
+	box 2
+	echo 'exit 0' >script
+	chmod +x script
+	job=$(sw-submit --gpus 2 -- ./script)
+	sw-round box
+	run -1 sw-status box
+	[[ $output == *"2 GPUs are idle beside jobs that could run, such as $job"* ]]
+	chmod -x script
+	run -1 round
+	run -1 sw-status box
+	[[ $output == *"$job: create failed: ./script: Permission denied"* ]]
+	sw-why box "$job" | grep -q 'but ./script: Permission denied'
+}
