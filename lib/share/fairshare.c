@@ -45,6 +45,8 @@ struct entry {
 	long double level_fs; /* Slurm's precision, which decides what is a tie */
 	size_t assoc, level;
 	bool user, tied;
+	double high, low;  /* the range of the factors reported in an account; 0 if none is */
+	bool beside_empty; /* it, or a later account that ties with it, has none */
 };
 
 /* S / U within the level. Zero shares give 0; otherwise zero usage gives infinity. */
@@ -74,7 +76,37 @@ by_level_fs(const void *pa, const void *pb)
 		return a->level_fs < b->level_fs ? 1 : -1;
 	if (a->user != b->user)
 		return b->user - a->user;
+	if (!a->user && (a->high != b->high || a->low != b->low))
+		return (a->high != b->high ? a->high < b->high : a->low < b->low) ? 1 : -1;
 	return (a->assoc > b->assoc) - (a->assoc < b->assoc);
+}
+
+/*
+ * Slurm walks tied accounts in the order in which it happened to load them, which only its own
+ * factors reveal. Without those the order is that of the names. entry[i - 1] is assoc[i]'s.
+ */
+static void
+sort_entries(const struct sw_tree *tree, struct entry *entry, size_t entries)
+{
+	for (size_t i = entries; i > 0; i--) {
+		struct entry *e = &entry[i - 1], *up = e->level > 0 ? &entry[e->level - 1] : NULL;
+
+		if (e->user)
+			e->high = e->low = tree->assoc[i].reported;
+		if (up != NULL && e->high > 0) {
+			up->low = up->high > 0 ? fmin(up->low, e->low) : e->low;
+			up->high = fmax(up->high, e->high);
+		}
+	}
+	sw_sort(entry, entries, sizeof *entry, by_level_fs);
+	for (size_t k = entries; k-- > 0;) {
+		struct entry *e = &entry[k];
+
+		e->beside_empty = !e->user &&
+		    (e->high == 0 ||
+			(k + 1 < entries && e[1].level == e->level &&
+			    e[1].level_fs == e->level_fs && e[1].beside_empty));
+	}
 }
 
 /*
@@ -91,6 +123,8 @@ rank_users(struct sw_tree *tree, struct entry *entry, size_t entries, int users)
 	for (size_t k = 0; k < entries; k++)
 		end[entry[k].level] = k + 1;
 	for (struct entry root = {0}, *at = &root;; at = &entry[stack[--depth]]) {
+		/* If an empty account came first, the one that ties with it kept the last rank. */
+		at->tied |= at->beside_empty && lround(at->high * users) == rank;
 		if (at->user) {
 			rank = at->tied ? rank : left;
 			left--;
@@ -125,7 +159,7 @@ fair_tree(struct sw_tree *tree, const struct level *level)
 		    a->level, a->user != NULL};
 		users += a->user != NULL;
 	}
-	sw_sort(entry, tree->count - 1, sizeof *entry, by_level_fs);
+	sort_entries(tree, entry, tree->count - 1);
 	rank_users(tree, entry, tree->count - 1, users);
 	free(entry);
 }

@@ -5,10 +5,12 @@
 
 #include "slurmtext/listing.h"
 
+#define REQUIRED "Account User RawShares RawUsage"
+
 struct reading {
 	struct sw_tree *tree;
 	struct sw_listing l;
-	size_t account, user, partition, shares, usage;
+	size_t account, user, partition, shares, usage, factor;
 	const char **above; /* the open accounts, by depth */
 	size_t depth, room;
 	struct sw_index seen; /* users' rows */
@@ -51,18 +53,19 @@ add_row(struct reading *r, struct sw_error *e)
 	} else if (r->partition == SW_NONE) {
 		tell_apart(r, &row);
 	}
-	if (sw_listing_number(&r->l, r->usage, 0, SW_MAX_USAGE, &row.usage, e) == -1)
+	if (sw_listing_number(&r->l, r->usage, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
+	    sw_listing_number(&r->l, r->factor, 0, 1, &row.reported, e) == -1)
 		return -1;
 	sw_tree_add(r->tree, &row);
 	return 0;
 }
 
-int
-sw_sshare_read(struct sw_tree *tree, const char *path, struct sw_error *e)
+static int
+read_sshare(struct sw_tree *tree, const char *path, bool factors, struct sw_error *e)
 {
 	struct reading r = {.tree = tree};
-	int status =
-	    sw_listing_open(&r.l, path, "Account User RawShares RawUsage", "sshare -a -l -m -P", e);
+	int status = sw_listing_open(
+	    &r.l, path, factors ? REQUIRED " FairShare" : REQUIRED, "sshare -a -l -m -P", e);
 
 	*tree = (struct sw_tree){0};
 	if (status == 0) {
@@ -72,6 +75,7 @@ sw_sshare_read(struct sw_tree *tree, const char *path, struct sw_error *e)
 		r.partition = sw_listing_column(&r.l, "Partition");
 		r.shares = sw_listing_column(&r.l, "RawShares");
 		r.usage = sw_listing_column(&r.l, "RawUsage");
+		r.factor = factors ? sw_listing_column(&r.l, "FairShare") : SW_NONE;
 	}
 	while (status == 0 && (status = sw_listing_next(&r.l, e)) == 1)
 		status = add_row(&r, e);
@@ -119,12 +123,29 @@ read_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 }
 
 int
-sw_sshare_load(struct sw_tree *tree, const char *sshare, const char *accounts, const char *assoc,
-    struct sw_error *e)
+sw_sshare_load(struct sw_tree *tree, const struct sw_tree_source *from, struct sw_error *e)
 {
 	*tree = (struct sw_tree){0};
-	if (sshare != NULL ? sw_sshare_read(tree, sshare, e) == -1
-			   : accounts != NULL && sw_tree_read(tree, accounts, e) == -1)
+	if (from->sshare != NULL
+		? read_sshare(tree, from->sshare, from->follow_ties, e) == -1
+		: from->accounts != NULL && sw_tree_read(tree, from->accounts, e) == -1)
 		return -1;
-	return assoc != NULL ? read_priorities(tree, assoc, e) : 0;
+	return from->assoc != NULL ? read_priorities(tree, from->assoc, e) : 0;
+}
+
+const char *
+sw_sshare_misuse(const struct sw_tree_source *from)
+{
+	if (from->sshare != NULL && from->accounts != NULL)
+		return "give either --sshare or --accounts";
+	if (from->assoc != NULL && from->sshare == NULL && from->accounts == NULL)
+		return "--assoc goes with --sshare or --accounts";
+	return from->follow_ties && from->sshare == NULL ? "--follow-ties goes with --sshare"
+							 : NULL;
+}
+
+int
+sw_sshare_read(struct sw_tree *tree, const char *path, struct sw_error *e)
+{
+	return read_sshare(tree, path, false, e);
 }

@@ -14,6 +14,7 @@ struct sw_assoc {
 	const char *shares_text;
 	double usage; /* of an account: with all that is below it */
 	double priority;
+	double reported; /* a user's factor in sshare, if it is to settle ties; or else 0 */
 	size_t line;
 
 	double shares;

@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# sw-backfill, and the simulator's slurm policy.
+
+load helper
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tsv 'node|gpus|type' 'node1|4|a100' 'node2|4|a100' 'node3|4|v100' 'node4|2|v100' >cluster.tsv
+}
+
+plan() {
+	sw-backfill --cluster cluster.tsv "$@" | columns job decision expected_start expected_nodes
+}
+
+@test "the capture's decisions are ours: 20 and 50 minutes jump the wide job, and 90 do not" {
+	# The two that Slurm backfilled, at 1798177277, are put back in the queue.
+	sed -E '/^22[35]/ s/RUNNING/PENDING/' "$ROOT/t/fair/backfill.txt" >squeue.txt
+	# Slurm rounded the last two starts down to the minute: 1798184460.
+	plan --now 1798177277 --squeue squeue.txt | grep -v running |
+		same '221|wait|1798180867|node1,node2' '222|wait|1798184467|node1' \
+			'223|backfill|1798177277|node2' '224|wait|1798184467|node2' '225|backfill|1798177277|node2'
+	plan --now 1798177336 --squeue "$ROOT/t/fair/backfill.txt" | grep -c 'wait|17981808\|wait|17981844' | same 3
+}
+
+@test "a waiting job keeps whole nodes, or only its GPUs" {
+	tsv 'node|gpus' 'n|4' >cluster.tsv
+	tsv 'job|priority|gpus|limit_s|start|nodelist' 'r||2|100|0|n' 'a|9|3|50||' 'b|8|1|500||' >queue.tsv
+	plan --now 10 queue.tsv | same 'r|running||' 'a|wait|100|n' 'b|wait|150|n'
+	plan --now 10 --reserve gpus queue.tsv | same 'r|running||' 'a|wait|100|n' 'b|backfill|10|n'
+	plan --now 200 queue.tsv | grep '^a' | same 'a|wait|201|n'
+}
+
+@test "types, partitions, tiers and the state of nodes are kept to" {
+	printf '%s\n' 'NodeName=a[1-2] Gres=gpu:a100:4' 'NodeName=v1 Gres=gpu:v100:4' 'NodeName=c1' \
+		'NodeName=v2 Gres=gpu:v100:4 State=DRAIN' 'PartitionName=all Nodes=ALL Default=YES MaxTime=10' \
+		'PartitionName=own Nodes=a2 PriorityTier=5' >slurm.conf
+	tsv 'job|priority|gpus|type|partition|limit_s|held' 'v|9|4|v100|||' 'w|8|4|v100|||' 'o|1|4||own|60|' \
+		'long|7|1|||601|' 'wide|6|13||||' 'h|5|1||||yes' |
+		sw-backfill --config slurm.conf --now 0 | columns job decision expected_start expected_nodes reason |
+		same 'o|start|0|a2|' 'v|start|0|v1|' 'w|wait|600|v1|' \
+			"long|stall|||its time limit is over its partition's" \
+			'wide|stall|||the nodes that it may use, and that are up, are too few' 'h|stall|||it is held'
+}
+
+@test "on random queues each job has the first start that the jobs before it leave" {
+	for seed in $(seq 40); do
+		awk -v s="$seed" 'function draw(n) { s = s * 48271 % 2147483647; return s % n }
+			BEGIN { OFS = "\t"; print "job", "priority", "gpus", "nodes", "limit_s"
+				for (j = 1; j <= 40; j++) { n = 1 + draw(3); print j, 1 + draw(99), n * (1 + draw(4)), n, 1 + draw(12) } }' |
+			sw-backfill --cluster cluster.tsv --now 0 --reserve gpus |
+			columns job priority gpus nodes limit_s expected_start expected_nodes >planned
+		# Second by second, with no knowledge of the jobs behind.
+		awk -F '|' 'function room(node, from,  t) {
+				for (t = from; t < from + $5; t++) if (used[node, t] + $3 / $4 > (node == 4 ? 2 : 4)) return 0
+				return 1
+			}
+			{
+				if (NR > 1 && $2 > last) print "out of order: " $0
+				last = $2
+				for (first = 0; room(1, first) + room(2, first) + room(3, first) + room(4, first) < $4;) first++
+				if (first != $6 || split($7, on, ",") != $4) print "expected " first ": " $0
+				for (k = 1; k <= $4; k++) {
+					if (!room(n = substr(on[k], 5) + 0, $6)) print "no room: " $0
+					for (t = $6; t < $6 + $5; t++) used[n, t] += $3 / $4
+				}
+			}
+			END { if (NR != 40) print NR " rows" }' planned | same
+	done
+}
+
+@test "a queue that cannot be planned is refused with its line" {
+	refused() {
+		tsv 'job|priority|gpus|start|nodelist' "$2" >queue.tsv
+		refuses "queue.tsv:2: $1" sw-backfill --cluster cluster.tsv --now 0 queue.tsv
+	}
+	refused 'priority: a job that waits needs one' 'j||1||'
+	refused "nodelist: 'node9' is not in the cluster" 'j||1|0|node9'
+	refused 'gpus: 7, but its nodes have 6' 'j||7|0|node[3-4]'
+	refused 'start: a running job needs one' 'j||1||node1'
+}
+
+# starts [OPTION ...]: under the slurm policy, from rows of job|submit|gpus|user|limit_s|qos|run time.
+starts() {
+	{ echo 'job|submit|gpus|user|limit_s|qos|profile|regimes'; sed -E 's/([0-9]+)$/1:\1|1:1/'; } | tr '|' '\t' |
+		sw-sim --gpus 4 --policy slurm --round 1 --restart 0 "$@" | columns job start starts
+}
+
+@test "the slurm policy backfills by time limits, not by true run times, and never preempts" {
+	echo PriorityType=priority/basic >slurm.conf
+	printf '%s\n' 'a|0|2|u|1000||900' 'wide|1|4|u|500||100' 'vague|2|1|u|2000||10' 'short|3|1|u|500||400' |
+		starts --config slurm.conf | same 'a|0|1' 'wide|900|1' 'vague|1000|1' 'short|3|1'
+}
+
+@test "under the slurm policy a heavy user goes last, unless the QOS outweighs that" {
+	printf '%s\n' 'a|0|4|heavy|||900' 'b|1|4|heavy||urgent|100' 'c|2|4|light|||100' >rows
+	starts <rows | same 'a|0|1' 'b|1000|1' 'c|900|1'
+	printf '%s\n' PriorityWeightFairshare=100 PriorityWeightQOS=1000 >slurm.conf
+	starts --config slurm.conf --qos "$ROOT/examples/slurm/qos.txt" <rows | same 'a|0|1' 'b|900|1' 'c|1000|1'
+	tsv 'job|submit|gpus|qos|profile|regimes' 'j|0|1|typo|1:9|1:1' >trace.tsv
+	refuses "trace.tsv:2: qos: 'typo' is not in" \
+		sw-sim --gpus 4 --policy slurm --qos "$ROOT/examples/slurm/qos.txt" trace.tsv
+}
+
+@test "the slurm policy keeps a job to its type" {
+	tsv 'job|submit|gpus|types|profile|regimes' 'a|0|6|v100|1:100|1:1' 'b|0|2|v100|1:100|1:1' 'c|1|8||1:100|1:1' |
+		sw-sim --cluster cluster.tsv --policy slurm --round 1 --restart 0 | columns job start |
+		same 'a|0' 'b|100' 'c|1'
+}
