@@ -28,34 +28,16 @@ struct runs {
 	size_t text_room;
 };
 
-static const struct state {
-	const char *name, *outcome;
-	bool goes_on;
-} states[] = {
-    {"COMPLETED", "done"},
-    {"CANCELLED", "cancelled"},
-    {"FAILED", "failed"},
-    {"TIMEOUT", "failed"},
-    {"DEADLINE", "failed"},
-    {"OUT_OF_ME", "failed"},
-    {"BOOT_FAIL", "failed", true},
-    {"NODE_FAIL", "failed", true},
-    {"PREEMPTED", "cancelled", true},
-    {"REQUEUE", "cancelled", true},
-    {"RESIZING", "cancelled", true},
-    {"SPECIAL_EXIT", "cancelled", true},
-    {""},
-};
-
-/* By its beginning, since there is also "CANCELLED by 7002". The last state matches any. */
-static const struct state *
-state_of(const char *text)
+static bool
+may_go_on(const char *state)
 {
-	const struct state *s = states;
+	static const char *const states[] = {
+	    "BOOT_FAIL", "NODE_FAIL", "PREEMPTED", "REQUEUE", "RESIZING", "SPECIAL_EXIT"};
 
-	while (strncmp(text != NULL ? text : "", s->name, strlen(s->name)) != 0)
-		s++;
-	return s;
+	for (size_t i = 0; i < SW_COUNT(states) && state != NULL; i++)
+		if (strncmp(state, states[i], strlen(states[i])) == 0)
+			return true;
+	return false;
 }
 
 /* Most rows repeat a few names and requests, so each is kept once. */
@@ -85,11 +67,15 @@ arrival(const struct sw_sacct_row *row)
 static void
 add_run(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
 {
-	const struct state *state = state_of(row->state);
-	struct run run = {sw_workload_blank, row->start, fmax(row->end, row->start + row->run_s),
-	    state->goes_on, state->outcome == NULL && (row->state != NULL || row->open), line};
+	const char *outcome = sw_workload_outcome(row->state);
+	struct run run = {.job = sw_workload_blank,
+	    .start = row->start,
+	    .end = fmax(row->end, row->start + row->run_s),
+	    .goes_on = may_go_on(row->state),
+	    .line = line};
 	const char *type;
 
+	run.underway = row->state != NULL ? outcome == NULL && !run.goes_on : row->open;
 	run.job.name = sw_arena_text(&im->arena, row->job);
 	run.job.user = keep(runs, im, row->user);
 	run.job.account = keep(runs, im, row->account);
@@ -99,7 +85,7 @@ add_run(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row,
 	run.job.gpus = sw_tres_gpus(&row->tres, &type);
 	run.job.types = keep(runs, im, type);
 	/* Only a job that is done teaches the forecast, and one that is cut short must not. */
-	run.job.outcome = run.underway ? "cancelled" : state->outcome;
+	run.job.outcome = outcome == NULL && (run.underway || run.goes_on) ? "cancelled" : outcome;
 	run.job.submit = arrival(row);
 	run.job.limit_s = row->limit_s;
 	run.job.run_s = row->run_s;
