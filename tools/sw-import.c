@@ -6,6 +6,7 @@
 #include "import/gavel.h"
 #include "import/logs.h"
 #include "import/mapping.h"
+#include "import/sacct.h"
 #include "import/swf.h"
 #include "import/tidy.h"
 
@@ -18,6 +19,7 @@ static const struct format {
 	const struct sw_field *mapped; /* what --map may name, if the format takes it */
 } formats[] = {
     {"table", sw_import_table, TABLE},
+    {"sacct", sw_import_sacct, TRACE},
     {"swf", sw_import_swf, TRACE},
     {"gavel", sw_import_gavel, TRACE_OF_STEPS},
     {"shockwave", sw_import_gavel, TRACE_OF_STEPS},
