@@ -1,5 +1,5 @@
 # GNU make. Tools, library files, pages and tests are found by their names, as the README says.
-# Linting, and checks that need more than `make check` does, are in t/*.mk.
+# Linting, packaging, and checks that need more than `make check` does, are in t/*.mk.
 
 VERSION = 0.1.0
 
@@ -7,6 +7,7 @@ PREFIX = /usr/local
 BINDIR = $(PREFIX)/bin
 DATADIR = $(PREFIX)/share/shockwave
 MANDIR = $(PREFIX)/share/man
+COMPLETIONDIR = $(PREFIX)/share/bash-completion/completions
 BUILD = build
 SHARED = ../shared
 
@@ -111,16 +112,23 @@ bench: all $(TEST_PROGRAMS)
 	@for name in $(BENCHMARKS); do $(RUN) t/bench/$$name.sh || exit; done
 
 install: all
-	mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)'
+	umask 022 && mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)' '$(DESTDIR)$(COMPLETIONDIR)'
 	install -m 755 $(TOOLS) '$(DESTDIR)$(BINDIR)'
 	for page in $(PAGES); do \
-		mkdir -p '$(DESTDIR)$(MANDIR)'/man$${page##*.} && \
+		umask 022 && mkdir -p '$(DESTDIR)$(MANDIR)'/man$${page##*.} && \
 		install -m 644 $$page '$(DESTDIR)$(MANDIR)'/man$${page##*.} || exit; \
 	done
 	cp -R examples '$(DESTDIR)$(DATADIR)'
+	sed 's/@TOOLS@/$(notdir $(TOOLS))/' lib/cli/completion.bash >'$(DESTDIR)$(DATADIR)/completion.bash'
+	chmod -R u+w,go-w,a+rX '$(DESTDIR)$(DATADIR)'
+	for tool in $(notdir $(TOOLS)); do \
+		ln -sf '$(DATADIR)/completion.bash' '$(DESTDIR)$(COMPLETIONDIR)'/$$tool || exit; \
+	done
 
 uninstall:
-	for tool in $(notdir $(TOOLS)); do rm -f '$(DESTDIR)$(BINDIR)'/$$tool; done
+	for tool in $(notdir $(TOOLS)); do \
+		rm -f '$(DESTDIR)$(BINDIR)'/$$tool '$(DESTDIR)$(COMPLETIONDIR)'/$$tool; \
+	done
 	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
 	rm -rf '$(DESTDIR)$(DATADIR)'
 

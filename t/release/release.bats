@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# However it was installed, the product works once its sources are gone.
+
+load ../helper
+
+build() {
+	MAKEFLAGS='' make -s -j "$(getconf _NPROCESSORS_ONLN)" "$@"
+}
+
+unpack_dist() {
+	build -C "$ROOT" dist BUILD="$PWD/out"
+	mkdir sources
+	tar -x -f out/shockwave-*.tar.gz -C sources --strip-components 1
+}
+
+# works PREFIX: with the sources deleted, its tools plan, generate, simulate and plot.
+works() {
+	local PATH=$1/bin:/usr/bin:/bin tool
+
+	rm -rf sources
+	sw-plan "$1/share/shockwave/examples/snapshot" | columns action | grep -q create
+	sw-gen --count 20 >trace.tsv
+	sw-sim --gpus 8 --schedule schedule.tsv trace.tsv | sw-report | columns jobs unfinished | same '20|0'
+	sw-plot gantt --output gantt.png schedule.tsv
+	[ "$(head -c 4 gantt.png | tail -c 3)" = PNG ]
+	for tool in "$ROOT"/tools/sw-*; do
+		tool=$(basename "${tool%.*}")
+		[ "$(command -v "$tool")" = "$1/bin/$tool" ]
+		gzip -dcf "$1/share/man/man1/$tool.1"* | grep -q '^\.Sh NAME'
+		grep -q "^complete .* $tool\b" "$1/share/bash-completion/completions/$tool"
+	done
+}
+
+@test "the tarball installs, and is the same each time" {
+	unpack_dist
+	build -C "$ROOT" dist BUILD="$PWD/again"
+	cmp out/*.tar.gz again/*.tar.gz
+	build -C sources install PREFIX="$PWD/usr" CFLAGS=-O0
+	works "$PWD/usr"
+}
+
+@test "the Debian package builds from the tarball, and names its libraries" {
+	unpack_dist
+	build -C sources deb
+	mv sources/build/shockwave_*.deb package.deb
+	for library in libglpk libcsv zlib; do
+		dpkg-deb --field package.deb Depends | grep -q $library
+	done
+	dpkg-deb --contents package.deb | awk '$2 != "root/root" || $1 !~ /^(l.*|.rw.r-.r-.)$/' | same
+	dpkg-deb --extract package.deb root
+	works "$PWD/root/usr"
+}
+
+@test "a clone installs" {
+	[ -e "$ROOT/.git" ] || skip 'this is no checkout'
+	git -c safe.directory='*' clone -q "$ROOT" sources
+	build -C sources install PREFIX="$PWD/usr" CFLAGS=-O0
+	works "$PWD/usr"
+}
