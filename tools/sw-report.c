@@ -2,20 +2,24 @@
 
 #include "cli/cli.h"
 #include "report/report.h"
+#include "slurm/history.h"
 
 struct options {
 	int by;
+	const char *history;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("by", SW_WORD, struct options, by), .words = sw_grouping_words,
 	.help = "what gets a row"},
+    {SW_FIELD("history", SW_TEXT, struct options, history), .argument = "DIR",
+	.help = "report on a state folder: waits, and predicted against actual starts"},
     {0},
 };
 
 static const struct sw_tool tool = {
     .name = "sw-report",
-    .synopsis = "[--by GROUP] [RUN ...]",
+    .synopsis = "[--by GROUP] [RUN ... | --history DIR]",
     .summary = "Measure runs: makespan, completion time, waits, utilization and fairness.",
     .options = options,
     .max_operands = INT_MAX,
@@ -30,6 +34,10 @@ main(int argc, char *argv[])
 	struct sw_error e;
 	int status = 0;
 
+	if (opt.history != NULL && args.operands > 0)
+		sw_cli_usage(&tool, "--history takes the place of runs");
+	if (opt.history != NULL)
+		return sw_cli_finish(&tool, sw_history_report(opt.history, opt.by, &e), &e);
 	for (int i = 0; status == 0 && (i == 0 || i < args.operands); i++)
 		status = sw_fates_read(&results, args.operand[i], &e);
 	if (status == 0)

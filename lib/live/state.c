@@ -131,6 +131,12 @@ sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
 	return 0;
 }
 
+bool
+sw_state_local(const struct sw_state *state)
+{
+	return strcmp(state->config.executor, "slurm") != 0;
+}
+
 const char *
 sw_state_executor(struct sw_state *state)
 {

@@ -46,6 +46,9 @@ const char *sw_state_paused(struct sw_state *state);
 
 int sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e);
 
+/* Whether the planner itself starts the jobs. */
+bool sw_state_local(const struct sw_state *state);
+
 /* The executor's program. */
 const char *sw_state_executor(struct sw_state *state);
 

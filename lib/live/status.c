@@ -110,6 +110,7 @@ sw_status_examine(struct sw_view *view)
 	if (acting && age_s > ACTING_S)
 		sw_notes_add(
 		    notes, NULL, SW_PROBLEM, "the last round has not finished its actions");
-	if (!acting || age_s > ACTING_S)
+	/* Another scheduler has reasons of its own to leave GPUs idle. */
+	if (sw_state_local(state) && (!acting || age_s > ACTING_S))
 		find_idle(view);
 }

@@ -267,7 +267,7 @@ static void
 say_health(struct answer *a)
 {
 	if (sw_state_paused(&a->view->state) != NULL)
-		say(a, "planner:", "paused: nothing starts or stops until the admin says so");
+		say(a, "planner:", "paused: it starts and stops nothing until the admin says so");
 	else if (a->view->record.folder == NULL || sw_view_stale(a->view))
 		say(a, "planner:", "rounds are not running; see sw-status");
 }
@@ -284,7 +284,8 @@ answer(struct answer *a, const char *name, struct sw_error *e)
 		return -1;
 	if (found == 0 && !logged &&
 	    !(plain && sw_files_exist(sw_arena_printf(a->arena, "%s/spool/%s.job", dir, name))))
-		return sw_fail(e, "%.80s: no such job", name);
+		return sw_fail(e, "%.80s: no such job%s", name,
+		    sw_state_local(&a->view->state) ? "" : " with GPUs, as of the last round");
 	if (found == 0) {
 		say(a, "job:", "%s", name);
 		say(a, "state:", "submitted");

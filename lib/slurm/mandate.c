@@ -1,0 +1,90 @@
+#include "slurm/mandate.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "live/files.h"
+#include "live/keys.h"
+#include "slurm/census.h"
+
+#define KEY(name, type, member) SW_FIELD(name, type, struct sw_mandate, member)
+
+const char *const sw_level_words[] = {"report", "advisory", "preempt", NULL};
+
+const struct sw_field sw_mandate_fields[] = {
+    {KEY("level", SW_WORD, level), .words = sw_level_words,
+	.help = "only report, set priorities, or also preempt"},
+    {KEY("site-factor", SW_INT, site_factor), 1, 1e9, .argument = "N",
+	.help = "SiteFactor is set from 0 to this"},
+    {KEY("partition", SW_NAME, partitions), .argument = "LIST",
+	.help = "act only on jobs of these partitions, or ALL"},
+    {KEY("account", SW_NAME, accounts), .argument = "LIST",
+	.help = "act only on jobs of these accounts, or ALL"},
+    {KEY("fair-share", SW_BOOL, fair_share), .help = "take the account tree from sshare"},
+    {KEY("events", SW_NAME, events), .argument = "DIR", .help = "where jobs report their epochs"},
+    {KEY("call-timeout", SW_SECONDS, call_timeout_s), 0.1, 3600, .argument = "S",
+	.help = "limit on each Slurm command"},
+    {KEY("start-timeout", SW_SECONDS, start_timeout_s), 1, 3600, .argument = "S",
+	.help = "how long Slurm may take to start a job on free GPUs"},
+    {0},
+};
+
+const struct sw_mandate sw_mandate_default = {
+    .site_factor = 1000000,
+    .partitions = "ALL",
+    .accounts = "ALL",
+    .fair_share = true,
+    .events = "events",
+    .call_timeout_s = SW_SLURM_TIMEOUT_S,
+    .start_timeout_s = 45,
+};
+
+int
+sw_mandate_read(struct sw_mandate *mandate, struct sw_state *state, struct sw_error *e)
+{
+	const char *path = sw_state_path(state, "executor.tsv");
+
+	*mandate = sw_mandate_default;
+	if (strcmp(state->config.executor, "slurm") != 0)
+		return sw_fail(
+		    e, "%s: its executor is %s, not slurm", state->dir, state->config.executor);
+	if (sw_keys_read(sw_mandate_fields, path, mandate, &state->arena, e) == -1)
+		return -1;
+	if (strchr(mandate->partitions, ' ') != NULL || strstr(mandate->accounts, ", ") != NULL)
+		return sw_fail(e, "%s: write a list with commas and no blanks, as a,b", path);
+	return 0;
+}
+
+int
+sw_mandate_write(const struct sw_mandate *mandate, struct sw_state *state, struct sw_error *e)
+{
+	const char *events = sw_mandate_events(mandate, state);
+
+	/* Anybody may add a file, but neither list nor remove those of others. */
+	if (mkdir(events, 0700) == 0 ? chmod(events, 01733) == -1 : errno != EEXIST)
+		return sw_files_fail(events, e);
+	return sw_keys_write(sw_mandate_fields, sw_state_path(state, "executor.tsv"), mandate, e);
+}
+
+const char *
+sw_mandate_events(const struct sw_mandate *mandate, struct sw_state *state)
+{
+	return mandate->events[0] == '/' ? mandate->events : sw_state_path(state, mandate->events);
+}
+
+bool
+sw_mandate_limits(const char *list)
+{
+	return strcmp(list, "ALL") != 0;
+}
+
+/* A job's priority counts in each of its partitions, so all of them must be the planner's. */
+bool
+sw_mandate_covers(const struct sw_mandate *mandate, const struct sw_slurm_job *job)
+{
+	const struct sw_mandate *m = mandate;
+
+	return m->level != SW_LEVEL_REPORT &&
+	    (!sw_mandate_limits(m->accounts) || sw_list_has(m->accounts, job->account)) &&
+	    (!sw_mandate_limits(m->partitions) || sw_list_within(job->partition, m->partitions));
+}

@@ -1,0 +1,14 @@
+/* Is the cluster set up for each level? */
+#ifndef SW_SLURM_SETUP_H
+#define SW_SLURM_SETUP_H
+
+#include "live/notes.h"
+#include "slurm/mandate.h"
+
+/*
+ * Adds a note for each thing to change: a problem if the mandate's level cannot work without it,
+ * and otherwise a warning. Fails if there is a problem, or if the cluster cannot be read.
+ */
+int sw_setup_check(const struct sw_mandate *mandate, struct sw_notes *advice, struct sw_error *e);
+
+#endif

@@ -1,0 +1,14 @@
+/* One preemption from end to end. sw-exec-slurm(1) lists its steps. */
+#ifndef SW_SLURM_SWAP_H
+#define SW_SLURM_SWAP_H
+
+#include "slurm/victims.h"
+
+/*
+ * Starts the job in the place of others, or leaves them running, or restores them. Adds a `create`
+ * result for it and a `lapse` result for each job that it tried to stop. It looks again, so
+ * pointers into the helm's queue do not outlive it, but `name` must.
+ */
+int sw_swap(struct sw_helm *h, struct sw_victims *v, const char *name, struct sw_error *e);
+
+#endif

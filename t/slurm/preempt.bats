@@ -1,0 +1,297 @@
+#!/usr/bin/env bats
+# Level preempt. All of it happens on the six v100s, with Slurm's default timing.
+
+load ../helper
+load lab
+load cluster
+
+setup_file() {
+	cluster_up SchedulerParameters=bf_interval=30
+	cp "$SW_BUILD/examples/train" "$LAB/bin"
+	chmod a+rx "$LAB/bin/train"
+}
+
+teardown_file() {
+	lab_down
+}
+
+# willing OPTION ...: a long job that opts in.
+willing() {
+	submit alice -t 5-0 --comment 'sw: preempt=yes' "$@"
+}
+
+# urgent OPTION ...: a short job that the plan wants to start at once. Each run adds a line to ran.
+urgent() {
+	# shellcheck disable=SC2016 # the job expands it
+	as carol sbatch --parsable -t 5 --comment 'sw: epochs=1 profile=1:2' "$@" \
+		--wrap 'echo $SLURM_JOB_ID >>ran'
+}
+
+# settled JOB ...: they run, and have for long enough to be preempted.
+settled() {
+	running "$@"
+	sleep 3
+}
+
+restarts() {
+	local job
+
+	for job; do
+		job_field "$job" RestartCnt
+	done | paste -s -d ' '
+}
+
+# round_until before|after: starts a round, and stalls it there around its call to requeue.
+round_until() {
+	mkdir -p stalling
+	cat >stalling/scontrol <<-END
+		#!/bin/sh
+		[ \$# = 0 ] || exec /usr/bin/scontrol "\$@"
+		commands=\$(cat)
+		stall() {
+			case \$1\$commands in $1requeue*)
+				echo \$\$ \$PPID \$(cut -d ' ' -f 4 /proc/\$PPID/stat) >stalled
+				while [ -e stalled ]; do sleep 0.1; done
+			esac
+		}
+		stall before
+		echo "\$commands" | /usr/bin/scontrol
+		status=\$?
+		stall after
+		exit \$status
+	END
+	chmod -R a+rx stalling
+	as planner env PATH="$PWD/stalling:$LAB/bin:/usr/bin" sw-round --act state 3>&- &
+	stalled_round=$!
+	eventually 60 test -s stalled
+}
+
+# round_on [STATUS]: lets it go on, and expects that exit status, or 0.
+round_on() {
+	local status=0
+
+	rm -f stalled
+	wait "$stalled_round" || status=$?
+	[ "$status" = "${1:-0}" ]
+}
+
+# A round that is killed, with its executor, just after it has requeued.
+round_dies() {
+	round_until after
+	# shellcheck disable=SC2046 # a word for each process
+	lab kill -KILL $(<stalled)
+	wait "$stalled_round" || true
+}
+
+@test "the user's page works as written" {
+	init --level preempt
+	# Its two literal blocks, with the folder that it tells the user to put in.
+	awk '/^\.Ed/ { file = "" } file { gsub(/\\e/, "\\"); print >file }
+		/^\.Bd/ { file = ++n == 1 ? "job.sh" : "train.py" }' "$ROOT/man/sw-sbatch.7"
+	sed -i "s|/shared/sw|$PWD/state|" job.sh
+	cat >mine.py <<-END
+		import os, time
+		batch_size, done = 32, []
+		def load():
+		    done.extend(open("model").read().split() if os.path.exists("model") else [])
+		    return len(done) // 2
+		def steps(epoch):
+		    for step in range(len(done) % 2, 2):
+		        time.sleep(0.01 if "SLURM_RESTART_COUNT" in os.environ else 0.5)
+		        done.append(f"{epoch}.{step}")
+		        if step == 0:
+		            yield
+		def save():
+		    time.sleep(6 if len(done) < 180 else 0)
+		    open("model", "w").write("\n".join(done) + "\n")
+	END
+	running "$(submit bob --gpus a100:8)" "$(submit bob --gpus v100:5)"
+	job=$(as alice sh -c 'umask 077; sbatch --parsable job.sh')
+	settled "$job"
+	round
+	as alice sw-why state "$job" >why
+	grep -q 'may be preempted' why
+	grep -q 'going by the epochs that it has reported' why
+
+	short=$(urgent --gpus 1)
+	round
+	results "$short" | same 'create|done'
+	results "$job" | same 'lapse|done' 'readmit|done'
+	eventually 100 job_is "$job" State COMPLETED
+	printf '%s\n' {1..90}.{0,1} | diff - model
+	cut -f 1 "state/events/$job" | diff <(seq 90) -
+}
+
+@test "nothing is preempted unless its owner agrees and another job gains" {
+	init --level advisory
+	a=$(willing --gres gpu:v100:2 -w node3)
+	b=$(willing --gres gpu:v100:2 -w node4)
+	c=$(willing --gres gpu:v100:1 --deadline now+30days)
+	d=$(submit alice --gres gpu:v100:1 -t 5-0 --mem 50G)
+	settled "$a" "$b" "$c" "$d"
+	short=$(urgent --gres gpu:v100:2)
+	round
+	columns action <state/latest/actions.tsv | sort -u | same extend
+	lab scancel "$short"
+
+	as planner sw-exec-slurm set state --level preempt
+	for request in '--gres gpu:v100:3' '--gres gpu:v100:2 --mem 40G'; do
+		# shellcheck disable=SC2086 # several words
+		short=$(urgent $request)
+		round
+		results "$short" | same 'create|skipped'
+		lab scancel "$short"
+	done
+	as alice sw-why state "$c" | grep -q 'preempt=yes has no effect'
+
+	# Slurm has not yet said that a limit stops this one when the plan is made.
+	lab sacctmgr -i modify user carol set GrpTRES=gres/gpu=1
+	eventually 60 lab sh -c 'scontrol show assoc_mgr users=carol | grep -q "gres/gpu=1("'
+	short=$(urgent --gres gpu:v100:2)
+	round
+	lab scancel "$short"
+	lab sacctmgr -i modify user carol set GrpTRES=gres/gpu=-1
+
+	# The owner of one thinks again between plan and action, and the other's job ends.
+	short=$(urgent --gpus v100:4 -N 2)
+	as planner sw-round state | columns job action | grep lapse | same "$a|lapse" "$b|lapse"
+	as alice scontrol update JobId="$a" Comment=no
+	end_job "$b"
+	as planner sw-exec-slurm act state state/latest/actions.tsv | columns job action result |
+		grep lapse | sort | same "$a|lapse|skipped" "$b|lapse|skipped"
+	restarts "$a" "$b" "$c" "$d" | same '0 0 0 0'
+}
+
+@test "a job that ends in the instant before its requeue is not revived" {
+	init --level preempt
+	done=$(willing --gres gpu:v100:4)
+	cancelled=$(willing --gres gpu:v100:2)
+	settled "$done" "$cancelled"
+	short=$(urgent --gpus v100:6)
+	round_until before
+	end_job "$done"
+	as alice scancel "$cancelled"
+	round_on
+	results "$done" | same 'lapse|skipped'
+	results "$cancelled" | same 'lapse|skipped'
+	eventually 60 queue_is_empty
+	job_is "$done" State COMPLETED
+	job_is "$cancelled" State CANCELLED
+	restarts "$done" "$cancelled" | same '0 0'
+	same "$short" <ran
+}
+
+@test "if the start fails, the victim is restored before others, and no hold is released" {
+	init --level preempt
+	victim=$(willing --gpus v100:6)
+	settled "$victim"
+	other=$(submit bob --gpus v100:6 -t 6-0)
+	short=$(urgent --gpus v100:6)
+	round_until before
+	as carol scontrol hold "$short"
+	round_on 1
+	results "$short" | same 'create|failed'
+	results "$victim" | same 'lapse|done' 'readmit|done' 'restore|done'
+	job_is "$victim" State RUNNING
+	job_is "$other" State PENDING
+	lab scontrol show reservation | same 'No reservations in the system'
+	round
+	as planner sw-exec-slurm undo state
+	job_is "$short" Reason JobHeldUser
+}
+
+@test "undo clears up after a planner that died in a preemption" {
+	init --level preempt
+	victim=$(willing --gpus v100:6)
+	settled "$victim"
+	short=$(urgent --gpus v100:6)
+	round_dies
+	eventually 60 job_is "$victim" State PENDING
+	lab scontrol show reservation | grep -q ReservationName=shockwave-
+	as planner sw-exec-slurm undo state | columns job action result |
+		same "$victim|readmit|done" "$short|priority|done"
+	lab scontrol show reservation | same 'No reservations in the system'
+	eventually 90 job_is "$victim" State RUNNING
+}
+
+@test "a job that needs one node gets it, though the plan frees GPUs on two" {
+	init --level preempt
+	jobs=("$(willing --gres gpu:v100:2 -w node3 -t 1-0)" "$(willing --gres gpu:v100:2 -w node4 -t 6-0)"
+		"$(willing --gres gpu:v100:2 -w node3 -t 5-0)")
+	settled "${jobs[@]}"
+	short=$(urgent --gres gpu:v100:4)
+	round
+	results "$short" | same 'create|done'
+	columns job action <state/latest/actions.tsv | grep -qx "${jobs[1]}|lapse"
+	restarts "${jobs[@]}" | same '1 0 1'
+}
+
+@test "trainings outlive many preemptions, a restart, a drained node and the planner's death" {
+	init --level preempt --start-timeout 20
+	echo 2 >pace
+	cat >job.sh <<-END
+		#!/bin/sh
+		export SW_EVENTS=$PWD/state/events/\$SLURM_JOB_ID
+		exec train -e 3000 -s \$1 -p \$(cat pace) model.\$1
+	END
+	jobs=()
+	for seed in 1 2 3 4 5 6; do
+		jobs+=("$(as alice sbatch --parsable --gpus v100:1 -J "$HOSTILE" -o "log.$seed" \
+			--open-mode append --comment $'sw: epochs=3000 preempt=yes\n'"$HOSTILE" job.sh $seed)")
+	done
+	after=$(as alice sbatch --parsable -d "afterany:${jobs[0]}" --wrap 'cp model.1 seen')
+	shorts=()
+	next() {
+		settled "${jobs[@]}"
+		shorts+=("$(urgent --gpus "v100:$1")")
+	}
+
+	next 6
+	round
+	restarts "${jobs[@]}" | same '1 1 1 1 1 1'
+
+	next 6
+	round_until after
+	lab_controller stop
+	rm stalled
+	sleep 2
+	lab_controller start
+	round_on
+	restarts "${jobs[@]}" | same '2 2 2 2 2 2'
+
+	running "${jobs[@]}"
+	lab scontrol update NodeName=node4 State=drain Reason=test
+	next 4
+	round
+	restarts "${jobs[@]}" | tr ' ' '\n' | sort | paste -s -d ' ' | same '2 2 3 3 3 3'
+	lab scontrol update NodeName=node4 State=resume
+
+	next 6
+	round_until before
+	lab scontrol update NodeName=node4 State=drain Reason=test
+	round_on 1
+	columns action result <state/latest/results.tsv | grep -c 'restore|done' | same 4
+	lab scontrol update NodeName=node4 State=resume
+	lab scancel "${shorts[3]}"
+	unset 'shorts[3]'
+
+	next 6
+	echo 0 >pace
+	round_dies
+	eventually 300 queue_is_empty
+
+	for seed in 1 2 3 4 5 6; do
+		"$LAB/bin/train" -e 3000 -s $seed "calm.$seed" >"calm.log"
+		cmp "calm.$seed" "model.$seed"
+		grep ^epoch "log.$seed" | diff calm.log -
+	done
+	cmp calm.1 seen
+	printf '%s\n' "${shorts[@]}" | diff - ran
+	all=$(IFS=,; echo "${jobs[*]},${shorts[*]},$after")
+	fates() {
+		lab sacct -nPXD -j "$all" -o State | sort | uniq -c | xargs | same '11 COMPLETED 28 REQUEUED'
+	}
+	eventually 60 fates
+	round
+	find "$LAB" -name pwned | same
+}

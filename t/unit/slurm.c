@@ -1,0 +1,214 @@
+/* What later releases of Slurm print, declarations, and whether a job fits. */
+#include <string.h>
+
+#include "check.h"
+#include "slurm/declare.h"
+#include "slurm/room.h"
+
+static struct sw_arena arena;
+static struct sw_error e;
+
+/* A row from "Field=value;...", in which the first to name a field wins. */
+static const char *
+row_of(const char *const *fields, const char *given)
+{
+	const char *row = "";
+
+	for (; *fields != NULL; fields++) {
+		const char *at = strstr(given, sw_arena_printf(&arena, ";%s=", *fields));
+		const char *value = at != NULL ? strchr(at, '=') + 1 : "N/A";
+
+		row = sw_arena_printf(&arena, "%s%.*s!!", row, (int)strcspn(value, ";"), value);
+	}
+	return sw_arena_printf(&arena, "%s\n", row);
+}
+
+static void
+open_rows(
+    struct sw_answer *a, const char *const *fields, const char *const *rows, const char *usual)
+{
+	const char *text = row_of(fields, "");
+
+	for (; *rows != NULL; rows++)
+		text = sw_arena_printf(&arena, "%s%s", text,
+		    row_of(fields, sw_arena_printf(&arena, ";%s;%s", *rows, usual)));
+	CHECK(sw_answer_open(a, "slurm", fields, text, "!!", &e) == 0, "%s", e.text);
+}
+
+static void
+read_job(struct sw_squeue *q, const char *given)
+{
+	struct sw_answer a;
+
+	sw_squeue_free(q);
+	open_rows(&a, sw_squeue_fields, (const char *const[]){given, NULL},
+	    "JobArrayID=7;JobID=7;State=PENDING;Reason=Priority;PriorityLong=5;SubmitTime=100;"
+	    "NumNodes=1;NumTasks=1;OverSubscribe=OK;Partition=gpu;tres-alloc=cpu=1,mem=1G,node=1");
+	CHECK(sw_squeue_parse(q, &a, 200, &e) == 0 && q->count == 1, "%s: %s", given, e.text);
+	sw_answer_close(&a);
+}
+
+static void
+check_requests(void)
+{
+	static const struct {
+		const char *given, *type;
+		int gpus;
+		bool special, barred;
+	} form[] = {
+	    {"tres-per-node=gres:gpu:a100:2;NumNodes=3", "a100", 6},
+	    {"tres-per-node=gres/gpu:a100:2;NumNodes=3", "a100", 6},
+	    {"tres-per-node=gres/gpu:a100=2", "a100", 2},
+	    {"tres-per-node=gpu:2", NULL, 2},
+	    {"tres-per-node=gres/gpu", NULL, 1},
+	    {"tres-per-job=gres/gpu=5", NULL, 5},
+	    {"tres-per-task=cpu=4,gres/gpu=2;NumTasks=4", NULL, 8},
+	    {"tres-per-task=cpu:4,gres/gpu:h100:1;NumTasks=2", "h100", 2},
+	    {"tres-per-job=gres/gpu:2;mem-per-tres=gres/gpu:8000;cpus-per-tres=gres/gpu:4", NULL,
+		2},
+	    {"tres-alloc=cpu=8,gres/gpu=2,gres/gpu:a100=2", "a100", 2},
+	    {"tres-alloc=cpu=8,gres/gpu:a100_1g.10gb=3", "a100_1g.10gb", 3},
+	    {"tres-alloc=cpu=8,gres/gpu=1,gres/gpumem=80G,gres/gpuutil=100", NULL, 1},
+	    {"tres-per-node=gres/shard:4", NULL, 0, .special = true},
+	    {"tres-per-node=gres/gpu:1,gres/nic:1", NULL, 1, .special = true},
+	    {"TimeLimit=Partition_Limit;StartTime=Unknown;EndTime=None"},
+	    {"Reason=ReqNodeNotAvail, UnavailableNodes:n[1,3]"},
+	    {"Reason=AReasonOfTheFuture", .barred = true},
+	    {"State=A_STATE_OF_THE_FUTURE", .barred = true},
+	};
+	struct sw_squeue q = {0};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		read_job(&q, form[i].given);
+		CHECK(q.job->gpus == form[i].gpus &&
+			sw_name_order(q.job->type, form[i].type) == 0 &&
+			q.job->special == form[i].special &&
+			sw_squeue_barred(q.job, q.now) == form[i].barred,
+		    "%s: %d GPUs", form[i].given, q.job->gpus);
+	}
+	sw_squeue_free(&q);
+}
+
+static void
+read_nodes(struct sw_nodes *nodes)
+{
+	static const char *const rows[] = {
+	    ("NodeList=a;StateLong=mixed-;Gres=gpu:a100:4(S:0-1),shard:a100:16;"
+	     "GresUsed=gpu:a100:2(IDX:0,3),shard:a100:0(0/4,0/4,0/4,0/4);features_act=ib,big"),
+	    "NodeList=b;StateLong=idle~;Gres=gpu:2;GresUsed=gpu:(null):0(IDX:N/A)",
+	    "NodeList=c;StateLong=idle*;Gres=gres/gpu:t4:1,gres/gpu:v100:2;GresUsed=gres/gpu:v100:1",
+	    "NodeList=d;StateLong=idle;Gres=(null)", NULL};
+	struct sw_answer a;
+
+	open_rows(&a, sw_nodes_fields, rows,
+	    "PartitionName=gpu;Available=up;PriorityTier=1;CPUsState=4/4/0/8;Memory=9000;AllocMem=0");
+	CHECK(sw_nodes_read(nodes, &a, &e) == 0, "%s", e.text);
+	sw_answer_close(&a);
+
+	const char *banks = "";
+
+	for (const struct sw_bank *b = nodes->bank; b < nodes->bank + nodes->banks; b++)
+		banks = sw_arena_printf(&arena, "%s%s %s %d/%d %s;", banks, b->name, b->pool,
+		    b->used, b->gpus, nodes->node[b->node].state == SW_UP ? "up" : "not");
+	CHECK(strcmp(banks, "a a100 2/4 up;b gpu 0/2 up;c/t4 t4 0/1 not;c/v100 v100 1/2 not;") == 0,
+	    "%s", banks);
+}
+
+static void
+check_room(void)
+{
+	static const struct {
+		const char *given;
+		bool fits;
+	} wish[] = {
+	    {"tres-per-node=gres/gpu:2", true},
+	    {"tres-per-node=gres/gpu:3", false},
+	    {"tres-per-node=gres/gpu:2;NumNodes=2", true},
+	    {"tres-per-node=gres/gpu:a100:2;NumNodes=2", false},
+	    {"tres-per-node=gres/gpu:t4:1", false},
+	    {"tres-per-job=gres/gpu:1;tres-alloc=cpu=5", false},
+	    {"tres-per-job=gres/gpu:1;OverSubscribe=NO", false},
+	    {"tres-per-job=gres/gpu:1;Feature=ib&big", true},
+	    {"tres-per-job=gres/gpu:1;Feature=ib&fast", false},
+	    {"tres-per-job=gres/gpu:1;Feature=ib|fast", true},
+	    {"tres-per-job=gres/gpu:1;ReqNodes=c", false},
+	    {"tres-per-job=gres/gpu:1;Partition=other", false},
+	};
+	struct sw_site site = {0};
+	struct sw_nodes nodes = {0};
+	struct sw_squeue q = {0};
+	struct sw_room room;
+
+	read_nodes(&nodes);
+	for (size_t i = 0; i < SW_COUNT(wish); i++) {
+		read_job(&q, wish[i].given);
+		CHECK(sw_room_make(&room, &nodes, &q, &site, &e) == 0, "%s", e.text);
+		CHECK(sw_room_fits(&room, q.job, NULL, false) == wish[i].fits, "%s", wish[i].given);
+		sw_room_free(&room);
+	}
+	sw_squeue_free(&q);
+	sw_nodes_free(&nodes);
+}
+
+static void
+check_declarations(void)
+{
+	static const struct {
+		const char *comment, *complaint;
+		bool preempt;
+	} form[] = {
+	    {"sw: epochs=90 preempt=yes", NULL, true},
+	    {"run 7 SW:preempt=yes\tepochs=9\r\npreempt=no", NULL, true},
+	    {"lr=0.1 epochs=90"},
+	    {"sweep=3"},
+	    {"sw epochs=90", "must begin with 'sw:'"},
+	    {"nosw: preempt=yes", "must begin with 'sw:'"},
+	    {"sw: epoch=90 preempt=yes", "'epoch' is none of", true},
+	    {"sw: epochs=9O", "epochs: "},
+	    {"sw: epochs=90,preempt=yes", "epochs: "},
+	    {"sw: preempt=yes preempt=no", "given twice"},
+	    {"sw: preempt=maybe", "preempt: "},
+	    {"sw: preempt", "not KEY=VALUE"},
+	    {"sw: weight=1000", "'weight' is none of"},
+	    {"sw: profile=8:1,8:2", "repeated"},
+	};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		struct sw_job job = sw_job_default;
+		int status = sw_declare(&job, form[i].comment, &arena, &e);
+
+		CHECK(form[i].complaint == NULL ? status == 0
+						: status == -1 && strstr(e.text, form[i].complaint),
+		    "%s: %s", form[i].comment, e.text);
+		CHECK(job.preemptible == form[i].preempt, "%s", form[i].comment);
+		sw_job_free(&job);
+	}
+}
+
+static void
+check_torn_output(void)
+{
+	static const char *const fields[] = {"a", "b", NULL};
+	static const char *const torn[] = {
+	    "", "a!!b!!\n1!!", "a!!b!!\n1!!2!!", "a!!b!!\n1!!2!!3!!\n"};
+
+	for (size_t i = 0; i < SW_COUNT(torn); i++) {
+		struct sw_answer a;
+
+		CHECK(sw_answer_open(&a, "slurm", fields, torn[i], "!!", &e) == -1 ||
+			sw_answer_next(&a, &e) == -1,
+		    "%s", torn[i]);
+		sw_answer_close(&a);
+	}
+}
+
+int
+main(void)
+{
+	check_requests();
+	check_room();
+	check_declarations();
+	check_torn_output();
+	sw_arena_free(&arena);
+	return 0;
+}

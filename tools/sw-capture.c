@@ -1,0 +1,28 @@
+#include "cli/cli.h"
+#include "slurm/save.h"
+
+static const struct sw_tool base = {
+    .name = "sw-capture",
+    .synopsis = "[--events DIR] [--fair-share yes|no] [--call-timeout S] DIR",
+    .summary = "Take a read-only snapshot of a Slurm cluster.",
+    .min_operands = 1,
+    .max_operands = 1,
+};
+
+int
+main(int argc, char *argv[])
+{
+	const struct sw_field options[] = {*sw_field_find(sw_mandate_fields, "events"),
+	    *sw_field_find(sw_mandate_fields, "fair-share"),
+	    *sw_field_find(sw_mandate_fields, "call-timeout"), {0}};
+	struct sw_mandate how = sw_mandate_default;
+	struct sw_tool tool = base;
+	struct sw_error e;
+
+	tool.options = options;
+	how.events = NULL;
+
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &how);
+
+	return sw_cli_finish(&tool, sw_capture_save(args.operand[0], &how, &e), &e);
+}
