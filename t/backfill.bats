@@ -76,6 +76,7 @@ plan() {
 	refused 'priority: a job that waits needs one' 'j||1||'
 	refused "nodelist: 'node9' is not in the cluster" 'j||1|0|node9'
 	refused 'gpus: 7, but its nodes have 6' 'j||7|0|node[3-4]'
+	refused 'nodelist: a job with a start runs' 'j|1|1|0|'
 	refused 'start: a running job needs one' 'j||1||node1'
 }
 

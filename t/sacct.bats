@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # sw-import --from sacct, and sw-compare. The captures in t/fair are from Slurm 22.05.8.
+# shellcheck disable=SC2016 # a name that must stay text
 
 load helper
 
@@ -34,8 +35,8 @@ import() {
 }
 
 @test "a name in the middle may hold the delimiter or a line end, with any delimiter" {
-	HEADER='JobID|JobName|Submit|Start|End|AllocTRES|'
-	dump '1|a|b|5|10|20|gres/gpu=1|' '2|two' 'lines|5|10|30|gres:gpu:t4=2|'
+	printf '%s\n' 'JobID|JobName|Submit|Start|End|AllocTRES|' '1|a|b|5|10|20|gres/gpu=1|' \
+		'2|two' 'lines|5|10|30|gres:gpu:t4=2|' >dump.txt
 	import job gpus profile | same '1|1|1:10' '2|2|1:20'
 	tr '|' '\037' <dump.txt | gzip | sw-import --from sacct | columns job gpus | same '1|1' '2|2'
 }

@@ -44,14 +44,16 @@ may_go_on(const char *state)
 static const char *
 keep(struct runs *runs, struct sw_import *im, const char *text)
 {
-	size_t i = text != NULL ? sw_index_find(&runs->texts, text) : SW_NONE;
+	if (text == NULL)
+		return NULL;
 
-	if (text == NULL || i != SW_NONE)
-		return text != NULL ? runs->text[i] : NULL;
-	i = runs->texts.count;
-	runs->text = sw_grow(runs->text, &runs->text_room, i + 1, sizeof *runs->text);
-	runs->text[i] = sw_arena_text(&im->arena, text);
-	sw_index_add(&runs->texts, runs->text[i], i);
+	size_t i = sw_index_find(&runs->texts, text), count = runs->texts.count;
+
+	runs->text = sw_grow(runs->text, &runs->text_room, count + 1, sizeof *runs->text);
+	if (i == SW_NONE) {
+		runs->text[count] = sw_arena_text(&im->arena, text);
+		i = sw_index_add(&runs->texts, runs->text[count], count);
+	}
 	return runs->text[i];
 }
 

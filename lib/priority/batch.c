@@ -107,6 +107,8 @@ add_row(struct sw_batch *queue, const struct sw_reader *r, struct sw_queued *job
 	if (first != job->line)
 		return sw_reader_fail(
 		    r, e, "job: '%.80s' is repeated from line %zu", job->name, first);
+	if (!isnan(job->start) && job->nodelist == NULL)
+		return sw_reader_fail(r, e, "nodelist: a job with a start runs, and needs one");
 	job->id = job->name;
 	job->row = sw_arena_copy(
 	    &queue->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);

@@ -15,8 +15,8 @@ enum kind { WORD, FREE, ID, TIME, DURATION, NUMBER, STATE, TRES };
 
 static const char *const names_of_kind[] = {
     [WORD] = "",
-    [FREE] = "JobName/Name/Comment/AdminComment/SystemComment/Constraints/Features/WorkDir/"
-	     "WORK_DIR/SubmitLine/Command/Extra/StdIn/StdOut/StdErr/WCKey/Container/Licenses",
+    [FREE] = ("JobName/Name/Comment/AdminComment/SystemComment/Constraints/Features/WorkDir/"
+	      "WORK_DIR/SubmitLine/Command/Extra/StdIn/StdOut/StdErr/WCKey/Container/Licenses"),
     [ID] = "JobID/JobIDRaw",
     [TIME] = "Submit/Eligible/Start/End/SUBMIT_TIME/ELIGIBLE_TIME/ACCRUE_TIME/START_TIME/END_TIME",
     [DURATION] = "Elapsed/Timelimit/TIME_LIMIT/Suspended",
