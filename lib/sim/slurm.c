@@ -214,12 +214,28 @@ runs(const struct sw_sim *sim, const struct sw_job *job)
 	return sw_fit_tenure(job, &sim->world.cluster) != SW_WAITS;
 }
 
+/* Whether a job might start now ahead of one that cannot. If not, no job's end matters. */
+static bool
+contested(const struct sw_sim *sim)
+{
+	const struct sw_jobs *jobs = &sim->world.jobs;
+	double wanted = 0;
+	size_t waiting = 0;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		wanted += job->gpus;
+		waiting += !runs(sim, job);
+	}
+	return waiting > 1 && (sim->world.cluster.pools > 1 || wanted > sim->world.cluster.up);
+}
+
 /* Books the running jobs, and returns the GPUs that they leave. */
 static int
 book_running(const struct controller *c, struct sw_sim *sim, struct sw_calendar *calendar)
 {
 	const struct sw_cluster *cluster = &sim->world.cluster;
 	double now = sim->world.settings.now;
+	bool ends_matter = contested(sim);
 	int idle = cluster->up;
 
 	for (size_t i = 0; i < sim->world.jobs.count; i++) {
@@ -234,8 +250,8 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_calendar 
 			pool = node->pool;
 		}
 		if (gpus > 0)
-			sw_calendar_book(
-			    calendar, (size_t)pool, gpus, now, now + length_s(c, sim, i));
+			sw_calendar_book(calendar, (size_t)pool, gpus, now,
+			    now + (ends_matter ? length_s(c, sim, i) : 1));
 		idle -= gpus;
 	}
 	return idle;
