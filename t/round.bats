@@ -224,11 +224,19 @@ records() {
 		tee -a "box/jobs/$a/events" >>"box/jobs/$b/events"
 	round
 	sw-status box
-	for job in "$a" "$b" "$c" "$d"; do sw-why box "$job"; done
+	sw-why box "$c" | grep -q '^start:'
 	sw-submit --cancel "$a" "$b"
 	rounds_until archived "$a" "$b" "$c" "$d"
 	round
 	replays
+}
+
+@test "a job whose future takes for ever to simulate does not hold a round up" {
+	box 1
+	submit a true --epochs 2e9 --mode accordion --profile 1:1e11,2:1e-3
+	submit b true --epochs 2e9 --profile 1:1e-3
+	submit c true
+	timeout 60 sw-round box
 }
 
 @test "while paused nothing starts or stops, and afterwards all that was due happens" {

@@ -10,10 +10,11 @@ struct sw_prospect {
 };
 
 /*
- * Simulates on from a record. `effort` bounds the work, in jobs times rounds: what lies further
- * ahead is simulated with longer rounds.
+ * Simulates on from a record, with longer rounds for what lies further ahead. That is done in a
+ * process of its own with `budget_s` of processor time, so that nothing which a job declares can
+ * hold the caller up. Returns false if it was cut short; the times that it had found still stand.
  */
-int sw_outlook(struct sw_prospect *prospect, size_t count, const struct sw_record *record,
-    struct sw_state *state, double effort, struct sw_error *e);
+bool sw_outlook(struct sw_prospect *prospect, size_t count, const struct sw_record *record,
+    struct sw_state *state, double budget_s);
 
 #endif

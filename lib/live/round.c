@@ -18,7 +18,9 @@
 #include "plan/plan.h"
 #include "table/writer.h"
 
-#define FORECAST_EFFORT 2e5 /* a few tenths of a second, since actions wait for it */
+/* Actions wait for the forecast of starts, so it gets little time. */
+#define FORECAST_S 0.5
+#define FORECAST_OF_ROUND 0.05
 
 struct round {
 	struct sw_state *state;
@@ -88,7 +90,6 @@ enrol(struct round *r)
 	const struct sw_jobs *jobs = &r->snapshot.jobs;
 	struct sw_prospect *prospect = sw_alloc(jobs->count, sizeof *prospect);
 	size_t wanted = 0;
-	struct sw_error ignored;
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const struct sw_enrolled *before = sw_roster_find(&r->old, job->name);
@@ -105,7 +106,8 @@ enrol(struct round *r)
 			prospect[wanted++].job = job->name;
 	}
 	if (wanted > 0)
-		sw_outlook(prospect, wanted, &r->record, r->state, FORECAST_EFFORT, &ignored);
+		sw_outlook(prospect, wanted, &r->record, r->state,
+		    fmin(FORECAST_S, FORECAST_OF_ROUND * r->record.round_s));
 	for (size_t i = 0; i < wanted; i++) {
 		struct sw_enrolled *row = sw_roster_find(&r->roster, prospect[i].job);
 

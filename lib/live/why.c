@@ -13,7 +13,7 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-#define EFFORT 3e6 /* a few seconds at most */
+#define OUTLOOK_S 3
 
 struct answer {
 	struct sw_view *view;
@@ -122,29 +122,28 @@ say_reason(struct answer *a, enum sw_standing standing)
 		    job->reason != NULL ? "" : "not yet: ", competition(a));
 }
 
-static int
-say_times(struct answer *a, enum sw_standing standing, struct sw_error *e)
+static void
+say_times(struct answer *a, enum sw_standing standing)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
 	struct sw_prospect p = {job->name, NAN, NAN};
 	double told = sw_roster_time(&view->jobs, job, "expected_start");
+	bool seen = (job->status != SW_ACTIVE && job->status != SW_FUTURE) ||
+	    sw_outlook(&p, 1, &view->record, &view->state, OUTLOOK_S);
 
-	if ((job->status == SW_ACTIVE || job->status == SW_FUTURE) &&
-	    sw_outlook(&p, 1, &view->record, &view->state, EFFORT, e) == -1)
-		return -1;
 	if (!isnan(told) && standing != SW_IS_RUNNING)
 		p = (struct sw_prospect){job->name, told, told + job->remaining_s};
 	if (standing == SW_IS_RUNNING)
 		say(a, "start:", "%s",
 		    moment(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
 	else if (isnan(p.start))
-		say(a, "start:", "none is expected as things are");
+		say(a, "start:", "%s",
+		    seen ? "none is expected as things are" : "too far ahead to tell");
 	else if (standing != SW_IS_STOPPING)
 		say(a, "start:", "expected %s", moment(a, fmax(p.start, view->record.time)));
 	if (!isnan(p.finish))
 		say(a, "finish:", "expected %s", moment(a, p.finish));
-	return 0;
 }
 
 static void
@@ -203,8 +202,7 @@ explain(struct answer *a, struct sw_error *e)
 	say(a, "state:", "%s, as of %s", sw_view_word(view, job), moment(a, view->record.time));
 	if (standing != SW_IS_FINISHED) {
 		say_reason(a, standing);
-		if (say_times(a, standing, e) == -1)
-			return -1;
+		say_times(a, standing);
 		say_forecast(a);
 	} else if (!isnan(job->finish)) {
 		say(a, "finish:", "%s", moment(a, job->finish));
