@@ -1,7 +1,8 @@
 /*
  * A small training job that does all that the planner can use. It fits a linear model by SGD,
- * doubles its batch as its gradient noise scale grows, reports each epoch, and on SIGTERM or SIGUSR1
- * saves a checkpoint and exits. However often it is stopped, it ends with the same checkpoint.
+ * doubles its batch as its gradient noise scale grows, reports each epoch, and on SIGTERM or
+ *SIGUSR1 saves a checkpoint and exits. However often it is stopped, it ends with the same
+ *checkpoint.
  *
  *	cc -O2 -o train train.c -lm
  *	sw-submit --preemptible --epochs 40 --mode gns --batch 8 -- ./train -p 3 model.bin

@@ -10,9 +10,9 @@ $(BUILD)/t/crash/fault.so: t/crash/fault.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -o $@ $< -ldl
 
-# A fault at each step of a round. It takes a few minutes.
+# A fault at each step of a round. It takes a few minutes, in memory if it can, to spare the syncs.
 check-crash: all $(BUILD)/t/crash/fault.so
-	$(BATS) t/crash
+	$(if $(wildcard /dev/shm),TMPDIR=/dev/shm) $(BATS) t/crash
 
 # Several users, and a small disk. It needs root, for a mount namespace with its own /etc/passwd.
 check-users: all

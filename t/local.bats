@@ -40,7 +40,7 @@ smi() {
 		esac
 	END
 	chmod +x bin/nvidia-smi
-	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --guard no box
+	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --guard no --learn no box
 	export SW_DIR=$PWD/box
 }
 
@@ -59,7 +59,7 @@ smi() {
 }
 
 @test "a job that has not opted in is not preempted, by a plan or by hand" {
-	box 1 --guard no
+	box 1 --guard no --learn no
 	start a "$IDLE" --limit 1e6
 	submit b true --limit 1
 	round
@@ -72,7 +72,7 @@ smi() {
 }
 
 @test "a preempted job gets its own signal and time to save, and only then does the next start" {
-	box 1 --guard no
+	box 1 --guard no --learn no
 	submit a 'trap "sleep 0.5; echo saved >>story; exit" USR1
 		echo began >>story; while :; do sleep 0.1; done' --preemptible --signal USR1 --limit 1e6
 	round
@@ -88,7 +88,7 @@ smi() {
 }
 
 @test "a job keeps its GPUs for its minimum lease" {
-	box 1 --guard no --min-lease 1000
+	box 1 --guard no --learn no --min-lease 1000
 	start a "$IDLE" --preemptible --limit 1e6
 	submit b true --limit 10
 	round
@@ -213,7 +213,7 @@ smi() {
 	for first in 1 '$(($(wc -l <$SW_EVENTS) + 1))'; do
 		mkdir "$BATS_TEST_TMPDIR/${first::1}"
 		cd "$BATS_TEST_TMPDIR/${first::1}"
-		box 1 --guard no --restart 0
+		box 1 --guard no --learn no --restart 0
 		start a "sw-event --epoch $first --batch 8 --seconds 0.01; $IDLE" --preemptible --limit 1e6
 		rm "$a.pids"
 		preempt "$a" 1
@@ -305,7 +305,7 @@ smi() {
 	"$train" alone >told
 	awk '{ print $4 }' told | uniq | same 8 16 32 64
 	holds "$(awk 'END { print $6 }' told) < 0.4" # The labels' own noise is a third.
-	box 1 --guard no --restart 0
+	box 1 --guard no --learn no --restart 0
 	job=$(sw-submit --preemptible --epochs 40 --mode gns --batch 8 -- "$train" -p 0.15 model)
 	round
 	for epoch in 2 12 24; do

@@ -137,7 +137,7 @@ records() {
 }
 
 @test "a record replays, and shows what other GPUs, a node down or a weight would change" {
-	box 1 --guard no
+	box 1 --guard no --learn no
 	submit a "$IDLE" --limit 100
 	submit b "$IDLE" --limit 200
 	round
@@ -279,7 +279,7 @@ records() {
 }
 
 @test "a storm of preemptions is stopped before it happens" {
-	box 2 --guard no
+	box 2 --guard no --learn no
 	configure config storm-preemptions 1
 	submit a "$IDLE" --preemptible --limit 1e6
 	submit b "$IDLE" --preemptible --limit 1e6

@@ -287,15 +287,11 @@ play(struct round *r, struct sw_error *e)
 static void
 note_outcome(struct sw_state *state, int status, const struct sw_error *e)
 {
-	const char *path = sw_state_path(state, "failure");
 	struct sw_error ignored;
 
-	unlink(path);
-	if (status == -1) {
-		const char *line = sw_arena_printf(&state->arena, "%s\n", e->text);
-
-		sw_files_create(path, 0644, line, strlen(line), &ignored);
-	}
+	unlink(sw_state_path(state, "failure"));
+	if (status == -1)
+		sw_state_flag(state, "failure", e->text, &ignored);
 }
 
 int

@@ -115,11 +115,10 @@ sw_state_paused(struct sw_state *state)
 	return why != NULL ? why : sw_files_exist(path) ? "" : NULL;
 }
 
-/* The switch is the file's existence, so it stays even if the reason cannot be written. */
 int
-sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
+sw_state_flag(struct sw_state *state, const char *name, const char *why, struct sw_error *e)
 {
-	const char *path = sw_state_path(state, "paused");
+	const char *path = sw_state_path(state, name);
 	const char *line = sw_arena_printf(&state->arena, "%s\n", why);
 	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 
@@ -135,6 +134,12 @@ bool
 sw_state_local(const struct sw_state *state)
 {
 	return strcmp(state->config.executor, "slurm") != 0;
+}
+
+int
+sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
+{
+	return sw_state_flag(state, "paused", why, e);
 }
 
 const char *

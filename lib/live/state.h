@@ -46,6 +46,9 @@ const char *sw_state_paused(struct sw_state *state);
 
 int sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e);
 
+/* Makes a file such as "paused". It stays even if there is no room for the reason. */
+int sw_state_flag(struct sw_state *state, const char *name, const char *why, struct sw_error *e);
+
 /* Whether the planner itself starts the jobs. */
 bool sw_state_local(const struct sw_state *state);
 

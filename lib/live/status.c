@@ -97,7 +97,9 @@ sw_status_examine(struct sw_view *view)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "paused%s%s; remove %s/paused to go on",
 		    paused[0] != '\0' ? ": " : "", paused, state->dir);
 	if (failure != NULL)
-		sw_notes_add(notes, NULL, SW_PROBLEM, "the last round failed: %s", failure);
+		sw_notes_add(notes, NULL, SW_PROBLEM, "the last round failed: %s",
+		    failure[0] != '\0' ? failure
+				       : "it could not even write down why; is the disk full?");
 	if (view->record.folder == NULL)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: no round has run yet");
 	else if (sw_view_stale(view))

@@ -85,8 +85,7 @@ sw_holders_mark(const struct sw_task *task, struct sw_arena *arena)
 {
 	const struct sw_run *run = sw_task_open_run(task);
 
-	return sw_arena_printf(
-	    arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
+	return sw_arena_printf(arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
 }
 
 static bool

@@ -122,6 +122,23 @@ sw_submit_job(struct sw_state *state, struct sw_request *request, const char *la
 	return 0;
 }
 
+/*
+ * Finds a file of the job's owner. The log is asked last, since a round may be taking the job in,
+ * and it wins, since anyone can put a name into the spool.
+ */
+static bool
+find_job(struct sw_state *state, const char *job, struct stat *file)
+{
+	struct sw_arena *arena = &state->arena;
+	struct stat log;
+	bool spooled = lstat(sw_arena_printf(arena, "%s/spool/%s.job", state->dir, job), file) == 0;
+
+	if (lstat(sw_arena_printf(arena, "%s/jobs/%s/log", state->dir, job), &log) == -1)
+		return spooled;
+	*file = log;
+	return true;
+}
+
 int
 sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e)
 {
@@ -130,10 +147,7 @@ sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e)
 	char suffix[SUFFIX + 1];
 	struct stat file, folder;
 
-	/* In this order, since a round may be moving the job from the one to the other. */
-	if (!sw_request_name_ok(job) ||
-	    (lstat(sw_arena_printf(arena, "%s/spool/%s.job", state->dir, job), &file) == -1 &&
-		lstat(sw_arena_printf(arena, "%s/jobs/%s/log", state->dir, job), &file) == -1))
+	if (!sw_request_name_ok(job) || !find_job(state, job, &file))
 		return sw_fail(e, "%.80s: no such job", job);
 	if (file.st_uid != geteuid() &&
 	    (stat(state->dir, &folder) == -1 || folder.st_uid != geteuid()))

@@ -1,0 +1,24 @@
+#!/usr/bin/env bats
+# A fault at each step of a round that does everything. fault.c strikes, and trial.sh judges.
+
+load ../helper
+
+# every_step KIND LEAST
+every_step() {
+	"$ROOT/t/crash/trial.sh" "$1" 0 3>&-
+	seq "$(<steps)" | xargs -P 4 -n 1 "$ROOT/t/crash/trial.sh" "$1" 3>&-
+	echo "# $(wc -l <struck) faults in $(<steps) steps" >&3
+	holds "$(wc -l <struck) >= $2 && $(wc -l <struck) >= $(<steps) - 3"
+}
+
+@test "kill -9 at every step of a round, its executor and its shepherds" {
+	every_step kill 200
+}
+
+@test "kill -9 of the round or the executor alone, at every step of the executor" {
+	every_step part 100
+}
+
+@test "a full disk from every step of a round" {
+	every_step full 200
+}

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# trial.sh KIND STEP: one fault of fault.c, in a new folder that is removed if all ends well.
+# Step 0 is a rehearsal, which leaves the number of steps in the file `steps`.
+set -e
+
+bats_require_minimum_version() { :; }
+# shellcheck source=t/helper.bash
+. "$(dirname "$0")/../helper.bash"
+# shellcheck source=t/live.bash
+. "$ROOT/t/live.bash"
+
+job() {
+	sw-submit --name "$1" "${@:3}" -- "$ROOT/t/crash/job.sh" ${2:+"$2"}
+}
+
+started() {
+	[ "$(grep -c . starts)" -ge "$1" ]
+}
+
+# The next round will prune a record, drop a task, archive a job, take in three requests, cancel a
+# job, preempt one, leave one running, start one at once and start one when its GPU is free.
+prepare() {
+	box 5 --guard no --learn no --restart 0
+	configure config records 2
+	cp "$ROOT/examples/accounts.tsv" box
+	touch starts violations
+	exec 8>gate 9>early
+	flock 8
+	flock 9
+	old=$(job old '') finished=$(job finished early) steady=$(job steady gate)
+	doomed=$(job doomed gate) victim=$(job victim gate --preemptible --limit 1e6)
+	round
+	soon started 5
+	soon ended "$old"
+	round
+	flock -u 9
+	soon ended "$finished"
+	sw-submit --cancel "$doomed"
+	small=$(job small '' --limit 100) wide=$(job wide '' --gpus 2 --limit 100)
+}
+
+# faulty_round KIND STEP
+faulty_round() {
+	LD_PRELOAD=$SW_BUILD/t/crash/fault.so FAULT_STEPS=$PWD/steps FAULT_KIND=$1 FAULT_AT=$2 \
+		sw-round --act box 8>&- 9>&- 2>&1 | cat >>said
+}
+
+reached() {
+	[ "$(wc -c <steps)" -ge "$1" ]
+}
+
+state_opens() {
+	sw-status box 2>/dev/null | grep "^$steady	" >/dev/null
+	sw-plan box/latest >/dev/null
+}
+
+# A job's end is unknown only if its shepherd was killed just then, and its log says so.
+accounted_for() {
+	[ "$(cell "$1" outcome <box/archive.tsv)" = 'done' ] || logged "$1" 'exit status was lost'
+}
+
+recovers() {
+	state_opens
+	rm steps
+	round
+	flock -u 8
+	rounds_until archived "$steady" "$doomed" "$victim" "$small" "$wide"
+	same <violations
+	columns job <box/archive.tsv | sort |
+		same "$doomed" "$finished" "$old" "$small" "$steady" "$victim" "$wide"
+	grep -v "$victim" starts | sort | same "$doomed" "$finished" "$old" "$small" "$steady" "$wide"
+	[ "$(grep -c "$victim" starts)" -le "$(cell "$victim" starts <box/archive.tsv)" ]
+	columns job outcome <box/archive.tsv | grep -v -e "$small" -e "$wide" | sort |
+		same "$doomed|cancelled" "$finished|done" "$old|done" "$steady|done" "$victim|done"
+	accounted_for "$small"
+	accounted_for "$wide"
+}
+
+# Counts the steps of an undisturbed round, and checks that it does what it is meant to.
+rehearse() {
+	prepare
+	: >steps
+	faulty_round "$1" 1000000
+	columns job action result <box/latest/results.tsv | sed 's/-[^|]*//' >results
+	grep -v create results | same 'doomed|cancel|pending' 'victim|lapse|pending'
+	grep create results | cut -d '|' -f 3 | sort | same 'done' pending
+	soon ended "$small"
+	soon ended "$wide"
+	wc -c <steps >../steps
+	recovers
+}
+
+# trial KIND STEP. The last steps are those of shepherds, which outlive the round.
+trial() {
+	prepare
+	: >steps
+	faulty_round "$1" "$2"
+	for _ in {1..100}; do
+		reached "$2" && break
+		sleep 0.05
+	done
+	! reached "$2" || echo "$2" >>../struck
+	[ "$1" != full ] || faulty_round "$@"
+	recovers
+}
+
+mkdir "$2"
+cd "$2"
+set -E
+trap 'echo "$PWD: line $LINENO: $BASH_COMMAND"' ERR
+trap stop_jobs EXIT
+if [ "$2" = 0 ]; then rehearse "$1"; else trial "$@"; fi
+stop_jobs
+cd ..
+rm -r "$2"
