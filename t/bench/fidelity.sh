@@ -1,34 +1,30 @@
 #!/usr/bin/env bash
-# The same training jobs, live on pretend GPUs and in the simulator. It takes about three minutes.
+# The same training jobs, live on pretend GPUs and in the simulator. It takes about six minutes.
 # shellcheck source=t/bench/live.bash
 . "$(dirname "$0")/live.bash"
 
-GPUS=8 JOBS=30 ROUND=0.5 RESTART=0.1
-settings=(--round "$ROUND" --restart "$RESTART" --min-lease 1)
+GPUS=8 JOBS=30 ROUND=1 RESTART=0.2
+settings=(--round "$ROUND" --restart "$RESTART" --min-lease 2)
 
 # compare SEED: leaves a row in SEED/row.
 compare() {
-	local origin live simulated
+	local live simulated
 
 	mkdir "$1"
 	cd "$1"
-	make_trace "$1" $JOBS 1.5 0.6 >trace.tsv
+	make_trace "$1" $JOBS 3 1.2 >trace.tsv
 	sw-sim --gpus $GPUS "${settings[@]}" trace.tsv >simulated.tsv
-	sw-init --local --gpus $GPUS "${settings[@]}" box >/dev/null
-	origin=$EPOCHREALTIME
-	submit_trace trace.tsv $RESTART "$origin" &
-	while unfinished trace.tsv; do sw-round --act --watch 5 box; done
-	wait
-	columns outcome <box/archive.tsv | sort -u | same 'done'
-	live=$(measure "$origin" <box/archive.tsv)
-	simulated=$(measure 0 <simulated.tsv)
+	run_live trace.tsv $RESTART --gpus $GPUS "${settings[@]}"
+	live=$(measure <box/archive.tsv)
+	simulated=$(measure <simulated.tsv)
 	awk -v OFS='\t' -v seed="$1" '{ print seed, $1, $4, sprintf("%+.1f%%", 100 * ($4 / $1 - 1)),
 		$2, $5, sprintf("%+.1f%%", 100 * ($5 / $2 - 1)), $3, $6 }' <<<"$live $simulated" >row
 }
 
-# measure ORIGIN: the makespan, the average completion time and the starts.
+# The makespan, the average completion time and the starts.
 measure() {
-	columns submit finish starts | awk -F '|' -v origin="$1" '
+	columns submit finish starts | awk -F '|' '
+		NR == 1 || $1 < origin { origin = $1 }
 		{ jct += $2 - $1; starts += $3; if ($2 > last) last = $2 }
 		END { printf "%.1f %.2f %d\n", last - origin, jct / NR, starts }'
 }

@@ -51,7 +51,13 @@ submit_trace() {
 		done >/dev/null
 }
 
-# unfinished TRACE
-unfinished() {
-	[ "$(cat box/archive.tsv 2>/dev/null | wc -l)" -lt "$(wc -l <"$1")" ]
+# run_live TRACE WARM_UP OPTION ...: runs it to its end in a new folder box, as cron would.
+run_live() {
+	sw-init --local "${@:3}" box >/dev/null
+	submit_trace "$1" "$2" "$EPOCHREALTIME" &
+	until [ -e box/archive.tsv ] && [ "$(wc -l <box/archive.tsv)" = "$(wc -l <"$1")" ]; do
+		sw-round --act --watch 5 box
+	done
+	wait $!
+	columns outcome <box/archive.tsv | sort -u | same 'done'
 }
