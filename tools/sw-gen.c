@@ -13,6 +13,8 @@ struct options {
 #define OPTION(name, type, member, value)                                                          \
 	SW_FIELD(name, type, struct options, member), .argument = (value)
 
+static const char *const weights[] = {"pods", "machines", NULL};
+
 static const struct sw_field options[] = {
     {OPTION("catalog", SW_TEXT, catalog, "NAME|FILE"), .help = "the kinds of job (shockwave)"},
     {OPTION("count", SW_INT, gen.count, "N"), .max = SW_MAX_GENERATED,
@@ -40,6 +42,14 @@ static const struct sw_field options[] = {
 	.help = "move each job's changes of size by a factor in 1 +- P"},
     {OPTION("users", SW_INT, gen.users, "N"), .max = SW_MAX_INT,
 	.help = "spread the jobs over so many users"},
+    {OPTION("weights", SW_WORD, gen.weights, NULL), .words = weights,
+	.help = "go by the catalog's shares of pods, or of machines (pods)"},
+    {OPTION("bursts", SW_REAL, gen.bursts, "F"), .max = 1,
+	.help = "this fraction of the rows comes in deploy bursts"},
+    {OPTION("write-cluster", SW_TEXT, gen.cluster, "FILE"),
+	.help = "also write nodes that suit the trace"},
+    {OPTION("nodes", SW_INT, gen.nodes, "N"), .min = 1, .max = SW_MAX_NODES,
+	.help = "so many of them (as many as it needs)"},
     {0},
 };
 
@@ -65,6 +75,8 @@ main(int argc, char *argv[])
 		sw_cli_usage(&tool, "give one of --rate, --utilization and --contention");
 	if (targets > 0 && opt.gen.gpus == 0)
 		sw_cli_usage(&tool, "--utilization and --contention need --gpus");
+	if (opt.gen.nodes != 0 && opt.gen.cluster == NULL)
+		sw_cli_usage(&tool, "--nodes goes with --write-cluster");
 	if (!isnan(opt.rate))
 		opt.gen.jobs_per_hour = opt.rate;
 

@@ -26,7 +26,7 @@ PANELS = "makespan_s,avg_jct_s,worst_rho_share,unfair_share"
 TITLES = {
     "makespan_s": "Makespan", "avg_jct_s": "Average completion time",
     "p99_jct_s": "Completion time, p99", "avg_wait_s": "Average wait",
-    "median_wait_s": "Median wait", "p95_wait_s": "Wait, p95",
+    "median_wait_s": "Median wait", "p95_wait_s": "Wait, p95", "users_lose": "Users who lose",
     **{f"worst_rho_{kind}": f"Worst {kind} rho" for kind in ("static", "avg", "share")},
     **{f"unfair_{kind}": f"Unfairly treated, by {kind} rho" for kind in ("static", "avg", "share")},
 }
@@ -323,7 +323,8 @@ PLOTS = {"matrix": draw_matrix, "gantt": draw_gantt, "compare": draw_compare,
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="sw-plot", usage="sw-plot PLOT [--output FILE] [OPTION ...] [TABLE ...]",
-        description="Draw a table.", epilog="See sw-plot(1).", allow_abbrev=False)
+        description="Draw a table.", epilog="There is also --version. See sw-plot(1).",
+        allow_abbrev=False)
     add = parser.add_argument
     add("plot", choices=PLOTS, metavar="PLOT", help=", ".join(PLOTS))
     add("tables", nargs="*", metavar="TABLE", help="standard input by default")
@@ -333,7 +334,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--columns", metavar="NAME,...", default=PANELS, help="compare, sweep: a panel for each")
     add("--along", metavar="NAME", default="x", help="sweep: the column that varies (x)")
     add("--rho", choices=("static", "avg", "share"), default="share", help="fairness: its kind")
-    add("--version", action="version", version="sw-plot (shockwave) @VERSION@")
+    add("--version", help=argparse.SUPPRESS, action="version",
+        version="sw-plot (shockwave) @VERSION@")
     args = parser.parse_intermixed_args()
     if args.image is None:
         args.image = "png" if args.output == "-" else os.path.splitext(args.output)[1][1:].lower()

@@ -13,6 +13,8 @@ static const struct sw_field options[] = {
 	.help = "the leases; without them nothing has run"},
     {SW_FIELD("priors", SW_TEXT, struct options, files.priors), .argument = "FILE",
 	.help = "archived jobs to learn from"},
+    {SW_FIELD("cluster", SW_TEXT, struct options, files.cluster), .argument = "FILE",
+	.help = "the nodes, for the speed of leases that state none"},
     {SW_FIELD("long", SW_FLAG, struct options, by_regime), .help = "write a row per regime"},
     {0},
 };

@@ -41,6 +41,8 @@ static const struct sw_field options[] = {
 	.help = "only this fraction of jobs declares anything"},
     {OPTION("preemptible-share", SW_REAL, sim.preemptible_share, "F"), .max = 1,
 	.help = "this fraction of jobs may be preempted"},
+    {OPTION("hide-speeds", SW_FLAG, sim.hide_speeds, NULL),
+	.help = "the policy does not know how fast each type is"},
     {OPTION("schedule", SW_TEXT, sim.schedule, "FILE"),
 	.help = "write who ran where in each round"},
     {OPTION("forecasts", SW_TEXT, sim.forecasts, "FILE"),

@@ -27,11 +27,12 @@ classify(struct sw_jobs *jobs, struct sw_job *job, const struct sw_cluster *clus
 	return job->held ? SW_HELD : SW_ACTIVE;
 }
 
-/* Held and unfit jobs take nothing from the others. */
+/* Held and unfit jobs, and those without GPUs, take nothing from the others. */
 static bool
 competes(const struct sw_job *job)
 {
-	return job->status == SW_ACTIVE || (job->status == SW_FINISHED && !job->held);
+	return job->gpus > 0 &&
+	    (job->status == SW_ACTIVE || (job->status == SW_FINISHED && !job->held));
 }
 
 /* The part of a job's life that has passed. It is empty if the end is not known. */
@@ -100,21 +101,25 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 		uint64_t job_ms = tally[i].job_ms + (uint64_t)job->archived_ms;
 		double mean = tally[i].ms > 0 ? (double)job_ms / (double)tally[i].ms : active;
 
-		job->contention = fmax(1, sw_number_round(mean / gpus, 9));
+		job->contention = job->gpus == 0 ? 1 : fmax(1, sw_number_round(mean / gpus, 9));
 	}
 	free(event);
 	free(tally);
 }
 
-/* rho = (L + W + R Navg) / (P Navg) with P = L + R; it is 1 for a job with no work at all. */
+/*
+ * rho = (L + W + R Navg) / (P Navg) with P = L + R, both at the mean speed of the GPUs that the job
+ * could have. It is 1 for a job with no work at all.
+ */
 static double
-fairness(const struct sw_job *job)
+fairness(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	double fair_s = (job->attained_s + job->remaining_s) * job->contention;
+	double stretch = job->contention / sw_fit_pace(job, cluster).mean;
+	double fair_s = (job->attained_s + job->remaining_s) * stretch;
 
 	if (fair_s < 1e-9)
 		return 1;
-	return sw_number_round((job->age_s + job->remaining_s * job->contention) / fair_s, 9);
+	return sw_number_round((job->age_s + job->remaining_s * stretch) / fair_s, 9);
 }
 
 void
@@ -127,15 +132,17 @@ sw_estimate(
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
 
-		if ((job->status = classify(jobs, job, cluster, now)) == SW_ACTIVE) {
+		if ((job->status = classify(jobs, job, cluster, now)) == SW_ACTIVE &&
+		    job->gpus > 0) {
 			active++;
 			work_s += job->gpus * job->remaining_s;
-			longest_s = fmax(longest_s, job->remaining_s);
+			longest_s =
+			    fmax(longest_s, job->remaining_s / sw_fit_pace(job, cluster).best);
 		}
 	}
 	average_contention(jobs, now, gpus, active);
 
-	double h_s = sw_number_round(fmax(work_s / gpus, longest_s), 3);
+	double h_s = sw_number_round(fmax(work_s / sw_cluster_power(cluster), longest_s), 3);
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
@@ -143,8 +150,9 @@ sw_estimate(
 		job->now = now;
 		job->age_s = sw_number_round(life_s(job, now), 3);
 		if (job->status == SW_HELD)
-			job->age_s = fmin(job->age_s, job->attained_s);
-		job->rho = fairness(job);
+			job->age_s =
+			    fmin(job->age_s, job->attained_s / sw_fit_pace(job, cluster).mean);
+		job->rho = fairness(job, cluster);
 		job->h_s = h_s;
 	}
 }

@@ -25,7 +25,7 @@ sw_load_ms(double seconds)
 void
 sw_load_archive(struct sw_jobs *jobs, const struct sw_job *finished)
 {
-	if (isnan(finished->finish) || finished->held)
+	if (isnan(finished->finish) || finished->held || finished->gpus == 0)
 		return;
 
 	int64_t from = sw_load_ms(sw_job_start(finished)), to = sw_load_ms(finished->finish);

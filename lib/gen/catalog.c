@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/scratch.h"
+#include "model/job.h"
 #include "model/trajectory.h"
 #include "table/reader.h"
 #include "table/writer.h"
@@ -25,6 +26,21 @@ static const struct sw_field fields[] = {
     {COLUMN("warmup", SW_REAL, warmup), 0, 1},
     {COLUMN("critical", SW_PAIRS, critical), 1, SW_MAX_INT},
     {COLUMN("doublings", SW_PAIRS, doublings), 1, SW_MAX_INT},
+    {COLUMN("types", SW_NAME, types)},
+    {COLUMN("shapes", SW_PAIRS, shapes), 0, 1e9},
+    {COLUMN("pod_gpus", SW_INT, pod_gpus), 0, SW_MAX_NODE_GPUS},
+    {COLUMN("min_pods", SW_INT, min_pods), 1, 1e5},
+    {COLUMN("max_pods", SW_INT, max_pods), 1, 1e5},
+    {COLUMN("priority_class", SW_INT, priority_class), -SW_MAX_INT, SW_MAX_INT},
+    {COLUMN("preemptible", SW_BOOL, preemptible)},
+    {COLUMN("allow_partial", SW_BOOL, allow_partial)},
+    {COLUMN("same_rack", SW_BOOL, same_rack)},
+    {COLUMN("spread", SW_WORD, spread), .words = sw_spread_words},
+    {COLUMN("max_skew", SW_INT, max_skew), 1, SW_MAX_INT},
+    {COLUMN("spread_rule", SW_WORD, spread_rule), .words = sw_spread_rule_words},
+    {COLUMN("spread_share", SW_REAL, spread_share), 0, 1},
+    {COLUMN("machines", SW_REAL, machines), 0, 1e12},
+    {COLUMN("pods_per_node", SW_REAL, pods_per_node), 1e-6, 1e6},
     {0},
 };
 
@@ -44,17 +60,52 @@ sw_catalog_check(const struct sw_archetype *a, struct sw_error *e)
 	return 0;
 }
 
+bool
+sw_catalog_is_fleet(const struct sw_catalog *catalog)
+{
+	for (const struct sw_archetype *a = catalog->archetype;
+	     a < catalog->archetype + catalog->count; a++)
+		if (a->types != NULL || a->shapes.count > 0 || a->pod_gpus >= 0 ||
+		    a->max_pods > 1 || a->priority_class != 0 || !a->preemptible || a->same_rack)
+			return true;
+	return false;
+}
+
 static int
 check_row(void *record, size_t line, struct sw_error *e)
 {
+	struct sw_archetype *a = record;
+
 	(void)line;
+	a->max_pods = a->max_pods == 0 ? a->min_pods : a->max_pods;
+	if (isnan(a->spread_share))
+		a->spread_share = a->spread != SW_ANYWHERE;
+	if (a->max_pods < a->min_pods)
+		return sw_fail(e, "max_pods: %d is below min_pods, %d", a->max_pods, a->min_pods);
+	if (a->pod_gpus >= 0 && (a->gangs.count > 0 || a->profile.count > 0))
+		return sw_fail(e, "pod_gpus: a row has either this, or gangs and a profile");
+	if (a->max_pods > 1 && !a->allow_partial && a->pod_gpus < 1)
+		return sw_fail(
+		    e, "max_pods: a gang needs pod_gpus; for replicas, set allow_partial");
+	if (a->spread_share > 0 && a->spread == SW_ANYWHERE)
+		return sw_fail(e, "spread: a spread_share needs zone, rack or node here");
+	if (a->spread_share > 0 && (!a->allow_partial || a->max_pods < 2))
+		return sw_fail(
+		    e, "spread: only replicas are spread; set allow_partial and max_pods");
 	return sw_catalog_check(record, e);
 }
 
 static int
 read_file(struct sw_catalog *catalog, const char *path, struct sw_error *e)
 {
-	static const struct sw_archetype defaults = {.weight = 1, .min_s = 1, .warmup = NAN};
+	static const struct sw_archetype defaults = {.weight = 1,
+	    .min_s = 1,
+	    .warmup = NAN,
+	    .pod_gpus = -1,
+	    .min_pods = 1,
+	    .preemptible = true,
+	    .spread_share = NAN,
+	    .pods_per_node = 1};
 	static const struct sw_table table = {.fields = fields,
 	    .required = "model sizes",
 	    .size = sizeof defaults,

@@ -11,6 +11,15 @@ struct sw_archetype {
 	struct sw_pairs gangs, speedup, profile, sizes, critical, doublings;
 	double min_s, warmup;
 	double mode_weight[3]; /* static, accordion, gns */
+
+	/* Fleets */
+	const char *types;
+	struct sw_pairs shapes; /* thousandths of a CPU to MiB */
+	int pod_gpus;           /* or -1, if `gangs` gives the GPUs */
+	int min_pods, max_pods, priority_class;
+	bool preemptible, allow_partial, same_rack;
+	int spread, max_skew, spread_rule;
+	double spread_share, machines, pods_per_node;
 };
 
 struct sw_catalog {
@@ -30,6 +39,9 @@ int sw_catalog_read(struct sw_catalog *catalog, const char *name, struct sw_erro
 
 /* Checks that a job can be drawn from the row. A failure gives column and cause. */
 int sw_catalog_check(const struct sw_archetype *a, struct sw_error *e);
+
+/* Whether a row has something that only fleets have. */
+bool sw_catalog_is_fleet(const struct sw_catalog *catalog);
 
 void sw_catalog_free(struct sw_catalog *catalog);
 

@@ -4,7 +4,8 @@
 
 #include "gen/catalog.h"
 
-enum { SW_MAX_GENERATED = 10000000 };
+enum { SW_MAX_GENERATED = 4000000, SW_MAX_NODES = 1000000 };
+enum sw_weights { SW_BY_PODS, SW_BY_MACHINES };
 
 struct sw_gen_options {
 	int count, seed, users;
@@ -17,6 +18,11 @@ struct sw_gen_options {
 	/* The first of these that is not NAN sets the arrivals; the first two need gpus. */
 	double contention, load, jobs_per_hour;
 	int gpus;
+
+	int weights;         /* enum sw_weights */
+	double bursts;       /* the fraction of rows that come in deploy bursts */
+	const char *cluster; /* a file for nodes that suit the trace, or NULL */
+	int nodes;           /* how many; 0 for as many as it needs */
 };
 
 extern const struct sw_gen_options sw_gen_defaults;

@@ -19,7 +19,7 @@ const struct sw_field sw_action_fields[] = {
 static unsigned
 transition(const struct sw_job *job)
 {
-	bool live = sw_lease_live(&job->lease), placed = job->place.count > 0;
+	bool live = sw_lease_live(&job->lease), placed = job->place.text != NULL;
 
 	if (job->status == SW_FINISHED)
 		return job->lease.state != SW_NO_LEASE ? 1U << SW_COMPLETE : 0;
@@ -36,6 +36,8 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 	const char *p = job->place.text;
 	struct sw_gpu_name gpu;
 
+	if (p != NULL && job->place.count == 0 && sw_jobs_cell(jobs, job, "gpus") == NULL)
+		return sw_jobs_fail(jobs, job, e, "place: '%.80s' names no GPU, and no column says that the job needs none", p);
 	if ((transition(job) & 1U << SW_CREATE) && job->gpus != 0 && job->place.count != job->gpus)
 		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d",
 		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus);
@@ -112,6 +114,7 @@ dispatch(struct sw_job *job, double now, struct sw_arena *arena)
 	lease->job = job->name;
 	lease->state = SW_DISPATCHED;
 	lease->since = now;
+	lease->speed = job->speed > 0 ? job->speed : 1;
 	lease->starts += lease->starts < SW_MAX_INT;
 	lease->place = (struct sw_gpus){sw_arena_text(arena, place->text),
 	    place->gpu == NULL ? NULL : sw_arena_copy(arena, place->gpu, size), place->count};
@@ -131,6 +134,8 @@ sw_lease_advance(struct sw_jobs *jobs, double now)
 			dispatch(job, now, &jobs->arena);
 		if (todo & 1U << SW_EXTEND)
 			job->lease.state = SW_RUNNING;
+		if ((todo & 1U << SW_EXTEND) && job->speed > 0)
+			job->lease.speed = job->speed;
 	}
 	for (size_t i = 0; i < jobs->orphans; i++)
 		if (sw_lease_live(&jobs->orphan[i]))

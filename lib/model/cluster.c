@@ -1,5 +1,6 @@
 #include "model/cluster.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,18 +16,33 @@ static const struct sw_field fields[] = {
     {SW_FIELD("zone", SW_NAME, struct sw_node, zone)},
     {SW_FIELD("type", SW_NAME, struct sw_node, type)},
     {SW_FIELD("state", SW_WORD, struct sw_node, state), .words = states},
+    {SW_FIELD("cpus", SW_REAL, struct sw_node, cpus), 1e-3, 1e9},
+    {SW_FIELD("mem_gib", SW_REAL, struct sw_node, mem_gib), 1e-3, 1e9},
+    {SW_FIELD("speed", SW_REAL, struct sw_node, speed), SW_MIN_SPEED, SW_MAX_SPEED},
     {0},
 };
 
 static int
 check_node(void *record, size_t line, struct sw_error *e)
 {
-	const struct sw_node *node = record;
+	struct sw_node *node = record;
 
-	(void)line;
+	node->line = line;
 	if (strchr(node->name, ',') != NULL)
 		return sw_fail(
 		    e, "node: '%.80s' holds a comma, which separates a place's GPUs", node->name);
+	return 0;
+}
+
+static int
+check_speeds(const struct sw_cluster *cluster, const char *path, struct sw_error *e)
+{
+	for (const struct sw_node *n = cluster->node; n < cluster->node + cluster->nodes; n++)
+		if (n->speed > 0 && n->speed != cluster->pool[n->pool].speed)
+			return sw_fail(e,
+			    "%s:%zu: speed: %g, but another node of its type has %g; give them "
+			    "different types",
+			    path, n->line, n->speed, cluster->pool[n->pool].speed);
 	return 0;
 }
 
@@ -54,14 +70,33 @@ sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e
 		return sw_fail(
 		    e, "%s: gpus: %.0f in all is over the limit of %d", path, gpus, SW_MAX_GPUS);
 	sw_cluster_index(cluster);
-	return 0;
+	return check_speeds(cluster, path, e);
 }
 
 int
 sw_cluster_write(const struct sw_cluster *cluster, const char *path, struct sw_error *e)
 {
-	return sw_table_write(
-	    fields, path, cluster->node, cluster->nodes, sizeof *cluster->node, e);
+	struct sw_field columns[SW_COUNT(fields)];
+	struct sw_node *copy = sw_alloc(cluster->nodes, sizeof *copy);
+	bool stated = false;
+
+	for (size_t i = 0; i < cluster->nodes; i++) {
+		struct sw_node *n = &copy[i];
+
+		*n = cluster->node[i];
+		stated |= n->cpus > 0 || n->mem_gib > 0 || n->speed > 0;
+		n->cpus = n->cpus > 0 ? n->cpus : NAN;
+		n->mem_gib = n->mem_gib > 0 ? n->mem_gib : NAN;
+		n->speed = n->speed > 0 ? n->speed : NAN;
+	}
+	memcpy(columns, fields, sizeof fields);
+	if (!stated)
+		columns[sw_field_find(fields, "cpus") - fields].name = NULL;
+
+	int status = sw_table_write(columns, path, copy, cluster->nodes, sizeof *copy, e);
+
+	free(copy);
+	return status;
 }
 
 void
@@ -91,9 +126,24 @@ sw_cluster_pool(const struct sw_cluster *cluster, const char *type)
 	return -1;
 }
 
+double
+sw_cluster_power(const struct sw_cluster *cluster)
+{
+	double power = 0;
+
+	for (int p = 0; p < cluster->pools; p++)
+		power += cluster->pool[p].up * cluster->pool[p].speed;
+	return power > 0 ? power : 1;
+}
+
 static void
 drop_index(struct sw_cluster *cluster)
 {
+	for (int p = 0; p < cluster->pools; p++)
+		free(cluster->pool[p].bay);
+	for (int level = 0; level < SW_LEVELS; level++)
+		free(cluster->level[level].first);
+	free(cluster->located);
 	free(cluster->pool);
 	free(cluster->node_of);
 	sw_index_free(&cluster->index);
@@ -121,8 +171,13 @@ sw_cluster_index(struct sw_cluster *cluster)
 		cluster->up += up;
 		cluster->pool[node->pool].gpus += node->gpus;
 		cluster->pool[node->pool].up += up;
+		if (node->speed > 0 && cluster->pool[node->pool].speed == 0)
+			cluster->pool[node->pool].speed = node->speed;
 	}
 	cluster->pools += cluster->pools == 0;
+	for (int p = 0; p < cluster->pools; p++)
+		cluster->pool[p].speed += cluster->pool[p].speed == 0;
+	sw_cluster_locate(cluster);
 	cluster->node_of = sw_alloc((size_t)cluster->gpus, sizeof *cluster->node_of);
 	for (size_t i = 0; i < cluster->nodes; i++)
 		for (int k = 0; k < cluster->node[i].gpus; k++)

@@ -7,30 +7,63 @@
 
 enum { SW_MAX_NODE_GPUS = 4096, SW_MAX_GPUS = 1 << 24 };
 
+#define SW_MIN_SPEED 1e-3
+#define SW_MAX_SPEED 1e3
+
 enum sw_node_state { SW_UP, SW_DRAIN, SW_DOWN };
+
+/* The levels of the topology, each of which divides the nodes into domains. */
+enum sw_spread { SW_ANYWHERE, SW_BY_ZONE, SW_BY_RACK, SW_BY_NODE, SW_LEVELS };
+
+/* What a node has, or has left. What it does not state is infinite. */
+struct sw_stock {
+	int gpus;
+	double cpus, mem_gib;
+};
 
 struct sw_node {
 	const char *name, *rack, *zone, *type;
 	int gpus;
-	int state; /* enum sw_node_state */
+	int state;                   /* enum sw_node_state */
+	double cpus, mem_gib, speed; /* not stated unless above 0 */
+
+	size_t line;
 
 	int first; /* the number of its GPU 0 */
 	int pool;
+	int in[SW_LEVELS]; /* its domain at each level; the last is its place in located[] */
+};
+
+/* Equal nodes side by side in a rack. */
+struct sw_bay {
+	int zone, rack;
+	struct sw_stock stock;
+	int nodes, up;
+};
+
+struct sw_level {
+	int domains;
+	int *first; /* domain d is located[first[d]] to located[first[d + 1] - 1] */
 };
 
 /* The GPUs of one type. A gang takes all of its GPUs from one pool. */
 struct sw_pool {
 	const char *type; /* NULL for the nodes that name none */
 	int gpus, up;
+	double speed;       /* seconds of work in a second */
+	struct sw_bay *bay; /* by location */
+	size_t bays, room;
 };
 
 struct sw_cluster {
 	struct sw_node *node;
 	size_t nodes;
 	struct sw_pool *pool;
-	int pools;    /* at least one, which may be empty */
-	int gpus, up; /* all GPUs, and M: those on nodes that are up */
-	int *node_of; /* by GPU number */
+	int pools;                /* at least one, which may be empty */
+	int gpus, up;             /* all GPUs, and M: those on nodes that are up */
+	int *node_of;             /* by GPU number */
+	struct sw_node **located; /* by zone, rack and name */
+	struct sw_level level[SW_LEVELS];
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -45,6 +78,15 @@ void sw_cluster_uniform(struct sw_cluster *cluster, int gpus, int per_node);
 
 /* Derives everything else from node[], which it sorts. Call it after changing a node. */
 void sw_cluster_index(struct sw_cluster *cluster);
+
+/* The part of sw_cluster_index that derives located[], the levels and the bays. */
+void sw_cluster_locate(struct sw_cluster *cluster);
+
+struct sw_stock sw_node_stock(const struct sw_node *node);
+void sw_stock_add(struct sw_stock *stock, struct sw_stock more, int sign);
+
+/* The seconds of work that all GPUs that are up do in a second; 1 if none is. */
+double sw_cluster_power(const struct sw_cluster *cluster);
 
 /* The pool of this type, or -1. */
 int sw_cluster_pool(const struct sw_cluster *cluster, const char *type);

@@ -12,7 +12,7 @@ static const char *const outcomes[] = {"", "done", "failed", "cancelled", NULL};
 static const struct sw_field general[] = {
     {JOB("job", SW_NAME, name)},
     {JOB("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
-    {JOB("gpus", SW_INT, gpus), 1, SW_MAX_INT},
+    {JOB("gpus", SW_INT, gpus), 0, SW_MAX_INT},
     {JOB("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
     {JOB("preemptible", SW_BOOL, preemptible)},
     {JOB("restart_s", SW_SECONDS, restart_s), 0, SW_MAX_SECONDS},
@@ -30,6 +30,15 @@ static const struct sw_field general[] = {
 
 static const struct sw_field fleet[] = {
     {JOB("types", SW_NAME, types)},
+    {JOB("priority_class", SW_INT, priority_class), -SW_MAX_INT, SW_MAX_INT},
+    {JOB("cpus", SW_REAL, cpus), 0, 1e9},
+    {JOB("mem_gib", SW_REAL, mem_gib), 0, 1e12},
+    {JOB("pod_gpus", SW_INT, pod_gpus), 1, SW_MAX_NODE_GPUS},
+    {JOB("same_rack", SW_BOOL, same_rack)},
+    {JOB("group", SW_NAME, group)},
+    {JOB("spread", SW_WORD, spread), .words = sw_spread_words},
+    {JOB("max_skew", SW_INT, max_skew), 1, SW_MAX_INT},
+    {JOB("spread_rule", SW_WORD, spread_rule), .words = sw_spread_rule_words},
     {0},
 };
 
@@ -90,16 +99,28 @@ static const struct sw_field placed[] = {
     {0},
 };
 
+static const struct sw_field firm[] = {
+    {JOB("firm", SW_BOOL, firm)},
+    {0},
+};
+
+static const struct sw_field paced[] = {
+    {JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {0},
+};
+
 const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
-    {SW_INPUT, SW_PIPELINE, fleet},
+    {SW_INPUT, SW_PIPELINE, fleet, .sparse = true},
     {SW_INPUT, SW_PREDICT, training},
-    {SW_PREDICT, SW_ESTIMATE | SW_SOLVE, predicted},
+    {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
     {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE, explained},
     {SW_BUDGET, 0, budgeted},
     {SW_SOLVE, SW_PLACE, solved},
+    {SW_SOLVE, SW_PLACE, firm, .sparse = true},
     {SW_PLACE, SW_LEASE, placed},
+    {SW_PLACE, SW_LEASE, paced, .sparse = true},
     {0},
 };
 

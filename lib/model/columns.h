@@ -7,6 +7,7 @@
 struct sw_columns {
 	unsigned writers, readers;     /* sets of enum sw_stage */
 	const struct sw_field *fields; /* of struct sw_job */
+	bool sparse;                   /* each is added only if some job has a value for it */
 };
 
 /* In the order of output. Ends with an entry whose fields are NULL. */

@@ -1,9 +1,11 @@
 #include "model/fit.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/leases.h"
+#include "model/shape.h"
 
 bool
 sw_fit_type(const struct sw_job *job, const char *type)
@@ -27,7 +29,26 @@ sw_fit_type(const struct sw_job *job, const char *type)
 bool
 sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 {
-	return job->gpus <= pool->up && sw_fit_type(job, pool->type);
+	return job->gpus <= pool->up && sw_fit_type(job, pool->type) &&
+	    (!sw_shape_matters(job) || sw_shape_fits(job, pool, false));
+}
+
+struct sw_pace
+sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	const struct sw_pool *end = cluster->pool + cluster->pools;
+	double power = 0, gpus = 0, best = 0;
+	bool uniform = true;
+
+	for (const struct sw_pool *p = cluster->pool; p < end; p++)
+		uniform &= p->speed == 1;
+	for (const struct sw_pool *p = cluster->pool; p < end && !uniform && job->gpus > 0; p++)
+		if (sw_fit_pool(job, p)) {
+			power += p->up * p->speed;
+			gpus += p->up;
+			best = fmax(best, p->speed);
+		}
+	return gpus > 0 ? (struct sw_pace){power / gpus, best} : (struct sw_pace){1, 1};
 }
 
 const char *
@@ -44,18 +65,25 @@ sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, stru
 {
 	const char *unit = sw_fit_unit(job, cluster);
 	int most = 0, most_up = 0;
+	bool ever = false;
 
 	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
 		if (sw_fit_pool(job, p))
 			return NULL;
 		if (!sw_fit_type(job, p->type))
 			continue;
+		ever |= sw_shape_matters(job) && sw_shape_fits(job, p, true);
 		most = p->gpus > most ? p->gpus : most;
 		most_up = p->up > most_up ? p->up : most_up;
 	}
 	if (job->gpus > most)
 		return sw_arena_printf(arena, "never fits: needs %d %s, and the cluster has %d",
 		    job->gpus, unit, most);
+	if (sw_shape_matters(job))
+		return sw_arena_printf(arena,
+		    ever ? "not yet: needs %s, and too few nodes are up"
+			 : "never fits: needs %s, which the cluster does not have",
+		    sw_shape_words(job, arena));
 	return sw_arena_printf(arena, "not yet: needs %d %s, and only %d %s up", job->gpus, unit,
 	    most_up, most_up == 1 ? "is" : "are");
 }
@@ -63,6 +91,8 @@ sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, stru
 const struct sw_node *
 sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i)
 {
+	if (place->count == 0)
+		return place->text == NULL ? NULL : sw_gpus_host(place, cluster);
 	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
 }
 
@@ -116,7 +146,7 @@ sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster)
 		return SW_LEAVING;
 	if (job->status == SW_FINISHED || !sw_lease_live(&job->lease))
 		return SW_WAITS;
-	for (int i = 0; i < place->count; i++) {
+	for (int i = 0; i == 0 || i < place->count; i++) {
 		const struct sw_node *node = sw_fit_node(cluster, place, i);
 
 		if (node == NULL || node->state == SW_DOWN)

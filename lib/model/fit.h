@@ -19,6 +19,13 @@ bool sw_fit_type(const struct sw_job *job, const char *type);
 /* Whether the job could run in this pool if the pool were idle. */
 bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 
+/* The speed of the GPUs that the job could run on, on average and at best; 1 if there are none. */
+struct sw_pace {
+	double mean, best;
+};
+
+struct sw_pace sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster);
+
 /* The words after the job's number of GPUs in a reason. */
 const char *sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster);
 
@@ -31,7 +38,10 @@ int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct
 
 enum sw_tenure sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster);
 
-/* The node of a resolved place's i-th GPU, or NULL if the cluster has no such GPU. */
+/*
+ * The node of a resolved place's i-th GPU, or of a place without GPUs. NULL if the cluster has no
+ * such GPU or node, or the place is nowhere.
+ */
 const struct sw_node *sw_fit_node(
     const struct sw_cluster *cluster, const struct sw_gpus *place, int i);
 

@@ -50,6 +50,34 @@ sorted_names(const struct sw_gpus *place)
 	return name;
 }
 
+/* A name that holds a colon has another after it, so that it cannot pass for a GPU. */
+static bool
+is_host(const char *text)
+{
+	const char *colon = strrchr(text, ':');
+
+	return strchr(text, ',') == NULL && (colon == NULL || colon[1] == '\0');
+}
+
+struct sw_gpus
+sw_gpus_none(const struct sw_node *node, struct sw_arena *arena)
+{
+	return (struct sw_gpus){
+	    sw_arena_printf(arena, "%s%s", node->name, strchr(node->name, ':') ? ":" : "")};
+}
+
+const struct sw_node *
+sw_gpus_host(const struct sw_gpus *place, const struct sw_cluster *cluster)
+{
+	size_t length = strlen(place->text);
+	char *name = memcpy(
+	    sw_alloc(length + 1, 1), place->text, length - (strchr(place->text, ':') != NULL));
+	size_t n = sw_index_find(&cluster->index, name);
+
+	free(name);
+	return n == SW_NONE ? NULL : &cluster->node[n];
+}
+
 int
 sw_gpus_check(struct sw_gpus *place, struct sw_error *e)
 {
@@ -59,7 +87,7 @@ sw_gpus_check(struct sw_gpus *place, struct sw_error *e)
 
 	for (place->count = 0; sw_gpus_next(&p, &one);)
 		place->count++;
-	if (p != NULL && *p != '\0')
+	if (p != NULL && *p != '\0' && !is_host(place->text))
 		return sw_fail(e, "place: '%.80s' is not a list like node1:0,node1:1", place->text);
 	if (place->count < 2)
 		return 0;
@@ -130,8 +158,12 @@ sw_gpus_same(const struct sw_gpus *a, const struct sw_gpus *b)
 {
 	if (a->count != b->count)
 		return false;
-	if (a->count == 0 || a->text == b->text || strcmp(a->text, b->text) == 0)
+	if (a->text == NULL || b->text == NULL)
+		return a->text == b->text;
+	if (strcmp(a->text, b->text) == 0)
 		return true;
+	if (a->count == 0)
+		return false;
 
 	struct sw_gpu_name *in_a = sorted_names(a), *in_b = sorted_names(b);
 	int i = 0;

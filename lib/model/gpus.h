@@ -1,4 +1,7 @@
-/* A place: a set of GPUs, written node:index,... Its memory belongs to an arena. */
+/*
+ * A place: a set of GPUs, written node:index,...; or for a job without GPUs a node, written by its
+ * name. Its memory belongs to an arena.
+ */
 #ifndef SW_MODEL_GPUS_H
 #define SW_MODEL_GPUS_H
 
@@ -30,6 +33,12 @@ void sw_gpus_resolve(
 /* The place of these GPUs. It sorts gpu[], and keeps a copy. */
 struct sw_gpus sw_gpus_make(
     const struct sw_cluster *cluster, int *gpu, int count, struct sw_arena *arena);
+
+/* The place that is this node, with none of its GPUs. */
+struct sw_gpus sw_gpus_none(const struct sw_node *node, struct sw_arena *arena);
+
+/* The node of a checked place that has no GPUs, or NULL if the cluster has no such node. */
+const struct sw_node *sw_gpus_host(const struct sw_gpus *place, const struct sw_cluster *cluster);
 
 /* Whether two checked places have the same GPUs, in any order. */
 bool sw_gpus_same(const struct sw_gpus *a, const struct sw_gpus *b);

@@ -4,6 +4,8 @@
 
 const char *const sw_mode_words[] = {"", "static", "accordion", "gns", "expert", NULL};
 const char *const sw_status_words[] = {"active", "future", "held", "finished", "unfit", NULL};
+const char *const sw_spread_words[] = {"", "zone", "rack", "node", NULL};
+const char *const sw_spread_rule_words[] = {"", "hard", "soft", NULL};
 
 const struct sw_job sw_job_default = {
     .finish = NAN,
@@ -12,6 +14,8 @@ const struct sw_job sw_job_default = {
     .restart_s = NAN,
     .run_s = NAN,
     .weight = 1,
+    .cpus = NAN,
+    .mem_gib = NAN,
     .epochs = NAN,
     .lease.since = NAN,
     .epochs_done = NAN,
@@ -22,6 +26,7 @@ const struct sw_job sw_job_default = {
     .rho = 1,
     .h_s = NAN,
     .share_weight = NAN,
+    .speed = NAN,
 };
 
 bool

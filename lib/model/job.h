@@ -10,10 +10,13 @@
 enum sw_mode { SW_NO_MODE, SW_STATIC, SW_ACCORDION, SW_GNS, SW_EXPERT };
 enum sw_outcome { SW_NO_OUTCOME, SW_DONE, SW_FAILED, SW_CANCELLED };
 enum sw_status { SW_ACTIVE, SW_FUTURE, SW_HELD, SW_FINISHED, SW_UNFIT };
+enum sw_spread_rule { SW_NO_RULE, SW_HARD, SW_SOFT };
 enum sw_lease_state { SW_NO_LEASE, SW_DISPATCHED, SW_RUNNING, SW_STOPPING, SW_SUSPENDED };
 
 extern const char *const sw_mode_words[];
 extern const char *const sw_status_words[];
+extern const char *const sw_spread_words[];
+extern const char *const sw_spread_rule_words[];
 
 /* A row of sw-leases(5). */
 struct sw_lease {
@@ -23,6 +26,8 @@ struct sw_lease {
 	double since; /* or NAN */
 	double served_s;
 	int starts;
+	double speed,
+	    served_speed; /* of this run, and the mean of those before; 1 unless above 0 */
 	size_t line;
 };
 
@@ -35,7 +40,15 @@ struct sw_job {
 	bool preemptible, held;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
-	const char *types;
+
+	/* Fleets. See model/shape.h. */
+	const char *types, *group;
+	int priority_class, pod_gpus;
+	double cpus, mem_gib;
+	bool same_rack;
+	int spread; /* enum sw_spread */
+	int max_skew;
+	int spread_rule; /* enum sw_spread_rule */
 
 	/* Only sw-predict reads these. */
 	double epochs;
@@ -64,9 +77,11 @@ struct sw_job {
 	int request; /* r0 */
 	int rank;
 	const char *pool;
+	bool firm; /* its lease is too young to end, even to make room for a gang */
 
 	/* sw-place */
 	struct sw_gpus place;
+	double speed; /* there; NAN for 1 */
 
 	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
 	size_t line;

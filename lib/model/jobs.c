@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/columns.h"
+#include "model/shape.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -84,7 +85,7 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 			    e, "profile: batch size %d is repeated", job->profile.pair[i].batch);
 	if (job->forecast.count > 0 && job->epoch_s.count == 0)
 		return sw_fail(e, "epoch_s: a forecast needs its epoch times");
-	return sw_gpus_check(&job->place, e);
+	return sw_shape_check(job, e) == -1 ? -1 : sw_gpus_check(&job->place, e);
 }
 
 static int
@@ -161,6 +162,22 @@ add_field(struct source *source, size_t n, const struct sw_field *field, int win
 	return n;
 }
 
+/* Whether any job differs from the default in this field, which is not a list. */
+static bool
+in_use(const struct sw_jobs *jobs, const struct sw_field *f)
+{
+	size_t size = f->type == SW_BOOL              ? sizeof(bool)
+	    : f->type == SW_INT || f->type == SW_WORD ? sizeof(int)
+	    : f->type == SW_NAME                      ? sizeof(char *)
+						      : sizeof(double);
+
+	for (size_t i = 0; i < jobs->count; i++)
+		if (memcmp((const char *)&jobs->job[i] + f->offset,
+			(const char *)&sw_job_default + f->offset, size) != 0)
+			return true;
+	return false;
+}
+
 static struct source *
 choose_sources(const struct sw_jobs *jobs, unsigned stages, size_t *count)
 {
@@ -184,7 +201,7 @@ choose_sources(const struct sw_jobs *jobs, unsigned stages, size_t *count)
 	}
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		for (const struct sw_field *f = c->fields; f->name != NULL; f++)
-			if ((c->writers & stages) &&
+			if ((c->writers & stages) && (!c->sparse || in_use(jobs, f)) &&
 			    sw_index_add(&present, f->name, room + n) == room + n)
 				n = add_field(
 				    source, n, sw_column_find(stages, f->name), jobs->window);

@@ -20,6 +20,13 @@ const struct sw_field sw_lease_fields[] = {
     {0},
 };
 
+/* Written only where a speed is not 1. */
+static const struct sw_field speed_fields[] = {
+    {SW_FIELD("speed", SW_REAL, struct sw_lease, speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {SW_FIELD("served_speed", SW_REAL, struct sw_lease, served_speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {0},
+};
+
 bool
 sw_lease_live(const struct sw_lease *lease)
 {
@@ -32,6 +39,58 @@ sw_lease_served_s(const struct sw_lease *lease, double until)
 	if (lease->state == SW_SUSPENDED || !(until > lease->since))
 		return lease->served_s;
 	return sw_number_round(lease->served_s + (until - lease->since), 3);
+}
+
+double
+sw_lease_speed(const struct sw_lease *lease)
+{
+	return lease->speed > 0 ? lease->speed : 1;
+}
+
+double
+sw_lease_mean_speed(const struct sw_lease *lease, double until)
+{
+	double now = sw_lease_speed(lease),
+	       before = lease->served_speed > 0 ? lease->served_speed : now;
+	double all_s = now == before ? 0 : sw_lease_served_s(lease, until);
+
+	return all_s > 0 ? now + (before - now) * fmin(1, lease->served_s / all_s) : now;
+}
+
+double
+sw_lease_work_s(const struct sw_lease *lease, double until)
+{
+	return sw_lease_served_s(lease, until) * sw_lease_mean_speed(lease, until);
+}
+
+bool
+sw_leases_paced(const struct sw_jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
+		const struct sw_lease *lease =
+		    i < jobs->count ? &jobs->job[i].lease : &jobs->orphan[i - jobs->count];
+
+		if (sw_lease_speed(lease) != 1 ||
+		    (lease->served_speed > 0 && lease->served_speed != 1))
+			return true;
+	}
+	return false;
+}
+
+void
+sw_leases_pace(struct sw_jobs *jobs, const struct sw_cluster *cluster)
+{
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct sw_lease *lease = &jobs->job[i].lease;
+
+		if (lease->speed > 0 || lease->place.count == 0)
+			continue;
+		sw_gpus_resolve(&lease->place, cluster, &jobs->arena);
+		if (lease->place.gpu[0] != -1)
+			lease->speed =
+			    cluster->pool[cluster->node[cluster->node_of[lease->place.gpu[0]]].pool]
+				.speed;
+	}
 }
 
 static int
@@ -54,7 +113,8 @@ by_job(const void *a, const void *b)
 int
 sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	static const struct sw_table table = {.fields = sw_lease_fields,
+	struct sw_field fields[SW_COUNT(sw_lease_fields) + SW_COUNT(speed_fields)];
+	const struct sw_table table = {.fields = fields,
 	    .required = "job state place?",
 	    .key = "job",
 	    .size = sizeof(struct sw_lease),
@@ -65,6 +125,8 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 
 	if (path == NULL)
 		return 0;
+	memcpy(fields, sw_lease_fields, sizeof sw_lease_fields);
+	memcpy(&fields[SW_COUNT(sw_lease_fields) - 1], speed_fields, sizeof speed_fields);
 
 	int status = sw_table_read(&table, path, &records, &count, &jobs->arena, e);
 
@@ -75,6 +137,11 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 	for (size_t i = 0; status == 0 && i < count; i++) {
 		struct sw_job *job = sw_jobs_find(jobs, jobs->orphan[i].job);
 
+		if (job != NULL && job->gpus > 0 && jobs->orphan[i].place.text != NULL &&
+		    jobs->orphan[i].place.count == 0)
+			return sw_fail(e,
+			    "%s:%zu: place: '%.80s' is not a list like node1:0,node1:1",
+			    jobs->lease_file, jobs->orphan[i].line, jobs->orphan[i].place.text);
 		*(job != NULL ? &job->lease : &jobs->orphan[jobs->orphans++]) = jobs->orphan[i];
 	}
 	sw_sort(jobs->orphan, jobs->orphans, sizeof *jobs->orphan, by_job);
@@ -84,20 +151,27 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 int
 sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
+	bool paced = sw_leases_paced(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
 	sw_put_names(&w, sw_lease_fields);
+	if (paced)
+		sw_put_names(&w, speed_fields);
 	sw_put_end(&w);
 	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
 		const struct sw_lease *lease =
 		    i < jobs->count ? &jobs->job[i].lease : &jobs->orphan[i - jobs->count];
 
-		if (lease->state != SW_NO_LEASE) {
-			sw_put_record(&w, sw_lease_fields, lease);
-			sw_put_end(&w);
+		if (lease->state == SW_NO_LEASE)
+			continue;
+		sw_put_record(&w, sw_lease_fields, lease);
+		if (paced) {
+			sw_put_number(&w, sw_lease_speed(lease));
+			sw_put_number(&w, lease->served_speed > 0 ? lease->served_speed : NAN);
 		}
+		sw_put_end(&w);
 	}
 	return sw_writer_close(&w, e);
 }
@@ -105,6 +179,7 @@ sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e
 void
 sw_lease_suspend(struct sw_lease *lease, double now)
 {
+	lease->served_speed = sw_number_round(sw_lease_mean_speed(lease, now), 9);
 	lease->served_s = sw_lease_served_s(lease, now);
 	lease->since = NAN;
 	lease->state = SW_SUSPENDED;

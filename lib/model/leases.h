@@ -17,6 +17,19 @@ bool sw_lease_live(const struct sw_lease *lease);
 /* The service up to a moment, this run included. */
 double sw_lease_served_s(const struct sw_lease *lease, double until);
 
+/* The speed of the present or last run, and the mean over all of its service up to a moment. */
+double sw_lease_speed(const struct sw_lease *lease);
+double sw_lease_mean_speed(const struct sw_lease *lease, double until);
+
+/* That service as work: the seconds that it would have taken at a speed of 1. */
+double sw_lease_work_s(const struct sw_lease *lease, double until);
+
+/* Whether any lease tells of a speed other than 1. */
+bool sw_leases_paced(const struct sw_jobs *jobs);
+
+/* Gives the leases that state no speed that of their place. */
+void sw_leases_pace(struct sw_jobs *jobs, const struct sw_cluster *cluster);
+
 /* Ends the present run, and adds it to the service. */
 void sw_lease_suspend(struct sw_lease *lease, double now);
 

@@ -1,8 +1,11 @@
 #include "place/place.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-#include "model/fit.h"
+#include "model/shape.h"
+#include "place/fleet.h"
+#include "place/stay.h"
 #include "place/vacancy.h"
 
 struct candidate {
@@ -42,20 +45,12 @@ room(const struct placer *p, int pool)
 	return p->vacancy.pool_free[pool] - p->promised[pool];
 }
 
-static int
-former_pool(const struct placer *p, const struct sw_job *job)
-{
-	const struct sw_gpus *former = &job->lease.place;
-	const struct sw_node *node = former->count > 0 ? sw_fit_node(p->cluster, former, 0) : NULL;
-
-	return node == NULL ? -1 : node->pool;
-}
-
 /* The solver's pool, else the former one, else the tightest with room; or -1. */
 static int
 choose_pool(const struct placer *p, const struct sw_job *job)
 {
-	int wish[] = {sw_cluster_pool(p->cluster, job->pool), former_pool(p, job)}, best = -1;
+	int wish[] = {sw_cluster_pool(p->cluster, job->pool), sw_stay_former(job, p->cluster)},
+	    best = -1;
 
 	for (size_t i = 0; i < SW_COUNT(wish); i++)
 		if (wish[i] != -1 && sw_fit_pool(job, &p->cluster->pool[wish[i]]) &&
@@ -82,19 +77,9 @@ admit(struct placer *p, struct sw_job *job)
 
 	if (pool == -1)
 		return false;
-	job->reason = NULL;
 	p->promised[pool] += job->gpus;
 	p->admitted[p->admissions++] = (struct candidate){job, pool};
 	return true;
-}
-
-/* Whether the solver gave a running job another type of GPU than it has. */
-static bool
-moves(const struct placer *p, const struct sw_job *job)
-{
-	int pool = job->pool == NULL ? -1 : sw_cluster_pool(p->cluster, job->pool);
-
-	return pool != -1 && pool != former_pool(p, job);
 }
 
 /* Settles the jobs that stay put, and lists the active ones that request new GPUs. */
@@ -109,11 +94,8 @@ keep_running(struct placer *p, struct candidate *asking)
 		job->place = (struct sw_gpus){0};
 		if (tenure == SW_LEAVING) {
 			sw_vacancy_take(&p->vacancy, &job->lease.place);
-			job->reason = "its last run is still stopping";
-		} else if (tenure == SW_PINNED ||
-		    (tenure != SW_WAITS && job->request && !moves(p, job))) {
+		} else if (sw_stay_put(job, p->cluster, tenure)) {
 			keep(p, job);
-			job->reason = NULL;
 		} else if (job->request && job->status == SW_ACTIVE) {
 			asking[count++].job = job;
 		}
@@ -130,7 +112,7 @@ pass_on(struct placer *p, struct candidate *next, double spare)
 	/* A job with a reason was held back on purpose. */
 	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++)
 		if (job->status == SW_ACTIVE && !job->request && job->place.count == 0 &&
-		    job->reason == NULL)
+		    job->reason == NULL && job->lease.state != SW_STOPPING)
 			next[count++].job = job;
 	sw_sort(next, count, sizeof *next, by_rank);
 	for (size_t i = 0; i < count && spare > 0; i++) {
@@ -139,7 +121,7 @@ pass_on(struct placer *p, struct candidate *next, double spare)
 		if (job->gpus > spare)
 			continue;
 		if (sw_fit_tenure(job, p->cluster) == SW_STAYS &&
-		    room(p, former_pool(p, job)) >= job->gpus)
+		    room(p, sw_stay_former(job, p->cluster)) >= job->gpus)
 			keep(p, job);
 		else if (!admit(p, job))
 			continue;
@@ -184,12 +166,9 @@ seat(struct placer *p, const struct candidate *gang, size_t count)
 	free(gpu);
 }
 
-int
-sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
+static void
+place_by_count(struct sw_jobs *jobs, const struct sw_cluster *cluster)
 {
-	if (sw_fit_leases(jobs, cluster, e) == -1)
-		return -1;
-
 	struct placer p = {.jobs = jobs,
 	    .cluster = cluster,
 	    .promised = sw_alloc((size_t)cluster->pools, sizeof *p.promised),
@@ -220,5 +199,29 @@ sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error
 	free(p.promised);
 	free(p.admitted);
 	free(queue);
+}
+
+int
+sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
+{
+	struct sw_job *end = jobs->job + jobs->count;
+	bool shaped = false;
+
+	if (sw_fit_leases(jobs, cluster, e) == -1)
+		return -1;
+	for (const struct sw_job *job = jobs->job; job < end && !shaped; job++)
+		shaped = job->status != SW_FINISHED && sw_shape_matters(job);
+	(shaped ? sw_fleet_place : place_by_count)(jobs, cluster);
+	for (struct sw_job *job = jobs->job; job < end; job++) {
+		double speed = job->place.count == 0
+		    ? 1
+		    : cluster->pool[sw_fit_node(cluster, &job->place, 0)->pool].speed;
+
+		job->speed = speed == 1 ? NAN : speed;
+		if (job->place.text != NULL)
+			job->reason = NULL;
+		else if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
+			job->reason = "its last run is still stopping";
+	}
 	return 0;
 }

@@ -46,7 +46,7 @@ verb(const struct sw_job *job)
 
 	if (job->status == SW_FINISHED)
 		return "done";
-	if (job->place.count == 0)
+	if (job->place.text == NULL)
 		return live                    ? "stop"
 		    : job->status == SW_ACTIVE ? "wait"
 					       : sw_status_words[job->status];
@@ -80,6 +80,8 @@ show_job(struct sw_writer *w, const struct sw_jobs *jobs, const struct sw_job *j
 	for (int t = 0; t < jobs->window; t++)
 		sw_write(w, jobs->matrix[(job - jobs->job) * jobs->window + t] ? "#" : ".", 1);
 	sw_writef(w, "%*s  %s", jobs->window < 6 ? 6 - jobs->window : 0, "", verb(job));
+	if (job->place.count == 0 && job->place.text != NULL)
+		sw_writef(w, " %s", job->place.text);
 	show_place(w, job->place.text);
 	if (job->reason != NULL)
 		sw_writef(w, " (%s)", job->reason);

@@ -91,9 +91,12 @@ sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *f
 	    sw_leases_read(&s->jobs, files->leases, e) == -1 ||
 	    sw_load_read(&s->jobs, files->load, e) == -1 ||
 	    sw_ledger_read(&s->ledger, files->accounts, files->usage, e) == -1 ||
-	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1) ||
-	    (files->epochs != NULL &&
-		sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1))
+	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1))
+		return -1;
+	if (files->cluster != NULL)
+		sw_leases_pace(&s->jobs, &s->cluster);
+	if (files->epochs != NULL &&
+	    sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1)
 		return -1;
 	if (s->settings.replan == SW_LAZY && sw_lastplan_read(&s->jobs.last, files->plan, e) == -1)
 		return -1;

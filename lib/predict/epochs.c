@@ -4,14 +4,40 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "model/leases.h"
 #include "table/reader.h"
 #include "table/writer.h"
+
+struct paced {
+	struct sw_epoch row;
+	double speed;
+};
+
+static const struct sw_field speed_fields[] = {
+    {SW_FIELD("speed", SW_REAL, struct paced, speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {0},
+};
+
+/* The speed of the run in which a row was written, told by its time or else by the totals. */
+static double
+speed_of(const struct sw_job *job, const struct sw_epoch *row)
+{
+	const struct sw_lease *lease = &job->lease;
+	double before = lease->served_speed;
+
+	if (!(before > 0))
+		return sw_lease_speed(lease);
+	if (isnan(row->time) ? job->log.seconds / before + row->seconds <= lease->served_s
+			     : !(row->time > lease->since))
+		return before;
+	return sw_lease_speed(lease);
+}
 
 int
 sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_error *warning,
     struct sw_error *e)
 {
-	const struct sw_epoch blank = {.seconds = NAN, .time = NAN};
+	const struct paced blank = {{.seconds = NAN, .time = NAN}, NAN};
 	struct sw_job *job = NULL;
 	struct sw_reader r;
 	bool warned = false;
@@ -20,11 +46,14 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 	if (got == -1)
 		goto out;
 	sw_reader_bind(&r, sw_epoch_fields);
-	for (struct sw_epoch row = blank; (got = sw_reader_next(&r, &row, NULL, e)) == 1;
-	     row = blank) {
+	sw_reader_bind(&r, speed_fields);
+	for (struct paced p = blank; (got = sw_reader_next(&r, &p, NULL, e)) == 1; p = blank) {
+		struct sw_epoch row = p.row;
+
 		if (job == NULL || strcmp(job->name, row.job) != 0)
 			job = sw_jobs_find(jobs, row.job);
 		if (job != NULL && !(row.time > now)) {
+			row.seconds *= isnan(p.speed) ? speed_of(job, &row) : p.speed;
 			sw_log_add(&job->log, &row);
 		} else if (job == NULL && !warned) {
 			sw_error_set(warning,
@@ -38,8 +67,18 @@ out:
 	return got;
 }
 
+/* A log in memory is at a speed of 1, whatever its job ran on. */
 static void
-write_log(struct sw_writer *w, const struct sw_job *job)
+write_row(struct sw_writer *w, const struct sw_epoch *row, bool paced)
+{
+	sw_put_record(w, sw_epoch_fields, row);
+	if (paced)
+		sw_put_number(w, 1);
+	sw_put_end(w);
+}
+
+static void
+write_log(struct sw_writer *w, const struct sw_job *job, bool paced)
 {
 	const struct sw_log *log = &job->log;
 	struct sw_epoch row = {.job = job->name};
@@ -53,27 +92,28 @@ write_log(struct sw_writer *w, const struct sw_job *job)
 				    log->timing[k].seconds / log->timing[k].epochs, 9);
 		for (int n = (int)log->regimes.pair[i].value; n > 0; n--) {
 			row.time = ++row.epoch == log->done && !log->begun ? log->time : NAN;
-			sw_put_record(w, sw_epoch_fields, &row);
-			sw_put_end(w);
+			write_row(w, &row, paced);
 		}
 	}
 	if (log->begun) {
 		row = (struct sw_epoch){job->name, log->done + 1, log->batch, NAN, log->time};
-		sw_put_record(w, sw_epoch_fields, &row);
-		sw_put_end(w);
+		write_row(w, &row, paced);
 	}
 }
 
 int
 sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
+	bool paced = sw_leases_paced(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
 	sw_put_names(&w, sw_epoch_fields);
+	if (paced)
+		sw_put_names(&w, speed_fields);
 	sw_put_end(&w);
 	for (size_t i = 0; i < jobs->count; i++)
-		write_log(&w, &jobs->job[i]);
+		write_log(&w, &jobs->job[i], paced);
 	return sw_writer_close(&w, e);
 }

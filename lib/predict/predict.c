@@ -24,7 +24,7 @@ static void
 predict_plain(const struct predictor *p, struct sw_job *job)
 {
 	const struct sw_peers *peers = p->priors ? sw_priors_of_user(p->priors, job->user) : NULL;
-	double sum_s = 0, longest_s = 0, allowed_s = job->limit_s - job->attained_s;
+	double sum_s = 0, longest_s = 0, allowed_s = sw_progress_allowed_s(job, p->settings->now);
 	int longer = 0;
 
 	for (int i = 0; peers != NULL && i < peers->count; i++) {
@@ -130,9 +130,12 @@ predict_training(struct predictor *p, struct sw_job *job)
 	job->remaining_hi_s = job->declared.count > 0
 	    ? job->remaining_s
 	    : fmax(job->remaining_s, (o.epochs - o.done) * now_s);
-	if (job->limit_s > job->attained_s) {
-		job->remaining_s = fmin(job->remaining_s, job->limit_s - job->attained_s);
-		job->remaining_hi_s = fmin(job->remaining_hi_s, job->limit_s - job->attained_s);
+
+	double allowed_s = sw_progress_allowed_s(job, p->settings->now);
+
+	if (allowed_s > 0) {
+		job->remaining_s = fmin(job->remaining_s, allowed_s);
+		job->remaining_hi_s = fmin(job->remaining_hi_s, allowed_s);
 	}
 	return true;
 }

@@ -8,14 +8,14 @@
 double
 sw_progress_attained_s(const struct sw_job *job, double now)
 {
-	return sw_number_round(fmax(sw_lease_served_s(&job->lease, now), job->log.seconds), 3);
+	return sw_number_round(fmax(sw_lease_work_s(&job->lease, now), job->log.seconds), 3);
 }
 
 double
 sw_progress_final_s(const struct sw_job *job)
 {
 	if (!isnan(job->run_s))
-		return job->run_s;
+		return job->run_s * sw_lease_mean_speed(&job->lease, job->finish);
 
 	double attained_s = sw_progress_attained_s(job, job->finish);
 
@@ -28,15 +28,23 @@ double
 sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
 {
 	const struct sw_lease *lease = &job->lease;
-	double lost_s = sw_job_restart_s(job, restart_s) * lease->starts;
-	double unlogged_s = fmax(0, sw_lease_served_s(lease, now) - job->log.seconds - lost_s);
+	double lost_s =
+	    sw_job_restart_s(job, restart_s) * lease->starts * sw_lease_mean_speed(lease, now);
+	double unlogged_s = fmax(0, sw_lease_work_s(lease, now) - job->log.seconds - lost_s);
 
 	if (job->log.batch == 0 || isnan(job->log.time) || lease->state == SW_NO_LEASE)
 		return unlogged_s;
 	/* A timed row is better than the totals, in which every pause between epochs adds up. */
 	if (sw_lease_live(lease) && !(lease->since > job->log.time))
-		return fmax(0, now - job->log.time);
-	return fmin(unlogged_s, fmax(0, now - job->log.time));
+		return fmax(0, now - job->log.time) * sw_lease_speed(lease);
+	return fmin(unlogged_s, fmax(0, now - job->log.time) * sw_lease_speed(lease));
+}
+
+double
+sw_progress_allowed_s(const struct sw_job *job, double now)
+{
+	return (job->limit_s - job->attained_s / sw_lease_mean_speed(&job->lease, now)) *
+	    sw_lease_speed(&job->lease);
 }
 
 int

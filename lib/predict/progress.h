@@ -16,4 +16,7 @@ double sw_progress_unlogged_s(const struct sw_job *job, double now, double resta
 /* The batch size that it began with, or 0 if that is not known. */
 int sw_progress_first_batch(const struct sw_job *job);
 
+/* The work that its time limit leaves room for, at its present speed; NAN if it has no limit. */
+double sw_progress_allowed_s(const struct sw_job *job, double now);
+
 #endif

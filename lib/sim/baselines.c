@@ -30,7 +30,7 @@ struct ledger {
 /* One reallocation. claim[] is the rule's to use. */
 struct division {
 	const struct sw_sim *sim;
-	const struct sw_job *job;
+	const struct sw_job **job; /* those with GPUs */
 	size_t count;
 	double gpus;
 	struct ledger *ledger;
@@ -40,7 +40,7 @@ struct division {
 static struct account *
 account_of(const struct division *d, size_t i)
 {
-	return &d->ledger->account[d->sim->id[i]];
+	return &d->ledger->account[d->sim->id[d->job[i] - d->sim->world.jobs.job]];
 }
 
 /* Max-min fairness in GPUs, by water-filling. */
@@ -50,7 +50,7 @@ share_gavel(struct division *d)
 	double left = d->gpus;
 
 	for (size_t i = 0; i < d->count; i++)
-		d->claim[i] = (struct sw_claim){{d->job[i].gpus}, i};
+		d->claim[i] = (struct sw_claim){{d->job[i]->gpus}, i};
 	sw_policy_sort(d->claim, d->count);
 	for (size_t k = 0; k < d->count; k++) {
 		double gpus = fmin(d->claim[k].key[0], left / (double)(d->count - k));
@@ -73,7 +73,7 @@ share_ossp(struct division *d)
 {
 	for (size_t i = 0; i < d->count; i++)
 		account_of(d, i)->share =
-		    d->job[i].remaining_s / fmax(d->job[i].h_s, d->job[i].remaining_s);
+		    d->job[i]->remaining_s / fmax(d->job[i]->h_s, d->job[i]->remaining_s);
 }
 
 /* A trace has no steps, so they come from the size of the model's data set. */
@@ -106,10 +106,10 @@ share_mst(struct division *d)
 
 	for (size_t i = 0; i < d->count; i++)
 		d->claim[i] =
-		    (struct sw_claim){{-steps_per_second(&d->job[i]) / d->job[i].gpus}, i};
+		    (struct sw_claim){{-steps_per_second(d->job[i]) / d->job[i]->gpus}, i};
 	sw_policy_sort(d->claim, d->count);
 	for (size_t k = 0; k < d->count; k++) {
-		double width = d->job[d->claim[k].job].gpus, gpus = fmin(width, left);
+		double width = d->job[d->claim[k].job]->gpus, gpus = fmin(width, left);
 
 		account_of(d, d->claim[k].job)->share = gpus / width;
 		left -= gpus;
@@ -119,7 +119,7 @@ share_mst(struct division *d)
 static double
 themis_fair_s(const struct division *d, size_t i)
 {
-	return account_of(d, i)->fair_s + d->job[i].remaining_s / account_of(d, i)->equal;
+	return account_of(d, i)->fair_s + d->job[i]->remaining_s / account_of(d, i)->equal;
 }
 
 /* Gives the first jobs of claim[] the shares that bring them to this rho. Returns the GPUs needed.
@@ -131,11 +131,11 @@ themis_demand(struct division *d, size_t count, double rho)
 
 	for (size_t k = 0; k < count; k++) {
 		size_t i = d->claim[k].job;
-		double allowed_s = rho * themis_fair_s(d, i) - d->job[i].age_s;
+		double allowed_s = rho * themis_fair_s(d, i) - d->job[i]->age_s;
 
 		account_of(d, i)->share =
-		    d->job[i].remaining_s / fmax(allowed_s, d->job[i].remaining_s);
-		gpus += account_of(d, i)->share * d->job[i].gpus;
+		    d->job[i]->remaining_s / fmax(allowed_s, d->job[i]->remaining_s);
+		gpus += account_of(d, i)->share * d->job[i]->gpus;
 	}
 	return gpus;
 }
@@ -148,7 +148,7 @@ share_themis(struct division *d)
 	double low = 0, high = 1;
 
 	for (size_t i = 0; i < d->count; i++) {
-		const struct sw_job *job = &d->job[i];
+		const struct sw_job *job = d->job[i];
 		struct account *a = account_of(d, i);
 
 		a->share = 0;
@@ -178,17 +178,17 @@ share_allox(struct division *d)
 
 	for (size_t i = 0; i < d->count; i++)
 		if (account_of(d, i)->share == 1) {
-			vacant -= d->job[i].gpus;
+			vacant -= d->job[i]->gpus;
 		} else {
 			account_of(d, i)->share = 0;
-			d->claim[waiting++] = (struct sw_claim){{d->job[i].remaining_s}, i};
+			d->claim[waiting++] = (struct sw_claim){{d->job[i]->remaining_s}, i};
 		}
 
 	size_t oldest = (size_t)fmin(fmax(floor((double)waiting / 5), vacant), (double)waiting);
 
 	sw_policy_sort(d->claim, oldest);
 	for (size_t k = 0; k < oldest && (double)k < vacant; k++)
-		account_of(d, d->claim[k].job)->share = 1.0 / d->job[d->claim[k].job].gpus;
+		account_of(d, d->claim[k].job)->share = 1.0 / d->job[d->claim[k].job]->gpus;
 }
 
 static void
@@ -198,13 +198,13 @@ reallocate(struct division *d, void (*share)(struct division *))
 
 	for (size_t i = 0; i < d->count; i++) {
 		struct account *a = account_of(d, i);
-		double run_s = d->job[i].attained_s - a->attained_s;
-		double equal = fmin(1, d->gpus / (double)d->count / d->job[i].gpus);
+		double run_s = d->job[i]->attained_s - a->attained_s;
+		double equal = fmin(1, d->gpus / (double)d->count / d->job[i]->gpus);
 
 		a->fair_s += run_s / (a->known ? a->equal : equal);
 		if (a->known)
 			a->deficit_s += a->share * (now - d->ledger->reallocated) - run_s;
-		a->attained_s = d->job[i].attained_s;
+		a->attained_s = d->job[i]->attained_s;
 		a->equal = equal;
 		a->known = true;
 	}
@@ -224,25 +224,30 @@ decide(struct sw_sim *sim, void (*share)(struct division *))
 		sim->state = sw_alloc(1, sizeof(struct ledger) + sim->ids * sizeof(struct account));
 
 	struct ledger *ledger = sim->state;
-	struct division d = {sim, jobs->job, jobs->count, fmax(1, sim->world.cluster.up), ledger,
-	    sw_alloc(jobs->count, sizeof *d.claim)};
+	struct division d = {sim, sw_alloc(jobs->count, sizeof(struct sw_job *)), 0,
+	    fmax(1, sim->world.cluster.up), ledger, sw_alloc(jobs->count, sizeof *d.claim)};
 	size_t count = 0;
 
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->job[i].gpus > 0)
+			d.job[d.count++] = &jobs->job[i];
 	ledger->pending |= sim->changed;
 	if (ledger->pending &&
 	    (!ledger->started ||
 		sim->world.settings.now - ledger->reallocated >= sim->options.reallocate_s))
 		reallocate(&d, share);
-	for (size_t i = 0; i < jobs->count; i++) {
+	for (size_t i = 0; i < d.count; i++) {
 		const struct account *a = account_of(&d, i);
-		double used_s = HEAD_START_S + jobs->job[i].attained_s - a->attained_s;
+		double used_s = HEAD_START_S + d.job[i]->attained_s - a->attained_s;
 
 		if (a->known)
 			d.claim[count++] =
-			    (struct sw_claim){{-a->share / used_s, -a->deficit_s, -a->share}, i};
+			    (struct sw_claim){{-a->share / used_s, -a->deficit_s, -a->share},
+				(size_t)(d.job[i] - jobs->job)};
 	}
 	sw_policy_grant(sim, d.claim, count, false);
 	free(d.claim);
+	free(d.job);
 	return 0;
 }
 

@@ -83,6 +83,7 @@ take_answer(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 		}
 		job->request = row->request;
 		job->rank = row->rank;
+		job->firm = row->firm;
 		job->pool = row->pool == NULL ? NULL : sw_arena_text(&jobs->notes, row->pool);
 		job->reason = row->reason == NULL ? NULL : sw_arena_text(&jobs->notes, row->reason);
 	}

@@ -72,7 +72,8 @@ open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth 
 	r->model = job->model;
 	r->submit = job->submit;
 	r->gpus = job->gpus;
-	r->alone_s = fmax(sw_number_round(truth->total_s, 6), 1e-6);
+	r->alone_s = fmax(
+	    sw_number_round(truth->total_s / sw_fit_pace(job, &sim->world.cluster).mean, 6), 1e-6);
 	r->starts = job->lease.starts;
 	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
 	r->cluster_gpus = sim->world.cluster.up;
@@ -213,6 +214,21 @@ load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
 	return 0;
 }
 
+static void
+note_speeds(struct sw_sim *sim)
+{
+	struct sw_cluster *cluster = &sim->world.cluster;
+
+	sim->speed = sw_alloc((size_t)cluster->pools, sizeof *sim->speed);
+	for (int pool = 0; pool < cluster->pools; pool++)
+		sim->speed[pool] = cluster->pool[pool].speed;
+	if (!sim->options.hide_speeds)
+		return;
+	for (size_t i = 0; i < cluster->nodes; i++)
+		cluster->node[i].speed = 0;
+	sw_cluster_index(cluster);
+}
+
 int
 sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_snapshot *start,
     const char *trace, struct sw_error *e)
@@ -243,7 +259,10 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	hide_columns(sim);
 	if (load_present(sim, e) == -1)
 		return -1;
-	return load_arrivals(sim, fresh ? -1 : settings->now, oracle, e);
+	if (load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
+		return -1;
+	note_speeds(sim);
+	return 0;
 }
 
 void
@@ -255,6 +274,7 @@ sw_sim_free(struct sw_sim *sim)
 		sw_truth_free(&sim->truth[id]);
 	free(sim->truth);
 	free(sim->id);
+	free(sim->speed);
 	sw_writer_abandon(&sim->schedule);
 	sw_writer_abandon(&sim->forecasts);
 	sw_fates_free(&sim->results);

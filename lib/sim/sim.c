@@ -20,6 +20,15 @@ start_of(const struct sw_sim *sim, long long round)
 	return sw_number_round(sim->origin + (double)round * sim->world.settings.round_s, 6);
 }
 
+/* How fast a running job really goes. */
+static double
+speed_of(const struct sw_sim *sim, const struct sw_job *job)
+{
+	const struct sw_gpus *place = &job->lease.place;
+
+	return place->count == 0 ? 1 : sim->speed[sw_fit_node(&sim->world.cluster, place, 0)->pool];
+}
+
 static void
 admit(struct sw_sim *sim)
 {
@@ -70,7 +79,7 @@ write_forecasts(struct sw_sim *sim)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-		if (jobs->job[i].place.count == 0)
+		if (jobs->job[i].place.text == NULL)
 			continue;
 		sw_put_number(w, (double)sim->round);
 		sw_put_text(w, jobs->job[i].name);
@@ -92,6 +101,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
 		job->reason = job->pool = NULL;
 		job->request = job->rank = 0;
+		job->firm = false;
 		job->place = (struct sw_gpus){0};
 	}
 	if ((sim->options.policy->forecasts || sim->options.forecasts != NULL) &&
@@ -111,15 +121,26 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		if (job->lease.state != SW_DISPATCHED)
 			continue;
 		job->lease.state = SW_RUNNING;
-		sim->truth[sim->id[i]].worked_s -= r->restart_s;
+		sim->truth[sim->id[i]].worked_s -= r->restart_s * speed_of(sim, job);
 		r->start = fmin(r->start, w->settings.now);
 		r->starts++;
 	}
 	return 0;
 }
 
-/* Whether only an arrival or a finish can change anything: nobody waits, or nobody can be helped.
- */
+/* Whether a running job may yet be moved to a faster type. */
+static bool
+may_speed_up(const struct sw_sim *sim)
+{
+	const struct sw_cluster *cluster = &sim->world.cluster;
+
+	for (int pool = 1; pool < cluster->pools; pool++)
+		if (cluster->pool[pool].speed != cluster->pool[0].speed)
+			return true;
+	return false;
+}
+
+/* Whether only an arrival or a finish can change anything: nobody waits, or none can be helped. */
 static bool
 settled(const struct sw_sim *sim)
 {
@@ -141,7 +162,8 @@ settled(const struct sw_sim *sim)
 		} else {
 			narrowest = fmin(narrowest, job->gpus);
 		}
-	return isinf(narrowest) || (!preemptible && narrowest > idle);
+	return isinf(narrowest) ? !preemptible || !may_speed_up(sim)
+				: !preemptible && narrowest > idle;
 }
 
 /* The rounds for which the present decision stands, at least 1. */
@@ -160,7 +182,9 @@ rounds_ahead(const struct sw_sim *sim)
 		if (sw_lease_live(&w->jobs.job[i].lease)) {
 			const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-			event_s = fmin(event_s, truth->total_s - truth->worked_s - TOLERANCE_S);
+			event_s = fmin(event_s,
+			    (truth->total_s - truth->worked_s) / speed_of(sim, &w->jobs.job[i]) -
+				TOLERANCE_S);
 		}
 
 	double rounds = isinf(event_s) ? 1 : ceil(event_s / w->settings.round_s);
@@ -212,13 +236,16 @@ work(struct sw_sim *sim, long long rounds)
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
-		double spare_s = span_s - (truth->total_s - truth->worked_s);
-		bool ends = spare_s >= -TOLERANCE_S;
 
 		if (!sw_lease_live(&job->lease))
 			continue;
-		truth->worked_s = ends ? truth->total_s : truth->worked_s + span_s;
-		sw_truth_report(truth, job, w->settings.now - fmax(0, spare_s));
+
+		double speed = speed_of(sim, job);
+		double spare_s = span_s - (truth->total_s - truth->worked_s) / speed;
+		bool ends = spare_s >= -TOLERANCE_S;
+
+		truth->worked_s = ends ? truth->total_s : truth->worked_s + span_s * speed;
+		sw_truth_report(truth, job, w->settings.now - fmax(0, spare_s), speed);
 		if (ends)
 			finish(sim, i, w->settings.now - spare_s);
 		progress |= ends ||

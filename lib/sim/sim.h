@@ -18,6 +18,8 @@ struct sw_sim_options {
 	double declared_share,
 	    preemptible_share; /* of the trace's jobs; NAN leaves them as they are */
 
+	bool hide_speeds; /* the policy takes every type of GPU for as fast as any other */
+
 	double reallocate_s, filter, threshold_s; /* for the baselines */
 	const char *command;                      /* for sw_policy_command */
 	const char *config, *qos;                 /* files for sw_policy_slurm, or NULL */
@@ -46,6 +48,7 @@ struct sw_sim {
 	size_t ended;
 	long long round;
 
+	double *speed;           /* the true one of each pool */
 	struct sw_truth *truth;  /* by id */
 	struct sw_jobs arrivals; /* as the policy will see them; the first has id ids - count */
 	size_t arrived;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "model/leases.h"
 #include "model/trajectory.h"
 #include "predict/progress.h"
 
@@ -81,7 +82,7 @@ seek(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *row)
 }
 
 void
-sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now)
+sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 {
 	struct sw_epoch row = {.job = job->name};
 	double end_s, last_s = NAN;
@@ -89,6 +90,7 @@ sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now)
 	while (truth->reports && seek(truth, job->log.done + 1, &end_s, &row)) {
 		if (end_s <= truth->worked_s + 1e-6) {
 			last_s = end_s;
+			row.seconds *= sw_lease_speed(&job->lease) / speed;
 			sw_log_add(&job->log, &row);
 			continue;
 		}
@@ -100,7 +102,8 @@ sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now)
 		break;
 	}
 	if (!isnan(last_s))
-		job->log.time = fmin(now, sw_number_round(now - (truth->worked_s - last_s), 6));
+		job->log.time =
+		    fmin(now, sw_number_round(now - (truth->worked_s - last_s) / speed, 6));
 }
 
 void

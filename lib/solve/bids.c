@@ -7,6 +7,8 @@
 
 #define LEAST_PROGRESS 1e-6 /* the floor under the paper's utility, which keeps log(0) out */
 #define LARGEST_POWER 1e30  /* of rho^k, which keeps every sum finite */
+#define CLASS_STEP 100      /* between the bids of two priority classes */
+#define LEAST_MARGIN 1e-250 /* where the steps end, short of underflow */
 
 /* The paper's utility: the fraction of its epochs that the job has done after this much work. */
 struct utility {
@@ -61,6 +63,8 @@ by_score(const void *pa, const void *pb)
 {
 	const struct sw_bidder *a = pa, *b = pb;
 
+	if (a->job->priority_class != b->job->priority_class)
+		return a->job->priority_class < b->job->priority_class ? 1 : -1;
 	if (a->score != b->score)
 		return a->score < b->score ? 1 : -1;
 	if (a->running != b->running)
@@ -87,6 +91,49 @@ sw_bids_rank(struct sw_problem *p)
 	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_score);
 }
 
+/* The least and the most that a GPU-round adds for the jobs of a class, where it adds anything. */
+struct margins {
+	double least, most;
+};
+
+static struct margins
+margins_of(const struct sw_bidder *b, const struct sw_bidder *end)
+{
+	struct margins m = {INFINITY, 0};
+
+	for (; b < end; b++)
+		for (int c = b->held; c < b->most; c++) {
+			double margin = (b->value[c + 1] - b->value[c]) / b->gpus;
+
+			m.least = margin > 0 ? fmin(m.least, margin) : m.least;
+			m.most = fmax(m.most, margin);
+		}
+	return m;
+}
+
+/* Scales each class's values down until its best round is worth less than any round above it. */
+static void
+subordinate(struct sw_problem *p)
+{
+	struct sw_bidder *all = p->bidder + p->count;
+	double above = INFINITY;
+
+	for (struct sw_bidder *first = p->bidder, *end = first; first < all; first = end) {
+		while (end < all && end->job->priority_class == first->job->priority_class)
+			end++;
+		if (end - first == all - p->bidder)
+			return;
+
+		struct margins m = margins_of(first, end);
+		double scale = m.most > 0 ? fmin(1, above / CLASS_STEP / m.most) : 1;
+
+		for (struct sw_bidder *b = first; b < end; b++)
+			for (int c = 0; c <= b->most; c++)
+				b->value[c] *= scale;
+		above = fmin(above, fmax(m.least * scale, LEAST_MARGIN));
+	}
+}
+
 void
 sw_bids_tabulate(struct sw_problem *p)
 {
@@ -109,11 +156,12 @@ sw_bids_tabulate(struct sw_problem *p)
 		for (int c = 0; c <= b->most; c++) {
 			double work_s = sw_problem_work_s(p, b, c);
 
-			b->left[c] = b->job->remaining_s - work_s;
+			b->left[c] = (b->job->remaining_s - work_s) / b->speed;
 			b->value[c] = b->budget *
 			    (paper ? log_utility(&u, work_s) : log1p(work_s / horizon_s));
 		}
-		remaining_s += b->job->remaining_s;
+		remaining_s += b->left[0];
 	}
+	subordinate(p);
 	p->mu = paper && remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
 }

@@ -80,6 +80,7 @@ sw_lazy_follow(const struct sw_problem *p, struct sw_jobs *jobs)
 		    (size_t)fmin(last->window - t, p->window));
 		job->request = row->run[t];
 		job->rank = row->rank;
+		job->firm &= job->request;
 		job->pool = p->cluster->pool[sw_cluster_pool(p->cluster, row->pool)].type;
 		job->reason = job->request ? NULL : job->reason;
 	}

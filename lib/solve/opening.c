@@ -7,6 +7,9 @@
 #include "model/leases.h"
 #include "solve/timeline.h"
 
+/* A move to a faster type must save this many times what its restarts cost. */
+#define WORTH_MOVING 3
+
 /* Only so many waiting jobs of a pool get a reservation, which bounds the work. */
 enum { RESERVATIONS = 64 };
 
@@ -44,8 +47,17 @@ goes_by_rank(const struct sw_problem *p)
 
 	if (s->opening == SW_OPEN_RANK || (s->opening == SW_OPEN_AUTO && s->objective != SW_PAPER))
 		return true;
-	/* Counts say nothing of a start that cannot be undone, or of a choice between types. */
-	return p->cluster->pools > 1 || any_whole(p);
+	/* Counts say nothing of a start that cannot be undone, of types or of classes. */
+	return p->cluster->pools > 1 || any_whole(p) ||
+	    (p->count > 0 &&
+		p->bidder[0].job->priority_class != p->bidder[p->count - 1].job->priority_class);
+}
+
+static void
+assign(const struct sw_problem *p, struct sw_bidder *b, int pool)
+{
+	b->pool = pool;
+	b->speed = p->cluster->pool[pool].speed;
 }
 
 static int
@@ -166,11 +178,14 @@ seat_incumbents(struct auction *a)
 		    ? within_window(p, ceil(owed_s / p->settings->round_s))
 		    : least;
 
+		if (b->running)
+			assign(p, b, b->pool);
 		if (b->tenure == SW_PINNED || b->tenure == SW_DRAINS) {
 			b->held = b->first = b->most = useful_rounds(p, b);
 			withdraw(a, b, b->held, booked_rounds(p, b), NULL);
 		} else if (b->tenure == SW_STAYS && owed > 0) {
 			award(a, b, owed);
+			b->job->firm = true;
 		} else if (b->tenure == SW_STAYS) {
 			a->floor[b->pool].incumbent += b->gpus;
 		}
@@ -201,8 +216,13 @@ can_start(struct auction *a, const struct sw_bidder *b, int pool)
 
 	if (f->vacant < b->gpus || !sw_fit_pool(b->job, &a->p->cluster->pool[pool]))
 		return false;
-	return !b->whole || f->reservations == 0 ||
-	    sw_timeline_earliest(&f->line, 0, rounds_to_clear(a, b, f), b->gpus) == 0;
+	if (!b->whole || f->reservations == 0)
+		return true;
+
+	struct sw_bidder there = *b;
+
+	assign(a->p, &there, pool);
+	return sw_timeline_earliest(&f->line, 0, rounds_to_clear(a, &there, f), b->gpus) == 0;
 }
 
 /* Its own pool, else the tightest where it displaces nobody, else where it displaces least; or -1.
@@ -230,7 +250,39 @@ pool_to_start(struct auction *a, const struct sw_bidder *b)
 	return best;
 }
 
-/* The pool with the least work for its size. */
+/* The pool where the job ends soonest, if that repays the restarts of going there; else `pool`. */
+static int
+faster_pool(struct auction *a, const struct sw_bidder *b, int pool)
+{
+	const struct sw_cluster *cluster = a->p->cluster;
+	double restart_s = sw_job_restart_s(b->job, a->p->settings->restart_s);
+	double work_s = b->job->remaining_s, best_s = work_s / cluster->pool[pool].speed;
+	int best = pool;
+
+	for (int other = 0; other < cluster->pools; other++) {
+		const struct floor *f = &a->floor[other];
+		int restarts =
+		    (b->running && pool == b->pool) + (f->vacant - f->incumbent < b->gpus);
+		double end_s =
+		    work_s / cluster->pool[other].speed + WORTH_MOVING * restarts * restart_s;
+
+		if (end_s < best_s && can_start(a, b, other)) {
+			best = other;
+			best_s = end_s;
+		}
+	}
+	return best;
+}
+
+static double
+backlog_s(const struct auction *a, int pool)
+{
+	const struct sw_pool *p = &a->p->cluster->pool[pool];
+
+	return a->floor[pool].backlog / p->up / p->speed;
+}
+
+/* The pool with the least work for its size and speed. */
 static int
 pool_to_wait(const struct auction *a, const struct sw_bidder *b)
 {
@@ -239,9 +291,7 @@ pool_to_wait(const struct auction *a, const struct sw_bidder *b)
 
 	for (int pool = 0; pool < cluster->pools; pool++)
 		if (sw_fit_pool(b->job, &cluster->pool[pool]) &&
-		    (best == -1 ||
-			a->floor[pool].backlog / cluster->pool[pool].up <
-			    a->floor[best].backlog / cluster->pool[best].up))
+		    (best == -1 || backlog_s(a, pool) < backlog_s(a, best)))
 			best = pool;
 	return best;
 }
@@ -280,7 +330,7 @@ turn_down(struct auction *a, struct sw_bidder *b)
 		b->whole = false;
 		return;
 	}
-	b->pool = pool;
+	assign(p, b, pool);
 	a->floor[pool].backlog += b->gpus * b->job->remaining_s;
 	b->first = a->reserving ? within_window(p, reserve(a, b)) : a->p->ranked;
 	b->most = useful_rounds(p, b);
@@ -300,8 +350,9 @@ hear(struct auction *a, struct sw_bidder *b)
 		turn_down(a, b);
 		return;
 	}
+	pool = faster_pool(a, b, pool);
 	b->running &= pool == b->pool;
-	b->pool = pool;
+	assign(a->p, b, pool);
 	award(a, b, b->whole ? a->p->window : a->p->ranked);
 }
 

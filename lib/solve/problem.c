@@ -14,13 +14,13 @@ lost_s(const struct sw_problem *p, const struct sw_bidder *b)
 double
 sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, double work_s)
 {
-	return fmax(1, ceil((work_s + lost_s(p, b)) / p->settings->round_s - 1e-9));
+	return fmax(1, ceil((work_s / b->speed + lost_s(p, b)) / p->settings->round_s - 1e-9));
 }
 
 double
 sw_problem_work_s(const struct sw_problem *p, const struct sw_bidder *b, int count)
 {
-	double run_s = count * p->settings->round_s - lost_s(p, b);
+	double run_s = (count * p->settings->round_s - lost_s(p, b)) * b->speed;
 
 	return run_s < 0 ? 0 : run_s < b->job->remaining_s ? run_s : b->job->remaining_s;
 }

@@ -20,9 +20,10 @@ struct sw_bidder {
 	int held;     /* it has rounds 0 to held - 1 already */
 	int first;    /* the earliest round that it can still be given; at least held */
 	int most;     /* the largest count that it can use; at least held */
+	double speed; /* of its pool; until that is chosen, the mean of those that it fits */
 	double budget;
 	double score;         /* its bid for one GPU now, which sets the rank */
-	double *value, *left; /* by count, from 0 to most; value never falls and left never rises */
+	double *value, *left; /* by count, from 0 to most; value never falls, left never rises */
 };
 
 struct sw_problem {

@@ -13,26 +13,27 @@
 #include "solve/opening.h"
 #include "table/writer.h"
 
-/* Active jobs bid. Others take part only if they hold GPUs that cannot be taken from them. */
+/* Active jobs with GPUs bid. Others take part only if they hold GPUs that cannot be taken from
+ * them. */
 static void
 gather(struct sw_problem *p, struct sw_jobs *jobs)
 {
 	p->bidder = sw_alloc(jobs->count, sizeof *p->bidder);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		enum sw_tenure tenure = sw_fit_tenure(job, p->cluster);
-		const struct sw_node *former = job->lease.place.count > 0
-		    ? sw_fit_node(p->cluster, &job->lease.place, 0)
-		    : NULL;
+		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease.place, 0);
 
 		job->request = job->rank = 0;
 		job->pool = NULL;
+		job->firm = false;
 		if (job->status == SW_ACTIVE)
 			job->reason = NULL;
-		if (job->status != SW_ACTIVE && tenure == SW_WAITS)
+		if (job->gpus == 0 || (job->status != SW_ACTIVE && tenure == SW_WAITS))
 			continue;
 		p->bidder[p->count++] = (struct sw_bidder){.job = job,
 		    .gpus = job->gpus,
 		    .pool = former != NULL ? former->pool : 0,
+		    .speed = sw_fit_pace(job, p->cluster).mean,
 		    .tenure = tenure,
 		    .running = tenure != SW_WAITS && tenure != SW_LEAVING,
 		    .whole = tenure == SW_WAITS && !job->preemptible};

@@ -1,0 +1,32 @@
+/* What a job asks of its nodes beyond a number of GPUs: CPUs, memory, whole pods, a rack. */
+#ifndef SW_MODEL_SHAPE_H
+#define SW_MODEL_SHAPE_H
+
+#include "model/job.h"
+
+/* Whether it matters to the job which GPUs of a type it gets, or it needs none. */
+bool sw_shape_matters(const struct sw_job *job);
+
+/*
+ * A job's size is counted in GPUs, or is 1 if it has none. CPUs and memory go with the GPUs, in
+ * proportion. This is the whole size, and what a part of it uses.
+ */
+int sw_shape_size(const struct sw_job *job);
+struct sw_stock sw_shape_use(const struct sw_job *job, int part);
+
+/* The part that cannot be divided among nodes. */
+int sw_shape_pod(const struct sw_job *job);
+
+/* The largest part of the job that so much of a node holds: whole pods, up to its size. */
+int sw_shape_held(const struct sw_job *job, struct sw_stock stock);
+
+/* Whether the job's shape fits the pool when that is idle: as it is, or with every node up. */
+bool sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up);
+
+/* The job's needs in words, to follow "needs". */
+const char *sw_shape_words(const struct sw_job *job, struct sw_arena *arena);
+
+/* Checks that these columns agree. A failure gives column and cause. */
+int sw_shape_check(const struct sw_job *job, struct sw_error *e);
+
+#endif

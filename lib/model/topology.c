@@ -1,0 +1,81 @@
+/* The cluster by location: zones hold racks, which hold nodes. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/cluster.h"
+
+static int
+by_location(const void *pa, const void *pb)
+{
+	const struct sw_node *a = *(struct sw_node *const *)pa, *b = *(struct sw_node *const *)pb;
+	int order = sw_name_order(a->zone, b->zone);
+
+	if (order == 0)
+		order = sw_name_order(a->rack, b->rack);
+	return order != 0 ? order : (a > b) - (a < b);
+}
+
+static bool
+same_bay(const struct sw_bay *bay, const struct sw_node *node)
+{
+	struct sw_stock stock = sw_node_stock(node);
+
+	return bay->rack == node->in[SW_BY_RACK] && bay->stock.gpus == stock.gpus &&
+	    bay->stock.cpus == stock.cpus && bay->stock.mem_gib == stock.mem_gib;
+}
+
+static void
+add_to_bay(struct sw_pool *pool, const struct sw_node *node)
+{
+	if (pool->bays == 0 || !same_bay(&pool->bay[pool->bays - 1], node)) {
+		pool->bay = sw_grow(pool->bay, &pool->room, pool->bays + 1, sizeof *pool->bay);
+		pool->bay[pool->bays++] = (struct sw_bay){.zone = node->in[SW_BY_ZONE],
+		    .rack = node->in[SW_BY_RACK],
+		    .stock = sw_node_stock(node)};
+	}
+	pool->bay[pool->bays - 1].nodes++;
+	pool->bay[pool->bays - 1].up += node->state == SW_UP;
+}
+
+struct sw_stock
+sw_node_stock(const struct sw_node *node)
+{
+	return (struct sw_stock){node->gpus, node->cpus > 0 ? node->cpus : INFINITY,
+	    node->mem_gib > 0 ? node->mem_gib : INFINITY};
+}
+
+void
+sw_stock_add(struct sw_stock *stock, struct sw_stock more, int sign)
+{
+	stock->gpus += sign * more.gpus;
+	stock->cpus += sign * more.cpus;
+	stock->mem_gib += sign * more.mem_gib;
+}
+
+void
+sw_cluster_locate(struct sw_cluster *cluster)
+{
+	cluster->located = sw_alloc(cluster->nodes, sizeof(struct sw_node *));
+	for (size_t i = 0; i < cluster->nodes; i++)
+		cluster->located[i] = &cluster->node[i];
+	sw_sort(cluster->located, cluster->nodes, sizeof(struct sw_node *), by_location);
+	for (int level = 0; level < SW_LEVELS; level++)
+		cluster->level[level].first = sw_alloc(cluster->nodes + 1, sizeof(int));
+	for (size_t i = 0; i < cluster->nodes; i++) {
+		struct sw_node *node = cluster->located[i];
+		const struct sw_node *before = cluster->located[i - (i > 0)];
+		int parts = i == 0                                 ? SW_ANYWHERE
+		    : sw_name_order(node->zone, before->zone) != 0 ? SW_BY_ZONE
+		    : sw_name_order(node->rack, before->rack) != 0 ? SW_BY_RACK
+								   : SW_BY_NODE;
+
+		for (int level = 0; level < SW_LEVELS; level++) {
+			struct sw_level *l = &cluster->level[level];
+
+			l->domains += level >= parts;
+			l->first[l->domains] = (int)i + 1;
+			node->in[level] = l->domains - 1;
+		}
+		add_to_bay(&cluster->pool[node->pool], node);
+	}
+}

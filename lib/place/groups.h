@@ -1,0 +1,40 @@
+/* Where the rows of each group are, which their rack and their spread depend on. */
+#ifndef SW_PLACE_GROUPS_H
+#define SW_PLACE_GROUPS_H
+
+#include "model/jobs.h"
+
+struct sw_tally {
+	int domain, rows;
+};
+
+struct sw_group {
+	int waiting; /* its active rows without a place */
+	int rack;    /* that of its first placed row that asks for the same rack, or -1 */
+	bool hard;   /* a row has a hard spread, which an eviction could break */
+	struct sw_tallies {
+		bool kept; /* a row is spread at this level */
+		struct sw_tally *tally;
+		size_t count, room;
+	} by[SW_LEVELS];
+};
+
+struct sw_groups {
+	const struct sw_jobs *jobs;
+	struct sw_group *group, **of_job;
+	size_t count;
+};
+
+/* Starts with no row placed. Borrows the jobs. */
+void sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs);
+
+/* The job's group, or NULL. */
+struct sw_group *sw_groups_of(const struct sw_groups *groups, const struct sw_job *job);
+
+/* Notes that a row has come to a node (+1) or left it (-1). A gang counts at its first node. */
+void sw_groups_count(
+    struct sw_groups *groups, const struct sw_job *job, const struct sw_node *node, int sign);
+
+void sw_groups_free(struct sw_groups *groups);
+
+#endif

@@ -1,0 +1,26 @@
+#include "place/stay.h"
+
+int
+sw_stay_former(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	const struct sw_node *node = sw_fit_node(cluster, &job->lease.place, 0);
+
+	return node == NULL ? -1 : node->pool;
+}
+
+int
+sw_stay_pool(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	int pool = job->pool == NULL ? -1 : sw_cluster_pool(cluster, job->pool);
+
+	return pool != -1 ? pool : sw_stay_former(job, cluster);
+}
+
+bool
+sw_stay_put(const struct sw_job *job, const struct sw_cluster *cluster, enum sw_tenure tenure)
+{
+	if (tenure != SW_STAYS && tenure != SW_DRAINS)
+		return tenure == SW_PINNED;
+	return (job->request || job->gpus == 0) &&
+	    sw_stay_pool(job, cluster) == sw_stay_former(job, cluster);
+}
