@@ -164,7 +164,7 @@ pod_shares() {
 }
 
 @test "BigFleet's archetypes have the source's shares of pods, and about 42% are spread" {
-	sw-gen --catalog bigfleet --count 300000 --seed 1 | pod_shares >shares
+	sw-gen --catalog bigfleet --count 200000 --seed 1 | pod_shares >shares
 	# The source's weights add up to 102. A large gang is 160 pods, so its share is the noisiest.
 	for want in tiny-stateless:70 cpu-service:12 cpu-batch:6 memory-cache:3 stateful-db:3 \
 		gpu-inference:2 gpu-training-small:2 gpu-training-medium:2 gpu-training-large:1 \

@@ -88,7 +88,7 @@ rejects() {
 }
 
 @test "durations are Slurm's, but a bare number is seconds" {
-	tsv 'job|submit|gpus|limit_s' 'a|0|1|90' 'b|0|1|30:00' 'c|0|1|2:00:05' 'd|0|1|1-12' \
+	tsv 'job|submit|gpus|Limit (s)' 'a|0|1|90' 'b|0|1|30:00' 'c|0|1|2:00:05' 'd|0|1|1-12' \
 		'e|0|1|1-00:30' 'f|0|1|2-00:00:01' 'g|0|1|UNLIMITED' >sheet
 	understood sheet limit_s | same 90 1800 7205 129600 88200 172801 ''
 	rejects 'a duration like' 'job,submit,gpus,limit_s\na,0,1,1:75\n'

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "gen/rules.h"
 #include "model/trajectory.h"
 
 #define SHORTEST_ACCORDION_S 1000 /* a shorter job becomes static, as in the paper */
@@ -57,43 +58,12 @@ speedup(const struct sw_archetype *a, int gpus)
 static void
 make_profile(struct sw_job *job, const struct sw_archetype *a)
 {
-	for (size_t i = 0; i < a->profile.count; i++)
-		if (i == 0 || job->mode == SW_GNS ||
-		    (job->mode == SW_ACCORDION && !isnan(a->warmup) && i + 1 == a->profile.count))
-			sw_pairs_add(&job->profile, a->profile.pair[i].batch,
-			    fmax(sw_number_round(
-				     a->profile.pair[i].value / speedup(a, job->gpus), 6),
-				1e-6));
-}
+	sw_rules_profile(&job->profile, a, job->mode);
+	for (size_t i = 0; i < job->profile.count; i++) {
+		double *epoch_s = &job->profile.pair[i].value;
 
-/* Runs at the profile's k-th size up to this epoch. */
-static void
-run_until(struct sw_drawn *row, size_t k, double epoch)
-{
-	sw_trajectory_add(&row->regimes, row->job.profile.pair[k].batch,
-	    fmin(floor(epoch), row->job.epochs) - sw_trajectory_epochs(&row->regimes));
-}
-
-static void
-make_regimes(struct sw_drawn *row, const struct sw_archetype *a, double stretch)
-{
-	const struct sw_job *job = &row->job;
-	size_t k = 0;
-
-	if (job->mode == SW_ACCORDION && job->profile.count > 1) {
-		run_until(row, 0, a->warmup * stretch * job->epochs + 1);
-		for (const struct sw_pair *c = a->critical.pair;
-		     c < a->critical.pair + a->critical.count; c++) {
-			run_until(row, 1, c->batch - 1);
-			run_until(row, 0, c->batch - 1 + c->value);
-		}
-		k = 1;
+		*epoch_s = fmax(sw_number_round(*epoch_s / speedup(a, job->gpus), 6), 1e-6);
 	}
-	for (size_t i = 0;
-	     job->mode == SW_GNS && i < a->doublings.count && k + 1 < job->profile.count; i++)
-		if (a->doublings.pair[i].batch == job->gpus)
-			run_until(row, k++, fmax(1, a->doublings.pair[i].value * stretch));
-	run_until(row, k, job->epochs);
 }
 
 double
@@ -127,5 +97,6 @@ sw_draw_job(struct sw_drawn *row, const struct sw_archetype *a, const struct sw_
 		job->mode = SW_STATIC;
 	make_profile(job, a);
 	job->epochs = fmin(fmax(1, round(duration_s / job->profile.pair[0].value)), SW_MAX_INT);
-	make_regimes(row, a, stretch);
+	sw_rules_regimes(&row->regimes, a,
+	    &(struct sw_rules_job){job->mode, job->gpus, (int)job->epochs, stretch, &job->profile});
 }

@@ -37,7 +37,8 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 	struct sw_gpu_name gpu;
 
 	if (p != NULL && job->place.count == 0 && sw_jobs_cell(jobs, job, "gpus") == NULL)
-		return sw_jobs_fail(jobs, job, e, "place: '%.80s' names no GPU, and no column says that the job needs none", p);
+		return sw_jobs_fail(jobs, job, e,
+		    "place: '%.80s' names no GPU, and no column says that the job needs none", p);
 	if ((transition(job) & 1U << SW_CREATE) && job->gpus != 0 && job->place.count != job->gpus)
 		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d",
 		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus);

@@ -95,11 +95,9 @@ read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
 
 	while ((got = sw_reader_next(r, sw_jobs_add(jobs), &jobs->arena, e)) == 1) {
 		struct sw_job *job = &jobs->job[jobs->count - 1];
-		const char *last = r->cell[r->columns - 1];
 
 		job->line = r->lines.number;
-		job->row = sw_arena_copy(
-		    &jobs->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);
+		job->row = sw_arena_copy(&jobs->arena, r->cell[0], sw_reader_row_size(r));
 
 		size_t first = sw_index_add(&jobs->index, job->name, job->line);
 
@@ -121,14 +119,14 @@ sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct
 
 	*jobs = (struct sw_jobs){0};
 	if (status == 0) {
+		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+			if (c->readers & stage)
+				sw_reader_bind(&r, c->fields);
 		jobs->file = sw_arena_text(&jobs->arena, r.lines.name);
 		jobs->columns = r.columns;
 		jobs->header = sw_arena_alloc(&jobs->arena, r.columns * sizeof *jobs->header);
 		for (size_t c = 0; c < r.columns; c++)
 			jobs->header[c] = sw_arena_text(&jobs->arena, r.header[c]);
-		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
-			if (c->readers & stage)
-				sw_reader_bind(&r, c->fields);
 		status = read_rows(jobs, &r, e);
 	}
 	if (status == 0)

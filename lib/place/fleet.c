@@ -167,6 +167,10 @@ reserve(struct fleet *f, const struct sw_job *job)
 	if (want.pool == -1 || f->waiting[want.pool] != NULL ||
 	    !sw_seek(&f->search, &want, sw_groups_of(&f->groups, job)))
 		return;
+	/* With nothing in its way, it waits by the solver's choice, and must not block the
+	 * solver's. */
+	if (!job->request && f->search.best.cost == 0)
+		return;
 	f->waiting[want.pool] = job;
 	for (size_t i = 0; i < f->search.best.count; i++)
 		sw_site_reserve(&f->site, f->search.best.seat[i].at, job);

@@ -25,7 +25,8 @@ void sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job);
 void sw_truth_resume(
     struct sw_truth *truth, const struct sw_job *job, const struct sw_settings *settings);
 
-/* Logs the epochs that the work so far has completed, for a job that has run up to `now`. */
+/* Logs the epochs that the work so far has completed, for a job that has run at `speed` up to
+ * `now`. */
 void sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double speed);
 
 void sw_truth_free(struct sw_truth *truth);

@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Fleets: the time to plan 50,000 pods, how compact gangs are, and what knowing speeds is worth.
+# shellcheck source=t/bench/common.bash
+. "$(dirname "$0")/common.bash"
+
+heading "A BigFleet snapshot, from sw-predict to sw-lease: processor seconds"
+{
+	tsv 'nodes|rows|pods|placed|seconds|MB|against a tenth'
+	mkdir D
+	for nodes in 500 5000; do
+		sw-gen --catalog bigfleet --count $((nodes * 96 / 10)) --rate 1e8 --seed 2 --nodes $nodes \
+			--write-cluster D/cluster.tsv >D/jobs.tsv
+		seconds=$(cpu_s 3 sw-plan D)
+		sw-plan --keep kept D >/dev/null
+		tsv "$nodes|$(columns gpus pod_gpus place <kept/place.tsv | awk -F '|' '
+			{ n = $2 ? $1 / $2 : 1; pods += n; placed += n * ($3 != "") }
+			END { print NR "|" pods "|" placed }')|$seconds|$(peak_mb sw-plan D)|$(
+			ratio "$seconds" "${before:-$seconds}")"
+		before=$seconds
+	done
+} | align
+
+# Replays a schedule's starts and stops. Prints the share of starts of gangs that took the fewest
+# nodes of 8 that could hold them: as they were placed, and under first-fit.
+compactness() {
+	columns round job place | awk -F '|' -v gpus="$1" '
+	function end_round(    job, i, g, n, last) {
+		for (job in held) if (now[job] != held[job]) {
+			for (g = 0; g < gpus; g++) if (owner[g] == job) owner[g] = ""
+			delete held[job]
+		}
+		for (i = 1; i <= rows; i++) if (!((job = order[i]) in held)) {
+			held[job] = now[job]; width = split(now[job], item, ","); last = -1; n = 0
+			for (g = k = 0; k < width; g++) if (owner[g] == "") {
+				owner[g] = job; k++; n += int(g / 8) != last; last = int(g / 8)
+			}
+			if (width == 1) continue
+			split("", seen); nodes = 0
+			for (k = 1; k <= width; k++) { sub(/:.*/, "", item[k]); nodes += !seen[item[k]]++ }
+			starts++; ours += nodes == int((width + 7) / 8); theirs += n == int((width + 7) / 8)
+		}
+		split("", now); rows = 0
+	}
+	$1 != round { end_round(); round = $1 }
+	{ now[order[++rows] = $2] = $3 }
+	END { end_round(); printf "%d|%.1f%%|%.1f%%\n", starts, 100 * ours / starts, 100 * theirs / starts }'
+}
+
+heading "Starts of gangs on the fewest possible nodes: 1,500 jobs of 1 to 32 GPUs on 32 nodes of 8"
+{
+	tsv 'load|constraints|starts|ours|first-fit'
+	{ tsv 'node|gpus|cpus'; seq 32 | sed 's/.*/n&\t8\t64/'; } >cluster.tsv
+	for load in 0.7 0.95; do
+		sw-gen --count 1500 --gangs 1:50,2:20,4:14,8:10,16:4,32:2 --utilization $load --gpus 256 >none
+		awk -F '\t' -v OFS='\t' '{ print $0, (NR == 1 ? "cpus" : 4 * $3) }' none >cpus
+		for trace in none cpus; do
+			sw-sim --cluster cluster.tsv --schedule schedule.tsv $trace >/dev/null
+			tsv "$load|$trace|$(compactness 256 <schedule.tsv)"
+		done
+	done
+} | align
+
+heading "Average JCT of 300 jobs on 16 GPUs of speed 1 and 16 of speed 2.5, over three seeds"
+{
+	tsv 'load|knowing the speeds|blind|ratio'
+	{ tsv 'node|gpus|type|speed' old{1,2,3,4}'|4|old|1' new{1,2,3,4}'|4|new|2.5'; } >cluster.tsv
+	for load in 0.5 0.8 1.5; do
+		for seed in 1 2 3; do
+			sw-gen --count 300 --utilization $load --gpus 56 --seed $seed >trace.tsv
+			sw-sim --cluster cluster.tsv trace.tsv >aware.tsv
+			sw-sim --cluster cluster.tsv --hide-speeds --label blind trace.tsv >blind.tsv
+			sw-report aware.tsv blind.tsv | columns avg_jct_s
+		done | awk -v OFS='\t' -v offered=$load '{ sum[NR % 2] += $1 / 3 }
+			END { print offered, int(sum[1]), int(sum[0]), sprintf("%.2f", sum[1] / sum[0]) }'
+	done
+} | align

@@ -1,0 +1,37 @@
+#!/usr/bin/env bats
+# sw-report.
+
+load helper
+
+# One GPU. Shared equally, a (100 s) would end at 200 and b (300 s) at 400.
+two_jobs() {
+	tsv 'job|submit|gpus|finish|alone_s|starts|user|run|cluster_gpus|round_s' \
+		"a|0|1|$2|100|1|ann|$1|1|100" "b|0|1|$3|300|2|bob|$1|1|100"
+}
+
+@test "the measures of a run, worked by hand" {
+	two_jobs sjf 100 500 | sw-report >report.tsv
+	columns makespan_s bound_s avg_jct_s p99_jct_s avg_wait_s utilization starts_per_job restarts \
+		<report.tsv | same '500|400|300|500|100|0.8|1.5|1'
+	# b: 500 / (300 x 2); 500 / (300 x 1.2), as a was there for one round of five; 500 / 400.
+	columns worst_rho_static worst_rho_avg worst_rho_share unfair_static unfair_avg unfair_share \
+		<report.tsv | same '0.833333|1.388889|1.25|0|0.5|0.5'
+}
+
+@test "runs stand side by side, also by user and by job" {
+	two_jobs sjf 100 400 >sjf.tsv
+	two_jobs ljf 400 300 >ljf.tsv
+	sw-report sjf.tsv ljf.tsv | columns run avg_jct_s | same 'sjf|250' 'ljf|350'
+	sw-report --by user sjf.tsv ljf.tsv | columns run user worst_rho_share |
+		same 'sjf|ann|0.5' 'sjf|bob|1' 'ljf|ann|2' 'ljf|bob|0.75'
+	sw-report --by job ljf.tsv | columns job rho_static rho_share | same 'a|2|2' 'b|0.5|0.75'
+}
+
+@test "a job with no finish is counted and left out" {
+	two_jobs run 100 '' | sw-report | columns jobs unfinished avg_jct_s | same '2|1|100'
+}
+
+@test "a finish before the submission is refused with its line" {
+	tsv 'job|submit|gpus|finish|alone_s|cluster_gpus' 'a|50|1|40|10|1' >run.tsv
+	refuses "run.tsv:2: finish: 40 is before submit" sw-report run.tsv
+}
