@@ -50,7 +50,7 @@ share() {
 }
 
 @test "a target contention is met under equal sharing, or refused" {
-	sw-gen --count 200 --contention 2 --gpus 16 | sw-sim --gpus 16 --policy gavel --restart 0 |
+	sw-gen --count 200 --gangs 1:1 --contention 2 --gpus 16 | sw-sim --gpus 16 --policy gavel --restart 0 |
 		sw-report | columns avg_jct_s makespan_s | tr '|' / >quotient
 	near "200 * $(cat quotient) / 16" 2 0.05
 	refuses "--contention: 5 jobs on 16 GPUs reach only" sw-gen --count 5 --contention 2 --gpus 16
