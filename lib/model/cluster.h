@@ -41,7 +41,7 @@ struct sw_bay {
 	int nodes, up;
 };
 
-struct sw_level {
+struct sw_tier {
 	int domains;
 	int *first; /* domain d is located[first[d]] to located[first[d + 1] - 1] */
 };
@@ -63,7 +63,7 @@ struct sw_cluster {
 	int gpus, up;             /* all GPUs, and M: those on nodes that are up */
 	int *node_of;             /* by GPU number */
 	struct sw_node **located; /* by zone, rack and name */
-	struct sw_level level[SW_LEVELS];
+	struct sw_tier level[SW_LEVELS];
 	struct sw_index index;
 	struct sw_arena arena;
 };

@@ -70,7 +70,7 @@ sw_cluster_locate(struct sw_cluster *cluster)
 								   : SW_BY_NODE;
 
 		for (int level = 0; level < SW_LEVELS; level++) {
-			struct sw_level *l = &cluster->level[level];
+			struct sw_tier *l = &cluster->level[level];
 
 			l->domains += level >= parts;
 			l->first[l->domains] = (int)i + 1;

@@ -133,7 +133,7 @@ static int
 choose_rack(const struct sw_want *w, const struct sw_group *group)
 {
 	const struct sw_cluster *cluster = w->site->cluster;
-	const struct sw_level *racks = &cluster->level[SW_BY_RACK];
+	const struct sw_tier *racks = &cluster->level[SW_BY_RACK];
 	double most = 0;
 	int best = -1;
 
