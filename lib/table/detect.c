@@ -8,7 +8,7 @@
 #include "table/cells.h"
 #include "table/spelling.h"
 
-enum { MOST_LINES = 100 };
+enum { MOST_LINES = 100, MOST_BYTES = 1 << 20 };
 
 /* One way to read one line. */
 struct reading {
@@ -121,7 +121,7 @@ sw_detect(const char *sample, size_t size, const struct sw_index *names)
 {
 	struct line line[MOST_LINES] = {0};
 	struct sw_cells cells = {0};
-	size_t lines = cut_lines(sample, sample + size, line);
+	size_t lines = cut_lines(sample, sample + (size < MOST_BYTES ? size : MOST_BYTES), line);
 
 	for (size_t i = 0; i < lines; i++)
 		line[i].best = read_best(&cells, &line[i], names);
