@@ -187,6 +187,9 @@ rates() {
 @test "--from table writes the plain form, and leaves the user's own cells alone" {
 	lines 'Jobs' 'Job;Submit;GPUs;Limit (s);x_Cost' 'a;1970-01-02;2;1:00:00;1,5' | imports --from table
 	tr '\t' '|' <out | same 'job|submit|gpus|limit_s|x_Cost' 'a|86400|2|3600|1,5'
+	lines 'run;utilization;avg_jct_s;priority_class;partition;note' 'a;0,75;1,500;-1;1,2;1,5' 'b;1;2,5;0;;no' |
+		imports --from table
+	sed 1d out | tr '\t' '|' | same 'a|0.75|1.500|-1|1,2|1,5' 'b|1|2.5|0||no'
 	for table in "$ROOT"/examples/snapshot/*.tsv "$ROOT"/examples/*.tsv; do
 		sw-import --from table "$table" | diff <(grep -v '^#' "$table") -
 	done

@@ -6,6 +6,8 @@
 
 #include "model/columns.h"
 #include "model/leases.h"
+#include "report/run.h"
+#include "table/mend.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -30,9 +32,9 @@ static void
 learn(struct known *known, const struct sw_field *fields)
 {
 	for (; fields->name != NULL; fields++) {
+		double most = fields->type == SW_INT ? SW_MAX_INT : DBL_MAX;
 		struct sw_field f = {fields->name, fields->type == SW_WORD ? SW_NAME : fields->type,
-		    fields->type == SW_PAIRS ? offsetof(struct scratch, pairs) : 0, 0,
-		    fields->type == SW_INT ? SW_MAX_INT : DBL_MAX};
+		    fields->type == SW_PAIRS ? offsetof(struct scratch, pairs) : 0, -most, most};
 
 		if (sw_index_add(&known->names, f.name, known->count) != known->count)
 			continue;
@@ -45,13 +47,14 @@ learn(struct known *known, const struct sw_field *fields)
 static void
 learn_all(struct known *known)
 {
-	static const struct sw_field others[] = {
-	    {"regimes", SW_PAIRS}, {"node", SW_NAME}, {"key", SW_NAME}, {"value", SW_TEXT}, {0}};
+	static const struct sw_field others[] = {{"regimes", SW_PAIRS}, {"node", SW_NAME},
+	    {"key", SW_NAME}, {"value", SW_TEXT}, {"parent", SW_NAME}, {"usage", SW_REAL}, {0}};
 
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		learn(known, c->fields);
 	learn(known, sw_epoch_fields);
 	learn(known, sw_lease_fields);
+	learn(known, sw_fate_fields);
 	learn(known, others);
 }
 
@@ -77,6 +80,41 @@ read_cells(struct sw_reader *r, char **text, struct sw_error *e)
 	}
 	sw_pairs_free(&scratch.pairs);
 	return got;
+}
+
+/*
+ * Any other column of ours, such as a metric's, loses its decimal commas if it holds nothing but
+ * numbers.
+ */
+static void
+mend_other_columns(const struct sw_reader *r, const struct known *known, char *text)
+{
+	struct column {
+		bool is_text, certain;
+	} *column = sw_alloc(r->columns, sizeof *column);
+	struct sw_mended m = {0};
+
+	for (size_t c = 0; c < r->columns; c++)
+		column[c].is_text = strncmp(r->header[c], "x_", 2) == 0 ||
+		    sw_index_find(&known->names, r->header[c]) != SW_NONE ||
+		    sw_mend_is_list(&(struct sw_field){r->header[c], SW_NAME});
+	for (int pass = 0; pass < 2; pass++) {
+		char *cell = text;
+
+		for (size_t i = 0; i < r->rows * r->columns; i++, cell += strlen(cell) + 1) {
+			struct column *c = &column[i % r->columns];
+
+			if (c->is_text || cell[0] == '\0')
+				continue;
+			sw_mend(&m, &(struct sw_field){.type = SW_REAL}, cell);
+			c->is_text = !m.is_number || m.mark == '.';
+			c->certain |= m.mark == ',' && !sw_marks_is_doubtful(m.text);
+			if (pass == 1 && m.mark == ',' && c->certain)
+				*strchr(cell, ',') = '.';
+		}
+	}
+	free(m.text);
+	free(column);
 }
 
 static int
@@ -118,8 +156,10 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 		sw_reader_bind(&r, known.field);
 		status = read_cells(&r, &text, e);
 	}
-	if (status == 0)
+	if (status == 0) {
+		mend_other_columns(&r, &known, text);
 		status = write_cells(&r, text, e);
+	}
 	sw_reader_close(&r);
 	sw_index_free(&known.names);
 	free(known.field);

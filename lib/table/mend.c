@@ -30,9 +30,11 @@ sw_mend_is_missing(const char *text)
 bool
 sw_mend_is_list(const struct sw_field *field)
 {
+	static const char *const names[] = {
+	    "place", "types", "partition", "nodelist", "tres", NULL};
+
 	return field->type == SW_PAIRS ||
-	    (field->type == SW_NAME && field->name != NULL &&
-		(strcmp(field->name, "place") == 0 || strcmp(field->name, "types") == 0));
+	    (field->name != NULL && find_word(names, field->name) != NULL);
 }
 
 static void
@@ -90,7 +92,7 @@ void
 sw_mend(struct sw_mended *mended, const struct sw_field *field, const char *text)
 {
 	bool is_list = sw_mend_is_list(field);
-	bool is_text = field->type == SW_TEXT || (field->type == SW_NAME && !is_list);
+	bool is_text = !is_list && (field->type == SW_TEXT || field->type == SW_NAME);
 	size_t length = field->type == SW_TEXT ? strlen(text) : sw_spelling_trim(&text);
 	const char *word;
 
