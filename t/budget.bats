@@ -43,6 +43,22 @@ active() {
 	grep -qx 'j2|1' got
 }
 
+@test "GPUs that cannot be taken back count against their account before they are used" {
+	tsv 'job|account|gpus|status|preemptible|attained_s|remaining_s' 'j1|a|4|active|yes|60|9000' \
+		'j2|b|1|active|no|0|9000' >jobs.tsv
+	weights | same 'j1|1' 'j2|0.25'
+	sed -i 's/yes/no/' jobs.tsv
+	weights >got
+	holds "$(sed -n 's/j1|//p' got) < 1e-3"
+	grep -qx 'j2|1' got
+}
+
+@test "a tree of only the root gives each user one share" {
+	tsv account root >accounts.tsv
+	active 'j1||u|' 'j2||v|' 'j3||v|'
+	weights | same 'j1|1' 'j2|0.5' 'j3|0.5'
+}
+
 @test "the children of an account whose shares are parent compete with its siblings" {
 	tsv 'account|parent|shares' 'a||1' 'p||parent' 'b|p|2' >accounts.tsv
 	active 'j1|a||' 'j2|b||'

@@ -33,5 +33,5 @@ contest() {
 	sw-sim --gpus 32 --round 360 --accounts accounts.tsv --schedule schedule.tsv "$@" trace.tsv >/dev/null
 	columns round job place <schedule.tsv | awk -F '|' -v end=$((HORIZON_S / 360)) '
 		$1 < end { held[substr($2, 1, 1)] += split($3, gpu, ",") }
-		END { printf "%.3f\n", held["a"] / held["b"] }'
+		END { if (held["b"]) printf "%.3f\n", held["a"] / held["b"]; else print "b gets none" }'
 }

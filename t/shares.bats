@@ -10,10 +10,18 @@ load shares
 	done
 }
 
+@test "so they do if no job may be preempted" {
+	for jobs in '100 28800 1' '1000 2880 1'; do
+		near "$(contest 3 "$jobs" --preemptible-share 0)" 3 0.1
+	done
+}
+
 @test "splitting work tenfold, or lying tenfold about its length, gains at most 10%" {
-	honest=$(contest 1 '100 28800 1')
-	for jobs in '1000 2880 1' '100 28800 0.1' '100 28800 10'; do
-		ratio=$(contest 1 "$jobs")
-		holds "$ratio / (1 + $ratio) <= 1.1 * $honest / (1 + $honest)"
+	for share in 0 1; do
+		honest=$(contest 1 '100 28800 1' --preemptible-share $share)
+		for jobs in '1000 2880 1' '100 28800 0.1' '100 28800 10'; do
+			ratio=$(contest 1 "$jobs" --preemptible-share $share)
+			holds "$ratio / (1 + $ratio) <= 1.1 * $honest / (1 + $honest)"
+		done
 	done
 }

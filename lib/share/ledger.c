@@ -129,8 +129,9 @@ sw_ledger_stray(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 #define GAIN 0.5
 #define BEND 4.0
 #define STEP 100.0
-#define RANGE 500.0 /* from the largest weight to the least, which keeps every bid a number */
-#define TILT 2.0    /* for having had none of the past usage, rather than all of it */
+#define RANGE 500.0     /* from the largest weight to the least, which keeps every bid a number */
+#define AHEAD_S 86400.0 /* forecasts may be far too long, and would put repayment off */
+#define TILT 2.0        /* for having had none of the past usage, rather than all of it */
 
 static int
 by_credit(const void *pa, const void *pb)
@@ -138,9 +139,30 @@ by_credit(const void *pa, const void *pb)
 	const struct sw_rival *a = *(struct sw_rival *const *)pa,
 			      *b = *(struct sw_rival *const *)pb;
 
-	if (a->assoc->credit_s != b->assoc->credit_s)
-		return a->assoc->credit_s < b->assoc->credit_s ? 1 : -1;
+	if (a->credit_s != b->credit_s)
+		return a->credit_s < b->credit_s ? 1 : -1;
 	return sw_assoc_order(a->assoc, b->assoc);
+}
+
+/*
+ * GPUs that cannot be taken back go on running up debt. So each child is judged by the credit that
+ * it will have if they stay as they are divided now, for as long as they have left on average.
+ * Otherwise whoever is owed would take every GPU that comes free, and overshoot.
+ */
+static void
+look_ahead(const struct sw_rival *parent)
+{
+	double shares = 0,
+	       ahead_s = parent->pinned > 0 ? fmin(parent->pinned_s / parent->pinned, AHEAD_S) : 0;
+
+	for (size_t k = 0; k < parent->children; k++)
+		shares += parent->child[k]->shares;
+	for (size_t k = 0; k < parent->children; k++) {
+		struct sw_rival *r = parent->child[k];
+
+		r->credit_s = r->assoc->credit_s +
+		    (parent->pinned * r->shares / shares - r->pinned) * ahead_s;
+	}
 }
 
 /* Gives the children their bits. The best of them gets its parent's. */
@@ -152,12 +174,13 @@ weigh_children(const struct sw_rival *parent, double round_s)
 	double gpus = parent->gpus / (double)n, usage = 0, behind = 0, best = -INFINITY;
 	double worth_s = round_s * fmax(gpus, parent->demand / (double)parent->jobs);
 
+	look_ahead(parent);
 	sw_sort(child, n, sizeof(struct sw_rival *), by_credit);
 	for (size_t k = 0; k < n; k++)
 		usage += child[k]->assoc->usage;
 	for (size_t k = 0; k < n; k++) {
 		const struct sw_assoc *a = child[k]->assoc;
-		double gap = k == 0 ? 0 : (child[k - 1]->assoc->credit_s - a->credit_s) / worth_s;
+		double gap = k == 0 ? 0 : (child[k - 1]->credit_s - child[k]->credit_s) / worth_s;
 
 		behind += fmin(GAIN * gap * (1 + gap / BEND), STEP);
 		child[k]->gpus = gpus;

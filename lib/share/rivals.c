@@ -57,6 +57,8 @@ sum_up(struct sw_rival *rival, struct sw_tree *tree)
 		parent->jobs += rival[i].jobs;
 		parent->demand += rival[i].demand;
 		parent->held += rival[i].held;
+		parent->pinned += rival[i].pinned;
+		parent->pinned_s += rival[i].pinned_s;
 	}
 	rival[0].assoc = &tree->assoc[0];
 }
@@ -98,6 +100,10 @@ sw_rivals_gather(struct sw_rivals *rivals, struct sw_tree *tree, const struct sw
 		r->demand += job->gpus;
 		r->held += job->place.count > 0 ? job->gpus : 0;
 		r->weight += job->weight;
+		if (!job->preemptible && job->attained_s > 0) {
+			r->pinned += job->gpus;
+			r->pinned_s += job->gpus * fmax(job->remaining_s, 0);
+		}
 	}
 	free(member);
 	sum_up(rivals->by_assoc, tree);

@@ -15,8 +15,10 @@ struct sw_rival {
 	double shares;       /* above 0 */
 	double demand, held; /* GPUs of its active jobs, and of those with a place */
 	double weight;       /* the sum of those jobs' own */
+	double pinned,
+	    pinned_s; /* GPUs that it cannot be made to give up, and their time to come */
 
-	double gpus, bits, shares_on; /* for the ledger to work in */
+	double gpus, bits, shares_on, credit_s; /* for the ledger to work in */
 };
 
 struct sw_rivals {
