@@ -102,6 +102,10 @@ starts() {
 		sw-sim --gpus 4 --policy slurm --qos "$ROOT/examples/slurm/qos.txt" trace.tsv
 }
 
+@test "under the slurm policy a job without GPUs does not queue" {
+	printf '%s\n' 'a|0|3|u|||900' 'b|1|4|u|||100' 'c|2|0|u|||100' | starts | same 'a|0|1' 'b|900|1' 'c|2|1'
+}
+
 @test "the slurm policy keeps a job to its type" {
 	tsv 'job|submit|gpus|types|profile|regimes' 'a|0|6|v100|1:100|1:1' 'b|0|2|v100|1:100|1:1' 'c|1|8||1:100|1:1' |
 		sw-sim --cluster cluster.tsv --policy slurm --round 1 --restart 0 | columns job start |

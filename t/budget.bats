@@ -24,9 +24,9 @@ active() {
 	weights | same 'j1|1' 'j2|0.1875' 'j3|0.0625'
 }
 
-@test "a job that is not active keeps its weight and takes none from the others" {
-	tsv 'job|account|weight|gpus|status' 'j1|a||1|active' 'j2|a|7|1|finished' >jobs.tsv
-	weights | same 'j1|1' 'j2|7'
+@test "a job that is not active, or has no GPUs, keeps its weight and takes none from the others" {
+	tsv 'job|account|weight|gpus|status' 'j1|a||1|active' 'j2|a|7|1|finished' 'j3|a|5|0|active' >jobs.tsv
+	weights | same 'j1|1' 'j2|7' 'j3|5'
 }
 
 @test "past usage lowers a weight" {

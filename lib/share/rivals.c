@@ -24,7 +24,7 @@ sw_rivals_member(struct sw_tree *tree, size_t account, const char *user)
 	return i != SW_NONE ? i : sw_tree_graft(tree, account, name, user);
 }
 
-/* Each active job's association, or SW_NONE. The tree may grow. */
+/* The association of each active job with GPUs, or SW_NONE. The tree may grow. */
 static size_t *
 find_members(struct sw_tree *tree, const struct sw_jobs *jobs)
 {
@@ -33,7 +33,7 @@ find_members(struct sw_tree *tree, const struct sw_jobs *jobs)
 	for (size_t j = 0; j < jobs->count; j++) {
 		const struct sw_job *job = &jobs->job[j];
 
-		member[j] = job->status != SW_ACTIVE
+		member[j] = job->status != SW_ACTIVE || job->gpus == 0
 		    ? SW_NONE
 		    : sw_rivals_member(
 			  tree, sw_rivals_account(tree, job), job->user ? job->user : SW_OTHERS);

@@ -24,7 +24,7 @@ struct sw_rival {
 struct sw_rivals {
 	struct sw_rival **order; /* the root, then parents before their children */
 	size_t count;
-	struct sw_rival **of_job; /* its user's; NULL for a job that is not active */
+	struct sw_rival **of_job; /* its user's; NULL for one that is not active or has no GPUs */
 	struct sw_rival *by_assoc;
 };
 

@@ -306,7 +306,7 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
 		struct sw_queued *q = &c->entry[sim->id[i]].job;
 
-		if (jobs->job[i].request)
+		if (jobs->job[i].request || jobs->job[i].gpus == 0)
 			continue;
 		if (count == 0)
 			sw_fairshare(&c->tree, &c->rule);
