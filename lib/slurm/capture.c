@@ -352,12 +352,8 @@ sw_capture_events(struct sw_capture *c, const char *folder)
 			continue;
 
 		const char *path = sw_arena_printf(&c->arena, "%s/%s", folder, job->id);
-		struct sw_watched *watched =
-		    job->phase == SW_SLURM_RUNNING ? sw_watch_add(&c->watch, path) : NULL;
 
 		sw_events_read(&row->events, path, (uid_t)job->uid, c->now);
-		if (watched != NULL)
-			watched->batch = sw_events_batch(&row->events);
 		if (row->events.complaint.text[0] != '\0' && job->phase != SW_SLURM_ENDED)
 			sw_notes_add(
 			    &c->notes, job->name, SW_WARNING, "%s", row->events.complaint.text);
@@ -373,6 +369,5 @@ sw_capture_free(struct sw_capture *c)
 	}
 	free(c->row);
 	sw_notes_free(&c->notes);
-	sw_watch_free(&c->watch);
 	sw_arena_free(&c->arena);
 }

@@ -4,7 +4,6 @@
 
 #include "live/events.h"
 #include "live/notes.h"
-#include "live/watch.h"
 #include "slurm/census.h"
 
 /* A job that has or wants GPUs. */
@@ -29,7 +28,6 @@ struct sw_capture {
 	struct sw_captured *row;
 	size_t count, room;
 	struct sw_notes notes;
-	struct sw_watch watch;
 	struct sw_arena arena;
 };
 

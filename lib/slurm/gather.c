@@ -52,12 +52,16 @@ began_again(const struct sw_events *events)
 static void
 choose_forecast(struct sw_capture *c, struct sw_captured *row, struct sw_room *room, bool covered)
 {
+	bool mixed = sw_nodes_must_mix(room->nodes, row->source);
 	bool cramped = covered && sw_room_cramps(room, row->source);
 
 	if (cramped)
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
 		    "enough GPUs are free, but not with the nodes, CPUs or memory that it needs");
-	if (covered && !cramped)
+	if (mixed)
+		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
+		    "the plan leaves it out, but Slurm can start it on GPUs of several types");
+	if (covered && !cramped && !mixed)
 		row->expected_start = NAN;
 	else
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE, "%s",
@@ -131,8 +135,9 @@ sw_slurm_gather(struct sw_state *state, struct sw_mandate *mandate, double now, 
 		apply_mandate(&c, &c.row[i], &room, mandate);
 	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[mandate->level],
 	    meaning[mandate->level]);
-	if (sw_watch_write(&c.watch, sw_arena_printf(&c.arena, "%s/watch.tsv", out), e) == 0)
-		status = sw_capture_write(&c, out, e);
+	/* There is no watch.tsv: a job must not be able to make rounds query Slurm without pause.
+	 */
+	status = sw_capture_write(&c, out, e);
 out:
 	sw_room_free(&room);
 	sw_capture_free(&c);

@@ -60,8 +60,7 @@ sw_mandate_write(const struct sw_mandate *mandate, struct sw_state *state, struc
 {
 	const char *events = sw_mandate_events(mandate, state);
 
-	/* Anybody may add a file, but neither list nor remove those of others. */
-	if (mkdir(events, 0700) == 0 ? chmod(events, 01733) == -1 : errno != EEXIST)
+	if (mkdir(events, 0700) == 0 ? chmod(events, SW_EVENTS_MODE) == -1 : errno != EEXIST)
 		return sw_files_fail(events, e);
 	return sw_keys_write(sw_mandate_fields, sw_state_path(state, "executor.tsv"), mandate, e);
 }

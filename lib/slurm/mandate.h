@@ -7,6 +7,9 @@
 
 enum sw_level { SW_LEVEL_REPORT, SW_LEVEL_ADVISORY, SW_LEVEL_PREEMPT };
 
+/* Anybody may add an event file, but neither list nor remove those of others. */
+enum { SW_EVENTS_MODE = 01733 };
+
 extern const char *const sw_level_words[];
 
 struct sw_mandate {

@@ -212,10 +212,13 @@ name_pools(struct sw_nodes *n)
 	for (size_t b = 0; b < n->banks; b++)
 		if (parent[b] == b && sw_index_add(&types, type_word(&n->bank[b]), b) != b)
 			sw_index_add(&split, type_word(&n->bank[b]), b);
+	for (size_t b = 0; b < n->banks; b++)
+		n->bank[root_of(parent, b)].pool_gpus += n->bank[b].gpus;
 	for (size_t b = 0; b < n->banks; b++) {
 		const char *type = type_word(&n->bank[b]);
 		const char *partitions = n->node[n->bank[root_of(parent, b)].node].partitions;
 
+		n->bank[b].pool_gpus = n->bank[root_of(parent, b)].pool_gpus;
 		n->bank[b].pool = sw_index_find(&split, type) == SW_NONE
 		    ? type
 		    : sw_arena_printf(
@@ -287,6 +290,21 @@ sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_j
 
 	return (job->type == NULL || sw_name_order(job->type, b->type) == 0) &&
 	    sw_lists_meet(job->partition, nodes->node[b->node].partitions);
+}
+
+bool
+sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
+{
+	int gpus = 0;
+
+	for (size_t b = 0; b < nodes->banks; b++) {
+		if (!sw_nodes_suit(nodes, b, job))
+			continue;
+		if (nodes->bank[b].pool_gpus >= job->gpus)
+			return false;
+		gpus += nodes->bank[b].gpus;
+	}
+	return gpus >= job->gpus;
 }
 
 int

@@ -10,7 +10,7 @@ struct sw_bank {
 	const char *type; /* or NULL */
 	const char *pool; /* the type, or TYPE@PARTITION where partitions keep its nodes apart */
 	size_t node;
-	int gpus, used;
+	int gpus, used, pool_gpus;
 };
 
 struct sw_machine {
@@ -53,6 +53,9 @@ double sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *jo
 
 /* Whether the bank is in one of the job's partitions, and of a type that it accepts. */
 bool sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_job *job);
+
+/* Whether there are enough GPUs for the job, but in no one pool. */
+bool sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
 
 /* Sets *numbers to a new array of the nodes with GPUs in a host list. The caller frees it. */
 int sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,

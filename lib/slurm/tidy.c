@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "slurm/census.h"
+#include "slurm/mandate.h"
 
 void
 sw_tidy_events(const char *folder, const struct sw_jobs *jobs)
@@ -18,6 +19,11 @@ sw_tidy_events(const char *folder, const struct sw_jobs *jobs)
 
 	if (dir == NULL)
 		return;
+	if (fstat(dirfd(dir), &status) == -1 || status.st_uid != geteuid() ||
+	    (status.st_mode & 01777) != SW_EVENTS_MODE) {
+		closedir(dir);
+		return;
+	}
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const char *id = sw_jobs_cell(jobs, job, "slurm_id");
 

@@ -6,7 +6,8 @@
 
 /*
  * Removes the files that are named like a job, and unchanged for a day, but for those of the
- * unfinished jobs among these. It does what it can, and cannot fail.
+ * unfinished jobs among these. It cannot fail, and leaves a folder alone unless the planner made
+ * it.
  */
 void sw_tidy_events(const char *folder, const struct sw_jobs *jobs);
 

@@ -166,6 +166,42 @@ priorities() {
 	priorities | awk -v long="$long" '$2 != 0 && $1 != long' | same
 }
 
+@test "a job that the plan cannot place keeps the first place that Slurm gave it" {
+	init --level advisory
+	contest
+	wide=$(submit carol --gpus 14)
+	round
+	lab squeue -h -t pending -S -Q -o %i | head -1 | same "$wide"
+	as carol sw-why state "$wide" | grep -q 'Slurm can start it on GPUs of several types'
+}
+
+@test "old event files are removed, but only from the planner's own folder" {
+	init
+	running "$(submit alice --gpus 1 | tee id)"
+	as planner mkdir -m 1777 scratch
+	as alice touch -d '2 days ago' {state/events,scratch}/{999999,notes,"$(<id)"}
+	round
+	ls state/events >left
+	same "$(<id)" notes <left
+	as planner sw-exec-slurm set state --events "$PWD/scratch"
+	round
+	[ -e scratch/999999 ]
+}
+
+@test "while Slurm is down a round fails, and afterwards rounds go on" {
+	init --level advisory --call-timeout 2
+	contest
+	round
+	lab_controller stop
+	refuses "no answer in 2 s" round
+	says "the last round failed" as bob sw-status state
+	lab_controller start
+	as planner sw-exec-slurm set state --call-timeout 60
+	round
+	as planner sw-exec-slurm undo state
+	priorities | awk '{ print $2 }' | same 0 0 0 0
+}
+
 @test "names and comments change nothing" {
 	init --level advisory
 	contest --comment 'sw: epochs=3'

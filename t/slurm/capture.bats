@@ -164,3 +164,23 @@ capture() {
 	run_s=$(lab sacct -nPX -j "$job" -o ElapsedRaw)
 	rows "$job" gpus outcome run_s model <snap/jobs.tsv | same "2|failed|$run_s|a|b"
 }
+
+@test "a cluster without GPU accounting or multifactor priority can be reported on, and no more" {
+	lab_controller stop
+	sed -i '/^AccountingStorageTRES/d; /^Priority/d; /^PrivateData/d; /TRESBilling/d; s/ \\$//' \
+		"$LAB/etc/slurm.conf"
+	printf '%s\n' PriorityType=priority/basic JobRequeue=0 KillWait=0 >>"$LAB/etc/slurm.conf"
+	lab_controller start
+	init
+	grep -q 'advice: .* add gres/gpu to AccountingStorageTRES' advice
+	grep -q 'advice: .* set JobRequeue=1' advice
+	refuses "needed: levels advisory and preempt need SiteFactor" \
+		as planner sw-exec-slurm set state --level advisory
+	refuses "needed: a preempted job has only 0 s" as planner sw-exec-slurm check state --level preempt
+
+	a=$(submit alice --gres gpu:a100:3 -N 2)
+	running "$a"
+	b=$(submit bob --gpus a100:5)
+	round
+	columns job gpus finish <state/latest/jobs.tsv | grep '|$' | same "$a|6|" "$b|5|"
+}
