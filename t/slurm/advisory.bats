@@ -233,7 +233,8 @@ priorities() {
 	counted_round
 	mv calls few
 	lab scancel -u alice
-	flood 1000
+	flood 100
+	submit carol --gpus 2 --array 1-900
 	counted_round
 	columns job finish <state/latest/jobs.tsv | grep -c '|$' >count
 	holds "$(<count) >= 1000"

@@ -127,6 +127,13 @@ capture() {
 	rows "$job" place <snap/leases.tsv | same node4:0
 }
 
+@test "the page's example runs" {
+	running "$(submit alice --gpus 2)"
+	sed -n 's/\\e/\\/g; s/^% //p' "$ROOT/man/sw-capture.1" >example
+	as bob sh -e example
+	columns preemptible <if/jobs.tsv | sort -u | same yes
+}
+
 @test "a folder that holds something else is left alone" {
 	as bob mkdir snap
 	echo mine >snap/jobs.tsv

@@ -216,13 +216,17 @@ round_dies() {
 
 @test "a job that needs one node gets it, though the plan frees GPUs on two" {
 	init --level preempt
-	jobs=("$(willing --gres gpu:v100:2 -w node3 -t 1-0)" "$(willing --gres gpu:v100:2 -w node4 -t 6-0)"
-		"$(willing --gres gpu:v100:2 -w node3 -t 5-0)")
+	jobs=()
+	for node in node3 node4 node3; do
+		jobs+=("$(willing --gres gpu:v100:2 -w $node)")
+	done
 	settled "${jobs[@]}"
 	short=$(urgent --gres gpu:v100:4)
-	round
-	results "$short" | same 'create|done'
-	columns job action <state/latest/actions.tsv | grep -qx "${jobs[1]}|lapse"
+	as planner sw-round state | columns job action | grep -qx "$short|create"
+	tsv 'job|action|place' "${jobs[0]}|lapse|" "${jobs[1]}|lapse|" "$short|create|" \
+		>state/latest/actions.tsv
+	as planner sw-exec-slurm act state state/latest/actions.tsv >answer
+	columns job action result <answer | grep -qx "$short|create|done"
 	restarts "${jobs[@]}" | same '1 0 1'
 }
 
