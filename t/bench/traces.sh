@@ -33,12 +33,10 @@ compare() {
 		row 'declared|shockwave' "${gpus[@]}"
 		"${import[@]}" --preemptible no >trace.tsv
 		row 'neither|shockwave' "${gpus[@]}"
-		{ tsv account && columns account <trace.tsv | sort -u; } >accounts.tsv
-		row 'neither|shockwave, equal shares' "${gpus[@]}" --accounts accounts.tsv
 		row 'neither|tiresias' "${gpus[@]}" --policy tiresias
 		row 'neither|slurm' "${gpus[@]}" --policy slurm
 	} | align
 }
 
 compare helios helios-venus-2vc-2020-09.csv 176
-compare philly "${SW_PHILLY:-philly-all.csv.gz}" 512
+compare philly philly-all.csv.gz 512
