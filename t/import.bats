@@ -56,6 +56,12 @@ lines() {
 	grep -q 'a part of a GPU is rounded up' said
 }
 
+@test "a spreadsheet's day numbers are not taken for seconds" {
+	lines submit,gpus,run_s 46083.375,1,60 46083.3819444444,1,60 >in.csv
+	refuses '--map submit=submit:d' sw-import --from csv in.csv
+	sw-import --from csv --map submit=submit:d in.csv | columns submit | same 0 600
+}
+
 @test "a column that is missing names the option, and no usable row is an error" {
 	lines submit,num_gpus,run_s 0,1,0 >in.csv
 	refuses 'name it with --map gpus=num_gpus' sw-import --from csv in.csv

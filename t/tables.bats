@@ -111,6 +111,7 @@ rejects() {
 	rejects "sheet:2: submit: '1.234' is ambiguous" 'job;submit;gpus\na;1.234;1\n'
 	rejects "'1.234' is ambiguous" 'job\tsubmit\tgpus\na\t1.234\t1\nb\t2,5\t1\n'
 	rejects "sheet:3: submit: '1.200' is ambiguous" 'job\tsubmit\tgpus\na\t600\t1\nb\t1.200\t1\n'
+	rejects "sheet:5: submit: '1.109' is ambiguous" 'job,submit,gpus\na,0,1\nb,92,1\nc,641,1\nd,1.109,1\ne,2.138,1\n'
 	rejects 'thousands separators' 'job;submit;gpus\na;1.234,5;1\n'
 	rejects 'a cell that holds a comma needs quotes' 'job,submit,gpus,user\na,90,5,1,\n'
 }

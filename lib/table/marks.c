@@ -40,21 +40,43 @@ keep_first(struct sw_doubt *doubt, const char *column, const char *number, char 
 	memcpy(doubt->number, number, strlen(number) + 1);
 }
 
+static void
+note_order(struct sw_column_marks *column, const char *number)
+{
+	long value = 0;
+
+	for (; *number != '\0'; number++)
+		if (*number != '.')
+			value = 10 * value + (*number - '0');
+	column->falls |= value < column->last;
+	column->drops |= value >= 1000 && column->last < 1000 && value < 1000 * column->last;
+	column->last = value;
+}
+
 void
 sw_marks_note(struct sw_marks *marks, struct sw_column_marks *column, const char *number, char mark,
     size_t line)
 {
 	struct sw_mark *seen = mark == ',' ? &marks->comma : &marks->point;
+	const char *name = column->field->name;
 	size_t whole = count_digits(number);
 
-	if (number[whole] == '\0') {
-		*(whole > 3 ? &column->large : &column->small) = true;
-	} else if (sw_marks_is_doubtful(number)) {
-		keep_first(&seen->first, column->field->name, number, mark, line);
-		if (mark == '.' && number[whole + 3] == '0')
-			keep_first(&column->padded, column->field->name, number, mark, line);
-	} else if (number[whole] == '.') {
-		seen->certain = true;
+	if (number[whole] == '\0' && whole > 3) {
+		column->large = true;
+	} else if (number[whole] == '\0') {
+		column->small++;
+		note_order(column, number);
+	} else if (!sw_marks_is_doubtful(number)) {
+		seen->certain |= number[whole] == '.';
+	} else {
+		keep_first(&seen->first, name, number, mark, line);
+		if (mark != '.')
+			return;
+		column->doubtful++;
+		note_order(column, number);
+		keep_first(&column->first, name, number, mark, line);
+		if (number[whole + 3] == '0')
+			keep_first(&column->padded, name, number, mark, line);
 	}
 }
 
@@ -76,15 +98,18 @@ sw_marks_doubt(const struct sw_marks *marks, char separator)
 
 /*
  * Times such as 0, 600 and 1.200 count in thousands: a program that pads its fractions would have
- * written 600.000, and one that does not, 1.2.
+ * written 600.000, and one that does not, 1.2. So do moments that are in order only when read so.
  */
 const struct sw_doubt *
 sw_marks_column_doubt(const struct sw_marks *marks, const struct sw_column_marks *column)
 {
-	bool is_time = column->field->type == SW_TIME || column->field->type == SW_SECONDS;
+	enum sw_type type = column->field->type;
 
-	return is_time && column->padded.line != 0 && column->small && !column->large &&
-		!marks->point.certain
-	    ? &column->padded
-	    : NULL;
+	if ((type != SW_TIME && type != SW_SECONDS) || column->small == 0 || column->large ||
+	    marks->point.certain)
+		return NULL;
+	if (type == SW_TIME && column->small >= 3 && column->doubtful >= 2 && column->drops &&
+	    !column->falls)
+		return &column->first;
+	return column->padded.line != 0 ? &column->padded : NULL;
 }

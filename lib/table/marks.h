@@ -22,8 +22,13 @@ struct sw_marks {
 /* The same for one of its columns. Set the field, and zero the rest. */
 struct sw_column_marks {
 	const struct sw_field *field;
-	bool small, large;      /* it has numbers without a mark: under 1000, and not */
-	struct sw_doubt padded; /* the first like 1.200, which ends with a needless 0 */
+	size_t small, doubtful; /* its numbers without a mark and under 1000, and like 1.234 */
+	bool large;             /* it has a larger one without a mark */
+	struct sw_doubt first;  /* like 1.234 */
+	struct sw_doubt padded; /* like 1.200, which ends with a needless 0 */
+	long last;              /* the last of either kind, read without its point */
+	bool falls;             /* read so, one was less than that before it */
+	bool drops;             /* read as a fraction, the first doubtful one was */
 };
 
 /* Each number here is written with a point, whichever mark it had. */
