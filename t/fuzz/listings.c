@@ -13,7 +13,8 @@ fuzz_parse(struct fuzz_input *in)
 	struct sw_batch queue = {0};
 	struct sw_error e;
 
-	sw_sshare_load(&tree, path, NULL, second, &e);
+	sw_sshare_load(&tree,
+	    &(struct sw_tree_source){.sshare = path, .assoc = second, .follow_ties = true}, &e);
 	sw_tree_free(&tree);
 	sw_qos_read(&qos, path, &e);
 	sw_qos_free(&qos);
