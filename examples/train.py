@@ -7,6 +7,8 @@
 For a job of your own, take report(), save(), must_stop() and the loop in train().
 """
 
+# mypy: allow-untyped-calls
+
 import argparse
 import contextlib
 import os

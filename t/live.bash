@@ -39,6 +39,7 @@ submit() {
 # shellcheck disable=SC2016,SC2034
 IDLE='echo $$ $PPID >$SW_JOB.new; mv $SW_JOB.new $SW_JOB.pids; exec sleep 300'
 
+# shellcheck disable=SC2120 # most rounds have no options
 round() {
 	sw-round --act "$@" box
 }

@@ -117,7 +117,9 @@ records() {
 	box 1 --replan lazy --window 3
 	submit a "$IDLE" --limit 9000 --preemptible
 	now=$(($(date +%s) + 1))
-	for later in 0 100 200; do round --now $((now + later)); done
+	round --now $now
+	sw-round --now $((now + 100)) box
+	round --now $((now + 200))
 	columns now <box/latest/next-plan.tsv | same $now
 	round --now $((now + 300))
 	columns now <box/latest/next-plan.tsv | same $((now + 300))

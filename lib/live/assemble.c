@@ -117,7 +117,7 @@ bring_tables(const struct sw_assembly *a, struct sw_error *e)
 	const struct {
 		const char *name, *folder, *source;
 	} table[] = {{"accounts", a->state->dir, "accounts"}, {"usage", latest, "next-usage"},
-	    {"usage", latest, "usage"}, {"plan", latest, "next-plan"}};
+	    {"usage", latest, "usage"}, {"plan", latest, "next-plan"}, {"plan", latest, "plan"}};
 
 	for (size_t i = 0; i < SW_COUNT(table); i++)
 		if (bring(a, table[i].name, table[i].folder, table[i].source, e) == -1)

@@ -34,9 +34,10 @@ row() {
 	local round_s whole_s
 
 	round_s=$(cpu_s 50 sw-round box)
+	: "${first_s:=$round_s}"
 	cat box/latest/jobs.tsv all >whole.tsv
 	whole_s=$(cpu_s 5 sw-plan --jobs whole.tsv box/latest)
-	tsv "$(wc -l <all)|$(ratio "$round_s" 0.001)|$(ratio "$round_s" "${first_s:=$round_s}" %.2f)|$(
+	tsv "$(wc -l <all)|$(ratio "$round_s" 0.001)|$(ratio "$round_s" "$first_s" %.2f)|$(
 		ratio "$whole_s" 0.001)|$(find box/latest/ -type f -links 1 -exec cat {} + | wc -c)"
 }
 

@@ -24,11 +24,12 @@ prepare() {
 	configure config records 2
 	cp "$ROOT/examples/accounts.tsv" box
 	touch starts violations
-	exec 8>gate 9>early
+	exec 7>never 8>gate 9>early
+	flock 7
 	flock 8
 	flock 9
 	old=$(job old '') finished=$(job finished early) steady=$(job steady gate)
-	doomed=$(job doomed gate) victim=$(job victim gate --preemptible --limit 1e6)
+	doomed=$(job doomed never) victim=$(job victim gate --preemptible --limit 1e6)
 	round
 	soon started 5
 	soon ended "$old"
@@ -42,7 +43,7 @@ prepare() {
 # faulty_round KIND STEP
 faulty_round() {
 	LD_PRELOAD=$SW_BUILD/t/crash/fault.so FAULT_STEPS=$PWD/steps FAULT_KIND=$1 FAULT_AT=$2 \
-		sw-round --act box 8>&- 9>&- 2>&1 | cat >>said
+		sw-round --act box 7>&- 8>&- 9>&- 2>&1 | cat >>said
 }
 
 reached() {
