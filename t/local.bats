@@ -243,6 +243,26 @@ smi() {
 	holds "$(cell "$b" attained_s <decisions) < 100"
 }
 
+@test "after a job that cannot be preempted overruns its claim, its owner's next gains nothing" {
+	box 1 --learn no
+	start a "$IDLE" --epochs 2 --profile 8:0.05
+	submit honest true --limit 600
+	submit again true --epochs 1 --profile 8:0.05 --limit 900
+	sleep 0.3
+	round
+	round
+	sw-status box | cell "$again" remaining_s | same 900
+	sw-why box "$again" | grep -q 'another job of its owner has run more than twice as long'
+	sw-status box | cell "$honest" remaining_s | same 600
+
+	sw-submit --cancel "$a"
+	rounds_until archived "$a" "$honest" "$again"
+	tsv 'key|value' "until|$(($(date +%s) - 1))" >"box/exec/doubt-$(id -u).tsv"
+	submit later true --epochs 1 --profile 8:50 --limit 900
+	sw-round box
+	sw-status box | cell "$later" remaining_s | same 50
+}
+
 @test "a GPU with a stranger's process is withheld until that has gone" {
 	smi
 	columns gpus <box/cluster.tsv | same 2

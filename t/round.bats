@@ -113,6 +113,15 @@ records() {
 	done
 }
 
+@test "the first report of a job that the last round started calls for a round" {
+	box 1
+	submit a "sw-event --epoch 1 --batch 32; $IDLE" --epochs 10
+	round
+	soon test -e "$a.pids"
+	round --watch 0.2
+	[ "$(records)" = 2 ]
+}
+
 @test "lazy mode keeps its plan until the window ends" {
 	box 1 --replan lazy --window 3
 	submit a "$IDLE" --limit 9000 --preemptible

@@ -94,8 +94,7 @@ sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e)
 		errno = EPERM;
 		return -1;
 	}
-	/* Whatever the caller's habit, users must be able to read the records and not write them.
-	 */
+	/* Whatever the habit, users must be able to read the records, and not to write them. */
 	umask(022);
 	if ((state->lock = sw_files_lock(sw_state_path(state, "lock"), wait_s, e)) != -1)
 		return fcntl(state->lock, F_SETFD, 0) == -1 ? sw_files_fail("lock", e) : 0;

@@ -153,7 +153,7 @@ say_forecast(struct answer *a)
 	    {"profile", "the profile that it declared"}, {"log", "the epochs that it has reported"},
 	    {"model", "other jobs of its model"}, {"user", "its owner's earlier jobs"},
 	    {"limit", "its time limit"},
-	    {"attained", "a guess; epochs or a time limit would help"}};
+	    {"attained", "a guess, for want of timed epochs or a time limit"}};
 	const char *basis = a->job->basis != NULL ? a->job->basis : "a guess";
 
 	for (size_t i = 0; i < SW_COUNT(bases); i++)

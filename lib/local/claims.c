@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "live/files.h"
+#include "live/keys.h"
 #include "model/trajectory.h"
 
 /* The job's clock and ours begin and end at slightly different moments. */
@@ -129,4 +131,44 @@ sw_claims_length_s(const struct sw_job *claim, const struct sw_events *events)
 	for (size_t i = 0; i < claim->profile.count; i++)
 		epoch_s = fmax(epoch_s, claim->profile.pair[i].value);
 	return epochs > 0 ? epochs * epoch_s : NAN;
+}
+
+static const struct sw_field doubt_fields[] = {
+    {.name = "until", .type = SW_TIME, .max = SW_MAX_SECONDS},
+    {0},
+};
+
+static const char *
+doubt_path(struct sw_task *task, const struct sw_box *box)
+{
+	return sw_arena_printf(
+	    &task->arena, "%s/exec/doubt-%.0f.tsv", box->state.dir, task->owner.uid);
+}
+
+/* A doubt that cannot be read or written is none. */
+static double
+doubt_until(struct sw_task *task, const struct sw_box *box)
+{
+	const char *path = doubt_path(task, box);
+	struct sw_error ignored;
+	double until = 0;
+
+	if (sw_files_exist(path))
+		sw_keys_read(doubt_fields, path, &until, NULL, &ignored);
+	return until;
+}
+
+void
+sw_claims_doubt(struct sw_task *task, const struct sw_box *box, double until)
+{
+	struct sw_error ignored;
+
+	if (until > doubt_until(task, box))
+		sw_keys_write(doubt_fields, doubt_path(task, box), &until, &ignored);
+}
+
+bool
+sw_claims_doubted(struct sw_task *task, const struct sw_box *box)
+{
+	return task->owner.submit <= doubt_until(task, box);
 }

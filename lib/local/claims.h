@@ -17,4 +17,11 @@ bool sw_claims_stalled(const struct sw_task *task, const struct sw_events *event
 /* The longest that its declared epochs can take by its own word, or NAN if it has not said. */
 double sw_claims_length_s(const struct sw_job *claim, const struct sw_events *events);
 
+/*
+ * A job that may not be preempted keeps the start that a false claim won it, so its owner pays
+ * instead: the claims of that owner's jobs that are submitted up to `until` win no start.
+ */
+void sw_claims_doubt(struct sw_task *task, const struct sw_box *box, double until);
+bool sw_claims_doubted(struct sw_task *task, const struct sw_box *box);
+
 #endif

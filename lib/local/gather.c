@@ -183,6 +183,28 @@ warn_owner(struct survey *s, struct sw_task *task, const char *mark, const char 
 }
 
 static void
+judge_length(
+    struct survey *s, struct sw_task *task, struct sw_job *job, const struct sw_events *events)
+{
+	double served_s = sw_lease_served_s(&job->lease, s->now);
+	double work_s = served_s - fmax(0, job->restart_s) * job->lease.starts;
+	bool overrun = work_s > OVERRUN * sw_claims_length_s(job, events);
+	bool claims = !isnan(job->epochs) || job->declared.count > 0;
+
+	if (overrun && !job->preemptible)
+		sw_claims_doubt(task, s->box, s->now + served_s);
+	if (job->outcome != SW_NO_OUTCOME ||
+	    !(overrun || (claims && job->lease.starts == 0 && sw_claims_doubted(task, s->box))))
+		return;
+	job->epochs = NAN;
+	job->declared = (struct sw_pairs){0};
+	sw_notes_add(&s->notes, job->name, SW_NOTE,
+	    "%s has run more than twice as long as it declared, so it is planned as if it had "
+	    "declared no epochs",
+	    overrun ? "it" : "another job of its owner");
+}
+
+static void
 judge_claims(struct survey *s, struct sw_task *task, struct sw_job *job, struct sw_events *events)
 {
 	double served_s = sw_lease_served_s(&job->lease, s->now);
@@ -190,25 +212,14 @@ judge_claims(struct survey *s, struct sw_task *task, struct sw_job *job, struct 
 	sw_claims_trim(events, served_s);
 	if ((job->restart_s = sw_claims_restart_s(task, events)) > served_s)
 		job->restart_s = served_s;
-	if (job->outcome != SW_NO_OUTCOME)
-		return;
-	if (job->preemptible &&
+	if (job->outcome == SW_NO_OUTCOME && job->preemptible &&
 	    (sw_task_marked(task, "stalled") || sw_claims_stalled(task, events))) {
 		job->preemptible = false;
 		warn_owner(s, task, "stalled",
 		    "it resumed without progress, and will not be preempted again; does it save "
 		    "and load its checkpoint?");
 	}
-
-	double work_s = served_s - fmax(0, job->restart_s) * job->lease.starts;
-
-	if (work_s > OVERRUN * sw_claims_length_s(job, events)) {
-		job->epochs = NAN;
-		job->declared = (struct sw_pairs){0};
-		sw_notes_add(&s->notes, job->name, SW_NOTE,
-		    "it has run more than twice as long as it declared, and is planned as if it had "
-		    "declared no epochs");
-	}
+	judge_length(s, task, job, events);
 }
 
 /* An account is for the users that it lists. One with nothing below it is open to all. */
@@ -245,19 +256,18 @@ describe_task(struct survey *s, struct sw_task *task)
 	job.submit = fmin(task->owner.submit, s->now);
 
 	double start = describe_lease(s, task, &job);
-	struct sw_watched *watched = sw_task_open_run(task) ? sw_watch_add(&s->watch, path) : NULL;
+	/* A waiting job is watched too, since this very round may start it. */
+	struct sw_watched *watched = sw_watch_add(&s->watch, path);
 
 	describe_end(s, task, &job);
 	sw_events_read(&events, path, (uid_t)task->owner.uid, s->now);
-	if (watched != NULL)
-		watched->batch = sw_events_batch(&events);
+	watched->batch = sw_events_batch(&events);
 	if (events.complaint.text[0] != '\0')
 		sw_notes_add(&s->notes, job.name, SW_WARNING, "%s", events.complaint.text);
 	judge_claims(s, task, &job, &events);
 	judge_account(s, &job);
-	/* A stranger may stay for ever, and a reservation would keep the other GPUs idle as long.
-	 */
-	if (watched == NULL && job.outcome == SW_NO_OUTCOME && job.gpus <= up &&
+	/* A stranger may stay for ever, and a reservation would keep the rest idle as long. */
+	if (sw_task_open_run(task) == NULL && job.outcome == SW_NO_OUTCOME && job.gpus <= up &&
 	    job.gpus > up - s->withheld) {
 		job.held = true;
 		sw_notes_add(&s->notes, job.name, SW_NOTE,
