@@ -71,7 +71,7 @@ keep_row(struct log *log, struct sw_import *im, const struct row *row, size_t li
 {
 	size_t first = sw_index_find(&log->jobs, row->job);
 	const char *job =
-	    first != SW_NONE ? log->row[first].job : sw_arena_text(&im->arena, row->job);
+	    first < log->count ? log->row[first].job : sw_arena_text(&im->arena, row->job);
 
 	sw_index_add(&log->jobs, job, log->count);
 	log->row = sw_grow(log->row, &log->room, log->count + 1, sizeof *log->row);

@@ -140,7 +140,7 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 {
 	struct known known = {0};
 	struct sw_reader r;
-	char *text = NULL;
+	char *text = sw_alloc(1, 1);
 
 	learn_all(&known);
 
