@@ -35,8 +35,10 @@ take_fraction(const char **p)
 	int digit;
 
 	if (((*p)[0] == '.' || (*p)[0] == ',') && (*p)[1] >= '0' && (*p)[1] <= '9')
-		for (++*p; take_digits(p, 1, 1, &digit); fraction += digit * unit)
+		for (++*p; take_digits(p, 1, 1, &digit);) {
 			unit /= 10;
+			fraction += digit * unit;
+		}
 	return fraction;
 }
 

@@ -151,11 +151,9 @@ sw_writer_close(struct sw_writer *w, struct sw_error *e)
 void
 sw_writer_abandon(struct sw_writer *w)
 {
-	if (w->buffer == NULL)
-		return;
 	if (w->gzip != NULL)
 		gzclose(w->gzip);
-	if (w->fd != -1)
+	if (w->buffer != NULL && w->fd != -1)
 		close(w->fd);
 	if (w->temporary != NULL)
 		unlink(w->temporary);
