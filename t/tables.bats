@@ -181,5 +181,14 @@ rejects() {
 	refuses 'not from 0 to 4096' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
 	{ tsv 'node|gpus' && seq 4097 | sed 's/$/\t4096/'; } >cluster.tsv
 	refuses 'over the limit of 16777216' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
+	{ tsv 'node|gpus|type' && seq 1025 | sed 's/.*/&\t1\t&/'; } >cluster.tsv
+	refuses '1025 types is over the limit' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
+	rejects 'more than 1024 batch sizes' "job\tsubmit\tgpus\tprofile\na\t0\t1\t$(seq -s , -f %g:1 1025)"
 	run -2 sw-plan --window 501 "$ROOT/examples/snapshot"
+}
+
+@test "a log with endless batch sizes is read, with the surplus as the next known size" {
+	tsv 'job|submit|gpus|epochs' 'a|0|1|2001' >jobs.tsv
+	{ tsv 'job|epoch|batch|seconds' && seq 2000 | sed 's/.*/a\t&\t&\t1/'; } |
+		sw-predict --jobs jobs.tsv | columns forecast | tr , '\n' | tail -n 2 | same 1023:1 1024:978
 }

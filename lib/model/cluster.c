@@ -64,8 +64,21 @@ sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e
 	cluster->node = records;
 	if (status == -1)
 		return -1;
-	for (size_t i = 0; i < cluster->nodes; i++)
+
+	struct sw_index types = {0};
+
+	for (size_t i = 0; i < cluster->nodes; i++) {
 		gpus += cluster->node[i].gpus;
+		if (cluster->node[i].type != NULL)
+			sw_index_add(&types, cluster->node[i].type, 0);
+	}
+
+	size_t kinds = types.count;
+
+	sw_index_free(&types);
+	if (kinds > SW_MAX_TYPES)
+		return sw_fail(
+		    e, "%s: type: %zu types is over the limit of %d", path, kinds, SW_MAX_TYPES);
 	if (gpus > SW_MAX_GPUS)
 		return sw_fail(
 		    e, "%s: gpus: %.0f in all is over the limit of %d", path, gpus, SW_MAX_GPUS);

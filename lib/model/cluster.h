@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "table/field.h"
 
-enum { SW_MAX_NODE_GPUS = 4096, SW_MAX_GPUS = 1 << 24 };
+enum { SW_MAX_NODE_GPUS = 4096, SW_MAX_GPUS = 1 << 24, SW_MAX_TYPES = 1024 };
 
 #define SW_MIN_SPEED 1e-3
 #define SW_MAX_SPEED 1e3

@@ -7,6 +7,7 @@
 
 #include "model/columns.h"
 #include "model/shape.h"
+#include "model/trajectory.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -78,6 +79,8 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 	if (job->finish < job->submit)
 		return sw_fail(
 		    e, "finish: %.15g is before submit, %.15g", job->finish, job->submit);
+	if (job->profile.count > SW_MAX_SIZES)
+		return sw_fail(e, "profile: more than %d batch sizes", SW_MAX_SIZES);
 	for (size_t i = 0; i < job->profile.count; i++)
 		if (sw_pairs_find(&job->profile, job->profile.pair[i].batch) !=
 		    &job->profile.pair[i])

@@ -64,24 +64,37 @@ add_timing(struct sw_log *log, int batch, double seconds)
 	log->seconds += seconds;
 }
 
+/* A log is never refused for its sizes: once it has too many, a new one counts as the next known.
+ */
+static int
+size_of(const struct sw_log *log, int batch)
+{
+	if (log->timings < SW_MAX_SIZES)
+		return batch;
+
+	size_t i = locate(log, batch);
+
+	return log->timing[i < log->timings ? i : i - 1].batch;
+}
+
 void
 sw_log_add(struct sw_log *log, const struct sw_epoch *row)
 {
-	int before = row->epoch - 1;
+	int before = row->epoch - 1, batch = size_of(log, row->batch);
 
 	roll_back(log, before);
 	/* Epochs that the log skips ran at the size last heard of. */
 	if (before > log->done)
 		sw_trajectory_add(
-		    &log->regimes, log->batch != 0 ? log->batch : row->batch, before - log->done);
+		    &log->regimes, log->batch != 0 ? log->batch : batch, before - log->done);
 	log->done = before;
-	log->batch = row->batch;
+	log->batch = batch;
 	log->time = row->time;
 	log->begun = isnan(row->seconds);
 	if (!log->begun) {
-		sw_trajectory_add(&log->regimes, row->batch, 1);
+		sw_trajectory_add(&log->regimes, batch, 1);
 		log->done++;
-		add_timing(log, row->batch, row->seconds);
+		add_timing(log, batch, row->seconds);
 	}
 }
 

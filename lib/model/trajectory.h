@@ -6,6 +6,8 @@
 
 #define SW_MIN_EPOCH_S 1e-6
 
+enum { SW_MAX_SIZES = 1024 }; /* different batch sizes of one job */
+
 /* Appends epochs, joining them to the last regime if that has the same batch size. */
 void sw_trajectory_add(struct sw_pairs *regimes, int batch, double epochs);
 

@@ -13,6 +13,9 @@
 /* An epoch is not over until the log says so. */
 #define NEARLY_DONE 0.99
 
+/* How far the pessimist leans toward an Accordion job's slowest size. */
+#define RELAPSE 0.4
+
 struct predictor {
 	const struct sw_settings *settings;
 	const struct sw_priors *priors; /* or NULL */
@@ -88,6 +91,19 @@ training_basis(const struct sw_job *job, bool learned)
 	return job->log.timings > 0 ? "log" : "profile";
 }
 
+/* Many jobs never take the steps that their mode allows, and Accordion takes them back. */
+static double
+pessimistic_s(const struct sw_job *job, double epochs, double now_s)
+{
+	double hi_s = fmax(job->remaining_s, epochs * now_s), slowest_s = now_s;
+
+	if (job->declared.count > 0)
+		return job->remaining_s;
+	for (size_t i = 0; job->mode == SW_ACCORDION && i < job->epoch_s.count; i++)
+		slowest_s = fmax(slowest_s, job->epoch_s.pair[i].value);
+	return hi_s + RELAPSE * fmax(0, epochs * slowest_s - hi_s);
+}
+
 /* Returns false if the job has no epochs to go by, or no idea of their length. */
 static bool
 predict_training(struct predictor *p, struct sw_job *job)
@@ -125,11 +141,7 @@ predict_training(struct predictor *p, struct sw_job *job)
 	job->epochs_done = sw_number_round(o.done, 9);
 	job->remaining_s =
 	    fmax(sw_trajectory_seconds(&job->forecast, &job->epoch_s, o.done), overdue_s);
-	/* The pessimist expects no speed-up: many jobs never take the steps that their mode allows.
-	 */
-	job->remaining_hi_s = job->declared.count > 0
-	    ? job->remaining_s
-	    : fmax(job->remaining_s, (o.epochs - o.done) * now_s);
+	job->remaining_hi_s = pessimistic_s(job, o.epochs - o.done, now_s);
 
 	double allowed_s = sw_progress_allowed_s(job, p->settings->now);
 

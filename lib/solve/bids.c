@@ -86,7 +86,7 @@ sw_bids_rank(struct sw_problem *p)
 			    ((double)p->count * p->gpus);
 			b->score = paper_bid(p, b);
 		} else {
-			b->score = b->budget / (b->gpus * sw_budget_horizon_s(p, b));
+			b->score = b->budget / (b->gpus * sw_budget_horizon_s(b));
 		}
 	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_score);
 }
@@ -148,7 +148,7 @@ sw_bids_tabulate(struct sw_problem *p)
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		struct utility u = paper ? utility_of(b->job) : (struct utility){0};
-		double horizon_s = sw_budget_horizon_s(p, b);
+		double horizon_s = sw_budget_horizon_s(b);
 
 		b->value = next;
 		b->left = b->value + b->most + 1;

@@ -8,6 +8,6 @@
 void sw_budget_grant(struct sw_problem *p);
 
 /* The work against which a bidder's progress is valued. */
-double sw_budget_horizon_s(const struct sw_problem *p, const struct sw_bidder *b);
+double sw_budget_horizon_s(const struct sw_bidder *b);
 
 #endif

@@ -222,7 +222,7 @@ can_start(struct auction *a, const struct sw_bidder *b, int pool)
 	struct sw_bidder there = *b;
 
 	assign(a->p, &there, pool);
-	return sw_timeline_earliest(&f->line, 0, rounds_to_clear(a, &there, f), b->gpus) == 0;
+	return sw_timeline_fits(&f->line, rounds_to_clear(a, &there, f), b->gpus);
 }
 
 /* Its own pool, else the tightest where it displaces nobody, else where it displaces least; or -1.

@@ -22,6 +22,9 @@ void sw_timeline_book(struct sw_timeline *line, double start, double rounds, int
  */
 double sw_timeline_earliest(struct sw_timeline *line, double from, double rounds, int gpus);
 
+/* Whether such a stretch begins at round 0. It stops at the first round that has too few. */
+bool sw_timeline_fits(struct sw_timeline *line, double rounds, int gpus);
+
 void sw_timeline_free(struct sw_timeline *line);
 
 #endif
