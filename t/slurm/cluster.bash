@@ -80,7 +80,7 @@ rows() {
 
 # init OPTION ...: makes the planner's folder, state, for rounds and jobs of a few seconds.
 init() {
-	as planner sw-init --round 5 --restart 1 --min-lease 0 --guard no \
+	as planner sw-init --round 5 --restart 1 --min-lease 0 --guard no --learn no \
 		--slurm state -- "$@" >line 2>advice
 }
 
