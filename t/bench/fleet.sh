@@ -60,17 +60,20 @@ heading "Starts of gangs on the fewest possible nodes: 1,500 jobs of 1 to 32 GPU
 	done
 } | align
 
-heading "Average JCT of 300 jobs on 16 GPUs of speed 1 and 16 of speed 2.5, over three seeds"
+# A blind plan fills nodes in the order of their names, so each type comes first in half of the runs.
+heading "300 jobs on 16 GPUs of speed 1 and 16 of speed 2.5: means of six seeds"
 {
-	tsv 'load|knowing the speeds|blind|ratio'
-	{ tsv 'node|gpus|type|speed' old{1,2,3,4}'|4|old|1' new{1,2,3,4}'|4|new|2.5'; } >cluster.tsv
-	for load in 0.5 0.8 1.5; do
-		for seed in 1 2 3; do
-			sw-gen --count 300 --utilization $load --gpus 56 --seed $seed >trace.tsv
+	tsv 'load|JCT knowing the speeds|blind|ratio|makespan knowing|blind|ratio'
+	for offered in 0.5 0.8 1.5; do
+		for seed in 1 2 3 4 5 6; do
+			tsv 'node|gpus|type|speed' "n$((seed % 2))"{a,b,c,d}'|4|old|1' \
+				"n$((1 - seed % 2))"{a,b,c,d}'|4|new|2.5' >cluster.tsv
+			sw-gen --count 300 --utilization $offered --gpus 56 --seed $seed >trace.tsv
 			sw-sim --cluster cluster.tsv trace.tsv >aware.tsv
 			sw-sim --cluster cluster.tsv --hide-speeds --label blind trace.tsv >blind.tsv
-			sw-report aware.tsv blind.tsv | columns avg_jct_s
-		done | awk -v OFS='\t' -v offered=$load '{ sum[NR % 2] += $1 / 3 }
-			END { print offered, int(sum[1]), int(sum[0]), sprintf("%.2f", sum[1] / sum[0]) }'
+			sw-report aware.tsv blind.tsv | columns avg_jct_s makespan_s | paste -sd '|'
+		done | awk -F '|' -v offered=$offered '{ for (i = 1; i <= 4; i++) m[i] += $i / 6 }
+			END { printf "%s\t%.0f\t%.0f\t%.2f\t%.0f\t%.0f\t%.2f\n",
+				offered, m[1], m[3], m[1] / m[3], m[2], m[4], m[2] / m[4] }'
 	done
 } | align
