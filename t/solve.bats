@@ -132,3 +132,16 @@ jobs_of() {
 	jobs_of 'a|1|100|0|1e-30|' 'b|1|100|0|1e30|' 'c|1|100|0|1|' 'd|1|100|0|0|'
 	solve 1 --solver glpk --gap 0 | rows | same 'a 0010' 'b 1000' 'c 0100' 'd 0001'
 }
+
+@test "the guard favours a long training job, and not one that only has a long time limit" {
+	tsv 'node|gpus' 'n|20' >cluster.tsv
+	for row in '1|100|32:10' '0|1000||'; do
+		{
+			tsv 'job|submit|gpus|limit_s|epochs|profile'
+			seq 30 | sed 's/.*/j&\t0\t1\t400\t\t/'
+			if [ "${row%%|*}" = 1 ]; then tsv "long|0|1||${row#*|}"; else tsv "long|0|1|${row#*|}"; fi
+		} >jobs.tsv
+		sw-plan --keep out . >/dev/null
+		columns job r0 <out/solve.tsv | grep ^long | same "long|${row%%|*}"
+	done
+}

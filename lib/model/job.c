@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *const sw_mode_words[] = {"", "static", "accordion", "gns", "expert", NULL};
 const char *const sw_status_words[] = {"active", "future", "held", "finished", "unfit", NULL};
@@ -45,6 +46,14 @@ double
 sw_job_restart_s(const struct sw_job *job, double default_s)
 {
 	return isnan(job->restart_s) ? default_s : job->restart_s;
+}
+
+bool
+sw_job_guessed(const struct sw_job *job)
+{
+	return job->basis != NULL &&
+	    (strcmp(job->basis, "limit") == 0 || strcmp(job->basis, "user") == 0 ||
+		strcmp(job->basis, "attained") == 0);
 }
 
 double

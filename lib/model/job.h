@@ -99,6 +99,9 @@ double sw_job_start(const struct sw_job *job);
 /* Its own restart cost, or else the cluster's. */
 double sw_job_restart_s(const struct sw_job *job, double default_s);
 
+/* Whether its remaining time rests on no epochs: on its limit, its user or its age alone. */
+bool sw_job_guessed(const struct sw_job *job);
+
 /* What multiplies its budget: sw-budget's weight if it has one, else its own. */
 double sw_job_weight(const struct sw_job *job);
 

@@ -166,9 +166,9 @@ settled(const struct sw_sim *sim)
 				: !preemptible && narrowest > idle;
 }
 
-/* The rounds for which the present decision stands, at least 1. */
+/* The rounds for which the present decision stands, at least 1, and none beyond the end. */
 static long long
-rounds_ahead(const struct sw_sim *sim)
+rounds_ahead(const struct sw_sim *sim, double end)
 {
 	const struct sw_snapshot *w = &sim->world;
 	double event_s = settled(sim) ? INFINITY : sim->options.policy->period_s;
@@ -187,7 +187,8 @@ rounds_ahead(const struct sw_sim *sim)
 				TOLERANCE_S);
 		}
 
-	double rounds = isinf(event_s) ? 1 : ceil(event_s / w->settings.round_s);
+	double rounds =
+	    isinf(event_s) ? 1 : ceil(fmin(event_s, end - w->settings.now) / w->settings.round_s);
 
 	if (sim->options.record != NULL && sim->options.at > sim->round)
 		rounds = fmin(rounds, (double)(sim->options.at - sim->round));
@@ -288,7 +289,7 @@ play(struct sw_sim *sim, struct sw_error *e)
 		if (sim->world.jobs.count > 0 && decide(sim, e) == -1)
 			return -1;
 
-		long long rounds = rounds_ahead(sim);
+		long long rounds = rounds_ahead(sim, end);
 
 		if (o->schedule != NULL)
 			write_schedule(sim, rounds);

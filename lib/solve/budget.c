@@ -78,6 +78,10 @@ fairness(const struct sw_problem *p, const struct queue *q, const struct sw_bidd
 static double
 guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder *b)
 {
+	/* A generous time limit must not buy a place at the head of the queue. */
+	if (!p->settings->guard || sw_job_guessed(b->job))
+		return 0;
+
 	double need_s = fmax(b->job->remaining_hi_s, b->job->remaining_s) / b->speed +
 	    (b->running ? GUARD_ROUNDS * p->settings->round_s : 0);
 	double u = eighth_power(fmin(need_s / q->makespan_s, PACKING));
@@ -98,5 +102,5 @@ sw_budget_grant(struct sw_problem *p)
 	q.makespan_s = fmax(q.makespan_s, PACKING * q.spread_s);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
 		b->budget = sw_job_weight(b->job) * sqrt(b->gpus * sqrt(b->gpus)) *
-		    (1 + fairness(p, &q, b) + (p->settings->guard ? guard(p, &q, b) : 0));
+		    (1 + fairness(p, &q, b) + guard(p, &q, b));
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/leases.h"
 #include "solve/timeline.h"
@@ -197,8 +196,7 @@ seat_incumbents(struct auction *a)
 static bool
 only_guessed(const struct sw_job *job)
 {
-	return isnan(job->limit_s) && job->basis != NULL &&
-	    (strcmp(job->basis, "user") == 0 || strcmp(job->basis, "attained") == 0);
+	return isnan(job->limit_s) && sw_job_guessed(job);
 }
 
 static double
