@@ -56,6 +56,15 @@ tools() {
 	done <wanted | same
 }
 
+@test "the README's demonstration and its example are true" {
+	sw-plan --show "$ROOT/examples/snapshot" >shown
+	sed -n '/^job  *gpus/,/^```/p' "$ROOT/README.md" | sed '$d' >quoted
+	[ -s quoted ]
+	grep -vxFf shown quoted | same
+	sed -n '/^sw-gen /,/^sw-report /p' "$ROOT/README.md" | bash -e -o pipefail
+	[ -s compare.png ]
+}
+
 @test "the examples of every page run" {
 	for page in "$ROOT"/man/*.[17] "$ROOT"/formats/*.5; do
 		echo "$page"
