@@ -314,6 +314,10 @@ records() {
 	cp good box/settings.tsv
 	rounds_until archived "$a"
 	sw-status box
+	configure config ' records ' ' 7 '
+	refuses "key: 'records' is repeated" round
+	sed -i '/^records/d' box/config.tsv
+	round
 	configure config format 2
 	refuses "format" round
 }

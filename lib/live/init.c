@@ -83,7 +83,7 @@ sw_init(const char *dir, const char *executor, const char *const *argument,
     const struct sw_settings *given, struct sw_error *e)
 {
 	struct sw_arena arena = {0};
-	struct sw_listing all;
+	struct sw_listing all = {0};
 	struct sw_error ignored;
 
 	if (strpbrk(dir, "\t\n\r\\") != NULL)

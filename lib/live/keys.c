@@ -7,16 +7,19 @@ static int
 read_rows(const struct sw_field *fields, struct sw_reader *r, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	size_t key = sw_reader_column(r, "key"), value = sw_reader_column(r, "value");
+	static const struct sw_field key_field[] = {{.name = "key", .type = SW_NAME}, {0}};
+	size_t value = sw_reader_column(r, "value");
 	struct sw_index seen = {0};
+	const char *key = "";
 	int got;
 
-	while ((got = sw_reader_next(r, NULL, NULL, e)) == 1) {
-		const struct sw_field *f = sw_field_find(fields, r->cell[key]);
+	sw_reader_bind(r, key_field);
+	while ((got = sw_reader_next(r, &key, NULL, e)) == 1) {
+		const struct sw_field *f = sw_field_find(fields, key);
 		size_t line = r->lines.number;
 
 		if (f == NULL)
-			got = sw_reader_fail(r, e, "key: '%.80s' is not known", r->cell[key]);
+			got = sw_reader_fail(r, e, "key: '%.80s' is not known", key);
 		else if (sw_index_add(&seen, f->name, line) != line)
 			got = sw_reader_fail(r, e, "key: '%s' is repeated", f->name);
 		else if (r->cell[value][0] != '\0' &&

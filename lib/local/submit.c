@@ -21,12 +21,12 @@ static int
 make_suffix(char text[SUFFIX + 1], struct sw_error *e)
 {
 	static const char letters[] = "0123456789abcdefghjkmnpqrstvwxyz", source[] = "/dev/urandom";
-	unsigned char random[SUFFIX];
+	unsigned char random[SUFFIX] = {0};
 	int fd = open(source, O_RDONLY | O_CLOEXEC);
 	int status = fd != -1 && read(fd, random, SUFFIX) == SUFFIX ? 0 : sw_files_fail(source, e);
 
 	for (int i = 0; i < SUFFIX; i++)
-		text[i] = letters[status == 0 ? random[i] % (sizeof letters - 1) : 0];
+		text[i] = letters[random[i] % (sizeof letters - 1)];
 	text[SUFFIX] = '\0';
 	if (fd != -1)
 		close(fd);
