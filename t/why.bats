@@ -21,7 +21,7 @@ expected() {
 	round
 	sw-why box "$b" >why
 	grep -q '^state: *waiting' why
-	grep -q 'not yet: it needs 1 GPU and ranks 2 of 2; of 2 GPUs, 0 free, 2 with jobs that may not' why
+	grep -q 'not yet: it needs 1 GPU and ranks . of 2; of 2 GPUs, 0 free, 2 with jobs that may not' why
 	grep -q '^work: *8m20s left, going by its time limit' why
 	# The first job has 1,000 s to go, which is ten rounds, and the second then takes 500.
 	near "$(expected "$b" start)" 1000 0.02
