@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The same training jobs, live on pretend GPUs and in the simulator. It takes about six minutes.
+# Its rounds are short, so it needs a machine that is not overloaded, or a negative nice value.
 # shellcheck source=t/bench/live.bash
 . "$(dirname "$0")/live.bash"
 
