@@ -15,7 +15,7 @@ plan() {
 	plan 'job|submit|gpus|types|limit_s' 'a|0|2|v100|90' 'b|0|2|h100, v100|90' 'c|0|1|a10|50' |
 		columns status pool r0 r1 place reason |
 		same 'active|v100|1|0|n2:0,n2:1|' 'active|v100|0|1||' \
-			'unfit||0|0||never fits: needs 1 GPU of a type that it accepts, and the cluster has 0'
+			'unfit||0|0||never fits: the cluster has no GPUs of type a10'
 }
 
 @test "a higher class goes first in every round, whatever it bids, and preempts a lower one" {
@@ -104,7 +104,8 @@ plan() {
 	tsv 'node|gpus|type|speed' 'fast|1|h|3' 'slow|1|v|' >cluster.tsv
 	tsv 'key|value' 'now|300' 'guard|no' 'restart|0' >settings.tsv
 	# The mean speed is 2, so fair times are 300 and 1,500 s; H is 3,000 s at a speed of 3.
-	plan 'job|submit|gpus|limit_s' 'a|0|1|600' 'b|0|1|3000' | columns rho h_s place speed r1 r2 |
+	plan 'job|submit|gpus|epochs|profile' 'a|0|1|6|1:100' 'b|0|1|30|1:100' |
+		columns rho h_s place speed r1 r2 |
 		same '2|1000|fast:0|3|1|0' '1.2|1000|slow:0||1|1'
 }
 
@@ -190,4 +191,26 @@ pod_shares() {
 	read -r share bad <result
 	near "$share" 0.5 0.2
 	[ "$bad" = 0 ]
+}
+
+@test "a job that accepts any type leaves the only type of another to it, even by moving" {
+	tsv 'node|gpus|type' 'n1|1|a' 'n2|1|v' >cluster.tsv
+	set -- 'job|submit|gpus|types|limit_s' 'any|0|1||600' 'picky|0|1|a|9000'
+	plan "$@" | columns place | same n2:0 n1:0
+	tsv 'job|state|place' 'any|running|n1:0' >leases.tsv
+	plan "$@" | columns place | same n2:0 n1:0
+}
+
+@test "a time limit is in real seconds on any type" {
+	for speed in 0.5 2; do
+		tsv 'node|gpus|type|speed' "n1|1|a|$speed" >cluster.tsv
+		plan 'job|submit|gpus|limit_s' 'a|0|1|1180' | columns h_s r9 r10 | same '1180|1|0'
+		sw-sim --snapshot . | columns finish | same 1200
+	done
+}
+
+@test "no other row takes the rack that a group's first row chose for it" {
+	tsv 'node|gpus|cpus|rack' 'n1|0|16|a' 'n2|0|16|b' >cluster.tsv
+	plan 'job|submit|gpus|cpus|group|same_rack' 'a|0|0|8|g|yes' 'b|1|0|8||' 'c|2|0|8|g|yes' |
+		columns place | same n1 n2 n1
 }

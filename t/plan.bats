@@ -167,3 +167,13 @@ reverse_rows() {
 	"${later[@]}" >/dev/null
 	columns stopped <stats.tsv | grep -qv lazy
 }
+
+@test "a lease that the cluster or its job contradicts gets a warning with its line" {
+	mkdir odd
+	tsv 'node|gpus' 'n1|4' >odd/cluster.tsv
+	printf 'job,submit,gpus\na,0,2\n' >odd/jobs.csv
+	tsv 'job|state|place' 'a|running|n1:3,n1:4' >odd/leases.tsv
+	sw-plan odd 2>&1 >/dev/null | grep "leases.tsv:2: place: 'n1:3,n1:4' is not all in the cluster"
+	tsv 'job|state|place' 'a|running|n1:3' >odd/leases.tsv
+	sw-plan odd 2>&1 >/dev/null | grep "leases.tsv:2: place: 1 GPU for a job that needs 2"
+}

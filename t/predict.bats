@@ -164,3 +164,11 @@ accordion() {
 	tsv 'job|submit|gpus|epochs|profile|regimes' 'a|0|1|10|8:10|not even a list' >jobs.tsv
 	predict | columns regimes remaining_s | same 'not even a list|100'
 }
+
+@test "a trial run says nothing of a job with a long time limit, but a habit does" {
+	tsv 'job|epoch|batch|seconds' >epochs.tsv
+	tsv 'job|submit|gpus|user|finish|limit_s' 'new|90|1|u||28800' 'try|0|1|u|10|' >jobs.tsv
+	sw-predict --jobs jobs.tsv --now 90 epochs.tsv | columns job remaining_s | tail -n 1 | same 'new|28800'
+	tsv 'try2|0|1|u|20|' 'try3|0|1|u|30|' >>jobs.tsv
+	sw-predict --jobs jobs.tsv --now 90 epochs.tsv | columns job remaining_s | tail -n 1 | same 'new|20'
+}

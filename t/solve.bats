@@ -145,3 +145,21 @@ jobs_of() {
 		columns job r0 <out/solve.tsv | grep ^long | same "long|${row%%|*}"
 	done
 }
+
+@test "gangs that cannot share a round are proven optimal over the whole window" {
+	for case in '4 2 4' '4 1 4' '4 1 1 4' '8 3 3 6' '8 5 5 2' '4 2 2 3'; do
+		read -r gpus widths <<<"$case"
+		tsv 'node|gpus' "n|$gpus" >cluster.tsv
+		{ tsv 'job|submit|gpus'; tr ' ' '\n' <<<"$widths" | awk -v OFS='\t' '{ print "j" NR, 0, $1 }'; } >jobs.tsv
+		sw-plan --stats stats.tsv . >/dev/null
+		columns stopped <stats.tsv | same gap
+	done
+}
+
+@test "when a job of unknown length starts ahead of a gang, others like it start beside it" {
+	tsv 'node|gpus' 'n|4' >cluster.tsv
+	tsv 'job|submit|gpus|preemptible|weight' 'first|0|1|no|100' 'gang|0|4|yes|10' 'other|0|1|no|1' >jobs.tsv
+	sw-plan . | columns job | same first other
+	tsv 'job|state|place|since' 'first|running|n:0|0' >leases.tsv
+	sw-plan --now 1 . | columns job | same first
+}

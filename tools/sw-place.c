@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "model/fit.h"
 #include "model/leases.h"
 #include "place/place.h"
 
@@ -31,13 +32,16 @@ main(int argc, char *argv[])
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_cluster cluster = {0};
 	struct sw_jobs jobs = {0};
-	struct sw_error e;
+	struct sw_error e, warning = {""};
 	int status = -1;
 
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_PLACE, &e) == 0 &&
-	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_place(&jobs, &cluster, &e) == 0)
+	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_place(&jobs, &cluster, &e) == 0) {
+		sw_fit_doubt(&jobs, &cluster, &warning);
+		sw_cli_warn(&tool, &warning);
 		status = sw_jobs_write(&jobs, NULL, SW_PLACE, &e);
+	}
 	sw_jobs_free(&jobs);
 	sw_cluster_free(&cluster);
 	return sw_cli_finish(&tool, status, &e);

@@ -186,6 +186,7 @@ def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
     rows = read(args, ("job", "gpus", "r0"), "the output of sw-solve")
     window = next(t for t in range(len(rows[0].cells) + 1) if f"r{t}" not in rows[0].cells)
     rows = [r for r in rows if r["status"] in ("", "active") or r.number("r0") == 1]
+    rows = [r for r in rows if r.number("gpus") != 0]
     rows.sort(key=lambda r: r.number("rank") if r["rank"] else math.inf)
     plans = [(r, runs_of(t for t in range(window) if r.number(f"r{t}") == 1)) for r in rows]
     shown = [p for p in plans if p[1] or len(plans) <= MOST_LABELS]
@@ -254,6 +255,7 @@ def draw_compare(figure: Any, args: argparse.Namespace) -> None:
 def draw_fairness(figure: Any, args: argparse.Namespace) -> None:
     column = f"rho_{args.rho}"
     rows = read(args, ("run", column), "the output of sw-report --by job")
+    rows.sort(key=lambda row: not row["run"].startswith("shockwave"))
     runs = grouped((row for row in rows if row[column]), lambda row: row["run"])
     axes = panels(figure, 1, 4.2)[0]
     lines = []

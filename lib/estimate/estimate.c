@@ -127,7 +127,7 @@ sw_estimate(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
 	double now = settings->now, gpus = fmax(1, cluster->up);
-	double active = 0, work_s = 0, longest_s = 0;
+	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_power(cluster) / gpus;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
@@ -135,7 +135,7 @@ sw_estimate(
 		if ((job->status = classify(jobs, job, cluster, now)) == SW_ACTIVE &&
 		    job->gpus > 0) {
 			active++;
-			work_s += job->gpus * job->remaining_s;
+			work_s += job->gpus * job->remaining_s * mean / sw_fit_speed(job, mean);
 			longest_s =
 			    fmax(longest_s, job->remaining_s / sw_fit_pace(job, cluster).best);
 		}

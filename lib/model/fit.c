@@ -33,6 +33,13 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 	    (!sw_shape_matters(job) || sw_shape_fits(job, pool, false));
 }
 
+double
+sw_fit_speed(const struct sw_job *job, double speed)
+{
+	return job->basis != NULL && strcmp(job->basis, "limit") == 0 ? sw_lease_speed(&job->lease)
+								      : speed;
+}
+
 struct sw_pace
 sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster)
 {
@@ -44,9 +51,9 @@ sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster)
 		uniform &= p->speed == 1;
 	for (const struct sw_pool *p = cluster->pool; p < end && !uniform && job->gpus > 0; p++)
 		if (sw_fit_pool(job, p)) {
-			power += p->up * p->speed;
+			power += p->up * sw_fit_speed(job, p->speed);
 			gpus += p->up;
-			best = fmax(best, p->speed);
+			best = fmax(best, sw_fit_speed(job, p->speed));
 		}
 	return gpus > 0 ? (struct sw_pace){power / gpus, best} : (struct sw_pace){1, 1};
 }
@@ -76,6 +83,9 @@ sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, stru
 		most = p->gpus > most ? p->gpus : most;
 		most_up = p->up > most_up ? p->up : most_up;
 	}
+	if (job->types != NULL && most == 0 && job->gpus > 0)
+		return sw_arena_printf(
+		    arena, "never fits: the cluster has no GPUs of type %s", job->types);
 	if (job->gpus > most)
 		return sw_arena_printf(arena, "never fits: needs %d %s, and the cluster has %d",
 		    job->gpus, unit, most);
@@ -133,6 +143,32 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 	}
 	free(holder);
 	return status;
+}
+
+void
+sw_fit_doubt(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
+{
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		struct sw_gpus *place = &job->lease.place;
+		bool known = true;
+
+		if (!sw_lease_live(&job->lease) || sw_job_ended(job, INFINITY))
+			continue;
+		sw_gpus_resolve(place, cluster, &jobs->arena);
+		for (int i = 0; i == 0 || i < place->count; i++)
+			known &= sw_fit_node(cluster, place, i) != NULL;
+		if (!known)
+			sw_error_set(warning,
+			    "place: '%.80s' is not all in the cluster, where GPUs count from 0; the run counts as lost",
+			    place->text);
+		else if (place->count != job->gpus)
+			sw_error_set(warning, "place: %d GPU%s for a job that needs %d",
+			    place->count, place->count == 1 ? "" : "s", job->gpus);
+		else
+			continue;
+		sw_error_prefix(warning, "%s:%zu", jobs->lease_file, job->lease.line);
+		return;
+	}
 }
 
 enum sw_tenure

@@ -19,7 +19,10 @@ bool sw_fit_type(const struct sw_job *job, const char *type);
 /* Whether the job could run in this pool if the pool were idle. */
 bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 
-/* The speed of the GPUs that the job could run on, on average and at best; 1 if there are none. */
+/* How fast a job's remaining_s passes on GPUs of this speed. A time limit passes alike on all. */
+double sw_fit_speed(const struct sw_job *job, double speed);
+
+/* That speed on the GPUs that the job could run on, on average and at best; 1 if there are none. */
 struct sw_pace {
 	double mean, best;
 };
@@ -35,6 +38,9 @@ const char *sw_fit_obstacle(
 
 /* Resolves the leases' places, and refuses two live leases on one GPU. Do this before the rest. */
 int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e);
+
+/* Describes the first live lease that the cluster or its job contradicts, if there is one. */
+void sw_fit_doubt(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning);
 
 enum sw_tenure sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster);
 

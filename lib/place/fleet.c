@@ -28,6 +28,43 @@ by_urgency(const void *a, const void *b)
 	return sw_seats_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
 }
 
+struct turn {
+	size_t leader, own;
+	struct sw_job *job;
+};
+
+static int
+by_turn(const void *pa, const void *pb)
+{
+	const struct turn *a = pa, *b = pb;
+
+	if (a->leader != b->leader)
+		return a->leader < b->leader ? -1 : 1;
+	return (a->own > b->own) - (a->own < b->own);
+}
+
+/* Moves the new rows of a same-rack group up behind its first, so that nobody takes their rack. */
+static void
+gather_groups(struct fleet *f)
+{
+	struct turn *turn = sw_alloc(f->count, sizeof *turn);
+	struct sw_index first = {0};
+
+	for (size_t i = 0; i < f->count; i++) {
+		struct sw_job *job = f->order[i];
+		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(&job->lease);
+		size_t leader = follows ? sw_index_add(&first, job->group, i) : i;
+
+		turn[i] = (struct turn){
+		    f->order[leader]->priority_class == job->priority_class ? leader : i, i, job};
+	}
+	sw_sort(turn, f->count, sizeof *turn, by_turn);
+	for (size_t i = 0; i < f->count; i++)
+		f->order[i] = turn[i].job;
+	sw_index_free(&first);
+	free(turn);
+}
+
 static bool
 movable(const struct fleet *f, const struct sw_job *job)
 {
@@ -308,6 +345,7 @@ sw_fleet_place(struct sw_jobs *jobs, const struct sw_cluster *cluster)
 		if (job->status == SW_ACTIVE && job->lease.state != SW_STOPPING)
 			f.order[f.count++] = job;
 	sw_sort(f.order, f.count, sizeof(struct sw_job *), by_urgency);
+	gather_groups(&f);
 	if (attempt(&f, reason))
 		attempt(&f, reason);
 	for (size_t i = 0; i < f.count; i++)

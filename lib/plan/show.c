@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/fit.h"
 #include "model/leases.h"
 #include "table/writer.h"
 
@@ -70,14 +71,19 @@ show_place(struct sw_writer *w, const char *text)
 }
 
 static void
-show_job(struct sw_writer *w, const struct sw_jobs *jobs, const struct sw_job *job, int name_width)
+show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *job, int name_width)
 {
+	const struct sw_jobs *jobs = &s->jobs;
+	double speed = job->place.text == NULL ? sw_fit_pace(job, &s->cluster).mean
+					       : sw_fit_speed(job, job->speed > 0 ? job->speed : 1);
 	char left[SW_SHOW_SPAN];
 	int padding = name_width - width_of(job->name);
 
 	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "", job->gpus,
-	    sw_show_span(left, job->remaining_s), job->rho);
-	for (int t = 0; t < jobs->window; t++)
+	    sw_show_span(left, job->remaining_s / speed), job->rho);
+	/* The first round is the placer's decision, and the others are the solver's plan. */
+	sw_write(w, job->place.text != NULL ? "#" : ".", 1);
+	for (int t = 1; t < jobs->window; t++)
 		sw_write(w, jobs->matrix[(job - jobs->job) * jobs->window + t] ? "#" : ".", 1);
 	sw_writef(w, "%*s  %s", jobs->window < 6 ? 6 - jobs->window : 0, "", verb(job));
 	if (job->place.count == 0 && job->place.text != NULL)
@@ -93,7 +99,7 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 {
 	const struct sw_jobs *jobs = &snapshot->jobs;
 	char round[SW_SHOW_SPAN], h[SW_SHOW_SPAN];
-	int name_width = 3, busy = 0, active = 0;
+	int name_width = 3, busy = 0, draining = 0, active = 0;
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, NULL, e) == -1)
@@ -110,11 +116,13 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 		order[shown++] = job;
 		name_width = (int)fmin(fmax(name_width, width_of(job->name)), WIDEST_NAME);
 		busy += job->place.count;
-		active += job->status == SW_ACTIVE;
+		for (int k = 0; k < job->place.count; k++)
+			draining += sw_fit_node(&snapshot->cluster, &job->place, k)->state != SW_UP;
+		active += job->status == SW_ACTIVE || job->place.text != NULL;
 	}
 	sw_writef(&w,
-	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s to finish all.\n",
-	    snapshot->settings.now, active, busy, snapshot->cluster.up,
+	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s of GPU work left.\n",
+	    snapshot->settings.now, active, busy, snapshot->cluster.up + draining,
 	    sw_show_span(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
 	sw_writef(
 	    &w, "%d rounds of %s, ", jobs->window, sw_show_span(round, snapshot->settings.round_s));
@@ -126,7 +134,7 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	    &w, "%-*s gpus    left   rho  %-*s  now\n", name_width, "job", jobs->window, "rounds");
 	sw_jobs_by_rank(order, shown);
 	for (size_t i = 0; i < shown; i++)
-		show_job(&w, jobs, order[i], name_width);
+		show_job(&w, snapshot, order[i], name_width);
 	free(order);
 	return sw_writer_close(&w, e);
 }

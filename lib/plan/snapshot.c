@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "estimate/load.h"
+#include "model/fit.h"
 #include "model/leases.h"
 #include "predict/epochs.h"
 
@@ -13,7 +14,7 @@ int
 sw_snapshot_find(const char **path, const char *folder, const char *name, struct sw_arena *arena,
     struct sw_error *e)
 {
-	static const char *const endings[] = {"tsv", "tsv.gz"};
+	static const char *const endings[] = {"tsv", "tsv.gz", "csv"};
 	const char *slash = folder[0] != '\0' && folder[strlen(folder) - 1] == '/' ? "" : "/";
 	struct stat status;
 
@@ -93,8 +94,10 @@ sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *f
 	    sw_ledger_read(&s->ledger, files->accounts, files->usage, e) == -1 ||
 	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1))
 		return -1;
-	if (files->cluster != NULL)
+	if (files->cluster != NULL) {
 		sw_leases_pace(&s->jobs, &s->cluster);
+		sw_fit_doubt(&s->jobs, &s->cluster, &s->warning);
+	}
 	if (files->epochs != NULL &&
 	    sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1)
 		return -1;

@@ -16,6 +16,10 @@
 /* How far the pessimist leans toward an Accordion job's slowest size. */
 #define RELAPSE 0.4
 
+/* Fewer jobs than a habit, none longer than this part of the time limit, were only trial runs. */
+#define TRIAL 0.002
+enum { HABIT = 3 };
+
 struct predictor {
 	const struct sw_settings *settings;
 	const struct sw_priors *priors; /* or NULL */
@@ -39,7 +43,7 @@ predict_plain(const struct predictor *p, struct sw_job *job)
 			longer++;
 		}
 	}
-	if (longer > 0) {
+	if (longer > 0 && !(longer < HABIT && longest_s < TRIAL * allowed_s)) {
 		job->basis = "user";
 		job->remaining_s = sum_s / longer;
 		job->remaining_hi_s = allowed_s > 0 ? allowed_s : longest_s;

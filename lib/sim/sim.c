@@ -25,7 +25,10 @@ static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
 {
 	const struct sw_gpus *place = &job->lease.place;
+	double fixed = sim->truth[sim->id[job - sim->world.jobs.job]].speed;
 
+	if (fixed > 0)
+		return fixed;
 	return place->count == 0 ? 1 : sim->speed[sw_fit_node(&sim->world.cluster, place, 0)->pool];
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "model/fit.h"
 #include "model/leases.h"
 #include "model/trajectory.h"
 #include "predict/progress.h"
@@ -50,6 +51,7 @@ sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job)
 	truth->reports = sw_trajectory_epochs(&job->forecast) > job->epochs_done;
 	truth->worked_s = truth->reports ? work_before_s(truth, job->epochs_done) : job->attained_s;
 	truth->total_s = truth->worked_s + job->remaining_s;
+	truth->speed = sw_fit_speed(job, 0);
 }
 
 void

@@ -7,6 +7,7 @@
 struct sw_truth {
 	struct sw_pairs regimes, epoch_s;
 	double total_s, worked_s; /* work, which restarts do not add to */
+	double speed;             /* on any GPU, for a job that runs to its time limit; else 0 */
 	int outcome;              /* enum sw_outcome, told when it ends */
 	bool reports;             /* it writes an epoch log */
 

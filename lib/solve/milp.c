@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solve/cuts.h"
+
 struct builder {
 	struct sw_milp *m;
 	const struct sw_problem *p;
@@ -170,6 +172,22 @@ add_h(struct builder *k)
 }
 
 static void
+add_cut(void *context, const struct sw_cut *cut)
+{
+	const struct builder *k = context;
+	size_t row = add_row(k->m, SW_ROW_CUT, k->m->rows, 0, cut->most);
+
+	for (size_t i = 0; i < k->m->columns; i++) {
+		const struct sw_milp_column *c = &k->m->column[i];
+
+		if (c->count != -1)
+			add_term(k->m, row, i,
+			    (double)cut->factor[c->bidder] *
+				(c->count - k->p->bidder[c->bidder].held));
+	}
+}
+
+static void
 group_terms(struct sw_milp *m)
 {
 	struct sw_milp_term *grouped = sw_alloc(m->terms, sizeof *grouped);
@@ -197,6 +215,8 @@ sw_milp_build(struct sw_milp *m, const struct sw_problem *p, const struct sw_sch
 		add_h(&k);
 	for (size_t j = 0; j < p->count; j++)
 		add_bidder(&k, j);
+	for (int pool = 0; known != NULL && pool < p->cluster->pools; pool++)
+		sw_cuts_find(p, pool, add_cut, &k);
 	group_terms(m);
 }
 

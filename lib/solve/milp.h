@@ -18,6 +18,7 @@ enum sw_milp_kind {
 	SW_ROW_CAPACITY = 'c', /* of pool `owner` in round `index` */
 	SW_ROW_LONGEST = 'l',  /* H is at least what remains of the job */
 	SW_ROW_SPREAD = 'w',   /* H is at least the work that remains, over M */
+	SW_ROW_CUT = 'k',      /* implied by the others; see solve/cuts.h */
 };
 
 struct sw_milp_column {
@@ -56,7 +57,8 @@ struct sw_milp {
 
 /*
  * Builds the whole program if `known` is NULL. Otherwise it leaves out the counts that the prices
- * prove worse than that schedule, and counts costs from it, so that `constant` is about its value.
+ * prove worse than that schedule, adds cuts, and counts costs from it, so that `constant` is about
+ * its value.
  */
 void sw_milp_build(struct sw_milp *m, const struct sw_problem *p, const struct sw_schedule *known,
     const struct sw_prices *prices);

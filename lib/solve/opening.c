@@ -15,11 +15,13 @@ enum { RESERVATIONS = 64 };
 struct floor {
 	int vacant;     /* GPUs of round 0 that nobody has won yet */
 	int incumbent;  /* those of them on which a job of lower rank runs */
+	double bound;   /* the GPUs that jobs of lower rank ask for, which fit no other pool */
 	double backlog; /* GPU-seconds of the jobs that bid here */
 
 	struct sw_timeline line; /* kept only if a waiting job may not be preempted */
 	int reservations;
 	double first_start, last_start;
+	bool opened; /* a job that may not be preempted starts now, ahead of every reservation */
 	const struct sw_bidder *widest; /* of those that wait */
 };
 
@@ -28,6 +30,7 @@ struct auction {
 	struct floor *floor; /* by pool */
 	struct sw_arena *notes;
 	bool reserving;
+	int *sole; /* by bidder: the one pool of several that it fits, or -1 */
 };
 
 static bool
@@ -56,7 +59,7 @@ static void
 assign(const struct sw_problem *p, struct sw_bidder *b, int pool)
 {
 	b->pool = pool;
-	b->speed = p->cluster->pool[pool].speed;
+	b->speed = sw_fit_speed(b->job, p->cluster->pool[pool].speed);
 }
 
 static int
@@ -161,6 +164,7 @@ award(struct auction *a, struct sw_bidder *b, int rounds)
 	/* A job that can be preempted delays no reservation made before it. */
 	if (a->reserving && (b->whole || f->reservations == 0))
 		sw_timeline_book(&f->line, 0, booked_rounds(a->p, b), b->gpus);
+	f->opened |= b->whole && f->reservations == 0;
 	b->whole = false;
 }
 
@@ -199,12 +203,13 @@ only_guessed(const struct sw_job *job)
 	return isnan(job->limit_s) && sw_job_guessed(job);
 }
 
+/* A guess will do in a round in which the reserved gang has to wait for a new job anyway. */
 static double
 rounds_to_clear(const struct auction *a, const struct sw_bidder *b, const struct floor *f)
 {
 	double rounds = booked_rounds(a->p, b);
 
-	return only_guessed(b->job) ? fmax(rounds, f->first_start + 1) : rounds;
+	return only_guessed(b->job) && !f->opened ? fmax(rounds, f->first_start + 1) : rounds;
 }
 
 static bool
@@ -268,6 +273,30 @@ faster_pool(struct auction *a, const struct sw_bidder *b, int pool)
 			best = other;
 			best_s = end_s;
 		}
+	}
+	return best;
+}
+
+static bool
+crowds_out(const struct floor *f, const struct sw_bidder *b)
+{
+	return f->bound > 0 && f->vacant - f->bound < b->gpus;
+}
+
+/* Idle GPUs elsewhere, if `pool` is needed by jobs that can go nowhere else; else `pool`. */
+static int
+considerate_pool(struct auction *a, const struct sw_bidder *b, int pool)
+{
+	const struct sw_cluster *cluster = a->p->cluster;
+	int best = pool;
+
+	for (int other = 0; other < cluster->pools && crowds_out(&a->floor[pool], b); other++) {
+		const struct floor *f = &a->floor[other];
+
+		if (!crowds_out(f, b) && f->vacant - f->incumbent >= b->gpus &&
+		    can_start(a, b, other) &&
+		    (best == pool || cluster->pool[other].speed > cluster->pool[best].speed))
+			best = other;
 	}
 	return best;
 }
@@ -336,9 +365,39 @@ turn_down(struct auction *a, struct sw_bidder *b)
 		b->most = p->window - b->first;
 }
 
+static bool
+is_heard(const struct sw_bidder *b)
+{
+	return b->held == 0 && b->tenure != SW_LEAVING;
+}
+
+static void
+find_bound(struct auction *a)
+{
+	const struct sw_problem *p = a->p;
+
+	for (size_t j = 0; j < p->count; j++) {
+		int fits = 0;
+
+		for (int pool = 0; p->cluster->pools > 1 && pool < p->cluster->pools && fits < 2;
+		     pool++)
+			if (is_heard(&p->bidder[j]) &&
+			    sw_fit_pool(p->bidder[j].job, &p->cluster->pool[pool]) && fits++ == 0)
+				a->sole[j] = pool;
+		if (fits == 1)
+			a->floor[a->sole[j]].bound += p->bidder[j].gpus;
+		else
+			a->sole[j] = -1;
+	}
+}
+
 static void
 hear(struct auction *a, struct sw_bidder *b)
 {
+	int sole = a->sole[b - a->p->bidder];
+
+	if (sole != -1)
+		a->floor[sole].bound -= b->gpus;
 	if (b->running)
 		a->floor[b->pool].incumbent -= b->gpus;
 
@@ -348,7 +407,7 @@ hear(struct auction *a, struct sw_bidder *b)
 		turn_down(a, b);
 		return;
 	}
-	pool = faster_pool(a, b, pool);
+	pool = considerate_pool(a, b, faster_pool(a, b, pool));
 	b->running &= pool == b->pool;
 	assign(a->p, b, pool);
 	award(a, b, b->whole ? a->p->window : a->p->ranked);
@@ -361,7 +420,8 @@ sw_opening_run(struct sw_problem *p, struct sw_arena *notes)
 	struct auction a = {.p = p,
 	    .floor = sw_alloc((size_t)cluster->pools, sizeof *a.floor),
 	    .notes = notes,
-	    .reserving = any_whole(p)};
+	    .reserving = any_whole(p),
+	    .sole = sw_alloc(p->count, sizeof *a.sole)};
 
 	p->ranked = goes_by_rank(p);
 	p->capacity = sw_alloc((size_t)cluster->pools * p->window, sizeof *p->capacity);
@@ -372,8 +432,9 @@ sw_opening_run(struct sw_problem *p, struct sw_arena *notes)
 			sw_timeline_change(&a.floor[pool].line, 0, cluster->pool[pool].up);
 	}
 	seat_incumbents(&a);
+	find_bound(&a);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		if (b->held == 0 && b->tenure != SW_LEAVING)
+		if (is_heard(b))
 			hear(&a, b);
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (p->ranked)
@@ -381,4 +442,5 @@ sw_opening_run(struct sw_problem *p, struct sw_arena *notes)
 		sw_timeline_free(&a.floor[pool].line);
 	}
 	free(a.floor);
+	free(a.sole);
 }
