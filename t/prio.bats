@@ -113,4 +113,6 @@ priorities() {
 	refuses "stdin:2: qos: 'x' is not in qos.txt" "${prio[@]}" < <(tsv 'job|submit|user|qos' 'j|0|ana|x')
 	refuses "stdin:2: user: sshare.txt has no fair share for 'zed'" "${prio[@]}" < <(tsv 'job|submit|user' 'j|0|zed')
 	refuses 'stdin:1: PriorityWeightAge' sw-prio --config - --now 0 queue.tsv <<<PriorityWeightAge=-1
+	refuses 'stdin:1: PriorityWeightAg: no such key; should this be PriorityWeightAge?' \
+		sw-prio --config - --now 0 queue.tsv <<<PriorityWeightAg=5000
 }

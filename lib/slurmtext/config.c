@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "table/lines.h"
+#include "table/spelling.h"
 
 #define BLANKS " \t"
 #define WEEK_S (7 * 86400)
@@ -205,11 +206,28 @@ open_partition(struct parser *p, const char *name)
 	return &c->partition[i];
 }
 
+/* Most keys are none of our business, but a slip in a priority's would void a trial unnoticed. */
+static const char *
+meant_key(const char *name)
+{
+	const char *meant = NULL;
+
+	for (const struct key *k = global_keys; k->name != NULL; k++)
+		if (strcasecmp(k->name, name) == 0)
+			return NULL;
+		else if (strncmp(k->name, "Priority", 8) == 0 && sw_spelling_is_slip(name, k->name))
+			meant = k->name;
+	return meant;
+}
+
 static int
 assign(struct parser *p, const char *name, const char *text, struct sw_error *e)
 {
 	bool is_default = strcasecmp(text, "DEFAULT") == 0;
+	const char *meant = meant_key(name);
 
+	if (meant != NULL)
+		return sw_fail(e, "%.80s: no such key; should this be %s?", name, meant);
 	if (p->keys == NULL && strcasecmp(name, "NodeName") == 0) {
 		p->node = p->default_node;
 		p->node.name = sw_arena_text(&p->config->arena, text);

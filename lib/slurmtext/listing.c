@@ -316,8 +316,9 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *required, co
 	read_header(l);
 	for (const char *p = required; *p != '\0'; p += strcspn(p, " "), p += *p == ' ')
 		if (sw_listing_column(l, p) == SW_NONE) {
-			sw_error_set(e, "no column %.*s; expected the output of %s",
-			    (int)strcspn(p, "/ "), p, command);
+			sw_error_set(e, "no column %.*s%s; expected the output of %s",
+			    (int)strcspn(p, "/ "), p,
+			    l->columns == 1 ? " between separators, which -P writes" : "", command);
 			return sw_listing_blame(l, SW_NONE, e);
 		}
 	return 0;
