@@ -58,7 +58,7 @@ lines() {
 
 @test "a spreadsheet's day numbers are not taken for seconds" {
 	lines submit,gpus,run_s 46083.375,1,60 46083.3819444444,1,60 >in.csv
-	refuses '--map submit=submit:d' sw-import --from csv in.csv
+	refuses 'unit in --map, as :d' sw-import --from csv in.csv
 	sw-import --from csv --map submit=submit:d in.csv | columns submit | same 0 600
 }
 

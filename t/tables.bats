@@ -121,6 +121,11 @@ rejects() {
 	rejects "should 'submit_time' be 'submit'?" 'job,Submit time,gpus\n'
 	rejects "sheet:1: wieght: should this be 'weight'?" 'job\tsubmit\tgpus\twieght\n'
 	rejects "preemptable: should this be 'preemptible'?" 'job,submit,gpus,preemptable\n'
+	rejects "should this be 'types'?" 'job,submit,gpus,GPU type\n'
+	rejects "should this be 'limit_s', in seconds?" 'job\tsubmit\tgpus\tLimit (min)\n'
+	rejects "should this be 'mem_gib', in GiB?" 'job,submit,gpus,memory\n'
+	tsv 'node|gpus|status' 'n|4|down' >cluster.tsv
+	refuses "should this be 'state'?" sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
 	tsv 'job|submit|gpus|x_wieght|node|note' 'a|0|1|2|n|t' >sheet
 	understood sheet x_wieght node note | same '2|n|t'
 }
@@ -132,6 +137,8 @@ rejects() {
 	rejects 'sheet:2: a quote is not closed' 'job,submit,gpus\n"a,0,1\nb,0,1\n'
 	rejects 'sheet:4: this is a row of totals' 'job,submit,gpus\na,1,1\nb,2,2\nTotal,3,3\n'
 	rejects 'sheet:1: this looks like a row' 'a,0,1\njob,submit,gpus\nb,0,1\n'
+	rejects 'day numbers' 'job;submit;gpus\na;46053,39583;1\n'
+	rejects 'a fraction has a point' 'job;submit;gpus;profile\na;0;1;32:60,5\n'
 	rejects 'is left empty' 'job,submit,gpus,weight\na,0,1,NA\n'
 	rejects 'save the file as UTF-8' 'job,submit,gpus\n\xe9,0,1\n'
 	rejects 'a NUL byte' 'job\tsubmit\tgpus\na\0\t0\t1\n'

@@ -1,9 +1,7 @@
 #include "import/mapping.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "table/spelling.h"
 
 /* An entry of a map. An empty column leaves the field out. */
@@ -131,7 +129,6 @@ take_entry(struct sw_mapping *m, const struct entry *entry)
 	}
 	m->unit_s[entry->field] = entry->unit_s;
 	m->mapped[entry->field] = true;
-	m->column[entry->field] = entry->column;
 }
 
 static int
@@ -213,44 +210,17 @@ sw_mapping_require(const struct sw_mapping *m, int field, struct sw_error *e)
 	    closest != NULL && !m->given[field] ? closest : "COLUMN");
 }
 
-/* A spreadsheet may save a date as its days since 1900, with the time of day as a long fraction. */
-static void
-note_moment(struct sw_mapping *m, size_t field, double value)
-{
-	enum { YEAR_1990 = 32874, YEAR_2100 = 73051 };
-
-	m->not_days[field] |= value < YEAR_1990 || value > YEAR_2100;
-	m->long_fraction[field] |= !isnan(value) && value != sw_number_round(value, 3);
-}
-
-static int
-refuse_days(const struct sw_mapping *m, struct sw_error *e)
-{
-	for (size_t i = 0; m->fields[i].name != NULL; i++)
-		if (m->long_fraction[i] && !m->not_days[i])
-			return sw_fail(e,
-			    "%s: %.80s: these look like a spreadsheet's day numbers; say which with "
-			    "--map %s=%.80s:d, or :s for seconds",
-			    m->reader.lines.name, m->column[i], m->fields[i].name, m->column[i]);
-	return 0;
-}
-
 int
 sw_mapping_next(struct sw_mapping *m, struct sw_import *im, void *record, struct sw_error *e)
 {
 	int got = sw_reader_next(&m->reader, record, NULL, e);
 
 	if (got != 1)
-		return got == 0 ? refuse_days(m, e) : -1;
+		return got;
 	im->rows++;
-	for (size_t i = 0; m->fields[i].name != NULL; i++) {
-		void *member = (char *)record + m->fields[i].offset;
-
+	for (size_t i = 0; m->fields[i].name != NULL; i++)
 		if (m->unit_s[i] != 0)
-			*(double *)member *= m->unit_s[i];
-		else if (m->fields[i].type == SW_TIME)
-			note_moment(m, i, *(double *)member);
-	}
+			*(double *)((char *)record + m->fields[i].offset) *= m->unit_s[i];
 	return 1;
 }
 

@@ -17,10 +17,7 @@ struct sw_mapping {
 	bool mapped[SW_MAPPING_FIELDS];
 	bool given[SW_MAPPING_FIELDS];         /* by the user */
 	const char *wanted[SW_MAPPING_FIELDS]; /* the column that the layout has for it, or NULL */
-	const char *column[SW_MAPPING_FIELDS]; /* the one that it is mapped to */
 	double unit_s[SW_MAPPING_FIELDS];
-	bool long_fraction[SW_MAPPING_FIELDS],
-	    not_days[SW_MAPPING_FIELDS]; /* of its times so far */
 	struct sw_field bound[SW_MAPPING_FIELDS + 1];
 	struct sw_arena arena;
 };

@@ -98,7 +98,9 @@ parse_pairs(const struct sw_field *f, const char *text, struct sw_pairs *pairs, 
 
 		if ((p = sw_number_scan(p, &batch)) == NULL || *p != ':' ||
 		    (p = sw_number_scan(p + 1, &value)) == NULL || (*p != ',' && *p != '\0'))
-			return sw_fail(e, "'%.80s' is not a list like 32:60,64:30", text);
+			return sw_fail(e,
+			    "'%.80s' is not a list like 32:60.5,64:30, in which a fraction has a point",
+			    text);
 		if (batch < 1 || batch > SW_MAX_INT || batch != (int)batch)
 			return sw_fail(e, "batch size %.10g is not a whole number from 1 to %.10g",
 			    batch, SW_MAX_INT);

@@ -14,7 +14,8 @@ struct sw_binding {
 	const struct sw_field *field;
 	size_t column; /* SW_NONE only until the first row */
 	bool mandatory, is_number, is_real, is_list;
-	double sum, last; /* of a number's column, to know a row of totals */
+	double sum, last;             /* of a number's column, to know a row of totals */
+	bool not_days, long_fraction; /* of a column of times, to know day numbers */
 	struct sw_mended mended;
 	struct sw_column_marks marks;
 };
@@ -55,10 +56,13 @@ static int
 refuse_slip(const struct sw_reader *r, const char *absent, struct sw_error *e)
 {
 	for (size_t c = 0; c < r->columns; c++)
-		if (sw_spelling_is_slip(r->header[c], absent) && !is_bound(r, c))
+		if ((sw_spelling_is_slip(r->header[c], absent) ||
+			sw_spelling_is_synonym(r->header[c], absent)) &&
+		    !is_bound(r, c))
 			return sw_fail(e,
-			    "%s:%zu: %.80s: should this be '%s'? Begin a name of your own with x_",
-			    r->lines.name, r->header_line, r->header[c], absent);
+			    "%s:%zu: %.80s: should this be '%s'%s? Begin a name of your own with x_",
+			    r->lines.name, r->header_line, r->header[c], absent,
+			    sw_spelling_unit(absent));
 	return 0;
 }
 
@@ -179,6 +183,30 @@ next_detected_row(struct sw_reader *r, struct sw_error *e)
 	return 1;
 }
 
+/* A spreadsheet may save a date as its days since 1900, with the time of day as a long fraction. */
+static void
+note_moment(struct sw_binding *b)
+{
+	enum { YEAR_1990 = 32874, YEAR_2100 = 73051 };
+
+	b->not_days |= b->last < YEAR_1990 || b->last > YEAR_2100;
+	b->long_fraction |= b->last != sw_number_round(b->last, 3);
+}
+
+static int
+refuse_days(const struct sw_reader *r, struct sw_error *e)
+{
+	for (size_t i = 0; i < r->bindings; i++)
+		if (r->binding[i].long_fraction && !r->binding[i].not_days)
+			return sw_fail(e,
+			    "%s: %.80s: these look like a spreadsheet's day numbers; %s",
+			    r->lines.name, r->binding[i].field->name,
+			    r->foreign
+				? "give the column's unit in --map, as :d or :s"
+				: "write dates like 2026-01-31 09:30, or seconds to 3 places");
+	return 0;
+}
+
 /* Puts the plain form of a cell in its place, and parses that. */
 static int
 mend_cell(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
@@ -192,6 +220,8 @@ mend_cell(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_are
 	b->last = 0;
 	if (m->is_number && sw_number_parse(m->text, &b->last))
 		sw_marks_note(&r->marks, &b->marks, m->text, m->mark, r->lines.number);
+	if (m->is_number && b->field->type == SW_TIME && r->cells.separator != 0)
+		note_moment(b);
 	if ((r->foreign && b->is_number && sw_mend_is_missing(m->text)) ||
 	    (strcmp(name, "limit_s") == 0 && strcasecmp(m->text, "unlimited") == 0))
 		m->text[0] = '\0';
@@ -273,7 +303,7 @@ settle_marks(const struct sw_reader *r, struct sw_error *e)
 	for (size_t i = 0; doubt == NULL && i < r->bindings; i++)
 		doubt = sw_marks_column_doubt(&r->marks, &r->binding[i].marks);
 	if (doubt == NULL)
-		return 0;
+		return refuse_days(r, e);
 	sw_marks_describe(doubt->number, doubt->mark, e);
 	return sw_fail_in(e, "%s:%zu: %s", r->lines.name, doubt->line, doubt->column);
 }

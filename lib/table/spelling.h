@@ -17,6 +17,12 @@ void sw_spelling_tidy(char *name);
 /* Whether `typed` is all but surely a slip for `name`: enough to refuse a table. */
 bool sw_spelling_is_slip(const char *typed, const char *name);
 
+/* Whether `typed` is another word for `name`, or the same with another unit. */
+bool sw_spelling_is_synonym(const char *typed, const char *name);
+
+/* What to say of a name's unit when suggesting it, such as ", in seconds". It may be empty. */
+const char *sw_spelling_unit(const char *name);
+
 /* 0 if `typed` is nothing like `name`, and otherwise more the closer it is: enough for a hint. */
 int sw_spelling_likeness(const char *typed, const char *name);
 
