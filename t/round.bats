@@ -274,19 +274,37 @@ records() {
 	configure config records 2
 	configure config alert-hook 'cat >../alert'
 	mkdir doomed
-	(cd doomed && sw-submit -- true)
+	(cd doomed && for _ in 1 2 3; do sw-submit --retries 0 -- true; done)
 	rmdir doomed
 	for _ in 1 2 3; do
 		[ ! -e box/paused ]
 		run -1 round
 		[[ $output == *"create failed: $PWD/doomed: No such file or directory"* ]]
-		soon ended "$(ls box/exec/queue)"
+		for job in box/exec/queue/*; do soon ended "${job##*/}"; done
 	done
 	soon grep -qs '3 failed starts within 500 s, and the limit is 2' alert
 	for _ in 1 2 3; do round; done
 	[ -e box/history/0000000002/results.tsv ]
 	[ -e box/history/0000000003/results.tsv ]
 	[ ! -e box/history/0000000004 ]
+}
+
+@test "a script without its interpreter is refused, and retries of failed starts make no storm" {
+	box 2
+	printf '#!/bin/sh\r\necho hi\r\n' >x.sh
+	chmod +x x.sh
+	refuses "./x.sh: its #! line ends in a carriage return" sw-submit -- ./x.sh
+	echo '#! /bin/sh -e' >x.sh
+	mapfile -t bad < <(for _ in 1 2 3 4; do sw-submit -- ./x.sh; done)
+	echo '#! /no/shell -e' >x.sh
+	submit good true --limit 1e6
+	run -1 round
+	[[ $output == *"create failed: ./x.sh: its interpreter, /no/shell, does not exist"* ]]
+	sw-why box "$good" | grep -q '0 free, 2 given to jobs that have not started$'
+	soon sh -c 'sw-round --act box; [ -e box/paused ] || [ "$(wc -l <box/archive.tsv)" = 6 ]'
+	[ ! -e box/paused ]
+	cell "${bad[3]}" outcome starts <box/archive.tsv | same 'failed|3'
+	cell "$good" outcome <box/archive.tsv | same 'done'
 }
 
 @test "a storm of preemptions is stopped before it happens" {

@@ -16,6 +16,7 @@
 #include "live/wall.h"
 
 enum { CHUNK = 4096, POLL_MS = 50, CANNOT_RUN = 127, USUAL_DESCRIPTORS = 1024 };
+enum { SCRIPT_HEAD = 256 }; /* the bytes in which Linux looks for an interpreter */
 
 void
 sw_child_exec(const char *const argv[])
@@ -216,6 +217,31 @@ sw_child_find(const char *program, struct sw_arena *arena)
 		if (*(path += length) == '\0')
 			return NULL;
 	}
+}
+
+int
+sw_child_check_script(const char *program, struct sw_arena *arena, struct sw_error *e)
+{
+	const char *path = sw_child_find(program, arena);
+	int fd = path != NULL ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	char head[SCRIPT_HEAD + 1] = "";
+
+	if (fd == -1)
+		return 0;
+
+	bool script = read(fd, head, SCRIPT_HEAD) > 2 && strncmp(head, "#!", 2) == 0;
+	char *name = head + 2 + strspn(head + 2, " \t");
+	size_t length = strcspn(name, " \t\n");
+
+	close(fd);
+	name[length] = '\0';
+	if (!script || length == 0 || access(name, F_OK) == 0 || errno != ENOENT)
+		return 0;
+	if (name[length - 1] == '\r')
+		return sw_fail(e,
+		    "%.200s: its #! line ends in a carriage return; give it Unix line ends",
+		    program);
+	return sw_fail(e, "%.200s: its interpreter, %s, does not exist", program, name);
 }
 
 const char *

@@ -28,6 +28,9 @@ void sw_child_exec(const char *const argv[]);
 /* The file that sw_child_exec would execute, or NULL. */
 const char *sw_child_find(const char *program, struct sw_arena *arena);
 
+/* Fails if the program is a script whose first line names an interpreter that does not exist. */
+int sw_child_check_script(const char *program, struct sw_arena *arena, struct sw_error *e);
+
 /* The path of one of our tools: beside the running one if it is there, else the bare name. */
 const char *sw_child_sibling(const char *name, struct sw_arena *arena);
 

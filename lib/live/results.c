@@ -13,6 +13,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("action", SW_NAME, struct sw_result, action)},
     {SW_FIELD("result", SW_WORD, struct sw_result, result), .words = kinds},
     {SW_FIELD("detail", SW_TEXT, struct sw_result, detail)},
+    {SW_FIELD("retry", SW_BOOL, struct sw_result, retry)},
     {0},
 };
 

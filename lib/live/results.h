@@ -10,6 +10,7 @@ struct sw_result {
 	const char *job, *action;
 	int result; /* enum sw_result_kind */
 	const char *detail;
+	bool retry; /* a failed start that follows a failed run of the same job */
 };
 
 /* Zeroed results are empty. */

@@ -241,7 +241,7 @@ verify(struct round *r, struct sw_strike *strike)
 		    strcmp(x->action, "lapse") == 0 && x->result <= SW_RESULT_PENDING;
 		if (x->result != SW_RESULT_FAILED)
 			continue;
-		strike->failures += strcmp(x->action, "create") == 0;
+		strike->failures += strcmp(x->action, "create") == 0 && !x->retry;
 		failures++;
 		sw_results_complain(x, r->news);
 	}

@@ -52,12 +52,14 @@ static const char *
 competition(struct answer *a)
 {
 	const struct sw_jobs *jobs = &a->view->jobs;
-	int pinned = 0, ahead = 0, behind = 0, leaving = 0, ranked = 0;
+	int pinned = 0, ahead = 0, behind = 0, leaving = 0, unstarted = 0, ranked = 0;
 
 	for (const struct sw_job *other = jobs->job; other < jobs->job + jobs->count; other++) {
 		ranked += other->rank > 0;
 		if (other->status != SW_FINISHED && other->lease.state == SW_STOPPING)
 			leaving += other->lease.place.count;
+		else if (sw_view_standing(a->view, other) == SW_IS_WAITING)
+			unstarted += other->place.count;
 		else if (!other->preemptible)
 			pinned += other->place.count;
 		else
@@ -69,8 +71,9 @@ competition(struct answer *a)
 		const char *who;
 	} part[] = {{pinned, "with jobs that may not be preempted"},
 	    {ahead, "with jobs of a higher rank"}, {behind, "with jobs that keep them for now"},
-	    {leaving, "with jobs that are stopping"}};
-	int up = a->view->cluster.up, idle = up - pinned - ahead - behind - leaving;
+	    {leaving, "with jobs that are stopping"},
+	    {unstarted, "given to jobs that have not started"}};
+	int up = a->view->cluster.up, idle = up - pinned - ahead - behind - leaving - unstarted;
 	const char *text = sw_arena_printf(a->arena,
 	    "it needs %s and ranks %d of %d; of %s, %d free", counted(a, a->job->gpus, "GPU"),
 	    a->job->rank, ranked, counted(a, up, "GPU"), idle > 0 ? idle : 0);

@@ -95,9 +95,13 @@ verify_launch(struct sw_task *task, int report, struct sw_error *e)
 
 	if (poll(&ready, 1, LAUNCH_WAIT_MS) < 1)
 		return answer(SW_RESULT_PENDING, e, "it is slow to start");
-	if (read(report, cause, sizeof cause - 1) > 0)
+
+	bool failed = read(report, cause, sizeof cause - 1) > 0;
+	int status = sw_task_read_runs(task, e);
+
+	if (failed)
 		return answer(SW_RESULT_FAILED, e, "%s", cause);
-	if (sw_task_read_runs(task, e) == -1)
+	if (status == -1)
 		return SW_RESULT_FAILED;
 	if (task->runs == 0 || task->run[task->runs - 1].pid == 0)
 		return answer(SW_RESULT_FAILED, e, "its shepherd did not start it");
@@ -195,6 +199,14 @@ do_chores(struct actor *a, struct sw_results *results)
 	}
 }
 
+/* Whether the run before this one failed. Retries are bounded, and so make no storm. */
+static bool
+is_retry(const struct sw_task *task, size_t run)
+{
+	return run > 0 && run < task->runs && task->run[run].pid != 0 &&
+	    task->run[run - 1].end == SW_END_FAILED;
+}
+
 static void
 do_actions(struct actor *a, const struct sw_action *action, size_t count, enum sw_action_kind kind,
     struct sw_results *results)
@@ -206,12 +218,15 @@ do_actions(struct actor *a, const struct sw_action *action, size_t count, enum s
 			continue;
 
 		struct sw_task *task = sw_queue_find(&a->queue, x->job);
+		size_t run = task != NULL ? task->runs : 0;
 		int result = task == NULL ? answer(SW_RESULT_SKIPPED, &e, "there is no such job")
 		    : kind == SW_LAPSE    ? lapse(task, &e)
 					  : create(a, task, x->place, &e);
 
 		sw_results_add(
 		    results, x->job, kind == SW_LAPSE ? "lapse" : "create", result, e.text);
+		results->result[results->count - 1].retry =
+		    result == SW_RESULT_FAILED && is_retry(task, run);
 	}
 }
 

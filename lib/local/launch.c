@@ -120,7 +120,9 @@ execute(struct sw_task *task, const struct sw_box *box, struct sw_error *e)
 	environ = (char **)environment_of(task, box);
 	restore_signals();
 	sw_child_exec(command);
-	return sw_files_fail(command[0], e);
+	sw_files_fail(command[0], e);
+	sw_child_check_script(command[0], &task->arena, e); /* it may know the cause better */
+	return -1;
 }
 
 void

@@ -103,6 +103,8 @@ sw_submit_job(struct sw_state *state, struct sw_request *request, const char *la
 		    label, LONGEST_LABEL);
 	if (sw_child_find(command[0], arena) == NULL)
 		return sw_fail(e, "%.200s: no such program", command[0]);
+	if (sw_child_check_script(command[0], arena, e) == -1)
+		return -1;
 	if (getcwd(folder, sizeof folder) == NULL)
 		return sw_files_fail("the current folder", e);
 	if (make_suffix(suffix, e) == -1)
