@@ -97,3 +97,19 @@ expected() {
 	[[ $output == *"$job: create failed: ./script: Permission denied"* ]]
 	sw-why box "$job" | grep -q 'but ./script: Permission denied'
 }
+
+@test "when the executor fails, sw-status gives its words and sw-why says so at once" {
+	box 1
+	submit a "$IDLE"
+	round
+	tsv 'account|shares' 'lab|many' >box/accounts.tsv
+	run -1 round
+	[ "${#lines[@]}" = 1 ]
+	run -1 sw-status box
+	[[ $output == *"the last round failed: "*"accounts.tsv:2: shares: "*"exit status 1)" ]]
+	sw-why box "$a" | grep -q '^planner: *the last round failed'
+	rm box/accounts.tsv
+	round
+	run -0 sw-why box "$a"
+	[[ $output != *planner:* ]]
+}

@@ -53,14 +53,15 @@ take(struct capture *c, int wait_ms)
 }
 
 static int
-await(pid_t pid, const char *name, double timeout_s, struct capture *c, struct sw_error *e)
+await(pid_t pid, const char *name, double timeout_s, struct capture *c, struct capture *said,
+    struct sw_error *e)
 {
 	double deadline = sw_clock_seconds() + timeout_s;
 	int status = 0;
 	pid_t got;
 
 	do {
-		take(c, POLL_MS);
+		take(c, take(said, 0) ? 0 : POLL_MS);
 		if (sw_clock_seconds() > deadline) {
 			/* A program that hangs in a driver cannot be waited for. */
 			kill(pid, SIGKILL);
@@ -71,7 +72,7 @@ await(pid_t pid, const char *name, double timeout_s, struct capture *c, struct s
 	} while ((got = waitpid(pid, &status, WNOHANG)) == 0);
 	if (got == -1)
 		return sw_files_fail(name, e);
-	while (take(c, 0))
+	while (take(c, 0) || take(said, 0))
 		continue;
 	if (WIFSIGNALED(status))
 		return sw_fail(e, "%s: killed by signal %d", name, WTERMSIG(status));
@@ -120,15 +121,41 @@ close_others(const int *keep, size_t count)
 	sw_arena_free(&arena);
 }
 
-static int
-run(const char *const argv[], bool apart, double timeout_s, char **output, struct sw_error *e)
+/* Passes on what a program said, but for the last line of one that failed: that joins *e. */
+static void
+relay(struct capture *said, int status, struct sw_error *e)
 {
-	int end[2];
+	size_t start = said->size;
+
+	if (status == -1 && start > 0) {
+		struct sw_error how = *e;
+
+		start -= said->data[start - 1] == '\n';
+		said->data[start] = '\0';
+		while (start > 0 && said->data[start - 1] != '\n')
+			start--;
+		sw_error_set(e, "%s (%s)", said->data + start, how.text);
+	}
+	sw_files_write(STDERR_FILENO, said->data, start);
+	if (said->fd != -1)
+		close(said->fd);
+	free(said->data);
+}
+
+enum manner { PLAIN, APART, QUOTED };
+
+static int
+run(const char *const argv[], enum manner manner, double timeout_s, char **output,
+    struct sw_error *e)
+{
+	int end[2], err[2] = {-1, -1};
 
 	if (output != NULL)
 		*output = NULL;
 	if (pipe(end) == -1)
 		return sw_files_fail(argv[0], e);
+	if (manner == QUOTED && pipe(err) == -1)
+		manner = PLAIN;
 
 	pid_t pid = fork();
 
@@ -138,16 +165,26 @@ run(const char *const argv[], bool apart, double timeout_s, char **output, struc
 		if (output != NULL)
 			dup2(end[1], STDOUT_FILENO);
 		close(end[1]);
-		if (apart)
+		if (manner == QUOTED) {
+			close(err[0]);
+			dup2(err[1], STDERR_FILENO);
+			close(err[1]);
+		}
+		if (manner == APART)
 			close_others(NULL, 0);
 		sw_child_exec(argv);
 		_exit(CANNOT_RUN);
 	}
 	close(end[1]);
+	if (manner == QUOTED)
+		close(err[1]);
 
+	struct capture said = {.fd = err[0]};
 	struct capture c = {.fd = end[0], .data = sw_alloc(1, 1), .room = 1};
-	int status = pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, e);
+	int status =
+	    pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, &said, e);
 
+	relay(&said, status, e);
 	if (c.fd != -1)
 		close(c.fd);
 	c.data[c.size] = '\0';
@@ -161,13 +198,19 @@ run(const char *const argv[], bool apart, double timeout_s, char **output, struc
 int
 sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
 {
-	return run(argv, false, timeout_s, output, e);
+	return run(argv, PLAIN, timeout_s, output, e);
+}
+
+int
+sw_child_quote(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
+{
+	return run(argv, QUOTED, timeout_s, output, e);
 }
 
 int
 sw_child_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
 {
-	return run(argv, true, timeout_s, output, e);
+	return run(argv, APART, timeout_s, output, e);
 }
 
 int

@@ -13,7 +13,11 @@
  */
 int sw_child_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
 
-/* The same for a program that only looks. It inherits no lock, which it would keep if it hung. */
+/* The same, but a failure tells the last line of its standard error. The rest is passed on. */
+int sw_child_quote(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
+
+/* Like sw_child_run, for a program that only looks. It inherits no lock, which it would keep if it
+ * hung. */
 int sw_child_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
 
 /*

@@ -53,7 +53,7 @@ gather(struct round *r, struct sw_error *e)
 	    sw_arena_printf(&state->arena, "%.3f", r->record.time), state->dir, r->record.folder,
 	    NULL};
 
-	if (sw_child_run(argv, state->config.timeout_s, NULL, e) == -1)
+	if (sw_child_quote(argv, state->config.timeout_s, NULL, e) == -1)
 		return sw_fail_in(e, "nothing was planned");
 	return sw_assemble(&assembly, given, e);
 }
@@ -209,7 +209,7 @@ call_executor(struct round *r, struct sw_error *e)
 	    sw_state_executor(state), "act", state->dir, path_of(r, "actions.tsv"), NULL};
 	const char *raw = path_of(r, "results.tmp");
 	char *output;
-	int status = sw_child_run(argv, state->config.timeout_s, &output, e);
+	int status = sw_child_quote(argv, state->config.timeout_s, &output, e);
 
 	if (status == 0 && (status = sw_files_create(raw, 0644, output, strlen(output), e)) == 0 &&
 	    (status = sw_results_read(&r->results, raw, e)) == 0)

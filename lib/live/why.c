@@ -269,6 +269,8 @@ say_health(struct answer *a)
 {
 	if (sw_state_paused(&a->view->state) != NULL)
 		say(a, "planner:", "paused: it starts and stops nothing until the admin says so");
+	else if (sw_files_exist(sw_state_path(&a->view->state, "failure")))
+		say(a, "planner:", "the last round failed; see sw-status");
 	else if (a->view->record.folder == NULL || sw_view_stale(a->view))
 		say(a, "planner:", "rounds are not running; see sw-status");
 }
