@@ -113,3 +113,14 @@ expected() {
 	run -0 sw-why box "$a"
 	[[ $output != *planner:* ]]
 }
+
+@test "one user's typo is for sw-why, and does not make the health check speak" {
+	box 1
+	submit a "$IDLE"
+	round
+	echo rubbish >>"box/jobs/$a/events"
+	round
+	run -0 --separate-stderr sw-status box
+	[ -z "$stderr" ]
+	sw-why box "$a" | grep -q '^note: .*rubbish'
+}

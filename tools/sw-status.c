@@ -9,17 +9,28 @@ static const struct sw_tool tool = {
     .max_operands = 1,
 };
 
+/* A warning about a user's job is for that user, who has it from sw-why. */
+static bool
+is_for_admin(struct sw_view *view, const struct sw_note *note)
+{
+	const struct sw_job *job = note->job != NULL ? sw_jobs_find(&view->jobs, note->job) : NULL;
+
+	return note->kind == SW_PROBLEM ||
+	    (note->kind == SW_WARNING && (job == NULL || job->user == NULL));
+}
+
 /* Prints the warnings and problems, and returns whether there was a problem. */
 static bool
-complain(struct sw_notes *notes)
+complain(struct sw_view *view)
 {
+	struct sw_notes *notes = &view->notes;
 	bool ill = false;
 	struct sw_error line;
 
 	for (size_t i = 0; i < notes->count; i++) {
 		ill |= notes->note[i].kind == SW_PROBLEM;
 		sw_error_set(&line, "%s", sw_notes_line(notes, i));
-		if (notes->note[i].kind != SW_NOTE)
+		if (is_for_admin(view, &notes->note[i]))
 			sw_cli_warn(&tool, &line);
 	}
 	return ill;
@@ -35,7 +46,7 @@ main(int argc, char *argv[])
 
 	if (status == 0 && (status = sw_status_write(&view, &e)) == 0) {
 		sw_status_examine(&view);
-		status = complain(&view.notes) ? -1 : 0;
+		status = complain(&view) ? -1 : 0;
 	}
 	sw_view_close(&view);
 	return sw_cli_finish(&tool, status, &e);
