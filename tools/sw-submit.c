@@ -53,14 +53,19 @@ static int
 submit(const struct sw_tool *tool, struct sw_state *state, struct options *opt, char **command,
     struct sw_error *e)
 {
-	struct sw_error warning = {""};
+	struct sw_notes warnings = {0};
+	struct sw_error line;
 	struct sw_writer w;
+	int status = sw_submit_job(
+	    state, &opt->request, opt->name, (const char *const *)command, &warnings, e);
 
-	if (sw_submit_job(
-		state, &opt->request, opt->name, (const char *const *)command, &warning, e) == -1 ||
-	    sw_writer_open(&w, NULL, e) == -1)
+	for (size_t i = 0; i < warnings.count; i++) {
+		sw_error_set(&line, "%s", warnings.note[i].text);
+		sw_cli_warn(tool, &line);
+	}
+	sw_notes_free(&warnings);
+	if (status == -1 || sw_writer_open(&w, NULL, e) == -1)
 		return -1;
-	sw_cli_warn(tool, &warning);
 	sw_writef(&w, "%s\n", opt->request.claim.name);
 	return sw_writer_close(&w, e);
 }

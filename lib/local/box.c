@@ -71,15 +71,22 @@ sw_box_init(const char *dir, int pretend_gpus, struct sw_error *e)
 }
 
 int
+sw_box_options_read(struct sw_box_options *options, struct sw_state *state, struct sw_error *e)
+{
+	*options = defaults;
+	return sw_keys_read(
+	    fields, sw_state_path(state, "executor.tsv"), options, &state->arena, e);
+}
+
+int
 sw_box_open(struct sw_box *box, const char *dir, struct sw_error *e)
 {
 	static const char boot_id[] = "/proc/sys/kernel/random/boot_id";
 	struct sw_state *state = &box->state;
 
-	*box = (struct sw_box){.options = defaults, .lock = -1};
+	*box = (struct sw_box){.lock = -1};
 	if (sw_state_open(state, dir, e) == -1 || sw_state_trust(state, e) == -1 ||
-	    sw_keys_read(fields, sw_state_path(state, "executor.tsv"), &box->options, &state->arena,
-		e) == -1 ||
+	    sw_box_options_read(&box->options, state, e) == -1 ||
 	    sw_cluster_read(&box->cluster, sw_state_path(state, "cluster.tsv"), e) == -1)
 		return -1;
 	if (box->cluster.nodes != 1)

@@ -23,6 +23,9 @@ struct sw_box {
 /* Adds the executor's files to a new state folder. With 0 GPUs it asks nvidia-smi. */
 int sw_box_init(const char *dir, int pretend_gpus, struct sw_error *e);
 
+/* Reads executor.tsv, which any user may. */
+int sw_box_options_read(struct sw_box_options *options, struct sw_state *state, struct sw_error *e);
+
 /* Reads the folder and takes the executor's lock. Close it even after a failure. */
 int sw_box_open(struct sw_box *box, const char *dir, struct sw_error *e);
 

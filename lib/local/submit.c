@@ -10,6 +10,7 @@
 #include "live/child.h"
 #include "live/files.h"
 #include "live/keys.h"
+#include "local/box.h"
 #include "model/fit.h"
 
 enum { SUFFIX = 6, LONGEST_LABEL = SW_REQUEST_NAME - SUFFIX - 1 };
@@ -75,21 +76,41 @@ label_of(const char *program, struct sw_arena *arena)
 }
 
 static void
-check_fit(struct sw_state *state, const struct sw_job *claim, struct sw_error *warning)
+check_fit(struct sw_state *state, const struct sw_job *claim, struct sw_notes *warnings)
 {
 	struct sw_cluster cluster;
 	struct sw_error ignored;
 
 	if (sw_cluster_read(&cluster, sw_state_path(state, "cluster.tsv"), &ignored) == 0 &&
 	    claim->gpus > cluster.gpus)
-		sw_error_set(
-		    warning, "%s %s", claim->name, sw_fit_obstacle(claim, &cluster, &state->arena));
+		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", claim->name,
+		    sw_fit_obstacle(claim, &cluster, &state->arena));
 	sw_cluster_free(&cluster);
+}
+
+/* The default grace is not worth a word, unless the job counts on it for a checkpoint. */
+static void
+check_maxima(struct sw_state *state, const struct sw_request *request, struct sw_notes *warnings)
+{
+	struct sw_box_options most;
+	struct sw_error ignored;
+
+	if (sw_box_options_read(&most, state, &ignored) == -1)
+		return;
+	if (request->grace_s > most.max_grace_s &&
+	    (request->claim.preemptible || request->grace_s != sw_request_blank().grace_s))
+		sw_notes_add(warnings, NULL, SW_WARNING,
+		    "grace: %g s is cut to %g s, the most that the admin allows", request->grace_s,
+		    most.max_grace_s);
+	if (request->retries > most.retries)
+		sw_notes_add(warnings, NULL, SW_WARNING,
+		    "retries: %d is cut to %d, the most that the admin allows", request->retries,
+		    most.retries);
 }
 
 int
 sw_submit_job(struct sw_state *state, struct sw_request *request, const char *label,
-    const char *const *command, struct sw_error *warning, struct sw_error *e)
+    const char *const *command, struct sw_notes *warnings, struct sw_error *e)
 {
 	struct sw_arena *arena = &state->arena;
 	char folder[PATH_MAX], suffix[SUFFIX + 1];
@@ -120,7 +141,8 @@ sw_submit_job(struct sw_state *state, struct sw_request *request, const char *la
 		return sw_fail(e, "the command and the environment are too large");
 	if (post(state, request, sw_arena_printf(arena, "%s.job", request->claim.name), e) == -1)
 		return -1;
-	check_fit(state, &request->claim, warning);
+	check_fit(state, &request->claim, warnings);
+	check_maxima(state, request, warnings);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SW_LOCAL_SUBMIT_H
 #define SW_LOCAL_SUBMIT_H
 
+#include "live/notes.h"
 #include "live/state.h"
 #include "local/request.h"
 
@@ -10,7 +11,7 @@
  * name that begins with `label` or else the command's. *warning is set if it can never run.
  */
 int sw_submit_job(struct sw_state *state, struct sw_request *request, const char *label,
-    const char *const *command, struct sw_error *warning, struct sw_error *e);
+    const char *const *command, struct sw_notes *warnings, struct sw_error *e);
 
 int sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e);
 
