@@ -56,6 +56,7 @@ expected() {
 	sw-why box "$a" | grep -q '^note: *its last run: exit status 4'
 	round
 	sw-why box "$a" | grep -q '^state: *failed, after running for'
+	sw-why box "$a" | grep -q '^note: *its last run: exit status 4'
 	refuses "nobody: no such job" sw-why box nobody
 }
 
@@ -136,4 +137,18 @@ expected() {
 	[ -z "$stderr" ]
 	run -0 --separate-stderr sw-submit --preemptible -- true
 	[[ $stderr == *"grace: 30 s is cut to 5 s"* ]]
+}
+
+@test "a time limit is still named from the archive, and from one without endings" {
+	box 1
+	submit a "$IDLE" --limit 0.1
+	rounds_until archived "$a"
+	round
+	sw-why box "$a" | grep -q '^note: *its last run: stopped at its time limit'
+	sed -i 's/\t[^\t]*$//' box/archive.tsv
+	submit b true
+	rounds_until archived "$b"
+	round
+	awk -F '\t' '{ print NF }' box/archive.tsv | same 20 20 20
+	sw-why box "$a" | grep -q '^note: *it had used up its time limit'
 }

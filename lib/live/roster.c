@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "live/files.h"
@@ -110,14 +111,15 @@ put_finished(struct sw_writer *w, const struct sw_job *job, const struct sw_enro
 	sw_put_number(w, job->lease.starts);
 	sw_put_number(w, row->start);
 	sw_put_number(w, row->expected_start);
-	sw_put_end(w);
 	sw_pairs_free(&measured);
 }
 
 int
-sw_roster_archive(
-    struct sw_roster *roster, const struct sw_jobs *jobs, const char *path, struct sw_error *e)
+sw_roster_archive(struct sw_roster *roster, const struct sw_jobs *jobs, const char *path,
+    const char *archive, struct sw_error *e)
 {
+	const char *header = sw_files_line(archive, &roster->arena);
+	bool endings = header == NULL || header[0] == '\0' || strstr(header, "\tending") != NULL;
 	struct sw_writer w;
 	int count = 0;
 
@@ -126,12 +128,17 @@ sw_roster_archive(
 	for (size_t c = 0; c < SW_COUNT(kept_columns); c++)
 		sw_put_text(&w, kept_columns[c]);
 	sw_writef(&w, "\tepoch_s\tobserved\tstarts\tstart\texpected_start");
+	if (endings)
+		sw_put_text(&w, "ending");
 	sw_put_end(&w);
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		struct sw_enrolled *row = sw_roster_find(roster, job->name);
 
 		if (job->status == SW_FINISHED) {
 			put_finished(&w, job, row);
+			if (endings)
+				sw_put_text(&w, sw_jobs_cell(jobs, job, "ending"));
+			sw_put_end(&w);
 			row->archived = true;
 			count++;
 		}

@@ -34,9 +34,12 @@ struct sw_enrolled *sw_roster_add(
 /* A time in a column of the executor's own, or NAN. */
 double sw_roster_time(const struct sw_jobs *jobs, const struct sw_job *job, const char *column);
 
-/* Writes the finished jobs as rows of sw-archive(5), and marks them. Returns how many, or -1. */
-int sw_roster_archive(
-    struct sw_roster *roster, const struct sw_jobs *jobs, const char *path, struct sw_error *e);
+/*
+ * Writes the finished jobs to `path` as rows of sw-archive(5), with the columns that `archive` has,
+ * and marks them. Returns how many, or -1.
+ */
+int sw_roster_archive(struct sw_roster *roster, const struct sw_jobs *jobs, const char *path,
+    const char *archive, struct sw_error *e);
 
 void sw_roster_free(struct sw_roster *roster);
 

@@ -170,8 +170,8 @@ record(struct round *r, struct sw_error *e)
 	if ((r->record.mode == SW_ROUND_ACT && look_ahead(r, e) == -1) ||
 	    sw_jobs_write(jobs, path_of(r, "decisions.tsv.gz"), SW_PIPELINE, e) == -1 ||
 	    sw_lease_write(&r->plan.actions, path_of(r, "actions.tsv"), jobs, NULL, 0, e) == -1 ||
-	    (r->record.finished =
-		    sw_roster_archive(&r->roster, jobs, path_of(r, "finished.tsv"), e)) == -1 ||
+	    (r->record.finished = sw_roster_archive(&r->roster, jobs, path_of(r, "finished.tsv"),
+		 sw_state_path(r->state, "archive.tsv"), e)) == -1 ||
 	    sw_roster_write(&r->roster, r->record.folder, e) == -1)
 		return -1;
 	return sw_record_commit(&r->record, &r->latest, r->state, e);

@@ -226,8 +226,8 @@ explain(struct answer *a, struct sw_error *e)
 }
 
 struct archived {
-	const char *job, *outcome;
-	double finish, run_s;
+	const char *job, *outcome, *ending;
+	double finish, run_s, limit_s;
 };
 
 /* Returns 1 if the archive has the job, 0 or -1. */
@@ -237,7 +237,9 @@ recall(struct answer *a, const char *name, struct sw_error *e)
 	static const struct sw_field fields[] = {{SW_FIELD("job", SW_NAME, struct archived, job)},
 	    {SW_FIELD("outcome", SW_NAME, struct archived, outcome)},
 	    {SW_FIELD("finish", SW_TIME, struct archived, finish), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("run_s", SW_SECONDS, struct archived, run_s), 0, SW_MAX_SECONDS}, {0}};
+	    {SW_FIELD("run_s", SW_SECONDS, struct archived, run_s), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("limit_s", SW_SECONDS, struct archived, limit_s), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("ending", SW_TEXT, struct archived, ending)}, {0}};
 	const char *path = sw_state_path(&a->view->state, "archive.tsv");
 	struct archived row;
 	struct sw_reader r;
@@ -250,7 +252,7 @@ recall(struct answer *a, const char *name, struct sw_error *e)
 
 	sw_reader_bind(&r, fields);
 	while (got == 1) {
-		row = (struct archived){.outcome = "finished", .finish = NAN};
+		row = (struct archived){.outcome = "finished", .finish = NAN, .limit_s = NAN};
 		if ((got = sw_reader_next(&r, &row, NULL, e)) == 1 && strcmp(row.job, name) == 0)
 			break;
 	}
@@ -259,6 +261,11 @@ recall(struct answer *a, const char *name, struct sw_error *e)
 		say(a, "state:", "%s, after running for %s", row.outcome, span(a, row.run_s));
 		if (!isnan(row.finish))
 			say(a, "finish:", "%s", moment(a, row.finish));
+		if (row.ending != NULL)
+			say(a, "note:", "its last run: %s", row.ending);
+		else if (strcmp(row.outcome, "failed") == 0 && row.run_s >= row.limit_s)
+			say(a, "note:", "it had used up its time limit of %s",
+			    span(a, row.limit_s));
 	}
 	sw_reader_close(&r);
 	return got;

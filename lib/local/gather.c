@@ -73,12 +73,13 @@ find_strangers(struct survey *s)
 }
 
 static void
-put_job(struct survey *s, const struct sw_job *job, double start)
+put_job(struct survey *s, const struct sw_job *job, double start, const char *ending)
 {
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		if (c->writers & SW_INPUT)
 			sw_put_record(&s->jobs, c->fields, job);
 	sw_put_number(&s->jobs, start);
+	sw_put_text(&s->jobs, ending);
 	sw_put_end(&s->jobs);
 	if (job->lease.state != SW_NO_LEASE) {
 		sw_put_record(&s->leases, sw_lease_fields, &job->lease);
@@ -100,7 +101,7 @@ put_withheld(struct survey *s, int gpu)
 	job.preemptible = false;
 	job.lease.state = SW_RUNNING;
 	job.lease.place.text = place;
-	put_job(s, &job, NAN);
+	put_job(s, &job, NAN, NULL);
 	sw_notes_add(
 	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->obstacle[gpu]);
 }
@@ -273,7 +274,7 @@ describe_task(struct survey *s, struct sw_task *task)
 		sw_notes_add(&s->notes, job.name, SW_NOTE,
 		    "it needs %d GPUs, and %d of the %d are withheld", job.gpus, s->withheld, up);
 	}
-	put_job(s, &job, start);
+	put_job(s, &job, start, task->runs > 0 ? task->run[task->runs - 1].detail : NULL);
 	sw_events_put(&s->epochs, job.name, &events);
 	sw_events_free(&events);
 }
@@ -291,6 +292,7 @@ write_tables(struct survey *s, const char *out, struct sw_error *e)
 		if (c->writers & SW_INPUT)
 			sw_put_names(&s->jobs, c->fields);
 	sw_put_text(&s->jobs, "start");
+	sw_put_text(&s->jobs, "ending");
 	sw_put_end(&s->jobs);
 	sw_put_names(&s->leases, sw_lease_fields);
 	sw_put_end(&s->leases);
