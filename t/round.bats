@@ -87,6 +87,13 @@ records() {
 	holds "$(records) <= 8"
 }
 
+@test "--watch names the one option that is amiss" {
+	run -2 sw-round --watch 2 box
+	[ "${lines[0]}" = "sw-round: --watch needs --act" ]
+	run -2 sw-round --act --watch 2 --now 5 box
+	[ "${lines[0]}" = "sw-round: --watch does not go with --now" ]
+}
+
 @test "a watching round runs when the round is over" {
 	box 1 --round 0.2
 	round --watch 1.5

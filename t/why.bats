@@ -152,3 +152,26 @@ expected() {
 	awk -F '\t' '{ print NF }' box/archive.tsv | same 20 20 20
 	sw-why box "$a" | grep -q '^note: *it had used up its time limit'
 }
+
+@test "an array's id gets a hint at one of its tasks" {
+	box 1
+	submit a true --name 7_2
+	sw-round box
+	refuses "7: no such job; for an array, name one task, such as $a" sw-why box 7
+}
+
+@test "while paused, a job that is cancelled or past its limit is shown to run on" {
+	box 1
+	submit a "$IDLE" --limit 2
+	round
+	touch box/paused
+	sw-submit --cancel "$a"
+	sleep 2.1
+	round
+	sw-why box "$a" >why
+	grep -q '^state: *running' why
+	grep -q '^note: *it is cancelled, but runs on until the pause ends' why
+	grep -q '^work: .*since it is past its time limit' why
+	rm box/paused
+	rounds_until archived "$a"
+}

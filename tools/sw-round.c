@@ -85,8 +85,10 @@ main(int argc, char *argv[])
 	bool failed = false;
 	struct sw_error e;
 
-	if (opt.watch_s > 0 && (!opt.round.act || !isnan(args.settings.now)))
-		sw_cli_usage(&tool, "--watch goes with --act, and not with --now");
+	if (opt.watch_s > 0 && !opt.round.act)
+		sw_cli_usage(&tool, "--watch needs --act");
+	if (opt.watch_s > 0 && !isnan(args.settings.now))
+		sw_cli_usage(&tool, "--watch does not go with --now");
 	opt.round.given = args.settings;
 	for (;;) {
 		double began = sw_clock_seconds();

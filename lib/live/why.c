@@ -162,6 +162,8 @@ say_forecast(struct answer *a)
 	for (size_t i = 0; i < SW_COUNT(bases); i++)
 		if (strcmp(basis, bases[i][0]) == 0)
 			basis = bases[i][1];
+	if (basis == bases[SW_COUNT(bases) - 1][1] && a->job->attained_s >= a->job->limit_s)
+		basis = "a guess, since it is past its time limit";
 	say(a, "work:", "%s left, going by %s", span(a, a->job->remaining_s), basis);
 }
 
@@ -282,6 +284,22 @@ say_health(struct answer *a)
 		say(a, "planner:", "rounds are not running; see sw-status");
 }
 
+/* Slurm names the tasks of array 7 as 7_1, 7_2 and so on. */
+static int
+refuse(struct answer *a, const char *name, struct sw_error *e)
+{
+	const struct sw_jobs *jobs = &a->view->jobs;
+	size_t length = strlen(name);
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (strncmp(job->name, name, length) == 0 && job->name[length] == '_')
+			return sw_fail(e,
+			    "%.80s: no such job; for an array, name one task, such as %s", name,
+			    job->name);
+	return sw_fail(e, "%.80s: no such job%s", name,
+	    sw_state_local(&a->view->state) ? "" : " with GPUs, as of the last round");
+}
+
 static int
 answer(struct answer *a, const char *name, struct sw_error *e)
 {
@@ -294,8 +312,7 @@ answer(struct answer *a, const char *name, struct sw_error *e)
 		return -1;
 	if (found == 0 && !logged &&
 	    !(plain && sw_files_exist(sw_arena_printf(a->arena, "%s/spool/%s.job", dir, name))))
-		return sw_fail(e, "%.80s: no such job%s", name,
-		    sw_state_local(&a->view->state) ? "" : " with GPUs, as of the last round");
+		return refuse(a, name, e);
 	if (found == 0) {
 		say(a, "job:", "%s", name);
 		say(a, "state:", "submitted");

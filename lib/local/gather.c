@@ -128,7 +128,7 @@ since_of(const struct survey *s, const struct sw_run *run)
 
 /* Returns the first start, or NAN. */
 static double
-describe_lease(const struct survey *s, struct sw_task *task, struct sw_job *job)
+describe_lease(struct survey *s, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_run *open = sw_task_open_run(task);
 	struct sw_lease *lease = &job->lease;
@@ -150,8 +150,11 @@ describe_lease(const struct survey *s, struct sw_task *task, struct sw_job *job)
 	lease->state = open->pid != 0 ? SW_RUNNING : SW_DISPATCHED;
 	lease->since = open->pid != 0 ? since_of(s, open) : NAN;
 	job->held = sw_task_marked(task, "cancelled");
-	if (job->held || sw_task_marked(task, "stop"))
+	if (sw_task_marked(task, "stop") || (job->held && sw_state_paused(&s->box->state) == NULL))
 		lease->state = SW_STOPPING;
+	else if (job->held)
+		sw_notes_add(&s->notes, job->name, SW_NOTE,
+		    "it is cancelled, but runs on until the pause ends");
 	return start;
 }
 
