@@ -8,7 +8,8 @@
 
 /*
  * Completes the request with the command, the caller's folder, umask and environment, and a new
- * name that begins with `label` or else the command's. *warning is set if it can never run.
+ * name that begins with `label` or else the command's. Adds a warning if it can never run, or
+ * asks for more than the admin allows.
  */
 int sw_submit_job(struct sw_state *state, struct sw_request *request, const char *label,
     const char *const *command, struct sw_notes *warnings, struct sw_error *e);
