@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "live/user.h"
 #include "slurm/act.h"
 #include "slurm/gather.h"
 #include "slurm/setup.h"
@@ -79,6 +80,11 @@ main(int argc, char *argv[])
 		sw_cli_usage(&tool, "the first word must be check, set, undo, init, gather or act");
 	if (options == &moment && !(moment.now >= 0))
 		sw_cli_usage(&tool, "gather needs --now");
+	/* As root, it would trust another user's files, and leave some that they cannot write. */
+	if (sw_list_has("set,undo", verb) && sw_user_become_owner(operand[1], &e) == -1) {
+		sw_arena_free(&arena);
+		return sw_cli_finish(&tool, -1, &e);
+	}
 
 	int status = sw_state_open(&state, operand[1], &e);
 

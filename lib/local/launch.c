@@ -1,42 +1,21 @@
-/* For initgroups, setgroups and NSIG. */
+/* For NSIG. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #include "local/launch.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "live/child.h"
 #include "live/files.h"
+#include "live/user.h"
 #include "local/holders.h"
 
 enum { CANNOT_RUN = 127 };
 
 extern char **environ;
-
-/* A user who is not in the password file keeps the group of the submitted file, and no other. */
-static int
-become_owner(const struct sw_owner *owner, struct sw_error *e)
-{
-	uid_t uid = (uid_t)owner->uid;
-
-	if (geteuid() != 0)
-		return uid == geteuid() ? 0 : sw_fail(e, "only root can run another user's job");
-
-	const struct passwd *user = getpwuid(uid);
-	gid_t gid = user != NULL ? user->pw_gid : (gid_t)owner->gid;
-	int grouped = user != NULL ? initgroups(user->pw_name, gid) : setgroups(0, NULL);
-
-	/* The root of a user namespace may not set groups, and has no need to for its own job. */
-	if ((grouped == -1 && uid != 0) || setgid(gid) == -1 || setuid(uid) == -1)
-		return sw_fail(e, "cannot become user %.0f: %s", owner->uid, strerror(errno));
-	return 0;
-}
 
 static const char *
 visible_devices(const struct sw_gpus *place, struct sw_arena *arena)
@@ -112,7 +91,9 @@ execute(struct sw_task *task, const struct sw_box *box, struct sw_error *e)
 	if (log == -1 || dup2(log, STDOUT_FILENO) == -1 || dup2(log, STDERR_FILENO) == -1)
 		return sw_files_fail(path, e);
 	sw_task_tell(task, box, "started on %s", run->place.text);
-	if (become_owner(&task->owner, e) == -1)
+	if (geteuid() != 0 && geteuid() != (uid_t)task->owner.uid)
+		return sw_fail(e, "only root can run another user's job");
+	if (sw_user_become((uid_t)task->owner.uid, (gid_t)task->owner.gid, e) == -1)
 		return -1;
 	if (chdir(folder) == -1)
 		return sw_files_fail(folder, e);

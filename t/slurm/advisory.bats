@@ -188,6 +188,19 @@ priorities() {
 	[ -e scratch/999999 ]
 }
 
+@test "root may set and undo, and does so as the owner" {
+	init --level report
+	lab sw-exec-slurm set state --level advisory
+	contest
+	round
+	holds "$(site_factor "${queued[3]}") > 1000"
+	refuses "only its owner" as bob sw-exec-slurm undo state
+	lab sw-exec-slurm undo state | columns result | sort -u | same 'done'
+	site_factor "${queued[3]}" | tr -d ' ' | same 0
+	[ -e state/paused ]
+	find state ! -uid "$(lab id -u planner)" | same
+}
+
 @test "while Slurm is down a round fails, and afterwards rounds go on" {
 	init --level advisory --call-timeout 2
 	contest
