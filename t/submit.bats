@@ -113,3 +113,16 @@ load live
 	run -2 sw-event --epoch 1 events
 	refuses "No space left" sw-event --epoch 1 --batch 1 /dev/full
 }
+
+@test "a grace or retries above the admin's most are cut with a warning" {
+	box 1
+	run -0 --separate-stderr sw-submit --grace 301 --retries 3 -- true
+	[[ $stderr == *"grace: 301 s is cut to 300 s"*"retries: 3 is cut to 2"* ]]
+	run -0 --separate-stderr sw-submit --grace 300 --retries 2 -- true
+	[ -z "$stderr" ]
+	configure executor max-grace 5
+	run -0 --separate-stderr sw-submit -- true
+	[ -z "$stderr" ]
+	run -0 --separate-stderr sw-submit --preemptible -- true
+	[[ $stderr == *"grace: 30 s is cut to 5 s"* ]]
+}

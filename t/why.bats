@@ -126,19 +126,6 @@ expected() {
 	sw-why box "$a" | grep -q '^note: .*rubbish'
 }
 
-@test "a grace or retries above the admin's most are cut with a warning" {
-	box 1
-	run -0 --separate-stderr sw-submit --grace 301 --retries 3 -- true
-	[[ $stderr == *"grace: 301 s is cut to 300 s"*"retries: 3 is cut to 2"* ]]
-	run -0 --separate-stderr sw-submit --grace 300 --retries 2 -- true
-	[ -z "$stderr" ]
-	configure executor max-grace 5
-	run -0 --separate-stderr sw-submit -- true
-	[ -z "$stderr" ]
-	run -0 --separate-stderr sw-submit --preemptible -- true
-	[[ $stderr == *"grace: 30 s is cut to 5 s"* ]]
-}
-
 @test "a time limit is still named from the archive, and from one without endings" {
 	box 1
 	submit a "$IDLE" --limit 0.1
