@@ -39,6 +39,8 @@ share() {
 	tsv "$header" 'm|2000:1|2000|8:20,16:15,32:10|1||0.3|61:10|' >catalog.tsv
 	sw-gen --catalog catalog.tsv --count 1 | columns epochs profile regimes |
 		same '100|8:20,32:10|8:31,32:29,8:10,32:30'
+	tsv "$header" 'm|2000:1|2000|8:20,16:15,32:10|1||0.3||' >catalog.tsv
+	sw-gen --catalog catalog.tsv --count 1 | columns regimes | same '8:31,32:69'
 	tsv "$header" 'm|2000:1|2000|8:20,16:15,32:10||1|||1:11,1:41' >catalog.tsv
 	sw-gen --catalog catalog.tsv --count 1 | columns regimes | same '8:11,16:30,32:59'
 }

@@ -27,9 +27,10 @@ $(BUILD)/strict/%.tidy: %.c .clang-tidy $(BUILD)/%.o
 lint-shell:
 	shellcheck -x $(SHELL_FILES)
 
-# Style messages include pages that are not installed yet, so they are left to a test of ours.
+# Style counts too, but for references to pages that are not installed: t/manual.bats checks those.
 lint-pages:
 	mandoc -Tlint -Wwarning $(PAGES)
+	! mandoc -Tlint $(PAGES) 2>/dev/null | grep -v 'referenced manual not found'
 
 lint-python:
 	$(if $(strip $(PYTHON_FILES)),flake8 --max-line-length 100 $(PYTHON_FILES))

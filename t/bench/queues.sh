@@ -5,7 +5,7 @@
 
 heading "A week at load 0.8, lengths from 2 minutes to 2 days, ten seeds: against srpt"
 {
-	tsv 'GPUs|gangs|JCT/srpt, mean|worst|share rho, median|worst|worst under srpt'
+	tsv 'GPUs|gangs|JCT/srpt, mean|worst|runs over 1.1|share rho, median|worst|worst under srpt'
 	for setup in '4 1:6,2:3,4:1 1.6' '4 1:3,3:1 1.5' '6 1:6,3:3,6:1 2.1' '8 1:6,3:3,6:1 2.1' \
 		'8 1:6,2:3,4:1,8:0.2 1.7' '14 1:1,3:1,6:1 3.3' '14 1:6,2:3,4:1,8:0.5 1.9'; do
 		read -r gpus gangs width <<<"$setup"
@@ -18,9 +18,10 @@ heading "A week at load 0.8, lengths from 2 minutes to 2 days, ten seeds: agains
 			sw-sim --gpus "$gpus" --policy srpt trace.tsv >srpt.tsv
 			sw-report ours.tsv srpt.tsv | columns avg_jct_s worst_rho_share | paste -sd '|'
 		done | sort -t '|' -k 2,2g | awk -F '|' -v name="$gpus\t$gangs" 'function most(k, x) { if (x > top[k]) top[k] = x }
-			{ sum += $1 / $3; most(1, $1 / $3); most(2, $2); most(3, $4) }
+			{ sum += $1 / $3; over += $1 / $3 > 1.1; most(1, $1 / $3); most(2, $2); most(3, $4) }
 			NR == 5 || NR == 6 { median += $2 / 2 }
-			END { printf "%s\t%.2f\t%.2f\t%.1f\t%.1f\t%.1f\n", name, sum / NR, top[1], median, top[2], top[3] }'
+			END { printf "%s\t%.2f\t%.2f\t%d\t%.1f\t%.1f\t%.1f\n", name, sum / NR, top[1], over,
+				median, top[2], top[3] }'
 	done
 } | align
 
