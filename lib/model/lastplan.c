@@ -60,7 +60,7 @@ read_row(struct sw_lastplan *plan, struct sw_reader *r, const size_t *column, st
 int
 sw_lastplan_read(struct sw_lastplan *plan, const char *path, struct sw_error *e)
 {
-	size_t column[SW_MAX_WINDOW];
+	size_t column[SW_MAX_WINDOW] = {0};
 	struct sw_reader r;
 
 	if (path == NULL)

@@ -90,7 +90,16 @@ distance(int a, int b)
 	return a == 0 || b == 0 ? 1 : fmax((double)a / b, (double)b / a);
 }
 
-/* The model's sample that is nearest in width, and then in batch size; or NULL. */
+/* In width, and then in batch size. */
+static bool
+is_nearer(const struct sw_sample *a, const struct sw_sample *b, int gpus, int batch)
+{
+	double wider = distance(a->gpus, gpus) - distance(b->gpus, gpus);
+
+	return wider != 0 ? wider < 0 : distance(a->batch, batch) < distance(b->batch, batch);
+}
+
+/* The model's nearest sample, or NULL. */
 static const struct sw_sample *
 nearest_sample(struct sw_speeds *s, const struct sw_job *job, int batch)
 {
@@ -113,12 +122,8 @@ nearest_sample(struct sw_speeds *s, const struct sw_job *job, int batch)
 	}
 	for (; low < s->count && strcmp(s->sample[low].model, job->model) == 0; low++) {
 		const struct sw_sample *x = &s->sample[low];
-		double wider = best == NULL
-		    ? -1
-		    : distance(x->gpus, job->gpus) - distance(best->gpus, job->gpus);
 
-		if (wider < 0 ||
-		    (wider == 0 && distance(x->batch, batch) < distance(best->batch, batch)))
+		if (best == NULL || is_nearer(x, best, job->gpus, batch))
 			best = x;
 	}
 	return best;

@@ -35,7 +35,7 @@ keep_own_columns(struct sw_jobs *world, const struct sw_jobs *from, struct sw_jo
 
 	char *row = size == 0 ? NULL : sw_arena_alloc(&world->arena, size), *end = row;
 
-	for (size_t c = 0; c < world->columns; c++) {
+	for (size_t c = 0; row != NULL && c < world->columns; c++) {
 		const char *cell = sw_jobs_cell(from, job, world->header[c]);
 
 		end = stpcpy(end, cell == NULL ? "" : cell) + 1;

@@ -52,7 +52,7 @@ at_most() {
 		sw-report run.tsv >report.tsv
 		for name in makespan_s bound_s avg_jct_s utilization {worst_rho,unfair}_{static,avg,share}; do
 			echo "$policy $name"
-			near "$(columns $name <report.tsv)" "$(columns $name <verdict.tsv)" 0.001
+			near "$(columns "$name" <report.tsv)" "$(columns "$name" <verdict.tsv)" 0.001
 		done
 	done
 }
