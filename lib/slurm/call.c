@@ -174,7 +174,13 @@ judge(struct sw_call *call, int status, struct sw_error *e)
 			*end = ';';
 		return sw_fail(e, "%s: exit status %d: %.600s", name, WEXITSTATUS(status), said);
 	}
-	return (error = first_error(said)) == NULL ? 0 : sw_fail(e, "%.600s", error);
+
+	/* The caller may want to read all that was said. */
+	char *copy = memcpy(sw_alloc(call->err.length + 1, 1), said, call->err.length);
+	int verdict = (error = first_error(copy)) == NULL ? 0 : sw_fail(e, "%.600s", error);
+
+	free(copy);
+	return verdict;
 }
 
 static int

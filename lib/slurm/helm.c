@@ -5,11 +5,15 @@
 #include <string.h>
 #include <time.h>
 
+#include "live/wall.h"
+
 /* Slurm delays a requeued job by cred_expire + 1, or 121 s. A longer delay is somebody's choice. */
 enum { REQUEUE_DELAY_S = 125 };
 
 /* A job that starts on its node in the second of its requeue fails: its credential is revoked. */
 enum { RESTART_MARGIN_S = 2 };
+
+enum { PATIENCE_S = 20 };
 
 enum { ID, PRIORITY, SITE }; /* of sprio; the other terms follow */
 
@@ -108,7 +112,10 @@ sw_helm_wish(struct sw_helm *h, const struct sw_slurm_job *job, double factor)
 	h->wish[h->wishes++] = (struct sw_wish){t->job, t->factor, back};
 }
 
-/* scontrol takes many commands on its input, and goes on after one that fails. */
+/*
+ * scontrol takes many commands on its input, and goes on after one that fails. Returns 1 if it
+ * failed only for the moment.
+ */
 static int
 run_script(const struct sw_helm *h, const struct sw_text *script, struct sw_error *e)
 {
@@ -119,8 +126,23 @@ run_script(const struct sw_helm *h, const struct sw_text *script, struct sw_erro
 
 	if (status == 0 && strstr(call.err.data, " for job ") != NULL)
 		status = sw_fail(e, "scontrol: %.600s", call.err.data);
+	if (status == -1 && strstr(call.err.data, "the DB index is being set") != NULL)
+		status = 1;
 	sw_call_free(&call);
 	return status;
+}
+
+/* Slurm refuses updates for some seconds while it enters a job in its database. */
+static bool
+run_updates(const struct sw_helm *h, const struct sw_text *script, struct sw_error *e)
+{
+	int status = run_script(h, script, e);
+
+	for (int tries = 0; status == 1 && tries < PATIENCE_S; tries++) {
+		sw_wall_sleep(1);
+		status = run_script(h, script, e);
+	}
+	return status == 0;
 }
 
 static void
@@ -180,7 +202,7 @@ sw_helm_apply(struct sw_helm *h, bool *met, struct sw_error *e)
 		    sw_arena_printf(
 			&h->arena, "update JobId=%s SiteFactor=%.0f\n", w->name, w->factor));
 
-	bool accepted = run_script(h, &script, &refusal) == 0;
+	bool accepted = run_updates(h, &script, &refusal);
 
 	free(script.data);
 	/* An update gives a task of an array an id of its own, so the queue is read again too. */
@@ -252,7 +274,7 @@ sw_helm_readmit(struct sw_helm *h, const struct sw_squeue *queue, struct sw_erro
 	append(&script,
 	    sw_arena_printf(&h->arena, "update JobId=%s StartTime=now+%.0f\n", names,
 		RESTART_MARGIN_S + fmax(0, queue->now - (double)time(NULL))));
-	run_script(h, &script, &refusal);
+	run_updates(h, &script, &refusal);
 	free(script.data);
 	if (sw_squeue_ask(&after, names, h->mandate->call_timeout_s, e) == -1)
 		return -1;
