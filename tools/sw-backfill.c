@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "cli/cli.h"
-#include "priority/backfill.h"
-#include "priority/nodes.h"
-#include "priority/squeue.h"
+#include "slurm-sched/backfill.h"
+#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/nodes.h"
 
 struct options {
 	const char *cluster, *config, *squeue;

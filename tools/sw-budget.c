@@ -1,5 +1,5 @@
+#include "budget/ledger.h"
 #include "cli/cli.h"
-#include "share/ledger.h"
 
 struct options {
 	const char *accounts, *cluster, *usage;
@@ -28,7 +28,7 @@ static const struct sw_tool tool = {
 static void
 warn_of_stray(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 {
-	const struct sw_job *job = sw_ledger_stray(ledger, jobs);
+	const struct sw_job *job = sw_ledger_unknown_account(ledger, jobs);
 	struct sw_error warning;
 
 	if (job == NULL)

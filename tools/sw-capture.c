@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "slurm/save.h"
+#include "exec-slurm/save.h"
 
 static const struct sw_tool base = {
     .name = "sw-capture",
@@ -12,10 +12,10 @@ static const struct sw_tool base = {
 int
 main(int argc, char *argv[])
 {
-	const struct sw_field options[] = {*sw_field_find(sw_mandate_fields, "events"),
-	    *sw_field_find(sw_mandate_fields, "fair-share"),
-	    *sw_field_find(sw_mandate_fields, "call-timeout"), {0}};
-	struct sw_mandate how = sw_mandate_default;
+	const struct sw_field options[] = {*sw_field_find(sw_exec_config_fields, "events"),
+	    *sw_field_find(sw_exec_config_fields, "fair-share"),
+	    *sw_field_find(sw_exec_config_fields, "call-timeout"), {0}};
+	struct sw_exec_config how = sw_exec_config_default;
 	struct sw_tool tool = base;
 	struct sw_error e;
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "live/events.h"
-#include "live/wall.h"
+#include "os/wallclock.h"
+#include "round/events.h"
 
 static const struct sw_field options[] = {
     {SW_FIELD("epoch", SW_INT, struct sw_epoch, epoch), 1, SW_MAX_INT, .argument = "N",
@@ -26,7 +26,7 @@ static const struct sw_tool tool = {
 int
 main(int argc, char *argv[])
 {
-	struct sw_epoch row = {.seconds = NAN, .time = sw_wall_now()};
+	struct sw_epoch row = {.seconds = NAN, .time = sw_wallclock_now()};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &row);
 	const char *path = args.operands > 0 ? args.operand[0] : getenv("SW_EVENTS");
 	struct sw_error e;

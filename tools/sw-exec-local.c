@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "live/wall.h"
-#include "local/act.h"
-#include "local/gather.h"
+#include "exec-local/act.h"
+#include "exec-local/gather.h"
+#include "os/wallclock.h"
 
 struct options {
 	int gpus;
@@ -29,7 +29,7 @@ static const struct sw_tool tool = {
 };
 
 static int
-act(struct sw_box *box, const char *actions, struct sw_error *e)
+act(struct sw_host *box, const char *actions, struct sw_error *e)
 {
 	struct sw_results results = {0};
 	int status = sw_local_act(box, actions, &results, e);
@@ -47,20 +47,21 @@ main(int argc, char *argv[])
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	const char *verb = args.operand[0], *dir = args.operand[1], *file = args.operand[2];
 	bool gathering = strcmp(verb, "gather") == 0 && file != NULL;
-	struct sw_box box;
+	struct sw_host box;
 	struct sw_error e;
 
 	if (strcmp(verb, "init") == 0 && file == NULL)
-		return sw_cli_finish(&tool, sw_box_init(dir, opt.gpus, &e), &e);
+		return sw_cli_finish(&tool, sw_host_init(dir, opt.gpus, &e), &e);
 	if (!gathering && strcmp(verb, "act") != 0)
 		sw_cli_usage(&tool, "%.80s: no such verb, or not with these operands", verb);
 
-	int status = sw_box_open(&box, dir, &e);
+	int status = sw_host_open(&box, dir, &e);
 
 	if (status == 0 && gathering)
-		status = sw_local_gather(&box, isnan(opt.now) ? sw_wall_now() : opt.now, file, &e);
+		status =
+		    sw_local_gather(&box, isnan(opt.now) ? sw_wallclock_now() : opt.now, file, &e);
 	else if (status == 0)
 		status = act(&box, file, &e);
-	sw_box_close(&box);
+	sw_host_close(&box);
 	return sw_cli_finish(&tool, status, &e);
 }

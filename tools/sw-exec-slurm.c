@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "live/user.h"
-#include "slurm/act.h"
-#include "slurm/gather.h"
-#include "slurm/setup.h"
+#include "exec-slurm/act.h"
+#include "exec-slurm/gather.h"
+#include "exec-slurm/setup.h"
+#include "os/user.h"
 
 #define VERBS "check,set,undo,init,gather,act"
 
@@ -20,7 +20,7 @@ static const struct sw_tool tool = {
     .synopsis = "check DIR [OPTION ...] | set DIR OPTION ... | undo DIR |\n"
 		"       init DIR [OPTION ...] | gather --now TIME DIR OUT | act DIR ACTIONS",
     .summary = "Set how far the planner may go on Slurm, carry out its plans, or undo them all.",
-    .options = sw_mandate_fields,
+    .options = sw_exec_config_fields,
     .max_operands = 3,
 };
 
@@ -39,7 +39,7 @@ usage_of(const char *verb)
 }
 
 static int
-check(const struct sw_mandate *mandate, struct sw_error *e)
+check(const struct sw_exec_config *mandate, struct sw_error *e)
 {
 	struct sw_notes advice = {0};
 	int status = sw_setup_check(mandate, &advice, e);
@@ -52,14 +52,14 @@ check(const struct sw_mandate *mandate, struct sw_error *e)
 }
 
 static int
-configure(
-    const char *verb, struct sw_state *state, const struct sw_mandate *mandate, struct sw_error *e)
+configure(const char *verb, struct sw_state *state, const struct sw_exec_config *mandate,
+    struct sw_error *e)
 {
 	if (strcmp(verb, "check") == 0)
 		return check(mandate, e);
 	if (sw_state_trust(state, e) == -1 || check(mandate, e) == -1)
 		return -1;
-	return sw_mandate_write(mandate, state, e);
+	return sw_exec_config_write(mandate, state, e);
 }
 
 int
@@ -68,7 +68,7 @@ main(int argc, char *argv[])
 	const char *verb = argv[argc > 0];
 	struct sw_tool usage = usage_of(verb);
 	struct sw_settings moment = sw_settings_default;
-	struct sw_mandate mandate = sw_mandate_default;
+	struct sw_exec_config mandate = sw_exec_config_default;
 	struct sw_arena arena = {0};
 	char **words = sw_arena_copy(&arena, argv, ((size_t)argc + 1) * sizeof *argv);
 	void *options = usage.options == gather_options ? (void *)&moment : (void *)&mandate;
@@ -91,7 +91,7 @@ main(int argc, char *argv[])
 	if (status == 0 && strcmp(verb, "undo") == 0) {
 		status = sw_slurm_undo(&state, &e);
 	} else if (status == -1 ||
-	    (strcmp(verb, "init") != 0 && sw_mandate_read(&mandate, &state, &e) == -1)) {
+	    (strcmp(verb, "init") != 0 && sw_exec_config_read(&mandate, &state, &e) == -1)) {
 		status = -1;
 	} else if (strcmp(verb, "gather") == 0) {
 		status = sw_slurm_gather(&state, &mandate, moment.now, operand[2], &e);

@@ -6,9 +6,9 @@
 #include "import/gavel.h"
 #include "import/logs.h"
 #include "import/mapping.h"
+#include "import/own_table.h"
 #include "import/sacct.h"
 #include "import/swf.h"
-#include "import/tidy.h"
 
 enum kind { TABLE, TRACE, TRACE_OF_STEPS, LOG };
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
-#include "live/init.h"
 #include "model/cluster.h"
+#include "round/init.h"
 
 struct options {
 	bool local, slurm;

@@ -38,7 +38,7 @@ main(int argc, char *argv[])
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_PLACE, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_place(&jobs, &cluster, &e) == 0) {
-		sw_fit_doubt(&jobs, &cluster, &warning);
+		sw_fit_check_leases(&jobs, &cluster, &warning);
 		sw_cli_warn(&tool, &warning);
 		status = sw_jobs_write(&jobs, NULL, SW_PLACE, &e);
 	}

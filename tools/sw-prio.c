@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "cli/cli.h"
-#include "priority/multifactor.h"
-#include "priority/squeue.h"
-#include "share/sshare.h"
+#include "slurm-parse/sshare.h"
+#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/multifactor.h"
 
 struct options {
 	struct sw_tree_source tree;

@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 #include "report/report.h"
-#include "slurm/history.h"
+#include "status/waits.h"
 
 struct options {
 	int by;
@@ -30,18 +30,18 @@ main(int argc, char *argv[])
 {
 	struct options opt = {0};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
-	struct sw_fates results = {0};
+	struct sw_job_results results = {0};
 	struct sw_error e;
 	int status = 0;
 
 	if (opt.history != NULL && args.operands > 0)
 		sw_cli_usage(&tool, "--history takes the place of runs");
 	if (opt.history != NULL)
-		return sw_cli_finish(&tool, sw_history_report(opt.history, opt.by, &e), &e);
+		return sw_cli_finish(&tool, sw_waits_report(opt.history, opt.by, &e), &e);
 	for (int i = 0; status == 0 && (i == 0 || i < args.operands); i++)
-		status = sw_fates_read(&results, args.operand[i], &e);
+		status = sw_job_results_read(&results, args.operand[i], &e);
 	if (status == 0)
 		status = sw_report_write(&results, opt.by, NULL, &e);
-	sw_fates_free(&results);
+	sw_job_results_free(&results);
 	return sw_cli_finish(&tool, status, &e);
 }

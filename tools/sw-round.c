@@ -1,10 +1,10 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/clock.h"
 #include "cli/cli.h"
-#include "live/round.h"
-#include "live/wall.h"
+#include "os/clock.h"
+#include "os/wallclock.h"
+#include "round/round.h"
 
 #define LOCK_WAIT_S 60
 #define POLL_S 0.1
@@ -103,6 +103,7 @@ main(int argc, char *argv[])
 		if (now >= end)
 			return failed ? SW_EXIT_FAILURE : 0;
 		/* Resting as long as it worked, a flood of events cannot take a whole processor. */
-		sw_wall_sleep(fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
+		sw_wallclock_sleep(
+		    fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
 	}
 }

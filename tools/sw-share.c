@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "cli/cli.h"
-#include "share/report.h"
-#include "share/sshare.h"
-#include "share/usage.h"
+#include "fairshare/report.h"
+#include "slurm-parse/sshare.h"
+#include "slurm-sched/usage.h"
 
 struct options {
 	struct sw_tree_source tree;

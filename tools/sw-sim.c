@@ -126,7 +126,7 @@ simulate(struct sw_sim *sim, struct sw_error *e)
 		    sim->ids - sim->ended, sim->ids);
 		sw_cli_warn(&tool, &warning);
 	}
-	return sw_fates_write(&sim->results, NULL, e);
+	return sw_job_results_write(&sim->results, NULL, e);
 }
 
 int

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "local/submit.h"
+#include "exec-local/submit.h"
 #include "table/writer.h"
 
 enum { MOST_OPTIONS = 32 };

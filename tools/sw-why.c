@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "live/why.h"
+#include "status/why.h"
 
 static const struct sw_tool tool = {
     .name = "sw-why",

@@ -22,7 +22,7 @@ classify(struct sw_jobs *jobs, struct sw_job *job, const struct sw_cluster *clus
 		return SW_FINISHED;
 	if (job->submit > now)
 		return SW_FUTURE;
-	if ((job->reason = sw_fit_obstacle(job, cluster, &jobs->notes)) != NULL)
+	if ((job->reason = sw_fit_why_not(job, cluster, &jobs->notes)) != NULL)
 		return SW_UNFIT;
 	return job->held ? SW_HELD : SW_ACTIVE;
 }
@@ -114,7 +114,7 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 static double
 fairness(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	double stretch = job->contention / sw_fit_pace(job, cluster).mean;
+	double stretch = job->contention / sw_fit_speeds(job, cluster).mean;
 	double fair_s = (job->attained_s + job->remaining_s) * stretch;
 
 	if (fair_s < 1e-9)
@@ -127,7 +127,7 @@ sw_estimate(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
 	double now = settings->now, gpus = fmax(1, cluster->up);
-	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_power(cluster) / gpus;
+	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_throughput(cluster) / gpus;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
@@ -137,12 +137,12 @@ sw_estimate(
 			active++;
 			work_s += job->gpus * job->remaining_s * mean / sw_fit_speed(job, mean);
 			longest_s =
-			    fmax(longest_s, job->remaining_s / sw_fit_pace(job, cluster).best);
+			    fmax(longest_s, job->remaining_s / sw_fit_speeds(job, cluster).best);
 		}
 	}
 	average_contention(jobs, now, gpus, active);
 
-	double h_s = sw_number_round(fmax(work_s / sw_cluster_power(cluster), longest_s), 3);
+	double h_s = sw_number_round(fmax(work_s / sw_cluster_throughput(cluster), longest_s), 3);
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
@@ -151,7 +151,7 @@ sw_estimate(
 		job->age_s = sw_number_round(life_s(job, now), 3);
 		if (job->status == SW_HELD)
 			job->age_s =
-			    fmin(job->age_s, job->attained_s / sw_fit_pace(job, cluster).mean);
+			    fmin(job->age_s, job->attained_s / sw_fit_speeds(job, cluster).mean);
 		job->rho = fairness(job, cluster);
 		job->h_s = h_s;
 	}

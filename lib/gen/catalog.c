@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/scratch.h"
 #include "model/job.h"
 #include "model/trajectory.h"
+#include "os/tmpdir.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -126,10 +126,10 @@ static int
 read_builtin(
     struct sw_catalog *catalog, const struct sw_builtin_catalog *builtin, struct sw_error *e)
 {
-	struct sw_scratch scratch = {0};
+	struct sw_tmpdir scratch = {0};
 	struct sw_writer w;
 	const char *path =
-	    sw_scratch_open(&scratch, e) == 0 ? sw_scratch_path(&scratch, builtin->name) : NULL;
+	    sw_tmpdir_open(&scratch, e) == 0 ? sw_tmpdir_path(&scratch, builtin->name) : NULL;
 	int status = -1;
 
 	if (path != NULL && sw_writer_open(&w, path, e) == 0) {
@@ -137,7 +137,7 @@ read_builtin(
 		if (sw_writer_close(&w, e) == 0)
 			status = read_file(catalog, path, e);
 	}
-	sw_scratch_remove(&scratch);
+	sw_tmpdir_remove(&scratch);
 	return status;
 }
 

@@ -11,7 +11,7 @@ enum { NODE_GPUS = 8, NODE_CPUS = 64, NODE_GIB = 256, RACK_NODES = 32, ZONES = 3
 /* The nodes without GPUs, or those with. */
 struct kind {
 	const char *name;
-	struct sw_stock stock;
+	struct sw_resources stock;
 	double demand; /* in nodes, on average while jobs arrive */
 	double widest; /* the nodes that one row needs */
 	int nodes;
@@ -24,7 +24,7 @@ enlarge(struct kind *kind, const struct sw_job *job)
 	if (job->gpus > 0 && job->pod_gpus > kind->stock.gpus)
 		kind->stock.gpus = job->pod_gpus;
 
-	struct sw_stock use = sw_shape_use(job, job->gpus > 0 ? kind->stock.gpus : 1);
+	struct sw_resources use = sw_shape_use(job, job->gpus > 0 ? kind->stock.gpus : 1);
 
 	kind->stock.cpus = fmax(kind->stock.cpus, ceil(use.cpus));
 	kind->stock.mem_gib = fmax(kind->stock.mem_gib, ceil(use.mem_gib));
@@ -33,7 +33,7 @@ enlarge(struct kind *kind, const struct sw_job *job)
 static void
 add_demand(struct kind *kind, const struct sw_drawn *row, double span_s)
 {
-	struct sw_stock use = sw_shape_use(&row->job, sw_shape_size(&row->job));
+	struct sw_resources use = sw_shape_use(&row->job, sw_shape_size(&row->job));
 	double nodes = use.gpus > 0
 	    ? (double)use.gpus / kind->stock.gpus
 	    : fmax(use.cpus / kind->stock.cpus, use.mem_gib / kind->stock.mem_gib);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "table/spelling.h"
+#include "table/dialect_names.h"
 
 /* An entry of a map. An empty column leaves the field out. */
 struct entry {

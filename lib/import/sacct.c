@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "import/workload.h"
-#include "slurmtext/sacct.h"
+#include "slurm-parse/sacct.h"
 #include "table/reader.h"
 
 #define REQUIRED "JobID/JobIDRaw Submit/Eligible Start End/Elapsed/ElapsedRaw AllocTRES/AllocGRES"

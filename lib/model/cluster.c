@@ -140,7 +140,7 @@ sw_cluster_pool(const struct sw_cluster *cluster, const char *type)
 }
 
 double
-sw_cluster_power(const struct sw_cluster *cluster)
+sw_cluster_throughput(const struct sw_cluster *cluster)
 {
 	double power = 0;
 

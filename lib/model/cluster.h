@@ -16,7 +16,7 @@ enum sw_node_state { SW_UP, SW_DRAIN, SW_DOWN };
 enum sw_spread { SW_ANYWHERE, SW_BY_ZONE, SW_BY_RACK, SW_BY_NODE, SW_LEVELS };
 
 /* What a node has, or has left. What it does not state is infinite. */
-struct sw_stock {
+struct sw_resources {
 	int gpus;
 	double cpus, mem_gib;
 };
@@ -35,13 +35,13 @@ struct sw_node {
 };
 
 /* Equal nodes side by side in a rack. */
-struct sw_bay {
+struct sw_node_group {
 	int zone, rack;
-	struct sw_stock stock;
+	struct sw_resources stock;
 	int nodes, up;
 };
 
-struct sw_tier {
+struct sw_topology_level {
 	int domains;
 	int *first; /* domain d is located[first[d]] to located[first[d + 1] - 1] */
 };
@@ -50,8 +50,8 @@ struct sw_tier {
 struct sw_pool {
 	const char *type; /* NULL for the nodes that name none */
 	int gpus, up;
-	double speed;       /* seconds of work in a second */
-	struct sw_bay *bay; /* by location */
+	double speed;              /* seconds of work in a second */
+	struct sw_node_group *bay; /* by location */
 	size_t bays, room;
 };
 
@@ -63,7 +63,7 @@ struct sw_cluster {
 	int gpus, up;             /* all GPUs, and M: those on nodes that are up */
 	int *node_of;             /* by GPU number */
 	struct sw_node **located; /* by zone, rack and name */
-	struct sw_tier level[SW_LEVELS];
+	struct sw_topology_level level[SW_LEVELS];
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -82,11 +82,11 @@ void sw_cluster_index(struct sw_cluster *cluster);
 /* The part of sw_cluster_index that derives located[], the levels and the bays. */
 void sw_cluster_locate(struct sw_cluster *cluster);
 
-struct sw_stock sw_node_stock(const struct sw_node *node);
-void sw_stock_add(struct sw_stock *stock, struct sw_stock more, int sign);
+struct sw_resources sw_node_resources(const struct sw_node *node);
+void sw_resources_add(struct sw_resources *stock, struct sw_resources more, int sign);
 
 /* The seconds of work that all GPUs that are up do in a second; 1 if none is. */
-double sw_cluster_power(const struct sw_cluster *cluster);
+double sw_cluster_throughput(const struct sw_cluster *cluster);
 
 /* The pool of this type, or -1. */
 int sw_cluster_pool(const struct sw_cluster *cluster, const char *type);

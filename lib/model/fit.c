@@ -40,8 +40,8 @@ sw_fit_speed(const struct sw_job *job, double speed)
 								      : speed;
 }
 
-struct sw_pace
-sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster)
+struct sw_speed_range
+sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_pool *end = cluster->pool + cluster->pools;
 	double power = 0, gpus = 0, best = 0;
@@ -55,7 +55,8 @@ sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster)
 			gpus += p->up;
 			best = fmax(best, sw_fit_speed(job, p->speed));
 		}
-	return gpus > 0 ? (struct sw_pace){power / gpus, best} : (struct sw_pace){1, 1};
+	return gpus > 0 ? (struct sw_speed_range){power / gpus, best}
+			: (struct sw_speed_range){1, 1};
 }
 
 const char *
@@ -68,7 +69,7 @@ sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster)
 }
 
 const char *
-sw_fit_obstacle(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
+sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
 {
 	const char *unit = sw_fit_unit(job, cluster);
 	int most = 0, most_up = 0;
@@ -146,7 +147,8 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 }
 
 void
-sw_fit_doubt(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
+sw_fit_check_leases(
+    struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
 {
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		struct sw_gpus *place = &job->lease.place;
@@ -171,8 +173,8 @@ sw_fit_doubt(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_e
 	}
 }
 
-enum sw_tenure
-sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster)
+enum sw_lease_status
+sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_gpus *place = &job->lease.place;
 	bool draining = false, sound = place->count == job->gpus;

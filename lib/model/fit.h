@@ -5,7 +5,7 @@
 #include "model/jobs.h"
 
 /* What a job's lease means for the next round. */
-enum sw_tenure {
+enum sw_lease_status {
 	SW_WAITS,   /* it has no GPUs, or none that it can go on with */
 	SW_STAYS,   /* it runs, and may go on where it is or be preempted */
 	SW_PINNED,  /* it runs to its end where it is, and may not be preempted */
@@ -23,26 +23,28 @@ bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 double sw_fit_speed(const struct sw_job *job, double speed);
 
 /* That speed on the GPUs that the job could run on, on average and at best; 1 if there are none. */
-struct sw_pace {
+struct sw_speed_range {
 	double mean, best;
 };
 
-struct sw_pace sw_fit_pace(const struct sw_job *job, const struct sw_cluster *cluster);
+struct sw_speed_range sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster);
 
 /* The words after the job's number of GPUs in a reason. */
 const char *sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster);
 
 /* NULL if the job fits some pool; otherwise why not, in the arena. */
-const char *sw_fit_obstacle(
+const char *sw_fit_why_not(
     const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena);
 
 /* Resolves the leases' places, and refuses two live leases on one GPU. Do this before the rest. */
 int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e);
 
 /* Describes the first live lease that the cluster or its job contradicts, if there is one. */
-void sw_fit_doubt(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning);
+void sw_fit_check_leases(
+    struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning);
 
-enum sw_tenure sw_fit_tenure(const struct sw_job *job, const struct sw_cluster *cluster);
+enum sw_lease_status sw_fit_lease_status(
+    const struct sw_job *job, const struct sw_cluster *cluster);
 
 /*
  * The node of a resolved place's i-th GPU, or of a place without GPUs. NULL if the cluster has no

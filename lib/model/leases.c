@@ -64,7 +64,7 @@ sw_lease_work_s(const struct sw_lease *lease, double until)
 }
 
 bool
-sw_leases_paced(const struct sw_jobs *jobs)
+sw_leases_have_speeds(const struct sw_jobs *jobs)
 {
 	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
 		const struct sw_lease *lease =
@@ -78,7 +78,7 @@ sw_leases_paced(const struct sw_jobs *jobs)
 }
 
 void
-sw_leases_pace(struct sw_jobs *jobs, const struct sw_cluster *cluster)
+sw_leases_set_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster)
 {
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_lease *lease = &jobs->job[i].lease;
@@ -151,7 +151,7 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 int
 sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	bool paced = sw_leases_paced(jobs);
+	bool paced = sw_leases_have_speeds(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)

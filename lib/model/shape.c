@@ -18,12 +18,13 @@ sw_shape_size(const struct sw_job *job)
 	return job->gpus > 0 ? job->gpus : 1;
 }
 
-struct sw_stock
+struct sw_resources
 sw_shape_use(const struct sw_job *job, int part)
 {
 	double fraction = (double)part / sw_shape_size(job);
 
-	return (struct sw_stock){job->gpus > 0 ? part : 0, job->cpus > 0 ? job->cpus * fraction : 0,
+	return (struct sw_resources){job->gpus > 0 ? part : 0,
+	    job->cpus > 0 ? job->cpus * fraction : 0,
 	    job->mem_gib > 0 ? job->mem_gib * fraction : 0};
 }
 
@@ -36,7 +37,7 @@ sw_shape_pod(const struct sw_job *job)
 }
 
 int
-sw_shape_held(const struct sw_job *job, struct sw_stock stock)
+sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources stock)
 {
 	int size = sw_shape_size(job), pod = sw_shape_pod(job);
 	int part = job->gpus > 0 && stock.gpus < size ? stock.gpus : size;
@@ -54,12 +55,13 @@ sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up)
 	bool racked = job->same_rack || job->spread == SW_BY_RACK;
 	double held = 0;
 
-	for (const struct sw_bay *b = pool->bay; b < pool->bay + pool->bays; b++) {
+	for (const struct sw_node_group *b = pool->bay; b < pool->bay + pool->bays; b++) {
 		if (b > pool->bay &&
 		    (racked ? b->rack != b[-1].rack
 			    : job->spread == SW_BY_ZONE && b->zone != b[-1].zone))
 			held = 0;
-		held += (double)sw_shape_held(job, b->stock) * (all_up ? b->nodes : b->up);
+		held +=
+		    (double)sw_shape_part_that_fits(job, b->stock) * (all_up ? b->nodes : b->up);
 		if (held >= sw_shape_size(job))
 			return true;
 	}

@@ -12,13 +12,13 @@ bool sw_shape_matters(const struct sw_job *job);
  * proportion. This is the whole size, and what a part of it uses.
  */
 int sw_shape_size(const struct sw_job *job);
-struct sw_stock sw_shape_use(const struct sw_job *job, int part);
+struct sw_resources sw_shape_use(const struct sw_job *job, int part);
 
 /* The part that cannot be divided among nodes. */
 int sw_shape_pod(const struct sw_job *job);
 
 /* The largest part of the job that so much of a node holds: whole pods, up to its size. */
-int sw_shape_held(const struct sw_job *job, struct sw_stock stock);
+int sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources stock);
 
 /* Whether the job's shape fits the pool when that is idle: as it is, or with every node up. */
 bool sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up);

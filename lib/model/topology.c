@@ -16,9 +16,9 @@ by_location(const void *pa, const void *pb)
 }
 
 static bool
-same_bay(const struct sw_bay *bay, const struct sw_node *node)
+same_bay(const struct sw_node_group *bay, const struct sw_node *node)
 {
-	struct sw_stock stock = sw_node_stock(node);
+	struct sw_resources stock = sw_node_resources(node);
 
 	return bay->rack == node->in[SW_BY_RACK] && bay->stock.gpus == stock.gpus &&
 	    bay->stock.cpus == stock.cpus && bay->stock.mem_gib == stock.mem_gib;
@@ -29,23 +29,23 @@ add_to_bay(struct sw_pool *pool, const struct sw_node *node)
 {
 	if (pool->bays == 0 || !same_bay(&pool->bay[pool->bays - 1], node)) {
 		pool->bay = sw_grow(pool->bay, &pool->room, pool->bays + 1, sizeof *pool->bay);
-		pool->bay[pool->bays++] = (struct sw_bay){.zone = node->in[SW_BY_ZONE],
+		pool->bay[pool->bays++] = (struct sw_node_group){.zone = node->in[SW_BY_ZONE],
 		    .rack = node->in[SW_BY_RACK],
-		    .stock = sw_node_stock(node)};
+		    .stock = sw_node_resources(node)};
 	}
 	pool->bay[pool->bays - 1].nodes++;
 	pool->bay[pool->bays - 1].up += node->state == SW_UP;
 }
 
-struct sw_stock
-sw_node_stock(const struct sw_node *node)
+struct sw_resources
+sw_node_resources(const struct sw_node *node)
 {
-	return (struct sw_stock){node->gpus, node->cpus > 0 ? node->cpus : INFINITY,
+	return (struct sw_resources){node->gpus, node->cpus > 0 ? node->cpus : INFINITY,
 	    node->mem_gib > 0 ? node->mem_gib : INFINITY};
 }
 
 void
-sw_stock_add(struct sw_stock *stock, struct sw_stock more, int sign)
+sw_resources_add(struct sw_resources *stock, struct sw_resources more, int sign)
 {
 	stock->gpus += sign * more.gpus;
 	stock->cpus += sign * more.cpus;
@@ -70,7 +70,7 @@ sw_cluster_locate(struct sw_cluster *cluster)
 								   : SW_BY_NODE;
 
 		for (int level = 0; level < SW_LEVELS; level++) {
-			struct sw_tier *l = &cluster->level[level];
+			struct sw_topology_level *l = &cluster->level[level];
 
 			l->domains += level >= parts;
 			l->first[l->domains] = (int)i + 1;

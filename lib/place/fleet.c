@@ -4,7 +4,7 @@
 
 #include "model/fit.h"
 #include "model/leases.h"
-#include "place/seek.h"
+#include "place/group_select.h"
 #include "place/stay.h"
 
 /* Jobs are seated one by one, the most urgent first. */
@@ -219,7 +219,7 @@ refusal(struct fleet *f, const struct sw_job *job)
 {
 	struct sw_arena *notes = &f->jobs->notes;
 	const struct sw_group *group = sw_groups_of(&f->groups, job);
-	const char *obstacle = sw_fit_obstacle(job, f->cluster, notes);
+	const char *obstacle = sw_fit_why_not(job, f->cluster, notes);
 	struct sw_want want = want_of(f, job, SW_AS_IS, 0);
 
 	if (obstacle != NULL)
@@ -250,7 +250,7 @@ keep_running(struct fleet *f)
 	struct sw_job *all = f->jobs->job, *end = all + f->jobs->count;
 
 	for (struct sw_job *job = all; job < end; job++) {
-		enum sw_tenure tenure = sw_fit_tenure(job, f->cluster);
+		enum sw_lease_status tenure = sw_fit_lease_status(job, f->cluster);
 
 		job->place = (struct sw_gpus){0};
 		if (f->spared[job - all] || sw_stay_put(job, f->cluster, tenure))
@@ -258,7 +258,7 @@ keep_running(struct fleet *f)
 			    tenure == SW_STAYS && job->status == SW_ACTIVE && movable(f, job));
 	}
 	for (struct sw_job *job = all; job < end; job++)
-		if (sw_fit_tenure(job, f->cluster) == SW_LEAVING)
+		if (sw_fit_lease_status(job, f->cluster) == SW_LEAVING)
 			sw_site_take(&f->site, job, &job->lease.place, false);
 }
 
@@ -307,7 +307,7 @@ pass_on(struct fleet *f)
 		    job->gpus > f->spare || !seat(f, job, SW_AS_IS))
 			continue;
 		f->spare -= job->gpus;
-		if (sw_fit_tenure(job, f->cluster) == SW_STAYS &&
+		if (sw_fit_lease_status(job, f->cluster) == SW_STAYS &&
 		    !sw_gpus_same(&job->place, &job->lease.place))
 			moved = f->spared[job - f->jobs->job] = true;
 	}

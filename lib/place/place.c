@@ -89,7 +89,7 @@ keep_running(struct placer *p, struct candidate *asking)
 	size_t count = 0;
 
 	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++) {
-		enum sw_tenure tenure = sw_fit_tenure(job, p->cluster);
+		enum sw_lease_status tenure = sw_fit_lease_status(job, p->cluster);
 
 		job->place = (struct sw_gpus){0};
 		if (tenure == SW_LEAVING) {
@@ -120,7 +120,7 @@ pass_on(struct placer *p, struct candidate *next, double spare)
 
 		if (job->gpus > spare)
 			continue;
-		if (sw_fit_tenure(job, p->cluster) == SW_STAYS &&
+		if (sw_fit_lease_status(job, p->cluster) == SW_STAYS &&
 		    room(p, sw_stay_former(job, p->cluster)) >= job->gpus)
 			keep(p, job);
 		else if (!admit(p, job))
@@ -132,7 +132,7 @@ pass_on(struct placer *p, struct candidate *next, double spare)
 static const char *
 refusal(struct placer *p, const struct sw_job *job)
 {
-	const char *obstacle = sw_fit_obstacle(job, p->cluster, &p->jobs->notes);
+	const char *obstacle = sw_fit_why_not(job, p->cluster, &p->jobs->notes);
 	int most = 0;
 
 	for (int pool = 0; pool < p->cluster->pools; pool++)

@@ -17,7 +17,7 @@ sw_stay_pool(const struct sw_job *job, const struct sw_cluster *cluster)
 }
 
 bool
-sw_stay_put(const struct sw_job *job, const struct sw_cluster *cluster, enum sw_tenure tenure)
+sw_stay_put(const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status tenure)
 {
 	if (tenure != SW_STAYS && tenure != SW_DRAINS)
 		return tenure == SW_PINNED;

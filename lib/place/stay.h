@@ -11,6 +11,7 @@ int sw_stay_former(const struct sw_job *job, const struct sw_cluster *cluster);
 int sw_stay_pool(const struct sw_job *job, const struct sw_cluster *cluster);
 
 /* Whether it goes on where it is. */
-bool sw_stay_put(const struct sw_job *job, const struct sw_cluster *cluster, enum sw_tenure tenure);
+bool sw_stay_put(
+    const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status tenure);
 
 #endif

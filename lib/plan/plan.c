@@ -37,7 +37,7 @@ sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct 
 }
 
 void
-sw_plan_retire(struct sw_snapshot *snapshot, const struct sw_job *job)
+sw_plan_archive(struct sw_snapshot *snapshot, const struct sw_job *job)
 {
 	sw_priors_learn(&snapshot->priors, job);
 	sw_load_archive(&snapshot->jobs, job);

@@ -22,6 +22,6 @@ int sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_e
 int sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error *e);
 
 /* Adds a job that has ended to the summaries, so that dropping its row changes no plan. */
-void sw_plan_retire(struct sw_snapshot *snapshot, const struct sw_job *job);
+void sw_plan_archive(struct sw_snapshot *snapshot, const struct sw_job *job);
 
 #endif

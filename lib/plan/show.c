@@ -12,19 +12,19 @@
 enum { WIDEST_NAME = 32 };
 
 const char *
-sw_show_span(char text[SW_SHOW_SPAN], double seconds)
+sw_show_duration(char text[SW_SHOW_DURATION], double seconds)
 {
 	double s = round(seconds);
 
 	if (s < 60)
-		snprintf(text, SW_SHOW_SPAN, "%.0fs", s);
+		snprintf(text, SW_SHOW_DURATION, "%.0fs", s);
 	else if (s < 3600)
-		snprintf(text, SW_SHOW_SPAN, "%.0fm%02.0fs", floor(s / 60), fmod(s, 60));
+		snprintf(text, SW_SHOW_DURATION, "%.0fm%02.0fs", floor(s / 60), fmod(s, 60));
 	else if (s < 86400)
-		snprintf(
-		    text, SW_SHOW_SPAN, "%.0fh%02.0fm", floor(s / 3600), floor(fmod(s, 3600) / 60));
+		snprintf(text, SW_SHOW_DURATION, "%.0fh%02.0fm", floor(s / 3600),
+		    floor(fmod(s, 3600) / 60));
 	else
-		snprintf(text, SW_SHOW_SPAN, "%.9gd%02.0fh", floor(s / 86400),
+		snprintf(text, SW_SHOW_DURATION, "%.9gd%02.0fh", floor(s / 86400),
 		    floor(fmod(s, 86400) / 3600));
 	return text;
 }
@@ -74,13 +74,13 @@ static void
 show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *job, int name_width)
 {
 	const struct sw_jobs *jobs = &s->jobs;
-	double speed = job->place.text == NULL ? sw_fit_pace(job, &s->cluster).mean
+	double speed = job->place.text == NULL ? sw_fit_speeds(job, &s->cluster).mean
 					       : sw_fit_speed(job, job->speed > 0 ? job->speed : 1);
-	char left[SW_SHOW_SPAN];
+	char left[SW_SHOW_DURATION];
 	int padding = name_width - width_of(job->name);
 
 	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "", job->gpus,
-	    sw_show_span(left, job->remaining_s / speed), job->rho);
+	    sw_show_duration(left, job->remaining_s / speed), job->rho);
 	/* The first round is the placer's decision, and the others are the solver's plan. */
 	sw_write(w, job->place.text != NULL ? "#" : ".", 1);
 	for (int t = 1; t < jobs->window; t++)
@@ -98,7 +98,7 @@ int
 sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &snapshot->jobs;
-	char round[SW_SHOW_SPAN], h[SW_SHOW_SPAN];
+	char round[SW_SHOW_DURATION], h[SW_SHOW_DURATION];
 	int name_width = 3, busy = 0, draining = 0, active = 0;
 	struct sw_writer w;
 
@@ -123,9 +123,9 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	sw_writef(&w,
 	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s of GPU work left.\n",
 	    snapshot->settings.now, active, busy, snapshot->cluster.up + draining,
-	    sw_show_span(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
-	sw_writef(
-	    &w, "%d rounds of %s, ", jobs->window, sw_show_span(round, snapshot->settings.round_s));
+	    sw_show_duration(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
+	sw_writef(&w, "%d rounds of %s, ", jobs->window,
+	    sw_show_duration(round, snapshot->settings.round_s));
 	if (plan->stats.stopped == SW_STOP_LAZY)
 		sw_writef(&w, "from the last plan.\n\n");
 	else

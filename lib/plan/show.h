@@ -4,10 +4,10 @@
 
 #include "plan/plan.h"
 
-enum { SW_SHOW_SPAN = 32 };
+enum { SW_SHOW_DURATION = 32 };
 
 /* Writes a duration in its two largest units, such as 1h05m, and returns text. */
-const char *sw_show_span(char text[SW_SHOW_SPAN], double seconds);
+const char *sw_show_duration(char text[SW_SHOW_DURATION], double seconds);
 
 /* Writes to standard output. */
 int sw_show_plan(

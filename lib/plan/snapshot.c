@@ -95,8 +95,8 @@ sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *f
 	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1))
 		return -1;
 	if (files->cluster != NULL) {
-		sw_leases_pace(&s->jobs, &s->cluster);
-		sw_fit_doubt(&s->jobs, &s->cluster, &s->warning);
+		sw_leases_set_speeds(&s->jobs, &s->cluster);
+		sw_fit_check_leases(&s->jobs, &s->cluster, &s->warning);
 	}
 	if (files->epochs != NULL &&
 	    sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1)

@@ -2,8 +2,8 @@
 #ifndef SW_PLAN_SNAPSHOT_H
 #define SW_PLAN_SNAPSHOT_H
 
+#include "budget/ledger.h"
 #include "predict/priors.h"
-#include "share/ledger.h"
 
 struct sw_snapshot {
 	struct sw_settings settings;

@@ -104,7 +104,7 @@ write_log(struct sw_writer *w, const struct sw_job *job, bool paced)
 int
 sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	bool paced = sw_leases_paced(jobs);
+	bool paced = sw_leases_have_speeds(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)

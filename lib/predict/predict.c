@@ -114,7 +114,7 @@ predict_training(struct predictor *p, struct sw_job *job)
 {
 	const struct sw_log *log = &job->log;
 	double claimed = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
-	struct sw_outlook o = {.rule = p->settings->rule, .epochs = claimed};
+	struct sw_forecast_input o = {.rule = p->settings->rule, .epochs = claimed};
 
 	if (claimed == 0 || (o.batch = sw_speeds_batch(&p->speeds, job)) == 0)
 		return false;

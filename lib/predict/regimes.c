@@ -88,7 +88,7 @@ struct spell {
 
 /* How long this regime lasted in the peers that got further in it than the job has, sorted. */
 static int
-collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_outlook *o,
+collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_forecast_input *o,
     const struct regime *r, int next)
 {
 	int n = 0;
@@ -127,7 +127,7 @@ collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_ou
  */
 static double
 learned_length(
-    const struct sw_job *job, const struct sw_outlook *o, const struct regime *r, int next)
+    const struct sw_job *job, const struct sw_forecast_input *o, const struct regime *r, int next)
 {
 	struct spell spell[SW_PRIOR_DEPTH];
 	double most = o->epochs - r->start, surviving = 1, mean = 0;
@@ -146,7 +146,7 @@ learned_length(
  * epochs evenly. One that has outlived its share ends now.
  */
 static bool
-restate(struct sw_job *job, const struct sw_outlook *o, struct regime r)
+restate(struct sw_job *job, const struct sw_forecast_input *o, struct regime r)
 {
 	size_t most = job->max_regimes > 0 ? (size_t)job->max_regimes : MOST_LEARNED_REGIMES;
 	bool learned = false;
@@ -172,7 +172,7 @@ restate(struct sw_job *job, const struct sw_outlook *o, struct regime r)
 
 /* The standard Dirichlet update: each regime's count is added to its prior of E / K. */
 static void
-update_dirichlet(struct sw_job *job, const struct sw_outlook *o, struct regime r)
+update_dirichlet(struct sw_job *job, const struct sw_forecast_input *o, struct regime r)
 {
 	struct sw_pairs *f = &job->forecast;
 	int left = regimes_left(job, NULL, r);
@@ -192,7 +192,7 @@ update_dirichlet(struct sw_job *job, const struct sw_outlook *o, struct regime r
 /* An expert's own schedule, from where the job is. If the job is off it, it rejoins at the next
  * step. */
 static void
-follow_declared(struct sw_job *job, const struct sw_outlook *o, const struct regime *r)
+follow_declared(struct sw_job *job, const struct sw_forecast_input *o, const struct regime *r)
 {
 	double at = r->start + r->elapsed, end = 0;
 	int batch = r->batch;
@@ -210,7 +210,7 @@ follow_declared(struct sw_job *job, const struct sw_outlook *o, const struct reg
 
 /* Puts the completed regimes in the forecast, and returns the present one. */
 static struct regime
-recall(struct sw_job *job, const struct sw_outlook *o)
+recall(struct sw_job *job, const struct sw_forecast_input *o)
 {
 	const struct sw_pairs *seen = &job->log.regimes;
 	struct regime r = {.number = seen->count, .batch = o->batch};
@@ -229,7 +229,7 @@ recall(struct sw_job *job, const struct sw_outlook *o)
 }
 
 bool
-sw_regimes_forecast(struct sw_job *job, const struct sw_outlook *outlook)
+sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *outlook)
 {
 	struct sw_pairs *f = &job->forecast;
 	struct regime r = recall(job, outlook);

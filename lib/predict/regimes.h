@@ -4,7 +4,7 @@
 
 #include "predict/priors.h"
 
-struct sw_outlook {
+struct sw_forecast_input {
 	enum sw_rule rule;
 	const struct sw_peers *peers; /* finished jobs of its kind, or NULL */
 	int batch;                    /* the present size */
@@ -13,6 +13,6 @@ struct sw_outlook {
 };
 
 /* Sets job->forecast. Returns whether the peers had a say in it. */
-bool sw_regimes_forecast(struct sw_job *job, const struct sw_outlook *outlook);
+bool sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *outlook);
 
 #endif

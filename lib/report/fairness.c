@@ -20,7 +20,7 @@ by_round(const void *pa, const void *pb)
 }
 
 static bool
-counts(const struct sw_fate *r)
+counts(const struct sw_job_result *r)
 {
 	return !isnan(r->finish) && r->gpus > 0 && r->cluster_gpus > 0;
 }
@@ -36,7 +36,7 @@ mean_present(const struct sw_scored *job, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		if (counts(&job[i].result)) {
-			const struct sw_fate *r = &job[i].result;
+			const struct sw_job_result *r = &job[i].result;
 
 			edge[n++] = (struct edge){ceil(r->submit / r->round_s), i, 1};
 			edge[n++] = (struct edge){ceil(r->finish / r->round_s), i, -1};
@@ -66,7 +66,7 @@ sw_fairness_score(struct sw_scored *job, size_t count)
 	/* Under equal sharing too, a job waits for a round's start and loses one restart. */
 	for (size_t i = 0; i < count; i++)
 		if (counts(&job[i].result)) {
-			const struct sw_fate *r = &job[i].result;
+			const struct sw_job_result *r = &job[i].result;
 
 			fluid[n++] =
 			    (struct sw_fluid_job){ceil(r->submit / r->round_s) * r->round_s,
@@ -75,7 +75,7 @@ sw_fairness_score(struct sw_scored *job, size_t count)
 		}
 	sw_fluid_run(fluid, n, gpus);
 	for (size_t i = 0, k = 0; i < count; i++) {
-		const struct sw_fate *r = &job[i].result;
+		const struct sw_job_result *r = &job[i].result;
 		double *rho = job[i].rho;
 
 		rho[SW_RHO_STATIC] = rho[SW_RHO_AVG] = rho[SW_RHO_SHARE] = NAN;

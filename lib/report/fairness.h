@@ -2,12 +2,12 @@
 #ifndef SW_REPORT_FAIRNESS_H
 #define SW_REPORT_FAIRNESS_H
 
-#include "report/run.h"
+#include "model/job_result.h"
 
 enum sw_fairness { SW_RHO_STATIC, SW_RHO_AVG, SW_RHO_SHARE, SW_RHO_KINDS };
 
 struct sw_scored {
-	struct sw_fate result;
+	struct sw_job_result result;
 	double rho[SW_RHO_KINDS]; /* NAN for a job that never finished, or has no GPUs */
 };
 

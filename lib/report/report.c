@@ -94,7 +94,7 @@ measure(const struct member *member, size_t count, double origin)
 	size_t n = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct sw_fate *r = &member[i].job->result;
+		const struct sw_job_result *r = &member[i].job->result;
 
 		if (isnan(r->finish))
 			continue;
@@ -155,7 +155,7 @@ write_groups(struct sw_writer *w, const struct sw_scored *job, size_t count, enu
 	double origin = origin_of(job, count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct sw_fate *r = &job[i].result;
+		const struct sw_job_result *r = &job[i].result;
 		const char *key[] = {NULL, r->user, r->account, r->model};
 
 		member[i] = (struct member){key[by], &job[i]};
@@ -183,7 +183,7 @@ write_jobs(struct sw_writer *w, struct sw_scored *job, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		job[i].result.jct_s = sw_number_round(job[i].result.jct_s, 6);
-		sw_put_record(w, sw_fate_fields, &job[i].result);
+		sw_put_record(w, sw_job_result_fields, &job[i].result);
 		for (int kind = 0; kind < SW_RHO_KINDS; kind++)
 			sw_put_number(w, sw_number_round(job[i].rho[kind], 6));
 		sw_put_end(w);
@@ -194,7 +194,7 @@ static void
 write_header(struct sw_writer *w, enum sw_grouping by)
 {
 	if (by == SW_BY_JOB) {
-		sw_put_names(w, sw_fate_fields);
+		sw_put_names(w, sw_job_result_fields);
 		sw_writef(w, "\trho_static\trho_avg\trho_share");
 	} else {
 		sw_put_text(w, "run");
@@ -207,7 +207,7 @@ write_header(struct sw_writer *w, enum sw_grouping by)
 
 /* Returns the rows with each run's together, and in end[] where each run ends. */
 static struct sw_scored *
-group_runs(const struct sw_fates *results, size_t *end, size_t *runs)
+group_runs(const struct sw_job_results *results, size_t *end, size_t *runs)
 {
 	struct sw_scored *job = sw_alloc(results->count, sizeof *job);
 	struct sw_index index = {0};
@@ -225,7 +225,7 @@ group_runs(const struct sw_fates *results, size_t *end, size_t *runs)
 
 int
 sw_report_write(
-    const struct sw_fates *results, enum sw_grouping by, const char *path, struct sw_error *e)
+    const struct sw_job_results *results, enum sw_grouping by, const char *path, struct sw_error *e)
 {
 	struct sw_writer w;
 

@@ -2,7 +2,7 @@
 #ifndef SW_REPORT_REPORT_H
 #define SW_REPORT_REPORT_H
 
-#include "report/run.h"
+#include "model/job_result.h"
 
 enum sw_grouping { SW_BY_RUN, SW_BY_USER, SW_BY_ACCOUNT, SW_BY_MODEL, SW_BY_JOB };
 
@@ -13,7 +13,7 @@ extern const char *const sw_grouping_words[];
 double sw_report_quantile(const double *sorted, size_t count, double fraction);
 
 /* Writes a row for each run, in the order of their first rows, or for each group within it. */
-int sw_report_write(
-    const struct sw_fates *results, enum sw_grouping by, const char *path, struct sw_error *e);
+int sw_report_write(const struct sw_job_results *results, enum sw_grouping by, const char *path,
+    struct sw_error *e);
 
 #endif

@@ -8,21 +8,21 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "base/scratch.h"
 #include "model/leases.h"
+#include "os/tmpdir.h"
 #include "sim/policy.h"
 
 extern char **environ;
 
 struct files {
-	struct sw_scratch scratch;
+	struct sw_tmpdir scratch;
 	const char *cluster, *leases, *settings, *input, *output;
 };
 
 static void
 release(void *state)
 {
-	sw_scratch_remove(&((struct files *)state)->scratch);
+	sw_tmpdir_remove(&((struct files *)state)->scratch);
 	free(state);
 }
 
@@ -31,13 +31,13 @@ prepare(struct sw_sim *sim, struct sw_error *e)
 {
 	struct files *f = sim->state = sw_alloc(1, sizeof *f);
 
-	if (sw_scratch_open(&f->scratch, e) == -1)
+	if (sw_tmpdir_open(&f->scratch, e) == -1)
 		return -1;
-	f->cluster = sw_scratch_path(&f->scratch, "cluster.tsv");
-	f->leases = sw_scratch_path(&f->scratch, "leases.tsv");
-	f->settings = sw_scratch_path(&f->scratch, "settings.tsv");
-	f->input = sw_scratch_path(&f->scratch, "estimate.tsv");
-	f->output = sw_scratch_path(&f->scratch, "output.tsv");
+	f->cluster = sw_tmpdir_path(&f->scratch, "cluster.tsv");
+	f->leases = sw_tmpdir_path(&f->scratch, "leases.tsv");
+	f->settings = sw_tmpdir_path(&f->scratch, "settings.tsv");
+	f->input = sw_tmpdir_path(&f->scratch, "estimate.tsv");
+	f->output = sw_tmpdir_path(&f->scratch, "output.tsv");
 	if (setenv("SW_CLUSTER", f->cluster, 1) == -1 || setenv("SW_LEASES", f->leases, 1) == -1 ||
 	    setenv("SW_SETTINGS", f->settings, 1) == -1)
 		return sw_fail(e, "cannot set the environment: %s", strerror(errno));

@@ -63,7 +63,7 @@ static void
 open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *truth)
 {
 	const struct sw_settings *settings = &sim->world.settings;
-	struct sw_fate *r = sw_fates_add(&sim->results);
+	struct sw_job_result *r = sw_job_results_add(&sim->results);
 
 	r->run = sim->options.label != NULL ? sim->options.label : sim->options.policy->name;
 	r->job = job->name;
@@ -72,8 +72,9 @@ open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth 
 	r->model = job->model;
 	r->submit = job->submit;
 	r->gpus = job->gpus;
-	r->alone_s = fmax(
-	    sw_number_round(truth->total_s / sw_fit_pace(job, &sim->world.cluster).mean, 6), 1e-6);
+	r->alone_s =
+	    fmax(sw_number_round(truth->total_s / sw_fit_speeds(job, &sim->world.cluster).mean, 6),
+		1e-6);
 	r->starts = job->lease.starts;
 	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
 	r->cluster_gpus = sim->world.cluster.up;
@@ -153,12 +154,12 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 		return -1;
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs->job[i].status == SW_FINISHED)
-			sw_plan_retire(w, &jobs->job[i]);
+			sw_plan_archive(w, &jobs->job[i]);
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
 		bool stays = job->status == SW_ACTIVE || job->status == SW_FUTURE ||
-		    sw_fit_tenure(job, &w->cluster) == SW_PINNED ||
-		    sw_fit_tenure(job, &w->cluster) == SW_DRAINS;
+		    sw_fit_lease_status(job, &w->cluster) == SW_PINNED ||
+		    sw_fit_lease_status(job, &w->cluster) == SW_DRAINS;
 
 		if (job->status != SW_FINISHED && job->status != SW_FUTURE && status == 0) {
 			status = foresee(sim, job, &sim->truth[sim->ids], e);
@@ -277,7 +278,7 @@ sw_sim_free(struct sw_sim *sim)
 	free(sim->speed);
 	sw_writer_abandon(&sim->schedule);
 	sw_writer_abandon(&sim->forecasts);
-	sw_fates_free(&sim->results);
+	sw_job_results_free(&sim->results);
 	sw_jobs_free(&sim->arrivals);
 	sw_jobs_free(&sim->trace);
 	sw_snapshot_free(&sim->world);

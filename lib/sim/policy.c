@@ -36,7 +36,7 @@ sw_policy_grant(struct sw_sim *sim, struct sw_claim *claim, size_t count, bool s
 	int vacant = cluster->up;
 
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		enum sw_tenure tenure = sw_fit_tenure(job, cluster);
+		enum sw_lease_status tenure = sw_fit_lease_status(job, cluster);
 
 		job->request = tenure == SW_PINNED || tenure == SW_DRAINS;
 		for (int i = 0; job->request && i < job->lease.place.count; i++)

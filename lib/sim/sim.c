@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
 #include "sim/policy.h"
@@ -42,7 +42,7 @@ admit(struct sw_sim *sim)
 
 		if (job->submit > w->settings.now)
 			return;
-		if (job->held || sw_fit_obstacle(job, &w->cluster, &w->jobs.notes) != NULL)
+		if (job->held || sw_fit_why_not(job, &w->cluster, &w->jobs.notes) != NULL)
 			continue;
 		job->status = SW_ACTIVE;
 		sim->id[w->jobs.count] = sim->ids - sim->arrivals.count + sim->arrived;
@@ -61,7 +61,7 @@ retire(struct sw_sim *sim)
 
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!isnan(jobs->job[i].finish))
-			sw_plan_retire(&sim->world, &jobs->job[i]);
+			sw_plan_archive(&sim->world, &jobs->job[i]);
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!isnan(jobs->job[i].finish)) {
 			sw_job_free(&jobs->job[i]);
@@ -119,7 +119,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	sw_lease_advance(&w->jobs, w->settings.now);
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
-		struct sw_fate *r = &sim->results.row[sim->id[i]];
+		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
 		if (job->lease.state != SW_DISPATCHED)
 			continue;
@@ -217,7 +217,7 @@ static void
 finish(struct sw_sim *sim, size_t i, double time)
 {
 	struct sw_job *job = &sim->world.jobs.job[i];
-	struct sw_fate *r = &sim->results.row[sim->id[i]];
+	struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
 	job->finish = sw_number_round(fmin(time, sim->world.settings.now), 3);
 	job->outcome = sim->truth[sim->id[i]].outcome;

@@ -5,8 +5,8 @@
 #ifndef SW_SIM_SIM_H
 #define SW_SIM_SIM_H
 
+#include "model/job_result.h"
 #include "plan/snapshot.h"
-#include "report/run.h"
 #include "sim/truth.h"
 #include "table/writer.h"
 
@@ -44,7 +44,7 @@ struct sw_sim {
 	bool changed; /* a job has come or gone since the policy last decided */
 	void *state;  /* the policy's */
 
-	struct sw_fates results; /* by id */
+	struct sw_job_results results; /* by id */
 	size_t ended;
 	long long round;
 

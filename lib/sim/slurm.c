@@ -8,16 +8,16 @@
 
 #include "model/fit.h"
 #include "model/leases.h"
-#include "priority/backfill.h"
-#include "priority/multifactor.h"
-#include "share/usage.h"
 #include "sim/policy.h"
+#include "slurm-sched/backfill.h"
+#include "slurm-sched/multifactor.h"
+#include "slurm-sched/usage.h"
 
 #define CALC_PERIOD_S 300        /* Slurm's PriorityCalcPeriod */
 enum { MAX_RESERVATIONS = 500 }; /* and its bf_max_job_test */
 
 struct entry {
-	struct sw_queued job; /* its name is NULL until it has been submitted */
+	struct sw_batch_job job; /* its name is NULL until it has been submitted */
 	size_t assoc;
 	double units; /* of usage, for each second that it runs */
 };
@@ -107,7 +107,7 @@ boot(struct sw_sim *sim, struct sw_error *e)
 
 /* Finds the job's association. An account or a user that the tree lacks gets one share. */
 static size_t
-enrol(struct sw_tree *tree, struct sw_queued *job)
+enrol(struct sw_tree *tree, struct sw_batch_job *job)
 {
 	size_t i = sw_tree_find(tree, job->account, job->user, job->partition), up = 0;
 
@@ -151,14 +151,14 @@ submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error
 {
 	const struct sw_job *job = &sim->world.jobs.job[i];
 	struct entry *entry = &c->entry[sim->id[i]];
-	struct sw_queued *q = &entry->job;
+	struct sw_batch_job *q = &entry->job;
 	struct sw_billing billing = {.config = &c->config};
 	double part = job->gpus / fmax(job->gpus, sim->world.cluster.gpus);
 	const char *tres = asked(sim, job, "tres");
 	struct sw_tres held;
 	struct sw_qos qos;
 
-	*q = sw_queued_default;
+	*q = sw_batch_job_default;
 	q->name = job->name;
 	q->user = job->user != NULL ? job->user : "*";
 	q->account = job->account;
@@ -200,7 +200,7 @@ charge(struct controller *c, const struct sw_sim *sim)
 static double
 length_s(const struct controller *c, const struct sw_sim *sim, size_t i)
 {
-	const struct sw_queued *q = &c->entry[sim->id[i]].job;
+	const struct sw_batch_job *q = &c->entry[sim->id[i]].job;
 	double limit_s =
 	    sw_backfill_length_s(q->limit_s, sw_slurm_partition(&c->config, q->partition));
 
@@ -211,7 +211,7 @@ length_s(const struct controller *c, const struct sw_sim *sim, size_t i)
 static bool
 runs(const struct sw_sim *sim, const struct sw_job *job)
 {
-	return sw_fit_tenure(job, &sim->world.cluster) != SW_WAITS;
+	return sw_fit_lease_status(job, &sim->world.cluster) != SW_WAITS;
 }
 
 /* Whether a job might start now ahead of one that cannot. If not, no job's end matters. */
@@ -231,7 +231,7 @@ contested(const struct sw_sim *sim)
 
 /* Books the running jobs, and returns the GPUs that they leave. */
 static int
-book_running(const struct controller *c, struct sw_sim *sim, struct sw_calendar *calendar)
+book_running(const struct controller *c, struct sw_sim *sim, struct sw_availability *calendar)
 {
 	const struct sw_cluster *cluster = &sim->world.cluster;
 	double now = sim->world.settings.now;
@@ -250,7 +250,7 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_calendar 
 			pool = node->pool;
 		}
 		if (gpus > 0)
-			sw_calendar_book(calendar, (size_t)pool, gpus, now,
+			sw_availability_book(calendar, (size_t)pool, gpus, now,
 			    now + (ends_matter ? length_s(c, sim, i) : 1));
 		idle -= gpus;
 	}
@@ -259,7 +259,7 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_calendar 
 
 /* Gives each job in turn the first gap that delays none before it, while any could start now. */
 static void
-backfill(struct controller *c, struct sw_sim *sim, struct sw_calendar *calendar,
+backfill(struct controller *c, struct sw_sim *sim, struct sw_availability *calendar,
     const struct sw_claim *claim, size_t count, int idle)
 {
 	const struct sw_cluster *cluster = &sim->world.cluster;
@@ -268,7 +268,7 @@ backfill(struct controller *c, struct sw_sim *sim, struct sw_calendar *calendar,
 
 	for (size_t k = 0, reserved = 0; k < count && reserved < MAX_RESERVATIONS; k++) {
 		struct sw_job *job = &jobs[claim[k].job];
-		struct sw_request r = {
+		struct sw_availability_request r = {
 		    job->gpus, job->gpus, length_s(c, sim, claim[k].job), now, INFINITY, c->usable};
 
 		while (count > k && jobs[claim[count - 1].job].gpus > idle)
@@ -276,11 +276,11 @@ backfill(struct controller *c, struct sw_sim *sim, struct sw_calendar *calendar,
 		for (int pool = 0; pool < cluster->pools; pool++)
 			c->usable[pool] = sw_fit_pool(job, &cluster->pool[pool]);
 
-		double start = sw_calendar_find(calendar, &r);
+		double start = sw_availability_find(calendar, &r);
 
 		if (isinf(start))
 			continue;
-		sw_calendar_book(
+		sw_availability_book(
 		    calendar, calendar->lot[0].node, job->gpus, start, start + r.length_s);
 		job->rank = (int)k + 1;
 		job->request = start == now;
@@ -295,16 +295,16 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &sim->world.jobs;
 	struct sw_claim *claim = sw_alloc(jobs->count, sizeof *claim);
-	struct sw_calendar calendar;
+	struct sw_availability calendar;
 	size_t count = 0;
 	int status = 0;
 
-	sw_calendar_init(&calendar, &c->pools, sim->world.settings.now);
+	sw_availability_init(&calendar, &c->pools, sim->world.settings.now);
 
 	int idle = book_running(c, sim, &calendar);
 
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
-		struct sw_queued *q = &c->entry[sim->id[i]].job;
+		struct sw_batch_job *q = &c->entry[sim->id[i]].job;
 
 		if (jobs->job[i].request || jobs->job[i].gpus == 0)
 			continue;
@@ -318,7 +318,7 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 		sw_policy_sort(claim, count);
 		backfill(c, sim, &calendar, claim, count, idle);
 	}
-	sw_calendar_free(&calendar);
+	sw_availability_free(&calendar);
 	free(claim);
 	return status;
 }

@@ -6,7 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "solve/layout.h"
 #include "solve/milp.h"
 

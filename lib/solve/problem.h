@@ -14,7 +14,7 @@
 struct sw_bidder {
 	struct sw_job *job;
 	int gpus, pool;
-	enum sw_tenure tenure;
+	enum sw_lease_status tenure;
 	bool running; /* so it pays for no restart */
 	bool whole;   /* once started it runs without a break */
 	int held;     /* it has rounds 0 to held - 1 already */

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/number.h"
-#include "solve/bids.h"
+#include "os/clock.h"
+#include "solve/admit.h"
 #include "solve/branch.h"
 #include "solve/lazy.h"
 #include "solve/lp.h"
-#include "solve/opening.h"
+#include "solve/objective.h"
 #include "table/writer.h"
 
 /* Active jobs with GPUs bid. Others take part only if they hold GPUs that cannot be taken from
@@ -20,7 +20,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 {
 	p->bidder = sw_alloc(jobs->count, sizeof *p->bidder);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		enum sw_tenure tenure = sw_fit_tenure(job, p->cluster);
+		enum sw_lease_status tenure = sw_fit_lease_status(job, p->cluster);
 		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease.place, 0);
 
 		job->request = job->rank = 0;
@@ -33,7 +33,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 		p->bidder[p->count++] = (struct sw_bidder){.job = job,
 		    .gpus = job->gpus,
 		    .pool = former != NULL ? former->pool : 0,
-		    .speed = sw_fit_pace(job, p->cluster).mean,
+		    .speed = sw_fit_speeds(job, p->cluster).mean,
 		    .tenure = tenure,
 		    .running = tenure != SW_WAITS && tenure != SW_LEAVING,
 		    .whole = tenure == SW_WAITS && !job->preemptible};
@@ -52,7 +52,7 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 		return -1;
 	gather(p, jobs);
 	sw_bids_rank(p);
-	sw_opening_run(p, &jobs->notes);
+	sw_admit(p, &jobs->notes);
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_bidder *b = &p->bidder[j];
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "table/marks.h"
-#include "table/mend.h"
+#include "table/dialect_decimal.h"
+#include "table/dialect_normalize.h"
 
 void
 sw_pairs_add(struct sw_pairs *pairs, int batch, double value)
@@ -58,7 +58,7 @@ parse_number(const struct sw_field *f, const char *text, void *record, struct sw
 	double value;
 
 	if (!sw_number_parse(text, &value))
-		return sw_fail(e, "'%.80s' is not a number%s", text, sw_mend_advice(f, text));
+		return sw_fail(e, "'%.80s' is not a number%s", text, sw_normalize_advice(f, text));
 	if (sw_field_store(f, value, record))
 		return 0;
 	if (value < f->min || value > f->max)
@@ -159,12 +159,12 @@ int
 sw_field_parse(const struct sw_field *field, const char *text, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	struct sw_mended mended = {0};
+	struct sw_normalized mended = {0};
 	int status = sw_field_parse_plain(field, text, record, arena, e);
 
 	if (status == 0 || field->type == SW_NAME)
 		return status;
-	sw_mend(&mended, field, text);
+	sw_normalize(&mended, field, text);
 	if (mended.mark == ',' && sw_marks_is_doubtful(mended.text))
 		sw_marks_describe(mended.text, mended.mark, e);
 	else if (mended.text[0] != '\0')

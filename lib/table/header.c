@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/detect.h"
+#include "table/dialect_detect.h"
+#include "table/dialect_names.h"
 #include "table/reader.h"
-#include "table/spelling.h"
 
 /* Reads up to the first line that is not a comment. */
 static int

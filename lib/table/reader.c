@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "base/number.h"
-#include "table/mend.h"
-#include "table/spelling.h"
+#include "table/dialect_names.h"
+#include "table/dialect_normalize.h"
 
 struct sw_binding {
 	const struct sw_field *field;
@@ -16,7 +16,7 @@ struct sw_binding {
 	bool mandatory, is_number, is_real, is_list;
 	double sum, last;             /* of a number's column, to know a row of totals */
 	bool not_days, long_fraction; /* of a column of times, to know day numbers */
-	struct sw_mended mended;
+	struct sw_normalized mended;
 	struct sw_column_marks marks;
 };
 
@@ -37,7 +37,7 @@ sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 		    .mandatory = column != SW_NONE && r->mandatory[column],
 		    .is_number = sw_field_is_number(fields),
 		    .is_real = sw_field_is_number(fields) && fields->type != SW_INT,
-		    .is_list = sw_mend_is_list(fields),
+		    .is_list = sw_normalize_is_list(fields),
 		    .marks = {.field = fields}};
 	}
 }
@@ -212,17 +212,17 @@ static int
 mend_cell(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	struct sw_mended *m = &b->mended;
+	struct sw_normalized *m = &b->mended;
 	const char *name = b->field->name;
 
-	sw_mend(m, b->field, r->cell[b->column]);
+	sw_normalize(m, b->field, r->cell[b->column]);
 	r->cell[b->column] = m->text;
 	b->last = 0;
 	if (m->is_number && sw_number_parse(m->text, &b->last))
 		sw_marks_note(&r->marks, &b->marks, m->text, m->mark, r->lines.number);
 	if (m->is_number && b->field->type == SW_TIME && r->cells.separator != 0)
 		note_moment(b);
-	if ((r->foreign && b->is_number && sw_mend_is_missing(m->text)) ||
+	if ((r->foreign && b->is_number && sw_normalize_is_missing(m->text)) ||
 	    (strcmp(name, "limit_s") == 0 && strcasecmp(m->text, "unlimited") == 0))
 		m->text[0] = '\0';
 	if (m->text[0] == '\0')

@@ -6,10 +6,10 @@
 #define SW_TABLE_READER_H
 
 #include "base/names.h"
-#include "table/cells.h"
+#include "table/dialect_cells.h"
+#include "table/dialect_decimal.h"
 #include "table/field.h"
 #include "table/lines.h"
-#include "table/marks.h"
 
 enum {
 	SW_MAX_ROWS = 4000000, /* of a table that is held in memory */

@@ -1,6 +1,6 @@
 /* What an owner declares in a Slurm job's comment. */
+#include "exec-slurm/declare.h"
 #include "harness.h"
-#include "slurm/declare.h"
 
 void
 fuzz_parse(struct fuzz_input *in)

@@ -1,10 +1,10 @@
 /* What other users write for a round to read: event lines, and requests in the spool. */
 #include <unistd.h>
 
+#include "exec-local/request.h"
 #include "harness.h"
-#include "live/events.h"
-#include "live/keys.h"
-#include "local/request.h"
+#include "round/events.h"
+#include "table/keyvalue.h"
 
 void
 fuzz_parse(struct fuzz_input *in)
@@ -18,7 +18,7 @@ fuzz_parse(struct fuzz_input *in)
 	sw_events_read(&events, path, geteuid(), 2e9);
 	sw_events_peek(path);
 	sw_events_free(&events);
-	if (sw_keys_read(sw_request_fields, path, &request, &arena, &e) == 0)
+	if (sw_keyvalue_read(sw_request_fields, path, &request, &arena, &e) == 0)
 		sw_request_check(&request, &e);
 	sw_request_pack(sw_request_unpack(in->text[1], &arena), &arena);
 	sw_job_free(&request.claim);

@@ -1,8 +1,8 @@
 /* What sshare, sacctmgr, squeue and sprio print, and our own tables that stand in for them. */
 #include "harness.h"
-#include "priority/squeue.h"
-#include "share/sshare.h"
-#include "slurmtext/qos.h"
+#include "slurm-parse/qos.h"
+#include "slurm-parse/sshare.h"
+#include "slurm-sched/batch_squeue.h"
 
 void
 fuzz_parse(struct fuzz_input *in)

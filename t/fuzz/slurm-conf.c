@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "harness.h"
-#include "slurmtext/config.h"
+#include "slurm-parse/config.h"
 
 void
 fuzz_parse(struct fuzz_input *in)

@@ -1,6 +1,6 @@
 /* On small random problems, every solver against a search of all matrices. */
 #include "model/leases.h"
-#include "solve/bids.h"
+#include "solve/objective.h"
 #include "world.h"
 
 enum { SEEDS = 1500, MOST_JOBS = 4 };

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "slurm/declare.h"
-#include "slurm/room.h"
+#include "exec-slurm/declare.h"
+#include "exec-slurm/node_fit.h"
 
 static struct sw_arena arena;
 static struct sw_error e;
@@ -24,28 +24,27 @@ row_of(const char *const *fields, const char *given)
 }
 
 static void
-open_rows(
-    struct sw_answer *a, const char *const *fields, const char *const *rows, const char *usual)
+open_rows(struct sw_query *a, const char *const *fields, const char *const *rows, const char *usual)
 {
 	const char *text = row_of(fields, "");
 
 	for (; *rows != NULL; rows++)
 		text = sw_arena_printf(&arena, "%s%s", text,
 		    row_of(fields, sw_arena_printf(&arena, ";%s;%s", *rows, usual)));
-	CHECK(sw_answer_open(a, "slurm", fields, text, "!!", &e) == 0, "%s", e.text);
+	CHECK(sw_query_open(a, "slurm", fields, text, "!!", &e) == 0, "%s", e.text);
 }
 
 static void
 read_job(struct sw_squeue *q, const char *given)
 {
-	struct sw_answer a;
+	struct sw_query a;
 
 	sw_squeue_free(q);
 	open_rows(&a, sw_squeue_fields, (const char *const[]){given, NULL},
 	    "JobArrayID=7;JobID=7;State=PENDING;Reason=Priority;PriorityLong=5;SubmitTime=100;"
 	    "NumNodes=1;NumTasks=1;OverSubscribe=OK;Partition=gpu;tres-alloc=cpu=1,mem=1G,node=1");
 	CHECK(sw_squeue_parse(q, &a, 200, &e) == 0 && q->count == 1, "%s: %s", given, e.text);
-	sw_answer_close(&a);
+	sw_query_close(&a);
 }
 
 static void
@@ -98,12 +97,12 @@ read_nodes(struct sw_nodes *nodes)
 	    "NodeList=b;StateLong=idle~;Gres=gpu:2;GresUsed=gpu:(null):0(IDX:N/A)",
 	    "NodeList=c;StateLong=idle*;Gres=gres/gpu:t4:1,gres/gpu:v100:2;GresUsed=gres/gpu:v100:1",
 	    "NodeList=d;StateLong=idle;Gres=(null)", NULL};
-	struct sw_answer a;
+	struct sw_query a;
 
 	open_rows(&a, sw_nodes_fields, rows,
 	    "PartitionName=gpu;Available=up;PriorityTier=1;CPUsState=4/4/0/8;Memory=9000;AllocMem=0");
 	CHECK(sw_nodes_read(nodes, &a, &e) == 0, "%s", e.text);
-	sw_answer_close(&a);
+	sw_query_close(&a);
 
 	const char *banks = "";
 
@@ -134,17 +133,18 @@ check_room(void)
 	    {"tres-per-job=gres/gpu:1;ReqNodes=c", false},
 	    {"tres-per-job=gres/gpu:1;Partition=other", false},
 	};
-	struct sw_site site = {0};
+	struct sw_scontrol site = {0};
 	struct sw_nodes nodes = {0};
 	struct sw_squeue q = {0};
-	struct sw_room room;
+	struct sw_node_fit room;
 
 	read_nodes(&nodes);
 	for (size_t i = 0; i < SW_COUNT(wish); i++) {
 		read_job(&q, wish[i].given);
-		CHECK(sw_room_make(&room, &nodes, &q, &site, &e) == 0, "%s", e.text);
-		CHECK(sw_room_fits(&room, q.job, NULL, false) == wish[i].fits, "%s", wish[i].given);
-		sw_room_free(&room);
+		CHECK(sw_node_fit_make(&room, &nodes, &q, &site, &e) == 0, "%s", e.text);
+		CHECK(sw_node_fit_fits(&room, q.job, NULL, false) == wish[i].fits, "%s",
+		    wish[i].given);
+		sw_node_fit_free(&room);
 	}
 	sw_squeue_free(&q);
 	sw_nodes_free(&nodes);
@@ -193,12 +193,12 @@ check_torn_output(void)
 	    "", "a!!b!!\n1!!", "a!!b!!\n1!!2!!", "a!!b!!\n1!!2!!3!!\n"};
 
 	for (size_t i = 0; i < SW_COUNT(torn); i++) {
-		struct sw_answer a;
+		struct sw_query a;
 
-		CHECK(sw_answer_open(&a, "slurm", fields, torn[i], "!!", &e) == -1 ||
-			sw_answer_next(&a, &e) == -1,
+		CHECK(sw_query_open(&a, "slurm", fields, torn[i], "!!", &e) == -1 ||
+			sw_query_next(&a, &e) == -1,
 		    "%s", torn[i]);
-		sw_answer_close(&a);
+		sw_query_close(&a);
 	}
 }
 

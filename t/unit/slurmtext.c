@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "slurmtext/forms.h"
-#include "slurmtext/tres.h"
+#include "slurm-parse/tres.h"
+#include "slurm-parse/values.h"
 
 /* A value of -1 stands for a refusal. */
 struct example {

@@ -1,8 +1,0 @@
-/* A stopwatch for time limits. Decisions take the time of day as an input, never from here. */
-#ifndef SW_BASE_CLOCK_H
-#define SW_BASE_CLOCK_H
-
-/* Seconds since an arbitrary moment; it never goes back. */
-double sw_clock_seconds(void);
-
-#endif

@@ -1,0 +1,283 @@
+#include "budget/ledger.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "budget/active_accounts.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+/* A row of sw-usage(5). */
+struct balance {
+	const char *account, *user;
+	double usage, credit_s, time;
+};
+
+#define BALANCE(name, type, member) SW_FIELD(name, type, struct balance, member)
+
+static const struct sw_field balance_fields[] = {
+    {BALANCE("account", SW_NAME, account)},
+    {BALANCE("user", SW_NAME, user)},
+    {BALANCE("usage", SW_REAL, usage), 0, SW_MAX_USAGE},
+    {BALANCE("credit_s", SW_REAL, credit_s), -SW_MAX_USAGE, SW_MAX_USAGE},
+    {BALANCE("time", SW_TIME, time), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+/* The balance of an account that has left the tree is forgotten. */
+static void
+restore(struct sw_ledger *ledger, const struct balance *row)
+{
+	struct sw_tree *tree = &ledger->tree;
+	size_t i = sw_tree_find(tree, row->account, NULL, NULL);
+
+	ledger->time = fmax(ledger->time, row->time);
+	if (i == SW_NONE)
+		return;
+	if (row->user != NULL)
+		i = sw_active_accounts_member(tree, i, row->user);
+	tree->assoc[i].usage = row->usage;
+	tree->assoc[i].credit_s = row->credit_s;
+}
+
+int
+sw_ledger_read(
+    struct sw_ledger *ledger, const char *accounts, const char *usage, struct sw_error *e)
+{
+	struct sw_reader r;
+	int got;
+
+	*ledger = (struct sw_ledger){.time = NAN};
+	if (accounts == NULL)
+		return 0;
+	if (sw_tree_read(&ledger->tree, accounts, e) == -1)
+		return -1;
+	ledger->listed = ledger->tree.count;
+	if (sw_tree_find(&ledger->tree, SW_OTHERS, NULL, NULL) == SW_NONE)
+		sw_tree_graft(&ledger->tree, 0, SW_OTHERS, NULL);
+	if (usage == NULL)
+		return 0;
+	if ((got = sw_reader_open(&r, usage, "account credit_s?", e)) == 0) {
+		sw_reader_bind(&r, balance_fields);
+		for (struct balance row = {.time = NAN};
+		     (got = sw_reader_next(&r, &row, NULL, e)) == 1;
+		     row = (struct balance){.time = NAN})
+			restore(ledger, &row);
+	}
+	sw_reader_close(&r);
+	return got;
+}
+
+static int
+by_names(const void *pa, const void *pb)
+{
+	const struct balance *a = pa, *b = pb;
+	int order = sw_name_order(a->account, b->account);
+
+	return order != 0 ? order : sw_name_order(a->user, b->user);
+}
+
+static int
+write_usage(const struct sw_ledger *ledger, const char *path, struct sw_error *e)
+{
+	const struct sw_assoc *assoc = ledger->tree.assoc;
+	struct balance *row = sw_alloc(ledger->tree.count, sizeof *row);
+	size_t rows = 0;
+
+	for (size_t i = 0; i < ledger->tree.count; i++) {
+		row[rows] = (struct balance){assoc[i].account, assoc[i].user,
+		    fmin(assoc[i].usage, SW_MAX_USAGE), assoc[i].credit_s, ledger->time};
+		/* Of a user's rows for several partitions, the first stands for all. */
+		rows += rows == 0 || by_names(&row[rows], &row[rows - 1]) != 0;
+	}
+	sw_sort(row, rows, sizeof *row, by_names);
+
+	int status = sw_table_write(balance_fields, path, row, rows, sizeof *row, e);
+
+	free(row);
+	return status;
+}
+
+int
+sw_ledger_write(
+    const struct sw_ledger *ledger, const char *accounts, const char *usage, struct sw_error *e)
+{
+	if (ledger->listed == 0)
+		return 0;
+	if (accounts != NULL &&
+	    sw_table_write(sw_assoc_fields, accounts, ledger->tree.assoc, ledger->listed,
+		sizeof *ledger->tree.assoc, e) == -1)
+		return -1;
+	return usage != NULL ? write_usage(ledger, usage, e) : 0;
+}
+
+const struct sw_job *
+sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
+{
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->status == SW_ACTIVE && job->account != NULL &&
+		    sw_active_accounts_account(&ledger->tree, job) >= ledger->listed)
+			return job;
+	return NULL;
+}
+
+/*
+ * Weights are worked out in bits: logarithms to base 2. A rival that is a round's worth behind
+ * the next gains GAIN bits on it, and more than in proportion as the gap grows. STEP bits outbid
+ * anything, so a wider gap needs no more, and leaves room for the gaps between the others.
+ */
+#define GAIN 0.5
+#define BEND 4.0
+#define STEP 100.0
+#define RANGE 500.0     /* from the largest weight to the least, which keeps every bid a number */
+#define AHEAD_S 86400.0 /* forecasts may be far too long, and would put repayment off */
+#define TILT 2.0        /* for having had none of the past usage, rather than all of it */
+
+static int
+by_credit(const void *pa, const void *pb)
+{
+	const struct sw_active_account *a = *(struct sw_active_account *const *)pa,
+				       *b = *(struct sw_active_account *const *)pb;
+
+	if (a->credit_s != b->credit_s)
+		return a->credit_s < b->credit_s ? 1 : -1;
+	return sw_assoc_order(a->assoc, b->assoc);
+}
+
+/*
+ * GPUs that cannot be taken back go on running up debt. So each child is judged by the credit that
+ * it will have if they stay as they are divided now, for as long as they have left on average.
+ * Otherwise whoever is owed would take every GPU that comes free, and overshoot.
+ */
+static void
+look_ahead(const struct sw_active_account *parent)
+{
+	double shares = 0,
+	       ahead_s = parent->pinned > 0 ? fmin(parent->pinned_s / parent->pinned, AHEAD_S) : 0;
+
+	for (size_t k = 0; k < parent->children; k++)
+		shares += parent->child[k]->shares;
+	for (size_t k = 0; k < parent->children; k++) {
+		struct sw_active_account *r = parent->child[k];
+
+		r->credit_s = r->assoc->credit_s +
+		    (parent->pinned * r->shares / shares - r->pinned) * ahead_s;
+	}
+}
+
+/* Gives the children their bits. The best of them gets its parent's. */
+static void
+weigh_children(const struct sw_active_account *parent, double round_s)
+{
+	struct sw_active_account **child = parent->child;
+	size_t n = parent->children;
+	double gpus = parent->gpus / (double)n, usage = 0, behind = 0, best = -INFINITY;
+	double worth_s = round_s * fmax(gpus, parent->demand / (double)parent->jobs);
+
+	look_ahead(parent);
+	sw_sort(child, n, sizeof(struct sw_active_account *), by_credit);
+	for (size_t k = 0; k < n; k++)
+		usage += child[k]->assoc->usage;
+	for (size_t k = 0; k < n; k++) {
+		const struct sw_assoc *a = child[k]->assoc;
+		double gap = k == 0 ? 0 : (child[k - 1]->credit_s - child[k]->credit_s) / worth_s;
+
+		behind += fmin(GAIN * gap * (1 + gap / BEND), STEP);
+		child[k]->gpus = gpus;
+		child[k]->bits =
+		    log2(child[k]->shares) - (usage > 0 ? TILT * a->usage / usage : 0) - behind;
+		best = fmax(best, child[k]->bits);
+	}
+	for (size_t k = 0; k < n; k++)
+		child[k]->bits += parent->bits - best;
+}
+
+void
+sw_ledger_weigh(struct sw_ledger *ledger, struct sw_jobs *jobs, const struct sw_cluster *cluster,
+    const struct sw_settings *settings)
+{
+	struct sw_active_accounts rivals;
+	double least = -RANGE;
+
+	if (ledger->listed == 0)
+		return;
+	sw_active_accounts_gather(&rivals, &ledger->tree, jobs);
+	rivals.order[0]->gpus = cluster->up;
+	for (size_t k = 0; k < rivals.count; k++) {
+		if (rivals.order[k]->children > 0)
+			weigh_children(rivals.order[k], settings->round_s);
+		least = fmin(least, rivals.order[k]->bits);
+	}
+	for (size_t j = 0; j < jobs->count; j++) {
+		struct sw_job *job = &jobs->job[j];
+		const struct sw_active_account *user = rivals.of_job[j];
+
+		if (user == NULL || job->weight == 0)
+			job->share_weight = job->weight;
+		else
+			job->share_weight =
+			    exp2(user->bits * RANGE / -least) * job->weight / user->weight;
+	}
+	sw_active_accounts_free(&rivals);
+}
+
+static int
+by_appetite(const void *pa, const void *pb)
+{
+	const struct sw_active_account *a = *(struct sw_active_account *const *)pa,
+				       *b = *(struct sw_active_account *const *)pb;
+	double x = a->demand / a->shares, y = b->demand / b->shares;
+
+	return x != y ? (x > y) - (x < y) : sw_assoc_order(a->assoc, b->assoc);
+}
+
+/* What the parent holds is due to its children by their shares, but to none beyond its demand. */
+static void
+settle_children(const struct sw_active_account *parent, double seconds)
+{
+	struct sw_active_account **child = parent->child;
+	double left = parent->held, shares = 0;
+
+	sw_sort(child, parent->children, sizeof(struct sw_active_account *), by_appetite);
+	for (size_t k = parent->children; k-- > 0;)
+		child[k]->shares_on = shares += child[k]->shares;
+	for (size_t k = 0; k < parent->children; k++) {
+		double due = fmin(child[k]->demand, left * child[k]->shares / child[k]->shares_on);
+
+		child[k]->assoc->credit_s += (due - child[k]->held) * seconds;
+		left -= due;
+	}
+}
+
+void
+sw_ledger_settle(
+    struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings)
+{
+	double since_s = isnan(ledger->time) ? settings->round_s : settings->now - ledger->time;
+	double seconds = fmin(since_s, settings->round_s);
+	double kept = settings->half_life_s > 0 ? exp2(-since_s / settings->half_life_s) : 1;
+	struct sw_active_accounts rivals;
+
+	if (ledger->listed == 0)
+		return;
+	ledger->time = settings->now;
+	if (since_s <= 0)
+		return;
+	sw_active_accounts_gather(&rivals, &ledger->tree, jobs);
+	for (size_t i = 0; i < ledger->tree.count; i++) {
+		ledger->tree.assoc[i].usage *= kept;
+		ledger->tree.assoc[i].credit_s *= kept;
+	}
+	for (size_t k = 0; k < rivals.count; k++) {
+		rivals.order[k]->assoc->usage += rivals.order[k]->held * seconds;
+		settle_children(rivals.order[k], seconds);
+	}
+	sw_active_accounts_free(&rivals);
+}
+
+void
+sw_ledger_free(struct sw_ledger *ledger)
+{
+	sw_tree_free(&ledger->tree);
+	*ledger = (struct sw_ledger){0};
+}

@@ -1,0 +1,257 @@
+#include "exec-local/act.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "exec-local/queue.h"
+#include "exec-local/supervisor.h"
+#include "lease/lease.h"
+#include "os/files.h"
+#include "table/reader.h"
+
+enum { LAUNCH_WAIT_MS = 10000 };
+
+#define LOCK_WAIT_S 10 /* for a shepherd that has recorded the end, and is leaving */
+
+/* Each step returns an enum sw_result_kind, with the detail in *e. */
+#define answer(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
+
+struct actor {
+	struct sw_host *box;
+	struct sw_queue queue;
+	struct sw_predecessor *predecessor; /* of the run that is being dispatched */
+	size_t predecessors;
+};
+
+static bool
+is_leaving(struct sw_task *task)
+{
+	return sw_task_marked(task, "stop");
+}
+
+static int
+lapse(struct sw_task *task, struct sw_error *e)
+{
+	const struct sw_run *run = sw_task_open_run(task);
+
+	if (run == NULL)
+		return answer(SW_RESULT_SKIPPED, e, "it has ended already");
+	if (run->pid != 0 && (!task->request.claim.preemptible || sw_task_marked(task, "stalled")))
+		return answer(SW_RESULT_SKIPPED, e, "it may not be preempted");
+	if (sw_task_mark(task, "stop", e) == -1)
+		return SW_RESULT_FAILED;
+	if (run->pid == 0)
+		return answer(SW_RESULT_SKIPPED, e, "it had not begun, and is called off");
+	return answer(SW_RESULT_PENDING, e, "it is told to stop");
+}
+
+static int
+check_place(const struct actor *a, const struct sw_task *task, const char *text, struct sw_error *e)
+{
+	struct sw_gpus place = {.text = text};
+
+	if (sw_gpus_check(&place, e) == -1)
+		return -1;
+	if (place.count != task->request.claim.gpus)
+		return sw_fail(e, "place: %d GPUs for a job that needs %d", place.count,
+		    task->request.claim.gpus);
+	sw_gpus_resolve(&place, &a->box->cluster, &a->box->state.arena);
+	for (int i = 0; i < place.count; i++)
+		if (place.gpu[i] == -1)
+			return sw_fail(e, "place: %.200s is not on this machine", text);
+	return 0;
+}
+
+/* Lists the runs on these GPUs. Returns the first that has not been told to leave, or NULL. */
+static const struct sw_task *
+find_predecessors(struct actor *a, const char *place)
+{
+	a->predecessors = 0;
+	for (size_t i = 0; i < a->queue.count; i++) {
+		struct sw_task *other = &a->queue.item[i].task;
+		struct sw_gpu_name gpu;
+		bool overlaps = false;
+
+		for (const char *p = place; sw_task_open_run(other) && sw_gpus_next(&p, &gpu);)
+			overlaps |= sw_queue_holds(other, gpu.index);
+		if (overlaps && !is_leaving(other))
+			return other;
+		if (overlaps)
+			a->predecessor[a->predecessors++] =
+			    (struct sw_predecessor){other->name, other->runs - 1};
+	}
+	return NULL;
+}
+
+/* The pipe ends when the command is executed. The record then shows that it really was. */
+static int
+verify_launch(struct sw_task *task, int report, struct sw_error *e)
+{
+	struct pollfd ready = {.fd = report, .events = POLLIN};
+	char cause[sizeof e->text] = "";
+
+	if (poll(&ready, 1, LAUNCH_WAIT_MS) < 1)
+		return answer(SW_RESULT_PENDING, e, "it is slow to start");
+
+	bool failed = read(report, cause, sizeof cause - 1) > 0;
+	int status = sw_task_read_runs(task, e);
+
+	if (failed)
+		return answer(SW_RESULT_FAILED, e, "%s", cause);
+	if (status == -1)
+		return SW_RESULT_FAILED;
+	if (task->runs == 0 || task->run[task->runs - 1].pid == 0)
+		return answer(SW_RESULT_FAILED, e, "its shepherd did not start it");
+	return answer(SW_RESULT_DONE, e, "process %d", task->run[task->runs - 1].pid);
+}
+
+static int
+dispatch(struct actor *a, struct sw_task *task, const char *place, int lock, struct sw_error *e)
+{
+	int end[2], result = SW_RESULT_FAILED;
+
+	if (sw_files_remove(sw_task_path(task, "stop"), e) == -1)
+		return SW_RESULT_FAILED;
+	sw_task_add_run(task, place);
+	if (sw_task_write_runs(task, e) == -1 ||
+	    (pipe(end) == -1 && sw_files_fail("pipe", e) == -1))
+		return SW_RESULT_FAILED;
+	fcntl(end[1], F_SETFD, FD_CLOEXEC);
+
+	struct sw_supervisor shepherd = {
+	    a->box, task, lock, end[1], a->predecessor, a->predecessors};
+	int started = sw_supervisor_start(&shepherd, e);
+
+	close(end[1]);
+	if (started == 0 && a->predecessors > 0)
+		result =
+		    answer(SW_RESULT_PENDING, e, "it waits for %s to leave", a->predecessor->job);
+	else if (started == 0)
+		result = verify_launch(task, end[0], e);
+	close(end[0]);
+	return result;
+}
+
+static int
+create(struct actor *a, struct sw_task *task, const char *place, struct sw_error *e)
+{
+	const struct sw_task *holder;
+
+	if (check_place(a, task, place, e) == -1)
+		return SW_RESULT_FAILED;
+	if (sw_task_open_run(task) != NULL)
+		return is_leaving(task) ? answer(SW_RESULT_PENDING, e, "it must stop first")
+					: answer(SW_RESULT_SKIPPED, e, "it runs already");
+	if (sw_task_outcome(task, a->box) != SW_NO_OUTCOME)
+		return answer(SW_RESULT_SKIPPED, e, "it has ended");
+	if ((holder = find_predecessors(a, place)) != NULL)
+		return answer(SW_RESULT_SKIPPED, e, "%s holds its GPUs", holder->name);
+
+	int lock = sw_files_lock(sw_task_path(task, "lock"), LOCK_WAIT_S, e);
+
+	if (lock == -1)
+		return SW_RESULT_FAILED;
+
+	int result = dispatch(a, task, place, lock, e);
+
+	close(lock);
+	return result;
+}
+
+static int
+adopt(struct actor *a, struct sw_task *task, struct sw_error *e)
+{
+	struct sw_supervisor shepherd = {
+	    a->box, task, sw_files_lock(sw_task_path(task, "lock"), 0, e), -1};
+
+	if (shepherd.lock == -1)
+		return SW_RESULT_FAILED;
+
+	int status = sw_supervisor_start(&shepherd, e);
+
+	close(shepherd.lock);
+	return status == -1 ? SW_RESULT_FAILED : answer(SW_RESULT_DONE, e, "its shepherd had died");
+}
+
+/* What is due whatever the plan says. */
+static void
+do_chores(struct actor *a, struct sw_results *results)
+{
+	struct sw_error e;
+
+	for (struct sw_queued *q = a->queue.item; q < a->queue.item + a->queue.count; q++) {
+		struct sw_task *task = &q->task;
+
+		if (sw_task_open_run(task) && sw_task_marked(task, "cancelled") &&
+		    !is_leaving(task)) {
+			bool told = sw_task_mark(task, "stop", &e) == 0;
+
+			sw_results_add(results, task->name, "cancel",
+			    told ? SW_RESULT_PENDING : SW_RESULT_FAILED, told ? NULL : e.text);
+		}
+		if (q->unattended) {
+			int result = adopt(a, task, &e);
+
+			sw_results_add(results, task->name, "adopt", result, e.text);
+		}
+	}
+}
+
+/* Whether the run before this one failed. Retries are bounded, and so make no storm. */
+static bool
+is_retry(const struct sw_task *task, size_t run)
+{
+	return run > 0 && run < task->runs && task->run[run].pid != 0 &&
+	    task->run[run - 1].end == SW_END_FAILED;
+}
+
+static void
+do_actions(struct actor *a, const struct sw_action *action, size_t count, enum sw_action_kind kind,
+    struct sw_results *results)
+{
+	struct sw_error e;
+
+	for (const struct sw_action *x = action; x < action + count; x++) {
+		if (x->action != (int)kind)
+			continue;
+
+		struct sw_task *task = sw_queue_find(&a->queue, x->job);
+		size_t run = task != NULL ? task->runs : 0;
+		int result = task == NULL ? answer(SW_RESULT_SKIPPED, &e, "there is no such job")
+		    : kind == SW_LAPSE    ? lapse(task, &e)
+					  : create(a, task, x->place, &e);
+
+		sw_results_add(
+		    results, x->job, kind == SW_LAPSE ? "lapse" : "create", result, e.text);
+		results->result[results->count - 1].retry =
+		    result == SW_RESULT_FAILED && is_retry(task, run);
+	}
+}
+
+int
+sw_local_act(struct sw_host *box, const char *path, struct sw_results *results, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = sw_action_fields,
+	    .required = "job action place?",
+	    .size = sizeof(struct sw_action)};
+	struct actor a = {.box = box};
+	void *action;
+	size_t count;
+	int status = sw_table_read(&table, path, &action, &count, &box->state.arena, e);
+
+	if (status == 0 && sw_state_paused(&box->state) != NULL)
+		status = sw_fail(e, "%s: actions are paused", box->state.dir);
+	if (status == 0 && (status = sw_queue_read(&a.queue, box, e)) == 0) {
+		a.predecessor = sw_alloc(a.queue.count, sizeof *a.predecessor);
+		do_chores(&a, results);
+		do_actions(&a, action, count, SW_LAPSE, results);
+		do_actions(&a, action, count, SW_CREATE, results);
+	}
+	free(a.predecessor);
+	free(action);
+	sw_queue_free(&a.queue);
+	return status;
+}

@@ -1,0 +1,174 @@
+#include "exec-local/claims.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "model/trajectory.h"
+#include "os/files.h"
+#include "table/keyvalue.h"
+
+/* The job's clock and ours begin and end at slightly different moments. */
+#define SLACK_S 1
+
+void
+sw_claims_trim(struct sw_events *events, double served_s)
+{
+	double sum_s = 0;
+
+	for (size_t i = 0; i < events->count; i++)
+		sum_s += fmax(0, events->event[i].row.seconds);
+	for (size_t i = 0; i < events->count && sum_s > served_s + SLACK_S; i++) {
+		double *seconds = &events->event[i].row.seconds;
+
+		if (!isnan(*seconds))
+			*seconds = sw_number_round(*seconds * served_s / sum_s, 6);
+	}
+}
+
+/* What one run reported. */
+struct stretch {
+	const struct sw_epoch *first; /* or NULL */
+	int done;                     /* the highest epoch that it completed, or 0 */
+};
+
+/* Takes the events of a run from *next on. The runs that began must be asked for in order. */
+static struct stretch
+stretch_of(const struct sw_task *task, size_t run, const struct sw_events *events, size_t *next)
+{
+	struct stretch s = {0};
+	double end = INFINITY;
+
+	for (size_t later = run + 1; later < task->runs && isinf(end); later++)
+		if (task->run[later].pid != 0)
+			end = task->run[later].offset;
+	for (; *next < events->count && (double)events->event[*next].offset < end; ++*next) {
+		const struct sw_epoch *row = &events->event[*next].row;
+
+		if (s.first == NULL)
+			s.first = row;
+		if (!isnan(row->seconds) && row->epoch > s.done)
+			s.done = row->epoch;
+	}
+	return s;
+}
+
+double
+sw_claims_restart_s(const struct sw_task *task, const struct sw_events *events)
+{
+	double start_s = 0, starts = 0, stop_s = 0, stops = 0;
+	size_t next = 0;
+
+	for (size_t i = 0; i < task->runs; i++) {
+		const struct sw_run *run = &task->run[i];
+
+		if (run->pid == 0)
+			continue;
+
+		const struct sw_epoch *first = stretch_of(task, i, events, &next).first;
+
+		if (first != NULL && !isnan(first->time)) {
+			double lost_s = fmax(0, first->time - fmax(0, first->seconds) - run->since);
+
+			start_s += run->end != SW_END_NONE ? fmin(lost_s, run->seconds) : lost_s;
+			starts++;
+		}
+		if (run->end == SW_END_STOPPED) {
+			stop_s += run->stop_s;
+			stops++;
+		}
+	}
+	return starts > 0 ? sw_number_round(start_s / starts + stop_s / fmax(1, stops), 3) : NAN;
+}
+
+static double
+slowest_epoch_s(const struct sw_events *events)
+{
+	double slowest_s = NAN;
+
+	for (size_t i = 0; i < events->count; i++)
+		slowest_s = fmax(slowest_s, events->event[i].row.seconds);
+	return slowest_s;
+}
+
+bool
+sw_claims_stalled(const struct sw_task *task, const struct sw_events *events)
+{
+	/* A shorter run may have saved a part of an epoch, of which we hear nothing. */
+	double enough_s = 2 * slowest_epoch_s(events) + fmax(0, sw_claims_restart_s(task, events));
+	struct stretch before = {0};
+	bool resumed = false;
+	size_t next = 0;
+	int done = 0;
+
+	for (size_t i = 0; i < task->runs; i++) {
+		const struct sw_run *run = &task->run[i];
+
+		if (run->pid == 0)
+			continue;
+
+		struct stretch s = stretch_of(task, i, events, &next);
+		bool began_again = s.first != NULL && before.first != NULL && before.done > 0 &&
+		    s.first->epoch <= before.first->epoch;
+		bool stood_still = run->end == SW_END_STOPPED && s.done <= done &&
+		    run->seconds - run->stop_s > enough_s + SLACK_S;
+
+		if (resumed && (began_again || stood_still))
+			return true;
+		resumed = run->end == SW_END_STOPPED;
+		done = s.done > done ? s.done : done;
+		before = s;
+	}
+	return false;
+}
+
+double
+sw_claims_length_s(const struct sw_job *claim, const struct sw_events *events)
+{
+	double epochs =
+	    isnan(claim->epochs) ? sw_trajectory_epochs(&claim->declared) : claim->epochs;
+	double epoch_s = slowest_epoch_s(events);
+
+	for (size_t i = 0; i < claim->profile.count; i++)
+		epoch_s = fmax(epoch_s, claim->profile.pair[i].value);
+	return epochs > 0 ? epochs * epoch_s : NAN;
+}
+
+static const struct sw_field doubt_fields[] = {
+    {.name = "until", .type = SW_TIME, .max = SW_MAX_SECONDS},
+    {0},
+};
+
+static const char *
+doubt_path(struct sw_task *task, const struct sw_host *box)
+{
+	return sw_arena_printf(
+	    &task->arena, "%s/exec/doubt-%.0f.tsv", box->state.dir, task->owner.uid);
+}
+
+/* A doubt that cannot be read or written is none. */
+static double
+doubt_until(struct sw_task *task, const struct sw_host *box)
+{
+	const char *path = doubt_path(task, box);
+	struct sw_error ignored;
+	double until = 0;
+
+	if (sw_files_exist(path))
+		sw_keyvalue_read(doubt_fields, path, &until, NULL, &ignored);
+	return until;
+}
+
+void
+sw_claims_doubt(struct sw_task *task, const struct sw_host *box, double until)
+{
+	struct sw_error ignored;
+
+	if (until > doubt_until(task, box))
+		sw_keyvalue_write(doubt_fields, doubt_path(task, box), &until, &ignored);
+}
+
+bool
+sw_claims_doubted(struct sw_task *task, const struct sw_host *box)
+{
+	return task->owner.submit <= doubt_until(task, box);
+}

@@ -1,0 +1,121 @@
+#include "exec-local/host.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "exec-local/nvidia_smi.h"
+#include "exec-local/request.h"
+#include "os/files.h"
+#include "table/keyvalue.h"
+#include "table/writer.h"
+
+#define KEY(name, type, member) SW_FIELD(name, type, struct sw_host_options, member)
+
+static const struct sw_field fields[] = {
+    {KEY("nvidia-smi", SW_TEXT, nvidia_smi),
+	.help = "the program that shows who uses the GPUs; empty for pretend ones"},
+    {KEY("retries", SW_INT, retries), 0, 1000, .help = "most runs of a job after a failure"},
+    {KEY("max-grace", SW_SECONDS, max_grace_s), 0, 1e7,
+	.help = "most seconds from a job's signal to the kill"},
+    {0},
+};
+
+static const struct sw_host_options defaults = {.retries = 2, .max_grace_s = 300};
+
+static int
+write_cluster(struct sw_state *state, int gpus, struct sw_error *e)
+{
+	char host[SW_REQUEST_NAME + 1] = "";
+	struct sw_writer w;
+
+	gethostname(host, sizeof host - 1);
+	host[strcspn(host, ".")] = '\0';
+	if (sw_writer_open(&w, sw_state_path(state, "cluster.tsv"), e) == -1)
+		return -1;
+	sw_writef(&w, "node\tgpus\tstate\n%s\t%d\tup\n",
+	    sw_request_name_ok(host) ? host : "localhost", gpus);
+	return sw_writer_close(&w, e);
+}
+
+static int
+furnish(struct sw_state *state, int gpus, struct sw_error *e)
+{
+	struct sw_host_options options = defaults;
+	/* Only root can run others' jobs. They may add to the spool, but not list it. */
+	const struct {
+		const char *name;
+		mode_t mode;
+	} folder[] = {{"spool", geteuid() == 0 ? 01733 : 0700}, {"jobs", 0755}, {"exec", 0700},
+	    {"exec/queue", 0700}, {"exec/refused", 0700}};
+
+	if (gpus == 0 && sw_smi_find(&options.nvidia_smi, &gpus, &state->arena, e) == -1)
+		return sw_fail_in(e, "no GPUs found (--gpus N pretends)");
+	for (size_t i = 0; i < SW_COUNT(folder); i++)
+		if (sw_files_folder(sw_state_path(state, folder[i].name), folder[i].mode, e) == -1)
+			return -1;
+	if (sw_files_create(sw_state_path(state, "exec/bell"), 0600, "", 0, e) == -1 ||
+	    write_cluster(state, gpus, e) == -1)
+		return -1;
+	return sw_keyvalue_write(fields, sw_state_path(state, "executor.tsv"), &options, e);
+}
+
+int
+sw_host_init(const char *dir, int pretend_gpus, struct sw_error *e)
+{
+	struct sw_state state;
+	int status = sw_state_open(&state, dir, e) == -1 ? -1 : furnish(&state, pretend_gpus, e);
+
+	sw_state_close(&state);
+	return status;
+}
+
+int
+sw_host_options_read(struct sw_host_options *options, struct sw_state *state, struct sw_error *e)
+{
+	*options = defaults;
+	return sw_keyvalue_read(
+	    fields, sw_state_path(state, "executor.tsv"), options, &state->arena, e);
+}
+
+int
+sw_host_open(struct sw_host *box, const char *dir, struct sw_error *e)
+{
+	static const char boot_id[] = "/proc/sys/kernel/random/boot_id";
+	struct sw_state *state = &box->state;
+
+	*box = (struct sw_host){.lock = -1};
+	if (sw_state_open(state, dir, e) == -1 || sw_state_trust(state, e) == -1 ||
+	    sw_host_options_read(&box->options, state, e) == -1 ||
+	    sw_cluster_read(&box->cluster, sw_state_path(state, "cluster.tsv"), e) == -1)
+		return -1;
+	if (box->cluster.nodes != 1)
+		return sw_fail(e, "%s/cluster.tsv: it has %zu nodes, and this machine is one",
+		    state->dir, box->cluster.nodes);
+	if ((box->boot = sw_files_line(boot_id, &state->arena)) == NULL)
+		return sw_files_fail(boot_id, e);
+	umask(022);
+	box->lock = sw_files_lock(sw_state_path(state, "exec/lock"), state->config.timeout_s, e);
+	return box->lock == -1 ? -1 : 0;
+}
+
+const char *
+sw_host_bell(struct sw_host *box)
+{
+	return sw_state_path(&box->state, "exec/bell");
+}
+
+void
+sw_host_ring(struct sw_host *box)
+{
+	utimensat(AT_FDCWD, sw_host_bell(box), NULL, 0);
+}
+
+void
+sw_host_close(struct sw_host *box)
+{
+	if (box->lock != -1)
+		close(box->lock);
+	sw_cluster_free(&box->cluster);
+	sw_state_close(&box->state);
+}

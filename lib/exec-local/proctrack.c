@@ -1,0 +1,153 @@
+/* For syscall. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+#include "exec-local/proctrack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "os/files.h"
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STATE = 3, PARENT, GROUP, SESSION, THREADS = 20, BORN = 22 };
+
+enum { LARGEST_FILE = 4 << 20 };
+
+/* The descriptor of /proc/PID stays with the process, even if another takes its pid. */
+struct process {
+	int fd, pid;
+	bool dead;
+	double field[BORN + 1];
+};
+
+static char *
+read_file(const struct process *p, const char *name, size_t *size)
+{
+	int fd = openat(p->fd, name, O_RDONLY | O_CLOEXEC);
+
+	if (fd == -1)
+		return NULL;
+
+	char *data = sw_files_read(fd, 0, LARGEST_FILE, size);
+
+	close(fd);
+	return data;
+}
+
+/* Returns false if it has gone. Otherwise close p->fd. */
+static bool
+open_process(struct process *p, int pid)
+{
+	char path[32];
+	size_t size;
+
+	snprintf(path, sizeof path, "/proc/%d", pid);
+	*p = (struct process){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .pid = pid};
+
+	char *data = p->fd != -1 ? read_file(p, "stat", &size) : NULL;
+	/* The command's name comes before the state, and may hold anything. */
+	const char *at = data != NULL ? strrchr(data, ')') : NULL;
+	bool zombie = at != NULL && (strncmp(at, ") Z", 3) == 0 || strncmp(at, ") X", 3) == 0);
+
+	for (int i = STATE; i <= BORN && at != NULL; i++)
+		if ((at = strchr(at, ' ')) != NULL)
+			sw_number_scan(++at, &p->field[i]);
+	p->dead = zombie && p->field[THREADS] <= 1;
+
+	bool found = at != NULL;
+
+	free(data);
+	if (!found && p->fd != -1)
+		close(p->fd);
+	return found;
+}
+
+double
+sw_proctrack_born(int pid)
+{
+	struct process p;
+
+	if (!open_process(&p, pid))
+		return -1;
+	close(p.fd);
+	return p.field[BORN];
+}
+
+const char *
+sw_proctrack_mark(const struct sw_task *task, struct sw_arena *arena)
+{
+	const struct sw_run *run = sw_task_open_run(task);
+
+	return sw_arena_printf(arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
+}
+
+static bool
+is_marked(const struct process *p, uid_t owner, const char *mark)
+{
+	struct stat status;
+	size_t size = 0;
+	bool marked = false;
+
+	if (fstat(p->fd, &status) == -1 || status.st_uid != owner)
+		return false;
+
+	char *data = read_file(p, "environ", &size);
+
+	for (size_t at = 0; data != NULL && at < size && !marked; at += strlen(data + at) + 1)
+		marked = strcmp(data + at, mark) == 0;
+	free(data);
+	return marked;
+}
+
+static void
+send_signal(const struct process *p, int signal)
+{
+#ifdef SYS_pidfd_send_signal
+	if (syscall(SYS_pidfd_send_signal, p->fd, signal, NULL, 0) == 0 || errno == ESRCH)
+		return;
+#endif
+	/* Before Linux 5.1: make sure at the last moment that the pid is still the same process. */
+	if (faccessat(p->fd, "stat", F_OK, 0) == 0)
+		kill(p->pid, signal);
+}
+
+int
+sw_proctrack_signal(const struct sw_task *task, bool parent, int signal)
+{
+	const struct sw_run *run = sw_task_open_run(task);
+	struct sw_arena arena = {0};
+	const char *mark = sw_proctrack_mark(task, &arena);
+	struct sw_dir_entries all;
+	struct sw_error e;
+	struct process p;
+	int count = sw_files_list(&all, "/proc", &arena, &e);
+	bool led = sw_proctrack_born(run->pid) == run->born;
+	double pid;
+
+	for (size_t i = 0; count != -1 && i < all.count; i++) {
+		if (!sw_number_parse(all.name[i], &pid) || !open_process(&p, (int)pid))
+			continue;
+
+		bool leader = p.pid == run->pid && p.field[BORN] == run->born;
+
+		if (!p.dead && p.field[BORN] >= run->born &&
+		    (leader || (led && p.field[SESSION] == run->pid) ||
+			(parent && p.field[PARENT] == getpid()) ||
+			is_marked(&p, (uid_t)task->owner.uid, mark))) {
+			count++;
+			if (signal != 0 &&
+			    (signal == SIGKILL || !led || leader || p.field[GROUP] == run->pid))
+				send_signal(&p, signal);
+		}
+		close(p.fd);
+	}
+	sw_arena_free(&arena);
+	return count;
+}

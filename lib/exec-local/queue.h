@@ -1,0 +1,32 @@
+/* All of the tasks, and which of them holds each GPU. */
+#ifndef SW_EXEC_LOCAL_QUEUE_H
+#define SW_EXEC_LOCAL_QUEUE_H
+
+#include "exec-local/task.h"
+
+struct sw_queued {
+	struct sw_task task;
+	bool unattended; /* its processes have lost their shepherd */
+};
+
+struct sw_queue {
+	struct sw_queued *item;
+	size_t count;
+	struct sw_index index;
+};
+
+/* Reads and settles every task. Free the queue even after a failure. */
+int sw_queue_read(struct sw_queue *queue, struct sw_host *box, struct sw_error *e);
+
+/* The task of this job, or NULL. */
+struct sw_task *sw_queue_find(const struct sw_queue *queue, const char *job);
+
+/* Whether the task has an open run on the GPU of this index. */
+bool sw_queue_holds(const struct sw_task *task, int gpu);
+
+/* Drops the tasks that the latest record shows as finished, and that are therefore archived. */
+int sw_queue_prune(struct sw_host *box, struct sw_error *e);
+
+void sw_queue_free(struct sw_queue *queue);
+
+#endif

@@ -1,0 +1,158 @@
+#include "exec-local/request.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/jobs.h"
+#include "model/trajectory.h"
+
+static const char *const verbs[] = {"", "submit", "cancel", NULL};
+static const char *const signal_names[] = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2", NULL};
+static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+
+#define KEY(name, type, member) SW_FIELD(name, type, struct sw_request, member)
+
+/* Those with a help text are the options of sw-submit. */
+const struct sw_field sw_request_fields[] = {
+    {KEY("request", SW_WORD, verb), .words = verbs},
+    {KEY("state", SW_TEXT, dir)},
+    {KEY("job", SW_NAME, claim.name)},
+    {KEY("gpus", SW_INT, claim.gpus), 1, SW_MAX_NODE_GPUS, .argument = "N",
+	.help = "GPUs that the job needs (1)"},
+    {KEY("limit", SW_SECONDS, claim.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
+	.help = "stop it after this time, over all of its runs"},
+    {KEY("preemptible", SW_FLAG, claim.preemptible),
+	.help = "it may be stopped, and resumes when run again"},
+    {KEY("signal", SW_WORD, signal), .words = signal_names, .help = "what tells it to stop (TERM)"},
+    {KEY("grace", SW_SECONDS, grace_s), 0, 1e7, .argument = "S",
+	.help = "time from the signal to the kill (30)"},
+    {KEY("retries", SW_INT, retries), 0, 1000, .argument = "N",
+	.help = "run it again at most so often after a failure"},
+    {KEY("account", SW_NAME, claim.account), .argument = "NAME", .help = "whose share it uses"},
+    {KEY("model", SW_NAME, claim.model), .argument = "NAME",
+	.help = "jobs of one model learn from each other"},
+    {KEY("epochs", SW_REAL, claim.epochs), 1e-6, SW_MAX_INT, .argument = "N",
+	.help = "epochs in all"},
+    {KEY("mode", SW_WORD, claim.mode), .words = sw_mode_words,
+	.help = "how its batch size changes"},
+    {KEY("batch", SW_INT, claim.batch), 1, SW_MAX_INT, .argument = "N", .help = "batch size"},
+    {KEY("profile", SW_PAIRS, claim.profile), SW_MIN_EPOCH_S, SW_MAX_SECONDS, .argument = "LIST",
+	.help = "batch:seconds,... for an epoch at each size"},
+    {KEY("max-regimes", SW_INT, claim.max_regimes), 1, 10000, .argument = "N",
+	.help = "most stretches at one batch size"},
+    {KEY("declared", SW_PAIRS, claim.declared), 1e-6, SW_MAX_INT, .argument = "LIST",
+	.help = "batch:epochs,... if the schedule is fixed"},
+    {KEY("umask", SW_INT, umask), 0, 0777},
+    {KEY("folder", SW_TEXT, folder)},
+    {KEY("command", SW_TEXT, command)},
+    {KEY("environment", SW_TEXT, environment)},
+    {0},
+};
+
+enum { LONGEST_LABEL = 200, LONGEST_LIST = 1000 };
+
+struct sw_request
+sw_request_blank(void)
+{
+	struct sw_request request = {
+	    .claim = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
+
+	request.claim.gpus = 1;
+	request.claim.preemptible = false;
+	return request;
+}
+
+bool
+sw_request_name_ok(const char *name)
+{
+	static const char allowed[] =
+	    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.";
+	size_t length = strspn(name, allowed);
+
+	return length > 0 && length <= SW_REQUEST_NAME && name[length] == '\0' && name[0] != '-' &&
+	    name[0] != '.';
+}
+
+static bool
+packs_a_word(const char *text)
+{
+	return text != NULL && strchr(text, ';') != NULL;
+}
+
+int
+sw_request_check(struct sw_request *request, struct sw_error *e)
+{
+	struct sw_job *claim = &request->claim;
+
+	if (request->verb == SW_REQUEST_NONE || request->dir == NULL || claim->name == NULL)
+		return sw_fail(e, "request, state and job must be given");
+	if (!sw_request_name_ok(claim->name))
+		return sw_fail(e, "job: '%.80s' is not a job's name", claim->name);
+	if (request->verb == SW_REQUEST_CANCEL)
+		return 0;
+	if (!packs_a_word(request->command) || !packs_a_word(request->folder))
+		return sw_fail(e, "command and folder must be given");
+	/* Every round copies these into its record. */
+	if ((claim->model != NULL && strlen(claim->model) > LONGEST_LABEL) ||
+	    (claim->account != NULL && strlen(claim->account) > LONGEST_LABEL))
+		return sw_fail(e, "model and account may have %d bytes at most", LONGEST_LABEL);
+	if (claim->profile.count > LONGEST_LIST || claim->declared.count > LONGEST_LIST)
+		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
+	return sw_jobs_check(claim, e);
+}
+
+int
+sw_request_signal(const struct sw_request *request)
+{
+	return signal_numbers[request->signal];
+}
+
+const char *
+sw_request_pack(const char *const *word, struct sw_arena *arena)
+{
+	size_t size = 1;
+
+	for (const char *const *w = word; *w != NULL; w++)
+		size += 3 * strlen(*w) + 1;
+
+	char *text = sw_arena_alloc(arena, size), *to = text;
+
+	for (; *word != NULL; word++, *to++ = ';')
+		for (const unsigned char *p = (const unsigned char *)*word; *p != '\0'; p++)
+			if (*p <= ' ' || *p > '~' || strchr("%;\"", *p) != NULL)
+				to += snprintf(to, sizeof "%FF", "%%%02X", *p);
+			else
+				*to++ = (char)*p;
+	return text;
+}
+
+const char **
+sw_request_unpack(const char *text, struct sw_arena *arena)
+{
+	size_t count = 0;
+
+	if (text == NULL)
+		text = "";
+	for (const char *p = text; (p = strchr(p, ';')) != NULL; p++)
+		count++;
+
+	const char **word = sw_arena_alloc(arena, (count + 1) * sizeof *word);
+	char *to = sw_arena_alloc(arena, strlen(text) + 1);
+
+	for (size_t i = 0; i < count; i++, text++, to++)
+		for (word[i] = to; *text != ';'; text++) {
+			char hex[3] = "";
+
+			if (*text == '%' && text[1] != ';')
+				memcpy(hex, text + 1, 2);
+			if (strspn(hex, "0123456789ABCDEFabcdef") == 2) {
+				*to++ = (char)strtol(hex, NULL, 16);
+				text += 2;
+			} else {
+				*to++ = *text;
+			}
+		}
+	return word;
+}

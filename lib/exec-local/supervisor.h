@@ -1,0 +1,35 @@
+/*
+ * The process that attends one run, and holds the task's lock meanwhile. It waits for the GPUs,
+ * starts the command, stops it when told or at its limit, and records the end once the last of its
+ * processes has gone. Jobs therefore depend neither on a round nor on the time of day.
+ */
+#ifndef SW_EXEC_LOCAL_SUPERVISOR_H
+#define SW_EXEC_LOCAL_SUPERVISOR_H
+
+#include "exec-local/task.h"
+
+/* A run that must end before another may have its GPUs. */
+struct sw_predecessor {
+	const char *job;
+	size_t run;
+};
+
+struct sw_supervisor {
+	struct sw_host *box;
+	struct sw_task *task;
+	int lock;   /* the task's */
+	int report; /* as for sw_launch, or -1 */
+	const struct sw_predecessor *predecessor;
+	size_t predecessors;
+};
+
+/* Starts one for the task's open run. If that has begun already, the new shepherd adopts it. */
+int sw_supervisor_start(const struct sw_supervisor *shepherd, struct sw_error *e);
+
+/*
+ * Records the end of an open run that has neither shepherd nor processes. Returns 1 if processes
+ * are left without a shepherd, and otherwise 0 or -1.
+ */
+int sw_supervisor_settle(struct sw_task *task, struct sw_host *box, struct sw_error *e);
+
+#endif

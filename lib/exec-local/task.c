@@ -1,0 +1,209 @@
+#include "exec-local/task.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "os/files.h"
+#include "os/wallclock.h"
+#include "table/keyvalue.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+#define LARGEST_ID 4294967294.0
+#define LARGEST_COUNT 1e18
+
+const struct sw_field sw_owner_fields[] = {
+    {SW_FIELD("uid", SW_REAL, struct sw_owner, uid), 0, LARGEST_ID},
+    {SW_FIELD("gid", SW_REAL, struct sw_owner, gid), 0, LARGEST_ID},
+    {SW_FIELD("submit", SW_TIME, struct sw_owner, submit), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+static const char *const ends[] = {
+    "", "withdrawn", "done", "failed", "stopped", "limit", "interrupted", "lost", NULL};
+
+#define RUN(name, type, member) SW_FIELD(name, type, struct sw_run, member)
+
+static const struct sw_field run_fields[] = {
+    {RUN("place", SW_NAME, place.text)},
+    {RUN("boot", SW_NAME, boot)},
+    {RUN("pid", SW_INT, pid), 1, SW_MAX_INT},
+    {RUN("born", SW_REAL, born), 0, LARGEST_COUNT},
+    {RUN("since", SW_TIME, since), 0, SW_MAX_SECONDS},
+    {RUN("uptime", SW_SECONDS, uptime), 0, SW_MAX_SECONDS},
+    {RUN("offset", SW_REAL, offset), 0, 10 * LARGEST_COUNT},
+    {RUN("end", SW_WORD, end), .words = ends},
+    {RUN("finish", SW_TIME, finish), 0, SW_MAX_SECONDS},
+    {RUN("seconds", SW_SECONDS, seconds), 0, SW_MAX_SECONDS},
+    {RUN("stop_s", SW_SECONDS, stop_s), 0, SW_MAX_SECONDS},
+    {RUN("detail", SW_TEXT, detail)},
+    {0},
+};
+
+static int
+check_run(void *record, size_t line, struct sw_error *e)
+{
+	(void)line;
+	return sw_gpus_check(&((struct sw_run *)record)->place, e);
+}
+
+int
+sw_task_read_runs(struct sw_task *task, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = run_fields,
+	    .required = "place",
+	    .size = sizeof(struct sw_run),
+	    .check = check_run};
+	const char *path = sw_task_path(task, "runs.tsv");
+	void *records;
+
+	int status = sw_table_read(&table, path, &records, &task->runs, &task->arena, e);
+
+	free(task->run);
+	task->run = records;
+	task->room = task->runs;
+	return status;
+}
+
+int
+sw_task_write_runs(struct sw_task *task, struct sw_error *e)
+{
+	return sw_table_write(run_fields, sw_task_path(task, "runs.tsv"), task->run, task->runs,
+	    sizeof *task->run, e);
+}
+
+int
+sw_task_read(struct sw_task *task, struct sw_host *box, const char *name, struct sw_error *e)
+{
+	struct sw_arena *arena = &task->arena;
+
+	*task = (struct sw_task){.owner = {NAN, NAN, NAN}, .request = sw_request_blank()};
+	task->name = sw_arena_text(arena, name);
+	task->folder = sw_arena_printf(arena, "%s/exec/queue/%s", box->state.dir, name);
+
+	const char *request = sw_task_path(task, "request.tsv");
+	const char *owner = sw_task_path(task, "owner.tsv");
+
+	if (sw_keyvalue_read(sw_owner_fields, owner, &task->owner, arena, e) == -1 ||
+	    sw_keyvalue_read(sw_request_fields, request, &task->request, arena, e) == -1)
+		return -1;
+	if (isnan(task->owner.uid + task->owner.gid + task->owner.submit))
+		return sw_fail(e, "%s: uid, gid and submit must be given", owner);
+	if (sw_request_check(&task->request, e) == -1)
+		return sw_fail_in(e, "%s", request);
+	return sw_task_read_runs(task, e);
+}
+
+const char *
+sw_task_path(struct sw_task *task, const char *name)
+{
+	return sw_files_path(&task->arena, task->folder, name);
+}
+
+const char *
+sw_task_public(struct sw_task *task, const struct sw_host *box, const char *name)
+{
+	return sw_arena_printf(&task->arena, "%s/jobs/%s/%s", box->state.dir, task->name, name);
+}
+
+int
+sw_task_mark(struct sw_task *task, const char *mark, struct sw_error *e)
+{
+	const char *path = sw_task_path(task, mark);
+
+	return sw_files_exist(path) ? 0 : sw_files_create(path, 0600, "", 0, e);
+}
+
+bool
+sw_task_marked(struct sw_task *task, const char *mark)
+{
+	return sw_files_exist(sw_task_path(task, mark));
+}
+
+struct sw_run *
+sw_task_add_run(struct sw_task *task, const char *place)
+{
+	task->run = sw_grow(task->run, &task->room, task->runs + 1, sizeof *task->run);
+	task->run[task->runs] = (struct sw_run){.place.text = sw_arena_text(&task->arena, place)};
+	return &task->run[task->runs++];
+}
+
+struct sw_run *
+sw_task_open_run(const struct sw_task *task)
+{
+	return task->runs > 0 && task->run[task->runs - 1].end == SW_END_NONE
+	    ? &task->run[task->runs - 1]
+	    : NULL;
+}
+
+double
+sw_task_served_s(const struct sw_task *task)
+{
+	double sum_s = 0;
+
+	for (size_t i = 0; i < task->runs; i++)
+		sum_s += task->run[i].seconds;
+	return sw_number_round(sum_s, 3);
+}
+
+enum sw_outcome
+sw_task_outcome(struct sw_task *task, const struct sw_host *box)
+{
+	const struct sw_request *request = &task->request;
+	enum sw_end last = task->runs > 0 ? task->run[task->runs - 1].end : SW_END_WITHDRAWN;
+	int failures = 0;
+
+	if (last == SW_END_NONE)
+		return SW_NO_OUTCOME;
+	if (last == SW_END_DONE)
+		return SW_DONE;
+	if (sw_task_marked(task, "cancelled"))
+		return SW_CANCELLED;
+	/* A lost run may have succeeded, and only a job that can resume is safe to run again. */
+	if (last == SW_END_LIMIT || sw_task_served_s(task) >= request->claim.limit_s ||
+	    (last == SW_END_LOST && !request->claim.preemptible))
+		return SW_FAILED;
+	for (size_t i = 0; i < task->runs; i++)
+		failures += task->run[i].end == SW_END_FAILED ||
+		    task->run[i].end == SW_END_INTERRUPTED || task->run[i].end == SW_END_LOST;
+	if (failures > box->options.retries ||
+	    (request->retries >= 0 && failures > request->retries))
+		return SW_FAILED;
+	return SW_NO_OUTCOME;
+}
+
+void
+sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format, ...)
+{
+	char text[sizeof(struct sw_error)], when[SW_WALLCLOCK_TEXT];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+
+	const char *line = sw_arena_printf(&task->arena, "sw-exec-local: %s: %s\n",
+	    sw_wallclock_show(when, sw_wallclock_now()), text);
+	int fd = open(sw_task_public(task, box, "log"),
+	    O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd != -1) {
+		sw_files_write(fd, line, strlen(line));
+		close(fd);
+	}
+}
+
+void
+sw_task_free(struct sw_task *task)
+{
+	sw_job_free(&task->request.claim);
+	free(task->run);
+	sw_arena_free(&task->arena);
+	*task = (struct sw_task){0};
+}

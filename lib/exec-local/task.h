@@ -1,0 +1,82 @@
+/*
+ * A job that the executor has accepted: a folder in exec/queue. Its runs are written by whoever
+ * holds its lock, and a run is on record before its command is executed.
+ */
+#ifndef SW_EXEC_LOCAL_TASK_H
+#define SW_EXEC_LOCAL_TASK_H
+
+#include "exec-local/host.h"
+#include "exec-local/request.h"
+
+enum sw_end {
+	SW_END_NONE,
+	SW_END_WITHDRAWN, /* the command was never executed */
+	SW_END_DONE,
+	SW_END_FAILED,
+	SW_END_STOPPED, /* preempted or cancelled */
+	SW_END_LIMIT,
+	SW_END_INTERRUPTED, /* by a shutdown or a reboot */
+	SW_END_LOST,        /* nobody saw its exit status */
+};
+
+struct sw_run {
+	struct sw_gpus place;
+	const char *boot;
+	int pid;              /* 0 while it waits for its GPUs */
+	double born;          /* the process's start in clock ticks, which a reused pid lacks */
+	double since, uptime; /* its start by the clock on the wall, and by sw_clock_seconds */
+	double offset;        /* the size of the event file then */
+	int end;              /* enum sw_end */
+	double finish, seconds, stop_s;
+	const char *detail;
+};
+
+/* What the submitted file's inode said. */
+struct sw_owner {
+	double uid, gid, submit;
+};
+
+struct sw_task {
+	const char *name, *folder;
+	struct sw_owner owner;
+	struct sw_request request;
+	struct sw_run *run;
+	size_t runs, room;
+	struct sw_arena arena;
+};
+
+extern const struct sw_field sw_owner_fields[];
+
+/* Fills *task. Free it even after a failure. */
+int sw_task_read(struct sw_task *task, struct sw_host *box, const char *name, struct sw_error *e);
+
+int sw_task_read_runs(struct sw_task *task, struct sw_error *e);
+int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
+
+/* The path of a file in the task's folder, or of one that its owner can read. */
+const char *sw_task_path(struct sw_task *task, const char *name);
+const char *sw_task_public(struct sw_task *task, const struct sw_host *box, const char *name);
+
+/* A mark is an empty file in the task's folder: "cancelled", or "stop" for the present run. */
+int sw_task_mark(struct sw_task *task, const char *mark, struct sw_error *e);
+bool sw_task_marked(struct sw_task *task, const char *mark);
+
+/* Appends a run with nothing but its place. */
+struct sw_run *sw_task_add_run(struct sw_task *task, const char *place);
+
+/* The run that has not ended, or NULL. */
+struct sw_run *sw_task_open_run(const struct sw_task *task);
+
+/* The service of the runs that have ended. */
+double sw_task_served_s(const struct sw_task *task);
+
+/* How the job has ended, or SW_NO_OUTCOME. */
+enum sw_outcome sw_task_outcome(struct sw_task *task, const struct sw_host *box);
+
+/* Adds a line of ours to the job's log, if that is possible. */
+void sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format, ...)
+    SW_PRINTF(3, 4);
+
+void sw_task_free(struct sw_task *task);
+
+#endif

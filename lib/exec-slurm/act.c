@@ -1,0 +1,275 @@
+#include "exec-slurm/act.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "exec-slurm/event_cleanup.h"
+#include "exec-slurm/preempt.h"
+#include "exec-slurm/reservation.h"
+#include "lease/lease.h"
+#include "model/leases.h"
+#include "os/clock.h"
+#include "plan/snapshot.h"
+#include "round/job_history.h"
+#include "round/levels.h"
+#include "table/reader.h"
+
+/* A round begins no preemption after so many, or so long; the next round goes on. */
+enum { MAX_SWAPS = 16, MAX_SWAPPING_S = 120 };
+
+struct plan {
+	struct sw_jobs jobs;
+	struct sw_settings settings;
+	struct sw_intent *order;
+};
+
+static int
+read_actions(struct plan *p, const char *path, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = sw_action_fields,
+	    .required = "job action place?",
+	    .size = sizeof(struct sw_action)};
+	void *records;
+	size_t count;
+	int status = sw_table_read(&table, path, &records, &count, &p->jobs.arena, e);
+	const struct sw_action *action = records;
+
+	for (size_t i = 0; i < count && status == 0; i++) {
+		const struct sw_job *job = sw_jobs_find(&p->jobs, action[i].job);
+		const char *place = action[i].place != NULL ? action[i].place : "";
+
+		if (job == NULL)
+			status = sw_fail(
+			    e, "%s: job: '%.80s' is not in %s", path, action[i].job, p->jobs.file);
+		else if (action[i].action == SW_CREATE)
+			p->order[job - p->jobs.job].create = place;
+		else if (action[i].action == SW_LAPSE)
+			p->order[job - p->jobs.job].lapse = place;
+	}
+	free(records);
+	return status;
+}
+
+/* What starts now, and then the rank: that decides every later round's opening too. */
+static int
+by_urgency(const void *pa, const void *pb)
+{
+	const struct sw_intent *a = pa, *b = pb;
+
+	if ((a->create == NULL) != (b->create == NULL))
+		return a->create == NULL ? 1 : -1;
+	return sw_job_rank_order(a->job, b->job);
+}
+
+static int
+read_plan(struct plan *p, const char *actions, struct sw_arena *arena, struct sw_error *e)
+{
+	const char *slash = strrchr(actions, '/'), *decisions, *leases, *settings;
+	const char *record = slash == NULL
+	    ? "."
+	    : sw_arena_printf(arena, "%.*s", (int)(slash - actions) + 1, actions);
+
+	if (sw_snapshot_find(&decisions, record, "decisions", arena, e) == -1 ||
+	    sw_snapshot_find(&leases, record, "leases", arena, e) == -1 ||
+	    sw_snapshot_find(&settings, record, "settings", arena, e) == -1 ||
+	    (settings != NULL && sw_settings_read(&p->settings, settings, e) == -1))
+		return -1;
+	if (decisions == NULL)
+		return sw_fail(e, "%s: there is no decisions.tsv beside it", actions);
+	if (sw_jobs_read(&p->jobs, decisions, SW_PIPELINE, e) == -1 ||
+	    sw_leases_read(&p->jobs, leases, e) == -1)
+		return -1;
+	p->order = sw_alloc(p->jobs.count, sizeof *p->order);
+	for (size_t i = 0; i < p->jobs.count; i++)
+		p->order[i].job = &p->jobs.job[i];
+	if (read_actions(p, actions, e) == -1)
+		return -1;
+	sw_sort(p->order, p->jobs.count, sizeof *p->order, by_urgency);
+	return 0;
+}
+
+/* The job, if the plan starts it and something may still be preempted for it; or NULL. */
+static const struct sw_slurm_job *
+candidate(const struct sw_job_control *h, const struct sw_intent *p)
+{
+	const struct sw_slurm_job *job = sw_squeue_find(&h->queue, p->job->name);
+
+	if (job == NULL || job->phase != SW_SLURM_PENDING ||
+	    !sw_exec_config_covers(h->mandate, job) || sw_squeue_barred(job, h->queue.now) ||
+	    sw_results_find(&h->results, job->name, "create") != NULL)
+		return NULL;
+	return job;
+}
+
+/* The most urgent job that can start only in the place of others, or NULL. */
+static const char *
+next_gainer(struct sw_job_control *h, struct sw_victims *v)
+{
+	for (const struct sw_intent *p = v->order; p < v->order + v->planned && p->create; p++) {
+		const struct sw_slurm_job *job = candidate(h, p);
+		const struct sw_touch *t = sw_changes_find(&h->changes, p->job->name);
+		const char *obstacle = "it would not fit on what the plan frees";
+
+		if (job == NULL || sw_node_fit_fits(&v->room, job, NULL, true))
+			continue;
+		if (t != NULL && t->not_before > h->queue.now)
+			obstacle = "Slurm did not start it at the last try";
+		else if (job->special)
+			obstacle = "it needs more than GPUs, CPUs and memory";
+		else if (sw_victims_choose(v, job, NULL))
+			return p->job->name;
+		sw_results_add(&h->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
+	}
+	return NULL;
+}
+
+static int
+preempt(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
+{
+	struct sw_scontrol site = {0};
+	struct sw_victims v = {.helm = h,
+	    .site = &site,
+	    .order = p->order,
+	    .planned = p->jobs.count,
+	    .min_lease_s = p->settings.min_lease_s};
+	double deadline = sw_clock_seconds() + MAX_SWAPPING_S;
+	const char *gainer;
+	int status = sw_scontrol_ask(&site, h->mandate->call_timeout_s, e);
+
+	for (int n = 0; status == 0 && n < MAX_SWAPS && sw_clock_seconds() < deadline; n++) {
+		if (sw_state_paused(h->state) != NULL ||
+		    (status = sw_victims_survey(&v, e)) == -1 ||
+		    (gainer = next_gainer(h, &v)) == NULL)
+			break;
+		if ((status = sw_preempt(h, &v, gainer, e)) == 0)
+			status = sw_job_control_look(h, e);
+	}
+	sw_victims_free(&v);
+	sw_scontrol_free(&site);
+	return status;
+}
+
+static int
+steer(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
+{
+	bool lapses = false;
+
+	if (sw_reservation_delete(h->state, h->mandate->call_timeout_s, e) == -1)
+		return -1;
+	if (h->mandate->level == SW_LEVEL_REPORT && h->changes.count == 0)
+		return 0;
+	if (sw_job_control_look(h, e) == -1 || sw_job_control_readmit(h, &h->queue, e) == -1 ||
+	    sw_advise(h, p->order, p->jobs.count, e) == -1)
+		return -1;
+	for (size_t i = 0; i < p->jobs.count; i++)
+		lapses |= p->order[i].lapse != NULL;
+	return lapses && h->mandate->level == SW_LEVEL_PREEMPT ? preempt(h, p, e) : 0;
+}
+
+static void
+account_for_rest(struct sw_job_control *h, const struct plan *plan)
+{
+	struct sw_results *results = &h->results;
+
+	for (const struct sw_intent *p = plan->order; p < plan->order + plan->jobs.count; p++) {
+		const char *name = p->job->name;
+
+		if (p->lapse != NULL && sw_results_find(results, name, "lapse") == NULL)
+			sw_results_add(results, name, "lapse", SW_RESULT_SKIPPED,
+			    "no job would gain, or it cannot be stopped now");
+		if (p->create == NULL || sw_results_find(results, name, "create") != NULL)
+			continue;
+		if (candidate(h, p) != NULL &&
+		    isnan(sw_job_history_time(&plan->jobs, p->job, "expected_start")))
+			sw_results_add(results, name, "create", SW_RESULT_PENDING,
+			    "Slurm has yet to start it");
+		else
+			sw_results_add(
+			    results, name, "create", SW_RESULT_SKIPPED, "that is left to Slurm");
+	}
+}
+
+int
+sw_slurm_act(struct sw_state *state, const struct sw_exec_config *mandate, const char *actions,
+    struct sw_error *e)
+{
+	struct sw_job_control h = {.mandate = mandate};
+	struct plan plan = {.settings = sw_settings_default};
+	int status = -1;
+
+	if (sw_state_paused(state) != NULL)
+		return sw_fail(e, "%s: it is paused", state->dir);
+	if (read_plan(&plan, actions, &h.arena, e) == -1 ||
+	    sw_job_control_open(&h, state, e) == -1 ||
+	    sw_levels_note(state, mandate->level, e) == -1)
+		goto out;
+	/* What was done before a failure must still be recorded. */
+	if (steer(&h, &plan, e) == -1)
+		sw_results_add(&h.results, NULL, "steer", SW_RESULT_FAILED, e->text);
+	account_for_rest(&h, &plan);
+	sw_event_cleanup(sw_exec_config_events(mandate, state), &plan.jobs);
+	status = sw_results_write(&h.results, NULL, e);
+out:
+	sw_job_control_close(&h);
+	sw_jobs_free(&plan.jobs);
+	free(plan.order);
+	return status;
+}
+
+/* A job that is still completing will be eligible by itself, two minutes after. */
+static int
+take_back(struct sw_job_control *h, struct sw_error *e)
+{
+	struct sw_scontrol site;
+	/* Jobs that are hidden would pass for gone, and their entries be dropped. */
+	bool blind = sw_scontrol_ask(&site, h->mandate->call_timeout_s, e) == -1 ||
+	    sw_scontrol_reveals(&site, "jobs", h->mandate->call_timeout_s, e) == -1;
+
+	sw_scontrol_free(&site);
+	if (blind || sw_job_control_look(h, e) == -1 ||
+	    sw_job_control_readmit(h, &h->queue, e) == -1 || sw_advise(h, NULL, 0, e) == -1)
+		return -1;
+	for (struct sw_touch *t = h->changes.entry; t < h->changes.entry + h->changes.count; t++) {
+		t->failures = 0;
+		t->not_before = NAN;
+	}
+	return sw_changes_write(&h->changes, e);
+}
+
+int
+sw_slurm_undo(struct sw_state *state, struct sw_error *e)
+{
+	struct sw_exec_config mandate;
+	struct sw_job_control h = {.mandate = &mandate};
+	int status = -1;
+
+	/* A mistake in executor.tsv must not stand in the way. */
+	if (sw_exec_config_read(&mandate, state, e) == -1) {
+		if (strcmp(state->config.executor, "slurm") != 0)
+			return -1;
+		mandate = sw_exec_config_default;
+	}
+
+	/* The pause comes first, so that no new round takes the lock and acts. */
+	if (sw_state_trust(state, e) == -1 ||
+	    (sw_state_paused(state) == NULL &&
+		sw_state_pause(state, "undone by the admin", e) == -1) ||
+	    sw_state_lock(state, state->config.timeout_s, e) == -1 ||
+	    sw_reservation_delete(state, mandate.call_timeout_s, e) == -1 ||
+	    sw_job_control_open(&h, state, e) == -1 ||
+	    (h.changes.count > 0 && take_back(&h, e) == -1) ||
+	    sw_levels_note(state, SW_LEVEL_REPORT, e) == -1)
+		goto out;
+	status = sw_results_write(&h.results, NULL, e);
+	for (size_t i = 0; i < h.results.count && status == 0; i++) {
+		const struct sw_result *r = &h.results.result[i];
+
+		if (r->result == SW_RESULT_FAILED || r->result == SW_RESULT_PENDING)
+			status =
+			    sw_fail(e, "job %s: not undone, so try again: %s", r->job, r->detail);
+	}
+out:
+	sw_job_control_close(&h);
+	return status;
+}

@@ -1,0 +1,373 @@
+#include "exec-slurm/capture.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "exec-slurm/allocation.h"
+#include "exec-slurm/declare.h"
+
+struct maker {
+	struct sw_capture *c;
+	struct sw_allocation *seats;
+	struct sw_index asked; /* from a type and partitions to the first row that asked for them */
+	struct sw_index arrays; /* from a throttled array's id to its entry of `busy` */
+	size_t *busy;           /* its tasks that run or may start */
+};
+
+/* What came before a job's present run, or its present wait. */
+struct past {
+	double submit, eligible, start, served_s;
+};
+
+static struct past
+past_of(const struct sw_sacct_runs *runs, const struct sw_slurm_job *job, int restarts)
+{
+	struct past past = {job->submit, job->eligible, NAN, 0};
+	size_t count;
+	const struct sw_sacct_run *run = sw_sacct_runs_of(runs, job->name, &count);
+	double until = job->submit;
+
+	/* Ids are used again in the end, so only as many runs count as the job has had. */
+	while (count-- > 0 && restarts > 0) {
+		const struct sw_slurm_job *old = &run[count].job;
+
+		if (old->submit >= job->submit)
+			continue;
+		if (old->uid != job->uid)
+			break;
+		if (run[count].started) {
+			past.start = old->start;
+			past.served_s += fmax(0, fmin(old->end, until) - old->start);
+		}
+		past.submit = until = old->submit;
+		past.eligible = old->eligible;
+		restarts--;
+	}
+	return past;
+}
+
+/* The pools that the job can run in, or NULL if that is all of them. */
+static const char *
+list_pools(struct sw_capture *c, const struct sw_slurm_job *job)
+{
+	const struct sw_nodes *nodes = &c->census->nodes;
+	const char *list = NULL;
+	bool all = true;
+
+	for (size_t b = 0; b < nodes->banks; b++) {
+		const char *pool = nodes->bank[b].pool;
+
+		if (sw_nodes_suit(nodes, b, job) && !sw_list_has(list, pool))
+			list =
+			    list == NULL ? pool : sw_arena_printf(&c->arena, "%s,%s", list, pool);
+	}
+	for (size_t b = 0; b < nodes->banks; b++)
+		all &= sw_list_has(list, nodes->bank[b].pool);
+	if (list == NULL)
+		return sw_arena_printf(&c->arena, "%s@none", job->type != NULL ? job->type : "gpu");
+	return all ? NULL : list;
+}
+
+static void
+set_types(struct maker *m, struct sw_captured *row)
+{
+	struct sw_capture *c = m->c;
+	const struct sw_slurm_job *job = row->source;
+	const char *key = sw_arena_printf(
+	    &c->arena, "%s,%s", job->type ? job->type : "", job->partition ? job->partition : "");
+	const struct sw_captured *first =
+	    &c->row[sw_index_add(&m->asked, key, (size_t)(row - c->row))];
+
+	row->types = first == row ? list_pools(c, job) : first->types;
+}
+
+/* The count of a throttled array's busy tasks and its limit, or NULL for any other job. */
+static size_t *
+array_of(struct maker *m, const struct sw_slurm_job *job, size_t *most)
+{
+	const char *bar = strchr(job->name, '_');
+
+	if (bar == NULL)
+		return NULL;
+
+	const char *id = sw_arena_printf(&m->c->arena, "%.*s", (int)(bar - job->name), job->name);
+
+	if ((*most = sw_index_find(&m->c->census->runs.throttles, id)) == SW_NONE)
+		return NULL;
+	return &m->busy[sw_index_add(&m->arrays, id, m->arrays.count)];
+}
+
+/* Slurm names a throttle only once it is reached, and never the node that a job insists on. */
+static int
+check_held(struct maker *m, struct sw_captured *row, struct sw_error *e)
+{
+	const struct sw_cluster_state *census = m->c->census;
+	size_t *node, count, *busy, most;
+	int status = sw_nodes_list(&census->nodes, row->source->required_nodes, &node, &count, e);
+
+	row->job.held = sw_squeue_barred(row->source, census->queue.now);
+	for (size_t i = 0; i < count; i++)
+		row->job.held |= census->nodes.node[node[i]].state != SW_UP;
+	free(node);
+	if (!row->job.held && (busy = array_of(m, row->source, &most)) != NULL && ++*busy > most) {
+		row->job.held = true;
+		row->reason = "JobArrayTaskLimit";
+	}
+	return status == -1 ? sw_fail_in(e, "squeue: job %s: ReqNodes", row->job.name) : 0;
+}
+
+/*
+ * Slurm knows when a job became eligible, but not how long a limit has stopped it since. That is
+ * added up from capture to capture; with no earlier one, a job that is held has never waited.
+ */
+static double
+held_s(const struct sw_capture *c, const struct sw_job *job, const struct past *past, double used_s)
+{
+	const struct sw_job *old = c->before == NULL ? NULL : sw_jobs_find(c->before, job->name);
+	double idle_s = fmax(0, fmin(job->finish, c->now) - job->submit - used_s);
+	double known_s = past->eligible - job->submit, s;
+
+	if (isnan(known_s))
+		known_s = job->outcome == SW_CANCELLED && used_s == 0 ? idle_s : 0;
+	if (old == NULL)
+		s = job->held ? idle_s : known_s;
+	else if (!job->held && known_s > old->held_s)
+		s = known_s;
+	else
+		s = old->held_s + (old->held ? c->now - c->before_now : 0);
+	return fmax(0, fmin(s, idle_s));
+}
+
+static const char *
+place_of(struct sw_capture *c, const struct sw_allocation *seats)
+{
+	const struct sw_bank *bank = c->census->nodes.bank;
+	size_t size = 1, used = 0;
+
+	for (int i = 0; i < seats->count; i++)
+		size += strlen(bank[seats->seat[i].bank].name) + sizeof ",:4096";
+
+	char *text = sw_arena_alloc(&c->arena, size);
+
+	for (const struct sw_allocated_gpu *s = seats->seat; s < seats->seat + seats->count; s++)
+		used += (size_t)snprintf(text + used, size - used, "%s%s:%d", used > 0 ? "," : "",
+		    bank[s->bank].name, s->index);
+	return used > 0 ? text : NULL;
+}
+
+static void
+set_lease(struct maker *m, struct sw_captured *row, double served_s)
+{
+	struct sw_capture *c = m->c;
+	const struct sw_slurm_job *job = row->source;
+	const struct sw_allocation *seats = &m->seats[job - c->census->queue.job];
+	const struct sw_bank *bank = c->census->nodes.bank;
+	struct sw_lease *lease = &row->job.lease;
+
+	lease->job = job->name;
+	lease->served_s = served_s;
+	lease->starts = job->restarts;
+	if (job->phase == SW_SLURM_PENDING) {
+		lease->state = job->restarts > 0 ? SW_SUSPENDED : SW_NO_LEASE;
+		return;
+	}
+	lease->place.text = place_of(c, seats);
+	lease->since = isnan(job->start) ? c->now : fmin(job->start, c->now);
+	lease->state = job->phase == SW_SLURM_COMPLETING ? SW_STOPPING : SW_RUNNING;
+	lease->starts += lease->state == SW_RUNNING;
+	/* The plan has no place for a gang of several types, and would always stop it. */
+	for (int i = 1; i < seats->count; i++)
+		row->job.preemptible &=
+		    strcmp(bank[seats->seat[i].bank].pool, bank[seats->seat[0].bank].pool) == 0;
+	/* It shares GPUs that others hold, as under gang scheduling: there is nothing to plan. */
+	if (lease->place.text == NULL && lease->state == SW_RUNNING) {
+		lease->state = SW_SUSPENDED;
+		row->job.held = true;
+	}
+}
+
+static void
+declare(struct sw_capture *c, struct sw_captured *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	struct sw_error typo;
+
+	if (sw_declare(&row->job, job->comment, &c->arena, &typo) == -1 &&
+	    job->phase != SW_SLURM_ENDED)
+		sw_notes_add(&c->notes, job->name, SW_WARNING, "in its comment, %s", typo.text);
+	if (row->job.preemptible && !job->requeueable && job->phase != SW_SLURM_ENDED)
+		sw_notes_add(&c->notes, job->name, SW_NOTE,
+		    "preempt=yes has no effect: that needs a batch job of one part, with --requeue, "
+		    "and with no deadline or reservation");
+	row->job.preemptible &= job->requeueable && job->phase != SW_SLURM_OCCUPYING;
+}
+
+static int
+describe_waiting(struct maker *m, struct sw_captured *row, struct sw_error *e)
+{
+	struct sw_capture *c = m->c;
+	const struct sw_slurm_job *job = row->source;
+
+	row->reason = job->reason;
+	if (check_held(m, row, e) == -1)
+		return -1;
+	/* A job that is held may have a start too: the earliest that it allows. */
+	if (!row->job.held && job->start > 0)
+		row->expected_start = fmax(job->start, c->now);
+	sw_notes_add(&c->notes, job->name, SW_NOTE, "Slurm's reason: %s", row->reason);
+	return 0;
+}
+
+static int
+add_job(
+    struct maker *m, const struct sw_slurm_job *job, int restarts, bool started, struct sw_error *e)
+{
+	struct sw_capture *c = m->c;
+	struct past past = past_of(&c->census->runs, job, restarts);
+	bool ended = job->phase == SW_SLURM_ENDED;
+	double end = ended ? fmin(job->end, c->now) : c->now;
+	double used_s = past.served_s + (started ? fmax(0, end - job->start) : 0);
+
+	c->row = sw_grow(c->row, &c->room, c->count + 1, sizeof *c->row);
+
+	struct sw_captured *row = &c->row[c->count++];
+
+	*row = (struct sw_captured){.job = sw_job_default,
+	    .source = job,
+	    .id = job->id,
+	    .partition = job->partition,
+	    .qos = job->qos,
+	    .start = started && isnan(past.start) ? job->start : past.start,
+	    .expected_start = NAN};
+	row->start = row->start > c->now ? c->now : row->start;
+	row->job.name = job->name;
+	row->job.submit = fmin(past.submit, c->now);
+	row->job.gpus = job->gpus;
+	row->job.user = job->user;
+	row->job.account = job->account;
+	/* Slurm gives each run the whole limit, and ours counts across runs. */
+	if (job->limit_s > 0 && job->limit_s < SW_MAX_SECONDS / 2)
+		row->job.limit_s = past.served_s + job->limit_s;
+	declare(c, row);
+	if (ended) {
+		row->job.finish = fmax(end, row->job.submit);
+		row->job.outcome = (int)job->outcome;
+		row->job.run_s = used_s;
+	} else {
+		set_types(m, row);
+		set_lease(m, row, past.served_s);
+	}
+	if (job->phase == SW_SLURM_PENDING && describe_waiting(m, row, e) == -1)
+		return -1;
+	row->job.held_s = held_s(c, &row->job, &past, used_s);
+	return 0;
+}
+
+static bool
+is_wanted(const struct sw_capture *c, const struct sw_slurm_job *job)
+{
+	const struct sw_job *old = c->before == NULL ? NULL : sw_jobs_find(c->before, job->name);
+
+	return job->gpus > 0 &&
+	    (job->phase != SW_SLURM_ENDED || job->end >= c->since ||
+		(old != NULL && isnan(old->finish)));
+}
+
+static int
+add_queue(struct maker *m, struct sw_error *e)
+{
+	const struct sw_squeue *q = &m->c->census->queue;
+	size_t *busy, most;
+
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
+		if (job->phase != SW_SLURM_PENDING && job->phase != SW_SLURM_ENDED &&
+		    (busy = array_of(m, job, &most)) != NULL)
+			++*busy;
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++) {
+		bool started = job->phase != SW_SLURM_PENDING && !isnan(job->start) &&
+		    (job->phase != SW_SLURM_ENDED || job->node_list != NULL);
+
+		if (is_wanted(m->c, job) && add_job(m, job, job->restarts, started, e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+/* How many of a job's runs before its last were cut short, and so are its own. */
+static int
+count_restarts(const struct sw_sacct_run *run, size_t count)
+{
+	int restarts = 0;
+
+	while (--count > 0 && !(run[count].job.submit > run[count - 1].job.end + SW_SLURM_PAST_S))
+		restarts++;
+	return restarts;
+}
+
+/* The controller forgets a job some minutes after its end. */
+static int
+add_forgotten(struct maker *m, struct sw_error *e)
+{
+	const struct sw_cluster_state *census = m->c->census;
+	size_t count;
+
+	for (size_t i = 0; i < census->runs.count; i += count) {
+		const struct sw_sacct_run *run =
+		    sw_sacct_runs_of(&census->runs, census->runs.run[i].job.name, &count);
+		const struct sw_sacct_run *last = &run[count - 1];
+
+		if (last->job.phase == SW_SLURM_ENDED && is_wanted(m->c, &last->job) &&
+		    sw_squeue_find(&census->queue, last->job.name) == NULL &&
+		    add_job(m, &last->job, count_restarts(run, count), last->started, e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+int
+sw_capture_make(struct sw_capture *c, struct sw_error *e)
+{
+	const struct sw_cluster_state *census = c->census;
+	struct maker m = {.c = c, .busy = sw_alloc(census->runs.throttles.count, sizeof *m.busy)};
+	int status = -1;
+
+	if (sw_allocation_assign(&m.seats, &census->queue, &census->nodes, &c->arena, e) == 0 &&
+	    add_queue(&m, e) == 0)
+		status = add_forgotten(&m, e);
+	sw_index_free(&m.asked);
+	sw_index_free(&m.arrays);
+	free(m.busy);
+	return status;
+}
+
+void
+sw_capture_events(struct sw_capture *c, const char *folder)
+{
+	for (struct sw_captured *row = c->row; row < c->row + c->count; row++) {
+		const struct sw_slurm_job *job = row->source;
+
+		if (isnan(row->start) || isnan(job->uid))
+			continue;
+
+		const char *path = sw_arena_printf(&c->arena, "%s/%s", folder, job->id);
+
+		sw_events_read(&row->events, path, (uid_t)job->uid, c->now);
+		if (row->events.complaint.text[0] != '\0' && job->phase != SW_SLURM_ENDED)
+			sw_notes_add(
+			    &c->notes, job->name, SW_WARNING, "%s", row->events.complaint.text);
+	}
+}
+
+void
+sw_capture_free(struct sw_capture *c)
+{
+	for (size_t i = 0; i < c->count; i++) {
+		sw_job_free(&c->row[i].job);
+		sw_events_free(&c->row[i].events);
+	}
+	free(c->row);
+	sw_notes_free(&c->notes);
+	sw_arena_free(&c->arena);
+}

@@ -1,0 +1,45 @@
+/* From Slurm's view of a cluster to the planner's tables. See sw-capture(1). */
+#ifndef SW_EXEC_SLURM_CAPTURE_H
+#define SW_EXEC_SLURM_CAPTURE_H
+
+#include "exec-slurm/cluster_state.h"
+#include "round/events.h"
+#include "round/notes.h"
+
+/* A job that has or wants GPUs. */
+struct sw_captured {
+	struct sw_job job; /* with its lease */
+	const struct sw_slurm_job *source;
+	const char *id, *types, *partition, *qos, *reason;
+	double start,
+	    expected_start; /* its first start, and Slurm's estimate of the next; or NAN */
+	struct sw_events events;
+};
+
+/* Set the first members and zero the rest. */
+struct sw_capture {
+	const struct sw_cluster_state *census;
+	double now; /* later times are cut to this */
+	double
+	    since; /* jobs that ended earlier are left out, unless `before` has them unfinished */
+	const struct sw_jobs *before; /* the last capture's jobs, or NULL */
+	double before_now;
+
+	struct sw_captured *row;
+	size_t count, room;
+	struct sw_notes notes;
+	struct sw_arena arena;
+};
+
+/* Fills the rows, which borrow from the census. Free the capture even after a failure. */
+int sw_capture_make(struct sw_capture *c, struct sw_error *e);
+
+/* Reads each job's file in a folder of event files. */
+void sw_capture_events(struct sw_capture *c, const char *folder);
+
+/* Writes the tables into a folder that exists, jobs.tsv last. */
+int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
+
+void sw_capture_free(struct sw_capture *c);
+
+#endif

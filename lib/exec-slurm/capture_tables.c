@@ -1,0 +1,105 @@
+/* The writing half of capture.h. */
+#include "exec-slurm/capture.h"
+
+#include "model/columns.h"
+#include "model/leases.h"
+
+static const char *const planned[] = {"job", "submit", "gpus", "user", "account", "limit_s",
+    "preemptible", "held", "held_s", "finish", "outcome", "run_s", "epochs", "mode", "batch",
+    "profile", "max_regimes", "declared", "model", "restart_s"};
+
+static const struct sw_field added[] = {
+    {SW_FIELD("types", SW_NAME, struct sw_captured, types)},
+    {SW_FIELD("partition", SW_NAME, struct sw_captured, partition)},
+    {SW_FIELD("qos", SW_NAME, struct sw_captured, qos)},
+    {SW_FIELD("start", SW_TIME, struct sw_captured, start)},
+    {SW_FIELD("expected_start", SW_TIME, struct sw_captured, expected_start)},
+    {SW_FIELD("slurm_id", SW_NAME, struct sw_captured, id)},
+    {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured, reason)},
+    {0},
+};
+
+static void
+put_jobs(struct sw_writer *w, const struct sw_capture *c)
+{
+	const struct sw_field *field[SW_COUNT(planned)];
+
+	for (size_t f = 0; f < SW_COUNT(planned); f++) {
+		field[f] = sw_column_find(SW_INPUT, planned[f]);
+		sw_put_text(w, planned[f]);
+	}
+	sw_put_names(w, added);
+	sw_put_end(w);
+	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++) {
+		for (size_t f = 0; f < SW_COUNT(planned); f++)
+			sw_put_field(w, field[f], &row->job);
+		sw_put_record(w, added, row);
+		sw_put_end(w);
+	}
+}
+
+static void
+put_leases(struct sw_writer *w, const struct sw_capture *c)
+{
+	sw_put_names(w, sw_lease_fields);
+	sw_put_end(w);
+	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++)
+		if (row->job.lease.state != SW_NO_LEASE) {
+			sw_put_record(w, sw_lease_fields, &row->job.lease);
+			sw_put_end(w);
+		}
+}
+
+static void
+put_epochs(struct sw_writer *w, const struct sw_capture *c)
+{
+	sw_put_names(w, sw_epoch_fields);
+	sw_put_end(w);
+	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++)
+		sw_events_put(w, row->job.name, &row->events);
+}
+
+static void
+put_cluster(struct sw_writer *w, const struct sw_capture *c)
+{
+	static const char *const states[] = {
+	    [SW_UP] = "up", [SW_DRAIN] = "drain", [SW_DOWN] = "down"};
+	const struct sw_nodes *nodes = &c->census->nodes;
+
+	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\n");
+	for (const struct sw_bank *b = nodes->bank; b < nodes->bank + nodes->banks; b++) {
+		sw_put_text(w, b->name);
+		sw_put_number(w, b->gpus);
+		sw_put_text(w, b->pool);
+		sw_put_text(w, states[nodes->node[b->node].state]);
+		sw_put_text(w, nodes->node[b->node].partitions);
+		sw_put_end(w);
+	}
+}
+
+int
+sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e)
+{
+	static const struct {
+		const char *name;
+		void (*put)(struct sw_writer *, const struct sw_capture *);
+	} table[] = {{"cluster", put_cluster}, {"leases", put_leases}, {"epochs", put_epochs},
+	    {"jobs", put_jobs}};
+	struct sw_arena arena = {0};
+	struct sw_writer w;
+	int status = sw_notes_write(&c->notes, sw_arena_printf(&arena, "%s/notes.tsv", folder), e);
+
+	if (status == 0 && c->census->shares.count > 0)
+		status = sw_tree_write(
+		    &c->census->shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
+	for (size_t i = 0; i < SW_COUNT(table) && status == 0; i++) {
+		const char *path = sw_arena_printf(&arena, "%s/%s.tsv", folder, table[i].name);
+
+		if ((status = sw_writer_open(&w, path, e)) == 0) {
+			table[i].put(&w, c);
+			status = sw_writer_close(&w, e);
+		}
+	}
+	sw_arena_free(&arena);
+	return status;
+}

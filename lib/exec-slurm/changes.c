@@ -1,0 +1,123 @@
+#include "exec-slurm/changes.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "slurm-parse/values.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_touch, name)
+#define MAX_FACTOR 2147483645
+
+static const struct sw_field fields[] = {
+    {COLUMN(job, SW_NAME)},
+    {COLUMN(original, SW_REAL), -MAX_FACTOR, MAX_FACTOR},
+    {COLUMN(factor, SW_REAL), -MAX_FACTOR, MAX_FACTOR},
+    {COLUMN(former, SW_REAL), -MAX_FACTOR, MAX_FACTOR},
+    {COLUMN(requeue, SW_INT), 1, SW_MAX_INT},
+    {COLUMN(failures, SW_INT), 1, SW_MAX_INT},
+    {COLUMN(not_before, SW_TIME), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+static const struct sw_touch blank = {
+    .original = NAN, .factor = NAN, .former = NAN, .not_before = NAN};
+
+/* The names go into commands. */
+static int
+check_entry(void *record, size_t line, struct sw_error *e)
+{
+	struct sw_slurm_id id;
+
+	(void)line;
+	return sw_slurm_id(((struct sw_touch *)record)->job, &id, e) == 0 ? 0
+									  : sw_fail_in(e, "job");
+}
+
+int
+sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e)
+{
+	static const struct sw_table table = {.fields = fields,
+	    .required = "job original? requeue?",
+	    .key = "job",
+	    .size = sizeof(struct sw_touch),
+	    .defaults = &blank,
+	    .check = check_entry};
+	struct sw_changes *c = changes;
+	void *records;
+
+	*c = (struct sw_changes){.path = path};
+	if (access(path, F_OK) == -1 && errno == ENOENT)
+		return 0;
+
+	int status = sw_table_read(&table, path, &records, &c->count, &c->arena, e);
+
+	c->entry = records;
+	c->room = c->count;
+	c->stored = c->count > 0;
+	for (size_t i = 0; i < c->count && status == 0; i++)
+		sw_index_add(&c->index, c->entry[i].job, i);
+	return status;
+}
+
+struct sw_touch *
+sw_changes_find(const struct sw_changes *changes, const char *job)
+{
+	size_t i = sw_index_find(&changes->index, job);
+
+	return i == SW_NONE ? NULL : &changes->entry[i];
+}
+
+struct sw_touch *
+sw_changes_enter(struct sw_changes *changes, const char *job)
+{
+	struct sw_changes *c = changes;
+	struct sw_touch *entry = sw_changes_find(c, job);
+
+	if (entry != NULL)
+		return entry;
+	c->entry = sw_grow(c->entry, &c->room, c->count + 1, sizeof *c->entry);
+	entry = &c->entry[c->count];
+	*entry = blank;
+	entry->job = sw_arena_text(&c->arena, job);
+	sw_index_add(&c->index, entry->job, c->count++);
+	return entry;
+}
+
+void
+sw_changes_forget(struct sw_touch *entry)
+{
+	const char *job = entry->job;
+
+	*entry = blank;
+	entry->job = job;
+}
+
+int
+sw_changes_write(struct sw_changes *changes, struct sw_error *e)
+{
+	struct sw_touch *kept = sw_alloc(changes->count, sizeof *kept);
+	size_t count = 0;
+	int status = 0;
+
+	for (const struct sw_touch *t = changes->entry; t < changes->entry + changes->count; t++)
+		if (!isnan(t->original) || t->requeue > 0 || !isnan(t->not_before))
+			kept[count++] = *t;
+	if (count > 0 || changes->stored)
+		status = sw_table_write(fields, changes->path, kept, count, sizeof *kept, e);
+	changes->stored = count > 0 || status == -1;
+	free(kept);
+	return status;
+}
+
+void
+sw_changes_free(struct sw_changes *changes)
+{
+	free(changes->entry);
+	sw_index_free(&changes->index);
+	sw_arena_free(&changes->arena);
+	*changes = (struct sw_changes){0};
+}

@@ -1,0 +1,34 @@
+/* Everything that a capture reads from Slurm. It changes nothing there. */
+#ifndef SW_EXEC_SLURM_CLUSTER_STATE_H
+#define SW_EXEC_SLURM_CLUSTER_STATE_H
+
+#include "model/jobs.h"
+#include "slurm-parse/sacct_runs.h"
+#include "slurm-parse/scontrol.h"
+#include "slurm-parse/sinfo.h"
+#include "slurm-parse/sshare_query.h"
+
+enum { SW_SLURM_TIMEOUT_S = 60, SW_SLURM_PAST_S = 86400 };
+
+/* A zeroed census is empty. */
+struct sw_cluster_state {
+	struct sw_scontrol site;
+	struct sw_squeue queue;
+	struct sw_nodes nodes;
+	struct sw_sacct_runs runs;
+	struct sw_tree shares;
+};
+
+/*
+ * Fills *census with the queue, and with the jobs that ended after `since` or that `before` has as
+ * unfinished; that may be NULL. It fails rather than give a part. Free the census in either case.
+ */
+int sw_cluster_state_ask(struct sw_cluster_state *census, double since,
+    const struct sw_jobs *before, double timeout_s, struct sw_error *e);
+
+/* Adds the account tree, if Slurm keeps one. */
+int sw_cluster_state_shares(struct sw_cluster_state *census, double timeout_s, struct sw_error *e);
+
+void sw_cluster_state_free(struct sw_cluster_state *census);
+
+#endif

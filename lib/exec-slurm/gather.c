@@ -1,0 +1,148 @@
+#include "exec-slurm/gather.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "exec-slurm/capture.h"
+#include "exec-slurm/node_fit.h"
+#include "plan/snapshot.h"
+#include "round/levels.h"
+
+/* A job that has ended is listed for so long after the last round, in case sacct was late. */
+enum { OVERLAP_S = 120 };
+
+/* Reads the last round's jobs, if there was one. */
+static int
+recall(struct sw_capture *c, struct sw_jobs *before, struct sw_state *state, struct sw_error *e)
+{
+	const char *latest = sw_state_path(state, "latest");
+	struct sw_settings settings = sw_settings_default;
+	struct sw_snapshot_files files = {0};
+
+	c->since = c->now - SW_SLURM_PAST_S;
+	if (access(latest, F_OK) == -1)
+		return 0;
+	if (sw_snapshot_locate(&files, latest, &state->arena, e) == -1 ||
+	    (files.settings != NULL && sw_settings_read(&settings, files.settings, e) == -1) ||
+	    sw_jobs_read(before, files.jobs, SW_PREDICT, e) == -1)
+		return -1;
+	c->before = before;
+	c->before_now = fmin(settings.now, c->now);
+	c->since = c->before_now - OVERLAP_S;
+	return 0;
+}
+
+/* Whether a job that had done several epochs did its first again: it keeps no checkpoint. */
+static bool
+began_again(const struct sw_events *events)
+{
+	int most = 0;
+
+	for (const struct sw_event *v = events->event; v < events->event + events->count; v++) {
+		if (isnan(v->row.seconds))
+			continue;
+		if (v->row.epoch == 1 && most > 1)
+			return true;
+		most = v->row.epoch > most ? v->row.epoch : most;
+	}
+	return false;
+}
+
+/* Slurm's estimate of the start stands wherever the plan does not decide it. */
+static void
+choose_forecast(
+    struct sw_capture *c, struct sw_captured *row, struct sw_node_fit *room, bool covered)
+{
+	bool mixed = sw_nodes_must_mix(room->nodes, row->source);
+	bool cramped = covered && sw_node_fit_cramps(room, row->source);
+
+	if (cramped)
+		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
+		    "enough GPUs are free, but not with the nodes, CPUs or memory that it needs");
+	if (mixed)
+		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
+		    "the plan leaves it out, but Slurm can start it on GPUs of several types");
+	if (covered && !cramped && !mixed)
+		row->expected_start = NAN;
+	else
+		sw_notes_add(&c->notes, row->job.name, SW_NOTE, "%s",
+		    isnan(row->expected_start)
+			? "Slurm has no estimate of its start yet, and the plan's need not come true"
+			: "the start is Slurm's own estimate");
+}
+
+static void
+apply_mandate(struct sw_capture *c, struct sw_captured *row, struct sw_node_fit *room,
+    const struct sw_exec_config *mandate)
+{
+	const struct sw_slurm_job *job = row->source;
+	bool covered = sw_exec_config_covers(mandate, job);
+
+	if (job->phase == SW_SLURM_ENDED)
+		return;
+	if (!covered && mandate->level != SW_LEVEL_REPORT)
+		sw_notes_add(&c->notes, job->name, SW_NOTE,
+		    "the planner leaves this partition or account to Slurm");
+	if (job->phase == SW_SLURM_PENDING && !row->job.held)
+		choose_forecast(c, row, room, covered);
+	row->job.preemptible &= covered && mandate->level == SW_LEVEL_PREEMPT;
+	if (row->job.preemptible && job->restarts > 0 && began_again(&row->events)) {
+		row->job.preemptible = false;
+		sw_notes_add(&c->notes, job->name, SW_WARNING,
+		    "it began again at epoch 1 after a restart, so it is not preempted again");
+	}
+}
+
+/* The admin's own tree comes before Slurm's. */
+static int
+ask_shares(struct sw_cluster_state *census, struct sw_state *state,
+    const struct sw_exec_config *mandate, struct sw_error *e)
+{
+	const char *own;
+
+	if (sw_snapshot_find(&own, state->dir, "accounts", &state->arena, e) == -1)
+		return -1;
+	return own != NULL || !mandate->fair_share
+	    ? 0
+	    : sw_cluster_state_shares(census, mandate->call_timeout_s, e);
+}
+
+int
+sw_slurm_gather(struct sw_state *state, struct sw_exec_config *mandate, double now, const char *out,
+    struct sw_error *e)
+{
+	static const char *const meaning[] = {
+	    [SW_LEVEL_REPORT] = "Slurm alone decides, and the plan is not applied",
+	    [SW_LEVEL_ADVISORY] = "the plan orders the queue, and no job is preempted",
+	    [SW_LEVEL_PREEMPT] = "the plan orders the queue, and preempts jobs that opt in"};
+	struct sw_cluster_state census = {0};
+	struct sw_jobs before = {0};
+	struct sw_node_fit room = {0};
+	struct sw_capture c = {.census = &census, .now = now};
+	int status = -1;
+
+	if (sw_state_paused(state) != NULL) {
+		mandate->level = SW_LEVEL_REPORT;
+		if (sw_levels_note(state, SW_LEVEL_REPORT, e) == -1)
+			return -1;
+	}
+	if (recall(&c, &before, state, e) == -1 ||
+	    sw_cluster_state_ask(&census, c.since, c.before, mandate->call_timeout_s, e) == -1 ||
+	    ask_shares(&census, state, mandate, e) == -1 || sw_capture_make(&c, e) == -1 ||
+	    sw_node_fit_make(&room, &census.nodes, &census.queue, &census.site, e) == -1)
+		goto out;
+	sw_capture_events(&c, sw_exec_config_events(mandate, state));
+	for (size_t i = 0; i < c.count; i++)
+		apply_mandate(&c, &c.row[i], &room, mandate);
+	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[mandate->level],
+	    meaning[mandate->level]);
+	/* There is no watch.tsv: a job must not be able to make rounds query Slurm without pause.
+	 */
+	status = sw_capture_write(&c, out, e);
+out:
+	sw_node_fit_free(&room);
+	sw_capture_free(&c);
+	sw_jobs_free(&before);
+	sw_cluster_state_free(&census);
+	return status;
+}

@@ -1,0 +1,15 @@
+/* One preemption from end to end. sw-exec-slurm(1) lists its steps. */
+#ifndef SW_EXEC_SLURM_PREEMPT_H
+#define SW_EXEC_SLURM_PREEMPT_H
+
+#include "exec-slurm/victims.h"
+
+/*
+ * Starts the job in the place of others, or leaves them running, or restores them. Adds a `create`
+ * result for it and a `lapse` result for each job that it tried to stop. It looks again, so
+ * pointers into the helm's queue do not outlive it, but `name` must.
+ */
+int sw_preempt(
+    struct sw_job_control *h, struct sw_victims *v, const char *name, struct sw_error *e);
+
+#endif

@@ -1,0 +1,56 @@
+#include "exec-slurm/reservation.h"
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os/files.h"
+#include "slurm-parse/command.h"
+
+#define RECORD "exec/fence"
+#define PREFIX "shockwave-"
+
+static int
+run(const char *const *argv, double timeout_s, struct sw_error *e)
+{
+	struct sw_call call = {.argv = argv, .timeout_s = timeout_s};
+	int status = sw_call_run(&call, e);
+
+	sw_call_free(&call);
+	return status;
+}
+
+int
+sw_reservation_create(
+    struct sw_state *state, const char *nodes, double span_s, double timeout_s, struct sw_error *e)
+{
+	struct sw_arena *arena = &state->arena;
+	const char *name =
+	    sw_arena_printf(arena, PREFIX "%.0f-%ld", (double)time(NULL), (long)getpid());
+	/* A reservation must be somebody's, and root is known to every cluster. */
+	const char *const argv[] = {"scontrol", "create", "reservation",
+	    sw_arena_printf(arena, "ReservationName=%s", name), "Users=root", "Flags=IGNORE_JOBS",
+	    "StartTime=now", sw_arena_printf(arena, "EndTime=now+%.0f", span_s),
+	    sw_arena_printf(arena, "Nodes=%s", nodes), NULL};
+
+	if (sw_files_create(sw_state_path(state, RECORD), 0644, name, strlen(name), e) == -1)
+		return -1;
+	return run(argv, timeout_s, e);
+}
+
+int
+sw_reservation_delete(struct sw_state *state, double timeout_s, struct sw_error *e)
+{
+	const char *path = sw_state_path(state, RECORD), *name = sw_files_line(path, &state->arena);
+
+	if (name != NULL && strncmp(name, PREFIX, strlen(PREFIX)) == 0) {
+		const char *const argv[] = {"scontrol", "delete",
+		    sw_arena_printf(&state->arena, "ReservationName=%s", name), NULL};
+
+		/* That is Slurm's word for one that has ended, or was never made. */
+		if (run(argv, timeout_s, e) == -1 &&
+		    strstr(e->text, "reservation is invalid") == NULL)
+			return sw_fail_in(e, "%s", name);
+	}
+	return sw_files_remove(path, e);
+}

@@ -1,0 +1,177 @@
+#include "exec-slurm/setup.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "exec-slurm/cluster_state.h"
+#include "os/process.h"
+
+/* Enough to write a checkpoint of some gigabytes to a shared filesystem. */
+enum { KILL_WAIT_S = 60 };
+
+/* For advice that no level depends on. */
+#define NO_LEVEL (SW_LEVEL_PREEMPT + 1)
+
+struct audit {
+	const struct sw_exec_config *mandate;
+	const struct sw_scontrol *site;
+	struct sw_notes *advice;
+	int problems;
+};
+
+static void
+advise(struct audit *a, int needed_from, const char *text)
+{
+	bool problem = a->mandate->level >= needed_from;
+
+	a->problems += problem;
+	sw_notes_add(a->advice, NULL, problem ? SW_PROBLEM : SW_WARNING, "%s", text);
+}
+
+static void
+check_accounting(struct audit *a)
+{
+	if (!sw_scontrol_accounts(a->site))
+		advise(a, SW_LEVEL_PREEMPT,
+		    "there is no accounting database, so earlier runs and finished jobs are unknown: "
+		    "set AccountingStorageType=accounting_storage/slurmdbd");
+	else if (!sw_list_has(sw_scontrol_value(a->site, "AccountingStorageTRES"), "gres/gpu"))
+		advise(a, NO_LEVEL,
+		    "GPUs are not accounted, so finished jobs teach nothing: "
+		    "add gres/gpu to AccountingStorageTRES");
+}
+
+static void
+check_priority(struct audit *a)
+{
+	static const char *const factors[] = {
+	    "Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"};
+	struct sw_arena *arena = &a->advice->arena;
+	double weights = 0;
+
+	if (!sw_scontrol_says(a->site, "PriorityType", "multifactor"))
+		advise(a, SW_LEVEL_ADVISORY,
+		    "levels advisory and preempt need SiteFactor: set PriorityType=priority/multifactor");
+	if (sw_scontrol_says(a->site, "PrioritySiteFactorPlugin", "site_factor/") &&
+	    !sw_scontrol_says(a->site, "PrioritySiteFactorPlugin", "none"))
+		advise(a, SW_LEVEL_ADVISORY,
+		    "a plugin would overwrite the planner's SiteFactor: unset PrioritySiteFactorPlugin");
+	for (size_t i = 0; i < SW_COUNT(factors); i++)
+		weights += sw_scontrol_number(
+		    a->site, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
+	if (a->mandate->site_factor < 2 * weights)
+		advise(a, NO_LEVEL,
+		    sw_arena_printf(arena,
+			"the priority weights add up to %.0f, and may outweigh the plan: "
+			"for the plan's order exactly, set site-factor to %.0f",
+			weights, 10 * weights));
+}
+
+static void
+check_requeue(struct audit *a)
+{
+	double kill_wait_s = sw_scontrol_number(a->site, "KillWait");
+
+	if (kill_wait_s < KILL_WAIT_S)
+		advise(a, kill_wait_s < 1 ? SW_LEVEL_PREEMPT : NO_LEVEL,
+		    sw_arena_printf(&a->advice->arena,
+			"a preempted job has only %.0f s to save its work: for level preempt, "
+			"set KillWait=%d or more",
+			kill_wait_s, KILL_WAIT_S));
+	if (!sw_list_has("1,Yes,yes", sw_scontrol_value(a->site, "JobRequeue")))
+		advise(a, NO_LEVEL,
+		    "only jobs submitted with --requeue can be preempted: set JobRequeue=1");
+	if (!sw_list_has("1,Yes,yes", sw_scontrol_value(a->site, "JobFileAppend")))
+		advise(a, NO_LEVEL,
+		    "a preempted job's output is emptied when it starts again, unless it has "
+		    "--open-mode=append: for level preempt, set JobFileAppend=1");
+}
+
+static int
+check_rights(struct audit *a, struct sw_error *e)
+{
+	bool privileged;
+
+	if (sw_scontrol_operator(a->site, &privileged, a->mandate->call_timeout_s, e) == -1)
+		return -1;
+
+	const struct passwd *me = getpwuid(geteuid());
+
+	if (!privileged)
+		advise(a, SW_LEVEL_ADVISORY,
+		    sw_arena_printf(&a->advice->arena,
+			"levels advisory and preempt need an Operator's rights: "
+			"sacctmgr modify user %s set AdminLevel=Operator",
+			me != NULL ? me->pw_name : "USER"));
+	return 0;
+}
+
+static bool
+is_known(struct sw_cluster_state *census, const char *name, bool account)
+{
+	if (account)
+		return census->shares.count == 0 ||
+		    sw_tree_find(&census->shares, name, NULL, NULL) != SW_NONE;
+	return sw_nodes_partition(&census->nodes, name) != NULL;
+}
+
+static void
+check_scope(struct audit *a, struct sw_cluster_state *census, const char *names, bool account)
+{
+	struct sw_arena *arena = &a->advice->arena;
+	char *rest;
+
+	if (!sw_exec_config_limits(names))
+		return;
+	for (char *name = strtok_r(sw_arena_text(arena, names), ",", &rest); name != NULL;
+	     name = strtok_r(NULL, ",", &rest))
+		if (!is_known(census, name, account))
+			advise(a, SW_LEVEL_REPORT,
+			    sw_arena_printf(arena, "Slurm has no %s named '%.80s'",
+				account ? "account" : "partition with GPUs", name));
+}
+
+/* Cron gives a command almost no environment. */
+static void
+check_cron(struct audit *a)
+{
+	struct sw_arena *arena = &a->advice->arena;
+	const char *squeue = sw_process_find("squeue", arena), *conf = getenv("SLURM_CONF");
+
+	if (squeue != NULL && access("/usr/bin/squeue", X_OK) == -1)
+		advise(a, NO_LEVEL,
+		    sw_arena_printf(arena,
+			"cron will not find Slurm: put PATH=%.*s:/usr/bin:/bin in the crontab",
+			(int)(strlen(squeue) - strlen("/squeue")), squeue));
+	if (conf != NULL)
+		advise(a, NO_LEVEL,
+		    sw_arena_printf(arena, "cron needs SLURM_CONF=%s in the crontab", conf));
+}
+
+int
+sw_setup_check(const struct sw_exec_config *mandate, struct sw_notes *advice, struct sw_error *e)
+{
+	struct sw_cluster_state census;
+	struct audit a = {.mandate = mandate, .site = &census.site, .advice = advice};
+	int status =
+	    sw_cluster_state_ask(&census, (double)time(NULL), NULL, mandate->call_timeout_s, e);
+
+	if (status == 0 && mandate->fair_share)
+		status = sw_cluster_state_shares(&census, mandate->call_timeout_s, e);
+	if (status == 0 && (status = check_rights(&a, e)) == 0) {
+		check_accounting(&a);
+		check_priority(&a);
+		check_requeue(&a);
+		check_scope(&a, &census, mandate->partitions, false);
+		check_scope(&a, &census, mandate->accounts, true);
+		check_cron(&a);
+	}
+	sw_cluster_state_free(&census);
+	if (a.problems > 0)
+		return sw_fail(
+		    e, "the cluster is not ready for level %s", sw_level_words[mandate->level]);
+	return status;
+}

@@ -1,0 +1,41 @@
+/* Which running jobs must make way for a waiting one, judged from the state at this moment. */
+#ifndef SW_EXEC_SLURM_VICTIMS_H
+#define SW_EXEC_SLURM_VICTIMS_H
+
+#include "exec-slurm/advise.h"
+#include "exec-slurm/node_fit.h"
+#include "slurm-parse/scontrol.h"
+
+/* Set the first members and zero the rest. */
+struct sw_victims {
+	const struct sw_job_control *helm;
+	const struct sw_scontrol *site;
+	const struct sw_intent *order; /* the most deserving first */
+	size_t planned;
+	double min_lease_s;
+
+	struct sw_nodes nodes;
+	struct sw_node_fit room;
+	const struct sw_slurm_job **job; /* in the helm's queue: the last choice */
+	size_t count;
+};
+
+/* Reads the nodes. Call it after each look of the helm's. */
+int sw_victims_survey(struct sw_victims *v, struct sw_error *e);
+
+/*
+ * Chooses a set of jobs that may be stopped, on whose resources the job could start, and of which
+ * none can be spared. It is empty if the job fits as it is. Returns false if there is no such set.
+ * `excluded` is as for sw_node_fit_fits.
+ */
+bool sw_victims_choose(
+    struct sw_victims *v, const struct sw_slurm_job *gainer, const char *excluded);
+
+/* A victim or a waiting job that Slurm would offer the victims' GPUs to before the gainer, or NULL.
+ */
+const struct sw_slurm_job *sw_victims_rival(
+    const struct sw_victims *v, const struct sw_slurm_job *gainer);
+
+void sw_victims_free(struct sw_victims *v);
+
+#endif

@@ -1,0 +1,38 @@
+/* The fair-share factor of each association, as Slurm works it out. See sw-share(1). */
+#ifndef SW_FAIRSHARE_ALGORITHM_H
+#define SW_FAIRSHARE_ALGORITHM_H
+
+#include "fairshare/tree.h"
+#include "slurm-parse/config.h"
+
+enum sw_algorithm { SW_FAIR_TREE, SW_CLASSIC, SW_OBLIVIOUS, SW_AGAVE };
+
+struct sw_share_rule {
+	int algorithm; /* enum sw_algorithm */
+	double dampening;
+	double half_life_s; /* 0 is no decay */
+};
+
+struct sw_share_rule sw_share_rule_of(const struct sw_slurm_config *config);
+
+/* The rate of decay: after t seconds, exp(-rate x t) of the usage is left. */
+double sw_share_decay(const struct sw_share_rule *rule);
+
+/* Sets every association's norm_shares, norm_usage, effective_usage, level_fs, rank, fairshare. */
+void sw_fairshare(struct sw_tree *tree, const struct sw_share_rule *rule);
+
+/*
+ * Moves usage on by so many seconds, in which this user runs nothing and the others keep their
+ * usage level. With NULL nobody runs anything.
+ */
+void sw_share_idle(
+    struct sw_tree *tree, const struct sw_share_rule *rule, const char *user, double seconds);
+
+/*
+ * The whole seconds of such idling after which a user's association has this factor, or NAN for
+ * never. It leaves usage as it was, but the factors must be worked out again.
+ */
+double sw_share_recovery_s(
+    struct sw_tree *tree, const struct sw_share_rule *rule, size_t assoc, double target);
+
+#endif

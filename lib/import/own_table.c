@@ -1,0 +1,168 @@
+#include "import/own_table.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/columns.h"
+#include "model/job_result.h"
+#include "model/leases.h"
+#include "table/dialect_normalize.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+/* Where parsed values go, to be dropped: what we keep is the cells that the reader mends. */
+struct scratch {
+	union {
+		double real;
+		const char *text;
+	} value;
+	struct sw_pairs pairs;
+};
+
+/* The columns whose type we know, whichever table this is. */
+struct known {
+	struct sw_field *field; /* ends with an empty one */
+	size_t count, room;
+	struct sw_index names;
+};
+
+/* A name may have different ranges or words in two tables, so those are left to the tools. */
+static void
+learn(struct known *known, const struct sw_field *fields)
+{
+	for (; fields->name != NULL; fields++) {
+		double most = fields->type == SW_INT ? SW_MAX_INT : DBL_MAX;
+		struct sw_field f = {fields->name, fields->type == SW_WORD ? SW_NAME : fields->type,
+		    fields->type == SW_PAIRS ? offsetof(struct scratch, pairs) : 0, -most, most};
+
+		if (sw_index_add(&known->names, f.name, known->count) != known->count)
+			continue;
+		known->field = sw_grow(known->field, &known->room, known->count + 2, sizeof f);
+		known->field[known->count++] = f;
+		known->field[known->count] = (struct sw_field){0};
+	}
+}
+
+static void
+learn_all(struct known *known)
+{
+	static const struct sw_field others[] = {{"regimes", SW_PAIRS}, {"node", SW_NAME},
+	    {"key", SW_NAME}, {"value", SW_TEXT}, {"parent", SW_NAME}, {"usage", SW_REAL}, {0}};
+
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+		learn(known, c->fields);
+	learn(known, sw_epoch_fields);
+	learn(known, sw_lease_fields);
+	learn(known, sw_job_result_fields);
+	learn(known, others);
+}
+
+/* Collects the rows' cells, each ended by a NUL, so that bad input writes nothing. */
+static int
+read_cells(struct sw_reader *r, char **text, struct sw_error *e)
+{
+	struct scratch scratch = {0};
+	size_t size = 0, room = 0;
+	int got;
+
+	while ((got = sw_reader_next(r, &scratch, NULL, e)) == 1) {
+		size_t length = sw_reader_row_size(r);
+
+		if (size + length > SW_MAX_UNPACKED) {
+			got =
+			    sw_reader_fail(r, e, "the table is over %d GiB", SW_MAX_UNPACKED >> 30);
+			break;
+		}
+		*text = sw_grow(*text, &room, size + length, 1);
+		memcpy(*text + size, r->cell[0], length);
+		size += length;
+	}
+	sw_pairs_free(&scratch.pairs);
+	return got;
+}
+
+/*
+ * Any other column of ours, such as a metric's, loses its decimal commas if it holds nothing but
+ * numbers.
+ */
+static void
+mend_other_columns(const struct sw_reader *r, const struct known *known, char *text)
+{
+	struct column {
+		bool is_text, certain;
+	} *column = sw_alloc(r->columns, sizeof *column);
+	struct sw_normalized m = {0};
+
+	for (size_t c = 0; c < r->columns; c++)
+		column[c].is_text = strncmp(r->header[c], "x_", 2) == 0 ||
+		    sw_index_find(&known->names, r->header[c]) != SW_NONE ||
+		    sw_normalize_is_list(&(struct sw_field){r->header[c], SW_NAME});
+	for (int pass = 0; pass < 2; pass++) {
+		char *cell = text;
+
+		for (size_t i = 0; i < r->rows * r->columns; i++, cell += strlen(cell) + 1) {
+			struct column *c = &column[i % r->columns];
+
+			if (c->is_text || cell[0] == '\0')
+				continue;
+			sw_normalize(&m, &(struct sw_field){.type = SW_REAL}, cell);
+			c->is_text = !m.is_number || m.mark == '.';
+			c->certain |= m.mark == ',' && !sw_marks_is_doubtful(m.text);
+			if (pass == 1 && m.mark == ',' && c->certain)
+				*strchr(cell, ',') = '.';
+		}
+	}
+	free(m.text);
+	free(column);
+}
+
+static int
+write_cells(const struct sw_reader *r, const char *text, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	for (size_t c = 0; c < r->columns; c++)
+		sw_put_text(&w, r->header[c]);
+	sw_put_end(&w);
+	for (size_t row = 0; row < r->rows; row++) {
+		for (size_t c = 0; c < r->columns; c++, text += strlen(text) + 1)
+			sw_put_text(&w, text);
+		sw_put_end(&w);
+	}
+	return sw_writer_close(&w, e);
+}
+
+int
+sw_import_table(struct sw_import *im, struct sw_error *e)
+{
+	struct known known = {0};
+	struct sw_reader r;
+	char *text = sw_alloc(1, 1);
+
+	learn_all(&known);
+
+	int status = sw_reader_detect(&r, im->opt.path, &known.names, false, e);
+	size_t n = 0;
+
+	/* Which of the others is misspelt depends on the table, so only those it has are bound. */
+	for (size_t i = 0; i < known.count; i++)
+		if (sw_reader_column(&r, known.field[i].name) != SW_NONE)
+			known.field[n++] = known.field[i];
+	known.field[n] = (struct sw_field){0};
+	if (status == 0) {
+		sw_reader_bind(&r, known.field);
+		status = read_cells(&r, &text, e);
+	}
+	if (status == 0) {
+		mend_other_columns(&r, &known, text);
+		status = write_cells(&r, text, e);
+	}
+	sw_reader_close(&r);
+	sw_index_free(&known.names);
+	free(known.field);
+	free(text);
+	return status;
+}

@@ -1,0 +1,42 @@
+#include "os/tmpdir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int
+sw_tmpdir_open(struct sw_tmpdir *scratch, struct sw_error *e)
+{
+	const char *parent = getenv("TMPDIR");
+
+	if (parent == NULL || parent[0] == '\0')
+		parent = "/tmp";
+	if (scratch->folder == NULL &&
+	    (scratch->folder = mkdtemp(
+		 sw_arena_printf(&scratch->arena, "%s/shockwave.XXXXXX", parent))) == NULL)
+		return sw_fail(e, "%s: cannot make a folder there: %s", parent, strerror(errno));
+	return 0;
+}
+
+const char *
+sw_tmpdir_path(struct sw_tmpdir *scratch, const char *name)
+{
+	return sw_arena_printf(&scratch->arena, "%s/%s", scratch->folder, name);
+}
+
+void
+sw_tmpdir_remove(struct sw_tmpdir *scratch)
+{
+	DIR *folder = scratch->folder == NULL ? NULL : opendir(scratch->folder);
+
+	if (folder != NULL) {
+		for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+			unlinkat(dirfd(folder), entry->d_name, 0);
+		closedir(folder);
+		rmdir(scratch->folder);
+	}
+	sw_arena_free(&scratch->arena);
+	scratch->folder = NULL;
+}

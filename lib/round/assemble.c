@@ -1,0 +1,199 @@
+#include "round/assemble.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "estimate/load.h"
+#include "os/files.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+int
+sw_assemble_read(struct sw_snapshot *snapshot, const struct sw_record *record,
+    struct sw_state *state, struct sw_error *e)
+{
+	struct sw_snapshot_files files = {0};
+
+	*snapshot = (struct sw_snapshot){0};
+	if (sw_snapshot_locate(&files, record->folder, &state->arena, e) == -1)
+		return -1;
+	return sw_snapshot_read(snapshot, &files, &sw_settings_default, e);
+}
+
+static bool
+was_archived(const struct sw_job_history *roster, const char *job)
+{
+	const struct sw_history_entry *row = sw_job_history_find(roster, job);
+
+	return row != NULL && row->archived;
+}
+
+static void
+put_row(struct sw_writer *w, char *const *cell, size_t columns)
+{
+	for (size_t c = 0; c < columns; c++)
+		sw_put_text(w, cell[c]);
+	sw_put_end(w);
+}
+
+/* Rewrites a table without the jobs that the new roster has as archived. */
+static int
+sift(const struct sw_assembly *a, const char *path, struct sw_error *e)
+{
+	struct sw_writer w = {0};
+	struct sw_reader r;
+	int got = sw_reader_open(&r, path, "job", e) == -1 ? -1 : sw_writer_open(&w, path, e);
+
+	if (got == 0) {
+		size_t job = sw_reader_column(&r, "job");
+
+		put_row(&w, r.header, r.columns);
+		while ((got = sw_reader_next(&r, NULL, NULL, e)) == 1)
+			if (!was_archived(a->roster, r.cell[job]))
+				put_row(&w, r.cell, r.columns);
+	}
+	if (got == 0)
+		got = sw_writer_close(&w, e);
+	sw_writer_abandon(&w);
+	sw_reader_close(&r);
+	return got;
+}
+
+/* An executor may repeat a finished job. If the name is alive again, it is another job. */
+static int
+drop_archived(
+    const struct sw_assembly *a, const struct sw_snapshot_files *files, struct sw_error *e)
+{
+	const char *table[] = {files->jobs, files->leases, files->epochs};
+	struct sw_jobs jobs;
+	int status = sw_jobs_read(&jobs, files->jobs, SW_PREDICT, e);
+
+	for (size_t i = 0; status == 0 && i < jobs.count; i++)
+		if (was_archived(a->old, jobs.job[i].name) &&
+		    sw_job_ended(&jobs.job[i], SW_MAX_SECONDS))
+			sw_job_history_add(a->roster, a->old, jobs.job[i].name);
+	for (size_t i = 0; status == 0 && a->roster->count > 0 && i < SW_COUNT(table); i++)
+		if (table[i] != NULL)
+			status = sift(a, table[i], e);
+	sw_jobs_free(&jobs);
+	return status;
+}
+
+/* Copies a table into the record, unless that has it or there is none. */
+static int
+bring(const struct sw_assembly *a, const char *name, const char *folder, const char *source,
+    struct sw_error *e)
+{
+	struct sw_arena *arena = &a->state->arena;
+	const char *present, *from = NULL;
+	size_t size;
+
+	if (sw_snapshot_find(&present, a->record->folder, name, arena, e) == -1 ||
+	    (folder != NULL && sw_snapshot_find(&from, folder, source, arena, e) == -1))
+		return -1;
+	if (present != NULL || from == NULL)
+		return 0;
+
+	const char *to = sw_arena_printf(
+	    arena, "%s/%s%s", a->record->folder, name, strchr(strrchr(from, '/'), '.'));
+	int fd = open(from, O_RDONLY | O_CLOEXEC);
+	char *data = fd != -1 ? sw_files_read(fd, 0, SIZE_MAX, &size) : NULL;
+	int status =
+	    data != NULL ? sw_files_create(to, 0644, data, size, e) : sw_files_fail(from, e);
+
+	if (fd != -1)
+		close(fd);
+	free(data);
+	return status;
+}
+
+/* Only a round that acted leaves a next plan and a next usage. */
+static int
+bring_tables(const struct sw_assembly *a, struct sw_error *e)
+{
+	const char *latest = a->latest->folder;
+	const struct {
+		const char *name, *folder, *source;
+	} table[] = {{"accounts", a->state->dir, "accounts"}, {"usage", latest, "next-usage"},
+	    {"usage", latest, "usage"}, {"plan", latest, "next-plan"}, {"plan", latest, "plan"}};
+
+	for (size_t i = 0; i < SW_COUNT(table); i++)
+		if (bring(a, table[i].name, table[i].folder, table[i].source, e) == -1)
+			return -1;
+	return 0;
+}
+
+static int
+retire_finished(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_error *e)
+{
+	struct sw_snapshot before;
+
+	if (a->latest->finished == 0)
+		return 0;
+
+	int status = sw_assemble_read(&before, a->latest, a->state, e);
+
+	for (size_t i = 0; status == 0 && i < before.jobs.count; i++)
+		if (sw_job_ended(&before.jobs.job[i], before.settings.now)) {
+			sw_priors_learn(&s->priors, &before.jobs.job[i]);
+			sw_load_archive(&s->jobs, &before.jobs.job[i]);
+		}
+	sw_snapshot_free(&before);
+	return status;
+}
+
+/* The first to give a setting wins: the executor, then the command line, then the admin's file. */
+static int
+settle_settings(const struct sw_assembly *a, struct sw_settings *settings, struct sw_error *e)
+{
+	const char *forced = sw_record_path(a->record, a->state, "forced.tsv");
+	const char *admins = sw_state_path(a->state, "settings.tsv");
+	uint64_t given = settings->given;
+
+	settings->given = 0;
+	if (sw_files_exist(forced) && sw_settings_read(settings, forced, e) == -1)
+		return -1;
+	settings->given |= given;
+	if (sw_files_exist(admins) && sw_settings_read(settings, admins, e) == -1)
+		return -1;
+	settings->now = a->record->time;
+	return 0;
+}
+
+static int
+summarise(const struct sw_assembly *a, const struct sw_snapshot_files *gathered,
+    const struct sw_settings *settings, struct sw_error *e)
+{
+	struct sw_snapshot_files files = {.jobs = gathered->jobs};
+	struct sw_state *state = a->state;
+	struct sw_snapshot s;
+
+	if (a->latest->folder != NULL) {
+		files.priors = sw_record_path(a->latest, state, "priors.tsv");
+		files.load = sw_record_path(a->latest, state, "load.tsv");
+	}
+
+	bool failed = sw_snapshot_read(&s, &files, settings, e) == -1 ||
+	    retire_finished(a, &s, e) == -1 ||
+	    sw_priors_write(&s.priors, sw_record_path(a->record, state, "priors.tsv"), e) == -1 ||
+	    sw_load_write(
+		&s.jobs, settings->now, sw_record_path(a->record, state, "load.tsv"), e) == -1;
+
+	sw_snapshot_free(&s);
+	return failed ? -1 : 0;
+}
+
+int
+sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct sw_error *e)
+{
+	struct sw_snapshot_files files = {0};
+	struct sw_settings settings = *given;
+
+	if (sw_snapshot_locate(&files, a->record->folder, &a->state->arena, e) == -1 ||
+	    settle_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
+	    bring_tables(a, e) == -1 || summarise(a, &files, &settings, e) == -1)
+		return -1;
+	return sw_settings_write(&settings, sw_record_path(a->record, a->state, "settings.tsv"), e);
+}

@@ -1,0 +1,146 @@
+#include "round/init.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/files.h"
+#include "os/process.h"
+#include "round/state.h"
+#include "table/keyvalue.h"
+#include "table/writer.h"
+
+/* Early rounds come at any moment, and must not preempt a job that has hardly begun. */
+enum { MIN_LEASE_ROUNDS = 2 };
+
+static int
+write_settings(const char *path, const struct sw_settings *given, struct sw_error *e)
+{
+	struct sw_settings settings = *given;
+	struct sw_writer w;
+
+	if (!sw_settings_given(given, "min-lease"))
+		settings.min_lease_s = MIN_LEASE_ROUNDS * settings.round_s;
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+	sw_writef(&w, "key\tvalue\n");
+	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++) {
+		const char *key = s->field.name;
+
+		if (strcmp(key, "round") == 0 || strcmp(key, "min-lease") == 0 ||
+		    (sw_settings_given(given, key) && strcmp(key, "now") != 0)) {
+			sw_put_text(&w, key);
+			sw_put_field(&w, &s->field, &settings);
+			sw_put_end(&w);
+		}
+	}
+	return sw_writer_close(&w, e);
+}
+
+static int
+call_executor(struct sw_state *state, const char *const *argument, struct sw_error *e)
+{
+	size_t count = 0;
+
+	while (argument[count] != NULL)
+		count++;
+
+	const char **argv = sw_arena_alloc(&state->arena, (count + 4) * sizeof *argv);
+
+	argv[0] = sw_state_executor(state);
+	argv[1] = "init";
+	argv[2] = state->dir;
+	memcpy(argv + 3, argument, count * sizeof *argv);
+	return sw_process_run(argv, state->config.timeout_s, NULL, e);
+}
+
+static int
+furnish(const char *dir, const char *executor, const char *const *argument,
+    const struct sw_settings *given, struct sw_error *e)
+{
+	struct sw_config config = sw_config_default;
+	struct sw_state state = {.lock = -1};
+	struct sw_arena arena = {0};
+
+	config.executor = executor;
+
+	bool failed = sw_files_folder(dir, 0755, e) == -1 ||
+	    sw_keyvalue_write(
+		sw_config_fields, sw_files_path(&arena, dir, "config.tsv"), &config, e) == -1 ||
+	    sw_state_open(&state, dir, e) == -1 || sw_state_trust(&state, e) == -1 ||
+	    write_settings(sw_state_path(&state, "settings.tsv"), given, e) == -1 ||
+	    sw_files_folder(sw_state_path(&state, "history"), 0755, e) == -1 ||
+	    sw_files_folder(sw_state_path(&state, "exec"), 0755, e) == -1 ||
+	    call_executor(&state, argument, e) == -1;
+
+	sw_state_close(&state);
+	sw_arena_free(&arena);
+	return failed ? -1 : 0;
+}
+
+int
+sw_init(const char *dir, const char *executor, const char *const *argument,
+    const struct sw_settings *given, struct sw_error *e)
+{
+	struct sw_arena arena = {0};
+	struct sw_dir_entries all = {0};
+	struct sw_error ignored;
+
+	if (strpbrk(dir, "\t\n\r\\") != NULL)
+		return sw_fail(
+		    e, "%s: a crontab cannot hold a tab, line end or backslash in a name", dir);
+	umask(022);
+
+	bool made = mkdir(dir, 0755) == 0;
+	int status =
+	    made || errno == EEXIST ? sw_files_list(&all, dir, &arena, e) : sw_files_fail(dir, e);
+
+	if (status == 0 && all.count > 0) {
+		status = sw_fail(e, "%s: the folder is not empty", dir);
+	} else if (status == 0 && (status = furnish(dir, executor, argument, given, e)) == -1) {
+		sw_files_list(&all, dir, &arena, &ignored);
+		for (size_t i = 0; i < all.count; i++)
+			sw_files_remove(sw_files_path(&arena, dir, all.name[i]), &ignored);
+		if (made)
+			rmdir(dir);
+	}
+	sw_arena_free(&arena);
+	return status;
+}
+
+/* Quotes for the shell. Cron turns a bare % into a line end, and takes the backslash off \%. */
+static void
+write_word(struct sw_writer *w, const char *word)
+{
+	static const char plain[] =
+	    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+";
+	bool quoted = word[strspn(word, plain)] != '\0';
+
+	sw_writef(w, quoted ? " '" : " ");
+	for (; *word != '\0'; word++)
+		if (*word == '\'' || *word == '%')
+			sw_writef(w, "'\\%c'", *word);
+		else
+			sw_write(w, word, 1);
+	if (quoted)
+		sw_writef(w, "'");
+}
+
+int
+sw_init_crontab(const char *dir, struct sw_error *e)
+{
+	struct sw_state state;
+	struct sw_writer w;
+	int status = sw_state_open(&state, dir, e) == -1 ? -1 : sw_writer_open(&w, NULL, e);
+
+	if (status == 0) {
+		sw_writef(&w, "* * * * *");
+		write_word(&w, sw_process_sibling("sw-round", &state.arena));
+		sw_writef(&w, " --act --watch 60");
+		write_word(&w, state.dir);
+		sw_put_end(&w);
+		status = sw_writer_close(&w, e);
+	}
+	sw_state_close(&state);
+	return status;
+}

@@ -1,0 +1,53 @@
+#include "round/levels.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "table/reader.h"
+#include "table/writer.h"
+
+#define FILE_NAME "levels.tsv"
+
+static const struct sw_field fields[] = {
+    {SW_FIELD("time", SW_TIME, struct sw_period, time), 0, SW_MAX_SECONDS},
+    {SW_FIELD("level", SW_WORD, struct sw_period, level), .words = sw_level_words},
+    {0},
+};
+
+int
+sw_levels_read(
+    struct sw_state *state, struct sw_period **periods, size_t *count, struct sw_error *e)
+{
+	static const struct sw_table table = {
+	    .fields = fields, .required = "time level", .size = sizeof(struct sw_period)};
+	const char *path = sw_state_path(state, FILE_NAME);
+	void *records = NULL;
+	int status = 0;
+
+	*count = 0;
+	if (access(path, F_OK) == 0 || errno != ENOENT)
+		status = sw_table_read(&table, path, &records, count, &state->arena, e);
+	*periods = records;
+	return status;
+}
+
+int
+sw_levels_note(struct sw_state *state, int level, struct sw_error *e)
+{
+	struct sw_period *period;
+	size_t count;
+	int status = sw_levels_read(state, &period, &count, e);
+
+	if (status == 0 && (count == 0 || period[count - 1].level != level)) {
+		size_t room = count;
+
+		period = sw_grow(period, &room, count + 1, sizeof *period);
+		period[count++] = (struct sw_period){(double)time(NULL), level};
+		status = sw_table_write(
+		    fields, sw_state_path(state, FILE_NAME), period, count, sizeof *period, e);
+	}
+	free(period);
+	return status;
+}

@@ -1,0 +1,19 @@
+/* When each level came into force: levels.tsv of a state folder. */
+#ifndef SW_ROUND_LEVELS_H
+#define SW_ROUND_LEVELS_H
+
+#include "exec-slurm/exec_config.h"
+
+struct sw_period {
+	double time;
+	int level; /* enum sw_level */
+};
+
+/* Sets *periods to a new array, oldest first. No file is no periods. Free it in any case. */
+int sw_levels_read(
+    struct sw_state *state, struct sw_period **periods, size_t *count, struct sw_error *e);
+
+/* Begins a period now, unless the last one has this level. */
+int sw_levels_note(struct sw_state *state, int level, struct sw_error *e);
+
+#endif

@@ -1,0 +1,79 @@
+#include "round/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "os/files.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+static const char *const kinds[] = {"note", "warning", "problem", NULL};
+
+static const struct sw_field fields[] = {
+    {SW_FIELD("job", SW_NAME, struct sw_note, job)},
+    {SW_FIELD("kind", SW_WORD, struct sw_note, kind), .words = kinds},
+    {SW_FIELD("text", SW_TEXT, struct sw_note, text)},
+    {0},
+};
+
+void
+sw_notes_add(
+    struct sw_notes *notes, const char *job, enum sw_note_kind kind, const char *format, ...)
+{
+	struct sw_error raw, clean;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw.text, sizeof raw.text, format, args);
+	va_end(args);
+	sw_error_set(&clean, "%s", raw.text);
+	notes->note = sw_grow(notes->note, &notes->room, notes->count + 1, sizeof *notes->note);
+	notes->note[notes->count++] =
+	    (struct sw_note){job != NULL ? sw_arena_text(&notes->arena, job) : NULL, kind,
+		sw_arena_text(&notes->arena, clean.text)};
+}
+
+const char *
+sw_notes_line(struct sw_notes *notes, size_t i)
+{
+	const struct sw_note *note = &notes->note[i];
+
+	return note->job == NULL ? note->text
+				 : sw_arena_printf(&notes->arena, "%s: %s", note->job, note->text);
+}
+
+int
+sw_notes_read(struct sw_notes *notes, const char *folder, struct sw_error *e)
+{
+	static const struct sw_table table = {
+	    .fields = fields, .required = "job? kind text", .size = sizeof(struct sw_note)};
+	void *records;
+
+	*notes = (struct sw_notes){0};
+
+	const char *path = sw_files_path(&notes->arena, folder, "notes.tsv");
+
+	if (!sw_files_exist(path))
+		return 0;
+
+	int status = sw_table_read(&table, path, &records, &notes->count, &notes->arena, e);
+
+	notes->note = records;
+	notes->room = notes->count;
+	return status;
+}
+
+int
+sw_notes_write(const struct sw_notes *notes, const char *path, struct sw_error *e)
+{
+	return sw_table_write(fields, path, notes->note, notes->count, sizeof *notes->note, e);
+}
+
+void
+sw_notes_free(struct sw_notes *notes)
+{
+	free(notes->note);
+	sw_arena_free(&notes->arena);
+	*notes = (struct sw_notes){0};
+}

@@ -1,0 +1,275 @@
+#include "round/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "os/files.h"
+#include "table/keyvalue.h"
+
+static const char *const modes[] = {"print", "act", "paused", NULL};
+
+#define KEY(name, type, member) SW_FIELD(name, type, struct sw_record, member)
+
+static const struct sw_field fields[] = {
+    {KEY("record", SW_REAL, number), 1, 1e15},
+    {KEY("time", SW_TIME, time), 0, SW_MAX_SECONDS},
+    {KEY("round_s", SW_SECONDS, round_s), 0, SW_MAX_SECONDS},
+    {KEY("mode", SW_WORD, mode), .words = modes},
+    {KEY("reactive", SW_BOOL, reactive)},
+    {KEY("finished", SW_INT, finished), 0, SW_MAX_INT},
+    {KEY("archive_offset", SW_REAL, archive_offset), 0, 1e15},
+    {0},
+};
+
+/* Relative to the state folder. The zeros make the shell's order the order in time. */
+static const char *
+name_of(struct sw_state *state, double number)
+{
+	return sw_arena_printf(&state->arena, "history/%010.0f", number);
+}
+
+const char *
+sw_record_path(const struct sw_record *record, struct sw_state *state, const char *name)
+{
+	return sw_files_path(&state->arena, record->folder, name);
+}
+
+static int
+read_record(struct sw_record *record, struct sw_state *state, const char *name, struct sw_error *e)
+{
+	*record = (struct sw_record){.folder = sw_state_path(state, name)};
+	return sw_keyvalue_read(
+	    fields, sw_record_path(record, state, "round.tsv"), record, NULL, e);
+}
+
+static bool
+is_record(const char *name, double *number)
+{
+	return strspn(name, "0123456789") == strlen(name) && strlen(name) >= 10 &&
+	    sw_number_parse(name, number);
+}
+
+static int
+find_highest(double *highest, struct sw_state *state, struct sw_error *e)
+{
+	struct sw_dir_entries all;
+	double number;
+
+	if (sw_files_list(&all, sw_state_path(state, "history"), &state->arena, e) == -1)
+		return -1;
+	for (size_t i = 0; i < all.count; i++)
+		if (is_record(all.name[i], &number) && number > *highest)
+			*highest = number;
+	return 0;
+}
+
+/* The link is a short cut. It lags if a round was killed just after its commit. */
+int
+sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
+{
+	char link[64] = "";
+	const char *slash = readlink(sw_state_path(state, "latest"), link, sizeof link - 1) > 0
+	    ? strchr(link, '/')
+	    : NULL;
+	double number = 0;
+
+	*record = (struct sw_record){0};
+	if (slash == NULL || !is_record(slash + 1, &number) ||
+	    !sw_files_exist(sw_state_path(state, name_of(state, number)))) {
+		number = 0;
+		if (find_highest(&number, state, e) == -1)
+			return -1;
+	}
+	while (sw_files_exist(sw_state_path(state, name_of(state, number + 1))))
+		number++;
+	return number == 0 ? 0 : read_record(record, state, name_of(state, number), e);
+}
+
+static int
+point_at(struct sw_state *state, double number, struct sw_error *e)
+{
+	const char *fresh = sw_state_path(state, "latest.tmp"),
+		   *latest = sw_state_path(state, "latest");
+	char link[64] = "";
+
+	if (readlink(latest, link, sizeof link - 1) > 0 &&
+	    strcmp(link, name_of(state, number)) == 0)
+		return 0;
+	unlink(fresh);
+	if (symlink(name_of(state, number), fresh) == -1)
+		return sw_files_fail(fresh, e);
+	return sw_files_move(fresh, latest, e);
+}
+
+/* round.tsv is written just before the archive is touched, and says how far to cut it back. */
+static int
+roll_back(struct sw_state *state, struct sw_error *e)
+{
+	const char *archive = sw_state_path(state, "archive.tsv");
+	struct sw_record undone;
+	struct stat status;
+
+	if (!sw_files_exist(sw_state_path(state, "work/round.tsv")))
+		return 0;
+	if (read_record(&undone, state, "work", e) == -1)
+		return -1;
+	if (stat(archive, &status) == 0 && (double)status.st_size > undone.archive_offset &&
+	    truncate(archive, (off_t)undone.archive_offset) == -1)
+		return sw_files_fail(archive, e);
+	return 0;
+}
+
+static int
+prune(struct sw_state *state, double newest, struct sw_error *e)
+{
+	const char *history = sw_state_path(state, "history"),
+		   *trash = sw_state_path(state, "trash");
+	struct sw_dir_entries all;
+	double number;
+
+	if (sw_files_remove(trash, e) == -1 || sw_files_list(&all, history, &state->arena, e) == -1)
+		return -1;
+	for (size_t i = 0; i < all.count; i++) {
+		if (!is_record(all.name[i], &number) || number > newest - state->config.records)
+			continue;
+
+		const char *folder = sw_files_path(&state->arena, history, all.name[i]);
+
+		/* The rename keeps half a record out of the history. */
+		if (!sw_files_exist(sw_files_path(&state->arena, folder, "keep")) &&
+		    (sw_files_move(folder, trash, e) == -1 || sw_files_remove(trash, e) == -1))
+			return -1;
+	}
+	return 0;
+}
+
+/* Pruning comes first, so that a lower limit can free a disk that the history has filled. */
+int
+sw_record_begin(
+    struct sw_record *record, struct sw_record *latest, struct sw_state *state, struct sw_error *e)
+{
+	if (sw_record_latest(latest, state, e) == -1 || roll_back(state, e) == -1 ||
+	    (latest->folder != NULL && point_at(state, latest->number, e) == -1))
+		return -1;
+	*record = (struct sw_record){
+	    .folder = sw_state_path(state, "work"), .number = latest->number + 1};
+	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1)
+		return -1;
+	return sw_files_folder(record->folder, 0755, e);
+}
+
+static char *
+read_whole(const char *path, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd == -1)
+		return NULL;
+
+	char *data = sw_files_read(fd, 0, SIZE_MAX, size);
+
+	close(fd);
+	return data;
+}
+
+/* The header goes only into an empty archive, so that the admin may move a full one away. */
+static int
+append_archive(const struct sw_record *record, struct sw_state *state, struct sw_error *e)
+{
+	const char *from = sw_record_path(record, state, "finished.tsv");
+	const char *to = sw_state_path(state, "archive.tsv");
+	size_t size;
+	char *rows = read_whole(from, &size);
+
+	if (rows == NULL)
+		return sw_files_fail(from, e);
+
+	size_t skip = record->archive_offset > 0 ? strcspn(rows, "\n") + 1 : 0;
+	int fd = open(to, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644), status = 0;
+
+	if (fd == -1 || sw_files_write(fd, rows + skip, size - skip) == -1 || fsync(fd) == -1)
+		status = sw_files_fail(to, e);
+	if (fd != -1)
+		close(fd);
+	free(rows);
+	return status;
+}
+
+static bool
+same_content(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	if (lstat(a, &x) == -1 || lstat(b, &y) == -1 || x.st_size != y.st_size ||
+	    x.st_ino == y.st_ino)
+		return false;
+
+	size_t size_a, size_b;
+	char *data_a = read_whole(a, &size_a), *data_b = read_whole(b, &size_b);
+	bool same = data_a != NULL && data_b != NULL && size_a == size_b &&
+	    memcmp(data_a, data_b, size_a) == 0;
+
+	free(data_a);
+	free(data_b);
+	return same;
+}
+
+/* A table that has not changed becomes a second name of the old one. This only saves room. */
+static void
+share_files(const struct sw_record *record, const struct sw_record *latest, struct sw_state *state)
+{
+	const char *spare = sw_record_path(record, state, "link.tmp");
+	struct sw_dir_entries all;
+	struct sw_error ignored;
+
+	sw_files_list(&all, record->folder, &state->arena, &ignored);
+	for (size_t i = 0; i < all.count; i++) {
+		const char *old = sw_record_path(latest, state, all.name[i]);
+		const char *new = sw_record_path(record, state, all.name[i]);
+
+		if (same_content(old, new) && link(old, spare) == 0 && rename(spare, new) == -1)
+			unlink(spare);
+	}
+}
+
+int
+sw_record_commit(struct sw_record *record, const struct sw_record *latest, struct sw_state *state,
+    struct sw_error *e)
+{
+	const char *archive = sw_state_path(state, "archive.tsv");
+	const char *folder = sw_state_path(state, name_of(state, record->number));
+	struct stat status = {0};
+
+	if (stat(archive, &status) == -1 && errno != ENOENT)
+		return sw_files_fail(archive, e);
+	record->archive_offset = (double)status.st_size;
+	if (latest->folder != NULL)
+		share_files(record, latest, state);
+	if (sw_keyvalue_write(fields, sw_record_path(record, state, "round.tsv"), record, e) ==
+		-1 ||
+	    (record->finished > 0 && append_archive(record, state, e) == -1) ||
+	    sw_files_move(record->folder, folder, e) == -1)
+		return -1;
+	record->folder = folder;
+	return point_at(state, record->number, e);
+}
+
+int
+sw_record_keep(struct sw_state *state, double first, double last, struct sw_error *e)
+{
+	for (long long number = (long long)first; number <= (long long)last; number++) {
+		const char *folder = sw_state_path(state, name_of(state, (double)number));
+		const char *mark = sw_files_path(&state->arena, folder, "keep");
+
+		if (sw_files_exist(folder) && !sw_files_exist(mark) &&
+		    sw_files_create(mark, 0644, "", 0, e) == -1)
+			return -1;
+	}
+	return 0;
+}

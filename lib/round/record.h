@@ -1,0 +1,45 @@
+/*
+ * The history: a folder for each round. A record is built in work/, and one rename commits it,
+ * before anything is acted on. See sw-record(5).
+ */
+#ifndef SW_ROUND_RECORD_H
+#define SW_ROUND_RECORD_H
+
+#include "round/state.h"
+
+enum sw_round_mode { SW_ROUND_PRINT, SW_ROUND_ACT, SW_ROUND_PAUSED };
+
+struct sw_record {
+	const char *folder; /* NULL if there is no record */
+	double number;      /* from 1 */
+
+	/* round.tsv */
+	double time, round_s;
+	int mode; /* enum sw_round_mode */
+	bool reactive;
+	int finished;          /* the jobs that it added to the archive */
+	double archive_offset; /* the archive's size before that */
+};
+
+/* Reads the newest record's round.tsv. Its text lives as long as the state. */
+int sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e);
+
+/*
+ * Undoes what an interrupted round left, removes the records that are too old, and opens an empty
+ * one after *latest. Needs the lock.
+ */
+int sw_record_begin(
+    struct sw_record *record, struct sw_record *latest, struct sw_state *state, struct sw_error *e);
+
+/* The path of a file in the record. */
+const char *sw_record_path(
+    const struct sw_record *record, struct sw_state *state, const char *name);
+
+/* Appends the record's finished.tsv to the archive, and puts the record into the history. */
+int sw_record_commit(struct sw_record *record, const struct sw_record *latest,
+    struct sw_state *state, struct sw_error *e);
+
+/* Exempts the records from `first` to `last` from pruning. */
+int sw_record_keep(struct sw_state *state, double first, double last, struct sw_error *e);
+
+#endif

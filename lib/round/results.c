@@ -1,0 +1,86 @@
+#include "round/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/reader.h"
+#include "table/writer.h"
+
+static const char *const kinds[] = {"done", "pending", "skipped", "failed", NULL};
+
+static const struct sw_field fields[] = {
+    {SW_FIELD("job", SW_NAME, struct sw_result, job)},
+    {SW_FIELD("action", SW_NAME, struct sw_result, action)},
+    {SW_FIELD("result", SW_WORD, struct sw_result, result), .words = kinds},
+    {SW_FIELD("detail", SW_TEXT, struct sw_result, detail)},
+    {SW_FIELD("retry", SW_BOOL, struct sw_result, retry)},
+    {0},
+};
+
+static const char *
+copy(struct sw_arena *arena, const char *text)
+{
+	return text != NULL ? sw_arena_text(arena, text) : NULL;
+}
+
+void
+sw_results_add(struct sw_results *results, const char *job, const char *action,
+    enum sw_result_kind result, const char *detail)
+{
+	struct sw_arena *arena = &results->arena;
+
+	results->result =
+	    sw_grow(results->result, &results->room, results->count + 1, sizeof *results->result);
+	results->result[results->count++] =
+	    (struct sw_result){copy(arena, job), copy(arena, action), result, copy(arena, detail)};
+}
+
+const struct sw_result *
+sw_results_find(const struct sw_results *results, const char *job, const char *action)
+{
+	for (size_t i = 0; i < results->count; i++) {
+		const struct sw_result *r = &results->result[i];
+
+		if (r->job != NULL && strcmp(r->job, job) == 0 && strcmp(r->action, action) == 0)
+			return r;
+	}
+	return NULL;
+}
+
+void
+sw_results_report_failure(const struct sw_result *result, struct sw_notes *notes)
+{
+	sw_notes_add(notes, result->job, SW_PROBLEM, "%s failed: %s", result->action,
+	    result->detail != NULL ? result->detail : "no cause was given");
+}
+
+int
+sw_results_read(struct sw_results *results, const char *path, struct sw_error *e)
+{
+	static const struct sw_table table = {
+	    .fields = fields, .required = "job? action result", .size = sizeof(struct sw_result)};
+	void *records;
+
+	*results = (struct sw_results){0};
+
+	int status = sw_table_read(&table, path, &records, &results->count, &results->arena, e);
+
+	results->result = records;
+	results->room = results->count;
+	return status;
+}
+
+int
+sw_results_write(const struct sw_results *results, const char *path, struct sw_error *e)
+{
+	return sw_table_write(
+	    fields, path, results->result, results->count, sizeof *results->result, e);
+}
+
+void
+sw_results_free(struct sw_results *results)
+{
+	free(results->result);
+	sw_arena_free(&results->arena);
+	*results = (struct sw_results){0};
+}

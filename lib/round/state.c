@@ -1,0 +1,158 @@
+#include "round/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/files.h"
+#include "os/process.h"
+#include "table/keyvalue.h"
+
+enum { FORMAT = 1 };
+
+#define KEY(name, type, member) SW_FIELD(name, type, struct sw_config, member)
+
+const struct sw_field sw_config_fields[] = {
+    {KEY("format", SW_INT, format), 1, FORMAT},
+    {KEY("executor", SW_NAME, executor)},
+    {KEY("records", SW_INT, records), 2, SW_MAX_INT, .help = "how many rounds history/ keeps"},
+    {KEY("timeout", SW_SECONDS, timeout_s), 1e-2, 1e6,
+	.help = "seconds that the executor may take"},
+    {KEY("stage-hook", SW_TEXT, stage_hook), .help = "shell command, given the jobs to start next"},
+    {KEY("alert-hook", SW_TEXT, alert_hook), .help = "shell command, told of a storm"},
+    {KEY("storm-window", SW_SECONDS, storm_window_s), 1e-2, SW_MAX_SECONDS,
+	.help = "seconds over which a storm is counted; empty is five rounds"},
+    {KEY("storm-preemptions", SW_INT, storm_preemptions), 1, SW_MAX_INT,
+	.help = "more than these pause the planner; empty is 10, and 3 for each GPU"},
+    {KEY("storm-failures", SW_INT, storm_failures), 1, SW_MAX_INT,
+	.help = "more failed starts than these pause the planner"},
+    {0},
+};
+
+const struct sw_config sw_config_default = {.format = FORMAT,
+    .executor = "local",
+    .records = 2000,
+    .timeout_s = 600,
+    .storm_window_s = NAN,
+    .storm_failures = 10};
+
+int
+sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	char *absolute = realpath(dir, NULL);
+
+	*state = (struct sw_state){.config = sw_config_default, .lock = -1};
+	if (absolute == NULL)
+		return sw_files_fail(dir, e);
+	state->dir = sw_arena_text(&state->arena, absolute);
+	free(absolute);
+
+	const char *path = sw_state_path(state, "config.tsv");
+
+	if (!sw_files_exist(path) && errno != EACCES)
+		return sw_fail(e, "%s: it is not a state folder; sw-init makes one", dir);
+	if (sw_keyvalue_read(sw_config_fields, path, &state->config, &state->arena, e) == -1)
+		return -1;
+	if (strchr(state->config.executor, '/') != NULL)
+		return sw_fail(e, "%s: executor: give a name, such as local, and not a path", path);
+	return 0;
+}
+
+const char *
+sw_state_path(struct sw_state *state, const char *name)
+{
+	return sw_files_path(&state->arena, state->dir, name);
+}
+
+int
+sw_state_trust(struct sw_state *state, struct sw_error *e)
+{
+	const char *path[] = {
+	    state->dir, sw_state_path(state, "config.tsv"), sw_state_path(state, "executor.tsv")};
+	struct stat status;
+
+	for (size_t i = 0; i < SW_COUNT(path); i++) {
+		if (stat(path[i], &status) == -1)
+			continue;
+		if (status.st_uid != geteuid())
+			return sw_fail(e, "%s: only its owner, user %lu, may run rounds here",
+			    path[i], (unsigned long)status.st_uid);
+		if (status.st_mode & (S_IWGRP | S_IWOTH))
+			return sw_fail(
+			    e, "%s: others could change what is run; use chmod go-w", path[i]);
+	}
+	return 0;
+}
+
+int
+sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e)
+{
+	if (sw_state_trust(state, e) == -1) {
+		errno = EPERM;
+		return -1;
+	}
+	/* Whatever the habit, users must be able to read the records, and not to write them. */
+	umask(022);
+	if ((state->lock = sw_files_lock(sw_state_path(state, "lock"), wait_s, e)) != -1)
+		return fcntl(state->lock, F_SETFD, 0) == -1 ? sw_files_fail("lock", e) : 0;
+	if (errno == EWOULDBLOCK) {
+		sw_error_set(e, "%s: another round has held the lock for %g s", state->dir, wait_s);
+		errno = EWOULDBLOCK;
+	}
+	return -1;
+}
+
+const char *
+sw_state_paused(struct sw_state *state)
+{
+	const char *path = sw_state_path(state, "paused");
+	const char *why = sw_files_line(path, &state->arena);
+
+	return why != NULL ? why : sw_files_exist(path) ? "" : NULL;
+}
+
+int
+sw_state_flag(struct sw_state *state, const char *name, const char *why, struct sw_error *e)
+{
+	const char *path = sw_state_path(state, name);
+	const char *line = sw_arena_printf(&state->arena, "%s\n", why);
+	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+
+	if (fd == -1)
+		return sw_files_fail(path, e);
+	sw_files_write(fd, line, strlen(line));
+	fsync(fd);
+	close(fd);
+	return 0;
+}
+
+bool
+sw_state_local(const struct sw_state *state)
+{
+	return strcmp(state->config.executor, "slurm") != 0;
+}
+
+int
+sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
+{
+	return sw_state_flag(state, "paused", why, e);
+}
+
+const char *
+sw_state_executor(struct sw_state *state)
+{
+	return sw_process_sibling(
+	    sw_arena_printf(&state->arena, "sw-exec-%s", state->config.executor), &state->arena);
+}
+
+void
+sw_state_close(struct sw_state *state)
+{
+	if (state->lock != -1)
+		close(state->lock);
+	sw_arena_free(&state->arena);
+	*state = (struct sw_state){.lock = -1};
+}

@@ -1,0 +1,60 @@
+/* The state folder: its configuration, its lock and its pause switch. See sw-state(5). */
+#ifndef SW_ROUND_STATE_H
+#define SW_ROUND_STATE_H
+
+#include "table/field.h"
+
+/* config.tsv. A limit of 0, or a window of NAN, follows from the cluster and the round. */
+struct sw_config {
+	int format;
+	const char *executor;
+	int records;
+	double timeout_s;
+	const char *stage_hook, *alert_hook;
+	double storm_window_s;
+	int storm_preemptions, storm_failures;
+};
+
+extern const struct sw_field sw_config_fields[];
+extern const struct sw_config sw_config_default;
+
+struct sw_state {
+	const char *dir; /* absolute */
+	struct sw_config config;
+	int lock; /* a descriptor, or -1 */
+	struct sw_arena arena;
+};
+
+/* Reads the configuration. Release *state with sw_state_close, even after a failure. */
+int sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e);
+
+/* The path of a file in the folder. It lives until the state is closed. */
+const char *sw_state_path(struct sw_state *state, const char *name);
+
+/* Fails unless the folder and its configuration are the caller's, and only the caller's to change.
+ */
+int sw_state_trust(struct sw_state *state, struct sw_error *e);
+
+/*
+ * Checks trust and takes the lock, which programs that are then started inherit. Fails with errno
+ * EWOULDBLOCK if another has it for `wait_s`.
+ */
+int sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e);
+
+/* Why actions are paused, perhaps "", or NULL if they are not. */
+const char *sw_state_paused(struct sw_state *state);
+
+int sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e);
+
+/* Makes a file such as "paused". It stays even if there is no room for the reason. */
+int sw_state_flag(struct sw_state *state, const char *name, const char *why, struct sw_error *e);
+
+/* Whether the planner itself starts the jobs. */
+bool sw_state_local(const struct sw_state *state);
+
+/* The executor's program. */
+const char *sw_state_executor(struct sw_state *state);
+
+void sw_state_close(struct sw_state *state);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * What slurm.conf says of priorities, nodes and partitions. The output of scontrol show config,
+ * show partition and show node says the same, and may be mixed with it. A later value wins.
+ */
+#ifndef SW_SLURM_PARSE_CONFIG_H
+#define SW_SLURM_PARSE_CONFIG_H
+
+#include "slurm-parse/tres.h"
+#include "slurm-parse/values.h"
+
+#include "base/names.h"
+
+/* PriorityFlags. */
+enum sw_priority_flag {
+	SW_ACCRUE_ALWAYS = 1 << 0,
+	SW_RELATIVE_TO_TIME = 1 << 1,
+	SW_NO_FAIR_TREE = 1 << 2,
+	SW_DEPTH_OBLIVIOUS = 1 << 3,
+	SW_MAX_TRES = 1 << 4,
+	SW_MAX_TRES_GRES = 1 << 5,
+	SW_RAW_ASSOC = 1 << 6, /* these four are not normalised */
+	SW_RAW_PARTITION = 1 << 7,
+	SW_RAW_QOS = 1 << 8,
+	SW_RAW_TRES = 1 << 9,
+};
+
+struct sw_partition {
+	const char *name, *nodes;
+	double factor, tier, max_s;
+	bool is_default;
+	struct sw_tres total, billing;
+	struct sw_hosts hosts;
+};
+
+struct sw_slurm_node {
+	const char *name, *gres, *state;
+	double cpus, boards, sockets, cores, threads, memory;
+};
+
+struct sw_slurm_config {
+	const char *file;                                          /* for messages */
+	double age, assoc, fairshare, size, partition_weight, qos; /* PriorityWeight... */
+	struct sw_tres tres;
+	double max_age_s, half_life_s, dampening;
+	bool favor_small, basic;
+	unsigned flags;
+
+	struct sw_partition *partition;
+	size_t partitions, partition_room;
+	struct sw_slurm_node *node;
+	size_t nodes, node_room;
+	double all_nodes, all_cpus; /* 0 if the file does not tell */
+	double top_factor;          /* of all partitions */
+
+	struct sw_index node_index, partition_index;
+	struct sw_arena arena;
+};
+
+/* NULL gives Slurm's defaults. Release *config with sw_slurm_config_free, even after a failure. */
+int sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw_error *e);
+
+/* The partition with this name, or the default one for NULL; or NULL. */
+const struct sw_partition *sw_slurm_partition(
+    const struct sw_slurm_config *config, const char *name);
+
+/* For the reader: derives the totals of the partitions and of the cluster from the nodes. */
+int sw_slurm_config_sum(struct sw_slurm_config *config, struct sw_error *e);
+
+void sw_slurm_config_free(struct sw_slurm_config *config);
+
+#endif

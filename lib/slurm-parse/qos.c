@@ -1,0 +1,67 @@
+#include "slurm-parse/qos.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "slurm-parse/listing.h"
+
+static const struct sw_qos plain = {.usage_factor = 1};
+
+static int
+add_row(struct sw_qos_list *list, const struct sw_listing *l, struct sw_error *e)
+{
+	const char *name = sw_listing_cell(l, sw_listing_column(l, "Name"));
+	size_t priority = sw_listing_column(l, "Priority");
+	size_t factor = sw_listing_column(l, "UsageFactor");
+	struct sw_qos qos = plain;
+
+	if (sw_listing_number(l, priority, 0, 4294967295.0, &qos.priority, e) == -1 ||
+	    sw_listing_number(l, factor, 0, 1e9, &qos.usage_factor, e) == -1)
+		return -1;
+	if (sw_index_add(&list->index, sw_arena_text(&list->arena, name), list->count) !=
+	    list->count) {
+		sw_error_set(e, "Name: '%.80s' is repeated", name);
+		return sw_listing_blame(l, SW_NONE, e);
+	}
+	list->qos = sw_grow(list->qos, &list->room, list->count + 1, sizeof qos);
+	list->qos[list->count++] = qos;
+	list->top_priority = fmax(list->top_priority, qos.priority);
+	return 0;
+}
+
+int
+sw_qos_read(struct sw_qos_list *list, const char *path, struct sw_error *e)
+{
+	struct sw_listing l;
+	int status;
+
+	*list = (struct sw_qos_list){.file = path};
+	if (path == NULL)
+		return 0;
+	status = sw_listing_open(&l, path, "Name Priority", "sacctmgr -P show qos", e);
+	while (status == 0 && (status = sw_listing_next(&l, e)) == 1)
+		status = add_row(list, &l, e);
+	sw_listing_close(&l);
+	return status;
+}
+
+int
+sw_qos_find(
+    const struct sw_qos_list *list, const char *name, struct sw_qos *qos, struct sw_error *e)
+{
+	size_t i = sw_index_find(&list->index, name != NULL ? name : "normal");
+
+	*qos = i != SW_NONE ? list->qos[i] : plain;
+	if (i == SW_NONE && name != NULL && list->file != NULL)
+		return sw_fail(e, "qos: '%.80s' is not in %s", name, list->file);
+	return 0;
+}
+
+void
+sw_qos_free(struct sw_qos_list *list)
+{
+	free(list->qos);
+	sw_index_free(&list->index);
+	sw_arena_free(&list->arena);
+	*list = (struct sw_qos_list){0};
+}

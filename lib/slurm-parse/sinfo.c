@@ -1,0 +1,337 @@
+#include "slurm-parse/sinfo.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "slurm-parse/tres.h"
+#include "slurm-parse/values.h"
+
+#define TYPED "gres/gpu:"
+
+enum {
+	NAME,
+	PARTITION,
+	AVAILABLE,
+	TIER,
+	STATE,
+	CPUS,
+	MEMORY,
+	USED_MEMORY,
+	GRES,
+	USED,
+	FEATURES,
+	COLUMNS
+};
+
+const char *const sw_nodes_fields[COLUMNS + 1] = {"NodeList", "PartitionName", "Available",
+    "PriorityTier", "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed",
+    "features_act"};
+
+/* A node that takes no new job drains, unless it is known to run none. A state ends with flags. */
+static enum sw_node_state
+state_of(const char *text, struct sw_arena *arena)
+{
+	size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_");
+	const char *word = sw_arena_printf(arena, "%.*s", (int)length, text);
+
+	if (sw_list_has("down,future,inval,unknown", word))
+		return SW_DOWN;
+	if (sw_list_has("idle,mixed,allocated,completing,planned,powered_down,powering_up", word) &&
+	    strpbrk(text + length, "*$@^") == NULL)
+		return SW_UP;
+	return SW_DRAIN;
+}
+
+/* Reads allocated/idle/other/total. */
+static int
+read_cpus(const struct sw_query *a, struct sw_machine *node, struct sw_error *e)
+{
+	const char *p = a->cell[CPUS];
+	double part[4];
+
+	for (int i = 0; i < 4; i++)
+		if ((p = sw_number_scan(p, &part[i])) == NULL || *p++ != (i < 3 ? '/' : '\0')) {
+			sw_error_set(e, "\"%.80s\" is not like 1/15/0/16", a->cell[CPUS]);
+			return sw_query_fail_in(a, CPUS, e);
+		}
+	node->idle_cpus = part[1];
+	node->cpus = part[3];
+	return 0;
+}
+
+static void
+add_bank(struct sw_nodes *n, const char *type, double gpus, double used)
+{
+	if (gpus < 1)
+		return;
+	n->bank = sw_grow(n->bank, &n->bank_room, n->banks + 1, sizeof *n->bank);
+	n->bank[n->banks++] =
+	    (struct sw_bank){.type = type == NULL ? NULL : sw_arena_text(&n->arena, type),
+		.node = n->count,
+		.gpus = (int)fmin(gpus, SW_MAX_NODE_GPUS),
+		.used = (int)fmax(0, fmin(used, fmin(gpus, SW_MAX_NODE_GPUS)))};
+}
+
+static int
+read_banks(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+{
+	struct sw_tres all, used;
+
+	if (sw_tres_gres(a->cell[GRES], &all, e) == -1)
+		return sw_query_fail_in(a, GRES, e);
+	if (sw_tres_gres(a->cell[USED], &used, e) == -1)
+		return sw_query_fail_in(a, USED, e);
+
+	double other = sw_tres_gpus(&all, NULL), other_used = sw_tres_gpus(&used, NULL);
+
+	for (const struct sw_tres_item *item = all.item; item < all.item + all.count; item++) {
+		if (strncmp(item->name, TYPED, strlen(TYPED)) != 0)
+			continue;
+
+		/* The use of a node's only type may be given without the type. */
+		double busy = item->value == other ? other_used : sw_tres_get(&used, item->name);
+
+		add_bank(n, item->name + strlen(TYPED), item->value, busy);
+		other -= item->value;
+		other_used -= busy;
+	}
+	add_bank(n, NULL, other, other_used);
+	return 0;
+}
+
+static int
+add_node(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+{
+	struct sw_machine node = {.bank = n->banks};
+	double used_mb;
+
+	if (read_banks(n, a, e) == -1)
+		return -1;
+	if ((node.banks = n->banks - node.bank) == 0)
+		return 0;
+	if (read_cpus(a, &node, e) == -1 || sw_query_number(a, MEMORY, &node.memory_mb, e) == -1 ||
+	    sw_query_number(a, USED_MEMORY, &used_mb, e) == -1)
+		return -1;
+	node.name = sw_arena_text(&n->arena, a->cell[NAME]);
+	node.features = sw_query_text(a, FEATURES, &n->arena);
+	node.state = state_of(a->cell[STATE], &n->arena);
+	node.idle_memory_mb = node.memory_mb - used_mb;
+	for (struct sw_bank *b = n->bank + node.bank; b < n->bank + n->banks; b++)
+		b->name = node.banks == 1
+		    ? node.name
+		    : sw_arena_printf(&n->arena, "%s/%s", node.name, b->type ? b->type : "gpu");
+	n->node = sw_grow(n->node, &n->room, n->count + 1, sizeof *n->node);
+	sw_index_add(&n->index, node.name, n->count);
+	n->node[n->count++] = node;
+	return 0;
+}
+
+static int
+add_partition(struct sw_nodes *n, const struct sw_query *a, bool open, struct sw_error *e)
+{
+	if (sw_nodes_partition(n, a->cell[PARTITION]) != NULL)
+		return 0;
+	n->partition =
+	    sw_grow(n->partition, &n->partition_room, n->partitions + 1, sizeof *n->partition);
+
+	struct sw_gpu_partition *p = &n->partition[n->partitions++];
+
+	*p = (struct sw_gpu_partition){sw_arena_text(&n->arena, a->cell[PARTITION]), .open = open};
+	return sw_query_number(a, TIER, &p->tier, e);
+}
+
+/* A node has a row for each of its partitions. */
+static int
+read_row(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+{
+	if (sw_index_find(&n->index, a->cell[NAME]) == SW_NONE && add_node(n, a, e) == -1)
+		return -1;
+
+	size_t i = sw_index_find(&n->index, a->cell[NAME]);
+
+	if (i == SW_NONE)
+		return 0;
+
+	struct sw_machine *node = &n->node[i];
+	const char *before = node->partitions;
+	bool open = sw_list_has("up,drain", a->cell[AVAILABLE]);
+
+	node->partitions = sw_arena_printf(
+	    &n->arena, "%s%s%s", before ? before : "", before ? "," : "", a->cell[PARTITION]);
+	node->reachable |= open;
+	return add_partition(n, a, open, e);
+}
+
+static size_t
+root_of(size_t *parent, size_t i)
+{
+	while (parent[i] != i)
+		i = parent[i] = parent[parent[i]];
+	return i;
+}
+
+static const char *
+type_word(const struct sw_bank *bank)
+{
+	return bank->type != NULL ? bank->type : "gpu";
+}
+
+/* Joins the banks of one type that share a partition, and returns each bank's parent. */
+static size_t *
+join_banks(struct sw_nodes *n)
+{
+	size_t *parent = sw_alloc(n->banks, sizeof *parent);
+	struct sw_index first = {0};
+
+	for (size_t b = 0; b < n->banks; b++) {
+		parent[b] = b;
+		for (const char *p = n->node[n->bank[b].node].partitions; *p != '\0';
+		     p += *p == ',') {
+			int length = (int)strcspn(p, ",");
+			const char *key = sw_arena_printf(
+			    &n->arena, "%s,%.*s", type_word(&n->bank[b]), length, p);
+			size_t older = root_of(parent, sw_index_add(&first, key, b));
+
+			parent[root_of(parent, b)] = older;
+			p += length;
+		}
+	}
+	sw_index_free(&first);
+	return parent;
+}
+
+/* No job can span nodes that share no partition, so those are not one pool. */
+static void
+name_pools(struct sw_nodes *n)
+{
+	size_t *parent = join_banks(n);
+	struct sw_index types = {0}, split = {0};
+
+	for (size_t b = 0; b < n->banks; b++)
+		if (parent[b] == b && sw_index_add(&types, type_word(&n->bank[b]), b) != b)
+			sw_index_add(&split, type_word(&n->bank[b]), b);
+	for (size_t b = 0; b < n->banks; b++)
+		n->bank[root_of(parent, b)].pool_gpus += n->bank[b].gpus;
+	for (size_t b = 0; b < n->banks; b++) {
+		const char *type = type_word(&n->bank[b]);
+		const char *partitions = n->node[n->bank[root_of(parent, b)].node].partitions;
+
+		n->bank[b].pool_gpus = n->bank[root_of(parent, b)].pool_gpus;
+		n->bank[b].pool = sw_index_find(&split, type) == SW_NONE
+		    ? type
+		    : sw_arena_printf(
+			  &n->arena, "%s@%.*s", type, (int)strcspn(partitions, ","), partitions);
+	}
+	sw_index_free(&types);
+	sw_index_free(&split);
+	free(parent);
+}
+
+int
+sw_nodes_read(struct sw_nodes *nodes, struct sw_query *a, struct sw_error *e)
+{
+	int got;
+
+	while ((got = sw_query_next(a, e)) == 1)
+		if (read_row(nodes, a, e) == -1)
+			return -1;
+	if (got == -1)
+		return -1;
+	if (nodes->count == 0)
+		return sw_fail(e, "sinfo: it shows no node that has a gpu in its Gres");
+	for (struct sw_machine *node = nodes->node; node < nodes->node + nodes->count; node++)
+		if (!node->reachable && node->state == SW_UP)
+			node->state = SW_DRAIN;
+	name_pools(nodes);
+	return 0;
+}
+
+int
+sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e)
+{
+	static const char *const argv[] = {"sinfo", "--all", "--Node", "--local", NULL};
+	struct sw_query a;
+	int status = sw_query_ask(&a, argv, sw_nodes_fields, timeout_s, e);
+
+	sw_nodes_free(nodes);
+	if (status == 0)
+		status = sw_nodes_read(nodes, &a, e);
+	sw_query_close(&a);
+	return status;
+}
+
+const struct sw_gpu_partition *
+sw_nodes_partition(const struct sw_nodes *nodes, const char *name)
+{
+	for (size_t i = 0; i < nodes->partitions; i++)
+		if (strcmp(nodes->partition[i].name, name) == 0)
+			return &nodes->partition[i];
+	return NULL;
+}
+
+double
+sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
+{
+	double tier = -1;
+
+	for (size_t i = 0; i < nodes->partitions; i++)
+		if (nodes->partition[i].open &&
+		    sw_list_has(job->partition, nodes->partition[i].name))
+			tier = fmax(tier, nodes->partition[i].tier);
+	return tier;
+}
+
+bool
+sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_job *job)
+{
+	const struct sw_bank *b = &nodes->bank[bank];
+
+	return (job->type == NULL || sw_name_order(job->type, b->type) == 0) &&
+	    sw_lists_meet(job->partition, nodes->node[b->node].partitions);
+}
+
+bool
+sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
+{
+	int gpus = 0;
+
+	for (size_t b = 0; b < nodes->banks; b++) {
+		if (!sw_nodes_suit(nodes, b, job))
+			continue;
+		if (nodes->bank[b].pool_gpus >= job->gpus)
+			return false;
+		gpus += nodes->bank[b].gpus;
+	}
+	return gpus >= job->gpus;
+}
+
+int
+sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,
+    struct sw_error *e)
+{
+	struct sw_hosts list = {0};
+	struct sw_arena arena = {0};
+	int status = hosts == NULL ? 0 : sw_slurm_hosts(hosts, &list, &arena, e);
+
+	*numbers = sw_alloc(list.count, sizeof **numbers);
+	*count = 0;
+	for (size_t i = 0; i < list.count; i++)
+		if (((*numbers)[*count] = sw_index_find(&nodes->index, list.name[i])) != SW_NONE)
+			++*count;
+	free(list.name);
+	sw_arena_free(&arena);
+	return status;
+}
+
+void
+sw_nodes_free(struct sw_nodes *nodes)
+{
+	free(nodes->node);
+	free(nodes->bank);
+	free(nodes->partition);
+	sw_index_free(&nodes->index);
+	sw_arena_free(&nodes->arena);
+	*nodes = (struct sw_nodes){0};
+}

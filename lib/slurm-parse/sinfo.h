@@ -1,0 +1,66 @@
+/* The nodes, from sinfo. */
+#ifndef SW_SLURM_PARSE_SINFO_H
+#define SW_SLURM_PARSE_SINFO_H
+
+#include "slurm-parse/squeue.h"
+
+/* A node's GPUs of one type. To the planner each bank is a node. */
+struct sw_bank {
+	const char *name; /* the node's, or NODE/TYPE if it has several banks */
+	const char *type; /* or NULL */
+	const char *pool; /* the type, or TYPE@PARTITION where partitions keep its nodes apart */
+	size_t node;
+	int gpus, used, pool_gpus;
+};
+
+struct sw_machine {
+	const char *name, *partitions, *features;
+	enum sw_node_state state;
+	bool reachable; /* one of its partitions is up */
+	double cpus, idle_cpus, memory_mb, idle_memory_mb;
+	size_t bank, banks;
+};
+
+struct sw_gpu_partition {
+	const char *name;
+	double tier;
+	bool open; /* it starts jobs */
+};
+
+/* Only nodes with GPUs are kept. A zeroed list is empty. */
+struct sw_nodes {
+	struct sw_machine *node;
+	struct sw_bank *bank;
+	struct sw_gpu_partition *partition;
+	size_t count, room, banks, bank_room, partitions, partition_room;
+	struct sw_index index;
+	struct sw_arena arena;
+};
+
+extern const char *const sw_nodes_fields[];
+
+/* Replaces what *nodes has. Release it with sw_nodes_free, even after a failure. */
+int sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e);
+
+/* Fills an empty list from an answer with sw_nodes_fields. */
+int sw_nodes_read(struct sw_nodes *nodes, struct sw_query *a, struct sw_error *e);
+
+/* The partition of this name, or NULL if it has no GPUs. */
+const struct sw_gpu_partition *sw_nodes_partition(const struct sw_nodes *nodes, const char *name);
+
+/* The highest PriorityTier among those of a job's partitions that start jobs, or -1. */
+double sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
+
+/* Whether the bank is in one of the job's partitions, and of a type that it accepts. */
+bool sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_job *job);
+
+/* Whether there are enough GPUs for the job, but in no one pool. */
+bool sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
+
+/* Sets *numbers to a new array of the nodes with GPUs in a host list. The caller frees it. */
+int sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,
+    struct sw_error *e);
+
+void sw_nodes_free(struct sw_nodes *nodes);
+
+#endif

@@ -1,0 +1,318 @@
+#include "slurm-parse/squeue.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "slurm-parse/tres.h"
+#include "slurm-parse/values.h"
+
+enum {
+	NAME,
+	ID,
+	USER,
+	UID,
+	ACCOUNT,
+	PARTITION,
+	QOS,
+	STATE,
+	REASON,
+	PRIORITY,
+	NICE,
+	SUBMIT,
+	ELIGIBLE,
+	START,
+	END,
+	LIMIT,
+	DEADLINE,
+	RESTARTS,
+	REQUEUE,
+	BATCH,
+	DEPENDENCY,
+	NODES,
+	MAX_NODES,
+	TASKS,
+	TRES,
+	PER_JOB,
+	PER_NODE,
+	PER_TASK,
+	PER_SOCKET,
+	CPUS_PER_GPU,
+	MEMORY_PER_GPU,
+	SHARING,
+	FEATURES,
+	LICENSES,
+	RESERVATION,
+	CONTIGUOUS,
+	NODE_LIST,
+	REQUIRED_NODES,
+	COMMENT,
+	COLUMNS
+};
+
+/* A job's own name is of no use to a plan, and is never read. */
+const char *const sw_squeue_fields[COLUMNS + 1] = {"JobArrayID", "JobID", "UserName", "UserID",
+    "Account", "Partition", "QOS", "State", "Reason", "PriorityLong", "Nice", "SubmitTime",
+    "EligibleTime", "StartTime", "EndTime", "TimeLimit", "Deadline", "RestartCnt", "Requeue",
+    "BatchFlag", "Dependency", "NumNodes", "MaxNodes", "NumTasks", "tres-alloc", "tres-per-job",
+    "tres-per-node", "tres-per-task", "tres-per-socket", "cpus-per-tres", "mem-per-tres",
+    "OverSubscribe", "Feature", "Licenses", "Reservation", "Contiguous", "NodeList", "ReqNodes",
+    "Comment"};
+
+bool
+sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *outcome)
+{
+	static const struct {
+		const char *states;
+		enum sw_slurm_phase phase;
+		enum sw_outcome outcome;
+	} meaning[] = {
+	    {"PENDING,REQUEUED,REQUEUE_FED,REQUEUE_HOLD,RESV_DEL_HOLD,SPECIAL_EXIT,EXPEDITING",
+		SW_SLURM_PENDING, SW_NO_OUTCOME},
+	    {"RUNNING", SW_SLURM_RUNNING, SW_NO_OUTCOME},
+	    {"CONFIGURING,POWER_UP_NODE,RESIZING,SIGNALING,STOPPED,SUSPENDED", SW_SLURM_OCCUPYING,
+		SW_NO_OUTCOME},
+	    {"COMPLETING,STAGE_OUT", SW_SLURM_COMPLETING, SW_NO_OUTCOME},
+	    {"COMPLETED", SW_SLURM_ENDED, SW_DONE},
+	    {"CANCELLED,REVOKED", SW_SLURM_ENDED, SW_CANCELLED},
+	    {"BOOT_FAIL,DEADLINE,FAILED,LAUNCH_FAILED,NODE_FAIL,OUT_OF_MEMORY,PREEMPTED,TIMEOUT,"
+	     "RECONFIG_FAIL",
+		SW_SLURM_ENDED, SW_FAILED},
+	};
+
+	if (strncmp(state, "CANCELLED ", strlen("CANCELLED ")) == 0)
+		state = "CANCELLED";
+	for (size_t i = 0; i < SW_COUNT(meaning); i++)
+		if (sw_list_has(meaning[i].states, state)) {
+			*phase = meaning[i].phase;
+			*outcome = meaning[i].outcome;
+			return true;
+		}
+	return false;
+}
+
+static int
+read_count(const struct sw_query *a, int column, int *count, struct sw_error *e)
+{
+	double value;
+
+	if (sw_query_number(a, column, &value, e) == -1)
+		return -1;
+	*count = value > 0 && value < SW_MAX_INT ? (int)value : 0;
+	return 0;
+}
+
+/* Reads a request such as gres:gpu:a100:2. Sets the job's type if it names one. */
+static int
+read_request(const struct sw_query *a, int column, struct sw_slurm_job *job, double *gpus,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	struct sw_tres tres;
+	const char *type;
+
+	if (sw_tres_gres(a->cell[column], &tres, e) == -1)
+		return sw_query_fail_in(a, column, e);
+	*gpus = fmin(sw_tres_gpus(&tres, &type), SW_MAX_INT);
+	if (column == CPUS_PER_GPU || column == MEMORY_PER_GPU)
+		return 0;
+	if (type != NULL && job->type == NULL)
+		job->type = sw_arena_text(arena, type);
+	for (int i = 0; i < tres.count; i++) {
+		const char *name = tres.item[i].name;
+
+		job->special |= strcmp(name, "gres/gpu") != 0 && strcmp(name, "gres/cpu") != 0 &&
+		    (type == NULL || strncmp(name, "gres/gpu:", strlen("gres/gpu:")) != 0);
+	}
+	return 0;
+}
+
+/* The TRES has the GPUs only where they are accounted, so the requests are read as well. */
+static int
+read_resources(
+    const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e)
+{
+	double each[MEMORY_PER_GPU + 1], gpus;
+	struct sw_tres tres;
+	const char *type;
+	int tasks;
+
+	if (sw_tres_parse(a->cell[TRES], &tres, e) == -1)
+		return sw_query_fail_in(a, TRES, e);
+	if (read_count(a, NODES, &job->nodes, e) == -1 ||
+	    read_count(a, MAX_NODES, &job->max_nodes, e) == -1 ||
+	    read_count(a, TASKS, &tasks, e) == -1)
+		return -1;
+	gpus = sw_tres_gpus(&tres, &type);
+	job->type = type == NULL ? NULL : sw_arena_text(arena, type);
+	for (int column = PER_JOB; column <= MEMORY_PER_GPU; column++)
+		if (read_request(a, column, job, &each[column], arena, e) == -1)
+			return -1;
+	job->nodes += job->nodes == 0;
+	if (gpus == 0 || job->phase == SW_SLURM_PENDING)
+		gpus = fmax(fmax(gpus, each[PER_JOB]),
+		    fmax(fmax(each[PER_NODE], each[PER_SOCKET]) * job->nodes,
+			each[PER_TASK] * tasks));
+	job->gpus = (int)fmin(gpus, SW_MAX_INT);
+	job->gpus_per_node = (int)each[PER_NODE];
+	job->gpus_per_task = (int)each[PER_TASK];
+	job->cpus = fmax(sw_tres_get(&tres, "cpu"), each[CPUS_PER_GPU] * job->gpus);
+	/* A request may be counted for fewer nodes than it will take. */
+	job->memory_mb =
+	    fmax(sw_tres_get(&tres, "mem") * job->nodes / fmax(1, sw_tres_get(&tres, "node")),
+		each[MEMORY_PER_GPU] * job->gpus);
+	job->special |= each[PER_SOCKET] > 0;
+	return 0;
+}
+
+static void
+read_words(const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena)
+{
+	bool part = strchr(a->cell[NAME], '+') != NULL;
+
+	job->name = sw_arena_text(arena, a->cell[NAME]);
+	job->id = sw_arena_text(arena, a->cell[ID]);
+	job->user = sw_query_text(a, USER, arena);
+	job->account = sw_query_text(a, ACCOUNT, arena);
+	job->partition = sw_query_text(a, PARTITION, arena);
+	job->qos = sw_query_text(a, QOS, arena);
+	job->reason = sw_arena_text(arena, a->cell[REASON]);
+	job->comment = sw_query_text(a, COMMENT, arena);
+	job->features = sw_query_text(a, FEATURES, arena);
+	job->node_list = sw_query_text(a, NODE_LIST, arena);
+	job->required_nodes = sw_query_text(a, REQUIRED_NODES, arena);
+	job->dependent = !sw_slurm_absent(a->cell[DEPENDENCY]);
+	/* Either of the last two may end while the job waits, and then it never runs again. */
+	job->requeueable = !part && strcmp(a->cell[REQUEUE], "1") == 0 &&
+	    strcmp(a->cell[BATCH], "0") != 0 && sw_slurm_absent(a->cell[DEADLINE]) &&
+	    sw_slurm_absent(a->cell[RESERVATION]);
+	job->exclusive = !sw_list_has("OK,YES", a->cell[SHARING]);
+	job->special = part || !sw_slurm_absent(a->cell[LICENSES]) ||
+	    !sw_slurm_absent(a->cell[RESERVATION]) || strcmp(a->cell[CONTIGUOUS], "1") == 0;
+}
+
+static int
+read_job(
+    const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e)
+{
+	struct sw_slurm_id id;
+
+	*job = (struct sw_slurm_job){0};
+	for (int column = NAME; column <= ID; column++)
+		if (sw_slurm_id(a->cell[column], &id, e) == -1)
+			return sw_query_fail_in(a, column, e);
+	read_words(a, job, arena);
+	/* A state of a later release: neither start such a job nor give its GPUs away. */
+	if (!sw_squeue_state(a->cell[STATE], &job->phase, &job->outcome)) {
+		job->phase = job->node_list != NULL ? SW_SLURM_OCCUPYING : SW_SLURM_PENDING;
+		job->reason = sw_arena_text(arena, a->cell[STATE]);
+	}
+	if (sw_query_number(a, UID, &job->uid, e) == -1 ||
+	    sw_query_number(a, PRIORITY, &job->priority, e) == -1 ||
+	    sw_query_number(a, NICE, &job->nice, e) == -1 ||
+	    sw_query_time(a, SUBMIT, &job->submit, e) == -1 ||
+	    sw_query_time(a, ELIGIBLE, &job->eligible, e) == -1 ||
+	    sw_query_time(a, START, &job->start, e) == -1 ||
+	    sw_query_time(a, END, &job->end, e) == -1 ||
+	    sw_query_duration(a, LIMIT, &job->limit_s, e) == -1 ||
+	    read_count(a, RESTARTS, &job->restarts, e) == -1)
+		return -1;
+	if (isnan(job->submit)) {
+		sw_error_set(e, "a job must have one");
+		return sw_query_fail_in(a, SUBMIT, e);
+	}
+	return read_resources(a, job, arena, e);
+}
+
+static int
+by_name(const void *a, const void *b)
+{
+	return sw_name_order(
+	    ((const struct sw_slurm_job *)a)->name, ((const struct sw_slurm_job *)b)->name);
+}
+
+int
+sw_squeue_parse(struct sw_squeue *queue, struct sw_query *a, double now, struct sw_error *e)
+{
+	struct sw_squeue *q = queue;
+	size_t kept = 0;
+	int got;
+
+	q->now = now;
+	while ((got = sw_query_next(a, e)) == 1) {
+		q->job = sw_grow(q->job, &q->room, q->count + 1, sizeof *q->job);
+		if (read_job(a, &q->job[q->count++], &q->arena, e) == -1)
+			return -1;
+	}
+	sw_sort(q->job, q->count, sizeof *q->job, by_name);
+	for (size_t i = 0; i < q->count; i++) {
+		const struct sw_slurm_job *job = &q->job[i];
+
+		/* The controller's clock may be ahead of ours. */
+		q->now = fmax(q->now, job->submit);
+		if (job->phase != SW_SLURM_PENDING)
+			q->now = fmax(q->now, job->start);
+		if (job->phase == SW_SLURM_ENDED && job->end < now + 3600)
+			q->now = fmax(q->now, job->end);
+		/* A job that asks for several partitions may be listed in each. */
+		if (sw_index_add(&q->index, job->name, kept) == kept)
+			q->job[kept++] = *job;
+	}
+	q->count = kept;
+	return got;
+}
+
+int
+sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e)
+{
+	const char *const argv[] = {"squeue", "--all", "--array", "--local", "--states=all",
+	    names == NULL ? NULL : "-j", names, NULL};
+	struct sw_query a;
+	int status = sw_query_ask(&a, argv, sw_squeue_fields, timeout_s, e);
+
+	sw_squeue_free(queue);
+	if (status == 0 && (status = sw_squeue_parse(queue, &a, (double)time(NULL), e)) == -1)
+		sw_squeue_free(queue);
+	sw_query_close(&a);
+	return status;
+}
+
+const struct sw_slurm_job *
+sw_squeue_find(const struct sw_squeue *queue, const char *name)
+{
+	size_t i = sw_index_find(&queue->index, name);
+
+	return i == SW_NONE ? NULL : &queue->job[i];
+}
+
+/*
+ * There are some 200 reasons, and more in each release, so the few that only mean "not its turn"
+ * are listed. Two of those are sentences, which Slurm also gives for nodes that are merely busy.
+ */
+static bool
+only_waits(const char *reason)
+{
+	if (strncmp(reason, "ReqNodeNotAvail", strlen("ReqNodeNotAvail")) == 0)
+		return strstr(reason, "maintenance") == NULL;
+	return strncmp(reason, "Nodes required", strlen("Nodes required")) == 0 ||
+	    sw_list_has("None,Priority,Resources,WaitingForScheduling,SchedDefer,Cleaning,Prolog,"
+			"NodeDown,BeginTime",
+		reason);
+}
+
+bool
+sw_squeue_barred(const struct sw_slurm_job *job, double now)
+{
+	/* Any update blanks the reason for a moment, so the causes themselves are looked at too. */
+	return !(job->priority > 0) || job->dependent || job->eligible > now + 1 ||
+	    !only_waits(job->reason);
+}
+
+void
+sw_squeue_free(struct sw_squeue *queue)
+{
+	free(queue->job);
+	sw_index_free(&queue->index);
+	sw_arena_free(&queue->arena);
+	*queue = (struct sw_squeue){0};
+}

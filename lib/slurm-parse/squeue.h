@@ -1,0 +1,72 @@
+/* The jobs that the controller knows, from squeue: one for each task of an array. */
+#ifndef SW_SLURM_PARSE_SQUEUE_H
+#define SW_SLURM_PARSE_SQUEUE_H
+
+#include "model/job.h"
+#include "slurm-parse/list.h"
+#include "slurm-parse/query.h"
+
+enum sw_slurm_phase {
+	SW_SLURM_PENDING,
+	SW_SLURM_RUNNING,
+	SW_SLURM_OCCUPYING,  /* it has its GPUs, but is suspended, stopped or being set up */
+	SW_SLURM_COMPLETING, /* ended or requeued, and its GPUs are not free yet */
+	SW_SLURM_ENDED,
+};
+
+/* Text that is not given is NULL, and such a time is NAN. */
+struct sw_slurm_job {
+	const char *name; /* 12, 12_3 or 12+1: the same before, between and after its runs */
+	const char *id;   /* $SLURM_JOB_ID; the tasks of an array share one until they start */
+	const char *user, *account, *partition, *qos, *reason, *comment;
+	double uid;
+	enum sw_slurm_phase phase;
+	enum sw_outcome outcome;
+	double priority, nice;
+	double submit, eligible; /* a requeue renews both */
+	double start, end;       /* of a pending job: Slurm's estimate */
+	double limit_s;
+	int restarts;
+	bool requeueable; /* a batch job of one part that allows it, and is sure to run again */
+	bool dependent;
+
+	/* What it has, or while it is pending what it asks for. */
+	int gpus, gpus_per_node; /* the latter is 0 if any split will do */
+	int gpus_per_task;       /* or 0 */
+	const char *type;
+	int nodes, max_nodes;
+	double cpus, memory_mb;
+	bool exclusive;
+	bool special; /* it needs something more, such as a licence or a reservation */
+	const char *features, *node_list, *required_nodes;
+};
+
+/* A zeroed queue is empty. */
+struct sw_squeue {
+	struct sw_slurm_job *job; /* in the order of their names */
+	size_t count, room;
+	double now; /* no time of the past in it is later */
+	struct sw_index index;
+	struct sw_arena arena;
+};
+
+extern const char *const sw_squeue_fields[];
+
+/* Replaces *queue with the jobs of a list such as 7,8_1, or all for NULL. A failure empties it. */
+int sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e);
+
+/* Fills an empty queue from an answer with sw_squeue_fields that was made just before `now`. */
+int sw_squeue_parse(struct sw_squeue *queue, struct sw_query *a, double now, struct sw_error *e);
+
+/* The job with this name, or NULL. */
+const struct sw_slurm_job *sw_squeue_find(const struct sw_squeue *queue, const char *name);
+
+/* What a state of squeue or sacct means. Returns false for one that is not known. */
+bool sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *outcome);
+
+/* Whether Slurm would leave this pending job waiting even on an idle cluster. */
+bool sw_squeue_barred(const struct sw_slurm_job *job, double now);
+
+void sw_squeue_free(struct sw_squeue *queue);
+
+#endif

@@ -1,0 +1,197 @@
+#include "slurm-parse/values.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#include "table/datetime.h"
+#include "table/field.h"
+
+enum { MAX_DIGITS = 11, MAX_HOSTS = 1 << 20, MAX_HOST_NAME = 255 };
+
+static bool
+among(const char *text, const char *const *words)
+{
+	for (; *words != NULL; words++)
+		if (strcasecmp(text, *words) == 0)
+			return true;
+	return false;
+}
+
+/* Steps over a whole number. Returns its digits, or 0 if there is none or it is too long. */
+static int
+digits(const char **text, long *value)
+{
+	size_t length = strspn(*text, "0123456789");
+
+	if (length > MAX_DIGITS)
+		return 0;
+	*value = 0;
+	for (size_t i = 0; i < length; i++)
+		*value = *value * 10 + (*(*text)++ - '0');
+	return (int)length;
+}
+
+static bool
+skip(const char **text, char c)
+{
+	if (**text != c)
+		return false;
+	++*text;
+	return true;
+}
+
+bool
+sw_slurm_absent(const char *text)
+{
+	static const char *const words[] = {
+	    "", "Unknown", "None", "N/A", "(null)", "None assigned", NULL};
+
+	return text == NULL || among(text, words);
+}
+
+static bool
+scan_duration(const char *text, double *seconds)
+{
+	const char *p = text;
+	long minutes;
+
+	if (digits(&p, &minutes) && *p == '\0')
+		*seconds = (double)minutes * 60;
+	else if (!sw_datetime_parse_duration(text, seconds))
+		return false;
+	return *seconds <= SW_MAX_SECONDS;
+}
+
+int
+sw_slurm_duration(const char *text, double *seconds, struct sw_error *e)
+{
+	static const char *const endless[] = {"UNLIMITED", "infinite", "-1", NULL};
+	static const char *const unset[] = {"Partition_Limit", "NOT_SET", "INVALID", NULL};
+
+	if (sw_slurm_absent(text) || among(text, unset))
+		*seconds = NAN;
+	else if (among(text, endless))
+		*seconds = INFINITY;
+	else if (!scan_duration(text, seconds))
+		return sw_fail(e, "\"%.60s\" is not a duration such as 30, 2:00:00 or 1-12", text);
+	return 0;
+}
+
+/* Slurm prints local time, with no zone. */
+static bool
+scan_date(const char *text, double *time)
+{
+	struct tm local;
+
+	if (!sw_datetime_parse_date(text, time))
+		return false;
+	if (strpbrk(text + strlen("YYYY-MM-DD"), "ZzUu+-") == NULL &&
+	    gmtime_r(&(time_t){(time_t)*time}, &local) != NULL) {
+		local.tm_isdst = -1;
+		*time = (double)mktime(&local);
+	}
+	return *time >= 0 && *time <= SW_MAX_SECONDS;
+}
+
+int
+sw_slurm_time(const char *text, double *time, struct sw_error *e)
+{
+	const char *p = text;
+	long seconds;
+
+	if (sw_slurm_absent(text))
+		*time = NAN;
+	else if (digits(&p, &seconds) && *p == '\0')
+		*time = (double)seconds;
+	else if (!scan_date(text, time))
+		return sw_fail(e,
+		    "\"%.60s\" is neither Unix time nor a date such as 2026-01-31T12:00:00", text);
+	return 0;
+}
+
+int
+sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e)
+{
+	const char *p = text;
+	bool good;
+
+	*id = (struct sw_slurm_id){.task = -1, .component = -1};
+	good = digits(&p, &id->job);
+	if (good && p[0] == '_' && p[1] == '[') {
+		/* Slurm cuts a long list, with or without "..." and the bracket. */
+		id->range = true;
+		p += 2 + strspn(p + 2, "0123456789,-:%.");
+		skip(&p, ']');
+	} else if (good && skip(&p, '_')) {
+		good = digits(&p, &id->task);
+	} else if (good && skip(&p, '+')) {
+		good = digits(&p, &id->component);
+	}
+	if (good && p[0] == '.' && p[1] != '\0')
+		id->step = p + 1;
+	else if (!good || *p != '\0')
+		return sw_fail(e, "\"%.60s\" is not a job id", text);
+	return 0;
+}
+
+struct expansion {
+	struct sw_hosts *hosts;
+	struct sw_arena *arena;
+	char name[MAX_HOST_NAME + MAX_DIGITS + 1];
+};
+
+/* Adds every name that is the first `used` bytes of x->name and a reading of p up to end. */
+static bool
+expand(struct expansion *x, size_t used, const char *p, const char *end)
+{
+	struct sw_hosts *h = x->hosts;
+	const char *close;
+
+	while (p < end && *p != '[' && *p != ']' && used < MAX_HOST_NAME)
+		x->name[used++] = *p++;
+	if (used >= MAX_HOST_NAME || h->count >= MAX_HOSTS)
+		return false;
+	if (p == end) {
+		x->name[used] = '\0';
+		h->name = sw_grow(h->name, &h->room, h->count + 1, sizeof(*h->name));
+		h->name[h->count++] = sw_arena_text(x->arena, x->name);
+		return true;
+	}
+	if (!skip(&p, '[') || (close = memchr(p, ']', end - p)) == NULL)
+		return false;
+	do {
+		long low = 0, high;
+		int width = digits(&p, &low);
+
+		high = low;
+		if (width == 0 || (skip(&p, '-') && !digits(&p, &high)) || high < low)
+			return false;
+		for (long n = low; n <= high; n++) {
+			int length = snprintf(x->name + used, MAX_DIGITS + 1, "%0*ld", width, n);
+
+			if (!expand(x, used + length, close + 1, end))
+				return false;
+		}
+	} while (skip(&p, ','));
+	return p == close;
+}
+
+int
+sw_slurm_hosts(const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e)
+{
+	struct expansion x = {.hosts = hosts, .arena = arena};
+
+	if (sw_slurm_absent(text))
+		return 0;
+	for (const char *p = text, *end = text; *p != '\0'; p = end += *end == ',') {
+		for (bool inside = false; *end != '\0' && (inside || *end != ','); end++)
+			inside = *end == '[' || (inside && *end != ']');
+		if (end > p && !expand(&x, 0, p, end))
+			return sw_fail(
+			    e, "\"%.60s\" is not a list of nodes such as gpu[1-4,7]", text);
+	}
+	return 0;
+}

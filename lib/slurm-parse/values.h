@@ -1,0 +1,48 @@
+/*
+ * The forms in which Slurm prints values. A failure gives the value and the rule; the caller adds
+ * the place.
+ */
+#ifndef SW_SLURM_PARSE_VALUES_H
+#define SW_SLURM_PARSE_VALUES_H
+
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+/* Whether the text is empty, or a word for no value: Unknown, None, N/A, (null), ... */
+bool sw_slurm_absent(const char *text);
+
+/*
+ * Reads M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. UNLIMITED and infinite give INFINITY; no value,
+ * Partition_Limit, NOT_SET and INVALID give NAN.
+ */
+int sw_slurm_duration(const char *text, double *seconds, struct sw_error *e);
+
+/*
+ * Reads Unix time, or YYYY-MM-DDTHH:MM:SS in the zone of TZ unless Z or an offset follows. No
+ * value gives NAN.
+ */
+int sw_slurm_time(const char *text, double *time, struct sw_error *e);
+
+/* 12, 12_3, 12_[4-9%2] or 12+1, perhaps with a step such as .batch or .0 after it. */
+struct sw_slurm_id {
+	long job;
+	long task, component; /* of an array, of a heterogeneous job; or -1 */
+	bool range;           /* it stands for several tasks that have not started */
+	const char *step;     /* points into the text, after the dot; or NULL */
+};
+
+int sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e);
+
+/* A zeroed list is empty. The caller frees name[], even after a failure. */
+struct sw_hosts {
+	const char **name;
+	size_t count, room;
+};
+
+/* Appends the names of a list such as gpu[01-04,7],rack[1-2]n[1-8], with their text in the arena.
+ */
+int sw_slurm_hosts(
+    const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e);
+
+#endif

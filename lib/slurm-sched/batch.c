@@ -1,0 +1,232 @@
+#include "slurm-sched/batch.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fairshare/tree.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+#define QUEUED(name, type, member) SW_FIELD(name, type, struct sw_batch_job, member)
+#define MAX_NICE 2147483645.0
+
+const struct sw_batch_job sw_batch_job_default = {
+    .submit = NAN,
+    .eligible = NAN,
+    .held_s = NAN,
+    .accrued_s = NAN,
+    .limit_s = NAN,
+    .fixed_priority = NAN,
+    .priority = NAN,
+    .start = NAN,
+    .terms = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+    .expected_start = NAN,
+};
+
+static const struct sw_field given[] = {
+    {QUEUED("job", SW_NAME, name)},
+    {QUEUED("user", SW_NAME, user)},
+    {QUEUED("account", SW_NAME, account)},
+    {QUEUED("partition", SW_NAME, partition)},
+    {QUEUED("qos", SW_NAME, qos)},
+    {QUEUED("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
+    {QUEUED("eligible", SW_TIME, eligible), 0, SW_MAX_SECONDS},
+    {QUEUED("held", SW_BOOL, held)},
+    {QUEUED("held_s", SW_SECONDS, held_s), 0, SW_MAX_SECONDS},
+    {QUEUED("blocked", SW_BOOL, blocked)},
+    {QUEUED("accrued_s", SW_SECONDS, accrued_s), 0, SW_MAX_SECONDS},
+    {QUEUED("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
+    {QUEUED("gpus", SW_INT, gpus), 0, SW_MAX_INT},
+    {QUEUED("type", SW_NAME, type)},
+    {QUEUED("nodes", SW_INT, nodes), 1, SW_MAX_INT},
+    {QUEUED("cpus", SW_INT, cpus), 1, SW_MAX_INT},
+    {QUEUED("tres", SW_TEXT, tres)},
+    {QUEUED("start", SW_TIME, start), 0, SW_MAX_SECONDS},
+    {QUEUED("nodelist", SW_NAME, nodelist)},
+    {QUEUED("nice", SW_REAL, nice), -MAX_NICE, MAX_NICE},
+    {QUEUED("site", SW_REAL, site), -MAX_NICE, MAX_NICE},
+    {QUEUED("fixed_priority", SW_REAL, fixed_priority), 0, SW_MAX_U32},
+    {QUEUED("priority", SW_REAL, priority), 0, SW_MAX_U32},
+    {0},
+};
+
+const struct sw_field sw_priority_columns[] = {
+    {QUEUED("priority", SW_REAL, priority)},
+    {QUEUED("prio_age", SW_REAL, terms.age)},
+    {QUEUED("prio_assoc", SW_REAL, terms.assoc)},
+    {QUEUED("prio_fairshare", SW_REAL, terms.fairshare)},
+    {QUEUED("prio_size", SW_REAL, terms.size)},
+    {QUEUED("prio_partition", SW_REAL, terms.partition)},
+    {QUEUED("prio_qos", SW_REAL, terms.qos)},
+    {QUEUED("prio_tres", SW_REAL, terms.tres)},
+    {QUEUED("site", SW_REAL, site)},
+    {QUEUED("nice", SW_REAL, nice)},
+    {0},
+};
+
+static const char *const decisions[] = {"", "running", "start", "backfill", "wait", "stall", NULL};
+
+const struct sw_field sw_backfill_columns[] = {
+    {QUEUED("decision", SW_WORD, decision), .words = decisions},
+    {QUEUED("expected_start", SW_TIME, expected_start)},
+    {QUEUED("expected_nodes", SW_TEXT, expected_nodes)},
+    {QUEUED("reason", SW_TEXT, reason)},
+    {0},
+};
+
+void
+sw_batch_add(struct sw_batch *queue, const struct sw_batch_job *job)
+{
+	const char *rest = job->partition;
+	bool several = rest != NULL && strchr(rest, ',') != NULL;
+
+	do {
+		queue->job = sw_grow(queue->job, &queue->room, queue->count + 1, sizeof *job);
+		queue->job[queue->count++] = *job;
+		if (several) {
+			int length = (int)strcspn(rest, ",");
+
+			queue->job[queue->count - 1].partition =
+			    sw_arena_printf(&queue->arena, "%.*s", length, rest);
+			rest += length + (rest[length] == ',');
+		}
+	} while (several && *rest != '\0' && job->nodelist == NULL);
+}
+
+static int
+add_row(struct sw_batch *queue, const struct sw_reader *r, struct sw_batch_job *job,
+    struct sw_index *seen, struct sw_error *e)
+{
+	const char *last = r->cell[r->columns - 1];
+	const char *key = job->partition == NULL
+	    ? job->name
+	    : sw_arena_printf(&queue->arena, "%s\t%s", job->name, job->partition);
+	size_t first = sw_index_add(seen, key, job->line = r->lines.number);
+
+	if (first != job->line)
+		return sw_reader_fail(
+		    r, e, "job: '%.80s' is repeated from line %zu", job->name, first);
+	if (!isnan(job->start) && job->nodelist == NULL)
+		return sw_reader_fail(r, e, "nodelist: a job with a start runs, and needs one");
+	job->id = job->name;
+	job->row = sw_arena_copy(
+	    &queue->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);
+	sw_batch_add(queue, job);
+	return 0;
+}
+
+int
+sw_batch_read(struct sw_batch *queue, const char *path, const char *required, struct sw_error *e)
+{
+	struct sw_index seen = {0};
+	struct sw_reader r;
+	int status = sw_reader_open(&r, path, required, e);
+
+	*queue = (struct sw_batch){0};
+	if (status == 0) {
+		queue->file = sw_arena_text(&queue->arena, r.lines.name);
+		queue->header = sw_arena_alloc(&queue->arena, r.columns * sizeof *queue->header);
+		for (; queue->columns < r.columns; queue->columns++)
+			queue->header[queue->columns] =
+			    sw_arena_text(&queue->arena, r.header[queue->columns]);
+		sw_reader_bind(&r, given);
+	}
+	for (struct sw_batch_job job = sw_batch_job_default;
+	     status == 0 && (status = sw_reader_next(&r, &job, &queue->arena, e)) == 1;
+	     job = sw_batch_job_default)
+		status = add_row(queue, &r, &job, &seen, e);
+	sw_index_free(&seen);
+	sw_reader_close(&r);
+	return status;
+}
+
+static int
+by_turn(const void *pa, const void *pb)
+{
+	const struct sw_batch_job *a = pa, *b = pb;
+	int order = (a->nodelist == NULL) - (b->nodelist == NULL);
+
+	if (order != 0)
+		return order;
+	if (a->nodelist == NULL && a->tier != b->tier)
+		return a->tier < b->tier ? 1 : -1;
+	if (a->nodelist == NULL && a->priority != b->priority)
+		return a->priority < b->priority ? 1 : -1;
+	if (fmax(a->submit, 0) != fmax(b->submit, 0))
+		return fmax(a->submit, 0) < fmax(b->submit, 0) ? -1 : 1;
+	order = sw_name_order(a->name, b->name);
+	return order != 0 ? order : sw_name_order(a->partition, b->partition);
+}
+
+void
+sw_batch_sort(struct sw_batch *queue)
+{
+	sw_sort(queue->job, queue->count, sizeof *queue->job, by_turn);
+}
+
+/* What is written of a column that was read: its cell, unless it is one of these. */
+enum treatment { COPIED, REPLACED, ONE_PARTITION };
+
+static void
+write_given(struct sw_writer *w, const struct sw_batch *queue, const struct sw_batch_job *job,
+    const enum treatment *treatment)
+{
+	const char *cell = job != NULL ? job->row : NULL;
+
+	for (size_t c = 0; c < queue->columns; c++) {
+		if (treatment[c] != REPLACED)
+			sw_put_text(w,
+			    job == NULL                  ? queue->header[c]
+				: treatment[c] == COPIED ? cell
+							 : job->partition);
+		cell = cell != NULL ? cell + strlen(cell) + 1 : NULL;
+	}
+}
+
+int
+sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e)
+{
+	struct sw_field own[SW_COUNT(given)] = {0}; /* for a queue that was not read from a table */
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+
+	enum treatment *treatment = sw_alloc(queue->columns, sizeof *treatment);
+
+	for (size_t c = 0; c < queue->columns; c++)
+		if (sw_field_find(added, queue->header[c]) != NULL)
+			treatment[c] = REPLACED;
+		else if (strcmp(queue->header[c], "partition") == 0)
+			treatment[c] = ONE_PARTITION;
+	for (size_t f = 0, n = 0; queue->columns == 0 && given[f].name != NULL; f++)
+		if (sw_field_find(added, given[f].name) == NULL)
+			own[n++] = given[f];
+	write_given(&w, queue, NULL, treatment);
+	sw_put_names(&w, own);
+	sw_put_names(&w, added);
+	sw_put_end(&w);
+	for (size_t i = 0; i < queue->count; i++) {
+		write_given(&w, queue, &queue->job[i], treatment);
+		sw_put_record(&w, own, &queue->job[i]);
+		sw_put_record(&w, added, &queue->job[i]);
+		sw_put_end(&w);
+	}
+	free(treatment);
+	return sw_writer_close(&w, e);
+}
+
+int
+sw_batch_blame(const struct sw_batch *queue, const struct sw_batch_job *job, struct sw_error *e)
+{
+	return sw_fail_in(e, "%s:%zu", queue->file, job->line);
+}
+
+void
+sw_batch_free(struct sw_batch *queue)
+{
+	free(queue->job);
+	sw_arena_free(&queue->arena);
+	*queue = (struct sw_batch){0};
+}

@@ -1,0 +1,15 @@
+/* The queue as Slurm prints it. */
+#ifndef SW_SLURM_SCHED_BATCH_SQUEUE_H
+#define SW_SLURM_SCHED_BATCH_SQUEUE_H
+
+#include "slurm-sched/batch.h"
+
+/* As sw_batch_read, from squeue with delimiters. `required` is as for sw_listing_open. */
+int sw_squeue_read(
+    struct sw_batch *queue, const char *path, const char *required, double now, struct sw_error *e);
+
+/* Takes from sprio what squeue does not tell: site factors, and which priorities were set by hand.
+ */
+int sw_squeue_supplement(struct sw_batch *queue, const char *path, struct sw_error *e);
+
+#endif

@@ -1,0 +1,118 @@
+#include "status/status.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "model/leases.h"
+#include "os/files.h"
+#include "os/wallclock.h"
+#include "plan/show.h"
+#include "table/writer.h"
+
+/* So long may a round take to act before its silence counts as a fault. */
+#define ACTING_S 60
+
+static bool
+has_gpus(const struct sw_job *job)
+{
+	return job->status != SW_FINISHED &&
+	    (sw_lease_live(&job->lease) || job->lease.state == SW_STOPPING);
+}
+
+int
+sw_status_write(const struct sw_view *view, struct sw_error *e)
+{
+	const struct sw_jobs *jobs = &view->jobs;
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	sw_writef(&w, "job\tuser\tgpus\tstate\trank\tattained_s\tremaining_s\trho\tplace\n");
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		bool placed = sw_view_job_state(view, job) <= SW_IS_STOPPING;
+
+		sw_put_text(&w, job->name);
+		sw_put_text(&w, job->user);
+		sw_put_number(&w, job->gpus);
+		sw_put_text(&w, sw_view_word(view, job));
+		sw_put_number(&w, job->rank > 0 ? (double)job->rank : NAN);
+		sw_put_number(&w, round(job->attained_s));
+		sw_put_number(&w, round(job->remaining_s));
+		sw_put_number(&w, sw_number_round(job->rho, 2));
+		sw_put_text(&w,
+		    has_gpus(job) ? job->lease.place.text
+			: placed  ? job->place.text
+				  : NULL);
+		sw_put_end(&w);
+	}
+	return sw_writer_close(&w, e);
+}
+
+/* The plan gives them GPUs that nobody holds, and yet they were not started. */
+static void
+find_idle(struct sw_view *view)
+{
+	struct sw_jobs *jobs = &view->jobs;
+	bool *held = sw_alloc((size_t)view->cluster.gpus, sizeof *held);
+	const struct sw_job *first = NULL;
+	int idle = 0;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		for (int i = 0; has_gpus(job) && i < job->lease.place.count; i++)
+			if (job->lease.place.gpu[i] != -1)
+				held[job->lease.place.gpu[i]] = true;
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		bool clear = job->place.count > 0 && sw_view_job_state(view, job) == SW_IS_WAITING;
+
+		if (clear)
+			sw_gpus_resolve(&job->place, &view->cluster, &jobs->arena);
+		for (int i = 0; clear && i < job->place.count; i++)
+			clear = job->place.gpu[i] != -1 && !held[job->place.gpu[i]];
+		idle += clear ? job->gpus : 0;
+		if (clear && first == NULL)
+			first = job;
+	}
+	if (first != NULL)
+		sw_notes_add(&view->notes, NULL, SW_PROBLEM,
+		    "%d %s idle beside jobs that could run, such as %s%s", idle,
+		    idle == 1 ? "GPU is" : "GPUs are", first->name,
+		    view->record.mode == SW_ROUND_PRINT ? "; the last round ran without --act"
+							: "");
+	free(held);
+}
+
+void
+sw_status_examine(struct sw_view *view)
+{
+	struct sw_state *state = &view->state;
+	struct sw_notes *notes = &view->notes;
+	const char *paused = sw_state_paused(state);
+	const char *failure = sw_files_line(sw_state_path(state, "failure"), &state->arena);
+	double age_s = view->now - view->record.time;
+	bool acting = view->record.mode == SW_ROUND_ACT && !view->answered;
+	char when[SW_WALLCLOCK_TEXT], span[SW_SHOW_DURATION];
+
+	if (paused != NULL)
+		sw_notes_add(notes, NULL, SW_PROBLEM, "paused%s%s; remove %s/paused to go on",
+		    paused[0] != '\0' ? ": " : "", paused, state->dir);
+	if (failure != NULL)
+		sw_notes_add(notes, NULL, SW_PROBLEM, "the last round failed: %s",
+		    failure[0] != '\0' ? failure
+				       : "it could not even write down why; is the disk full?");
+	if (view->record.folder == NULL)
+		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: no round has run yet");
+	else if (sw_view_stale(view))
+		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: the last round was at %s, %s %s",
+		    sw_wallclock_show(when, view->record.time), sw_show_duration(span, fabs(age_s)),
+		    age_s > 0 ? "ago" : "from now");
+	for (size_t i = 0; i < view->results.count; i++)
+		if (view->results.result[i].result == SW_RESULT_FAILED)
+			sw_results_report_failure(&view->results.result[i], notes);
+	if (acting && age_s > ACTING_S)
+		sw_notes_add(
+		    notes, NULL, SW_PROBLEM, "the last round has not finished its actions");
+	/* Another scheduler has reasons of its own to leave GPUs idle. */
+	if (sw_state_local(state) && (!acting || age_s > ACTING_S))
+		find_idle(view);
+}

@@ -1,0 +1,94 @@
+#include "status/view.h"
+
+#include <math.h>
+
+#include "model/columns.h"
+#include "model/fit.h"
+#include "model/leases.h"
+#include "os/files.h"
+#include "os/wallclock.h"
+#include "plan/snapshot.h"
+
+enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };
+
+int
+sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
+{
+	struct sw_state *state = &view->state;
+	struct sw_record *record = &view->record;
+	struct sw_snapshot_files files = {0};
+
+	*view = (struct sw_view){0};
+	if (sw_state_open(state, dir, e) == -1 || sw_record_latest(record, state, e) == -1)
+		return -1;
+	view->now = sw_wallclock_now();
+	if (record->folder == NULL)
+		return 0;
+
+	const char *decisions = sw_record_path(record, state, "decisions.tsv.gz");
+	const char *results = sw_record_path(record, state, "results.tsv");
+
+	if (sw_snapshot_locate(&files, record->folder, &state->arena, e) == -1 ||
+	    sw_cluster_read(&view->cluster, files.cluster, e) == -1 ||
+	    sw_jobs_read(&view->jobs, decisions, SW_PIPELINE, e) == -1 ||
+	    sw_leases_read(&view->jobs, files.leases, e) == -1 ||
+	    sw_fit_leases(&view->jobs, &view->cluster, e) == -1 ||
+	    sw_notes_read(&view->notes, record->folder, e) == -1)
+		return -1;
+	view->answered = sw_files_exist(results);
+	return view->answered ? sw_results_read(&view->results, results, e) : 0;
+}
+
+static int
+result_of(const struct sw_view *view, const struct sw_job *job, const char *action)
+{
+	const struct sw_result *r = sw_results_find(&view->results, job->name, action);
+
+	return r != NULL ? r->result : SW_RESULT_SKIPPED;
+}
+
+enum sw_job_state
+sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
+{
+	if (job->status == SW_FINISHED)
+		return SW_IS_FINISHED;
+	if (job->lease.state == SW_STOPPING ||
+	    (sw_lease_live(&job->lease) && result_of(view, job, "lapse") <= SW_RESULT_PENDING))
+		return SW_IS_STOPPING;
+	if (sw_lease_live(&job->lease))
+		return job->lease.state == SW_RUNNING ? SW_IS_RUNNING : SW_IS_STARTING;
+	if (job->place.count > 0 && result_of(view, job, "create") <= SW_RESULT_PENDING)
+		return result_of(view, job, "create") == SW_RESULT_DONE ? SW_IS_RUNNING
+									: SW_IS_STARTING;
+	return job->status == SW_HELD ? SW_IS_HELD
+	    : job->status == SW_UNFIT ? SW_IS_UNFIT
+				      : SW_IS_WAITING;
+}
+
+const char *
+sw_view_word(const struct sw_view *view, const struct sw_job *job)
+{
+	static const char *const words[] = {
+	    "running", "starting", "stopping", "waiting", "held", "unfit", "finished"};
+
+	if (job->status == SW_FINISHED && job->outcome != SW_NO_OUTCOME)
+		return sw_column_find(SW_INPUT, "outcome")->words[job->outcome];
+	return words[sw_view_job_state(view, job)];
+}
+
+bool
+sw_view_stale(const struct sw_view *view)
+{
+	return fabs(view->now - view->record.time) >
+	    fmax(STALE_ROUNDS * view->record.round_s, STALE_LEAST_S);
+}
+
+void
+sw_view_close(struct sw_view *view)
+{
+	sw_results_free(&view->results);
+	sw_notes_free(&view->notes);
+	sw_jobs_free(&view->jobs);
+	sw_cluster_free(&view->cluster);
+	sw_state_close(&view->state);
+}

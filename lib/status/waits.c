@@ -1,0 +1,249 @@
+#include "status/waits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/number.h"
+#include "exec-slurm/exec_config.h"
+#include "round/job_history.h"
+#include "round/levels.h"
+#include "status/view.h"
+#include "table/reader.h"
+#include "table/writer.h"
+
+enum { BEFORE = -1 }; /* the level of a job that came before the first round acted */
+
+struct entry {
+	const char *job, *user, *account, *model, *group;
+	double submit, expected_start, start, finish, late_s, wait_s;
+	double held_s, run_s;
+	int starts, level;
+};
+
+#define COLUMN(name, type) SW_FIELD(#name, type, struct entry, name), 0, SW_MAX_SECONDS
+
+static const struct sw_field shown[] = {
+    {COLUMN(job, SW_NAME)},
+    {COLUMN(user, SW_NAME)},
+    {COLUMN(account, SW_NAME)},
+    {COLUMN(model, SW_NAME)},
+    {COLUMN(submit, SW_TIME)},
+    {COLUMN(expected_start, SW_TIME)},
+    {COLUMN(start, SW_TIME)},
+    {COLUMN(finish, SW_TIME)},
+    {SW_FIELD("starts", SW_INT, struct entry, starts), 0, SW_MAX_INT},
+    {0},
+};
+
+struct history {
+	struct sw_view view;
+	struct sw_period *period;
+	size_t periods;
+	struct entry *entry;
+	size_t count, room;
+};
+
+static void
+add(struct history *h, struct entry x, enum sw_grouping by)
+{
+	const char *key[] = {NULL, x.user, x.account, x.model, NULL};
+	double end = isnan(x.finish) ? h->view.record.time : x.finish;
+
+	x.group = key[by];
+	x.wait_s = fmax(0, end - x.submit - x.held_s - x.run_s);
+	x.late_s = x.start - x.expected_start;
+	x.level = BEFORE;
+	for (size_t i = 0; i < h->periods && h->period[i].time <= x.submit; i++)
+		x.level = h->period[i].level;
+	h->entry = sw_grow(h->entry, &h->room, h->count + 1, sizeof x);
+	h->entry[h->count++] = x;
+}
+
+static int
+add_archive(struct history *h, enum sw_grouping by, struct sw_error *e)
+{
+	static const struct sw_field spans[] = {
+	    {COLUMN(held_s, SW_SECONDS)}, {COLUMN(run_s, SW_SECONDS)}, {0}};
+	const char *path = sw_state_path(&h->view.state, "archive.tsv");
+	struct sw_reader r;
+	struct stat status;
+
+	if (stat(path, &status) == -1 || status.st_size == 0)
+		return 0;
+
+	int got = sw_reader_open(&r, path, "job submit finish? run_s?", e) == -1 ? -1 : 1;
+
+	sw_reader_bind(&r, shown);
+	sw_reader_bind(&r, spans);
+	while (got == 1) {
+		struct entry x = {.expected_start = NAN, .start = NAN, .finish = NAN};
+
+		if ((got = sw_reader_next(&r, &x, &h->view.state.arena, e)) == 1 &&
+		    !isnan(x.finish))
+			add(h, x, by);
+	}
+	sw_reader_close(&r);
+	return got;
+}
+
+/* Without these, starving a job would make the waits look shorter. */
+static int
+add_unfinished(struct history *h, enum sw_grouping by, struct sw_error *e)
+{
+	const struct sw_jobs *jobs = &h->view.jobs;
+	struct sw_job_history roster;
+	int status = sw_job_history_read(&roster, h->view.record.folder, e);
+
+	for (size_t i = 0; i < jobs->count && status == 0; i++) {
+		const struct sw_job *job = &jobs->job[i];
+		const struct sw_history_entry *row = sw_job_history_find(&roster, job->name);
+
+		if (job->status != SW_FINISHED && row != NULL)
+			add(h,
+			    (struct entry){job->name, job->user, job->account, job->model,
+				.submit = job->submit, .expected_start = row->expected_start,
+				.start = row->start, .finish = NAN, .held_s = job->held_s,
+				.run_s = job->attained_s, .starts = job->lease.starts},
+			    by);
+	}
+	sw_job_history_free(&roster);
+	return status;
+}
+
+static int
+by_group_and_level(const void *pa, const void *pb)
+{
+	const struct entry *a = pa, *b = pb;
+	int order = sw_name_order(a->group, b->group);
+
+	if (order != 0 || a->level != b->level)
+		return order != 0 ? order : a->level - b->level;
+	if (a->submit != b->submit)
+		return a->submit < b->submit ? -1 : 1;
+	return sw_name_order(a->job, b->job);
+}
+
+static void
+put_level(struct sw_writer *w, const struct history *h, int level)
+{
+	sw_put_text(w, h->periods == 0 ? NULL : level == BEFORE ? "before" : sw_level_words[level]);
+}
+
+static void
+put_seconds(struct sw_writer *w, double s)
+{
+	sw_put_number(w, sw_number_round(s, 3));
+}
+
+static int
+ascending(const void *a, const void *b)
+{
+	double difference = *(const double *)a - *(const double *)b;
+
+	return (difference > 0) - (difference < 0);
+}
+
+/* The mean, and then the median and the 95th percentile of the sizes. */
+static void
+put_spread(struct sw_writer *w, double *value, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		sum += value[i];
+		value[i] = fabs(value[i]);
+	}
+	sw_sort(value, count, sizeof *value, ascending);
+	put_seconds(w, count > 0 ? sum / (double)count : NAN);
+	put_seconds(w, sw_report_quantile(value, count, 0.5));
+	put_seconds(w, sw_report_quantile(value, count, 0.95));
+}
+
+static void
+put_measures(struct sw_writer *w, const struct entry *x, size_t count)
+{
+	double *wait = sw_alloc(count, sizeof *wait), *late = sw_alloc(count, sizeof *late);
+	double unfinished = 0, restarts = 0;
+	size_t predicted = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		wait[i] = x[i].wait_s;
+		unfinished += isnan(x[i].finish) != 0;
+		restarts += fmax(0, x[i].starts - 1);
+		if (!isnan(x[i].late_s))
+			late[predicted++] = x[i].late_s;
+	}
+	sw_put_number(w, (double)count);
+	sw_put_number(w, unfinished);
+	put_spread(w, wait, count);
+	sw_put_number(w, (double)predicted);
+	put_spread(w, late, predicted);
+	sw_put_number(w, restarts);
+	free(wait);
+	free(late);
+}
+
+static void
+put_groups(struct sw_writer *w, const struct history *h, enum sw_grouping by)
+{
+	const struct entry *x = h->entry;
+
+	if (by != SW_BY_RUN)
+		sw_put_text(w, sw_grouping_words[by]);
+	sw_writef(w,
+	    "\tjobs\tunfinished\tavg_wait_s\tmedian_wait_s\tp95_wait_s\tpredicted\tavg_late_s"
+	    "\tmedian_error_s\tp95_error_s\trestarts");
+	sw_put_end(w);
+	for (size_t first = 0, end = 0; first < h->count; first = end) {
+		while (end < h->count && x[end].level == x[first].level &&
+		    sw_name_order(x[end].group, x[first].group) == 0)
+			end++;
+		put_level(w, h, x[first].level);
+		if (by != SW_BY_RUN)
+			sw_put_text(w, x[first].group);
+		put_measures(w, &x[first], end - first);
+		sw_put_end(w);
+	}
+}
+
+static void
+put_each(struct sw_writer *w, const struct history *h)
+{
+	sw_put_names(w, shown);
+	sw_writef(w, "\twait_s\tlate_s");
+	sw_put_end(w);
+	for (size_t i = 0; i < h->count; i++) {
+		put_level(w, h, h->entry[i].level);
+		sw_put_record(w, shown, &h->entry[i]);
+		put_seconds(w, h->entry[i].wait_s);
+		put_seconds(w, h->entry[i].late_s);
+		sw_put_end(w);
+	}
+}
+
+int
+sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e)
+{
+	struct history h = {0};
+	struct sw_writer w;
+	int status = -1;
+
+	if (sw_view_open(&h.view, dir, e) == -1 ||
+	    sw_levels_read(&h.view.state, &h.period, &h.periods, e) == -1 ||
+	    add_archive(&h, by, e) == -1 || add_unfinished(&h, by, e) == -1 ||
+	    sw_writer_open(&w, NULL, e) == -1)
+		goto out;
+	sw_sort(h.entry, h.count, sizeof *h.entry, by_group_and_level);
+	sw_put_text(&w, "level");
+	if (by == SW_BY_JOB)
+		put_each(&w, &h);
+	else
+		put_groups(&w, &h, by);
+	status = sw_writer_close(&w, e);
+out:
+	free(h.entry);
+	free(h.period);
+	sw_view_close(&h.view);
+	return status;
+}

@@ -1,0 +1,175 @@
+#include "table/dialect_names.h"
+
+#include <string.h>
+
+enum { LONGEST = 48 }; /* no name of ours is longer */
+
+/* The length of the blank that text begins with, or 0. */
+static size_t
+blank_at(const char *text)
+{
+	if (text[0] == ' ' || text[0] == '\t')
+		return 1;
+	return text[0] == '\xc2' && text[1] == '\xa0' ? 2 : 0;
+}
+
+size_t
+sw_spelling_trim(const char **text)
+{
+	size_t length = 0, blank;
+
+	while ((blank = blank_at(*text)) > 0)
+		*text += blank;
+	for (size_t i = 0; (*text)[i] != '\0'; i += blank)
+		if ((blank = blank_at(*text + i)) == 0)
+			length = ++i;
+	return length;
+}
+
+void
+sw_spelling_tidy(char *name)
+{
+	const char *from = name;
+	size_t length = sw_spelling_trim(&from), n = 0;
+	bool gap = false;
+
+	memmove(name, from, length);
+	name[length] = '\0';
+	if (strncmp(name, "x_", 2) == 0)
+		return;
+	for (size_t i = 0; i < length; i++) {
+		char c = name[i];
+
+		if (strchr(" -()[]\"", c) != NULL) {
+			gap = n > 0;
+			continue;
+		}
+		if (gap)
+			name[n++] = '_';
+		name[n++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+		gap = false;
+	}
+	name[n] = '\0';
+}
+
+static int
+least(int a, int b)
+{
+	return a < b ? a : b;
+}
+
+/* The letters to add, drop, change or swap with a neighbour to turn a into b. */
+static int
+distance(const char *a, const char *b)
+{
+	int m = (int)strnlen(a, LONGEST), n = (int)strnlen(b, LONGEST), d[LONGEST + 1][LONGEST + 1];
+
+	for (int i = 0; i <= m; i++)
+		for (int j = 0; j <= n; j++) {
+			if (i == 0 || j == 0) {
+				d[i][j] = i + j;
+				continue;
+			}
+			d[i][j] = least(least(d[i - 1][j], d[i][j - 1]) + 1,
+			    d[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				d[i][j] = least(d[i][j], d[i - 2][j - 2] + 1);
+		}
+	return d[m][n];
+}
+
+static bool
+is_in_seconds(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length > 2 && strcmp(name + length - 2, "_s") == 0;
+}
+
+/* Short words lie close together (mode, model, node), so less counts as a slip in them. */
+bool
+sw_spelling_is_slip(const char *typed, const char *name)
+{
+	size_t length = strlen(name), typed_length = strlen(typed);
+
+	if (length < 4 || strncmp(typed, "x_", 2) == 0)
+		return false;
+	if (is_in_seconds(typed) && !is_in_seconds(name))
+		return false;
+	if (is_in_seconds(name) && typed_length == length - 2 && length > 6)
+		return strncmp(typed, name, typed_length) == 0;
+	if (distance(typed, name) > (length < 10 ? 1 : 2))
+		return false;
+	if (length >= 6)
+		return true;
+	if (typed_length > length)
+		return typed[length] == 's';
+	if (typed_length < length)
+		return length == 4 || strncmp(typed, name, typed_length) != 0;
+	return strspn(typed, name) == length && strspn(name, typed) == length;
+}
+
+bool
+sw_spelling_is_synonym(const char *typed, const char *name)
+{
+	static const struct {
+		const char *name, *others;
+	} words[] = {
+	    {"types", " type gpu_type gpu_types "},
+	    {"type", " gpu_type "},
+	    {"mem_gib", " mem memory ram mem_gb mem_mb memory_gb memory_gib memory_mb "},
+	    {"limit_s",
+		" time_limit timelimit walltime limit_min limit_minutes limit_h limit_hours "},
+	    {"priority_class", " priority "},
+	    {"state", " status "},
+	};
+	char word[LONGEST + 3] = " ";
+	size_t length = strlen(typed);
+
+	if (length > LONGEST)
+		return false;
+	memcpy(word + 1, typed, length + 1);
+	sw_spelling_tidy(word + 1);
+	memcpy(word + strlen(word), " ", 2);
+	for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+		if (strcmp(words[i].name, name) == 0)
+			return strstr(words[i].others, word) != NULL;
+	return false;
+}
+
+const char *
+sw_spelling_unit(const char *name)
+{
+	return is_in_seconds(name)         ? ", in seconds"
+	    : strcmp(name, "mem_gib") == 0 ? ", in GiB"
+					   : "";
+}
+
+int
+sw_spelling_likeness(const char *typed, const char *name)
+{
+	int length = (int)strlen(name), apart = distance(typed, name);
+
+	if (length < 3)
+		return 0;
+	if (apart <= length / 3)
+		return LONGEST - apart;
+	return strstr(typed, name) != NULL || (strlen(typed) >= 3 && strstr(name, typed) != NULL);
+}
+
+bool
+sw_spelling_is_utf8(const char *text, size_t size)
+{
+	for (size_t i = 0; i < size;) {
+		unsigned char first = (unsigned char)text[i++];
+
+		if (first < 0x80)
+			continue;
+		if (first < 0xc2 || first > 0xf4)
+			return false;
+		for (int more = 1 + (first >= 0xe0) + (first >= 0xf0); more > 0; more--)
+			if (i == size || ((unsigned char)text[i++] & 0xc0) != 0x80)
+				return false;
+	}
+	return true;
+}
