@@ -7,7 +7,10 @@ SHELL_FILES = .ci/run $(call sources,lib tools t examples,sh bash bats)
 PYTHON_SOURCES = $(call sources,lib tools examples,py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(call sources,t,py)
 
-lint: lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python
+lint: lint-layout lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python
+
+lint-layout:
+	t/layout.sh lib
 
 lint-compiler:
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
@@ -40,5 +43,6 @@ lint-python:
 format:
 	clang-format -i $(C_FILES)
 
-.PHONY: lint lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python format
+.PHONY: lint lint-layout lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python
+.PHONY: format
 .SECONDARY:
