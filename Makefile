@@ -22,7 +22,7 @@ SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recove
 
 # Debian's names. A t/*.mk file may add to the last two.
 BUILD_PACKAGES = gcc make libc6-dev libglpk-dev libcsv-dev zlib1g-dev
-CHECK_PACKAGES = bats glpk-utils coinor-cbc jq
+CHECK_PACKAGES = bats parallel glpk-utils coinor-cbc jq
 CI_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy python3 time
 
 LIBRARY = $(BUILD)/libshockwave.a
@@ -33,16 +33,23 @@ C_TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 TOOLS = $(C_TOOLS) $(patsubst tools/%,$(BUILD)/bin/%,$(basename $(SCRIPTS)))
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard t/unit/*.c t/bench/*.c examples/*.c))
 PAGES = $(wildcard man/*.[17] formats/*.5)
-TESTS = t
+UNIT_TESTS = $(BUILD)/unit.bats
+TESTS = t $(UNIT_TESTS)
+# So many files of tests run at once. It is more than the cores, because many tests wait.
+TEST_JOBS := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-# What CI runs after `make check`. A t/*.mk file may add to it.
+# What CI runs after `make check`, side by side and starting in this order. A t/*.mk file may add
+# to it. No two of them may build the same file, unless `make check` has built it. Long builds and
+# analyses run under nice, so that they do not starve the tests that have deadlines.
 CI_TARGETS = check-sanitized check-shared
 
 all: $(TOOLS)
 
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -MMD -MP -c
+
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(CFLAGS) -o $@ $<
 
 $(BUILD)/catalogs.o: lib/gen/embed.sh lib/gen/catalog.h $(CATALOGS)
 	@mkdir -p $(@D)
@@ -60,6 +67,11 @@ $(C_TOOLS): $(BUILD)/bin/%: $(BUILD)/tools/%.o $(LIBRARY)
 $(TEST_PROGRAMS): %: %.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+# The folder changes when a program is added or removed.
+$(UNIT_TESTS): t/unit t/unit/to-bats.sh
+	@mkdir -p $(@D)
+	t/unit/to-bats.sh $(sort $(wildcard t/unit/*.c)) >$@
+
 define script
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
@@ -72,7 +84,7 @@ $(BUILD)/bin/%: tools/%.sh Makefile
 $(BUILD)/bin/%: tools/%.py Makefile
 	$(script)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(patsubst %,$(BUILD)/%/*.d,lib/* tools t/* examples))
 
 deps:
 	@t/deps.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES)
@@ -90,17 +102,23 @@ demo: all
 	$(BUILD)/bin/sw-plan --show examples/snapshot
 
 # What the tests and benchmarks run under. A sanitizer's report must not pass for exit status 1.
-RUN = SW_BUILD='$(abspath $(BUILD))' SW_SHARED='$(abspath $(SHARED))' \
+RUN = SW_ROOT='$(CURDIR)' SW_BUILD='$(abspath $(BUILD))' SW_SHARED='$(abspath $(SHARED))' \
 	PATH='$(abspath $(BUILD))/bin':"$$PATH" ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
-BATS = $(RUN) bats --print-output-on-failure
+BATS = $(RUN) bats --print-output-on-failure \
+	$(if $(filter-out 1,$(TEST_JOBS)),--jobs $(TEST_JOBS) --no-parallelize-within-files)
 
-check: all $(TEST_PROGRAMS)
+test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
+
+check: test-programs
 	$(BATS) $(TESTS)
 
-check-sanitized:
-	$(MAKE) check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
-check-shared: all $(TEST_PROGRAMS)
+check-sanitized:
+	nice $(MAKE) test-programs $(SANITIZED)
+	$(MAKE) check $(SANITIZED)
+
+check-shared: test-programs
 	$(BATS) t/shared
 
 ci-targets:
@@ -137,6 +155,6 @@ clean:
 
 include $(wildcard t/*.mk)
 
-.PHONY: all deps deps-ci demo check check-sanitized check-shared ci-targets bench
+.PHONY: all deps deps-ci demo test-programs check check-sanitized check-shared ci-targets bench
 .PHONY: install uninstall clean
 .DELETE_ON_ERROR:

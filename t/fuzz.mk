@@ -9,8 +9,8 @@ $(FUZZERS:%=$(BUILD)/t/fuzz/%): %: %.o $(BUILD)/t/fuzz/harness.o $(LIBRARY)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 fuzzers:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZE)' \
-	    $(FUZZERS:%=$(BUILD)/fuzz/t/fuzz/%)
+	nice $(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZE)' $(FUZZERS:%=$(BUILD)/fuzz/t/fuzz/%)
 
 fuzz: fuzzers
 	@status=0; for name in $(FUZZERS); do \

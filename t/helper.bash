@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the tests share. `make check` puts the tools on PATH, and sets SW_BUILD and SW_SHARED.
+# What the tests share. `make check` puts the tools on PATH, and sets SW_ROOT, SW_BUILD and
+# SW_SHARED.
 
 bats_require_minimum_version 1.5.0
 
@@ -32,6 +33,16 @@ columns() {
 # same LINE ...: standard input is exactly these lines.
 same() {
 	diff -u <([ $# -eq 0 ] || printf '%s\n' "$@") -
+}
+
+# has [OPTION ...] PATTERN: as grep -q, but it reads all of standard input.
+has() {
+	grep -c "$@" >/dev/null
+}
+
+# matching [OPTION ...] PATTERN: as grep, but it is no failure if no line matches.
+matching() {
+	grep "$@" || [ $? = 1 ]
 }
 
 # holds EXPRESSION: an awk condition on numbers, such as "$gap <= 1e-4".

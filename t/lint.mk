@@ -1,34 +1,40 @@
-# `make lint` checks, and `make format` mends what clang-format can.
+# `make lint` checks, and `make format` corrects what clang-format can.
 
 sources = $(sort $(shell find $(1) -type f \( $(foreach end,$(2),-name '*.$(end)' -o) -false \)))
 
 C_FILES = $(call sources,lib tools t examples,c h)
-SHELL_FILES = .ci/run $(call sources,lib tools t examples,sh bash bats)
+STRICT = $(patsubst %.c,$(BUILD)/strict/%,$(filter %.c,$(C_FILES)))
+SHELL_FILES = .ci/run .ci/step $(call sources,lib tools t examples,sh bash bats)
 PYTHON_SOURCES = $(call sources,lib tools examples,py)
 PYTHON_FILES = $(PYTHON_SOURCES) $(call sources,t,py)
+
+CI_TARGETS += lint
 
 lint: lint-layout lint-compiler lint-format lint-tidy lint-shell lint-pages lint-python
 
 lint-layout:
 	t/layout.sh lib
 
-lint-compiler:
-	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
-	    $(patsubst %.c,$(BUILD)/strict/%.o,$(filter %.c,$(C_FILES)))
+lint-compiler: $(STRICT:=.o)
+
+$(BUILD)/strict/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	nice $(COMPILE) -O2 -Werror -o $@ $<
+
+-include $(wildcard $(STRICT:=.d))
 
 lint-format:
 	clang-format --dry-run -Werror $(C_FILES)
 
-lint-tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(filter %.c,$(C_FILES)))
+lint-tidy: $(STRICT:=.tidy)
 
 # The object file is remade whenever a header changes, and so stands for them all.
-$(BUILD)/strict/%.tidy: %.c .clang-tidy $(BUILD)/%.o
-	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+$(BUILD)/strict/%.tidy: %.c .clang-tidy $(BUILD)/strict/%.o
+	@nice clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 lint-shell:
-	shellcheck -x $(SHELL_FILES)
+	nice shellcheck -x $(SHELL_FILES)
 
 # Style counts too, but for references to pages that are not installed: t/manual.bats checks those.
 lint-pages:
@@ -37,7 +43,7 @@ lint-pages:
 
 lint-python:
 	$(if $(strip $(PYTHON_FILES)),flake8 --max-line-length 100 $(PYTHON_FILES))
-	$(if $(strip $(PYTHON_SOURCES)),mypy --strict --ignore-missing-imports \
+	$(if $(strip $(PYTHON_SOURCES)),nice mypy --strict --ignore-missing-imports \
 	    --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES))
 
 format:

@@ -60,7 +60,7 @@ tools() {
 	sw-plan --show "$ROOT/examples/snapshot" >shown
 	sed -n '/^job  *gpus/,/^```/p' "$ROOT/README.md" | sed '$d' >quoted
 	[ -s quoted ]
-	grep -vxFf shown quoted | same
+	matching -vxFf shown quoted | same
 	sed -n '/^sw-gen /,/^sw-report /p' "$ROOT/README.md" | bash -e -o pipefail
 	[ -s compare.png ]
 }

@@ -4,7 +4,7 @@
 load ../helper
 
 build() {
-	MAKEFLAGS='' make -s -j "$(getconf _NPROCESSORS_ONLN)" "$@"
+	MAKEFLAGS='' nice make -s -j "$(getconf _NPROCESSORS_ONLN)" "$@"
 }
 
 unpack_dist() {
@@ -18,7 +18,7 @@ works() {
 	local PATH=$1/bin:/usr/bin:/bin tool
 
 	rm -rf sources
-	sw-plan "$1/share/shockwave/examples/snapshot" | columns action | grep -q create
+	sw-plan "$1/share/shockwave/examples/snapshot" | columns action | has create
 	sw-gen --count 20 >trace.tsv
 	sw-sim --gpus 8 --schedule schedule.tsv trace.tsv | sw-report | columns jobs unfinished | same '20|0'
 	sw-plot gantt --output gantt.png schedule.tsv
@@ -26,7 +26,7 @@ works() {
 	for tool in "$ROOT"/tools/sw-*; do
 		tool=$(basename "${tool%.*}")
 		[ "$(command -v "$tool")" = "$1/bin/$tool" ]
-		gzip -dcf "$1/share/man/man1/$tool.1"* | grep -q '^\.Sh NAME'
+		gzip -dcf "$1/share/man/man1/$tool.1"* | has '^\.Sh NAME'
 		grep -q "^complete .* $tool\b" "$1/share/bash-completion/completions/$tool"
 	done
 }
@@ -44,7 +44,7 @@ works() {
 	build -C sources deb
 	mv sources/build/shockwave_*.deb package.deb
 	for library in libglpk libcsv zlib; do
-		dpkg-deb --field package.deb Depends | grep -q $library
+		dpkg-deb --field package.deb Depends | has $library
 	done
 	dpkg-deb --contents package.deb | awk '$2 != "root/root" || $1 !~ /^(l.*|.rw.r-.r-.)$/' | same
 	dpkg-deb --extract package.deb root
