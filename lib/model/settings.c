@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/reader.h"
-#include "table/writer.h"
+#include "table/keyvalue.h"
 
 static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", "oracle", NULL};
 static const char *const replans[] = {"reactive", "lazy", NULL};
@@ -125,32 +124,22 @@ sw_settings_give(struct sw_settings *settings, const struct sw_setting *setting,
 bool
 sw_settings_given(const struct sw_settings *settings, const char *name)
 {
-	return (settings->given & bit_of(sw_setting_find(name))) != 0;
+	const struct sw_setting *setting = sw_setting_find(name);
+
+	return setting != NULL && (settings->given & bit_of(setting)) != 0;
 }
 
-struct entry {
-	const char *key, *value;
-	size_t line;
-};
+static const struct sw_field format_field = {
+    .name = "format", .type = SW_INT, .min = 1, .max = SW_MAX_INT};
 
-static const struct sw_field entry_fields[] = {
-    {SW_FIELD("key", SW_NAME, struct entry, key)},
-    {SW_FIELD("value", SW_TEXT, struct entry, value)},
-    {0},
-};
-
-/* The format is checked while reading, so that it is reported before a newer release's keys. */
 static int
-check_entry(void *record, size_t line, struct sw_error *e)
+check_format(const struct sw_keyvalue *row, struct sw_error *e)
 {
-	static const struct sw_field version = {.type = SW_INT, .min = 1, .max = SW_MAX_INT};
-	struct entry *entry = record;
 	int format = 1;
 
-	entry->line = line;
-	if (strcmp(entry->key, "format") != 0 || entry->value == NULL)
+	if (strcmp(row->key, "format") != 0 || row->value == NULL)
 		return 0;
-	if (sw_field_parse(&version, entry->value, &format, NULL, e) == -1)
+	if (sw_field_parse(&format_field, row->value, &format, NULL, e) == -1)
 		return sw_fail_in(e, "format");
 	if (format > SW_FORMAT)
 		return sw_fail(e, "format: %d is newer than this release, which reads up to %d",
@@ -159,57 +148,65 @@ check_entry(void *record, size_t line, struct sw_error *e)
 }
 
 static int
-apply(struct sw_settings *settings, const struct entry *entry, struct sw_error *e)
+apply(struct sw_settings *settings, const struct sw_keyvalue *row, struct sw_error *e)
 {
-	const struct sw_setting *s = sw_setting_find(entry->key);
-	struct sw_settings overridden = {0};
+	const struct sw_setting *s = sw_setting_find(row->key);
+	struct sw_settings ignored = {0}; /* a value that an option overrides is still checked */
 
-	if (s == NULL && strcmp(entry->key, "format") != 0)
-		return sw_fail(e, "key: '%.80s' is not a setting", entry->key);
-	if (s == NULL || entry->value == NULL)
+	if (s == NULL && strcmp(row->key, "format") != 0)
+		return sw_fail(e, "key: '%.80s' is not a setting", row->key);
+	if (s == NULL || row->value == NULL)
 		return 0;
-	if (settings->given & bit_of(s))
-		settings = &overridden;
-	settings->given |= bit_of(s);
-	if (sw_field_parse(&s->field, entry->value, settings, NULL, e) == -1)
-		return sw_fail_in(e, "%s", entry->key);
+	if (sw_settings_give(settings->given & bit_of(s) ? &ignored : settings, s, row->value, e) ==
+	    -1)
+		return sw_fail_in(e, "%s", row->key);
 	return 0;
 }
 
 int
 sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error *e)
 {
-	static const struct sw_table table = {.fields = entry_fields,
-	    .required = "key value?",
-	    .key = "key",
-	    .size = sizeof(struct entry),
-	    .check = check_entry};
 	struct sw_arena arena = {0};
-	void *records;
+	struct sw_keyvalue *row;
 	size_t count;
-	int status = sw_table_read(&table, path, &records, &count, &arena, e);
-	const struct entry *entry = records;
+	int status = sw_keyvalue_read_rows(path, false, &row, &count, &arena, e);
 
+	/* Check the format first: it explains why a newer release's keys are not known. */
 	for (size_t i = 0; status == 0 && i < count; i++)
-		if (apply(settings, &entry[i], e) == -1)
-			status = sw_fail_in(e, "%s:%zu", path, entry[i].line);
-	free(records);
+		if (check_format(&row[i], e) == -1)
+			status = sw_fail_in(e, "%s:%zu", path, row[i].line);
+	for (size_t i = 0; status == 0 && i < count; i++)
+		if (apply(settings, &row[i], e) == -1)
+			status = sw_fail_in(e, "%s:%zu", path, row[i].line);
+	free(row);
 	sw_arena_free(&arena);
 	return status;
 }
 
 int
+sw_settings_write_some(const struct sw_settings *settings,
+    bool (*wanted)(const struct sw_settings *, const char *key), const char *path,
+    struct sw_error *e)
+{
+	struct stored_settings {
+		int format; /* first, as format_field has no offset */
+		struct sw_settings settings;
+	} stored = {SW_FORMAT, *settings};
+	struct sw_field fields[SW_COUNT(sw_setting_list) + 1] = {0}, *f = fields;
+
+	if (wanted == NULL || wanted(settings, "format"))
+		*f++ = format_field;
+	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++)
+		if (wanted == NULL || wanted(settings, s->field.name)) {
+			*f = s->field;
+			f->offset += offsetof(struct stored_settings, settings);
+			f++->help = NULL;
+		}
+	return sw_keyvalue_write(fields, path, &stored, e);
+}
+
+int
 sw_settings_write(const struct sw_settings *settings, const char *path, struct sw_error *e)
 {
-	struct sw_writer w;
-
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	sw_writef(&w, "key\tvalue\nformat\t%d\n", SW_FORMAT);
-	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++) {
-		sw_put_text(&w, s->field.name);
-		sw_put_field(&w, &s->field, settings);
-		sw_put_end(&w);
-	}
-	return sw_writer_close(&w, e);
+	return sw_settings_write_some(settings, NULL, path, e);
 }

@@ -78,4 +78,9 @@ int sw_settings_read(struct sw_settings *settings, const char *path, struct sw_e
 /* Writes every setting, so that a replay does not depend on the defaults of its release. */
 int sw_settings_write(const struct sw_settings *settings, const char *path, struct sw_error *e);
 
+/* Writes only the keys that `wanted` accepts. It is asked about "format" too. */
+int sw_settings_write_some(const struct sw_settings *settings,
+    bool (*wanted)(const struct sw_settings *, const char *key), const char *path,
+    struct sw_error *e);
+
 #endif

@@ -1,142 +1,119 @@
+/* For timegm and tm_gmtoff. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "table/datetime.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/number.h"
 
-enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MOST_DIGITS = 9 };
+#define DIGITS "0123456789"
 
-/* Each take_ function moves *p past what it reads, and only if that is there. */
+/* If *p is at one of the separators, and a digit follows it, steps to that digit. */
 static bool
-take_mark(const char **p, const char *marks)
+skip_separator(const char **p, const char *separators)
 {
-	if (**p == '\0' || strchr(marks, **p) == NULL)
+	if (strspn(*p, separators) != 1 || !isdigit((unsigned char)(*p)[1]))
 		return false;
 	++*p;
 	return true;
 }
 
+/* Reads a separator and one number of at least `width` digits, which strptime cannot insist on. */
 static bool
-take_digits(const char **p, int least, int most, int *value)
+scan_part(const char **p, const char *separators, const char *format, size_t width, struct tm *tm)
 {
-	int n = 0;
-
-	for (*value = 0; n < most && (*p)[n] >= '0' && (*p)[n] <= '9'; n++)
-		*value = *value * 10 + ((*p)[n] - '0');
-	if (n >= least)
-		*p += n;
-	return n >= least;
+	return skip_separator(p, separators) && strspn(*p, DIGITS) >= width &&
+	    (*p = strptime(*p, format, tm)) != NULL;
 }
 
 static double
-take_fraction(const char **p)
+scan_fraction(const char **p)
 {
 	double fraction = 0, unit = 1;
-	int digit;
 
-	if (((*p)[0] == '.' || (*p)[0] == ',') && (*p)[1] >= '0' && (*p)[1] <= '9')
-		for (++*p; take_digits(p, 1, 1, &digit);) {
+	if (skip_separator(p, ".,"))
+		for (; isdigit((unsigned char)**p); ++*p) {
 			unit /= 10;
-			fraction += digit * unit;
+			fraction += (**p - '0') * unit;
 		}
 	return fraction;
 }
 
-/* Leap days in the years from 1 to this one. */
-static int
-leap_days(int year)
-{
-	return year / 4 - year / 100 + year / 400;
-}
-
 static bool
-take_day(const char **p, double *seconds)
+parse_date(const char *p, bool local, double *seconds)
 {
-	static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-	int year, month, day;
+	struct tm tm = {.tm_isdst = -1}, day, zone = {0};
+	double fraction = 0;
 
-	if (!take_digits(p, 4, 4, &year) || !take_mark(p, "-/") || !take_digits(p, 1, 2, &month) ||
-	    !take_mark(p, "-/") || !take_digits(p, 1, 2, &day) || month < 1 || month > 12)
+	if (strspn(p, DIGITS) != 4 || (p = strptime(p, "%Y", &tm)) == NULL ||
+	    !scan_part(&p, "-/", "%m", 1, &tm) || !scan_part(&p, "-/", "%d", 1, &tm))
 		return false;
-
-	int leap = leap_days(year) - leap_days(year - 1);
-
-	if (day < 1 || day > before[month] - before[month - 1] + (month == 2 ? leap : 0))
+	day = tm;
+	timegm(&day); /* turns 30 February into a day in March */
+	if (day.tm_mon != tm.tm_mon)
 		return false;
-	*seconds = (double)DAY *
-	    (365 * (year - 1970) + leap_days(year - 1) - leap_days(1969) + before[month - 1] +
-		(month > 2 ? leap : 0) + day - 1);
-	return true;
-}
-
-static bool
-take_time_of_day(const char **p, double *seconds)
-{
-	int hour, minute, second = 0;
-
-	if (!take_digits(p, 1, 2, &hour) || !take_mark(p, ":") || !take_digits(p, 2, 2, &minute))
-		return false;
-	if (take_mark(p, ":")) {
-		if (!take_digits(p, 2, 2, &second))
+	if (*p != '\0') {
+		if (!scan_part(&p, "T ", "%H", 1, &tm) || !scan_part(&p, ":", "%M", 2, &tm))
 			return false;
-		*seconds += take_fraction(p);
+		if (*p == ':') {
+			if (!scan_part(&p, ":", "%S", 2, &tm) || tm.tm_sec > 60)
+				return false;
+			fraction = scan_fraction(&p);
+		}
+		p += *p == ' ';
 	}
-	*seconds += hour * HOUR + minute * MINUTE + second;
-	return hour < 24 && minute < 60 && second <= 60;
-}
+	if (*p != '\0' && strcmp(p, "UTC") != 0) {
+		const char *end = strptime(p, "%z", &zone);
 
-static bool
-parse_zone(const char *p, double *seconds)
-{
-	int hours, minutes = 0;
-
-	take_mark(&p, " ");
-	if (*p == '\0' || strcmp(p, "Z") == 0 || strcmp(p, "UTC") == 0)
-		return true;
-
-	int sign = *p == '-' ? -1 : 1;
-
-	if (!take_mark(&p, "+-") || !take_digits(&p, 2, 2, &hours))
-		return false;
-	if ((take_mark(&p, ":") || *p != '\0') && !take_digits(&p, 2, 2, &minutes))
-		return false;
-	*seconds -= sign * (hours * HOUR + minutes * MINUTE);
-	return *p == '\0' && hours < 24 && minutes < 60;
+		if (end == NULL || *end != '\0' || labs(zone.tm_gmtoff) >= 24L * 3600)
+			return false;
+	}
+	*seconds = (double)(local && *p == '\0' ? mktime(&tm) : timegm(&tm) - zone.tm_gmtoff);
+	*seconds += fraction;
+	return true;
 }
 
 bool
 sw_datetime_parse_date(const char *text, double *seconds)
 {
-	if (!take_day(&text, seconds))
-		return false;
-	if (*text == '\0')
-		return true;
-	return take_mark(&text, "T ") && take_time_of_day(&text, seconds) &&
-	    parse_zone(text, seconds);
+	return parse_date(text, false, seconds);
 }
 
 bool
+sw_datetime_parse_local_date(const char *text, double *seconds)
+{
+	return parse_date(text, true, seconds);
+}
+
+/* strptime is of no use here: the first part of a duration has no upper limit. */
+bool
 sw_datetime_parse_duration(const char *text, double *seconds)
 {
-	static const int unit[] = {DAY, HOUR, MINUTE, 1}, below[] = {0, 24, 60, 60};
-	int part[4], n = 1;
+	static const int unit_s[] = {86400, 3600, 60, 1}, limit[] = {0, 24, 60, 60};
+	bool has_days = text[strspn(text, DIGITS)] == '-';
+	long part[4];
+	int n = 0;
 
-	if (!take_digits(&text, 1, MOST_DIGITS, &part[0]))
-		return false;
+	do {
+		size_t digits = strspn(text, DIGITS);
 
-	bool days = *text == '-';
-
-	for (; n < (days ? 4 : 3) && take_mark(&text, days && n == 1 ? "-" : ":"); n++)
-		if (!take_digits(&text, 1, 2, &part[n]))
+		if (digits == 0 || digits > (n == 0 ? 9 : 2))
 			return false;
+		part[n++] = strtol(text, NULL, 10);
+		text += digits;
+	} while (n < (has_days ? 4 : 3) && skip_separator(&text, has_days && n == 1 ? "-" : ":"));
 
-	int first = days ? 0 : 4 - n;
+	int first = has_days ? 0 : 4 - n; /* the unit of part[0] */
 
-	*seconds = first + n == 4 ? take_fraction(&text) : 0;
+	*seconds = first + n == 4 ? scan_fraction(&text) : 0;
 	for (int i = 0; i < n; i++) {
-		if (i > 0 && part[i] >= below[first + i])
+		if (i > 0 && part[i] >= limit[first + i])
 			return false;
-		*seconds += (double)part[i] * unit[first + i];
+		*seconds += (double)part[i] * unit_s[first + i];
 	}
 	*seconds = sw_number_round(*seconds, 6);
 	return n > 1 && *text == '\0';

@@ -1,4 +1,4 @@
-/* Moments and durations as people and Slurm write them. Each text must hold nothing else. */
+/* Dates and durations as people and Slurm write them. Each text must hold nothing else. */
 #ifndef SW_TABLE_DATETIME_H
 #define SW_TABLE_DATETIME_H
 
@@ -9,6 +9,9 @@
  * then perhaps Z, UTC or an offset. Without a zone it is UTC, whatever the environment says.
  */
 bool sw_datetime_parse_date(const char *text, double *seconds);
+
+/* The same, but without a zone it is local time, which is how Slurm prints dates. */
+bool sw_datetime_parse_local_date(const char *text, double *seconds);
 
 /* One of Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S. A bare number is not one. */
 bool sw_datetime_parse_duration(const char *text, double *seconds);

@@ -1,5 +1,7 @@
 #include "table/field.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +54,23 @@ sw_field_words(const struct sw_field *field, const char *separator, char *text, 
 			    text + used, size - used, "%s%s", used == 0 ? "" : separator, *w);
 }
 
+/* Digits are read exactly. Another form, such as 1e+15, must be small enough to be exact too. */
+static bool
+store_int64(const struct sw_field *f, const char *text, double value, void *record)
+{
+	char *end;
+
+	errno = 0;
+
+	long long exact = strtoll(text, &end, 10);
+
+	if (value < f->min || value > f->max || errno != 0 ||
+	    (*end != '\0' && (value != rint(value) || fabs(value) > 0x1p53)))
+		return false;
+	*(int64_t *)((char *)record + f->offset) = *end == '\0' ? exact : (int64_t)value;
+	return true;
+}
+
 static int
 parse_number(const struct sw_field *f, const char *text, void *record, struct sw_error *e)
 {
@@ -59,7 +78,8 @@ parse_number(const struct sw_field *f, const char *text, void *record, struct sw
 
 	if (!sw_number_parse(text, &value))
 		return sw_fail(e, "'%.80s' is not a number%s", text, sw_normalize_advice(f, text));
-	if (sw_field_store(f, value, record))
+	if (f->type == SW_INT64 ? store_int64(f, text, value, record)
+				: sw_field_store(f, value, record))
 		return 0;
 	if (value < f->min || value > f->max)
 		return sw_fail(e, "%.80s is not from %.10g to %.10g", text, f->min, f->max);
@@ -147,6 +167,7 @@ sw_field_parse_plain(const struct sw_field *field, const char *text, void *recor
 	case SW_PAIRS:
 		return parse_pairs(field, text, member, e);
 	case SW_INT:
+	case SW_INT64:
 	case SW_REAL:
 	case SW_TIME:
 	case SW_SECONDS:
@@ -176,6 +197,6 @@ sw_field_parse(const struct sw_field *field, const char *text, void *record, str
 bool
 sw_field_is_number(const struct sw_field *field)
 {
-	return field->type == SW_INT || field->type == SW_REAL || field->type == SW_TIME ||
-	    field->type == SW_SECONDS;
+	return field->type == SW_INT || field->type == SW_INT64 || field->type == SW_REAL ||
+	    field->type == SW_TIME || field->type == SW_SECONDS;
 }

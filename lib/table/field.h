@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -18,6 +19,7 @@ enum sw_type {
 	SW_TEXT,    /* const char *; NULL is "not given" */
 	SW_NAME,    /* the same, without control characters or a space at either end */
 	SW_INT,     /* int from min to max; a value below min is written as "not given" */
+	SW_INT64,   /* the same for an int64_t, which is read and written exactly */
 	SW_REAL,    /* double from min to max; NAN is "not given" */
 	SW_TIME,    /* the same, for a moment in seconds */
 	SW_SECONDS, /* the same, for a duration */
@@ -76,7 +78,7 @@ int sw_field_parse_plain(const struct sw_field *field, const char *text, void *r
 
 bool sw_field_is_number(const struct sw_field *field);
 
-/* Stores the value of such a field, unless it breaks the field's rule. */
+/* Stores the value of such a field, other than an SW_INT64, unless it breaks the field's rule. */
 static inline bool
 sw_field_store(const struct sw_field *field, double value, void *record)
 {

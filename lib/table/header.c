@@ -129,8 +129,9 @@ next_required(struct sw_reader *r, const char **list, bool *mandatory)
 	return length > 0 ? name : NULL;
 }
 
-int
-sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+static int
+open_table(
+    struct sw_reader *r, const char *path, const char *required, bool detect, struct sw_error *e)
 {
 	struct sw_index names = {0};
 	const char *name;
@@ -149,7 +150,10 @@ sw_reader_open(struct sw_reader *r, const char *path, const char *required, stru
 		strict = strict && has_cell(line, name);
 	}
 
-	int status = strict ? take_strict_header(r, line, e) : detect_header(r, line, &names, e);
+	r->strict = !detect;
+
+	int status =
+	    strict || !detect ? take_strict_header(r, line, e) : detect_header(r, line, &names, e);
 
 	sw_index_free(&names);
 	while (status == 0 && (name = next_required(r, &required, &mandatory)) != NULL) {
@@ -160,6 +164,19 @@ sw_reader_open(struct sw_reader *r, const char *path, const char *required, stru
 		r->mandatory[column] = mandatory;
 	}
 	return status;
+}
+
+int
+sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+{
+	return open_table(r, path, required, true, e);
+}
+
+int
+sw_reader_open_strict(
+    struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+{
+	return open_table(r, path, required, false, e);
 }
 
 int

@@ -1,48 +1,76 @@
 #include "table/keyvalue.h"
 
+#include <stdlib.h>
+
 #include "table/reader.h"
 #include "table/writer.h"
 
 static int
-read_rows(const struct sw_field *fields, struct sw_reader *r, void *record, struct sw_arena *arena,
-    struct sw_error *e)
+note_line(void *record, size_t line, struct sw_error *e)
 {
-	static const struct sw_field key_field[] = {{.name = "key", .type = SW_NAME}, {0}};
-	size_t value = sw_reader_column(r, "value");
-	struct sw_index seen = {0};
-	const char *key = "";
-	int got;
+	(void)e;
+	((struct sw_keyvalue *)record)->line = line;
+	return 0;
+}
 
-	sw_reader_bind(r, key_field);
-	while ((got = sw_reader_next(r, &key, NULL, e)) == 1) {
-		const struct sw_field *f = sw_field_find(fields, key);
-		size_t line = r->lines.number;
+int
+sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	static const struct sw_field fields[] = {
+	    {SW_FIELD("key", SW_NAME, struct sw_keyvalue, key)},
+	    {SW_FIELD("value", SW_TEXT, struct sw_keyvalue, value)},
+	    {0},
+	};
+	const struct sw_table table = {.fields = fields,
+	    .required = "key value?",
+	    .key = "key",
+	    .size = sizeof **rows,
+	    .check = note_line,
+	    .strict = strict};
+	void *records;
+	int status = sw_table_read(&table, path, &records, count, arena, e);
+
+	*rows = records;
+	return status;
+}
+
+static int
+read_record(const struct sw_field *fields, const char *path, bool strict, void *record,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	struct sw_arena scratch = {0};
+	struct sw_keyvalue *row;
+	size_t count;
+	int status = sw_keyvalue_read_rows(path, strict, &row, &count, &scratch, e);
+
+	for (size_t i = 0; status == 0 && i < count; i++) {
+		const struct sw_field *f = sw_field_find(fields, row[i].key);
 
 		if (f == NULL)
-			got = sw_reader_fail(r, e, "key: '%.80s' is not known", key);
-		else if (sw_index_add(&seen, f->name, line) != line)
-			got = sw_reader_fail(r, e, "key: '%s' is repeated", f->name);
-		else if (r->cell[value][0] != '\0' &&
-		    sw_field_parse(f, r->cell[value], record, arena, e) == -1)
-			got = sw_fail_in(e, "%s:%zu: %s", r->lines.name, line, f->name);
-		if (got == -1)
-			break;
+			status = sw_fail(
+			    e, "%s:%zu: key: '%.80s' is not known", path, row[i].line, row[i].key);
+		else if (row[i].value != NULL &&
+		    sw_field_parse(f, row[i].value, record, arena, e) == -1)
+			status = sw_fail_in(e, "%s:%zu: %s", path, row[i].line, f->name);
 	}
-	sw_index_free(&seen);
-	return got;
+	free(row);
+	sw_arena_free(&scratch);
+	return status;
 }
 
 int
 sw_keyvalue_read(const struct sw_field *fields, const char *path, void *record,
     struct sw_arena *arena, struct sw_error *e)
 {
-	struct sw_reader r;
-	int status = sw_reader_open(&r, path, "key value?", e);
+	return read_record(fields, path, false, record, arena, e);
+}
 
-	if (status == 0)
-		status = read_rows(fields, &r, record, arena, e);
-	sw_reader_close(&r);
-	return status;
+int
+sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	return read_record(fields, path, true, record, arena, e);
 }
 
 int

@@ -1,14 +1,33 @@
-/* A table of `key` and `value` that holds one struct, a row for each of its fields. */
+/* Tables with the two columns `key` and `value`. Most hold one struct, a row for each field. */
 #ifndef SW_TABLE_KEYVALUE_H
 #define SW_TABLE_KEYVALUE_H
 
 #include "table/field.h"
 
-/* Fill in the defaults first. An unknown or repeated key is an error; an empty value is none. */
+struct sw_keyvalue {
+	const char *key, *value; /* the value is NULL if its cell is empty */
+	size_t line;
+};
+
+/*
+ * Sets *rows to an array in the file's order, which the caller frees even after a failure. A
+ * repeated key is an error. `strict` is as in struct sw_table.
+ */
+int sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
+    struct sw_arena *arena, struct sw_error *e);
+
+/*
+ * Reads a struct from a file that a person may have written. Fill in the defaults first: an empty
+ * value leaves its member alone. An unknown key is an error. With no text field, arena may be NULL.
+ */
 int sw_keyvalue_read(const struct sw_field *fields, const char *path, void *record,
     struct sw_arena *arena, struct sw_error *e);
 
-/* The fields' help texts go above the header, as comments. */
+/* The same for a file that one of our tools wrote: see sw_reader_open_strict. */
+int sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
+    struct sw_arena *arena, struct sw_error *e);
+
+/* Writes a struct. The fields' help texts go above the header, as comments. */
 int sw_keyvalue_write(
     const struct sw_field *fields, const char *path, const void *record, struct sw_error *e);
 

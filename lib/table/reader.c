@@ -28,7 +28,7 @@ sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 
 		if (column != SW_NONE)
 			r->header[column] = sw_arena_text(&r->arena, fields->name);
-		else if (r->foreign || r->rows > 0)
+		else if (r->foreign || r->strict || r->rows > 0)
 			continue;
 		r->binding =
 		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
@@ -260,7 +260,7 @@ static bool
 parse_plain_cell(struct sw_binding *b, const char *text, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	if (!b->is_number)
+	if (!b->is_number || b->field->type == SW_INT64)
 		return text[0] != '\0' && !(b->is_list && text[0] == '"') &&
 		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
 
@@ -280,7 +280,7 @@ parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw
 		if (text[0] == '\0' && !b->mandatory)
 			continue;
 		if (strict && parse_plain_cell(b, text, record, arena, e)) {
-			if (b->is_real && !sw_marks_know_point(&r->marks))
+			if (!r->strict && b->is_real && !sw_marks_know_point(&r->marks))
 				sw_marks_note(&r->marks, &b->marks, text, '.', r->lines.number);
 		} else if (mend_cell(r, b, record, arena, e) == 0) {
 			any_mended = true;
@@ -344,7 +344,7 @@ sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct
 		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
 	if (r->bindings > 0 && parse_cells(r, record, arena, e) == -1)
 		return -1;
-	if (is_total(r))
+	if (!r->strict && is_total(r))
 		return sw_reader_fail(r, e, "this is a row of totals; remove it");
 	r->rows++;
 	return 1;

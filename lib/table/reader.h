@@ -28,7 +28,7 @@ struct sw_reader {
 	size_t bindings, binding_room;
 	size_t width; /* the columns, and any without a name that follow them */
 	size_t header_line, rows;
-	bool foreign;
+	bool foreign, strict;
 	struct sw_cells cells;   /* has a separator unless the table is read strictly */
 	const char *header_text; /* the cells of the header as they were, to know it again */
 	size_t header_size;
@@ -44,6 +44,13 @@ struct sw_reader {
  * reader is closed, which it must be even after a failure.
  */
 int sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e);
+
+/*
+ * The same with no dialect detection, for files that our tools wrote, users' spool files included.
+ * The header is the first line that is not a comment, and cells are separated by tabs.
+ */
+int sw_reader_open_strict(
+    struct sw_reader *r, const char *path, const char *required, struct sw_error *e);
 
 /*
  * The same for a table that is not taken to be in our dialect, and need have no particular column.
@@ -95,6 +102,7 @@ struct sw_table {
 	const void *defaults; /* a record, or NULL for zeroes */
 	/* Optional: checks a record, and may note its line. The place is added to a failure. */
 	int (*check)(void *record, size_t line, struct sw_error *e);
+	bool strict; /* open it with sw_reader_open_strict */
 };
 
 /*

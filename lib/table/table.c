@@ -31,7 +31,10 @@ sw_table_read(const struct sw_table *table, const char *path, void **records, si
 	struct sw_reader r;
 	struct sw_index seen = {0};
 	size_t room = 0;
-	int got = sw_reader_open(&r, path, table->required, e) == -1 ? -1 : 1;
+	int got = (table->strict ? sw_reader_open_strict : sw_reader_open)(
+		      &r, path, table->required, e) == -1
+	    ? -1
+	    : 1;
 
 	*records = NULL;
 	*count = 0;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -269,6 +270,11 @@ sw_put_field(struct sw_writer *w, const struct sw_field *field, const void *reco
 	case SW_INT:
 		sw_put_number(
 		    w, *(const int *)member < field->min ? NAN : (double)*(const int *)member);
+		break;
+	case SW_INT64:
+		begin_cell(w);
+		if ((double)*(const int64_t *)member >= field->min)
+			sw_writef(w, "%" PRId64, *(const int64_t *)member);
 		break;
 	case SW_REAL:
 	case SW_TIME:
