@@ -369,7 +369,7 @@ records() {
 	refuses "$a: create failed: the executor did not answer" round
 	configure config timeout 0.2
 	touch hang
-	refuses "nothing was planned: sw-exec-mute: no answer after 0.2 s" round
+	refuses "nothing was planned: sw-exec-mute: no answer in 0.2 s" round
 }
 
 @test "with accounts, use is booked to the job's account, and only to one that its owner is in" {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "os/wallclock.h"
+#include "os/clock.h"
 #include "round/events.h"
 
 static const struct sw_field options[] = {

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "exec-local/act.h"
 #include "exec-local/gather.h"
-#include "os/wallclock.h"
+#include "os/clock.h"
 
 struct options {
 	int gpus;

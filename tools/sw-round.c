@@ -3,7 +3,6 @@
 
 #include "cli/cli.h"
 #include "os/clock.h"
-#include "os/wallclock.h"
 #include "round/round.h"
 
 #define LOCK_WAIT_S 60

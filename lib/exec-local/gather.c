@@ -12,7 +12,6 @@
 #include "model/leases.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "plan/snapshot.h"
 #include "round/watch.h"
 

@@ -46,12 +46,12 @@ ask(struct answer *answer, const char *program, const char *query, struct sw_are
     struct sw_error *e)
 {
 	const char *const argv[] = {program, query, "--format=csv,noheader", NULL};
-	char *output;
-	int status = sw_process_ask(argv, TIMEOUT_S, &output, e);
+	struct sw_process p = {.argv = argv, .timeout_s = TIMEOUT_S};
+	int status = sw_process_run(&p, e);
 
 	if (status == 0)
-		status = split(answer, program, sw_arena_text(arena, output), e);
-	free(output);
+		status = split(answer, program, sw_arena_text(arena, p.out.data), e);
+	sw_process_free(&p);
 	return status;
 }
 

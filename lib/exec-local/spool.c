@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "table/keyvalue.h"
 
 enum { REFUSED = 1, ABANDONED_S = 86400 };

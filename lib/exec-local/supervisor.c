@@ -16,7 +16,6 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "os/wallclock.h"
 
 #define TICK_S 0.05
 #define ADOPTED_TICK_S 0.5 /* each of these reads all of /proc */

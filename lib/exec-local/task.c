@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "table/keyvalue.h"
 #include "table/reader.h"
 #include "table/writer.h"

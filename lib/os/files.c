@@ -13,7 +13,6 @@
 
 #include "base/names.h"
 #include "os/clock.h"
-#include "os/wallclock.h"
 
 enum { OPEN_FOLDERS = 8, LONGEST_LINE = 4096 };
 

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -13,10 +14,15 @@
 #include "base/number.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 
-enum { CHUNK = 4096, POLL_MS = 50, CANNOT_RUN = 127, USUAL_DESCRIPTORS = 1024 };
+enum { CHUNK = 1 << 16, POLL_MS = 50, CANNOT_RUN = 127, USUAL_DESCRIPTORS = 1024 };
 enum { SCRIPT_HEAD = 256 }; /* the bytes in which Linux looks for an interpreter */
+enum { KILL_WAIT_MS = 500, LAST_READS = 64 };
+
+/* The pipes from a child. The last one tells why exec failed. */
+enum { OUT, ERR, EXEC_ERROR, PIPES };
+
+extern char **environ;
 
 void
 sw_process_exec(const char *const argv[])
@@ -25,73 +31,14 @@ sw_process_exec(const char *const argv[])
 	execvp(argv[0], (char *const *)argv);
 }
 
-struct capture {
-	int fd; /* -1 once it has ended */
-	char *data;
-	size_t size, room;
-};
-
-/* Returns whether anything came within the time. */
-static bool
-take(struct capture *c, int wait_ms)
-{
-	struct pollfd ready = {.fd = c->fd, .events = POLLIN};
-
-	c->data = sw_grow(c->data, &c->room, c->size + CHUNK, 1);
-	if (poll(&ready, 1, c->fd == -1 && wait_ms > 0 ? 1 : wait_ms) < 1)
-		return false;
-
-	ssize_t got = read(c->fd, c->data + c->size, c->room - c->size - 1);
-
-	if (got > 0) {
-		c->size += (size_t)got;
-		return true;
-	}
-	close(c->fd);
-	c->fd = -1;
-	return false;
-}
-
 static int
-await(pid_t pid, const char *name, double timeout_s, struct capture *c, struct capture *said,
-    struct sw_error *e)
+redirect(int fd, const char *path, int flags)
 {
-	double deadline = sw_clock_seconds() + timeout_s;
-	int status = 0;
-	pid_t got;
+	int opened = open(path, flags, 0600);
 
-	do {
-		take(c, take(said, 0) ? 0 : POLL_MS);
-		if (sw_clock_seconds() > deadline) {
-			/* A program that hangs in a driver cannot be waited for. */
-			kill(pid, SIGKILL);
-			sw_wallclock_sleep(POLL_MS / 1e3);
-			waitpid(pid, NULL, WNOHANG);
-			return sw_fail(e, "%s: no answer after %g s", name, timeout_s);
-		}
-	} while ((got = waitpid(pid, &status, WNOHANG)) == 0);
-	if (got == -1)
-		return sw_files_fail(name, e);
-	while (take(c, 0) || take(said, 0))
-		continue;
-	if (WIFSIGNALED(status))
-		return sw_fail(e, "%s: killed by signal %d", name, WTERMSIG(status));
-	if (WEXITSTATUS(status) == CANNOT_RUN)
-		return sw_fail(e, "%s: cannot be run", name);
-	if (WEXITSTATUS(status) != 0)
-		return sw_fail(e, "%s: exit status %d", name, WEXITSTATUS(status));
-	return 0;
-}
-
-static void
-silence(int fd)
-{
-	int null = open("/dev/null", O_RDWR);
-
-	if (null != -1 && null != fd) {
-		dup2(null, fd);
-		close(null);
-	}
+	if (opened == -1 || dup2(opened, fd) == -1)
+		return -1;
+	return opened == fd ? 0 : close(opened);
 }
 
 static void
@@ -121,96 +68,137 @@ close_others(const int *keep, size_t count)
 	sw_arena_free(&arena);
 }
 
-/* Passes on what a program said, but for the last line of one that failed: that joins *e. */
-static void
-relay(struct capture *said, int status, struct sw_error *e)
+/* The input is a file, so that a child which stops reading cannot block us or raise SIGPIPE. */
+static int
+open_input(const struct sw_process *p)
 {
-	size_t start = said->size;
+	if (p->input == NULL)
+		return redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
 
-	if (status == -1 && start > 0) {
-		struct sw_error how = *e;
+	FILE *file = tmpfile();
 
-		start -= said->data[start - 1] == '\n';
-		said->data[start] = '\0';
-		while (start > 0 && said->data[start - 1] != '\n')
-			start--;
-		sw_error_set(e, "%s (%s)", said->data + start, how.text);
-	}
-	sw_files_write(STDERR_FILENO, said->data, start);
-	if (said->fd != -1)
-		close(said->fd);
-	free(said->data);
+	if (file == NULL || fputs(p->input, file) == EOF || fseek(file, 0, SEEK_SET) == -1)
+		return -1;
+	return dup2(fileno(file), STDIN_FILENO);
 }
 
-enum manner { PLAIN, APART, QUOTED };
+static _Noreturn void
+run_child(const struct sw_process *p, const int *to_parent)
+{
+	if (open_input(p) != -1 && dup2(to_parent[OUT], STDOUT_FILENO) != -1 &&
+	    (!p->capture_stderr || dup2(to_parent[ERR], STDERR_FILENO) != -1)) {
+		if (!p->inherit_files)
+			close_others(&to_parent[EXEC_ERROR], 1);
+		if (p->environment != NULL)
+			environ = (char **)p->environment;
+		sw_process_exec(p->argv);
+	}
 
+	const char *cause = strerror(errno);
+
+	sw_files_write(to_parent[EXEC_ERROR], cause, strlen(cause));
+	_exit(CANNOT_RUN);
+}
+
+/* Reads once from each pipe that is ready, and closes those that end. Returns whether any was. */
+static bool
+read_pipes(struct pollfd *from_child, struct sw_text *const *text, int wait_ms)
+{
+	bool ready = poll(from_child, PIPES, wait_ms) > 0;
+
+	for (int i = 0; ready && i < PIPES; i++) {
+		struct sw_text *t = text[i];
+
+		if (from_child[i].revents == 0)
+			continue;
+		t->data = sw_grow(t->data, &t->room, t->length + CHUNK + 1, 1);
+
+		ssize_t got = read(from_child[i].fd, t->data + t->length, CHUNK);
+
+		t->length += got > 0 ? (size_t)got : 0;
+		t->data[t->length] = '\0';
+		if (got == 0) {
+			close(from_child[i].fd);
+			from_child[i].fd = -1;
+		}
+	}
+	return ready;
+}
+
+/* Waits for the child's exit and not for the end of its pipes, which a grandchild may hold open. */
 static int
-run(const char *const argv[], enum manner manner, double timeout_s, char **output,
+wait_child(struct sw_process *p, pid_t pid, struct pollfd *from_child, struct sw_text *const *text,
     struct sw_error *e)
 {
-	int end[2], err[2] = {-1, -1};
+	const char *name = p->argv[0];
+	double deadline = sw_clock_seconds() + p->timeout_s;
+	int status = 0;
+	pid_t got;
 
-	if (output != NULL)
-		*output = NULL;
-	if (pipe(end) == -1)
-		return sw_files_fail(argv[0], e);
-	if (manner == QUOTED && pipe(err) == -1)
-		manner = PLAIN;
-
-	pid_t pid = fork();
-
-	if (pid == 0) {
-		close(end[0]);
-		silence(STDIN_FILENO);
-		if (output != NULL)
-			dup2(end[1], STDOUT_FILENO);
-		close(end[1]);
-		if (manner == QUOTED) {
-			close(err[0]);
-			dup2(err[1], STDERR_FILENO);
-			close(err[1]);
-		}
-		if (manner == APART)
-			close_others(NULL, 0);
-		sw_process_exec(argv);
-		_exit(CANNOT_RUN);
+	while ((got = waitpid(pid, &status, WNOHANG)) == 0 && sw_clock_seconds() < deadline)
+		read_pipes(from_child, text, from_child[OUT].fd != -1 ? POLL_MS : 1);
+	if (got == -1)
+		return sw_files_fail(name, e);
+	if (got == 0) {
+		kill(pid, SIGKILL);
+		for (int ms = 0; ms < KILL_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
+			poll(NULL, 0, 1);
 	}
-	close(end[1]);
-	if (manner == QUOTED)
-		close(err[1]);
+	/* One read empties a pipe of the usual size. The limit stops a grandchild that writes on.
+	 */
+	for (int i = 0; i < LAST_READS && read_pipes(from_child, text, 0); i++)
+		continue;
+	if (got == 0)
+		return sw_fail(e, "%s: no answer in %g s", name, p->timeout_s);
+	if (text[EXEC_ERROR]->length > 0)
+		return sw_fail(e, "%s: cannot run it: %s", name, text[EXEC_ERROR]->data);
+	if (WIFSIGNALED(status))
+		return sw_fail(e, "%s: killed by signal %d", name, WTERMSIG(status));
+	p->exit_status = WEXITSTATUS(status);
+	return p->exit_status == 0 ? 0 : sw_fail(e, "%s: exit status %d", name, p->exit_status);
+}
 
-	struct capture said = {.fd = err[0]};
-	struct capture c = {.fd = end[0], .data = sw_alloc(1, 1), .room = 1};
-	int status =
-	    pid == -1 ? sw_files_fail(argv[0], e) : await(pid, argv[0], timeout_s, &c, &said, e);
+int
+sw_process_run(struct sw_process *p, struct sw_error *e)
+{
+	struct sw_text exec_error, *const text[PIPES] = {&p->out, &p->err, &exec_error};
+	struct pollfd from_child[PIPES];
+	int to_parent[PIPES], status = 0;
+	pid_t pid = -1;
 
-	relay(&said, status, e);
-	if (c.fd != -1)
-		close(c.fd);
-	c.data[c.size] = '\0';
-	if (output != NULL)
-		*output = c.data;
-	else
-		free(c.data);
+	p->exit_status = -1;
+	for (int i = 0; i < PIPES; i++) {
+		int end[] = {-1, -1};
+
+		if (pipe(end) == -1 || fcntl(end[0], F_SETFD, FD_CLOEXEC) == -1 ||
+		    fcntl(end[1], F_SETFD, FD_CLOEXEC) == -1)
+			status = -1;
+		from_child[i] = (struct pollfd){.fd = end[0], .events = POLLIN};
+		to_parent[i] = end[1];
+		*text[i] = (struct sw_text){.data = sw_alloc(1, 1), .room = 1};
+	}
+	if (status == -1 || (pid = fork()) == -1)
+		status = sw_fail(e, "%s: cannot run it: %s", p->argv[0], strerror(errno));
+	if (pid == 0)
+		run_child(p, to_parent);
+	for (int i = 0; i < PIPES; i++)
+		if (to_parent[i] != -1)
+			close(to_parent[i]);
+	if (status == 0)
+		status = wait_child(p, pid, from_child, text, e);
+	for (int i = 0; i < PIPES; i++)
+		if (from_child[i].fd != -1)
+			close(from_child[i].fd);
+	free(exec_error.data);
 	return status;
 }
 
-int
-sw_process_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
+void
+sw_process_free(struct sw_process *p)
 {
-	return run(argv, PLAIN, timeout_s, output, e);
-}
-
-int
-sw_process_quote(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
-{
-	return run(argv, QUOTED, timeout_s, output, e);
-}
-
-int
-sw_process_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e)
-{
-	return run(argv, APART, timeout_s, output, e);
+	free(p->out.data);
+	free(p->err.data);
+	p->out = p->err = (struct sw_text){0};
 }
 
 int
@@ -229,7 +217,7 @@ sw_process_detach(const int *keep, size_t count, struct sw_error *e)
 	setsid();
 	close_others(keep, count);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		silence(fd);
+		redirect(fd, "/dev/null", O_RDWR);
 	if ((pid = fork()) != 0)
 		_exit(pid == -1);
 	return 0;

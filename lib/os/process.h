@@ -2,27 +2,38 @@
 #ifndef SW_OS_PROCESS_H
 #define SW_OS_PROCESS_H
 
-#include <sys/types.h>
+#include <stdbool.h>
 
 #include "base/memory.h"
 
+struct sw_text {
+	char *data; /* ends with a NUL */
+	size_t length, room;
+};
+
+/* One run of a program. Set the members above the blank line, and zero the rest. */
+struct sw_process {
+	const char *const *argv;        /* ends with NULL; argv[0] is found on PATH */
+	const char *const *environment; /* NULL for ours */
+	const char *input;              /* the text on its standard input, or NULL */
+	double timeout_s;               /* may be INFINITY */
+	bool capture_stderr;            /* otherwise it writes to ours */
+	bool inherit_files; /* otherwise it gets none of our open files, and so none of our locks */
+
+	struct sw_text out, err;
+	int exit_status; /* -1 if it could not be run, or was killed */
+};
+
 /*
- * Runs argv[0], found on PATH, with nothing to read, and kills it after `timeout_s`. Succeeds if
- * it exits with 0. Unless `output` is NULL, sets it to the standard output, to be freed, and
- * with a NUL added, even after a failure.
+ * Succeeds if the program exits with 0. After `timeout_s` it gets SIGKILL, and is waited for only
+ * briefly, since one that hangs in a driver cannot die. Call sw_process_free even after a failure.
  */
-int sw_process_run(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
-
-/* The same, but a failure tells the last line of its standard error. The rest is passed on. */
-int sw_process_quote(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
-
-/* Like sw_process_run, for a program that only looks. It inherits no lock, which it would keep if
- * it hung. */
-int sw_process_ask(const char *const argv[], double timeout_s, char **output, struct sw_error *e);
+int sw_process_run(struct sw_process *p, struct sw_error *e);
+void sw_process_free(struct sw_process *p);
 
 /*
- * Like fork, but the child is nobody's to wait for, has a session of its own and /dev/null for
- * its standard streams, and keeps only these descriptors besides. The parent gets 1.
+ * Forks a daemon: it has a session of its own, /dev/null for its standard streams, and no other
+ * descriptors than those in `keep`. Returns 0 in the daemon, and 1 or -1 in the caller.
  */
 int sw_process_detach(const int *keep, size_t count, struct sw_error *e);
 

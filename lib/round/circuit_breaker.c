@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "round/hook.h"
 #include "table/reader.h"
 #include "table/writer.h"

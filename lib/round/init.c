@@ -47,11 +47,10 @@ call_executor(struct sw_state *state, const char *const *argument, struct sw_err
 
 	const char **argv = sw_arena_alloc(&state->arena, (count + 4) * sizeof *argv);
 
-	argv[0] = sw_state_executor(state);
 	argv[1] = "init";
 	argv[2] = state->dir;
 	memcpy(argv + 3, argument, count * sizeof *argv);
-	return sw_process_run(argv, state->config.timeout_s, NULL, e);
+	return sw_state_run_executor(state, argv, NULL, e);
 }
 
 static int

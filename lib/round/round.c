@@ -6,9 +6,8 @@
 #include <unistd.h>
 
 #include "model/leases.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/process.h"
-#include "os/wallclock.h"
 #include "plan/plan.h"
 #include "round/assemble.h"
 #include "round/circuit_breaker.h"
@@ -49,11 +48,11 @@ gather(struct round *r, struct sw_error *e)
 
 	r->record.time = isnan(given->now) ? sw_wallclock_now() : given->now;
 
-	const char *const argv[] = {sw_state_executor(state), "gather", "--now",
+	const char *argv[] = {NULL, "gather", "--now",
 	    sw_arena_printf(&state->arena, "%.3f", r->record.time), state->dir, r->record.folder,
 	    NULL};
 
-	if (sw_process_quote(argv, state->config.timeout_s, NULL, e) == -1)
+	if (sw_state_run_executor(state, argv, NULL, e) == -1)
 		return sw_fail_in(e, "nothing was planned");
 	return sw_assemble(&assembly, given, e);
 }
@@ -201,21 +200,18 @@ find_news(struct round *r, struct sw_error *e)
 	return status;
 }
 
+/* Results that cannot be read stay in results.tmp, for the admin to see. */
 static int
 call_executor(struct round *r, struct sw_error *e)
 {
-	struct sw_state *state = r->state;
-	const char *const argv[] = {
-	    sw_state_executor(state), "act", state->dir, path_of(r, "actions.tsv"), NULL};
+	const char *argv[] = {NULL, "act", r->state->dir, path_of(r, "actions.tsv"), NULL};
 	const char *raw = path_of(r, "results.tmp");
-	char *output;
-	int status = sw_process_quote(argv, state->config.timeout_s, &output, e);
 
-	if (status == 0 && (status = sw_files_create(raw, 0644, output, strlen(output), e)) == 0 &&
-	    (status = sw_results_read(&r->results, raw, e)) == 0)
-		unlink(raw);
-	free(output);
-	return status;
+	if (sw_state_run_executor(r->state, argv, raw, e) == -1 ||
+	    sw_results_read(&r->results, raw, e) == -1)
+		return -1;
+	unlink(raw);
+	return 0;
 }
 
 /* Returns the number of failures, and counts what makes a storm. */

@@ -141,11 +141,48 @@ sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
 	return sw_state_flag(state, "paused", why, e);
 }
 
-const char *
-sw_state_executor(struct sw_state *state)
+/* Passes on the executor's standard error. If it failed, the last line joins the message instead.
+ */
+static void
+relay_errors(const struct sw_text *errors, int status, struct sw_error *e)
 {
-	return sw_process_sibling(
-	    sw_arena_printf(&state->arena, "sw-exec-%s", state->config.executor), &state->arena);
+	size_t start = errors->length;
+
+	if (status == -1 && start > 0) {
+		struct sw_error how = *e;
+
+		start -= errors->data[start - 1] == '\n';
+		errors->data[start] = '\0';
+		while (start > 0 && errors->data[start - 1] != '\n')
+			start--;
+		sw_error_set(e, "%s (%s)", errors->data + start, how.text);
+	}
+	sw_files_write(STDERR_FILENO, errors->data, start);
+}
+
+/*
+ * The executor is the one child that shares the round's lock. If the round is killed, the next one
+ * must still wait until this executor has stopped acting.
+ */
+int
+sw_state_run_executor(
+    struct sw_state *state, const char **argv, const char *output, struct sw_error *e)
+{
+	const char *name = sw_arena_printf(&state->arena, "sw-exec-%s", state->config.executor);
+	struct sw_process p = {.argv = argv,
+	    .timeout_s = state->config.timeout_s,
+	    .capture_stderr = state->lock != -1,
+	    .inherit_files = true};
+
+	argv[0] = sw_process_sibling(name, &state->arena);
+
+	int status = sw_process_run(&p, e);
+
+	relay_errors(&p.err, status, e);
+	if (status == 0 && output != NULL)
+		status = sw_files_create(output, 0644, p.out.data, p.out.length, e);
+	sw_process_free(&p);
+	return status;
 }
 
 void

@@ -52,8 +52,12 @@ int sw_state_flag(struct sw_state *state, const char *name, const char *why, str
 /* Whether the planner itself starts the jobs. */
 bool sw_state_local(const struct sw_state *state);
 
-/* The executor's program. */
-const char *sw_state_executor(struct sw_state *state);
+/*
+ * Fills in argv[0] and runs the executor. Its standard output goes to the new file `output`, unless
+ * that is NULL. If it fails in a round, the message quotes the last line of its standard error.
+ */
+int sw_state_run_executor(
+    struct sw_state *state, const char **argv, const char *output, struct sw_error *e);
 
 void sw_state_close(struct sw_state *state);
 

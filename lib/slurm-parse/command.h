@@ -2,14 +2,7 @@
 #ifndef SW_SLURM_PARSE_COMMAND_H
 #define SW_SLURM_PARSE_COMMAND_H
 
-#include <stddef.h>
-
-#include "base/error.h"
-
-struct sw_text {
-	char *data; /* ends with a NUL */
-	size_t length, room;
-};
+#include "os/process.h"
 
 /* Set the first members and zero the rest. */
 struct sw_call {

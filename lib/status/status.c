@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 #include "model/leases.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "plan/show.h"
 #include "table/writer.h"
 

@@ -5,8 +5,8 @@
 #include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "plan/snapshot.h"
 
 enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "model/leases.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/wallclock.h"
 #include "plan/show.h"
 #include "plan/snapshot.h"
 #include "round/job_history.h"
