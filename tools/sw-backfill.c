@@ -1,13 +1,14 @@
 #include <math.h>
 
 #include "cli/cli.h"
-#include "slurm-sched/backfill.h"
+#include "slurm-sched/backfill_queue.h"
 #include "slurm-sched/batch_squeue.h"
 #include "slurm-sched/nodes.h"
 
 struct options {
 	const char *cluster, *config, *squeue;
-	struct sw_backfill backfill;
+	double now;
+	int reserve; /* enum sw_reserve */
 };
 
 static const char *const reserves[] = {"nodes", "gpus", NULL};
@@ -17,13 +18,13 @@ static const char *const reserves[] = {"nodes", "gpus", NULL};
 static const struct sw_field options[] = {
     {OPTION("cluster", SW_TEXT, cluster), .argument = "FILE",
 	.help = "the nodes; by default those of --config"},
-    {OPTION("now", SW_TIME, backfill.now), 0, SW_MAX_SECONDS, .argument = "TIME",
+    {OPTION("now", SW_TIME, now), 0, SW_MAX_SECONDS, .argument = "TIME",
 	.help = "the moment to plan from, in seconds"},
     {OPTION("config", SW_TEXT, config), .argument = "FILE",
 	.help = "slurm.conf, or what scontrol shows of it"},
     {OPTION("squeue", SW_TEXT, squeue), .argument = "FILE",
 	.help = "the jobs, from squeue in place of a table"},
-    {OPTION("reserve", SW_WORD, backfill.reserve), .words = reserves,
+    {OPTION("reserve", SW_WORD, reserve), .words = reserves,
 	.help = "what a waiting job keeps; Slurm keeps whole nodes"},
     {0},
 };
@@ -42,9 +43,8 @@ read_queue(const struct options *opt, const char *path, struct sw_batch *queue, 
 	static const char fields[] =
 	    "JOBID STATE/ST PRIORITY TIME_LIMIT NODES TRES_ALLOC/TRES_PER_NODE START_TIME NODELIST";
 
-	return opt->squeue != NULL
-	    ? sw_squeue_read(queue, opt->squeue, fields, opt->backfill.now, e)
-	    : sw_batch_read(queue, path, "job priority? gpus?", e);
+	return opt->squeue != NULL ? sw_squeue_read(queue, opt->squeue, fields, opt->now, e)
+				   : sw_batch_read(queue, path, "job priority? gpus?", e);
 }
 
 int
@@ -52,13 +52,13 @@ main(int argc, char *argv[])
 {
 	struct sw_cluster cluster = {0};
 	struct sw_slurm_config config = {0};
-	struct options opt = {.backfill = {.cluster = &cluster, .config = &config, .now = NAN}};
+	struct options opt = {.now = NAN};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_batch queue = {0};
 	struct sw_error e;
 	int status = -1;
 
-	if (isnan(opt.backfill.now))
+	if (isnan(opt.now))
 		sw_cli_usage(&tool, "--now is required");
 	if (opt.cluster == NULL && opt.config == NULL)
 		sw_cli_usage(&tool, "give --cluster or --config");
@@ -68,7 +68,7 @@ main(int argc, char *argv[])
 	    (opt.cluster != NULL ? sw_cluster_read(&cluster, opt.cluster, &e)
 				 : sw_nodes_of_config(&cluster, &config, &e)) == 0 &&
 	    read_queue(&opt, args.operand[0], &queue, &e) == 0 &&
-	    sw_backfill(&opt.backfill, &queue, &e) == 0)
+	    sw_backfill_queue(&queue, &cluster, &config, opt.now, opt.reserve, &e) == 0)
 		status = sw_batch_write(&queue, sw_backfill_columns, &e);
 	sw_batch_free(&queue);
 	sw_slurm_config_free(&config);

@@ -8,16 +8,6 @@
 #define NO_VAL 4294967294.0            /* Slurm's "no value", which it also sorts by */
 #define FORGOTTEN 50.0                 /* after rate x t of this, no usage is left to speak of */
 
-struct sw_share_rule
-sw_share_rule_of(const struct sw_slurm_config *config)
-{
-	return (struct sw_share_rule){.algorithm = config->flags & SW_DEPTH_OBLIVIOUS ? SW_OBLIVIOUS
-		: config->flags & SW_NO_FAIR_TREE                                     ? SW_CLASSIC
-						  : SW_FAIR_TREE,
-	    .dampening = config->dampening,
-	    .half_life_s = config->half_life_s};
-}
-
 /* Slurm keeps 1 - 0.693 / half-life each second, which is a little more than a true half-life. */
 double
 sw_share_decay(const struct sw_share_rule *rule)

@@ -3,7 +3,6 @@
 #define SW_FAIRSHARE_ALGORITHM_H
 
 #include "fairshare/tree.h"
-#include "slurm-parse/config.h"
 
 enum sw_algorithm { SW_FAIR_TREE, SW_CLASSIC, SW_OBLIVIOUS, SW_AGAVE };
 
@@ -12,8 +11,6 @@ struct sw_share_rule {
 	double dampening;
 	double half_life_s; /* 0 is no decay */
 };
-
-struct sw_share_rule sw_share_rule_of(const struct sw_slurm_config *config);
 
 /* The rate of decay: after t seconds, exp(-rate x t) of the usage is left. */
 double sw_share_decay(const struct sw_share_rule *rule);

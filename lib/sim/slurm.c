@@ -1,7 +1,7 @@
 /*
  * Slurm: multifactor priority, conservative backfill and no preemption, by the functions of
  * sw-share, sw-prio and sw-backfill. As for every policy, the GPUs of a type are interchangeable,
- * so the calendar has one node for each pool.
+ * so backfill sees each pool as one node.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -231,7 +231,7 @@ contested(const struct sw_sim *sim)
 
 /* Books the running jobs, and returns the GPUs that they leave. */
 static int
-book_running(const struct controller *c, struct sw_sim *sim, struct sw_availability *calendar)
+book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill)
 {
 	const struct sw_cluster *cluster = &sim->world.cluster;
 	double now = sim->world.settings.now;
@@ -250,7 +250,7 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_availabil
 			pool = node->pool;
 		}
 		if (gpus > 0)
-			sw_availability_book(calendar, (size_t)pool, gpus, now,
+			sw_availability_book(&backfill->node[pool].free, gpus, now,
 			    now + (ends_matter ? length_s(c, sim, i) : 1));
 		idle -= gpus;
 	}
@@ -259,7 +259,7 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_availabil
 
 /* Gives each job in turn the first gap that delays none before it, while any could start now. */
 static void
-backfill(struct controller *c, struct sw_sim *sim, struct sw_availability *calendar,
+schedule_pending(struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill,
     const struct sw_claim *claim, size_t count, int idle)
 {
 	const struct sw_cluster *cluster = &sim->world.cluster;
@@ -268,7 +268,7 @@ backfill(struct controller *c, struct sw_sim *sim, struct sw_availability *calen
 
 	for (size_t k = 0, reserved = 0; k < count && reserved < MAX_RESERVATIONS; k++) {
 		struct sw_job *job = &jobs[claim[k].job];
-		struct sw_availability_request r = {
+		struct sw_backfill_request r = {
 		    job->gpus, job->gpus, length_s(c, sim, claim[k].job), now, INFINITY, c->usable};
 
 		while (count > k && jobs[claim[count - 1].job].gpus > idle)
@@ -276,15 +276,15 @@ backfill(struct controller *c, struct sw_sim *sim, struct sw_availability *calen
 		for (int pool = 0; pool < cluster->pools; pool++)
 			c->usable[pool] = sw_fit_pool(job, &cluster->pool[pool]);
 
-		double start = sw_availability_find(calendar, &r);
+		double start = sw_backfill_schedule(backfill, &r);
 
 		if (isinf(start))
 			continue;
-		sw_availability_book(
-		    calendar, calendar->lot[0].node, job->gpus, start, start + r.length_s);
 		job->rank = (int)k + 1;
 		job->request = start == now;
-		job->pool = job->request ? cluster->pool[calendar->lot[0].node].type : NULL;
+		for (int pool = 0; job->request && pool < cluster->pools; pool++)
+			if (backfill->node[pool].allocated > 0)
+				job->pool = cluster->pool[pool].type;
 		idle -= job->request ? job->gpus : 0;
 		reserved += !job->request;
 	}
@@ -295,13 +295,13 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &sim->world.jobs;
 	struct sw_claim *claim = sw_alloc(jobs->count, sizeof *claim);
-	struct sw_availability calendar;
+	struct sw_backfill backfill;
 	size_t count = 0;
 	int status = 0;
 
-	sw_availability_init(&calendar, &c->pools, sim->world.settings.now);
+	sw_backfill_init(&backfill, &c->pools, sim->world.settings.now, SW_RESERVE_GPUS);
 
-	int idle = book_running(c, sim, &calendar);
+	int idle = book_running(c, sim, &backfill);
 
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
 		struct sw_batch_job *q = &c->entry[sim->id[i]].job;
@@ -316,9 +316,9 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 	}
 	if (status == 0) {
 		sw_policy_sort(claim, count);
-		backfill(c, sim, &calendar, claim, count, idle);
+		schedule_pending(c, sim, &backfill, claim, count, idle);
 	}
-	sw_availability_free(&calendar);
+	sw_backfill_free(&backfill);
 	free(claim);
 	return status;
 }

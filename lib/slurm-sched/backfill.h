@@ -1,32 +1,55 @@
-/* Conservative backfill: each job in turn takes the first gap that delays none before it. */
+/*
+ * Conservative backfill, for sw-backfill and the simulator. Book the running jobs, then schedule
+ * the pending ones in order of priority: each gets the first gap that delays none before it.
+ */
 #ifndef SW_SLURM_SCHED_BACKFILL_H
 #define SW_SLURM_SCHED_BACKFILL_H
 
 #include "model/availability.h"
+#include "model/cluster.h"
 #include "slurm-parse/config.h"
-#include "slurm-sched/batch.h"
 
-/* What a job that must wait keeps from those behind it. Slurm keeps whole nodes. */
+/* What is reserved for a job that must wait. Slurm reserves whole nodes. */
 enum sw_reserve { SW_RESERVE_NODES, SW_RESERVE_GPUS };
 
-struct sw_backfill {
-	const struct sw_cluster *cluster;
-	const struct sw_slurm_config *config; /* for the partitions, of which it may have none */
-	int reserve;                          /* enum sw_reserve */
-	double now;
+struct sw_backfill_request {
+	int gpus;
+	int per_node; /* a divisor of gpus, or 0 if they may be spread in any way */
+	double length_s;
+	double earliest, latest; /* bounds on its start */
+	const bool *usable;      /* by node, or NULL for all */
 };
 
-/* How long Slurm takes a job to be: its limit, else its partition's, else a year. */
+struct sw_backfill_node {
+	struct sw_availability free;
+	int allocated; /* GPUs given to the job that was scheduled last */
+
+	/* During a search, for the start that was tried last: */
+	int spare;         /* GPUs that are free for the job's whole length */
+	int usable;        /* those of them that the job can use */
+	double next_start; /* the first later start at which it could use more, or INFINITY */
+};
+
+struct sw_backfill {
+	struct sw_backfill_node *node, **heap;
+	size_t nodes;
+	double now;
+	enum sw_reserve reserve;
+};
+
+/* Every GPU of a node that is up is free from `now` on. Release it with sw_backfill_free. */
+void sw_backfill_init(
+    struct sw_backfill *b, const struct sw_cluster *cluster, double now, enum sw_reserve reserve);
+
+/* How long Slurm expects a job to run: its time limit, else its partition's, else a year. */
 double sw_backfill_length_s(double limit_s, const struct sw_partition *partition);
 
-/* When it takes a running job to end. One that is over its limit may end at any moment. */
-double sw_backfill_end(double start, double length_s, double now);
+/*
+ * Books the job at its earliest start and returns that, or INFINITY if there is none. It takes few
+ * nodes, and of those the fullest, and sets `allocated` of every node.
+ */
+double sw_backfill_schedule(struct sw_backfill *b, const struct sw_backfill_request *request);
 
-/* Books what the calendar's last search found. */
-void sw_backfill_book(
-    const struct sw_backfill *b, struct sw_availability *calendar, double start, double length_s);
-
-/* Sorts the queue, and sets each job's decision, expected start and nodes, and reason. */
-int sw_backfill(const struct sw_backfill *b, struct sw_batch *queue, struct sw_error *e);
+void sw_backfill_free(struct sw_backfill *b);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "fairshare/algorithm.h"
+#include "slurm-sched/usage.h"
 
 static int
 check_sources(const struct sw_multifactor *m, struct sw_error *e)

@@ -27,6 +27,15 @@ static const struct sw_field run_fields[] = {
     {0},
 };
 
+struct sw_share_rule
+sw_share_rule_of(const struct sw_slurm_config *config)
+{
+	int algorithm = config->flags & SW_NO_FAIR_TREE ? SW_CLASSIC : SW_FAIR_TREE;
+
+	return (struct sw_share_rule){config->flags & SW_DEPTH_OBLIVIOUS ? SW_OBLIVIOUS : algorithm,
+	    config->dampening, config->half_life_s};
+}
+
 double
 sw_usage_decayed_s(double start, double end, double now, double decay)
 {

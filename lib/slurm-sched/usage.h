@@ -3,6 +3,7 @@
 #define SW_SLURM_SCHED_USAGE_H
 
 #include "fairshare/algorithm.h"
+#include "slurm-parse/config.h"
 #include "slurm-parse/qos.h"
 
 struct sw_billing {
@@ -12,6 +13,9 @@ struct sw_billing {
 	double decay;           /* see sw_share_decay */
 	double now;
 };
+
+/* The algorithm and the decay that the configuration selects. */
+struct sw_share_rule sw_share_rule_of(const struct sw_slurm_config *config);
 
 /* What is left at `now` of one unit used from start to end. */
 double sw_usage_decayed_s(double start, double end, double now, double decay);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/availability.h"
 #include "model/leases.h"
-#include "solve/timeline.h"
 
 /* A move to a faster type must save this many times what its restarts cost. */
 #define WORTH_MOVING 3
@@ -18,7 +18,7 @@ struct floor {
 	double bound;   /* the GPUs that jobs of lower rank ask for, which fit no other pool */
 	double backlog; /* GPU-seconds of the jobs that bid here */
 
-	struct sw_timeline line; /* kept only if a waiting job may not be preempted */
+	struct sw_availability line; /* kept only if a waiting job may not be preempted */
 	int reservations;
 	double first_start, last_start;
 	bool opened; /* a job that may not be preempted starts now, ahead of every reservation */
@@ -104,7 +104,7 @@ withdraw(
 		take_capacity(a->p, node->pool, rounds, 1);
 		a->floor[node->pool].vacant--;
 		if (a->reserving)
-			sw_timeline_book(&a->floor[node->pool].line, 0, booked, 1);
+			sw_availability_book(&a->floor[node->pool].line, 1, 0, booked);
 	}
 }
 
@@ -163,7 +163,7 @@ award(struct auction *a, struct sw_bidder *b, int rounds)
 	take_capacity(a->p, b->pool, b->held, b->gpus);
 	/* A job that can be preempted delays no reservation made before it. */
 	if (a->reserving && (b->whole || f->reservations == 0))
-		sw_timeline_book(&f->line, 0, booked_rounds(a->p, b), b->gpus);
+		sw_availability_book(&f->line, b->gpus, 0, booked_rounds(a->p, b));
 	f->opened |= b->whole && f->reservations == 0;
 	b->whole = false;
 }
@@ -225,7 +225,7 @@ can_start(struct auction *a, const struct sw_bidder *b, int pool)
 	struct sw_bidder there = *b;
 
 	assign(a->p, &there, pool);
-	return sw_timeline_fits(&f->line, rounds_to_clear(a, &there, f), b->gpus);
+	return sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, &there, f), 0, 0) == 0;
 }
 
 /* Its own pool, else the tightest where it displaces nobody, else where it displaces least; or -1.
@@ -336,8 +336,9 @@ reserve(struct auction *a, const struct sw_bidder *b)
 		    f->widest->job->name, f->widest->gpus);
 	if (f->reservations < RESERVATIONS) {
 		f->last_start =
-		    sw_timeline_earliest(&f->line, 1, rounds_to_clear(a, b, f), b->gpus);
-		sw_timeline_book(&f->line, f->last_start, booked_rounds(a->p, b), b->gpus);
+		    sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, b, f), 1, INFINITY);
+		sw_availability_book(
+		    &f->line, b->gpus, f->last_start, f->last_start + booked_rounds(a->p, b));
 		if (f->reservations++ == 0)
 			f->first_start = f->last_start;
 		if (f->widest == NULL || b->gpus > f->widest->gpus)
@@ -429,7 +430,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 		take_capacity(p, pool, p->window, -cluster->pool[pool].up);
 		a.floor[pool].vacant = cluster->pool[pool].up;
 		if (a.reserving)
-			sw_timeline_change(&a.floor[pool].line, 0, cluster->pool[pool].up);
+			sw_availability_init(&a.floor[pool].line, 0, cluster->pool[pool].up);
 	}
 	seat_incumbents(&a);
 	find_bound(&a);
@@ -439,7 +440,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (p->ranked)
 			p->capacity[pool * p->window] = 0;
-		sw_timeline_free(&a.floor[pool].line);
+		sw_availability_free(&a.floor[pool].line);
 	}
 	free(a.floor);
 	free(a.sole);
