@@ -77,7 +77,7 @@ list_events(const struct sw_jobs *jobs, double now, size_t *count)
 static void
 average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 {
-	/* Totals wrap harmlessly: only their differences are used. */
+	/* The totals may overflow. That is harmless, because only their differences are used. */
 	struct tally {
 		uint64_t job_ms;
 		int64_t ms;

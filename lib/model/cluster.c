@@ -142,18 +142,18 @@ sw_cluster_pool(const struct sw_cluster *cluster, const char *type)
 double
 sw_cluster_throughput(const struct sw_cluster *cluster)
 {
-	double power = 0;
+	double throughput = 0;
 
 	for (int p = 0; p < cluster->pools; p++)
-		power += cluster->pool[p].up * cluster->pool[p].speed;
-	return power > 0 ? power : 1;
+		throughput += cluster->pool[p].up * cluster->pool[p].speed;
+	return throughput > 0 ? throughput : 1;
 }
 
 static void
 drop_index(struct sw_cluster *cluster)
 {
 	for (int p = 0; p < cluster->pools; p++)
-		free(cluster->pool[p].bay);
+		free(cluster->pool[p].group);
 	for (int level = 0; level < SW_LEVELS; level++)
 		free(cluster->level[level].first);
 	free(cluster->located);

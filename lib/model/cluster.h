@@ -15,7 +15,7 @@ enum sw_node_state { SW_UP, SW_DRAIN, SW_DOWN };
 /* The levels of the topology, each of which divides the nodes into domains. */
 enum sw_spread { SW_ANYWHERE, SW_BY_ZONE, SW_BY_RACK, SW_BY_NODE, SW_LEVELS };
 
-/* What a node has, or has left. What it does not state is infinite. */
+/* A node's total or free resources. CPUs and memory that it does not state are infinite. */
 struct sw_resources {
 	int gpus;
 	double cpus, mem_gib;
@@ -34,10 +34,10 @@ struct sw_node {
 	int in[SW_LEVELS]; /* its domain at each level; the last is its place in located[] */
 };
 
-/* Equal nodes side by side in a rack. */
+/* Adjacent nodes of one rack that have the same resources. */
 struct sw_node_group {
 	int zone, rack;
-	struct sw_resources stock;
+	struct sw_resources resources;
 	int nodes, up;
 };
 
@@ -50,9 +50,9 @@ struct sw_topology_level {
 struct sw_pool {
 	const char *type; /* NULL for the nodes that name none */
 	int gpus, up;
-	double speed;              /* seconds of work in a second */
-	struct sw_node_group *bay; /* by location */
-	size_t bays, room;
+	double speed;                /* seconds of work in a second */
+	struct sw_node_group *group; /* by location */
+	size_t groups, room;
 };
 
 struct sw_cluster {
@@ -79,11 +79,11 @@ void sw_cluster_uniform(struct sw_cluster *cluster, int gpus, int per_node);
 /* Derives everything else from node[], which it sorts. Call it after changing a node. */
 void sw_cluster_index(struct sw_cluster *cluster);
 
-/* The part of sw_cluster_index that derives located[], the levels and the bays. */
+/* The part of sw_cluster_index that derives located[], the levels and the groups. */
 void sw_cluster_locate(struct sw_cluster *cluster);
 
 struct sw_resources sw_node_resources(const struct sw_node *node);
-void sw_resources_add(struct sw_resources *stock, struct sw_resources more, int sign);
+void sw_resources_add(struct sw_resources *resources, struct sw_resources more, int sign);
 
 /* The seconds of work that all GPUs that are up do in a second; 1 if none is. */
 double sw_cluster_throughput(const struct sw_cluster *cluster);

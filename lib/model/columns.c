@@ -104,7 +104,7 @@ static const struct sw_field firm[] = {
     {0},
 };
 
-static const struct sw_field paced[] = {
+static const struct sw_field speed[] = {
     {JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED},
     {0},
 };
@@ -120,7 +120,7 @@ const struct sw_columns sw_column_list[] = {
     {SW_SOLVE, SW_PLACE, solved},
     {SW_SOLVE, SW_PLACE, firm, .sparse = true},
     {SW_PLACE, SW_LEASE, placed},
-    {SW_PLACE, SW_LEASE, paced, .sparse = true},
+    {SW_PLACE, SW_LEASE, speed, .sparse = true},
     {0},
 };
 

@@ -44,18 +44,18 @@ struct sw_speed_range
 sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_pool *end = cluster->pool + cluster->pools;
-	double power = 0, gpus = 0, best = 0;
+	double throughput = 0, gpus = 0, best = 0;
 	bool uniform = true;
 
 	for (const struct sw_pool *p = cluster->pool; p < end; p++)
 		uniform &= p->speed == 1;
 	for (const struct sw_pool *p = cluster->pool; p < end && !uniform && job->gpus > 0; p++)
 		if (sw_fit_pool(job, p)) {
-			power += p->up * sw_fit_speed(job, p->speed);
+			throughput += p->up * sw_fit_speed(job, p->speed);
 			gpus += p->up;
 			best = fmax(best, sw_fit_speed(job, p->speed));
 		}
-	return gpus > 0 ? (struct sw_speed_range){power / gpus, best}
+	return gpus > 0 ? (struct sw_speed_range){throughput / gpus, best}
 			: (struct sw_speed_range){1, 1};
 }
 
@@ -109,7 +109,7 @@ sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i
 
 /* Marks the GPUs of a live lease. A stopping one may overlap it: that is a hand-over. */
 static int
-claim(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
+mark_holder(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
     struct sw_error *e)
 {
 	const struct sw_lease *lease = &jobs->job[j].lease;
@@ -140,7 +140,7 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 
 		sw_gpus_resolve(&job->lease.place, cluster, &jobs->arena);
 		if (job->status != SW_FINISHED && sw_lease_live(&job->lease))
-			status = claim(jobs, j, cluster, holder, e);
+			status = mark_holder(jobs, j, cluster, holder, e);
 	}
 	free(holder);
 	return status;
@@ -177,7 +177,7 @@ enum sw_lease_status
 sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_gpus *place = &job->lease.place;
-	bool draining = false, sound = place->count == job->gpus;
+	bool draining = false, usable = place->count == job->gpus;
 	int pool = -1;
 
 	if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
@@ -190,12 +190,12 @@ sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 		if (node == NULL || node->state == SW_DOWN)
 			return SW_WAITS;
 		draining |= node->state == SW_DRAIN;
-		sound &= pool == -1 ? sw_fit_type(job, node->type) : node->pool == pool;
+		usable &= pool == -1 ? sw_fit_type(job, node->type) : node->pool == pool;
 		pool = node->pool;
 	}
 	if (!job->preemptible)
 		return SW_PINNED;
-	if (!sound || job->status == SW_HELD || job->status == SW_FUTURE)
+	if (!usable || job->status == SW_HELD || job->status == SW_FUTURE)
 		return SW_WAITS;
 	return draining ? SW_DRAINS : SW_STAYS;
 }

@@ -1,4 +1,4 @@
-/* Do these jobs fit? The answers that the estimate, the solver and the placer must agree on. */
+/* Where a job fits and what its lease allows. The stages share these rules, and so agree. */
 #ifndef SW_MODEL_FIT_H
 #define SW_MODEL_FIT_H
 
@@ -29,7 +29,7 @@ struct sw_speed_range {
 
 struct sw_speed_range sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster);
 
-/* The words after the job's number of GPUs in a reason. */
+/* The noun for the job's GPUs in a message, such as "GPUs of one type". */
 const char *sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster);
 
 /* NULL if the job fits some pool; otherwise why not, in the arena. */

@@ -6,102 +6,102 @@
 
 #include "base/memory.h"
 
-struct entry {
+struct fluid_key {
 	double key;
 	size_t job;
 };
 
 /* Jobs of one width all go at one speed, so one clock of work and a heap of ends serve them. */
-struct lane {
+struct width_class {
 	int gpus;
 	double worked_s, speed;
-	struct entry *heap;
+	struct fluid_key *heap;
 	size_t count, room;
 };
 
 struct fluid {
-	struct lane *lane; /* by width */
-	size_t lanes, room, present;
+	struct width_class *class; /* by width */
+	size_t classes, room, present;
 };
 
 static int
 by_key(const void *pa, const void *pb)
 {
-	const struct entry *a = pa, *b = pb;
+	const struct fluid_key *a = pa, *b = pb;
 
 	return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
 				: (a->job > b->job) - (a->job < b->job);
 }
 
-static struct lane *
-lane_for(struct fluid *f, int gpus)
+static struct width_class *
+class_for(struct fluid *f, int gpus)
 {
 	size_t at = 0;
 
-	while (at < f->lanes && f->lane[at].gpus < gpus)
+	while (at < f->classes && f->class[at].gpus < gpus)
 		at++;
-	if (at == f->lanes || f->lane[at].gpus != gpus) {
-		f->lane = sw_grow(f->lane, &f->room, f->lanes + 1, sizeof *f->lane);
-		for (size_t k = f->lanes++; k > at; k--)
-			f->lane[k] = f->lane[k - 1];
-		f->lane[at] = (struct lane){.gpus = gpus};
+	if (at == f->classes || f->class[at].gpus != gpus) {
+		f->class = sw_grow(f->class, &f->room, f->classes + 1, sizeof *f->class);
+		for (size_t k = f->classes++; k > at; k--)
+			f->class[k] = f->class[k - 1];
+		f->class[at] = (struct width_class){.gpus = gpus};
 	}
-	return &f->lane[at];
+	return &f->class[at];
 }
 
 static void
-push(struct lane *lane, struct entry entry)
+push(struct width_class *class, struct fluid_key item)
 {
-	size_t at = lane->count++;
+	size_t at = class->count++;
 
-	lane->heap = sw_grow(lane->heap, &lane->room, lane->count, sizeof *lane->heap);
-	for (; at > 0 && entry.key < lane->heap[(at - 1) / 2].key; at = (at - 1) / 2)
-		lane->heap[at] = lane->heap[(at - 1) / 2];
-	lane->heap[at] = entry;
+	class->heap = sw_grow(class->heap, &class->room, class->count, sizeof *class->heap);
+	for (; at > 0 && item.key < class->heap[(at - 1) / 2].key; at = (at - 1) / 2)
+		class->heap[at] = class->heap[(at - 1) / 2];
+	class->heap[at] = item;
 }
 
-static struct entry
-pop(struct lane *lane)
+static struct fluid_key
+pop(struct width_class *class)
 {
-	struct entry first = lane->heap[0], last = lane->heap[--lane->count];
+	struct fluid_key first = class->heap[0], last = class->heap[--class->count];
 	size_t at = 0;
 
-	for (size_t child; (child = 2 * at + 1) < lane->count; at = child) {
+	for (size_t child; (child = 2 * at + 1) < class->count; at = child) {
 		child +=
-		    child + 1 < lane->count && lane->heap[child + 1].key < lane->heap[child].key;
-		if (last.key <= lane->heap[child].key)
+		    child + 1 < class->count && class->heap[child + 1].key < class->heap[child].key;
+		if (last.key <= class->heap[child].key)
 			break;
-		lane->heap[at] = lane->heap[child];
+		class->heap[at] = class->heap[child];
 	}
-	lane->heap[at] = last;
+	class->heap[at] = last;
 	return first;
 }
 
-/* Sets the lanes' speeds. Returns the lane whose job ends first, and after how long; or NULL. */
-static struct lane *
+/* Sets the classes' speeds. Returns the class whose job ends first, and after how long; or NULL. */
+static struct width_class *
 divide(struct fluid *f, double gpus, double *soonest_s)
 {
-	struct lane *first = NULL;
+	struct width_class *first = NULL;
 	size_t sharing = f->present;
 
 	*soonest_s = INFINITY;
-	for (struct lane *lane = f->lane; lane < f->lane + f->lanes; lane++) {
-		lane->speed = 0;
-		if (lane->count == 0)
+	for (struct width_class *class = f->class; class < f->class + f->classes; class ++) {
+		class->speed = 0;
+		if (class->count == 0)
 			continue;
 
 		double share =
-		    gpus < (double)sharing * lane->gpus ? gpus / (double)sharing : lane->gpus;
+		    gpus < (double)sharing * class->gpus ? gpus / (double)sharing : class->gpus;
 
-		gpus -= share * (double)lane->count;
-		sharing -= lane->count;
-		lane->speed = share / lane->gpus;
+		gpus -= share * (double)class->count;
+		sharing -= class->count;
+		class->speed = share / class->gpus;
 
-		double left_s = (lane->heap[0].key - lane->worked_s) / lane->speed;
+		double left_s = (class->heap[0].key - class->worked_s) / class->speed;
 
 		if (first == NULL || left_s < *soonest_s) {
 			*soonest_s = left_s > 0 ? left_s : 0;
-			first = lane;
+			first = class;
 		}
 	}
 	return first;
@@ -110,36 +110,36 @@ divide(struct fluid *f, double gpus, double *soonest_s)
 void
 sw_fluid_run(struct sw_fluid_job *job, size_t count, double gpus)
 {
-	struct entry *arrival = sw_alloc(count, sizeof *arrival);
+	struct fluid_key *arrival = sw_alloc(count, sizeof *arrival);
 	struct fluid f = {0};
 	double now = 0;
 
 	for (size_t i = 0; i < count; i++)
-		arrival[i] = (struct entry){job[i].arrival, i};
+		arrival[i] = (struct fluid_key){job[i].arrival, i};
 	sw_sort(arrival, count, sizeof *arrival, by_key);
 	for (size_t next = 0; next < count || f.present > 0;) {
 		double step_s;
-		struct lane *ending = divide(&f, gpus, &step_s);
+		struct width_class *ending = divide(&f, gpus, &step_s);
 		bool arrives = next < count && (ending == NULL || arrival[next].key - now < step_s);
 
 		if (arrives)
 			step_s = arrival[next].key - now;
 		now += step_s;
-		for (size_t k = 0; k < f.lanes; k++)
-			f.lane[k].worked_s += f.lane[k].speed * step_s;
+		for (size_t k = 0; k < f.classes; k++)
+			f.class[k].worked_s += f.class[k].speed * step_s;
 		if (arrives) {
 			size_t i = arrival[next++].job;
-			struct lane *lane = lane_for(&f, job[i].gpus);
+			struct width_class *class = class_for(&f, job[i].gpus);
 
-			push(lane, (struct entry){lane->worked_s + job[i].work_s, i});
+			push(class, (struct fluid_key){class->worked_s + job[i].work_s, i});
 			f.present++;
 		} else if (ending != NULL) {
 			job[pop(ending).job].finish = now;
 			f.present--;
 		}
 	}
-	for (size_t k = 0; k < f.lanes; k++)
-		free(f.lane[k].heap);
-	free(f.lane);
+	for (size_t k = 0; k < f.classes; k++)
+		free(f.class[k].heap);
+	free(f.class);
 	free(arrival);
 }

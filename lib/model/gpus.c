@@ -50,7 +50,7 @@ sorted_names(const struct sw_gpus *place)
 	return name;
 }
 
-/* A name that holds a colon has another after it, so that it cannot pass for a GPU. */
+/* A node name that contains a colon is written with a final colon, to tell it from node:index. */
 static bool
 is_host(const char *text)
 {

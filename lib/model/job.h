@@ -77,7 +77,7 @@ struct sw_job {
 	int request; /* r0 */
 	int rank;
 	const char *pool;
-	bool firm; /* its lease is too young to end, even to make room for a gang */
+	bool firm; /* it started too recently to be stopped or moved */
 
 	/* sw-place */
 	struct sw_gpus place;
@@ -99,7 +99,7 @@ double sw_job_start(const struct sw_job *job);
 /* Its own restart cost, or else the cluster's. */
 double sw_job_restart_s(const struct sw_job *job, double default_s);
 
-/* Whether its remaining time rests on no epochs: on its limit, its user or its age alone. */
+/* Whether its remaining time is a guess from its limit, its user or its service, without epochs. */
 bool sw_job_guessed(const struct sw_job *job);
 
 /* What multiplies its budget: sw-budget's weight if it has one, else its own. */

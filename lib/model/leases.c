@@ -151,13 +151,13 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 int
 sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	bool paced = sw_leases_have_speeds(jobs);
+	bool with_speed = sw_leases_have_speeds(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
 	sw_put_names(&w, sw_lease_fields);
-	if (paced)
+	if (with_speed)
 		sw_put_names(&w, speed_fields);
 	sw_put_end(&w);
 	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
@@ -167,7 +167,7 @@ sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e
 		if (lease->state == SW_NO_LEASE)
 			continue;
 		sw_put_record(&w, sw_lease_fields, lease);
-		if (paced) {
+		if (with_speed) {
 			sw_put_number(&w, sw_lease_speed(lease));
 			sw_put_number(&w, lease->served_speed > 0 ? lease->served_speed : NAN);
 		}

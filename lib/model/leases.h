@@ -24,7 +24,7 @@ double sw_lease_mean_speed(const struct sw_lease *lease, double until);
 /* That service as work: the seconds that it would have taken at a speed of 1. */
 double sw_lease_work_s(const struct sw_lease *lease, double until);
 
-/* Whether any lease tells of a speed other than 1. */
+/* Whether any lease has a speed other than 1. */
 bool sw_leases_have_speeds(const struct sw_jobs *jobs);
 
 /* Gives the leases that state no speed that of their place. */

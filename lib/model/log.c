@@ -64,8 +64,7 @@ add_timing(struct sw_log *log, int batch, double seconds)
 	log->seconds += seconds;
 }
 
-/* A log is never refused for its sizes: once it has too many, a new one counts as the next known.
- */
+/* Once a log has SW_MAX_SIZES batch sizes, a new one counts as the next larger known size. */
 static int
 size_of(const struct sw_log *log, int batch)
 {

@@ -37,15 +37,15 @@ sw_shape_pod(const struct sw_job *job)
 }
 
 int
-sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources stock)
+sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources resources)
 {
 	int size = sw_shape_size(job), pod = sw_shape_pod(job);
-	int part = job->gpus > 0 && stock.gpus < size ? stock.gpus : size;
+	int part = job->gpus > 0 && resources.gpus < size ? resources.gpus : size;
 
-	if (job->cpus * part > (stock.cpus + SLACK) * size)
-		part = (int)fmax(0, (stock.cpus + SLACK) * size / job->cpus);
-	if (job->mem_gib * part > (stock.mem_gib + SLACK) * size)
-		part = (int)fmax(0, (stock.mem_gib + SLACK) * size / job->mem_gib);
+	if (job->cpus * part > (resources.cpus + SLACK) * size)
+		part = (int)fmax(0, (resources.cpus + SLACK) * size / job->cpus);
+	if (job->mem_gib * part > (resources.mem_gib + SLACK) * size)
+		part = (int)fmax(0, (resources.mem_gib + SLACK) * size / job->mem_gib);
 	return part - part % pod;
 }
 
@@ -55,13 +55,13 @@ sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up)
 	bool racked = job->same_rack || job->spread == SW_BY_RACK;
 	double held = 0;
 
-	for (const struct sw_node_group *b = pool->bay; b < pool->bay + pool->bays; b++) {
-		if (b > pool->bay &&
+	for (const struct sw_node_group *b = pool->group; b < pool->group + pool->groups; b++) {
+		if (b > pool->group &&
 		    (racked ? b->rack != b[-1].rack
 			    : job->spread == SW_BY_ZONE && b->zone != b[-1].zone))
 			held = 0;
-		held +=
-		    (double)sw_shape_part_that_fits(job, b->stock) * (all_up ? b->nodes : b->up);
+		held += (double)sw_shape_part_that_fits(job, b->resources) *
+		    (all_up ? b->nodes : b->up);
 		if (held >= sw_shape_size(job))
 			return true;
 	}

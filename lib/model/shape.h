@@ -17,8 +17,8 @@ struct sw_resources sw_shape_use(const struct sw_job *job, int part);
 /* The part that cannot be divided among nodes. */
 int sw_shape_pod(const struct sw_job *job);
 
-/* The largest part of the job that so much of a node holds: whole pods, up to its size. */
-int sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources stock);
+/* The largest part of the job that fits in these resources: whole pods, up to its size. */
+int sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources resources);
 
 /* Whether the job's shape fits the pool when that is idle: as it is, or with every node up. */
 bool sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up);

@@ -16,25 +16,27 @@ by_location(const void *pa, const void *pb)
 }
 
 static bool
-same_bay(const struct sw_node_group *bay, const struct sw_node *node)
+same_group(const struct sw_node_group *group, const struct sw_node *node)
 {
-	struct sw_resources stock = sw_node_resources(node);
+	struct sw_resources resources = sw_node_resources(node);
 
-	return bay->rack == node->in[SW_BY_RACK] && bay->stock.gpus == stock.gpus &&
-	    bay->stock.cpus == stock.cpus && bay->stock.mem_gib == stock.mem_gib;
+	return group->rack == node->in[SW_BY_RACK] && group->resources.gpus == resources.gpus &&
+	    group->resources.cpus == resources.cpus &&
+	    group->resources.mem_gib == resources.mem_gib;
 }
 
 static void
-add_to_bay(struct sw_pool *pool, const struct sw_node *node)
+add_to_group(struct sw_pool *pool, const struct sw_node *node)
 {
-	if (pool->bays == 0 || !same_bay(&pool->bay[pool->bays - 1], node)) {
-		pool->bay = sw_grow(pool->bay, &pool->room, pool->bays + 1, sizeof *pool->bay);
-		pool->bay[pool->bays++] = (struct sw_node_group){.zone = node->in[SW_BY_ZONE],
+	if (pool->groups == 0 || !same_group(&pool->group[pool->groups - 1], node)) {
+		pool->group =
+		    sw_grow(pool->group, &pool->room, pool->groups + 1, sizeof *pool->group);
+		pool->group[pool->groups++] = (struct sw_node_group){.zone = node->in[SW_BY_ZONE],
 		    .rack = node->in[SW_BY_RACK],
-		    .stock = sw_node_resources(node)};
+		    .resources = sw_node_resources(node)};
 	}
-	pool->bay[pool->bays - 1].nodes++;
-	pool->bay[pool->bays - 1].up += node->state == SW_UP;
+	pool->group[pool->groups - 1].nodes++;
+	pool->group[pool->groups - 1].up += node->state == SW_UP;
 }
 
 struct sw_resources
@@ -45,11 +47,11 @@ sw_node_resources(const struct sw_node *node)
 }
 
 void
-sw_resources_add(struct sw_resources *stock, struct sw_resources more, int sign)
+sw_resources_add(struct sw_resources *resources, struct sw_resources more, int sign)
 {
-	stock->gpus += sign * more.gpus;
-	stock->cpus += sign * more.cpus;
-	stock->mem_gib += sign * more.mem_gib;
+	resources->gpus += sign * more.gpus;
+	resources->cpus += sign * more.cpus;
+	resources->mem_gib += sign * more.mem_gib;
 }
 
 void
@@ -76,6 +78,6 @@ sw_cluster_locate(struct sw_cluster *cluster)
 			l->first[l->domains] = (int)i + 1;
 			node->in[level] = l->domains - 1;
 		}
-		add_to_bay(&cluster->pool[node->pool], node);
+		add_to_group(&cluster->pool[node->pool], node);
 	}
 }

@@ -7,7 +7,7 @@
 #include "place/group_select.h"
 #include "place/stay.h"
 
-/* Jobs are seated one by one, the most urgent first. */
+/* Jobs are placed one by one, the most urgent first. */
 struct fleet {
 	struct sw_jobs *jobs;
 	const struct sw_cluster *cluster;
@@ -15,7 +15,7 @@ struct fleet {
 	size_t count;
 	bool *spared; /* by job: it runs without a request, and is known to get GPUs all the same */
 
-	struct sw_site site;
+	struct sw_node_state_table state;
 	struct sw_groups groups;
 	struct sw_search search;
 	const struct sw_job **waiting; /* by pool: the gang that nodes are reserved for */
@@ -25,18 +25,18 @@ struct fleet {
 static int
 by_urgency(const void *a, const void *b)
 {
-	return sw_seats_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
+	return sw_select_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
 }
 
-struct turn {
+struct group_turn {
 	size_t leader, own;
 	struct sw_job *job;
 };
 
 static int
-by_turn(const void *pa, const void *pb)
+by_leader(const void *pa, const void *pb)
 {
-	const struct turn *a = pa, *b = pb;
+	const struct group_turn *a = pa, *b = pb;
 
 	if (a->leader != b->leader)
 		return a->leader < b->leader ? -1 : 1;
@@ -47,7 +47,7 @@ by_turn(const void *pa, const void *pb)
 static void
 gather_groups(struct fleet *f)
 {
-	struct turn *turn = sw_alloc(f->count, sizeof *turn);
+	struct group_turn *entry = sw_alloc(f->count, sizeof *entry);
 	struct sw_index first = {0};
 
 	for (size_t i = 0; i < f->count; i++) {
@@ -55,14 +55,14 @@ gather_groups(struct fleet *f)
 		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(&job->lease);
 		size_t leader = follows ? sw_index_add(&first, job->group, i) : i;
 
-		turn[i] = (struct turn){
+		entry[i] = (struct group_turn){
 		    f->order[leader]->priority_class == job->priority_class ? leader : i, i, job};
 	}
-	sw_sort(turn, f->count, sizeof *turn, by_turn);
+	sw_sort(entry, f->count, sizeof *entry, by_leader);
 	for (size_t i = 0; i < f->count; i++)
-		f->order[i] = turn[i].job;
+		f->order[i] = entry[i].job;
 	sw_index_free(&first);
-	free(turn);
+	free(entry);
 }
 
 static bool
@@ -73,99 +73,101 @@ movable(const struct fleet *f, const struct sw_job *job)
 	return job->preemptible && !job->firm && (group == NULL || !group->hard);
 }
 
-static struct sw_want
-want_of(const struct fleet *f, const struct sw_job *job, enum sw_terms terms, int pool)
+static struct sw_node_request
+request_for(const struct fleet *f, const struct sw_job *job, enum sw_select_mode mode, int pool)
 {
-	return (struct sw_want){&f->site, job, terms, pool, movable(f, job)};
+	return (struct sw_node_request){&f->state, job, mode, pool, movable(f, job)};
 }
 
 static void
-settle(struct fleet *f, struct sw_job *job, struct sw_gpus place, bool can_move)
+assign_place(struct fleet *f, struct sw_job *job, struct sw_gpus place, bool can_move)
 {
 	job->place = place;
-	sw_site_take(&f->site, job, &job->place, can_move);
+	sw_node_state_take(&f->state, job, &job->place, can_move);
 	sw_groups_count(&f->groups, job, sw_fit_node(f->cluster, &job->place, 0), 1);
 }
 
 static void
 evict(struct fleet *f, struct sw_job *job)
 {
-	sw_site_leave(&f->site, job);
+	sw_node_state_release(&f->state, job);
 	sw_groups_count(&f->groups, job, sw_fit_node(f->cluster, &job->place, 0), -1);
 	job->place = (struct sw_gpus){0};
 }
 
-/* Lists a seat's GPUs: those of the job's lease if they are free, and then the lowest. */
+/* Lists the GPUs to take on one node: those of the job's lease if they are free, and then the
+ * lowest. */
 static int
-choose_gpus(const struct fleet *f, const struct sw_job *job, const struct sw_seat *seat, int *gpu)
+choose_gpus(
+    const struct fleet *f, const struct sw_job *job, const struct sw_node_part *chosen, int *gpu)
 {
-	const struct sw_node *node = f->cluster->located[seat->at];
+	const struct sw_node *node = f->cluster->located[chosen->at];
 	const struct sw_gpus *former = &job->lease.place;
 	int count = 0;
 
-	for (int i = 0; i < former->count && count < seat->part; i++)
-		if (sw_fit_node(f->cluster, former, i) == node && !f->site.taken[former->gpu[i]])
+	for (int i = 0; i < former->count && count < chosen->part; i++)
+		if (sw_fit_node(f->cluster, former, i) == node && !f->state.taken[former->gpu[i]])
 			gpu[count++] = former->gpu[i];
 
 	int own = count;
 
-	for (int g = node->first; count < seat->part; g++) {
+	for (int g = node->first; count < chosen->part; g++) {
 		int k = 0;
 
 		while (k < own && gpu[k] != g)
 			k++;
-		if (k == own && !f->site.taken[g])
+		if (k == own && !f->state.taken[g])
 			gpu[count++] = g;
 	}
 	return count;
 }
 
-/* Gives the job the seats that the search found. */
+/* Gives the job the nodes that the search found. */
 static void
-occupy(struct fleet *f, struct sw_job *job)
+take_selection(struct fleet *f, struct sw_job *job)
 {
-	const struct sw_seats *seats = &f->search.best;
+	const struct sw_selection *selection = &f->search.best;
 	int *gpu = sw_alloc((size_t)job->gpus, sizeof *gpu), count = 0;
 
-	for (size_t i = 0; i < seats->count && job->gpus > 0; i++)
-		count += choose_gpus(f, job, &seats->seat[i], gpu + count);
-	settle(f, job,
+	for (size_t i = 0; i < selection->count && job->gpus > 0; i++)
+		count += choose_gpus(f, job, &selection->chosen[i], gpu + count);
+	assign_place(f, job,
 	    count > 0 ? sw_gpus_make(f->cluster, gpu, count, &f->jobs->notes)
-		      : sw_gpus_none(f->cluster->located[seats->seat[0].at], &f->jobs->notes),
+		      : sw_gpus_none(f->cluster->located[selection->chosen[0].at], &f->jobs->notes),
 	    false);
 	free(gpu);
 }
 
 /* Its former nodes, unless it has to restart anyway and fewer nodes would do; else the best. */
 static bool
-seek_free(struct fleet *f, const struct sw_want *want, const struct sw_group *group)
+select_free(struct fleet *f, const struct sw_node_request *request, const struct sw_group *group)
 {
-	if (!sw_seek_former(&f->search, want, group))
-		return sw_seek(&f->search, want, group);
+	if (!sw_group_select_former(&f->search, request, group))
+		return sw_group_select(&f->search, request, group);
 
 	size_t nodes = f->search.best.count;
 
-	if (nodes == 1 || sw_lease_live(&want->job->lease))
+	if (nodes == 1 || sw_lease_live(&request->job->lease))
 		return true;
-	return (sw_seek(&f->search, want, group) && f->search.best.count < nodes) ||
-	    sw_seek_former(&f->search, want, group);
+	return (sw_group_select(&f->search, request, group) && f->search.best.count < nodes) ||
+	    sw_group_select_former(&f->search, request, group);
 }
 
-/* Searches the solver's pool and then the others. Sets want->pool to the one that has seats. */
+/* Searches the solver's pool and then the others. Sets request->pool to the one that has room. */
 static bool
-seek(struct fleet *f, struct sw_want *want)
+select_in_pools(struct fleet *f, struct sw_node_request *request)
 {
-	const struct sw_job *job = want->job;
+	const struct sw_job *job = request->job;
 	const struct sw_group *group = sw_groups_of(&f->groups, job);
 	int first = sw_stay_pool(job, f->cluster), pools = job->gpus > 0 ? f->cluster->pools : 1;
 	bool skewed = false;
 
 	for (int k = 0; k < pools; k++) {
-		want->pool = (k + (first == -1 ? 0 : first)) % pools;
-		if (job->gpus > 0 && !sw_fit_pool(job, &f->cluster->pool[want->pool]))
+		request->pool = (k + (first == -1 ? 0 : first)) % pools;
+		if (job->gpus > 0 && !sw_fit_pool(job, &f->cluster->pool[request->pool]))
 			continue;
-		if (want->terms == SW_AS_IS ? seek_free(f, want, group)
-					    : sw_seek(&f->search, want, group))
+		if (request->mode == SW_FREE_NOW ? select_free(f, request, group)
+						 : sw_group_select(&f->search, request, group))
 			return true;
 		skewed |= f->search.skewed;
 	}
@@ -174,17 +176,17 @@ seek(struct fleet *f, struct sw_want *want)
 }
 
 static bool
-seat(struct fleet *f, struct sw_job *job, enum sw_terms terms)
+try_place(struct fleet *f, struct sw_job *job, enum sw_select_mode mode)
 {
-	struct sw_want want = want_of(f, job, terms, 0);
+	struct sw_node_request request = request_for(f, job, mode, 0);
 
-	if (!seek(f, &want))
+	if (!select_in_pools(f, &request))
 		return false;
-	for (size_t i = 0; i < f->search.best.count && terms == SW_EVICTING; i++)
+	for (size_t i = 0; i < f->search.best.count && mode == SW_EVICTING; i++)
 		for (struct sw_job *v;
-		     (v = sw_seats_victim(&want, &f->search.best.seat[i])) != NULL;)
+		     (v = sw_select_victim(&request, &f->search.best.chosen[i])) != NULL;)
 			evict(f, v);
-	occupy(f, job);
+	take_selection(f, job);
 	return true;
 }
 
@@ -195,32 +197,32 @@ seat(struct fleet *f, struct sw_job *job, enum sw_terms terms)
 static void
 reserve(struct fleet *f, const struct sw_job *job)
 {
-	struct sw_want want = want_of(f, job, SW_IN_TIME, sw_stay_pool(job, f->cluster));
+	struct sw_node_request request =
+	    request_for(f, job, SW_EVENTUALLY, sw_stay_pool(job, f->cluster));
 
 	if (job->gpus < 2 || !sw_shape_matters(job))
 		return;
-	for (int pool = 0; want.pool == -1 && pool < f->cluster->pools; pool++)
-		want.pool = sw_fit_pool(job, &f->cluster->pool[pool]) ? pool : -1;
-	if (want.pool == -1 || f->waiting[want.pool] != NULL ||
-	    !sw_seek(&f->search, &want, sw_groups_of(&f->groups, job)))
+	for (int pool = 0; request.pool == -1 && pool < f->cluster->pools; pool++)
+		request.pool = sw_fit_pool(job, &f->cluster->pool[pool]) ? pool : -1;
+	if (request.pool == -1 || f->waiting[request.pool] != NULL ||
+	    !sw_group_select(&f->search, &request, sw_groups_of(&f->groups, job)))
 		return;
-	/* With nothing in its way, it waits by the solver's choice, and must not block the
-	 * solver's. */
+	/* Nothing blocks it, so the solver chose to let it wait. Reserve nothing. */
 	if (!job->request && f->search.best.cost == 0)
 		return;
-	f->waiting[want.pool] = job;
+	f->waiting[request.pool] = job;
 	for (size_t i = 0; i < f->search.best.count; i++)
-		sw_site_reserve(&f->site, f->search.best.seat[i].at, job);
+		sw_node_state_reserve(&f->state, f->search.best.chosen[i].at, job);
 }
 
 /* Why the last search failed. */
 static const char *
-refusal(struct fleet *f, const struct sw_job *job)
+failure_reason(struct fleet *f, const struct sw_job *job)
 {
 	struct sw_arena *notes = &f->jobs->notes;
 	const struct sw_group *group = sw_groups_of(&f->groups, job);
 	const char *obstacle = sw_fit_why_not(job, f->cluster, notes);
-	struct sw_want want = want_of(f, job, SW_AS_IS, 0);
+	struct sw_node_request request = request_for(f, job, SW_FREE_NOW, 0);
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -229,12 +231,12 @@ refusal(struct fleet *f, const struct sw_job *job)
 		    "not yet: the only room is in a %s where group %s would exceed a skew of %d",
 		    sw_spread_words[job->spread], job->group,
 		    job->max_skew > 0 ? job->max_skew : 1);
-	if (!want.movable && job->gpus > 0) {
-		want.movable = true;
-		if (seek(f, &want) && f->waiting[want.pool] != NULL)
+	if (!request.movable && job->gpus > 0) {
+		request.movable = true;
+		if (select_in_pools(f, &request) && f->waiting[request.pool] != NULL)
 			return sw_arena_printf(notes,
 			    "not yet: the only room is on nodes that are kept for %s",
-			    f->waiting[want.pool]->name);
+			    f->waiting[request.pool]->name);
 	}
 	if (group != NULL && job->same_rack && group->rack != -1)
 		return sw_arena_printf(notes,
@@ -250,16 +252,17 @@ keep_running(struct fleet *f)
 	struct sw_job *all = f->jobs->job, *end = all + f->jobs->count;
 
 	for (struct sw_job *job = all; job < end; job++) {
-		enum sw_lease_status tenure = sw_fit_lease_status(job, f->cluster);
+		enum sw_lease_status lease_status = sw_fit_lease_status(job, f->cluster);
 
 		job->place = (struct sw_gpus){0};
-		if (f->spared[job - all] || sw_stay_put(job, f->cluster, tenure))
-			settle(f, job, job->lease.place,
-			    tenure == SW_STAYS && job->status == SW_ACTIVE && movable(f, job));
+		if (f->spared[job - all] || sw_stay_put(job, f->cluster, lease_status))
+			assign_place(f, job, job->lease.place,
+			    lease_status == SW_STAYS && job->status == SW_ACTIVE &&
+				movable(f, job));
 	}
 	for (struct sw_job *job = all; job < end; job++)
 		if (sw_fit_lease_status(job, f->cluster) == SW_LEAVING)
-			sw_site_take(&f->site, job, &job->lease.place, false);
+			sw_node_state_take(&f->state, job, &job->lease.place, false);
 }
 
 static bool
@@ -269,7 +272,7 @@ asks(const struct sw_job *job)
 }
 
 static void
-hear_requests(struct fleet *f, const char **reason)
+place_requests(struct fleet *f, const char **reason)
 {
 	for (size_t i = 0; i < f->count; i++) {
 		struct sw_job *job = f->order[i];
@@ -278,10 +281,11 @@ hear_requests(struct fleet *f, const char **reason)
 		if (job->place.text != NULL)
 			continue;
 		if (asks(job)) {
-			if (seat(f, job, SW_AS_IS))
+			if (try_place(f, job, SW_FREE_NOW))
 				continue;
-			reason[i] = refusal(f, job);
-			if (job->gpus > 0 && sw_shape_matters(job) && seat(f, job, SW_EVICTING))
+			reason[i] = failure_reason(f, job);
+			if (job->gpus > 0 && sw_shape_matters(job) &&
+			    try_place(f, job, SW_EVICTING))
 				continue;
 			f->spare += job->gpus;
 		}
@@ -294,7 +298,7 @@ hear_requests(struct fleet *f, const char **reason)
  * Returns whether one of those that run had to move, because a new job took its GPUs first.
  */
 static bool
-pass_on(struct fleet *f)
+reassign_spare(struct fleet *f)
 {
 	bool moved = false;
 
@@ -304,7 +308,7 @@ pass_on(struct fleet *f)
 		struct sw_job *job = f->order[i];
 
 		if (asks(job) || job->place.text != NULL || job->reason != NULL ||
-		    job->gpus > f->spare || !seat(f, job, SW_AS_IS))
+		    job->gpus > f->spare || !try_place(f, job, SW_FREE_NOW))
 			continue;
 		f->spare -= job->gpus;
 		if (sw_fit_lease_status(job, f->cluster) == SW_STAYS &&
@@ -317,18 +321,18 @@ pass_on(struct fleet *f)
 static bool
 attempt(struct fleet *f, const char **reason)
 {
-	sw_site_init(&f->site, f->cluster);
+	sw_node_state_init(&f->state, f->cluster);
 	sw_groups_init(&f->groups, f->jobs);
 	f->waiting = sw_alloc((size_t)f->cluster->pools, sizeof(struct sw_job *));
 	f->spare = 0;
 	keep_running(f);
-	hear_requests(f, reason);
+	place_requests(f, reason);
 
-	bool moved = pass_on(f);
+	bool moved = reassign_spare(f);
 
 	free(f->waiting);
 	sw_groups_free(&f->groups);
-	sw_site_free(&f->site);
+	sw_node_state_free(&f->state);
 	return moved;
 }
 

@@ -20,27 +20,28 @@ span_of(const struct sw_cluster *cluster, int level, int domain, struct span wit
 }
 
 static void
-swap(struct sw_seats *a, struct sw_seats *b)
+swap(struct sw_selection *a, struct sw_selection *b)
 {
-	struct sw_seats old = *a;
+	struct sw_selection old = *a;
 
 	*a = *b;
 	*b = old;
 }
 
-/* Leaves in `kept` the best seats of the span, in one rack if the job is a gang that asks so. */
+/* Leaves in `kept` the best selection of the span, in one rack if the job is a gang that asks so.
+ */
 static bool
-seek_span(struct sw_search *s, const struct sw_want *w, struct span span)
+select_in_span(struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->site->cluster;
+	const struct sw_cluster *cluster = w->state->cluster;
 	int level = w->job->same_rack && w->job->gpus > 0 ? SW_BY_RACK : SW_ANYWHERE;
 	bool found = false;
 
 	for (int at = span.from; at < span.to;) {
 		struct span part = span_of(cluster, level, cluster->located[at]->in[level], span);
 
-		if (sw_seats_find(&s->trial, w, part.from, part.to) &&
-		    (!found || sw_seats_better(&s->trial, &s->kept))) {
+		if (sw_select_nodes(&s->trial, w, part.from, part.to) &&
+		    (!found || sw_selection_better(&s->trial, &s->kept))) {
 			swap(&s->trial, &s->kept);
 			found = true;
 		}
@@ -51,10 +52,10 @@ seek_span(struct sw_search *s, const struct sw_want *w, struct span span)
 
 /* Whether a domain counts for the skew: it has a node that could hold a pod of the job. */
 static bool
-eligible(const struct sw_want *w, struct span span)
+eligible(const struct sw_node_request *w, struct span span)
 {
 	for (int at = span.from; at < span.to; at++) {
-		const struct sw_node *node = w->site->cluster->located[at];
+		const struct sw_node *node = w->state->cluster->located[at];
 
 		if (node->state == SW_UP &&
 		    sw_shape_part_that_fits(w->job, sw_node_resources(node)) > 0 &&
@@ -65,21 +66,22 @@ eligible(const struct sw_want *w, struct span span)
 }
 
 static void
-load_rows(struct sw_search *s, const struct sw_want *w, const struct sw_group *group, bool load)
+load_rows(
+    struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group, bool load)
 {
-	const struct sw_tallies *list = &group->by[w->job->spread];
+	const struct sw_domain_counts *list = &group->by[w->job->spread];
 
 	if (s->rows == NULL)
-		s->rows = sw_alloc(w->site->cluster->nodes, sizeof *s->rows);
+		s->rows = sw_alloc(w->state->cluster->nodes, sizeof *s->rows);
 	for (size_t i = 0; i < list->count; i++)
 		s->rows[list->tally[i].domain] = load ? list->tally[i].rows : 0;
 }
 
 /* The most rows that a domain may have before this one joins them. rows[] must be loaded. */
 static int
-most_rows(const struct sw_search *s, const struct sw_want *w, struct span span)
+most_rows(const struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->site->cluster;
+	const struct sw_cluster *cluster = w->state->cluster;
 	int level = w->job->spread, least = INT_MAX;
 
 	for (int at = span.from; at < span.to && least > 0;) {
@@ -95,16 +97,16 @@ most_rows(const struct sw_search *s, const struct sw_want *w, struct span span)
 
 /* The domain with the fewest rows of the group that has room. */
 static bool
-seek_spread(struct sw_search *s, const struct sw_want *w, struct span span)
+select_spread(struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->site->cluster;
+	const struct sw_cluster *cluster = w->state->cluster;
 	int level = w->job->spread, fewest = INT_MAX;
 
 	for (int at = span.from; at < span.to && fewest > 0;) {
 		int domain = cluster->located[at]->in[level];
 		struct span part = span_of(cluster, level, domain, span);
 
-		if (s->rows[domain] < fewest && seek_span(s, w, part)) {
+		if (s->rows[domain] < fewest && select_in_span(s, w, part)) {
 			swap(&s->kept, &s->best);
 			fewest = s->rows[domain];
 		}
@@ -117,9 +119,9 @@ seek_spread(struct sw_search *s, const struct sw_want *w, struct span span)
 
 /* How many rows like the job a node has room for. */
 static double
-copies(const struct sw_want *w, int at)
+copies(const struct sw_node_request *w, int at)
 {
-	struct sw_resources free = w->site->berth[at].free,
+	struct sw_resources free = w->state->usage[at].free,
 			    use = sw_shape_use(w->job, sw_shape_size(w->job));
 
 	double count = use.gpus > 0 ? (double)free.gpus / use.gpus : INT_MAX;
@@ -131,9 +133,9 @@ copies(const struct sw_want *w, int at)
 
 /* For a group's first row: the first rack with room for all of its rows, else the roomiest. */
 static int
-choose_rack(const struct sw_want *w, const struct sw_group *group)
+choose_rack(const struct sw_node_request *w, const struct sw_group *group)
 {
-	const struct sw_cluster *cluster = w->site->cluster;
+	const struct sw_cluster *cluster = w->state->cluster;
 	const struct sw_topology_level *racks = &cluster->level[SW_BY_RACK];
 	double most = 0;
 	int best = -1;
@@ -143,7 +145,7 @@ choose_rack(const struct sw_want *w, const struct sw_group *group)
 			double room = 0;
 
 			for (int at = racks->first[rack]; at < racks->first[rack + 1]; at++)
-				if (sw_seats_open(w, at) &&
+				if (sw_select_node_usable(w, at) &&
 				    (pass == 1 || cluster->located[at]->gpus == 0))
 					room += fmax(0, copies(w, at));
 			if (room > most) {
@@ -156,104 +158,110 @@ choose_rack(const struct sw_want *w, const struct sw_group *group)
 
 /* The nodes that the job may use: its group's rack, if it has to keep to one. */
 static struct span
-bounds(const struct sw_want *w, const struct sw_group *group)
+bounds(const struct sw_node_request *w, const struct sw_group *group)
 {
-	struct span all = {0, (int)w->site->cluster->nodes};
+	struct span all = {0, (int)w->state->cluster->nodes};
 
 	if (group == NULL || !w->job->same_rack || group->rack == -1)
 		return all;
-	return span_of(w->site->cluster, SW_BY_RACK, group->rack, all);
+	return span_of(w->state->cluster, SW_BY_RACK, group->rack, all);
 }
 
 static bool
-seek_within(
-    struct sw_search *s, const struct sw_want *w, const struct sw_group *group, struct span span)
+select_within(struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group,
+    struct span span)
 {
 	bool found;
 
 	if (group != NULL && w->job->spread != SW_ANYWHERE) {
 		load_rows(s, w, group, true);
-		found = seek_spread(s, w, span);
+		found = select_spread(s, w, span);
 		load_rows(s, w, group, false);
-	} else if ((found = seek_span(s, w, span))) {
+	} else if ((found = select_in_span(s, w, span))) {
 		swap(&s->kept, &s->best);
 	}
 	return found;
 }
 
 bool
-sw_seek(struct sw_search *s, const struct sw_want *want, const struct sw_group *group)
+sw_group_select(
+    struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group)
 {
-	struct span all = bounds(want, group);
+	struct span all = bounds(request, group);
 	bool first =
-	    group != NULL && want->job->same_rack && group->rack == -1 && group->waiting > 1;
-	int rack = first && want->terms == SW_AS_IS ? choose_rack(want, group) : -1;
+	    group != NULL && request->job->same_rack && group->rack == -1 && group->waiting > 1;
+	int rack = first && request->mode == SW_FREE_NOW ? choose_rack(request, group) : -1;
 
 	s->skewed = false;
 	if (rack != -1 &&
-	    seek_within(s, want, group, span_of(want->site->cluster, SW_BY_RACK, rack, all)))
+	    select_within(
+		s, request, group, span_of(request->state->cluster, SW_BY_RACK, rack, all)))
 		return true;
-	return seek_within(s, want, group, all);
+	return select_within(s, request, group, all);
 }
 
 /* Lists the nodes of the lease with the job's part of each. Fails if one is gone. */
 static bool
-list_former(struct sw_seats *seats, const struct sw_want *w)
+list_former(struct sw_selection *selection, const struct sw_node_request *w)
 {
 	const struct sw_gpus *place = &w->job->lease.place;
 
-	*seats = (struct sw_seats){.seat = seats->seat, .room = seats->room};
+	*selection = (struct sw_selection){.chosen = selection->chosen, .room = selection->room};
 	for (int i = 0; i == 0 || i < place->count; i++) {
-		const struct sw_node *node = sw_fit_node(w->site->cluster, place, i);
-		size_t k = seats->count;
+		const struct sw_node *node = sw_fit_node(w->state->cluster, place, i);
+		size_t k = selection->count;
 
 		if (node == NULL)
 			return false;
-		while (k > 0 && seats->seat[k - 1].at != node->in[SW_BY_NODE])
+		while (k > 0 && selection->chosen[k - 1].at != node->in[SW_BY_NODE])
 			k--;
 		if (k == 0) {
-			seats->seat = sw_grow(
-			    seats->seat, &seats->room, seats->count + 1, sizeof *seats->seat);
-			seats->seat[seats->count] = (struct sw_seat){node->in[SW_BY_NODE], 0, 0};
-			k = ++seats->count;
+			selection->chosen = sw_grow(selection->chosen, &selection->room,
+			    selection->count + 1, sizeof *selection->chosen);
+			selection->chosen[selection->count] =
+			    (struct sw_node_part){node->in[SW_BY_NODE], 0, 0};
+			k = ++selection->count;
 		}
-		seats->seat[k - 1].part++;
+		selection->chosen[k - 1].part++;
 	}
 	return true;
 }
 
 bool
-sw_seek_former(struct sw_search *s, const struct sw_want *want, const struct sw_group *group)
+sw_group_select_former(
+    struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group)
 {
-	const struct sw_job *job = want->job;
-	struct sw_node *const *located = want->site->cluster->located;
-	struct span all = bounds(want, group);
+	const struct sw_job *job = request->job;
+	struct sw_node *const *located = request->state->cluster->located;
+	struct span all = bounds(request, group);
 	int level = job->same_rack && job->spread < SW_BY_RACK ? SW_BY_RACK : job->spread;
-	bool allowed = job->lease.place.count == job->gpus && list_former(&s->best, want);
+	bool allowed = job->lease.place.count == job->gpus && list_former(&s->best, request);
 
 	for (size_t i = 0; allowed && i < s->best.count; i++) {
-		const struct sw_seat *seat = &s->best.seat[i];
+		const struct sw_node_part *chosen = &s->best.chosen[i];
 
-		allowed = seat->at >= all.from && seat->at < all.to &&
-		    sw_seats_open(want, seat->at) &&
-		    located[seat->at]->in[level] == located[s->best.seat[0].at]->in[level] &&
-		    seat->part % sw_shape_pod(job) == 0 &&
-		    seat->part <= sw_shape_part_that_fits(job, want->site->berth[seat->at].free);
+		allowed = chosen->at >= all.from && chosen->at < all.to &&
+		    sw_select_node_usable(request, chosen->at) &&
+		    located[chosen->at]->in[level] == located[s->best.chosen[0].at]->in[level] &&
+		    chosen->part % sw_shape_pod(job) == 0 &&
+		    chosen->part <=
+			sw_shape_part_that_fits(job, request->state->usage[chosen->at].free);
 	}
 	if (!allowed || group == NULL || job->spread == SW_ANYWHERE)
 		return allowed;
-	load_rows(s, want, group, true);
-	allowed = s->rows[located[s->best.seat[0].at]->in[job->spread]] <= most_rows(s, want, all);
-	load_rows(s, want, group, false);
+	load_rows(s, request, group, true);
+	allowed =
+	    s->rows[located[s->best.chosen[0].at]->in[job->spread]] <= most_rows(s, request, all);
+	load_rows(s, request, group, false);
 	return allowed;
 }
 
 void
 sw_search_free(struct sw_search *s)
 {
-	free(s->best.seat);
-	free(s->trial.seat);
-	free(s->kept.seat);
+	free(s->best.chosen);
+	free(s->trial.chosen);
+	free(s->kept.chosen);
 	free(s->rows);
 	*s = (struct sw_search){0};
 }

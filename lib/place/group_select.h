@@ -1,4 +1,4 @@
-/* Seats for one job that keep its rack and its spread. */
+/* Selects nodes for one job within its group's rack and spread constraints. */
 #ifndef SW_PLACE_GROUP_SELECT_H
 #define SW_PLACE_GROUP_SELECT_H
 
@@ -7,21 +7,23 @@
 
 /* A zeroed search is ready, and may be used again and again. */
 struct sw_search {
-	struct sw_seats best;
+	struct sw_selection best;
 	bool skewed; /* there was room, but only where a hard spread forbids it */
 
-	struct sw_seats trial, kept;
+	struct sw_selection trial, kept;
 	int *rows; /* by domain; all 0 between searches */
 };
 
-/* Finds the best seats, and tells whether there are any. The group may be NULL. */
-bool sw_seek(struct sw_search *s, const struct sw_want *want, const struct sw_group *group);
+/* Finds the best selection, and returns whether there is one. The group may be NULL. */
+bool sw_group_select(
+    struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group);
 
 /*
  * The same for the nodes of the job's lease, if they have the room and keep every rule. It may take
  * as many nodes as it had.
  */
-bool sw_seek_former(struct sw_search *s, const struct sw_want *want, const struct sw_group *group);
+bool sw_group_select_former(
+    struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group);
 
 void sw_search_free(struct sw_search *s);
 

@@ -38,7 +38,7 @@ sw_groups_of(const struct sw_groups *groups, const struct sw_job *job)
 }
 
 static void
-tally(struct sw_tallies *list, int domain, int sign)
+tally(struct sw_domain_counts *list, int domain, int sign)
 {
 	size_t i = 0;
 
@@ -46,7 +46,7 @@ tally(struct sw_tallies *list, int domain, int sign)
 		i++;
 	if (i == list->count) {
 		list->tally = sw_grow(list->tally, &list->room, ++list->count, sizeof *list->tally);
-		list->tally[i] = (struct sw_tally){domain, 0};
+		list->tally[i] = (struct sw_domain_count){domain, 0};
 	}
 	list->tally[i].rows += sign;
 }

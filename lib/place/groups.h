@@ -4,7 +4,7 @@
 
 #include "model/jobs.h"
 
-struct sw_tally {
+struct sw_domain_count {
 	int domain, rows;
 };
 
@@ -12,9 +12,9 @@ struct sw_group {
 	int waiting; /* its active rows without a place */
 	int rack;    /* that of its first placed row that asks for the same rack, or -1 */
 	bool hard;   /* a row has a hard spread, which an eviction could break */
-	struct sw_tallies {
+	struct sw_domain_counts {
 		bool kept; /* a row is spread at this level */
-		struct sw_tally *tally;
+		struct sw_domain_count *tally;
 		size_t count, room;
 	} by[SW_LEVELS];
 };

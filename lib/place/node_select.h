@@ -4,47 +4,49 @@
 
 #include "place/node_state.h"
 
-/* On what terms a job may have a node. */
-enum sw_terms {
-	SW_AS_IS,    /* it gets what is free */
+/* Which of a node's resources a search counts as available. */
+enum sw_select_mode {
+	SW_FREE_NOW, /* it gets what is free */
 	SW_EVICTING, /* and what less urgent jobs hold, if they can move; a GPU of theirs costs 1 */
-	SW_IN_TIME,  /* and all the rest, once that is given back; each job in the way costs 1 */
+	SW_EVENTUALLY, /* and all the rest, once that is given back; each job in the way costs 1 */
 };
 
-struct sw_want {
-	const struct sw_site *site;
+struct sw_node_request {
+	const struct sw_node_state_table *state;
 	const struct sw_job *job;
-	enum sw_terms terms;
+	enum sw_select_mode mode;
 	int pool;
 	bool movable; /* so it may use reserved nodes for the time being */
 };
 
-struct sw_seat {
+struct sw_node_part {
 	int at, part;
 	double cost;
 };
 
-/* A zeroed list is empty. Its holder frees seat[]. */
-struct sw_seats {
-	struct sw_seat *seat;
+/* A zeroed list is empty. Its holder frees chosen[]. */
+struct sw_selection {
+	struct sw_node_part *chosen;
 	size_t count, room;
 	double cost;
 	int spare; /* the GPUs that were free in the span */
 };
 
 /* The order in which jobs are placed: by class, then by rank. */
-int sw_seats_order(const struct sw_job *a, const struct sw_job *b);
+int sw_select_order(const struct sw_job *a, const struct sw_job *b);
 
 /* Whether the job may start on a node at all. */
-bool sw_seats_open(const struct sw_want *want, int at);
+bool sw_select_node_usable(const struct sw_node_request *request, int at);
 
-/* The cheapest seats in [from, to), and of those the fewest and the tightest. */
-bool sw_seats_find(struct sw_seats *seats, const struct sw_want *want, int from, int to);
+/* Selects the cheapest nodes in [from, to). Ties go to fewer nodes, then to fuller ones. */
+bool sw_select_nodes(
+    struct sw_selection *selection, const struct sw_node_request *request, int from, int to);
 
-/* Whether seats are cheaper than others, else fewer, else in a fuller span. */
-bool sw_seats_better(const struct sw_seats *a, const struct sw_seats *b);
+/* Whether a is cheaper than b. Ties go to fewer nodes, then to the fuller span. */
+bool sw_selection_better(const struct sw_selection *a, const struct sw_selection *b);
 
-/* The next job to evict so that a seat is free, or NULL if it is. */
-struct sw_job *sw_seats_victim(const struct sw_want *want, const struct sw_seat *seat);
+/* The next job to evict to free this part of a node, or NULL if it is free. */
+struct sw_job *sw_select_victim(
+    const struct sw_node_request *request, const struct sw_node_part *chosen);
 
 #endif

@@ -8,14 +8,14 @@
 static const struct sw_resources closed = {0, -1, -1};
 
 static void
-update(struct sw_site *site, int at)
+update(struct sw_node_state_table *state, int at)
 {
-	const struct sw_node *node = site->cluster->located[at];
-	const struct sw_node_usage *berth = &site->berth[at];
-	struct sw_resources *tree = site->tree[node->gpus > 0];
-	size_t i = site->leaves + (size_t)at;
+	const struct sw_node *node = state->cluster->located[at];
+	const struct sw_node_usage *usage = &state->usage[at];
+	struct sw_resources *tree = state->tree[node->gpus > 0];
+	size_t i = state->leaves + (size_t)at;
 
-	tree[i] = node->state == SW_UP && berth->reserved == NULL ? berth->free : closed;
+	tree[i] = node->state == SW_UP && usage->reserved == NULL ? usage->free : closed;
 	for (i /= 2; i > 0; i /= 2) {
 		tree[i].cpus = fmax(tree[2 * i].cpus, tree[2 * i + 1].cpus);
 		tree[i].mem_gib = fmax(tree[2 * i].mem_gib, tree[2 * i + 1].mem_gib);
@@ -23,50 +23,51 @@ update(struct sw_site *site, int at)
 }
 
 static void
-give(struct sw_site *site, int at, struct sw_resources stock, int sign)
+give(struct sw_node_state_table *state, int at, struct sw_resources resources, int sign)
 {
-	const struct sw_node *node = site->cluster->located[at];
+	const struct sw_node *node = state->cluster->located[at];
 
-	sw_resources_add(&site->berth[at].free, stock, sign);
-	site->rack_gpus[node->in[SW_BY_RACK]] += node->state == SW_UP ? sign * stock.gpus : 0;
-	update(site, at);
+	sw_resources_add(&state->usage[at].free, resources, sign);
+	state->rack_gpus[node->in[SW_BY_RACK]] += node->state == SW_UP ? sign * resources.gpus : 0;
+	update(state, at);
 }
 
 void
-sw_site_init(struct sw_site *site, const struct sw_cluster *cluster)
+sw_node_state_init(struct sw_node_state_table *state, const struct sw_cluster *cluster)
 {
-	*site = (struct sw_site){.cluster = cluster,
-	    .berth = sw_alloc(cluster->nodes, sizeof *site->berth),
-	    .taken = sw_alloc((size_t)cluster->gpus, sizeof *site->taken),
-	    .rack_gpus = sw_alloc(cluster->nodes, sizeof *site->rack_gpus),
+	*state = (struct sw_node_state_table){.cluster = cluster,
+	    .usage = sw_alloc(cluster->nodes, sizeof *state->usage),
+	    .taken = sw_alloc((size_t)cluster->gpus, sizeof *state->taken),
+	    .rack_gpus = sw_alloc(cluster->nodes, sizeof *state->rack_gpus),
 	    .leaves = 1};
-	while (site->leaves < cluster->nodes)
-		site->leaves *= 2;
-	for (size_t k = 0; k < SW_COUNT(site->tree); k++) {
-		site->tree[k] = sw_alloc(2 * site->leaves, sizeof closed);
-		for (size_t i = 0; i < 2 * site->leaves; i++)
-			site->tree[k][i] = closed;
+	while (state->leaves < cluster->nodes)
+		state->leaves *= 2;
+	for (size_t k = 0; k < SW_COUNT(state->tree); k++) {
+		state->tree[k] = sw_alloc(2 * state->leaves, sizeof closed);
+		for (size_t i = 0; i < 2 * state->leaves; i++)
+			state->tree[k][i] = closed;
 	}
 	for (int at = 0; at < (int)cluster->nodes; at++) {
-		site->berth[at].tenant = SW_NONE;
-		give(site, at, sw_node_resources(cluster->located[at]), 1);
+		state->usage[at].allocation = SW_NONE;
+		give(state, at, sw_node_resources(cluster->located[at]), 1);
 	}
 }
 
 /* Adds to the job's part of a node. */
 static void
-lodge(struct sw_site *site, const struct sw_node *node, struct sw_job *job, bool movable)
+add_allocation(
+    struct sw_node_state_table *state, const struct sw_node *node, struct sw_job *job, bool movable)
 {
-	struct sw_node_usage *berth = &site->berth[node->in[SW_BY_NODE]];
+	struct sw_node_usage *usage = &state->usage[node->in[SW_BY_NODE]];
 
-	if (berth->tenant == SW_NONE || site->tenant[berth->tenant].job != job) {
-		site->tenant =
-		    sw_grow(site->tenant, &site->room, site->tenants + 1, sizeof *site->tenant);
-		site->tenant[site->tenants] =
-		    (struct sw_node_allocation){job, 0, movable, berth->tenant};
-		berth->tenant = site->tenants++;
+	if (usage->allocation == SW_NONE || state->allocation[usage->allocation].job != job) {
+		state->allocation = sw_grow(state->allocation, &state->room, state->allocations + 1,
+		    sizeof *state->allocation);
+		state->allocation[state->allocations] =
+		    (struct sw_node_allocation){job, 0, movable, usage->allocation};
+		usage->allocation = state->allocations++;
 	}
-	site->tenant[berth->tenant].part++;
+	state->allocation[usage->allocation].part++;
 }
 
 /* A lease may have GPUs that its job no longer asks for, so they are counted by the place. */
@@ -80,62 +81,64 @@ use_of(const struct sw_job *job, const struct sw_gpus *place, int part)
 }
 
 void
-sw_site_take(struct sw_site *site, struct sw_job *job, const struct sw_gpus *place, bool movable)
+sw_node_state_take(struct sw_node_state_table *state, struct sw_job *job,
+    const struct sw_gpus *place, bool movable)
 {
 	for (int i = 0; i == 0 || i < place->count; i++) {
-		const struct sw_node *node = sw_fit_node(site->cluster, place, i);
+		const struct sw_node *node = sw_fit_node(state->cluster, place, i);
 
-		if (node == NULL || (place->count > 0 && site->taken[place->gpu[i]]))
+		if (node == NULL || (place->count > 0 && state->taken[place->gpu[i]]))
 			continue;
 		if (place->count > 0)
-			site->taken[place->gpu[i]] = true;
-		lodge(site, node, job, movable);
-		give(site, node->in[SW_BY_NODE], use_of(job, place, 1), -1);
+			state->taken[place->gpu[i]] = true;
+		add_allocation(state, node, job, movable);
+		give(state, node->in[SW_BY_NODE], use_of(job, place, 1), -1);
 	}
 }
 
 void
-sw_site_leave(struct sw_site *site, const struct sw_job *job)
+sw_node_state_release(struct sw_node_state_table *state, const struct sw_job *job)
 {
 	const struct sw_gpus *place = &job->place;
 
 	for (int i = 0; i == 0 || i < place->count; i++) {
-		int at = sw_fit_node(site->cluster, place, i)->in[SW_BY_NODE];
+		int at = sw_fit_node(state->cluster, place, i)->in[SW_BY_NODE];
 
 		if (place->count > 0)
-			site->taken[place->gpu[i]] = false;
-		for (size_t t = site->berth[at].tenant; t != SW_NONE; t = site->tenant[t].next)
-			if (site->tenant[t].job == job) {
-				site->tenant[t].job = NULL;
-				give(site, at, use_of(job, place, site->tenant[t].part), 1);
+			state->taken[place->gpu[i]] = false;
+		for (size_t t = state->usage[at].allocation; t != SW_NONE;
+		     t = state->allocation[t].next)
+			if (state->allocation[t].job == job) {
+				state->allocation[t].job = NULL;
+				give(state, at, use_of(job, place, state->allocation[t].part), 1);
 			}
 	}
 }
 
 void
-sw_site_reserve(struct sw_site *site, int at, const struct sw_job *gang)
+sw_node_state_reserve(struct sw_node_state_table *state, int at, const struct sw_job *gang)
 {
-	site->berth[at].reserved = gang;
-	update(site, at);
+	state->usage[at].reserved = gang;
+	update(state, at);
 }
 
 int
-sw_site_first(
-    const struct sw_site *site, const struct sw_job *job, bool with_gpus, int from, int to)
+sw_node_state_first_fit(const struct sw_node_state_table *state, const struct sw_job *job,
+    bool with_gpus, int from, int to)
 {
-	const struct sw_resources *tree = site->tree[with_gpus];
+	const struct sw_resources *tree = state->tree[with_gpus];
 
 	/* Down into a span that may have the room, and else on to the next span on the right. */
-	for (size_t i = site->leaves + (size_t)from; from < to;) {
+	for (size_t i = state->leaves + (size_t)from; from < to;) {
 		if (tree[i].cpus > closed.cpus && sw_shape_part_that_fits(job, tree[i]) > 0) {
-			if (i < site->leaves) {
+			if (i < state->leaves) {
 				i *= 2;
 				continue;
 			}
 
-			int at = (int)(i - site->leaves);
+			int at = (int)(i - state->leaves);
 
-			if (at >= to || sw_fit_type(job, site->cluster->located[at]->type))
+			if (at >= to || sw_fit_type(job, state->cluster->located[at]->type))
 				return at < to ? at : -1;
 		}
 		while (i % 2 == 1)
@@ -147,13 +150,13 @@ sw_site_first(
 }
 
 void
-sw_site_free(struct sw_site *site)
+sw_node_state_free(struct sw_node_state_table *state)
 {
-	free(site->berth);
-	free(site->taken);
-	free(site->rack_gpus);
-	free(site->tenant);
-	free(site->tree[0]);
-	free(site->tree[1]);
-	*site = (struct sw_site){0};
+	free(state->usage);
+	free(state->taken);
+	free(state->rack_gpus);
+	free(state->allocation);
+	free(state->tree[0]);
+	free(state->tree[1]);
+	*state = (struct sw_node_state_table){0};
 }

@@ -49,13 +49,13 @@ room(const struct placer *p, int pool)
 static int
 choose_pool(const struct placer *p, const struct sw_job *job)
 {
-	int wish[] = {sw_cluster_pool(p->cluster, job->pool), sw_stay_former(job, p->cluster)},
+	int preferred[] = {sw_cluster_pool(p->cluster, job->pool), sw_stay_former(job, p->cluster)},
 	    best = -1;
 
-	for (size_t i = 0; i < SW_COUNT(wish); i++)
-		if (wish[i] != -1 && sw_fit_pool(job, &p->cluster->pool[wish[i]]) &&
-		    room(p, wish[i]) >= job->gpus)
-			return wish[i];
+	for (size_t i = 0; i < SW_COUNT(preferred); i++)
+		if (preferred[i] != -1 && sw_fit_pool(job, &p->cluster->pool[preferred[i]]) &&
+		    room(p, preferred[i]) >= job->gpus)
+			return preferred[i];
 	for (int pool = 0; pool < p->cluster->pools; pool++)
 		if (sw_fit_pool(job, &p->cluster->pool[pool]) && room(p, pool) >= job->gpus &&
 		    (best == -1 || room(p, pool) < room(p, best)))
@@ -89,12 +89,12 @@ keep_running(struct placer *p, struct candidate *asking)
 	size_t count = 0;
 
 	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++) {
-		enum sw_lease_status tenure = sw_fit_lease_status(job, p->cluster);
+		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
 
 		job->place = (struct sw_gpus){0};
-		if (tenure == SW_LEAVING) {
+		if (lease_status == SW_LEAVING) {
 			sw_vacancy_take(&p->vacancy, &job->lease.place);
-		} else if (sw_stay_put(job, p->cluster, tenure)) {
+		} else if (sw_stay_put(job, p->cluster, lease_status)) {
 			keep(p, job);
 		} else if (job->request && job->status == SW_ACTIVE) {
 			asking[count++].job = job;
@@ -105,7 +105,7 @@ keep_running(struct placer *p, struct candidate *asking)
 
 /* Gives the GPUs of the requests that were turned down to the next jobs by rank. */
 static void
-pass_on(struct placer *p, struct candidate *next, double spare)
+reassign_spare(struct placer *p, struct candidate *next, double spare)
 {
 	size_t count = 0;
 
@@ -130,7 +130,7 @@ pass_on(struct placer *p, struct candidate *next, double spare)
 }
 
 static const char *
-refusal(struct placer *p, const struct sw_job *job)
+failure_reason(struct placer *p, const struct sw_job *job)
 {
 	const char *obstacle = sw_fit_why_not(job, p->cluster, &p->jobs->notes);
 	int most = 0;
@@ -146,7 +146,7 @@ refusal(struct placer *p, const struct sw_job *job)
 
 /* Chooses GPUs for gangs of one width: first for those that can return to their former nodes. */
 static void
-seat(struct placer *p, const struct candidate *gang, size_t count)
+place_gangs(struct placer *p, const struct candidate *gang, size_t count)
 {
 	int width = gang[0].job->gpus;
 	int *gpu = sw_alloc((size_t)width, sizeof *gpu);
@@ -183,17 +183,17 @@ place_by_count(struct sw_jobs *jobs, const struct sw_cluster *cluster)
 	sw_sort(queue, asking, sizeof *queue, by_rank);
 	for (size_t i = 0; i < asking; i++)
 		if (!admit(&p, queue[i].job)) {
-			queue[i].job->reason = refusal(&p, queue[i].job);
+			queue[i].job->reason = failure_reason(&p, queue[i].job);
 			spare += queue[i].job->gpus;
 		}
 	if (spare > 0)
-		pass_on(&p, queue, spare);
+		reassign_spare(&p, queue, spare);
 	sw_sort(p.admitted, p.admissions, sizeof *p.admitted, by_width);
 	for (size_t first = 0, end = 0; first < p.admissions; first = end) {
 		while (
 		    end < p.admissions && p.admitted[end].job->gpus == p.admitted[first].job->gpus)
 			end++;
-		seat(&p, &p.admitted[first], end - first);
+		place_gangs(&p, &p.admitted[first], end - first);
 	}
 	sw_vacancy_free(&p.vacancy);
 	free(p.promised);

@@ -17,10 +17,11 @@ sw_stay_pool(const struct sw_job *job, const struct sw_cluster *cluster)
 }
 
 bool
-sw_stay_put(const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status tenure)
+sw_stay_put(
+    const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status lease_status)
 {
-	if (tenure != SW_STAYS && tenure != SW_DRAINS)
-		return tenure == SW_PINNED;
+	if (lease_status != SW_STAYS && lease_status != SW_DRAINS)
+		return lease_status == SW_PINNED;
 	return (job->request || job->gpus == 0) &&
 	    sw_stay_pool(job, cluster) == sw_stay_former(job, cluster);
 }

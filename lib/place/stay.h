@@ -12,6 +12,6 @@ int sw_stay_pool(const struct sw_job *job, const struct sw_cluster *cluster);
 
 /* Whether it goes on where it is. */
 bool sw_stay_put(
-    const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status tenure);
+    const struct sw_job *job, const struct sw_cluster *cluster, enum sw_lease_status lease_status);
 
 #endif

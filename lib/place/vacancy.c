@@ -3,33 +3,33 @@
 #include <stdlib.h>
 
 static int
-shelf(const struct sw_vacancy *v, int pool, int free_gpus)
+bucket(const struct sw_vacancy *v, int pool, int free_gpus)
 {
 	return pool * (v->largest + 1) + free_gpus;
 }
 
 static void
-file(struct sw_vacancy *v, int node)
+bucket_insert(struct sw_vacancy *v, int node)
 {
-	int s = shelf(v, v->cluster->node[node].pool, v->free[node]);
+	int s = bucket(v, v->cluster->node[node].pool, v->free[node]);
 
 	v->previous[node] = -1;
 	v->next[node] = v->head[s];
 	if (v->head[s] != -1)
 		v->previous[v->head[s]] = node;
 	v->head[s] = node;
-	v->filed[s]++;
+	v->bucket_size[s]++;
 }
 
 static void
-unfile(struct sw_vacancy *v, int node)
+bucket_remove(struct sw_vacancy *v, int node)
 {
-	int s = shelf(v, v->cluster->node[node].pool, v->free[node]);
+	int s = bucket(v, v->cluster->node[node].pool, v->free[node]);
 
 	*(v->previous[node] == -1 ? &v->head[s] : &v->next[v->previous[node]]) = v->next[node];
 	if (v->next[node] != -1)
 		v->previous[v->next[node]] = v->previous[node];
-	v->filed[s]--;
+	v->bucket_size[s]--;
 }
 
 void
@@ -45,11 +45,11 @@ sw_vacancy_init(struct sw_vacancy *v, const struct sw_cluster *cluster)
 		if (cluster->node[n].gpus > v->largest)
 			v->largest = cluster->node[n].gpus;
 
-	size_t shelves = (size_t)shelf(v, cluster->pools, 0);
+	size_t buckets = (size_t)bucket(v, cluster->pools, 0);
 
-	v->head = sw_alloc(shelves, sizeof *v->head);
-	v->filed = sw_alloc(shelves, sizeof *v->filed);
-	for (size_t s = 0; s < shelves; s++)
+	v->head = sw_alloc(buckets, sizeof *v->head);
+	v->bucket_size = sw_alloc(buckets, sizeof *v->bucket_size);
+	for (size_t s = 0; s < buckets; s++)
 		v->head[s] = -1;
 	for (int n = (int)cluster->nodes - 1; n >= 0; n--) {
 		const struct sw_node *node = &cluster->node[n];
@@ -58,7 +58,7 @@ sw_vacancy_init(struct sw_vacancy *v, const struct sw_cluster *cluster)
 		v->pool_free[node->pool] += v->free[n];
 		for (int i = v->free[n]; i < node->gpus; i++)
 			v->taken[node->first + i] = true;
-		file(v, n);
+		bucket_insert(v, n);
 	}
 }
 
@@ -67,11 +67,11 @@ take(struct sw_vacancy *v, int gpu)
 {
 	int node = v->cluster->node_of[gpu];
 
-	unfile(v, node);
+	bucket_remove(v, node);
 	v->taken[gpu] = true;
 	v->free[node]--;
 	v->pool_free[v->cluster->node[node].pool]--;
-	file(v, node);
+	bucket_insert(v, node);
 }
 
 void
@@ -100,7 +100,7 @@ take_from(struct sw_vacancy *v, int node, int count, int *gpu)
 static int
 best_node(const struct sw_vacancy *v, int pool, int count)
 {
-	const int *head = &v->head[shelf(v, pool, 0)];
+	const int *head = &v->head[bucket(v, pool, 0)];
 
 	for (int room = count; room <= v->largest; room++)
 		if (head[room] != -1)
@@ -126,7 +126,8 @@ fewest_nodes(const struct sw_vacancy *v, int pool, int count)
 	int nodes = 0;
 
 	for (int room = v->largest; room > 0 && count > 0; room--) {
-		int wanted = (count + room - 1) / room, there = v->filed[shelf(v, pool, room)];
+		int wanted = (count + room - 1) / room,
+		    there = v->bucket_size[bucket(v, pool, room)];
 		int used = wanted < there ? wanted : there;
 
 		nodes += used;
@@ -185,7 +186,7 @@ sw_vacancy_free(struct sw_vacancy *v)
 	free(v->free);
 	free(v->pool_free);
 	free(v->head);
-	free(v->filed);
+	free(v->bucket_size);
 	free(v->next);
 	free(v->previous);
 	*v = (struct sw_vacancy){0};

@@ -1,4 +1,4 @@
-/* The GPUs that are still free, with each pool's nodes filed by how many they have. */
+/* The GPUs that are still free, with each pool's nodes in buckets by their free GPUs. */
 #ifndef SW_PLACE_VACANCY_H
 #define SW_PLACE_VACANCY_H
 
@@ -6,11 +6,12 @@
 
 struct sw_vacancy {
 	const struct sw_cluster *cluster;
-	bool *taken;       /* by GPU; those of nodes that are not up are taken from the start */
-	int *free;         /* by node */
-	int *pool_free;    /* by pool */
-	int largest;       /* the most GPUs on a node */
-	int *head, *filed; /* by pool and free count: the first such node or -1, and their number */
+	bool *taken;    /* by GPU; those of nodes that are not up are taken from the start */
+	int *free;      /* by node */
+	int *pool_free; /* by pool */
+	int largest;    /* the most GPUs on a node */
+	int *head,
+	    *bucket_size; /* by pool and free count: the first such node or -1, and their number */
 	int *next, *previous; /* by node */
 };
 

@@ -65,7 +65,7 @@ sw_snapshot_locate(
 	return 0;
 }
 
-/* The last moment that the tables tell of. */
+/* The latest time in the tables. */
 static double
 latest_time(const struct sw_jobs *jobs)
 {

@@ -11,7 +11,7 @@ struct sw_snapshot {
 	struct sw_jobs jobs; /* with their leases, logs and archived load */
 	struct sw_priors priors;
 	struct sw_ledger ledger;
-	struct sw_error warning; /* empty unless the reading has something to tell */
+	struct sw_error warning; /* from reading the tables; empty if there is none */
 };
 
 /* The files of a snapshot. NULL is a table that is absent. */

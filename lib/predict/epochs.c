@@ -8,17 +8,20 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-struct paced {
+struct epoch_row {
 	struct sw_epoch row;
 	double speed;
 };
 
 static const struct sw_field speed_fields[] = {
-    {SW_FIELD("speed", SW_REAL, struct paced, speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {SW_FIELD("speed", SW_REAL, struct epoch_row, speed), SW_MIN_SPEED, SW_MAX_SPEED},
     {0},
 };
 
-/* The speed of the run in which a row was written, told by its time or else by the totals. */
+/*
+ * The speed at which a row's epoch ran: that of the present run or that of the earlier ones. The
+ * row's time tells which. Without a time, compare the seconds logged so far with the earlier runs'.
+ */
 static double
 speed_of(const struct sw_job *job, const struct sw_epoch *row)
 {
@@ -37,7 +40,7 @@ int
 sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_error *warning,
     struct sw_error *e)
 {
-	const struct paced blank = {{.seconds = NAN, .time = NAN}, NAN};
+	const struct epoch_row blank = {{.seconds = NAN, .time = NAN}, NAN};
 	struct sw_job *job = NULL;
 	struct sw_reader r;
 	bool warned = false;
@@ -47,7 +50,7 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 		goto out;
 	sw_reader_bind(&r, sw_epoch_fields);
 	sw_reader_bind(&r, speed_fields);
-	for (struct paced p = blank; (got = sw_reader_next(&r, &p, NULL, e)) == 1; p = blank) {
+	for (struct epoch_row p = blank; (got = sw_reader_next(&r, &p, NULL, e)) == 1; p = blank) {
 		struct sw_epoch row = p.row;
 
 		if (job == NULL || strcmp(job->name, row.job) != 0)
@@ -69,16 +72,16 @@ out:
 
 /* A log in memory is at a speed of 1, whatever its job ran on. */
 static void
-write_row(struct sw_writer *w, const struct sw_epoch *row, bool paced)
+write_row(struct sw_writer *w, const struct sw_epoch *row, bool with_speed)
 {
 	sw_put_record(w, sw_epoch_fields, row);
-	if (paced)
+	if (with_speed)
 		sw_put_number(w, 1);
 	sw_put_end(w);
 }
 
 static void
-write_log(struct sw_writer *w, const struct sw_job *job, bool paced)
+write_log(struct sw_writer *w, const struct sw_job *job, bool with_speed)
 {
 	const struct sw_log *log = &job->log;
 	struct sw_epoch row = {.job = job->name};
@@ -92,28 +95,28 @@ write_log(struct sw_writer *w, const struct sw_job *job, bool paced)
 				    log->timing[k].seconds / log->timing[k].epochs, 9);
 		for (int n = (int)log->regimes.pair[i].value; n > 0; n--) {
 			row.time = ++row.epoch == log->done && !log->begun ? log->time : NAN;
-			write_row(w, &row, paced);
+			write_row(w, &row, with_speed);
 		}
 	}
 	if (log->begun) {
 		row = (struct sw_epoch){job->name, log->done + 1, log->batch, NAN, log->time};
-		write_row(w, &row, paced);
+		write_row(w, &row, with_speed);
 	}
 }
 
 int
 sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	bool paced = sw_leases_have_speeds(jobs);
+	bool with_speed = sw_leases_have_speeds(jobs);
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
 	sw_put_names(&w, sw_epoch_fields);
-	if (paced)
+	if (with_speed)
 		sw_put_names(&w, speed_fields);
 	sw_put_end(&w);
 	for (size_t i = 0; i < jobs->count; i++)
-		write_log(&w, &jobs->job[i], paced);
+		write_log(&w, &jobs->job[i], with_speed);
 	return sw_writer_close(&w, e);
 }

@@ -13,12 +13,15 @@
 /* An epoch is not over until the log says so. */
 #define NEARLY_DONE 0.99
 
-/* How far the pessimist leans toward an Accordion job's slowest size. */
-#define RELAPSE 0.4
+/* The pessimistic time of an Accordion job assumes its slowest batch size with this weight. */
+#define SLOW_SIZE_WEIGHT 0.4
 
-/* Fewer jobs than a habit, none longer than this part of the time limit, were only trial runs. */
-#define TRIAL 0.002
-enum { HABIT = 3 };
+/*
+ * Ignore a user's history if it has fewer than TRUSTED_HISTORY jobs and all were shorter than this
+ * part of the job's limit: they were probably smoke tests.
+ */
+#define SMOKE_TEST_PART 0.002
+enum { TRUSTED_HISTORY = 3 };
 
 struct predictor {
 	const struct sw_settings *settings;
@@ -26,7 +29,8 @@ struct predictor {
 	struct sw_speeds speeds;
 };
 
-/* For a job without usable epochs: its user's jobs, else its limit, else as long again. */
+/* A job without usable epochs is forecast from its user's jobs, its limit, or its service so far.
+ */
 static void
 predict_plain(const struct predictor *p, struct sw_job *job)
 {
@@ -43,7 +47,7 @@ predict_plain(const struct predictor *p, struct sw_job *job)
 			longer++;
 		}
 	}
-	if (longer > 0 && !(longer < HABIT && longest_s < TRIAL * allowed_s)) {
+	if (longer > 0 && !(longer < TRUSTED_HISTORY && longest_s < SMOKE_TEST_PART * allowed_s)) {
 		job->basis = "user";
 		job->remaining_s = sum_s / longer;
 		job->remaining_hi_s = allowed_s > 0 ? allowed_s : longest_s;
@@ -71,7 +75,7 @@ list_times(struct predictor *p, struct sw_job *job)
 	}
 }
 
-/* The forecast of a job whose future is not told in epochs is its past, if that was timed. */
+/* For a job that is not forecast in epochs, `forecast` lists only its logged regimes. */
 static void
 list_past(struct predictor *p, struct sw_job *job)
 {
@@ -95,7 +99,7 @@ training_basis(const struct sw_job *job, bool learned)
 	return job->log.timings > 0 ? "log" : "profile";
 }
 
-/* Many jobs never take the steps that their mode allows, and Accordion takes them back. */
+/* Assumes no more speed-ups: many jobs never grow their batch, and Accordion shrinks it again. */
 static double
 pessimistic_s(const struct sw_job *job, double epochs, double now_s)
 {
@@ -105,7 +109,7 @@ pessimistic_s(const struct sw_job *job, double epochs, double now_s)
 		return job->remaining_s;
 	for (size_t i = 0; job->mode == SW_ACCORDION && i < job->epoch_s.count; i++)
 		slowest_s = fmax(slowest_s, job->epoch_s.pair[i].value);
-	return hi_s + RELAPSE * fmax(0, epochs * slowest_s - hi_s);
+	return hi_s + SLOW_SIZE_WEIGHT * fmax(0, epochs * slowest_s - hi_s);
 }
 
 /* Returns false if the job has no epochs to go by, or no idea of their length. */
@@ -124,7 +128,7 @@ predict_training(struct predictor *p, struct sw_job *job)
 
 	if (isnan(now_s))
 		return false;
-	/* One more epoch covers a job that is wrapping up; a broken claim counts for nothing. */
+	/* Allow one more epoch after the declared ones. Past that, expect the total to double. */
 	if (log->done >= claimed)
 		o.epochs = log->done > ceil(claimed) ? 2.0 * log->done : log->done + 1.0;
 	o.done = log->done + fmin(unlogged_s / now_s, NEARLY_DONE * fmin(1, o.epochs - log->done));

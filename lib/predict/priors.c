@@ -74,7 +74,7 @@ copy_example(struct sw_arena *arena, const struct sw_example *example)
 
 /* Files the example under one key if it is late enough. *kept is its lasting copy, once made. */
 static void
-file_under(struct sw_priors *priors, struct sw_index *index, const char *key,
+insert_example(struct sw_priors *priors, struct sw_index *index, const char *key,
     const struct sw_example *example, const struct sw_example **kept)
 {
 	size_t i = sw_index_find(index, key);
@@ -108,9 +108,9 @@ add(struct sw_priors *priors, const struct sw_example *x)
 	char key[KEY_SIZE];
 
 	if (x->user != NULL)
-		file_under(priors, &priors->users, x->user, x, &kept);
+		insert_example(priors, &priors->users, x->user, x, &kept);
 	if (x->model != NULL && x->regimes.count > 0)
-		file_under(priors, &priors->kinds,
+		insert_example(priors, &priors->kinds,
 		    kind_key(key, x->model, x->mode, x->gpus, x->regimes.pair[0].batch), x, &kept);
 }
 

@@ -34,7 +34,7 @@ sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
 
 	if (job->log.batch == 0 || isnan(job->log.time) || lease->state == SW_NO_LEASE)
 		return unlogged_s;
-	/* A timed row is better than the totals, in which every pause between epochs adds up. */
+	/* Prefer the last row's time: the totals would count every pause between epochs as work. */
 	if (sw_lease_live(lease) && !(lease->since > job->log.time))
 		return fmax(0, now - job->log.time) * sw_lease_speed(lease);
 	return fmin(unlogged_s, fmax(0, now - job->log.time) * sw_lease_speed(lease));

@@ -81,15 +81,15 @@ regimes_left(const struct sw_job *job, const struct sw_peers *peers, struct regi
 	return left;
 }
 
-struct spell {
+struct duration {
 	double epochs;
 	bool ended; /* by the step that the mode takes, and not by the end of the job */
 };
 
 /* How long this regime lasted in the peers that got further in it than the job has, sorted. */
 static int
-collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_forecast_input *o,
-    const struct regime *r, int next)
+collect_durations(struct duration *duration, const struct sw_job *job,
+    const struct sw_forecast_input *o, const struct regime *r, int next)
 {
 	int n = 0;
 
@@ -99,7 +99,7 @@ collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_fo
 		if (r->number >= seen->count || seen->pair[r->number].batch != r->batch)
 			continue;
 
-		struct spell s = {seen->pair[r->number].value,
+		struct duration s = {seen->pair[r->number].value,
 		    r->number + 1 < seen->count && seen->pair[r->number + 1].batch == next};
 
 		/* Accordion follows the learning rate's schedule, which stretches with the job. */
@@ -111,11 +111,11 @@ collect_spells(struct spell *spell, const struct sw_job *job, const struct sw_fo
 		int at = n++;
 
 		for (; at > 0 &&
-		     (spell[at - 1].epochs > s.epochs ||
-			 (spell[at - 1].epochs == s.epochs && s.ended));
+		     (duration[at - 1].epochs > s.epochs ||
+			 (duration[at - 1].epochs == s.epochs && s.ended));
 		     at--)
-			spell[at] = spell[at - 1];
-		spell[at] = s;
+			duration[at] = duration[at - 1];
+		duration[at] = s;
 	}
 	return n;
 }
@@ -129,13 +129,13 @@ static double
 learned_length(
     const struct sw_job *job, const struct sw_forecast_input *o, const struct regime *r, int next)
 {
-	struct spell spell[SW_PRIOR_DEPTH];
+	struct duration duration[SW_PRIOR_DEPTH];
 	double most = o->epochs - r->start, surviving = 1, mean = 0;
-	int n = o->peers == NULL ? 0 : collect_spells(spell, job, o, r, next);
+	int n = o->peers == NULL ? 0 : collect_durations(duration, job, o, r, next);
 
 	for (int i = 0; i < n; i++)
-		if (spell[i].ended) {
-			mean += surviving / (n - i) * fmin(spell[i].epochs, most);
+		if (duration[i].ended) {
+			mean += surviving / (n - i) * fmin(duration[i].epochs, most);
 			surviving -= surviving / (n - i);
 		}
 	return n == 0 ? NAN : mean + surviving * most;
@@ -189,8 +189,7 @@ update_dirichlet(struct sw_job *job, const struct sw_forecast_input *o, struct r
 		    (o->epochs + seen);
 }
 
-/* An expert's own schedule, from where the job is. If the job is off it, it rejoins at the next
- * step. */
+/* Follows the declared schedule. A job that has left it is taken to rejoin at the next change. */
 static void
 follow_declared(struct sw_job *job, const struct sw_forecast_input *o, const struct regime *r)
 {
@@ -210,7 +209,7 @@ follow_declared(struct sw_job *job, const struct sw_forecast_input *o, const str
 
 /* Puts the completed regimes in the forecast, and returns the present one. */
 static struct regime
-recall(struct sw_job *job, const struct sw_forecast_input *o)
+copy_completed(struct sw_job *job, const struct sw_forecast_input *o)
 {
 	const struct sw_pairs *seen = &job->log.regimes;
 	struct regime r = {.number = seen->count, .batch = o->batch};
@@ -229,27 +228,27 @@ recall(struct sw_job *job, const struct sw_forecast_input *o)
 }
 
 bool
-sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *outlook)
+sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *input)
 {
 	struct sw_pairs *f = &job->forecast;
-	struct regime r = recall(job, outlook);
+	struct regime r = copy_completed(job, input);
 	bool learned = false;
 
-	if (outlook->rule == SW_AGNOSTIC) {
+	if (input->rule == SW_AGNOSTIC) {
 		int first = sw_progress_first_batch(job);
 
 		f->count = 0;
-		sw_pairs_add(f, first != 0 ? first : r.batch, outlook->epochs);
-	} else if (outlook->rule == SW_GREEDY) {
-		sw_trajectory_add(f, r.batch, outlook->epochs - r.start);
+		sw_pairs_add(f, first != 0 ? first : r.batch, input->epochs);
+	} else if (input->rule == SW_GREEDY) {
+		sw_trajectory_add(f, r.batch, input->epochs - r.start);
 	} else if (job->declared.count > 0) {
-		follow_declared(job, outlook, &r);
-	} else if (outlook->rule == SW_BAYES) {
-		update_dirichlet(job, outlook, r);
+		follow_declared(job, input, &r);
+	} else if (input->rule == SW_BAYES) {
+		update_dirichlet(job, input, r);
 	} else {
-		learned = restate(job, outlook, r);
+		learned = restate(job, input, r);
 	}
-	/* Rounding the ends, and not the lengths, keeps the sum. */
+	/* Round each regime's end rather than its length, so that the lengths keep their sum. */
 	double end = 0, rounded = 0;
 
 	for (size_t i = 0; i < f->count; i++) {

@@ -12,7 +12,7 @@ struct sw_forecast_input {
 	double epochs;                /* in all: more than done */
 };
 
-/* Sets job->forecast. Returns whether the peers had a say in it. */
-bool sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *outlook);
+/* Sets job->forecast. Returns whether it used the peers. */
+bool sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *input);
 
 #endif
