@@ -92,7 +92,7 @@ history() {
 		'shockwave-0%|30|30|32550|0||0|' 'shockwave-100%|30|30|780|1||1|ana'
 	columns user run p95_wait_s verdict <'out dir/users.tsv' | grep 100% |
 		same 'ana|shockwave-100%|780|loses' 'ben "b" $(x)|shockwave-100%|30|gains'
-	head -c 4 'out dir/compare.png' | grep -q PNG
+	head -c 4 'out dir/compare.png' | has PNG
 }
 
 @test "sw-compare shows no policy a true run time" {
@@ -112,7 +112,7 @@ history() {
 		'3|ana|COMPLETED|0|60|70|1|gres/gpu:a=4' '4|ben|COMPLETED|0|0|9|1|gres/gpu:b=1'
 	sw-compare --plot no --sshare "$ROOT/examples/slurm/sshare.txt" - out <dump.txt | columns jobs | uniq | same 4
 	columns gpus type <out/sim-cluster.tsv | same '4|a' '1|a' '1|b'
-	head -1 out/sim-accounts.tsv | grep -vq usage
+	head -1 out/sim-accounts.tsv | has -v usage
 	sw-compare --plot no --gpus 3 dump.txt out 2>said | columns jobs | uniq | same 3
 	grep -q '1 of 4 jobs' said
 }

@@ -127,7 +127,7 @@ next_gainer(struct sw_job_control *h, struct sw_victims *v)
 static int
 preempt(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
 {
-	struct sw_scontrol site = {0};
+	struct sw_slurm_config site = {0};
 	struct sw_victims v = {.helm = h,
 	    .site = &site,
 	    .order = p->order,
@@ -135,7 +135,7 @@ preempt(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
 	    .min_lease_s = p->settings.min_lease_s};
 	double deadline = sw_clock_seconds() + MAX_SWAPPING_S;
 	const char *gainer;
-	int status = sw_scontrol_ask(&site, h->mandate->call_timeout_s, e);
+	int status = sw_slurm_config_query(&site, "scontrol", h->mandate->call_timeout_s, e);
 
 	for (int n = 0; status == 0 && n < MAX_SWAPS && sw_clock_seconds() < deadline; n++) {
 		if (sw_state_paused(h->state) != NULL ||
@@ -146,7 +146,7 @@ preempt(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
 			status = sw_job_control_look(h, e);
 	}
 	sw_victims_free(&v);
-	sw_scontrol_free(&site);
+	sw_slurm_config_free(&site);
 	return status;
 }
 
@@ -221,12 +221,13 @@ out:
 static int
 take_back(struct sw_job_control *h, struct sw_error *e)
 {
-	struct sw_scontrol site;
+	struct sw_slurm_config site;
 	/* Jobs that are hidden would pass for gone, and their entries be dropped. */
-	bool blind = sw_scontrol_ask(&site, h->mandate->call_timeout_s, e) == -1 ||
-	    sw_scontrol_reveals(&site, "jobs", h->mandate->call_timeout_s, e) == -1;
+	bool blind =
+	    sw_slurm_config_query(&site, "scontrol", h->mandate->call_timeout_s, e) == -1 ||
+	    sw_access_check(&site, "jobs", h->mandate->call_timeout_s, e) == -1;
 
-	sw_scontrol_free(&site);
+	sw_slurm_config_free(&site);
 	if (blind || sw_job_control_look(h, e) == -1 ||
 	    sw_job_control_readmit(h, &h->queue, e) == -1 || sw_advise(h, NULL, 0, e) == -1)
 		return -1;

@@ -348,7 +348,7 @@ sw_capture_events(struct sw_capture *c, const char *folder)
 	for (struct sw_captured *row = c->row; row < c->row + c->count; row++) {
 		const struct sw_slurm_job *job = row->source;
 
-		if (isnan(row->start) || isnan(job->uid))
+		if (isnan(row->start) || job->uid == -1)
 			continue;
 
 		const char *path = sw_arena_printf(&c->arena, "%s/%s", folder, job->id);

@@ -43,6 +43,7 @@ sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job original? requeue?",
 	    .key = "job",
+	    .strict = true,
 	    .size = sizeof(struct sw_touch),
 	    .defaults = &blank,
 	    .check = check_entry};

@@ -64,16 +64,16 @@ sw_cluster_state_ask(struct sw_cluster_state *census, double since, const struct
 	char window[64];
 
 	*census = (struct sw_cluster_state){0};
-	if (sw_scontrol_ask(&census->site, timeout_s, e) == -1 ||
-	    sw_scontrol_reveals(&census->site, "jobs", timeout_s, e) == -1 ||
+	if (sw_slurm_config_query(&census->site, "scontrol", timeout_s, e) == -1 ||
+	    sw_access_check(&census->site, "jobs", timeout_s, e) == -1 ||
 	    sw_squeue_ask(&census->queue, NULL, timeout_s, e) == -1 ||
 	    sw_nodes_ask(&census->nodes, timeout_s, e) == -1)
 		return -1;
-	if (!sw_scontrol_accounts(&census->site))
+	if (!sw_access_has_database(&census->site))
 		return 0;
 	snprintf(window, sizeof window, "--starttime=now-%.0f",
 	    fmax(1, (double)time(NULL) - since) + 60);
-	if (sw_scontrol_reveals_runs(&census->site, timeout_s, e) == -1 ||
+	if (sw_access_check_database(&census->site, timeout_s, e) == -1 ||
 	    sw_sacct_runs_ask(&census->runs, window, timeout_s, e) == -1)
 		return -1;
 	return ask_earlier_runs(census, before, timeout_s, e);
@@ -82,12 +82,13 @@ sw_cluster_state_ask(struct sw_cluster_state *census, double since, const struct
 int
 sw_cluster_state_shares(struct sw_cluster_state *census, double timeout_s, struct sw_error *e)
 {
-	const struct sw_scontrol *site = &census->site;
+	const struct sw_slurm_config *site = &census->site;
 
-	if (!sw_scontrol_accounts(site) || !sw_scontrol_says(site, "PriorityType", "multifactor"))
+	if (!sw_access_has_database(site) ||
+	    !sw_slurm_config_contains(site, "PriorityType", "multifactor"))
 		return 0;
-	if (sw_scontrol_reveals(site, "usage", timeout_s, e) == -1 ||
-	    sw_shares_ask(&census->shares, timeout_s, e) == -1)
+	if (sw_access_check(site, "usage", timeout_s, e) == -1 ||
+	    sw_sshare_query(&census->shares, timeout_s, e) == -1)
 		return sw_fail_in(e, "no account tree (--fair-share no does without)");
 	return 0;
 }
@@ -95,7 +96,7 @@ sw_cluster_state_shares(struct sw_cluster_state *census, double timeout_s, struc
 void
 sw_cluster_state_free(struct sw_cluster_state *census)
 {
-	sw_scontrol_free(&census->site);
+	sw_slurm_config_free(&census->site);
 	sw_squeue_free(&census->queue);
 	sw_nodes_free(&census->nodes);
 	sw_sacct_runs_free(&census->runs);

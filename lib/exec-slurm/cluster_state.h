@@ -3,16 +3,16 @@
 #define SW_EXEC_SLURM_CLUSTER_STATE_H
 
 #include "model/jobs.h"
-#include "slurm-parse/sacct_runs.h"
-#include "slurm-parse/scontrol.h"
+#include "slurm-parse/access.h"
+#include "slurm-parse/sacct.h"
 #include "slurm-parse/sinfo.h"
-#include "slurm-parse/sshare_query.h"
+#include "slurm-parse/sshare.h"
 
 enum { SW_SLURM_TIMEOUT_S = 60, SW_SLURM_PAST_S = 86400 };
 
 /* A zeroed census is empty. */
 struct sw_cluster_state {
-	struct sw_scontrol site;
+	struct sw_slurm_config site;
 	struct sw_squeue queue;
 	struct sw_nodes nodes;
 	struct sw_sacct_runs runs;

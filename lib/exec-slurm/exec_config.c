@@ -9,8 +9,6 @@
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_exec_config, member)
 
-const char *const sw_level_words[] = {"report", "advisory", "preempt", NULL};
-
 const struct sw_field sw_exec_config_fields[] = {
     {KEY("level", SW_WORD, level), .words = sw_level_words,
 	.help = "only report, set priorities, or also preempt"},

@@ -2,15 +2,11 @@
 #ifndef SW_EXEC_SLURM_EXEC_CONFIG_H
 #define SW_EXEC_SLURM_EXEC_CONFIG_H
 
-#include "round/state.h"
+#include "round/levels.h"
 #include "slurm-parse/squeue.h"
-
-enum sw_level { SW_LEVEL_REPORT, SW_LEVEL_ADVISORY, SW_LEVEL_PREEMPT };
 
 /* Anybody may add an event file, but neither list nor remove those of others. */
 enum { SW_EVENTS_MODE = 01733 };
-
-extern const char *const sw_level_words[];
 
 struct sw_exec_config {
 	int level; /* enum sw_level */

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "os/wallclock.h"
+#include "os/clock.h"
+#include "slurm-parse/command.h"
 
 /* Slurm delays a requeued job by cred_expire + 1, or 121 s. A longer delay is somebody's choice. */
 enum { REQUEUE_DELAY_S = 125 };
@@ -14,8 +15,6 @@ enum { REQUEUE_DELAY_S = 125 };
 enum { RESTART_MARGIN_S = 2 };
 
 enum { PATIENCE_S = 20 };
-
-enum { ID, PRIORITY, SITE }; /* of sprio; the other terms follow */
 
 struct sw_pending_update {
 	const char *name;
@@ -30,53 +29,22 @@ sw_job_control_open(struct sw_job_control *h, struct sw_state *state, struct sw_
 	return sw_changes_read(&h->changes, sw_state_path(state, "exec/changes.tsv"), e);
 }
 
-/* A priority that was set by hand has no terms, and no SiteFactor moves it. */
-static bool
-is_fixed(const struct sw_query *a)
-{
-	for (size_t i = SITE; i < a->columns; i++)
-		if (a->cell[i][strspn(a->cell[i], "0")] != '\0')
-			return false;
-	return strcmp(a->cell[PRIORITY], "1") != 0;
-}
-
-static int
-read_factors(struct sw_job_control *h, struct sw_error *e)
-{
-	static const char *const argv[] = {"sprio", "--local", NULL};
-	static const char *const fields[] = {
-	    "%i", "%Y", "%S", "%A", "%B", "%F", "%J", "%N", "%P", "%Q", "%T", NULL};
-	struct sw_query a;
-	int got = sw_query_ask(&a, argv, fields, h->mandate->call_timeout_s, e);
-
-	sw_index_free(&h->shown);
-	while (got != -1 && (got = sw_query_next(&a, e)) == 1) {
-		if (is_fixed(&a))
-			continue;
-
-		size_t i =
-		    sw_index_add(&h->shown, sw_arena_text(&h->arena, a.cell[ID]), h->shown.count);
-
-		h->factor = sw_grow(h->factor, &h->factor_room, i + 1, sizeof *h->factor);
-		got = sw_query_number(&a, SITE, &h->factor[i], e);
-	}
-	sw_query_close(&a);
-	return got;
-}
-
 double
 sw_job_control_factor(const struct sw_job_control *h, const struct sw_slurm_job *job)
 {
-	size_t i = sw_index_find(&h->shown, job->id);
+	const struct sw_sprio_job *row = sw_sprio_find(&h->sprio, job->id);
 
-	return i == SW_NONE ? NAN : h->factor[i];
+	/* No SiteFactor moves a priority that was set by hand. A priority of 1 is only the minimum.
+	 */
+	return row != NULL && (isnan(row->fixed_priority) || row->fixed_priority == 1) ? row->site
+										       : NAN;
 }
 
 int
 sw_job_control_look(struct sw_job_control *h, struct sw_error *e)
 {
 	if (sw_squeue_ask(&h->queue, NULL, h->mandate->call_timeout_s, e) == -1 ||
-	    read_factors(h, e) == -1)
+	    sw_sprio_query(&h->sprio, h->mandate->call_timeout_s, e) == -1)
 		return -1;
 	for (struct sw_touch *t = h->changes.entry; t < h->changes.entry + h->changes.count; t++) {
 		const struct sw_slurm_job *job = sw_squeue_find(&h->queue, t->job);
@@ -117,11 +85,11 @@ sw_job_control_wish(struct sw_job_control *h, const struct sw_slurm_job *job, do
  * failed only for the moment.
  */
 static int
-run_script(const struct sw_job_control *h, const struct sw_text *script, struct sw_error *e)
+run_script(const struct sw_job_control *h, const char *script, struct sw_error *e)
 {
 	static const char *const argv[] = {"scontrol", NULL};
 	struct sw_call call = {
-	    .argv = argv, .input = script->data, .timeout_s = h->mandate->call_timeout_s};
+	    .argv = argv, .input = script, .timeout_s = h->mandate->call_timeout_s};
 	int status = sw_call_run(&call, e);
 
 	if (status == 0 && strstr(call.err.data, " for job ") != NULL)
@@ -134,7 +102,7 @@ run_script(const struct sw_job_control *h, const struct sw_text *script, struct 
 
 /* Slurm refuses updates for some seconds while it enters a job in its database. */
 static bool
-run_updates(const struct sw_job_control *h, const struct sw_text *script, struct sw_error *e)
+run_updates(const struct sw_job_control *h, const char *script, struct sw_error *e)
 {
 	int status = run_script(h, script, e);
 
@@ -143,16 +111,6 @@ run_updates(const struct sw_job_control *h, const struct sw_text *script, struct
 		status = run_script(h, script, e);
 	}
 	return status == 0;
-}
-
-static void
-append(struct sw_text *text, const char *more)
-{
-	size_t length = strlen(more);
-
-	text->data = sw_grow(text->data, &text->room, text->length + length + 1, 1);
-	memcpy(text->data + text->length, more, length + 1);
-	text->length += length;
 }
 
 /* `refusal` is NULL if Slurm accepted every command. Returns whether the wish came true. */
@@ -187,7 +145,7 @@ check_wish(struct sw_job_control *h, const struct sw_pending_update *w, const ch
 int
 sw_job_control_apply(struct sw_job_control *h, bool *met, struct sw_error *e)
 {
-	struct sw_text script = {0};
+	const char *script = "";
 	struct sw_error refusal;
 	size_t count = h->wishes;
 
@@ -198,13 +156,11 @@ sw_job_control_apply(struct sw_job_control *h, bool *met, struct sw_error *e)
 	if (sw_changes_write(&h->changes, e) == -1)
 		return -1;
 	for (const struct sw_pending_update *w = h->wish; w < h->wish + count; w++)
-		append(&script,
-		    sw_arena_printf(
-			&h->arena, "update JobId=%s SiteFactor=%.0f\n", w->name, w->factor));
+		script = sw_arena_printf(
+		    &h->arena, "%supdate JobId=%s SiteFactor=%.0f\n", script, w->name, w->factor);
 
-	bool accepted = run_updates(h, &script, &refusal);
+	bool accepted = run_updates(h, script, &refusal);
 
-	free(script.data);
 	/* An update gives a task of an array an id of its own, so the queue is read again too. */
 	if (sw_job_control_look(h, e) == -1)
 		return -1;
@@ -217,7 +173,7 @@ int
 sw_job_control_requeue(struct sw_job_control *h, const struct sw_slurm_job *const *job,
     size_t count, struct sw_error *refusal, struct sw_error *e)
 {
-	struct sw_text script = {0};
+	const char *script = "";
 
 	for (size_t i = 0; i < count; i++)
 		sw_changes_enter(&h->changes, job[i]->name)->requeue = job[i]->restarts + 1;
@@ -225,11 +181,10 @@ sw_job_control_requeue(struct sw_job_control *h, const struct sw_slurm_job *cons
 		return -1;
 	/* Without "Incomplete" this would run a job again that has ended since we looked. */
 	for (size_t i = 0; i < count; i++)
-		append(
-		    &script, sw_arena_printf(&h->arena, "requeue Incomplete %s\n", job[i]->name));
-	if (run_script(h, &script, refusal) == 0)
+		script =
+		    sw_arena_printf(&h->arena, "%srequeue Incomplete %s\n", script, job[i]->name);
+	if (run_script(h, script, refusal) == 0)
 		refusal->text[0] = '\0';
-	free(script.data);
 	return 0;
 }
 
@@ -265,17 +220,15 @@ int
 sw_job_control_readmit(struct sw_job_control *h, const struct sw_squeue *queue, struct sw_error *e)
 {
 	const char *names = list_delayed(h, queue);
-	struct sw_text script = {0};
 	struct sw_squeue after = {0};
 	struct sw_error refusal = {"Slurm still delays it"};
 
 	if (names == NULL)
 		return sw_changes_write(&h->changes, e);
-	append(&script,
+	run_updates(h,
 	    sw_arena_printf(&h->arena, "update JobId=%s StartTime=now+%.0f\n", names,
-		RESTART_MARGIN_S + fmax(0, queue->now - (double)time(NULL))));
-	run_updates(h, &script, &refusal);
-	free(script.data);
+		RESTART_MARGIN_S + fmax(0, queue->now - (double)time(NULL))),
+	    &refusal);
 	if (sw_squeue_ask(&after, names, h->mandate->call_timeout_s, e) == -1)
 		return -1;
 
@@ -297,8 +250,7 @@ sw_job_control_close(struct sw_job_control *h)
 	sw_changes_free(&h->changes);
 	sw_squeue_free(&h->queue);
 	sw_results_free(&h->results);
-	sw_index_free(&h->shown);
-	free(h->factor);
+	sw_sprio_free(&h->sprio);
 	free(h->wish);
 	sw_arena_free(&h->arena);
 }

@@ -12,6 +12,7 @@
 #include "exec-slurm/changes.h"
 #include "exec-slurm/exec_config.h"
 #include "round/results.h"
+#include "slurm-parse/sprio.h"
 
 /* Set the first member and zero the rest. */
 struct sw_job_control {
@@ -20,12 +21,8 @@ struct sw_job_control {
 	struct sw_state *state;
 	struct sw_changes changes;
 	struct sw_squeue queue; /* as of the last look */
+	struct sw_sprio sprio;
 	struct sw_results results;
-
-	/* From sprio, by raw id. It shows only jobs that wait for their turn. */
-	struct sw_index shown;
-	double *factor;
-	size_t factor_room;
 
 	struct sw_pending_update *wish;
 	size_t wishes, wish_room;

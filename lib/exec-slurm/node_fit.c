@@ -7,25 +7,25 @@
 enum wish { MAY, MUST, MUST_NOT };
 
 /* A node that could take a part of the job. */
-struct offer {
+struct node_offer {
 	size_t node;
 	int gpus;
 	bool required;
 };
 
-struct request {
+struct fit_request {
 	const struct sw_slurm_job *job;
 	enum wish *wish; /* by node */
 	size_t required;
-	struct offer *offer;
+	struct node_offer *offer;
 };
 
 int
 sw_node_fit_make(struct sw_node_fit *room, const struct sw_nodes *nodes,
-    const struct sw_squeue *queue, const struct sw_scontrol *site, struct sw_error *e)
+    const struct sw_squeue *queue, const struct sw_slurm_config *site, struct sw_error *e)
 {
 	struct sw_node_fit *r = room;
-	bool memory = sw_scontrol_says(site, "SelectTypeParameters", "MEMORY");
+	bool memory = sw_slurm_config_contains(site, "SelectTypeParameters", "MEMORY");
 
 	*r = (struct sw_node_fit){.nodes = nodes, .queue = queue, .memory = memory};
 	r->gpus = sw_arena_alloc(&r->arena, nodes->banks * sizeof *r->gpus);
@@ -77,7 +77,7 @@ has_features(const struct sw_machine *node, const char *wanted, struct sw_arena 
 }
 
 static bool
-mark(const struct sw_node_fit *r, struct request *q, const char *hosts, enum wish wish)
+mark(const struct sw_node_fit *r, struct fit_request *q, const char *hosts, enum wish wish)
 {
 	struct sw_error ignored;
 	size_t *node, count;
@@ -113,7 +113,7 @@ usable_gpus(struct sw_node_fit *r, const struct sw_slurm_job *job, size_t n, int
 static int
 by_size(const void *pa, const void *pb)
 {
-	const struct offer *a = pa, *b = pb;
+	const struct node_offer *a = pa, *b = pb;
 
 	if (a->required != b->required)
 		return b->required - a->required;
@@ -122,14 +122,15 @@ by_size(const void *pa, const void *pb)
 
 /* Leaves the nodes that would do in offer[0] to offer[spread - 1]. */
 static bool
-fits_spread(struct sw_node_fit *r, struct request *q, const struct sw_slurm_job *job, int spread)
+fits_spread(
+    struct sw_node_fit *r, struct fit_request *q, const struct sw_slurm_job *job, int spread)
 {
 	size_t count = 0, required = 0;
 	double gpus = 0;
 
 	for (size_t n = 0; n < r->nodes->count; n++) {
 		q->offer[count] =
-		    (struct offer){n, usable_gpus(r, job, n, spread), q->wish[n] == MUST};
+		    (struct node_offer){n, usable_gpus(r, job, n, spread), q->wish[n] == MUST};
 		count += q->wish[n] != MUST_NOT && q->offer[count].gpus > 0;
 	}
 	if (count < (size_t)spread)
@@ -143,11 +144,11 @@ fits_spread(struct sw_node_fit *r, struct request *q, const struct sw_slurm_job 
 }
 
 static void
-take_offers(struct sw_node_fit *r, const struct request *q, int spread)
+take_offers(struct sw_node_fit *r, const struct fit_request *q, int spread)
 {
 	int left = q->job->gpus;
 
-	for (const struct offer *o = q->offer; o < q->offer + spread; o++) {
+	for (const struct node_offer *o = q->offer; o < q->offer + spread; o++) {
 		const struct sw_machine *node = &r->nodes->node[o->node];
 		int share = o->gpus;
 
@@ -163,7 +164,7 @@ take_offers(struct sw_node_fit *r, const struct request *q, int spread)
 
 /* Returns the number of nodes on which the job fits, or 0. */
 static int
-find_spread(struct sw_node_fit *r, struct request *q)
+find_spread(struct sw_node_fit *r, struct fit_request *q)
 {
 	struct sw_slurm_job job = *q->job;
 	int most = job.max_nodes > job.nodes ? job.max_nodes : job.nodes;
@@ -186,7 +187,7 @@ sw_node_fit_fits(
     struct sw_node_fit *room, const struct sw_slurm_job *job, const char *excluded, bool take)
 {
 	size_t nodes = room->nodes->count;
-	struct request q = {.job = job,
+	struct fit_request q = {.job = job,
 	    .wish = sw_alloc(nodes, sizeof *q.wish),
 	    .offer = sw_alloc(nodes, sizeof *q.offer)};
 	int spread = 0;

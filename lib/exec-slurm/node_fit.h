@@ -6,7 +6,7 @@
 #define SW_EXEC_SLURM_NODE_FIT_H
 
 #include "exec-slurm/allocation.h"
-#include "slurm-parse/scontrol.h"
+#include "slurm-parse/access.h"
 
 struct sw_node_fit {
 	const struct sw_nodes *nodes;
@@ -20,7 +20,7 @@ struct sw_node_fit {
 
 /* Borrows the nodes and the queue. Free the room even after a failure. */
 int sw_node_fit_make(struct sw_node_fit *room, const struct sw_nodes *nodes,
-    const struct sw_squeue *queue, const struct sw_scontrol *site, struct sw_error *e);
+    const struct sw_squeue *queue, const struct sw_slurm_config *site, struct sw_error *e);
 
 /* Counts what a running job of the queue has as free, or with a sign of -1 as taken again. */
 void sw_node_fit_vacate(struct sw_node_fit *room, const struct sw_slurm_job *job, int sign);

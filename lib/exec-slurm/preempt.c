@@ -193,12 +193,12 @@ ask_excluded(struct swap *s, const char **excluded, struct sw_error *e)
 {
 	static const char *const fields[] = {"%i", "%x", NULL};
 	const char *const argv[] = {"squeue", "--all", "--local", "-j", s->gainer, NULL};
-	struct sw_query a;
-	int got = sw_query_ask(&a, argv, fields, s->h->mandate->call_timeout_s, e);
+	struct sw_listing l;
+	int got = sw_listing_query(&l, argv, fields, s->h->mandate->call_timeout_s, e);
 
-	if (got == 0 && (got = sw_query_next(&a, e)) == 1)
-		*excluded = sw_query_text(&a, 1, &s->h->arena);
-	sw_query_close(&a);
+	if (got == 0 && (got = sw_listing_next(&l, e)) == 1)
+		*excluded = sw_listing_text(&l, 1, &s->h->arena);
+	sw_listing_close(&l);
 	return got;
 }
 
@@ -347,7 +347,7 @@ static int
 clear(struct swap *s, const struct sw_victims *v, struct sw_error *e)
 {
 	struct sw_job_control *h = s->h;
-	double stop_s = sw_scontrol_number(v->site, "KillWait") + EPILOG_S;
+	double stop_s = sw_slurm_config_number(v->site, "KillWait") + EPILOG_S;
 	double call_s = h->mandate->call_timeout_s;
 	const char *nodes = v->job[0]->node_list;
 	struct sw_error cause;

@@ -60,9 +60,9 @@ write_keys(const char *path, const char *const cell[4], struct sw_error *e)
 static int
 store(struct sw_capture *c, const char *folder, struct sw_error *e)
 {
-	const struct sw_scontrol *site = &c->census->site;
-	const char *const origin[] = {"cluster", sw_scontrol_value(site, "ClusterName"), "version",
-	    sw_scontrol_value(site, "SLURM_VERSION")};
+	const struct sw_slurm_config *site = &c->census->site;
+	const char *const origin[] = {"cluster", sw_slurm_config_value(site, "ClusterName"),
+	    "version", sw_slurm_config_value(site, "SLURM_VERSION")};
 	const char *const settings[] = {"format", sw_arena_printf(&c->arena, "%d", SW_FORMAT),
 	    "now", sw_arena_printf(&c->arena, "%.0f", c->now)};
 	const char *stale[] = {sw_files_path(&c->arena, folder, "jobs.tsv"),

@@ -17,7 +17,7 @@ enum { KILL_WAIT_S = 60 };
 
 struct audit {
 	const struct sw_exec_config *mandate;
-	const struct sw_scontrol *site;
+	const struct sw_slurm_config *site;
 	struct sw_notes *advice;
 	int problems;
 };
@@ -34,11 +34,11 @@ advise(struct audit *a, int needed_from, const char *text)
 static void
 check_accounting(struct audit *a)
 {
-	if (!sw_scontrol_accounts(a->site))
+	if (!sw_access_has_database(a->site))
 		advise(a, SW_LEVEL_PREEMPT,
 		    "there is no accounting database, so earlier runs and finished jobs are unknown: "
 		    "set AccountingStorageType=accounting_storage/slurmdbd");
-	else if (!sw_list_has(sw_scontrol_value(a->site, "AccountingStorageTRES"), "gres/gpu"))
+	else if (!sw_list_has(sw_slurm_config_value(a->site, "AccountingStorageTRES"), "gres/gpu"))
 		advise(a, NO_LEVEL,
 		    "GPUs are not accounted, so finished jobs teach nothing: "
 		    "add gres/gpu to AccountingStorageTRES");
@@ -52,15 +52,15 @@ check_priority(struct audit *a)
 	struct sw_arena *arena = &a->advice->arena;
 	double weights = 0;
 
-	if (!sw_scontrol_says(a->site, "PriorityType", "multifactor"))
+	if (!sw_slurm_config_contains(a->site, "PriorityType", "multifactor"))
 		advise(a, SW_LEVEL_ADVISORY,
 		    "levels advisory and preempt need SiteFactor: set PriorityType=priority/multifactor");
-	if (sw_scontrol_says(a->site, "PrioritySiteFactorPlugin", "site_factor/") &&
-	    !sw_scontrol_says(a->site, "PrioritySiteFactorPlugin", "none"))
+	if (sw_slurm_config_contains(a->site, "PrioritySiteFactorPlugin", "site_factor/") &&
+	    !sw_slurm_config_contains(a->site, "PrioritySiteFactorPlugin", "none"))
 		advise(a, SW_LEVEL_ADVISORY,
 		    "a plugin would overwrite the planner's SiteFactor: unset PrioritySiteFactorPlugin");
 	for (size_t i = 0; i < SW_COUNT(factors); i++)
-		weights += sw_scontrol_number(
+		weights += sw_slurm_config_number(
 		    a->site, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
 	if (a->mandate->site_factor < 2 * weights)
 		advise(a, NO_LEVEL,
@@ -73,7 +73,7 @@ check_priority(struct audit *a)
 static void
 check_requeue(struct audit *a)
 {
-	double kill_wait_s = sw_scontrol_number(a->site, "KillWait");
+	double kill_wait_s = sw_slurm_config_number(a->site, "KillWait");
 
 	if (kill_wait_s < KILL_WAIT_S)
 		advise(a, kill_wait_s < 1 ? SW_LEVEL_PREEMPT : NO_LEVEL,
@@ -81,10 +81,10 @@ check_requeue(struct audit *a)
 			"a preempted job has only %.0f s to save its work: for level preempt, "
 			"set KillWait=%d or more",
 			kill_wait_s, KILL_WAIT_S));
-	if (!sw_list_has("1,Yes,yes", sw_scontrol_value(a->site, "JobRequeue")))
+	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->site, "JobRequeue")))
 		advise(a, NO_LEVEL,
 		    "only jobs submitted with --requeue can be preempted: set JobRequeue=1");
-	if (!sw_list_has("1,Yes,yes", sw_scontrol_value(a->site, "JobFileAppend")))
+	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->site, "JobFileAppend")))
 		advise(a, NO_LEVEL,
 		    "a preempted job's output is emptied when it starts again, unless it has "
 		    "--open-mode=append: for level preempt, set JobFileAppend=1");
@@ -93,20 +93,16 @@ check_requeue(struct audit *a)
 static int
 check_rights(struct audit *a, struct sw_error *e)
 {
-	bool privileged;
-
-	if (sw_scontrol_operator(a->site, &privileged, a->mandate->call_timeout_s, e) == -1)
-		return -1;
-
+	int privileged = sw_access_is_operator(a->site, a->mandate->call_timeout_s, e);
 	const struct passwd *me = getpwuid(geteuid());
 
-	if (!privileged)
+	if (privileged == 0)
 		advise(a, SW_LEVEL_ADVISORY,
 		    sw_arena_printf(&a->advice->arena,
 			"levels advisory and preempt need an Operator's rights: "
 			"sacctmgr modify user %s set AdminLevel=Operator",
 			me != NULL ? me->pw_name : "USER"));
-	return 0;
+	return privileged == -1 ? -1 : 0;
 }
 
 static bool

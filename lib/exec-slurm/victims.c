@@ -43,7 +43,7 @@ may_stop(const struct sw_victims *v, const struct sw_intent *p, const struct sw_
 	/* It must be the run that the plan saw, and not one that its time limit is about to end. */
 	return p->job->preemptible && job != NULL && job->phase == SW_SLURM_RUNNING &&
 	    job->restarts + 1 == p->job->lease.starts && job->start + SETTLED_S <= now &&
-	    !(job->end < now + sw_scontrol_number(v->site, "KillWait")) && job->requeueable &&
+	    !(job->end < now + sw_slurm_config_number(v->site, "KillWait")) && job->requeueable &&
 	    job->node_list != NULL && sw_nodes_tier(&v->nodes, job) >= 0 &&
 	    sw_exec_config_covers(v->helm->mandate, job) && opts_in(job);
 }

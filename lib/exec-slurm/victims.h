@@ -4,12 +4,12 @@
 
 #include "exec-slurm/advise.h"
 #include "exec-slurm/node_fit.h"
-#include "slurm-parse/scontrol.h"
+#include "slurm-parse/access.h"
 
 /* Set the first members and zero the rest. */
 struct sw_victims {
 	const struct sw_job_control *helm;
-	const struct sw_scontrol *site;
+	const struct sw_slurm_config *site;
 	const struct sw_intent *order; /* the most deserving first */
 	size_t planned;
 	double min_lease_s;

@@ -11,7 +11,7 @@
 #define REQUIRED "JobID/JobIDRaw Submit/Eligible Start End/Elapsed/ElapsedRaw AllocTRES/AllocGRES"
 
 /* One stay of a job on its GPUs. */
-struct run {
+struct imported_run {
 	struct sw_workload_job job;
 	double start, end;
 	bool goes_on;  /* Slurm may have put the job back in the queue */
@@ -19,8 +19,8 @@ struct run {
 	size_t line;
 };
 
-struct runs {
-	struct run *run;
+struct imported_runs {
+	struct imported_run *run;
 	size_t count, room;
 	size_t gpuless; /* rows that ran without any */
 	struct sw_index texts;
@@ -42,7 +42,7 @@ may_go_on(const char *state)
 
 /* Most rows repeat a few names and requests, so each is kept once. */
 static const char *
-keep(struct runs *runs, struct sw_import *im, const char *text)
+keep(struct imported_runs *runs, struct sw_import *im, const char *text)
 {
 	if (text == NULL)
 		return NULL;
@@ -67,10 +67,11 @@ arrival(const struct sw_sacct_row *row)
 }
 
 static void
-add_run(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
+add_run(
+    struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
 {
 	const char *outcome = sw_workload_outcome(row->state);
-	struct run run = {.job = sw_workload_blank,
+	struct imported_run run = {.job = sw_workload_blank,
 	    .start = row->start,
 	    .end = fmax(row->end, row->start + row->run_s),
 	    .goes_on = may_go_on(row->state),
@@ -99,8 +100,8 @@ add_run(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row,
 }
 
 static int
-add_row(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line,
-    struct sw_error *e)
+add_row(struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_row *row,
+    size_t line, struct sw_error *e)
 {
 	im->rows++;
 	if (row->id.step != NULL)
@@ -123,7 +124,7 @@ add_row(struct runs *runs, struct sw_import *im, const struct sw_sacct_row *row,
 }
 
 static int
-job_order(const struct run *a, const struct run *b)
+job_order(const struct imported_run *a, const struct imported_run *b)
 {
 	int order = strcmp(a->job.name, b->job.name);
 
@@ -134,7 +135,7 @@ job_order(const struct run *a, const struct run *b)
 static int
 by_job(const void *pa, const void *pb)
 {
-	const struct run *a = pa, *b = pb;
+	const struct imported_run *a = pa, *b = pb;
 	int order = job_order(a, b);
 
 	if (order != 0)
@@ -148,7 +149,7 @@ by_job(const void *pa, const void *pb)
 
 /* Adds a later run to the job. It keeps its first width, and the GPU time of all its runs. */
 static void
-join(struct run *whole, const struct run *next)
+join(struct imported_run *whole, const struct imported_run *next)
 {
 	whole->job.run_s += next->job.run_s * next->job.gpus / whole->job.gpus;
 	whole->job.outcome = next->job.outcome;
@@ -160,13 +161,13 @@ join(struct run *whole, const struct run *next)
 }
 
 /* Makes one job of the runs from *at on that belong together, and steps past them. */
-static struct run
-gather(const struct runs *runs, struct sw_import *im, size_t *at)
+static struct imported_run
+gather(const struct imported_runs *runs, struct sw_import *im, size_t *at)
 {
-	struct run whole = runs->run[*at];
+	struct imported_run whole = runs->run[*at];
 
 	for (++*at; *at < runs->count && job_order(&whole, &runs->run[*at]) == 0; ++*at) {
-		const struct run *next = &runs->run[*at];
+		const struct imported_run *next = &runs->run[*at];
 
 		if (next->start == whole.start) {
 			sw_import_skip(im, next->line, "another row has the same run");
@@ -184,7 +185,7 @@ gather(const struct runs *runs, struct sw_import *im, size_t *at)
 }
 
 static int
-write_trace(struct runs *runs, struct sw_import *im, struct sw_error *e)
+write_trace(struct imported_runs *runs, struct sw_import *im, struct sw_error *e)
 {
 	struct sw_workload workload = {0};
 	int status = 0;
@@ -194,7 +195,7 @@ write_trace(struct runs *runs, struct sw_import *im, struct sw_error *e)
 		    sw_import_file(im));
 	sw_sort(runs->run, runs->count, sizeof *runs->run, by_job);
 	for (size_t at = 0; at < runs->count && status == 0;) {
-		struct run whole = gather(runs, im, &at);
+		struct imported_run whole = gather(runs, im, &at);
 
 		status = sw_workload_add(&workload, im, &whole.job, whole.line, e);
 	}
@@ -207,7 +208,7 @@ write_trace(struct runs *runs, struct sw_import *im, struct sw_error *e)
 int
 sw_import_sacct(struct sw_import *im, struct sw_error *e)
 {
-	struct runs runs = {0};
+	struct imported_runs runs = {0};
 	struct sw_sacct s;
 	struct sw_sacct_row row;
 	int status = sw_sacct_open(&s, im->opt.path, REQUIRED, e);

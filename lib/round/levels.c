@@ -10,6 +10,8 @@
 
 #define FILE_NAME "levels.tsv"
 
+const char *const sw_level_words[] = {"report", "advisory", "preempt", NULL};
+
 static const struct sw_field fields[] = {
     {SW_FIELD("time", SW_TIME, struct sw_period, time), 0, SW_MAX_SECONDS},
     {SW_FIELD("level", SW_WORD, struct sw_period, level), .words = sw_level_words},
@@ -20,8 +22,10 @@ int
 sw_levels_read(
     struct sw_state *state, struct sw_period **periods, size_t *count, struct sw_error *e)
 {
-	static const struct sw_table table = {
-	    .fields = fields, .required = "time level", .size = sizeof(struct sw_period)};
+	static const struct sw_table table = {.fields = fields,
+	    .required = "time level",
+	    .strict = true,
+	    .size = sizeof(struct sw_period)};
 	const char *path = sw_state_path(state, FILE_NAME);
 	void *records = NULL;
 	int status = 0;

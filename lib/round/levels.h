@@ -2,7 +2,12 @@
 #ifndef SW_ROUND_LEVELS_H
 #define SW_ROUND_LEVELS_H
 
-#include "exec-slurm/exec_config.h"
+#include "round/state.h"
+
+/* How far the planner may go on Slurm. See sw-slurm(7). */
+enum sw_level { SW_LEVEL_REPORT, SW_LEVEL_ADVISORY, SW_LEVEL_PREEMPT };
+
+extern const char *const sw_level_words[];
 
 struct sw_period {
 	double time;

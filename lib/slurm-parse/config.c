@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "slurm-parse/command.h"
 #include "table/dialect_names.h"
 #include "table/lines.h"
 
@@ -13,11 +14,11 @@
 #define WEEK_S (7 * 86400)
 
 enum { MAX_INCLUDES = 8 };
-enum form { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, FLAGS, PLUGIN };
+enum value_type { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, FLAGS, PLUGIN };
 
-struct key {
+struct config_key {
 	const char *name;
-	enum form form;
+	enum value_type form;
 	size_t offset;
 };
 
@@ -25,7 +26,7 @@ struct key {
 #define PARTITION(member) offsetof(struct sw_partition, member)
 #define NODE(member) offsetof(struct sw_slurm_node, member)
 
-static const struct key global_keys[] = {
+static const struct config_key global_keys[] = {
     {"PriorityType", PLUGIN, GLOBAL(basic)},
     {"PriorityWeightAge", COUNT, GLOBAL(age)},
     {"PriorityWeightAssoc", COUNT, GLOBAL(assoc)},
@@ -42,7 +43,7 @@ static const struct key global_keys[] = {
     {0},
 };
 
-static const struct key partition_keys[] = {
+static const struct config_key partition_keys[] = {
     {"Nodes", TEXT, PARTITION(nodes)},
     {"Default", YES, PARTITION(is_default)},
     {"MaxTime", DURATION, PARTITION(max_s)},
@@ -55,7 +56,7 @@ static const struct key partition_keys[] = {
     {0},
 };
 
-static const struct key node_keys[] = {
+static const struct config_key node_keys[] = {
     {"CPUs", COUNT, NODE(cpus)},
     {"Procs", COUNT, NODE(cpus)},
     {"CPUTot", COUNT, NODE(cpus)},
@@ -91,14 +92,15 @@ static const struct {
 };
 
 /* A NodeName or PartitionName line begins a record, which indented lines continue. */
-struct parser {
+struct config_parser {
 	struct sw_slurm_config *config;
-	const struct key *keys; /* of the open record, or NULL */
+	const struct config_key *keys; /* of the open record, or NULL */
 	void *record;
-	bool shown; /* it is a node as scontrol shows it */
+	bool from_scontrol; /* it is a node in the output of scontrol show node */
 	struct sw_slurm_node node, default_node;
 	struct sw_partition default_partition;
 	size_t understood;
+	bool text_only; /* store the parameters without interpreting them */
 };
 
 static int
@@ -121,7 +123,8 @@ parse_flags(const char *text, unsigned *flags, struct sw_error *e)
 }
 
 static int
-parse_value(enum form form, const char *text, void *to, struct sw_arena *arena, struct sw_error *e)
+parse_value(
+    enum value_type form, const char *text, void *to, struct sw_arena *arena, struct sw_error *e)
 {
 	double *number = to;
 
@@ -155,10 +158,10 @@ parse_value(enum form form, const char *text, void *to, struct sw_arena *arena, 
 }
 
 static int
-set(struct parser *p, const struct key *keys, void *record, const char *name, const char *text,
-    struct sw_error *e)
+set(struct config_parser *p, const struct config_key *keys, void *record, const char *name,
+    const char *text, struct sw_error *e)
 {
-	for (const struct key *k = keys; k != NULL && k->name != NULL; k++) {
+	for (const struct config_key *k = keys; k != NULL && k->name != NULL; k++) {
 		if (strcasecmp(k->name, name) != 0)
 			continue;
 		p->understood++;
@@ -170,7 +173,7 @@ set(struct parser *p, const struct key *keys, void *record, const char *name, co
 }
 
 static int
-close_record(struct parser *p, struct sw_error *e)
+close_record(struct config_parser *p, struct sw_error *e)
 {
 	struct sw_slurm_config *c = p->config;
 	struct sw_hosts hosts = {0};
@@ -187,12 +190,12 @@ close_record(struct parser *p, struct sw_error *e)
 	free(hosts.name);
 	p->keys = NULL;
 	p->record = NULL;
-	p->shown = false;
+	p->from_scontrol = false;
 	return status;
 }
 
 static struct sw_partition *
-open_partition(struct parser *p, const char *name)
+open_partition(struct config_parser *p, const char *name)
 {
 	struct sw_slurm_config *c = p->config;
 	size_t i = sw_index_add(&c->partition_index, name, c->partitions);
@@ -206,13 +209,16 @@ open_partition(struct parser *p, const char *name)
 	return &c->partition[i];
 }
 
-/* Most keys are none of our business, but a slip in a priority's would void a trial unnoticed. */
+/*
+ * Returns the Priority key of which `name` is a misspelling, or NULL. Other unknown keys are
+ * ignored, but a typo in one of these would silently change the priorities.
+ */
 static const char *
-meant_key(const char *name)
+misspelt_key(const char *name)
 {
 	const char *meant = NULL;
 
-	for (const struct key *k = global_keys; k->name != NULL; k++)
+	for (const struct config_key *k = global_keys; k->name != NULL; k++)
 		if (strcasecmp(k->name, name) == 0)
 			return NULL;
 		else if (strncmp(k->name, "Priority", 8) == 0 && sw_spelling_is_slip(name, k->name))
@@ -220,11 +226,21 @@ meant_key(const char *name)
 	return meant;
 }
 
+static void
+store_text(struct sw_slurm_config *c, const char *name, const char *text)
+{
+	size_t i = sw_index_add(
+	    &c->parameter_index, sw_arena_text(&c->arena, name), c->parameter_index.count);
+
+	c->value = sw_grow(c->value, &c->value_room, i + 1, sizeof *c->value);
+	c->value[i] = sw_arena_text(&c->arena, text);
+}
+
 static int
-assign(struct parser *p, const char *name, const char *text, struct sw_error *e)
+assign(struct config_parser *p, const char *name, const char *text, struct sw_error *e)
 {
 	bool is_default = strcasecmp(text, "DEFAULT") == 0;
-	const char *meant = meant_key(name);
+	const char *meant = misspelt_key(name);
 
 	if (meant != NULL)
 		return sw_fail(e, "%.80s: no such key; should this be %s?", name, meant);
@@ -255,9 +271,9 @@ take_value(char **text)
 	return value;
 }
 
-/* scontrol puts these last, with an admin's own words and no quotes. */
+/* scontrol prints these last on a line, unquoted, and an admin may write anything in them. */
 static bool
-is_remark(const char *name)
+is_free_text(const char *name)
 {
 	return strcmp(name, "Reason") == 0 || strcmp(name, "Comment") == 0 ||
 	    strcmp(name, "Extra") == 0;
@@ -265,7 +281,7 @@ is_remark(const char *name)
 
 /* Words that are not Key=value, as in scontrol's free texts, are passed over. */
 static int
-parse_line(struct parser *p, char *text, struct sw_error *e)
+parse_line(struct config_parser *p, char *text, struct sw_error *e)
 {
 	char *start = text + strspn(text, BLANKS);
 
@@ -283,16 +299,21 @@ parse_line(struct parser *p, char *text, struct sw_error *e)
 		if (name == start)
 			text += strspn(text, BLANKS);
 		*end = '\0';
-		p->shown |= strcmp(name, "CPUTot") == 0;
-		if (p->shown && is_remark(name))
+		p->from_scontrol |= strcmp(name, "CPUTot") == 0;
+		if (p->from_scontrol && is_free_text(name))
 			return 0;
-		if (assign(p, name, take_value(&text), e) == -1)
+
+		const char *value = take_value(&text);
+
+		if (name == start)
+			store_text(p->config, name, value);
+		if (!p->text_only && assign(p, name, value, e) == -1)
 			return -1;
 	}
 	return 0;
 }
 
-/* What scontrol shows of a node has the kernel's version, in which '#' begins no comment. */
+/* The length without the comment. A '#' in a node's OS= is part of the kernel's version. */
 static size_t
 before_comment(const char *line)
 {
@@ -342,7 +363,7 @@ included(char *text, const char *from, struct sw_arena *arena)
 }
 
 static int
-parse_file(struct parser *p, const char *path, int depth, struct sw_error *e)
+parse_file(struct config_parser *p, const char *path, int depth, struct sw_error *e)
 {
 	struct sw_lines lines;
 	char *text = NULL;
@@ -371,7 +392,7 @@ parse_file(struct parser *p, const char *path, int depth, struct sw_error *e)
 int
 sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw_error *e)
 {
-	struct parser p = {.config = config,
+	struct config_parser p = {.config = config,
 	    .default_node = {.boards = 1, .sockets = 1, .cores = 1, .threads = 1, .memory = 1},
 	    .default_partition = {.factor = 1, .tier = 1, .max_s = INFINITY}};
 
@@ -391,4 +412,47 @@ sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw
 		config->partition_weight = config->qos = config->tres.count = 0;
 	}
 	return sw_slurm_config_sum(config, e);
+}
+
+int
+sw_slurm_config_query(
+    struct sw_slurm_config *config, const char *command, double timeout_s, struct sw_error *e)
+{
+	bool scontrol = strcmp(command, "scontrol") == 0;
+	const char *const argv[] = {command, "show", scontrol ? "config" : "configuration", NULL};
+	struct sw_call call = {.argv = argv, .timeout_s = timeout_s};
+	struct config_parser p = {.config = config, .text_only = true};
+	int status = sw_call_run(&call, e);
+	char *rest;
+
+	*config = (struct sw_slurm_config){.file = command};
+	for (char *text = call.out.data, *line;
+	     status == 0 && (line = strtok_r(text, "\n", &rest)) != NULL; text = NULL)
+		status = parse_line(&p, line, e);
+	sw_call_free(&call);
+	if (status == 0 && scontrol && *sw_slurm_config_value(config, "SLURM_VERSION") == '\0')
+		return sw_fail(e, "scontrol: its configuration has no SLURM_VERSION");
+	return status;
+}
+
+const char *
+sw_slurm_config_value(const struct sw_slurm_config *config, const char *name)
+{
+	size_t i = sw_index_find(&config->parameter_index, name);
+
+	return i == SW_NONE ? "" : config->value[i];
+}
+
+double
+sw_slurm_config_number(const struct sw_slurm_config *config, const char *name)
+{
+	double value;
+
+	return sw_number_scan(sw_slurm_config_value(config, name), &value) != NULL ? value : 0;
+}
+
+bool
+sw_slurm_config_contains(const struct sw_slurm_config *config, const char *name, const char *text)
+{
+	return strstr(sw_slurm_config_value(config, name), text) != NULL;
 }

@@ -1,6 +1,6 @@
 /*
- * What slurm.conf says of priorities, nodes and partitions. The output of scontrol show config,
- * show partition and show node says the same, and may be mixed with it. A later value wins.
+ * Slurm's configuration, from slurm.conf or from scontrol show config, show partition and show
+ * node. One file may mix them all. A later value wins.
  */
 #ifndef SW_SLURM_PARSE_CONFIG_H
 #define SW_SLURM_PARSE_CONFIG_H
@@ -49,15 +49,34 @@ struct sw_slurm_config {
 	size_t partitions, partition_room;
 	struct sw_slurm_node *node;
 	size_t nodes, node_room;
-	double all_nodes, all_cpus; /* 0 if the file does not tell */
+	double all_nodes, all_cpus; /* 0 if unknown */
 	double top_factor;          /* of all partitions */
 
-	struct sw_index node_index, partition_index;
+	const char **value; /* of each parameter, as text */
+	size_t value_room;
+
+	struct sw_index node_index, partition_index, parameter_index;
 	struct sw_arena arena;
 };
 
 /* NULL gives Slurm's defaults. Release *config with sw_slurm_config_free, even after a failure. */
 int sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw_error *e);
+
+/*
+ * Runs `scontrol show config`, or with "sacctmgr" its counterpart, and keeps the parameters only as
+ * text, so that no value of a later release is refused. Release *config even after a failure.
+ */
+int sw_slurm_config_query(
+    struct sw_slurm_config *config, const char *command, double timeout_s, struct sw_error *e);
+
+/* The first word of a parameter's value, or "". The name is spelt as in the output. */
+const char *sw_slurm_config_value(const struct sw_slurm_config *config, const char *name);
+
+/* The number with which the value begins, or 0. */
+double sw_slurm_config_number(const struct sw_slurm_config *config, const char *name);
+
+bool sw_slurm_config_contains(
+    const struct sw_slurm_config *config, const char *name, const char *text);
 
 /* The partition with this name, or the default one for NULL; or NULL. */
 const struct sw_partition *sw_slurm_partition(

@@ -1,4 +1,4 @@
-/* The half of config.h that works on what was read. */
+/* Totals, look-ups and clean-up for a configuration that config.c has read. */
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -60,7 +60,7 @@ sum_partition(const struct sw_slurm_config *c, struct sw_partition *p, struct sw
 	return status;
 }
 
-/* Without the nodes, a partition that has all of the others' stands for the cluster. */
+/* If no nodes are described, take the totals from a partition that includes every node. */
 static void
 sum_cluster(struct sw_slurm_config *c)
 {
@@ -115,6 +115,8 @@ sw_slurm_config_free(struct sw_slurm_config *config)
 		free(config->partition[i].hosts.name);
 	free(config->partition);
 	free(config->node);
+	free(config->value);
+	sw_index_free(&config->parameter_index);
 	sw_index_free(&config->node_index);
 	sw_index_free(&config->partition_index);
 	sw_arena_free(&config->arena);

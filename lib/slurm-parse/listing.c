@@ -1,17 +1,21 @@
 #include "slurm-parse/listing.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/random.h>
 
 #include "base/number.h"
+#include "slurm-parse/command.h"
 #include "slurm-parse/values.h"
 
 enum { MAX_ROW = 1 << 20, MAX_TRIES = 100000, LONGEST_VALUE = 64 };
 
-enum kind { WORD, FREE, ID, TIME, DURATION, NUMBER, STATE, TRES };
+/* What a column of saved output holds. FREE is text that users write. */
+enum column_kind { WORD, FREE, ID, TIME, DURATION, NUMBER, STATE, TRES };
 
 static const char *const names_of_kind[] = {
     [WORD] = "",
@@ -25,54 +29,86 @@ static const char *const names_of_kind[] = {
     [TRES] = "ReqTRES/AllocTRES/TRES_ALLOC",
 };
 
-struct text {
+struct line_buffer {
 	char *data;
 	size_t length, room;
 };
 
 struct sw_listing_state {
 	struct sw_arena arena;
-	char delimiter, **header;
-	enum kind *kind;
+	char **header;
+	size_t *place; /* in cell[], by the parser's column */
+
+	/* A query. */
+	const char *terminator; /* ends each field; NULL for saved output */
+	char *unread;
+
+	/* Saved output. */
+	struct sw_lines lines;
+	char delimiter;
+	enum column_kind *kind;
 	size_t first_free; /* or the number of columns */
-	struct text row, ahead;
+	struct line_buffer row, ahead;
 	bool more; /* `ahead` has the next line */
 
 	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to edge[i + 1] - 1 */
 	size_t *first, *chosen;          /* each column's first piece: being tried, and found */
-	int ways, tries;
+	int splits, tries;
 };
 
+/* Whether the header is one of the alternatives a/b/c, which a blank ends. */
 static bool
 named(const char *header, const char *names)
 {
 	for (const char *p = names; *p != '\0' && *p != ' '; p += *p == '/') {
 		size_t length = strcspn(p, "/ ");
 
-		if (strlen(header) == length && strncasecmp(header, p, length) == 0)
+		if (length > 0 && strlen(header) == length && strncasecmp(header, p, length) == 0)
 			return true;
 		p += length;
 	}
 	return false;
 }
 
-size_t
-sw_listing_column_from(const struct sw_listing *l, const char *names, size_t first)
+static bool
+has_header(const struct sw_listing *l, const char *names)
 {
-	for (size_t c = first; c < l->columns; c++)
+	for (size_t c = 0; c < l->columns; c++)
 		if (named(l->state->header[c], names))
-			return c;
-	return SW_NONE;
+			return true;
+	return false;
 }
 
-size_t
-sw_listing_column(const struct sw_listing *l, const char *names)
+/* No cell serves two columns: squeue has two named JOBID, and they are taken in turn. */
+static void
+find_columns(struct sw_listing *l, const char *const *names, size_t count)
 {
-	return sw_listing_column_from(l, names, 0);
+	struct sw_listing_state *s = l->state;
+	bool *taken = sw_arena_alloc(&s->arena, l->columns * sizeof *taken);
+
+	s->place = sw_arena_alloc(&s->arena, count * sizeof *s->place);
+	for (size_t i = 0; i < count; i++) {
+		char *rest, *name = strtok_r(sw_arena_text(&s->arena, names[i]), "/", &rest);
+
+		for (s->place[i] = SW_NONE; name != NULL; name = strtok_r(NULL, "/", &rest))
+			for (size_t c = 0; c < l->columns && s->place[i] == SW_NONE; c++)
+				if (!taken[c] && strcasecmp(s->header[c], name) == 0)
+					taken[s->place[i] = c] = true;
+	}
+}
+
+static size_t
+count_strings(const char *const *strings)
+{
+	size_t count = 0;
+
+	while (strings[count] != NULL)
+		count++;
+	return count;
 }
 
 static void
-append(struct text *t, const char *data, size_t length)
+append(struct line_buffer *t, const char *data, size_t length)
 {
 	t->data = sw_grow(t->data, &t->room, t->length + length + 1, 1);
 	memcpy(t->data + t->length, data, length);
@@ -84,7 +120,7 @@ look_ahead(struct sw_listing *l, struct sw_error *e)
 {
 	char *line;
 	size_t length;
-	int got = sw_lines_next(&l->lines, &line, &length, e);
+	int got = sw_lines_next(&l->state->lines, &line, &length, e);
 
 	l->state->ahead.length = 0;
 	l->state->more = got == 1;
@@ -116,12 +152,12 @@ begin_row(struct sw_listing *l, struct sw_error *e)
 	if (!s->more)
 		return 0;
 	s->row.length = 0;
-	l->line = l->lines.number;
+	l->line = s->lines.number;
 	return take_line(l, e) == -1 ? -1 : 1;
 }
 
 static void
-find_pieces(struct sw_listing_state *s, const struct text *t)
+find_pieces(struct sw_listing_state *s, const struct line_buffer *t)
 {
 	s->pieces = 0;
 	for (size_t at = 0;; s->pieces++) {
@@ -138,7 +174,8 @@ find_pieces(struct sw_listing_state *s, const struct text *t)
 
 /* Whether a piece could be a value of this kind. */
 static bool
-suits(const struct sw_listing_state *s, const struct text *t, size_t piece, enum kind kind)
+has_type_of(const struct sw_listing_state *s, const struct line_buffer *t, size_t piece,
+    enum column_kind kind)
 {
 	const char *start = t->data + s->edge[piece];
 	size_t length = s->edge[piece + 1] - 1 - s->edge[piece];
@@ -175,35 +212,35 @@ search(const struct sw_listing *l, size_t column, size_t piece)
 	struct sw_listing_state *s = l->state;
 
 	for (; column < l->columns && s->kind[column] != FREE; column++, piece++) {
-		if (!suits(s, &s->row, piece, s->kind[column]))
+		if (!has_type_of(s, &s->row, piece, s->kind[column]))
 			return;
 		s->first[column] = piece;
 	}
 	s->first[column] = piece;
 	if (column == l->columns) {
-		if (piece == s->pieces && s->ways++ == 0)
+		if (piece == s->pieces && s->splits++ == 0)
 			memcpy(s->chosen, s->first, (l->columns + 1) * sizeof *s->first);
 		return;
 	}
 
-	/* Where two texts meet makes no difference to anything that is read. */
-	bool meets = column + 1 < l->columns && s->kind[column + 1] == FREE;
-	size_t spare = meets ? 0 : s->pieces - piece - (l->columns - column);
+	/* Where one free text ends and the next begins does not matter, so try one split. */
+	bool next_is_free = column + 1 < l->columns && s->kind[column + 1] == FREE;
+	size_t spare = next_is_free ? 0 : s->pieces - piece - (l->columns - column);
 
-	for (size_t n = 0; n <= spare && s->ways < 2; n++)
+	for (size_t n = 0; n <= spare && s->splits < 2; n++)
 		if (++s->tries > MAX_TRIES)
-			s->ways = 2;
+			s->splits = 2;
 		else
 			search(l, column + 1, piece + 1 + n);
 }
 
 static int
-ways_to_split(const struct sw_listing *l)
+count_splits(const struct sw_listing *l)
 {
 	struct sw_listing_state *s = l->state;
 
 	find_pieces(s, &s->row);
-	s->ways = s->tries = 0;
+	s->splits = s->tries = 0;
 	if (s->pieces == l->columns && strchr(s->row.data, '\n') == NULL) {
 		for (size_t c = 0; c <= l->columns; c++)
 			s->chosen[c] = c;
@@ -211,10 +248,10 @@ ways_to_split(const struct sw_listing *l)
 	}
 	if (s->pieces >= l->columns)
 		search(l, 0, 0);
-	return s->ways;
+	return s->splits;
 }
 
-/* Whether the line ahead could be more of a text, since it does not begin as a row does. */
+/* Whether the next line does not begin like a row, and so may continue a free text. */
 static bool
 continues(const struct sw_listing *l)
 {
@@ -226,7 +263,7 @@ continues(const struct sw_listing *l)
 	if (s->pieces < (s->kind[0] == ID ? 2 : l->columns))
 		return true;
 	for (size_t c = 0; c < s->first_free && c < s->pieces; c++)
-		if (s->kind[c] == ID && !suits(s, &s->ahead, c, ID))
+		if (s->kind[c] == ID && !has_type_of(s, &s->ahead, c, ID))
 			return true;
 	return false;
 }
@@ -242,27 +279,58 @@ cut(struct sw_listing_state *s, size_t first, size_t next)
 	return start;
 }
 
-int
-sw_listing_next(struct sw_listing *l, struct sw_error *e)
+static int
+next_saved_row(struct sw_listing *l, struct sw_error *e)
 {
 	struct sw_listing_state *s = l->state;
-	int got = begin_row(l, e), ways;
+	int got = begin_row(l, e), splits;
 
 	if (got != 1)
 		return got;
-	while (((ways = ways_to_split(l)) == 0 || s->kind[l->columns - 1] == FREE) && continues(l))
+	while (((splits = count_splits(l)) == 0 || s->kind[l->columns - 1] == FREE) && continues(l))
 		if (take_line(l, e) == -1)
 			return -1;
 	find_pieces(s, &s->row);
-	if (ways != 1) {
+	if (splits != 1) {
 		sw_error_set(e, "%zu fields, where the header has %zu%s", s->pieces, l->columns,
-		    ways == 0 ? ""
-			      : ", and the names can be split in several ways; leave them out");
+		    splits == 0 ? ""
+				: ", and the names can be split in several ways; leave them out");
 		return sw_listing_blame(l, SW_NONE, e);
 	}
 	for (size_t c = 0; c < l->columns; c++)
 		l->cell[c] = cut(s, s->chosen[c], s->chosen[c + 1]);
 	return 1;
+}
+
+static int
+next_query_row(struct sw_listing *l, struct sw_error *e)
+{
+	struct sw_listing_state *s = l->state;
+
+	if (*s->unread == '\0')
+		return 0;
+	l->line++;
+	for (size_t c = 0; c < l->columns; c++) {
+		char *end = strstr(s->unread, s->terminator);
+
+		if (end == NULL)
+			return sw_fail(e, "%s: row %zu: the output stops before %s", l->name,
+			    l->line, s->header[c]);
+		l->cell[c] = s->unread;
+		s->unread = end + strlen(s->terminator);
+		*end = '\0';
+	}
+	if (*s->unread++ != '\n')
+		return sw_fail(e,
+		    "%s: row %zu: it does not have the %zu fields that were asked for", l->name,
+		    l->line, l->columns);
+	return 1;
+}
+
+int
+sw_listing_next(struct sw_listing *l, struct sw_error *e)
+{
+	return l->state->terminator != NULL ? next_query_row(l, e) : next_saved_row(l, e);
 }
 
 static void
@@ -286,36 +354,37 @@ read_header(struct sw_listing *l)
 		s->header[c] = sw_arena_text(&s->arena, p + strspn(p, " "));
 		for (size_t kind = 0; kind < SW_COUNT(names_of_kind); kind++)
 			if (named(s->header[c], names_of_kind[kind]))
-				s->kind[c] = (enum kind)kind;
+				s->kind[c] = (enum column_kind)kind;
 	}
-	/* Only a job's text is a user's own. The Name of a QOS is a word. */
+	/* Only listings of jobs have free text. Elsewhere, Name is one word, as for a QOS. */
 	for (size_t c = l->columns; c-- > 0;)
-		if (s->kind[c] == FREE && sw_listing_column(l, names_of_kind[ID]) == SW_NONE)
+		if (s->kind[c] == FREE && !has_header(l, names_of_kind[ID]))
 			s->kind[c] = WORD;
 		else if (s->kind[c] == FREE)
 			s->first_free = c;
 }
 
 int
-sw_listing_open(struct sw_listing *l, const char *path, const char *required, const char *command,
-    struct sw_error *e)
+sw_listing_open(struct sw_listing *l, const char *path, const char *const *names,
+    const char *required, const char *command, struct sw_error *e)
 {
 	int got;
 
 	*l = (struct sw_listing){.state = sw_alloc(1, sizeof *l->state)};
-	if (sw_lines_open(&l->lines, path, e) == -1 || look_ahead(l, e) == -1)
+	if (sw_lines_open(&l->state->lines, path, e) == -1 || look_ahead(l, e) == -1)
 		return -1;
+	l->name = l->state->lines.name;
 	/* Skips what may stand above the header: comments, or the output of date +%s. */
 	while ((got = begin_row(l, e)) == 1 &&
 	    (l->state->row.data[0] == '#' || isdigit((unsigned char)l->state->row.data[0])) &&
 	    strchr(l->state->row.data, '|') == NULL)
 		continue;
 	if (got != 1)
-		return got == -1 ? -1
-				 : sw_fail(e, "%s: empty; expected %s", l->lines.name, command);
+		return got == -1 ? -1 : sw_fail(e, "%s: empty; expected %s", l->name, command);
 	read_header(l);
+	find_columns(l, names, count_strings(names));
 	for (const char *p = required; *p != '\0'; p += strcspn(p, " "), p += *p == ' ')
-		if (sw_listing_column(l, p) == SW_NONE) {
+		if (!has_header(l, p)) {
 			sw_error_set(e, "no column %.*s%s; expected the output of %s",
 			    (int)strcspn(p, "/ "), p,
 			    l->columns == 1 ? " between separators, which -P writes" : "", command);
@@ -324,28 +393,125 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *required, co
 	return 0;
 }
 
-const char *
-sw_listing_cell(const struct sw_listing *l, size_t column)
+/* The header of a query is the list of its fields, since Slurm's own repeats some names. */
+static void
+begin_query(struct sw_listing *l, const char *command, const char *const *names)
 {
-	return column == SW_NONE ? "" : l->cell[column] + strspn(l->cell[column], " ");
+	struct sw_listing_state *s = sw_alloc(1, sizeof *s);
+	size_t count = count_strings(names);
+
+	*l = (struct sw_listing){.name = command, .state = s};
+	l->cell = sw_arena_alloc(&s->arena, count * sizeof *l->cell);
+	s->header = sw_arena_alloc(&s->arena, count * sizeof *s->header);
+	for (size_t i = 0; i < count; i++)
+		if (names[i][0] != '/')
+			s->header[l->columns++] = sw_arena_printf(
+			    &s->arena, "%.*s", (int)strcspn(names[i], "/"), names[i]);
+	find_columns(l, names, count);
+}
+
+/* Even an empty list has a header, so a command that prints nothing has failed. */
+static int
+skip_query_header(struct sw_listing *l, const char *text, struct sw_error *e)
+{
+	l->state->unread = sw_arena_text(&l->state->arena, text);
+	if (*text == '\0')
+		return sw_fail(e, "%s: no output, not even a header", l->name);
+	if (next_query_row(l, e) == -1)
+		return -1;
+	l->line = 0;
+	return 0;
+}
+
+int
+sw_listing_open_text(struct sw_listing *l, const char *command, const char *const *names,
+    const char *text, const char *delimiter, struct sw_error *e)
+{
+	begin_query(l, command, names);
+	l->state->terminator = delimiter;
+	return skip_query_header(l, text, e);
+}
+
+/* Sets up to three options that ask for the fields. "Field:" has no width, so nothing is cut. */
+static void
+format_options(struct sw_listing *l, const char **option)
+{
+	struct sw_listing_state *s = l->state;
+	bool sacct = strcmp(l->name, "sacct") == 0, sshare = strcmp(l->name, "sshare") == 0;
+	bool parsable = sacct || sshare, brief = s->header[0][0] == '%';
+
+	option[0] = parsable || brief ? "--format=" : "--Format=";
+	for (size_t c = 0; c < l->columns; c++)
+		option[0] =
+		    sw_arena_printf(&s->arena, "%s%s%s%s%s", option[0], c > 0 && !brief ? "," : "",
+			s->header[c], parsable || brief ? "" : ":", parsable ? "" : s->terminator);
+	if (parsable)
+		option[1] = "--parsable";
+	if (sacct)
+		option[2] = sw_arena_printf(&s->arena, "--delimiter=%s", s->terminator);
+	/* sshare has no choice of delimiter, and prints no text that users write. */
+	if (sshare)
+		s->terminator = "|";
+}
+
+int
+sw_listing_query(struct sw_listing *l, const char *const *argv, const char *const *names,
+    double timeout_s, struct sw_error *e)
+{
+	size_t count = count_strings(argv);
+	unsigned long long random;
+
+	begin_query(l, argv[0], names);
+	/* Users wrote their text before this draw, so it holds the delimiter by a chance of 2^-64.
+	 */
+	if (getentropy(&random, sizeof random) == -1)
+		return sw_fail(e, "%s: no random delimiter: %s", l->name, strerror(errno));
+	l->state->terminator = sw_arena_printf(&l->state->arena, "|%016llx", random);
+
+	const char **words = sw_arena_alloc(&l->state->arena, (count + 4) * sizeof *words);
+	struct sw_call call = {.argv = words, .timeout_s = timeout_s};
+
+	memcpy(words, argv, count * sizeof *words);
+	format_options(l, words + count);
+
+	int status = sw_call_run(&call, e) == -1 ? -1 : skip_query_header(l, call.out.data, e);
+
+	sw_call_free(&call);
+	return status;
+}
+
+size_t
+sw_listing_place(const struct sw_listing *l, size_t column)
+{
+	return l->state->place[column];
 }
 
 const char *
-sw_listing_name(const struct sw_listing *l, size_t column, struct sw_arena *arena)
+sw_listing_cell(const struct sw_listing *l, size_t column)
+{
+	size_t c = l->state->place[column];
+
+	return c == SW_NONE ? "" : l->cell[c] + strspn(l->cell[c], " ");
+}
+
+const char *
+sw_listing_text(const struct sw_listing *l, size_t column, struct sw_arena *arena)
 {
 	const char *text = sw_listing_cell(l, column);
 
-	return *text == '\0' || named(text, "(null)") || strcmp(text, "N/A") == 0
-	    ? NULL
-	    : sw_arena_text(arena, text);
+	if (*text == '\0' || strcasecmp(text, "(null)") == 0 || strcmp(text, "N/A") == 0)
+		return NULL;
+	return arena != NULL ? sw_arena_text(arena, text) : text;
 }
 
 int
 sw_listing_blame(const struct sw_listing *l, size_t column, struct sw_error *e)
 {
-	if (column != SW_NONE)
-		sw_error_prefix(e, "%s", l->state->header[column]);
-	return sw_fail_in(e, "%s:%zu", l->lines.name, l->line);
+	if (column != SW_NONE && l->state->place[column] != SW_NONE)
+		sw_error_prefix(e, "%s", l->state->header[l->state->place[column]]);
+	if (l->state->terminator != NULL)
+		return sw_fail_in(e, "%s: row %zu (%.40s)", l->name, l->line, l->cell[0]);
+	return sw_fail_in(e, "%s:%zu", l->name, l->line);
 }
 
 int
@@ -359,6 +525,16 @@ sw_listing_number(const struct sw_listing *l, size_t column, double min, double 
 		return 0;
 	sw_error_set(e, "'%.60s' is not a number from %.15g to %.15g", text, min, max);
 	return sw_listing_blame(l, column, e);
+}
+
+int
+sw_listing_uid(const struct sw_listing *l, size_t column, long long *uid, struct sw_error *e)
+{
+	double value = (double)*uid;
+	int status = sw_listing_number(l, column, 0, UINT32_MAX, &value, e);
+
+	*uid = status == 0 ? (long long)value : -1;
+	return status;
 }
 
 static int
@@ -389,8 +565,8 @@ sw_listing_duration(const struct sw_listing *l, size_t column, double *value, st
 void
 sw_listing_close(struct sw_listing *l)
 {
-	sw_lines_close(&l->lines);
 	if (l->state != NULL) {
+		sw_lines_close(&l->state->lines);
 		free(l->state->row.data);
 		free(l->state->ahead.data);
 		free(l->state->edge);

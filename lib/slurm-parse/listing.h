@@ -1,7 +1,15 @@
 /*
- * What sacct, sacctmgr, sshare, squeue and sprio print with a delimiter. They escape nothing, so
- * a job's name may hold delimiters and line ends. A row is split in the one way that leaves every
- * other column with a value of its kind, and is refused if there is no such way or more than one.
+ * The one reader of the rows that sacct, sacctmgr, sinfo, sprio, squeue and sshare print. Slurm
+ * escapes nothing, so a job's name or comment may hold delimiters and line ends.
+ *
+ * A live query is safe from that: it asks for a delimiter that is drawn at random for each call.
+ * In saved output, a row is split in the one way that gives every other column a value of its
+ * type. It is refused if there is no such way, or more than one.
+ *
+ * A parser lists its columns in `names`, which ends with NULL and is borrowed, and then refers to
+ * them by their place in that list. An entry such as "UserName/USER" has the field that a query
+ * asks for, and then other headers for it in saved output, the best first. A query leaves out an
+ * entry that begins with '/'. Close a listing even if opening it failed.
  */
 #ifndef SW_SLURM_PARSE_LISTING_H
 #define SW_SLURM_PARSE_LISTING_H
@@ -11,43 +19,49 @@
 #include "table/lines.h"
 
 struct sw_listing {
-	struct sw_lines lines; /* has the file's name */
-	size_t line;           /* on which the row begins */
+	const char *name; /* of the file or command */
+	size_t line;      /* on which the row begins; in a query, the row's number */
 	size_t columns;
-	char **cell; /* the current row with its leading blanks, valid until the next */
+	char **cell; /* the whole row in the order printed, valid until the next */
 	struct sw_listing_state *state;
 };
 
 /*
- * Reads the header. `required` has the columns that it must have, with blanks between them and '/'
- * between the names of one; `command` is what to run to get them. Close it even after a failure.
+ * Opens saved output. `required` has the headers that it must have, with blanks between them and
+ * '/' between alternatives. `command` tells the user what to run to get them.
  */
-int sw_listing_open(struct sw_listing *l, const char *path, const char *required,
-    const char *command, struct sw_error *e);
+int sw_listing_open(struct sw_listing *l, const char *path, const char *const *names,
+    const char *required, const char *command, struct sw_error *e);
 
-/* The first column with one of these names, such as "Share/Fairshare", in any case; or SW_NONE. */
-size_t sw_listing_column(const struct sw_listing *l, const char *names);
+/* Runs a command, with options added that ask for the fields. %i is a field of the short format. */
+int sw_listing_query(struct sw_listing *l, const char *const *argv, const char *const *names,
+    double timeout_s, struct sw_error *e);
 
-/* The same from a column on, since Slurm gives some columns the same name. */
-size_t sw_listing_column_from(const struct sw_listing *l, const char *names, size_t first);
+/* Opens the output of such a query, header included, in which `delimiter` ends each field. */
+int sw_listing_open_text(struct sw_listing *l, const char *command, const char *const *names,
+    const char *text, const char *delimiter, struct sw_error *e);
 
 /* Returns 1 and the next row, 0 at the end, or -1. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
 
-/* A cell without blanks around it. It is empty for SW_NONE. */
+/* The column's place in cell[], or SW_NONE if the output lacks it. */
+size_t sw_listing_place(const struct sw_listing *l, size_t column);
+
+/* A cell without leading blanks. It is empty if the output lacks the column. */
 const char *sw_listing_cell(const struct sw_listing *l, size_t column);
 
-/* A copy of the cell, or NULL if it is empty, (null) or N/A. */
-const char *sw_listing_name(const struct sw_listing *l, size_t column, struct sw_arena *arena);
+/* NULL if the cell is empty, (null) or N/A. Else the cell, copied unless the arena is NULL. */
+const char *sw_listing_text(const struct sw_listing *l, size_t column, struct sw_arena *arena);
 
 /* Each of these leaves *value alone if the cell has none. A failure gives the place. */
 int sw_listing_number(const struct sw_listing *l, size_t column, double min, double max,
     double *value, struct sw_error *e);
+int sw_listing_uid(const struct sw_listing *l, size_t column, long long *uid, struct sw_error *e);
 int sw_listing_time(const struct sw_listing *l, size_t column, double *value, struct sw_error *e);
 int sw_listing_duration(
     const struct sw_listing *l, size_t column, double *value, struct sw_error *e);
 
-/* Puts the file, the line and, unless it is SW_NONE, the column before the message. Returns -1. */
+/* Puts the row's place and, unless it is SW_NONE, the column before the message. Returns -1. */
 int sw_listing_blame(const struct sw_listing *l, size_t column, struct sw_error *e);
 
 /* Also accepts a zeroed listing. */

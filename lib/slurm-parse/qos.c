@@ -5,23 +5,24 @@
 
 #include "slurm-parse/listing.h"
 
-static const struct sw_qos plain = {.usage_factor = 1};
+enum { NAME, PRIORITY, USAGE_FACTOR };
+
+static const char *const names[] = {"Name", "Priority", "UsageFactor", NULL};
+static const struct sw_qos default_qos = {.usage_factor = 1};
 
 static int
 add_row(struct sw_qos_list *list, const struct sw_listing *l, struct sw_error *e)
 {
-	const char *name = sw_listing_cell(l, sw_listing_column(l, "Name"));
-	size_t priority = sw_listing_column(l, "Priority");
-	size_t factor = sw_listing_column(l, "UsageFactor");
-	struct sw_qos qos = plain;
+	const char *name = sw_listing_cell(l, NAME);
+	struct sw_qos qos = default_qos;
 
-	if (sw_listing_number(l, priority, 0, 4294967295.0, &qos.priority, e) == -1 ||
-	    sw_listing_number(l, factor, 0, 1e9, &qos.usage_factor, e) == -1)
+	if (sw_listing_number(l, PRIORITY, 0, 4294967295.0, &qos.priority, e) == -1 ||
+	    sw_listing_number(l, USAGE_FACTOR, 0, 1e9, &qos.usage_factor, e) == -1)
 		return -1;
 	if (sw_index_add(&list->index, sw_arena_text(&list->arena, name), list->count) !=
 	    list->count) {
-		sw_error_set(e, "Name: '%.80s' is repeated", name);
-		return sw_listing_blame(l, SW_NONE, e);
+		sw_error_set(e, "'%.80s' is repeated", name);
+		return sw_listing_blame(l, NAME, e);
 	}
 	list->qos = sw_grow(list->qos, &list->room, list->count + 1, sizeof qos);
 	list->qos[list->count++] = qos;
@@ -38,7 +39,7 @@ sw_qos_read(struct sw_qos_list *list, const char *path, struct sw_error *e)
 	*list = (struct sw_qos_list){.file = path};
 	if (path == NULL)
 		return 0;
-	status = sw_listing_open(&l, path, "Name Priority", "sacctmgr -P show qos", e);
+	status = sw_listing_open(&l, path, names, "Name Priority", "sacctmgr -P show qos", e);
 	while (status == 0 && (status = sw_listing_next(&l, e)) == 1)
 		status = add_row(list, &l, e);
 	sw_listing_close(&l);
@@ -51,7 +52,7 @@ sw_qos_find(
 {
 	size_t i = sw_index_find(&list->index, name != NULL ? name : "normal");
 
-	*qos = i != SW_NONE ? list->qos[i] : plain;
+	*qos = i != SW_NONE ? list->qos[i] : default_qos;
 	if (i == SW_NONE && name != NULL && list->file != NULL)
 		return sw_fail(e, "qos: '%.80s' is not in %s", name, list->file);
 	return 0;

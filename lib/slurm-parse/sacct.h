@@ -1,32 +1,64 @@
-/* The rows of sacct -P: a row for each run of a job, and for each step. */
+/* The output of sacct: a row for each run of a job, and for each step. */
 #ifndef SW_SLURM_PARSE_SACCT_H
 #define SW_SLURM_PARSE_SACCT_H
 
-#include "slurm-parse/listing.h"
+#include "slurm-parse/squeue.h"
 #include "slurm-parse/tres.h"
 #include "slurm-parse/values.h"
 
-/* Text is borrowed until the next row. What the dump does not tell is NULL or NAN. */
+/* Text is borrowed until the next row. A missing value is NULL, NAN, or for the uid -1. */
 struct sw_sacct_row {
 	const char *job;
 	struct sw_slurm_id id; /* nothing below is read for a step */
-	const char *user, *account, *partition, *qos, *state;
+	const char *user, *account, *partition, *qos, *state, *raw_id, *comment;
+	long long uid;
 	double submit, eligible, start, end, limit_s;
 	double run_s;        /* without the time for which it was suspended */
 	struct sw_tres tres; /* what it held, or else asked for */
 	const char *tres_text;
-	bool open; /* the dump has End, and that is unknown */
+	bool allocated; /* it has an AllocTRES */
+	bool open;      /* the output has the column End, and this run has no end yet */
 };
 
 struct sw_sacct {
 	struct sw_listing listing;
-	size_t column[20];
 };
+
+extern const char *const sw_sacct_fields[];
 
 /* `required` is as for sw_listing_open. Close the listing even after a failure. */
 int sw_sacct_open(struct sw_sacct *s, const char *path, const char *required, struct sw_error *e);
 
 /* Returns 1 and the next row, 0 at the end, or -1. */
 int sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e);
+
+/* One run of a job. A requeued job has several. */
+struct sw_sacct_run {
+	/* Only its names, uid, comment, phase, outcome, times, limit and GPUs are set. */
+	struct sw_slurm_job job;
+	bool started;
+};
+
+/* A zeroed list is empty. */
+struct sw_sacct_runs {
+	struct sw_sacct_run *run; /* by name, and then in the order that they happened */
+	size_t count, room;
+	struct sw_index first;     /* from a name to its first run */
+	struct sw_index throttles; /* from an array's id to the tasks that may run at once */
+	struct sw_arena arena;
+};
+
+/* Runs sacct with an option that selects jobs, such as --jobs=7,8, and adds their runs. */
+int sw_sacct_runs_ask(
+    struct sw_sacct_runs *runs, const char *selection, double timeout_s, struct sw_error *e);
+
+/* Adds the runs of a listing that is open. */
+int sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_sacct *s, struct sw_error *e);
+
+/* The job's runs: returns the first, and sets their number. */
+const struct sw_sacct_run *sw_sacct_runs_of(
+    const struct sw_sacct_runs *runs, const char *name, size_t *count);
+
+void sw_sacct_runs_free(struct sw_sacct_runs *runs);
 
 #endif

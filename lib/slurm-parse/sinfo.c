@@ -10,24 +10,10 @@
 
 #define TYPED "gres/gpu:"
 
-enum {
-	NAME,
-	PARTITION,
-	AVAILABLE,
-	TIER,
-	STATE,
-	CPUS,
-	MEMORY,
-	USED_MEMORY,
-	GRES,
-	USED,
-	FEATURES,
-	COLUMNS
-};
+enum { NAME, PARTITION, AVAILABLE, TIER, STATE, CPUS, MEMORY, USED_MEMORY, GRES, USED, FEATURES };
 
-const char *const sw_nodes_fields[COLUMNS + 1] = {"NodeList", "PartitionName", "Available",
-    "PriorityTier", "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed",
-    "features_act"};
+const char *const sw_nodes_fields[] = {"NodeList", "PartitionName", "Available", "PriorityTier",
+    "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "features_act", NULL};
 
 /* A node that takes no new job drains, unless it is known to run none. A state ends with flags. */
 static enum sw_node_state
@@ -46,15 +32,16 @@ state_of(const char *text, struct sw_arena *arena)
 
 /* Reads allocated/idle/other/total. */
 static int
-read_cpus(const struct sw_query *a, struct sw_machine *node, struct sw_error *e)
+read_cpus(const struct sw_listing *l, struct sw_machine *node, struct sw_error *e)
 {
-	const char *p = a->cell[CPUS];
+	const char *p = sw_listing_cell(l, CPUS);
 	double part[4];
 
 	for (int i = 0; i < 4; i++)
 		if ((p = sw_number_scan(p, &part[i])) == NULL || *p++ != (i < 3 ? '/' : '\0')) {
-			sw_error_set(e, "\"%.80s\" is not like 1/15/0/16", a->cell[CPUS]);
-			return sw_query_fail_in(a, CPUS, e);
+			sw_error_set(
+			    e, "\"%.80s\" is not like 1/15/0/16", sw_listing_cell(l, CPUS));
+			return sw_listing_blame(l, CPUS, e);
 		}
 	node->idle_cpus = part[1];
 	node->cpus = part[3];
@@ -75,14 +62,14 @@ add_bank(struct sw_nodes *n, const char *type, double gpus, double used)
 }
 
 static int
-read_banks(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+read_banks(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
 	struct sw_tres all, used;
 
-	if (sw_tres_gres(a->cell[GRES], &all, e) == -1)
-		return sw_query_fail_in(a, GRES, e);
-	if (sw_tres_gres(a->cell[USED], &used, e) == -1)
-		return sw_query_fail_in(a, USED, e);
+	if (sw_tres_gres(sw_listing_cell(l, GRES), &all, e) == -1)
+		return sw_listing_blame(l, GRES, e);
+	if (sw_tres_gres(sw_listing_cell(l, USED), &used, e) == -1)
+		return sw_listing_blame(l, USED, e);
 
 	double other = sw_tres_gpus(&all, NULL), other_used = sw_tres_gpus(&used, NULL);
 
@@ -102,21 +89,22 @@ read_banks(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
 }
 
 static int
-add_node(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_machine node = {.bank = n->banks};
-	double used_mb;
+	struct sw_machine node = {.bank = n->banks, .memory_mb = NAN};
+	double used_mb = NAN;
 
-	if (read_banks(n, a, e) == -1)
+	if (read_banks(n, l, e) == -1)
 		return -1;
 	if ((node.banks = n->banks - node.bank) == 0)
 		return 0;
-	if (read_cpus(a, &node, e) == -1 || sw_query_number(a, MEMORY, &node.memory_mb, e) == -1 ||
-	    sw_query_number(a, USED_MEMORY, &used_mb, e) == -1)
+	if (read_cpus(l, &node, e) == -1 ||
+	    sw_listing_number(l, MEMORY, 0, INFINITY, &node.memory_mb, e) == -1 ||
+	    sw_listing_number(l, USED_MEMORY, 0, INFINITY, &used_mb, e) == -1)
 		return -1;
-	node.name = sw_arena_text(&n->arena, a->cell[NAME]);
-	node.features = sw_query_text(a, FEATURES, &n->arena);
-	node.state = state_of(a->cell[STATE], &n->arena);
+	node.name = sw_arena_text(&n->arena, sw_listing_cell(l, NAME));
+	node.features = sw_listing_text(l, FEATURES, &n->arena);
+	node.state = state_of(sw_listing_cell(l, STATE), &n->arena);
 	node.idle_memory_mb = node.memory_mb - used_mb;
 	for (struct sw_bank *b = n->bank + node.bank; b < n->bank + n->banks; b++)
 		b->name = node.banks == 1
@@ -129,39 +117,41 @@ add_node(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
 }
 
 static int
-add_partition(struct sw_nodes *n, const struct sw_query *a, bool open, struct sw_error *e)
+add_partition(struct sw_nodes *n, const struct sw_listing *l, bool open, struct sw_error *e)
 {
-	if (sw_nodes_partition(n, a->cell[PARTITION]) != NULL)
+	if (sw_nodes_partition(n, sw_listing_cell(l, PARTITION)) != NULL)
 		return 0;
 	n->partition =
 	    sw_grow(n->partition, &n->partition_room, n->partitions + 1, sizeof *n->partition);
 
 	struct sw_gpu_partition *p = &n->partition[n->partitions++];
 
-	*p = (struct sw_gpu_partition){sw_arena_text(&n->arena, a->cell[PARTITION]), .open = open};
-	return sw_query_number(a, TIER, &p->tier, e);
+	*p = (struct sw_gpu_partition){
+	    sw_arena_text(&n->arena, sw_listing_cell(l, PARTITION)), NAN, open};
+	return sw_listing_number(l, TIER, 0, INFINITY, &p->tier, e);
 }
 
 /* A node has a row for each of its partitions. */
 static int
-read_row(struct sw_nodes *n, const struct sw_query *a, struct sw_error *e)
+read_row(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
-	if (sw_index_find(&n->index, a->cell[NAME]) == SW_NONE && add_node(n, a, e) == -1)
+	if (sw_index_find(&n->index, sw_listing_cell(l, NAME)) == SW_NONE &&
+	    add_node(n, l, e) == -1)
 		return -1;
 
-	size_t i = sw_index_find(&n->index, a->cell[NAME]);
+	size_t i = sw_index_find(&n->index, sw_listing_cell(l, NAME));
 
 	if (i == SW_NONE)
 		return 0;
 
 	struct sw_machine *node = &n->node[i];
 	const char *before = node->partitions;
-	bool open = sw_list_has("up,drain", a->cell[AVAILABLE]);
+	bool open = sw_list_has("up,drain", sw_listing_cell(l, AVAILABLE));
 
-	node->partitions = sw_arena_printf(
-	    &n->arena, "%s%s%s", before ? before : "", before ? "," : "", a->cell[PARTITION]);
+	node->partitions = sw_arena_printf(&n->arena, "%s%s%s", before ? before : "",
+	    before ? "," : "", sw_listing_cell(l, PARTITION));
 	node->reachable |= open;
-	return add_partition(n, a, open, e);
+	return add_partition(n, l, open, e);
 }
 
 static size_t
@@ -230,12 +220,12 @@ name_pools(struct sw_nodes *n)
 }
 
 int
-sw_nodes_read(struct sw_nodes *nodes, struct sw_query *a, struct sw_error *e)
+sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
 {
 	int got;
 
-	while ((got = sw_query_next(a, e)) == 1)
-		if (read_row(nodes, a, e) == -1)
+	while ((got = sw_listing_next(l, e)) == 1)
+		if (read_row(nodes, l, e) == -1)
 			return -1;
 	if (got == -1)
 		return -1;
@@ -252,13 +242,13 @@ int
 sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e)
 {
 	static const char *const argv[] = {"sinfo", "--all", "--Node", "--local", NULL};
-	struct sw_query a;
-	int status = sw_query_ask(&a, argv, sw_nodes_fields, timeout_s, e);
+	struct sw_listing l;
+	int status = sw_listing_query(&l, argv, sw_nodes_fields, timeout_s, e);
 
 	sw_nodes_free(nodes);
 	if (status == 0)
-		status = sw_nodes_read(nodes, &a, e);
-	sw_query_close(&a);
+		status = sw_nodes_read(nodes, &l, e);
+	sw_listing_close(&l);
 	return status;
 }
 

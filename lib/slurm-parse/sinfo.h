@@ -42,8 +42,8 @@ extern const char *const sw_nodes_fields[];
 /* Replaces what *nodes has. Release it with sw_nodes_free, even after a failure. */
 int sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e);
 
-/* Fills an empty list from an answer with sw_nodes_fields. */
-int sw_nodes_read(struct sw_nodes *nodes, struct sw_query *a, struct sw_error *e);
+/* Fills an empty list from a listing of sw_nodes_fields. */
+int sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e);
 
 /* The partition of this name, or NULL if it has no GPUs. */
 const struct sw_gpu_partition *sw_nodes_partition(const struct sw_nodes *nodes, const char *name);

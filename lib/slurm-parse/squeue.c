@@ -9,8 +9,8 @@
 #include "slurm-parse/values.h"
 
 enum {
-	NAME,
 	ID,
+	NAME,
 	USER,
 	UID,
 	ACCOUNT,
@@ -48,17 +48,19 @@ enum {
 	NODE_LIST,
 	REQUIRED_NODES,
 	COMMENT,
-	COLUMNS
+	ACCRUE,
+	CPUS,
 };
 
 /* A job's own name is of no use to a plan, and is never read. */
-const char *const sw_squeue_fields[COLUMNS + 1] = {"JobArrayID", "JobID", "UserName", "UserID",
-    "Account", "Partition", "QOS", "State", "Reason", "PriorityLong", "Nice", "SubmitTime",
-    "EligibleTime", "StartTime", "EndTime", "TimeLimit", "Deadline", "RestartCnt", "Requeue",
-    "BatchFlag", "Dependency", "NumNodes", "MaxNodes", "NumTasks", "tres-alloc", "tres-per-job",
-    "tres-per-node", "tres-per-task", "tres-per-socket", "cpus-per-tres", "mem-per-tres",
-    "OverSubscribe", "Feature", "Licenses", "Reservation", "Contiguous", "NodeList", "ReqNodes",
-    "Comment"};
+const char *const sw_squeue_fields[] = {"JobID", "JobArrayID/JOBID", "UserName/USER", "UserID",
+    "Account", "Partition", "QOS", "State/ST", "Reason", "PriorityLong/PRIORITY", "Nice",
+    "SubmitTime/SUBMIT_TIME", "EligibleTime/ELIGIBLE_TIME", "StartTime/START_TIME", "EndTime",
+    "TimeLimit/TIME_LIMIT", "Deadline", "RestartCnt", "Requeue", "BatchFlag", "Dependency",
+    "NumNodes/NODES", "MaxNodes", "NumTasks", "tres-alloc/TRES_ALLOC", "tres-per-job",
+    "tres-per-node/TRES_PER_NODE", "tres-per-task", "tres-per-socket", "cpus-per-tres",
+    "mem-per-tres", "OverSubscribe", "Feature", "Licenses", "Reservation", "Contiguous", "NodeList",
+    "ReqNodes", "Comment", "/ACCRUE_TIME", "/CPUS", NULL};
 
 bool
 sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *outcome)
@@ -68,16 +70,17 @@ sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *
 		enum sw_slurm_phase phase;
 		enum sw_outcome outcome;
 	} meaning[] = {
-	    {"PENDING,REQUEUED,REQUEUE_FED,REQUEUE_HOLD,RESV_DEL_HOLD,SPECIAL_EXIT,EXPEDITING",
+	    {"PENDING,REQUEUED,REQUEUE_FED,REQUEUE_HOLD,RESV_DEL_HOLD,SPECIAL_EXIT,EXPEDITING,"
+	     "PD,RQ,RF,RH,RD,SE",
 		SW_SLURM_PENDING, SW_NO_OUTCOME},
-	    {"RUNNING", SW_SLURM_RUNNING, SW_NO_OUTCOME},
-	    {"CONFIGURING,POWER_UP_NODE,RESIZING,SIGNALING,STOPPED,SUSPENDED", SW_SLURM_OCCUPYING,
-		SW_NO_OUTCOME},
-	    {"COMPLETING,STAGE_OUT", SW_SLURM_COMPLETING, SW_NO_OUTCOME},
-	    {"COMPLETED", SW_SLURM_ENDED, SW_DONE},
-	    {"CANCELLED,REVOKED", SW_SLURM_ENDED, SW_CANCELLED},
+	    {"RUNNING,R", SW_SLURM_RUNNING, SW_NO_OUTCOME},
+	    {"CONFIGURING,POWER_UP_NODE,RESIZING,SIGNALING,STOPPED,SUSPENDED,CF,RS,SI,ST,S",
+		SW_SLURM_OCCUPYING, SW_NO_OUTCOME},
+	    {"COMPLETING,STAGE_OUT,CG,SO", SW_SLURM_COMPLETING, SW_NO_OUTCOME},
+	    {"COMPLETED,CD", SW_SLURM_ENDED, SW_DONE},
+	    {"CANCELLED,REVOKED,CA,RV", SW_SLURM_ENDED, SW_CANCELLED},
 	    {"BOOT_FAIL,DEADLINE,FAILED,LAUNCH_FAILED,NODE_FAIL,OUT_OF_MEMORY,PREEMPTED,TIMEOUT,"
-	     "RECONFIG_FAIL",
+	     "RECONFIG_FAIL,BF,DL,F,NF,OOM,PR,TO",
 		SW_SLURM_ENDED, SW_FAILED},
 	};
 
@@ -92,12 +95,14 @@ sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *
 	return false;
 }
 
+/* Slurm prints a count that is not set as a huge or negative number. That gives 0. */
 static int
-read_count(const struct sw_query *a, int column, int *count, struct sw_error *e)
+read_count(const struct sw_listing *l, int column, int *count, struct sw_error *e)
 {
-	double value;
+	double value = 0;
 
-	if (sw_query_number(a, column, &value, e) == -1)
+	if (sw_listing_number(l, column, column == NODES ? 0 : INT32_MIN, UINT32_MAX, &value, e) ==
+	    -1)
 		return -1;
 	*count = value > 0 && value < SW_MAX_INT ? (int)value : 0;
 	return 0;
@@ -105,14 +110,14 @@ read_count(const struct sw_query *a, int column, int *count, struct sw_error *e)
 
 /* Reads a request such as gres:gpu:a100:2. Sets the job's type if it names one. */
 static int
-read_request(const struct sw_query *a, int column, struct sw_slurm_job *job, double *gpus,
+read_request(const struct sw_listing *l, int column, struct sw_slurm_job *job, double *gpus,
     struct sw_arena *arena, struct sw_error *e)
 {
 	struct sw_tres tres;
 	const char *type;
 
-	if (sw_tres_gres(a->cell[column], &tres, e) == -1)
-		return sw_query_fail_in(a, column, e);
+	if (sw_tres_gres(sw_listing_cell(l, column), &tres, e) == -1)
+		return sw_listing_blame(l, column, e);
 	*gpus = fmin(sw_tres_gpus(&tres, &type), SW_MAX_INT);
 	if (column == CPUS_PER_GPU || column == MEMORY_PER_GPU)
 		return 0;
@@ -129,99 +134,124 @@ read_request(const struct sw_query *a, int column, struct sw_slurm_job *job, dou
 
 /* The TRES has the GPUs only where they are accounted, so the requests are read as well. */
 static int
-read_resources(
-    const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e)
+read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena,
+    struct sw_error *e)
 {
 	double each[MEMORY_PER_GPU + 1], gpus;
 	struct sw_tres tres;
 	const char *type;
 	int tasks;
 
-	if (sw_tres_parse(a->cell[TRES], &tres, e) == -1)
-		return sw_query_fail_in(a, TRES, e);
-	if (read_count(a, NODES, &job->nodes, e) == -1 ||
-	    read_count(a, MAX_NODES, &job->max_nodes, e) == -1 ||
-	    read_count(a, TASKS, &tasks, e) == -1)
+	if (sw_tres_parse(sw_listing_cell(l, TRES), &tres, e) == -1)
+		return sw_listing_blame(l, TRES, e);
+	if (read_count(l, NODES, &job->nodes, e) == -1 ||
+	    read_count(l, MAX_NODES, &job->max_nodes, e) == -1 ||
+	    read_count(l, TASKS, &tasks, e) == -1)
 		return -1;
 	gpus = sw_tres_gpus(&tres, &type);
 	job->type = type == NULL ? NULL : sw_arena_text(arena, type);
 	for (int column = PER_JOB; column <= MEMORY_PER_GPU; column++)
-		if (read_request(a, column, job, &each[column], arena, e) == -1)
+		if (read_request(l, column, job, &each[column], arena, e) == -1)
 			return -1;
-	job->nodes += job->nodes == 0;
+
+	double nodes = fmax(job->nodes, 1);
+
 	if (gpus == 0 || job->phase == SW_SLURM_PENDING)
 		gpus = fmax(fmax(gpus, each[PER_JOB]),
-		    fmax(fmax(each[PER_NODE], each[PER_SOCKET]) * job->nodes,
-			each[PER_TASK] * tasks));
+		    fmax(fmax(each[PER_NODE], each[PER_SOCKET]) * nodes, each[PER_TASK] * tasks));
 	job->gpus = (int)fmin(gpus, SW_MAX_INT);
 	job->gpus_per_node = (int)each[PER_NODE];
 	job->gpus_per_task = (int)each[PER_TASK];
 	job->cpus = fmax(sw_tres_get(&tres, "cpu"), each[CPUS_PER_GPU] * job->gpus);
 	/* A request may be counted for fewer nodes than it will take. */
 	job->memory_mb =
-	    fmax(sw_tres_get(&tres, "mem") * job->nodes / fmax(1, sw_tres_get(&tres, "node")),
+	    fmax(sw_tres_get(&tres, "mem") * nodes / fmax(1, sw_tres_get(&tres, "node")),
 		each[MEMORY_PER_GPU] * job->gpus);
 	job->special |= each[PER_SOCKET] > 0;
 	return 0;
 }
 
 static void
-read_words(const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena)
+read_words(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena)
 {
-	bool part = strchr(a->cell[NAME], '+') != NULL;
+	bool part = strchr(sw_listing_cell(l, NAME), '+') != NULL;
 
-	job->name = sw_arena_text(arena, a->cell[NAME]);
-	job->id = sw_arena_text(arena, a->cell[ID]);
-	job->user = sw_query_text(a, USER, arena);
-	job->account = sw_query_text(a, ACCOUNT, arena);
-	job->partition = sw_query_text(a, PARTITION, arena);
-	job->qos = sw_query_text(a, QOS, arena);
-	job->reason = sw_arena_text(arena, a->cell[REASON]);
-	job->comment = sw_query_text(a, COMMENT, arena);
-	job->features = sw_query_text(a, FEATURES, arena);
-	job->node_list = sw_query_text(a, NODE_LIST, arena);
-	job->required_nodes = sw_query_text(a, REQUIRED_NODES, arena);
-	job->dependent = !sw_slurm_absent(a->cell[DEPENDENCY]);
+	job->id = sw_arena_text(arena, sw_listing_cell(l, ID));
+	job->name = sw_listing_text(l, NAME, arena);
+	if (job->name == NULL || strchr(job->name, '[') != NULL)
+		job->name = job->id;
+	job->state = sw_arena_text(arena, sw_listing_cell(l, STATE));
+	job->tres = sw_listing_text(l, TRES, arena);
+	job->user = sw_listing_text(l, USER, arena);
+	job->account = sw_listing_text(l, ACCOUNT, arena);
+	job->partition = sw_listing_text(l, PARTITION, arena);
+	job->qos = sw_listing_text(l, QOS, arena);
+	job->reason = sw_arena_text(arena, sw_listing_cell(l, REASON));
+	job->comment = sw_listing_text(l, COMMENT, arena);
+	job->features = sw_listing_text(l, FEATURES, arena);
+	job->node_list = sw_listing_text(l, NODE_LIST, arena);
+	job->required_nodes = sw_listing_text(l, REQUIRED_NODES, arena);
+	job->dependent = !sw_slurm_absent(sw_listing_cell(l, DEPENDENCY));
 	/* Either of the last two may end while the job waits, and then it never runs again. */
-	job->requeueable = !part && strcmp(a->cell[REQUEUE], "1") == 0 &&
-	    strcmp(a->cell[BATCH], "0") != 0 && sw_slurm_absent(a->cell[DEADLINE]) &&
-	    sw_slurm_absent(a->cell[RESERVATION]);
-	job->exclusive = !sw_list_has("OK,YES", a->cell[SHARING]);
-	job->special = part || !sw_slurm_absent(a->cell[LICENSES]) ||
-	    !sw_slurm_absent(a->cell[RESERVATION]) || strcmp(a->cell[CONTIGUOUS], "1") == 0;
+	job->requeueable = !part && strcmp(sw_listing_cell(l, REQUEUE), "1") == 0 &&
+	    strcmp(sw_listing_cell(l, BATCH), "0") != 0 &&
+	    sw_slurm_absent(sw_listing_cell(l, DEADLINE)) &&
+	    sw_slurm_absent(sw_listing_cell(l, RESERVATION));
+	job->exclusive = !sw_list_has("OK,YES", sw_listing_cell(l, SHARING));
+	job->special = part || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
+	    !sw_slurm_absent(sw_listing_cell(l, RESERVATION)) ||
+	    strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0;
 }
 
+int
+sw_squeue_next(
+    struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e)
+{
+	int got = sw_listing_next(l, e);
+
+	if (got != 1)
+		return got;
+	*job = (struct sw_slurm_job){.uid = -1};
+	job->priority = job->nice = job->limit_s = NAN;
+	job->submit = job->eligible = job->start = job->end = NAN;
+	job->accrue = sw_listing_place(l, ACCRUE) == SW_NONE ? NAN : INFINITY;
+	read_words(l, job, arena);
+	/* A state of a later release: neither start such a job nor give its GPUs away. */
+	if (!sw_squeue_state(job->state, &job->phase, &job->outcome)) {
+		job->phase = job->node_list != NULL ? SW_SLURM_OCCUPYING : SW_SLURM_PENDING;
+		job->reason = job->state;
+	}
+	if (sw_listing_uid(l, UID, &job->uid, e) == -1 ||
+	    sw_listing_number(l, PRIORITY, 0, UINT32_MAX, &job->priority, e) == -1 ||
+	    sw_listing_number(l, NICE, INT32_MIN, INT32_MAX, &job->nice, e) == -1 ||
+	    sw_listing_number(l, CPUS, 0, SW_MAX_INT, &job->num_cpus, e) == -1 ||
+	    sw_listing_time(l, SUBMIT, &job->submit, e) == -1 ||
+	    sw_listing_time(l, ELIGIBLE, &job->eligible, e) == -1 ||
+	    sw_listing_time(l, ACCRUE, &job->accrue, e) == -1 ||
+	    sw_listing_time(l, START, &job->start, e) == -1 ||
+	    sw_listing_time(l, END, &job->end, e) == -1 ||
+	    sw_listing_duration(l, LIMIT, &job->limit_s, e) == -1 ||
+	    read_count(l, RESTARTS, &job->restarts, e) == -1)
+		return -1;
+	/* Priority, unlike PriorityLong, is printed as a fraction of the largest possible. */
+	if (job->priority < 1)
+		job->priority = round(job->priority * UINT32_MAX);
+	return read_resources(l, job, arena, e) == -1 ? -1 : 1;
+}
+
+/* A round puts ids into commands, and needs every job's submission time. */
 static int
-read_job(
-    const struct sw_query *a, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e)
+check_job(const struct sw_listing *l, const struct sw_slurm_job *job, struct sw_error *e)
 {
 	struct sw_slurm_id id;
 
-	*job = (struct sw_slurm_job){0};
-	for (int column = NAME; column <= ID; column++)
-		if (sw_slurm_id(a->cell[column], &id, e) == -1)
-			return sw_query_fail_in(a, column, e);
-	read_words(a, job, arena);
-	/* A state of a later release: neither start such a job nor give its GPUs away. */
-	if (!sw_squeue_state(a->cell[STATE], &job->phase, &job->outcome)) {
-		job->phase = job->node_list != NULL ? SW_SLURM_OCCUPYING : SW_SLURM_PENDING;
-		job->reason = sw_arena_text(arena, a->cell[STATE]);
-	}
-	if (sw_query_number(a, UID, &job->uid, e) == -1 ||
-	    sw_query_number(a, PRIORITY, &job->priority, e) == -1 ||
-	    sw_query_number(a, NICE, &job->nice, e) == -1 ||
-	    sw_query_time(a, SUBMIT, &job->submit, e) == -1 ||
-	    sw_query_time(a, ELIGIBLE, &job->eligible, e) == -1 ||
-	    sw_query_time(a, START, &job->start, e) == -1 ||
-	    sw_query_time(a, END, &job->end, e) == -1 ||
-	    sw_query_duration(a, LIMIT, &job->limit_s, e) == -1 ||
-	    read_count(a, RESTARTS, &job->restarts, e) == -1)
-		return -1;
-	if (isnan(job->submit)) {
-		sw_error_set(e, "a job must have one");
-		return sw_query_fail_in(a, SUBMIT, e);
-	}
-	return read_resources(a, job, arena, e);
+	for (int column = ID; column <= NAME; column++)
+		if (sw_slurm_id(sw_listing_cell(l, column), &id, e) == -1)
+			return sw_listing_blame(l, column, e);
+	if (!isnan(job->submit))
+		return 0;
+	sw_error_set(e, "a job must have one");
+	return sw_listing_blame(l, SUBMIT, e);
 }
 
 static int
@@ -232,17 +262,19 @@ by_name(const void *a, const void *b)
 }
 
 int
-sw_squeue_parse(struct sw_squeue *queue, struct sw_query *a, double now, struct sw_error *e)
+sw_squeue_parse(struct sw_squeue *q, struct sw_listing *l, double now, struct sw_error *e)
 {
-	struct sw_squeue *q = queue;
+	struct sw_slurm_job row;
 	size_t kept = 0;
 	int got;
 
 	q->now = now;
-	while ((got = sw_query_next(a, e)) == 1) {
-		q->job = sw_grow(q->job, &q->room, q->count + 1, sizeof *q->job);
-		if (read_job(a, &q->job[q->count++], &q->arena, e) == -1)
+	while ((got = sw_squeue_next(l, &row, &q->arena, e)) == 1) {
+		if (check_job(l, &row, e) == -1)
 			return -1;
+		row.nodes += row.nodes == 0;
+		q->job = sw_grow(q->job, &q->room, q->count + 1, sizeof row);
+		q->job[q->count++] = row;
 	}
 	sw_sort(q->job, q->count, sizeof *q->job, by_name);
 	for (size_t i = 0; i < q->count; i++) {
@@ -267,13 +299,13 @@ sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, stru
 {
 	const char *const argv[] = {"squeue", "--all", "--array", "--local", "--states=all",
 	    names == NULL ? NULL : "-j", names, NULL};
-	struct sw_query a;
-	int status = sw_query_ask(&a, argv, sw_squeue_fields, timeout_s, e);
+	struct sw_listing l;
+	int status = sw_listing_query(&l, argv, sw_squeue_fields, timeout_s, e);
 
 	sw_squeue_free(queue);
-	if (status == 0 && (status = sw_squeue_parse(queue, &a, (double)time(NULL), e)) == -1)
+	if (status == 0 && (status = sw_squeue_parse(queue, &l, (double)time(NULL), e)) == -1)
 		sw_squeue_free(queue);
-	sw_query_close(&a);
+	sw_listing_close(&l);
 	return status;
 }
 

@@ -4,7 +4,7 @@
 
 #include "model/job.h"
 #include "slurm-parse/list.h"
-#include "slurm-parse/query.h"
+#include "slurm-parse/listing.h"
 
 enum sw_slurm_phase {
 	SW_SLURM_PENDING,
@@ -18,12 +18,13 @@ enum sw_slurm_phase {
 struct sw_slurm_job {
 	const char *name; /* 12, 12_3 or 12+1: the same before, between and after its runs */
 	const char *id;   /* $SLURM_JOB_ID; the tasks of an array share one until they start */
-	const char *user, *account, *partition, *qos, *reason, *comment;
-	double uid;
+	const char *user, *account, *partition, *qos, *state, *reason, *comment;
+	long long uid; /* or -1 */
 	enum sw_slurm_phase phase;
 	enum sw_outcome outcome;
 	double priority, nice;
 	double submit, eligible; /* a requeue renews both */
+	double accrue;           /* when its age began to count, or INFINITY if it has not */
 	double start, end;       /* of a pending job: Slurm's estimate */
 	double limit_s;
 	int restarts;
@@ -33,9 +34,10 @@ struct sw_slurm_job {
 	/* What it has, or while it is pending what it asks for. */
 	int gpus, gpus_per_node; /* the latter is 0 if any split will do */
 	int gpus_per_task;       /* or 0 */
-	const char *type;
-	int nodes, max_nodes;
-	double cpus, memory_mb;
+	const char *type, *tres;
+	int nodes, max_nodes;   /* or 0; but in a struct sw_squeue, `nodes` is at least 1 */
+	double cpus, memory_mb; /* from its TRES and its requests per GPU */
+	double num_cpus;        /* the column CPUS of saved output, or 0 */
 	bool exclusive;
 	bool special; /* it needs something more, such as a licence or a reservation */
 	const char *features, *node_list, *required_nodes;
@@ -52,11 +54,15 @@ struct sw_squeue {
 
 extern const char *const sw_squeue_fields[];
 
+/* Reads a row of a listing of those fields. Returns 1, 0 at the end, or -1. */
+int sw_squeue_next(
+    struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e);
+
 /* Replaces *queue with the jobs of a list such as 7,8_1, or all for NULL. A failure empties it. */
 int sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e);
 
-/* Fills an empty queue from an answer with sw_squeue_fields that was made just before `now`. */
-int sw_squeue_parse(struct sw_squeue *queue, struct sw_query *a, double now, struct sw_error *e);
+/* Fills an empty queue from such a listing, which was made just before `now`. */
+int sw_squeue_parse(struct sw_squeue *queue, struct sw_listing *l, double now, struct sw_error *e);
 
 /* The job with this name, or NULL. */
 const struct sw_slurm_job *sw_squeue_find(const struct sw_squeue *queue, const char *name);

@@ -4,21 +4,28 @@
 #include <string.h>
 
 #include "slurm-parse/listing.h"
+#include "slurm-parse/tres.h"
 
 #define REQUIRED "Account User RawShares RawUsage"
 
-struct reading {
+enum { ACCOUNT, USER, PARTITION, SHARES, USAGE, TRES_MINUTES, FACTOR };
+enum { PRIORITY = PARTITION + 1 }; /* in the output of sacctmgr */
+
+static const char *const fields[] = {
+    "Account", "User", "Partition", "RawShares", "/RawUsage", "GrpTRESRaw", "/FairShare", NULL};
+
+struct sshare_parser {
 	struct sw_tree *tree;
 	struct sw_listing l;
-	size_t account, user, partition, shares, usage, factor;
+	bool factors;       /* read FairShare */
 	const char **above; /* the open accounts, by depth */
 	size_t depth, room;
 	struct sw_index seen; /* users' rows */
 };
 
-/* Without -m, a user's rows for several partitions look alike. They are told apart by line. */
+/* Without -m, sshare omits the partition. A user's repeated rows get @LINE in its place. */
 static void
-tell_apart(struct reading *r, struct sw_assoc *row)
+name_partition(struct sshare_parser *r, struct sw_assoc *row)
 {
 	struct sw_arena *arena = &r->tree->arena;
 	const char *key = sw_arena_printf(arena, "%s\t%s", row->account, row->user);
@@ -28,76 +35,85 @@ tell_apart(struct reading *r, struct sw_assoc *row)
 }
 
 static int
-add_row(struct reading *r, struct sw_error *e)
+add_row(struct sshare_parser *r, struct sw_error *e)
 {
 	struct sw_arena *arena = &r->tree->arena;
 	struct sw_assoc row = sw_assoc_default;
-	size_t depth = strspn(r->l.cell[r->account], " ");
+	struct sw_tres minutes;
+	size_t depth = strspn(r->l.cell[sw_listing_place(&r->l, ACCOUNT)], " ");
 
 	row.line = r->l.line;
-	row.account = sw_listing_name(&r->l, r->account, arena);
-	row.user = sw_listing_name(&r->l, r->user, arena);
-	row.partition = sw_listing_name(&r->l, r->partition, arena);
-	row.shares_text = sw_listing_name(&r->l, r->shares, arena);
+	row.account = sw_listing_text(&r->l, ACCOUNT, arena);
+	row.user = sw_listing_text(&r->l, USER, arena);
+	row.partition = sw_listing_text(&r->l, PARTITION, arena);
+	row.shares_text = sw_listing_text(&r->l, SHARES, arena);
 	if (row.account == NULL || depth > r->depth) {
 		sw_error_set(e,
 		    row.account ? "its parent is unknown: no row above is indented by one less"
 				: "the name is missing");
-		return sw_listing_blame(&r->l, r->account, e);
+		return sw_listing_blame(&r->l, ACCOUNT, e);
 	}
 	if (row.user == NULL) {
 		r->above = sw_grow(r->above, &r->room, depth + 1, sizeof *r->above);
 		r->above[depth] = row.account;
 		r->depth = depth + 1;
 		row.parent = depth > 0 ? r->above[depth - 1] : NULL;
-	} else if (r->partition == SW_NONE) {
-		tell_apart(r, &row);
+	} else if (sw_listing_place(&r->l, PARTITION) == SW_NONE) {
+		name_partition(r, &row);
 	}
-	if (sw_listing_number(&r->l, r->usage, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
-	    sw_listing_number(&r->l, r->factor, 0, 1, &row.reported, e) == -1)
+	if (sw_listing_place(&r->l, USAGE) == SW_NONE) {
+		if (sw_tres_parse(sw_listing_cell(&r->l, TRES_MINUTES), &minutes, e) == -1)
+			return sw_listing_blame(&r->l, TRES_MINUTES, e);
+		row.usage = 60 * sw_tres_gpus(&minutes, NULL);
+	}
+	if (sw_listing_number(&r->l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
+	    (r->factors && sw_listing_number(&r->l, FACTOR, 0, 1, &row.reported, e) == -1))
 		return -1;
 	sw_tree_add(r->tree, &row);
 	return 0;
 }
 
+/* `status` is that of opening the listing, which this closes. */
+static int
+read_tree(struct sshare_parser *r, int status, struct sw_error *e)
+{
+	*r->tree = (struct sw_tree){0};
+	if (status == 0)
+		r->tree->file = sw_arena_text(&r->tree->arena, r->l.name);
+	while (status == 0 && (status = sw_listing_next(&r->l, e)) == 1)
+		status = add_row(r, e);
+	free(r->above);
+	sw_index_free(&r->seen);
+	sw_listing_close(&r->l);
+	return status == -1 ? -1 : sw_tree_link(r->tree, e);
+}
+
 static int
 read_sshare(struct sw_tree *tree, const char *path, bool factors, struct sw_error *e)
 {
-	struct reading r = {.tree = tree};
-	int status = sw_listing_open(
-	    &r.l, path, factors ? REQUIRED " FairShare" : REQUIRED, "sshare -a -l -m -P", e);
+	struct sshare_parser r = {.tree = tree, .factors = factors};
+	const char *required = factors ? REQUIRED " FairShare" : REQUIRED;
 
-	*tree = (struct sw_tree){0};
-	if (status == 0) {
-		tree->file = sw_arena_text(&tree->arena, r.l.lines.name);
-		r.account = sw_listing_column(&r.l, "Account");
-		r.user = sw_listing_column(&r.l, "User");
-		r.partition = sw_listing_column(&r.l, "Partition");
-		r.shares = sw_listing_column(&r.l, "RawShares");
-		r.usage = sw_listing_column(&r.l, "RawUsage");
-		r.factor = factors ? sw_listing_column(&r.l, "FairShare") : SW_NONE;
-	}
-	while (status == 0 && (status = sw_listing_next(&r.l, e)) == 1)
-		status = add_row(&r, e);
-	free(r.above);
-	sw_index_free(&r.seen);
-	sw_listing_close(&r.l);
-	return status == -1 ? -1 : sw_tree_link(tree, e);
+	return read_tree(
+	    &r, sw_listing_open(&r.l, path, fields, required, "sshare -a -l -m -P", e), e);
 }
 
-static const char *
-name_in(const struct sw_listing *l, const char *column)
+/* RawUsage is in the site's billing units, but a round adds GPU-seconds to the usage. */
+int
+sw_sshare_query(struct sw_tree *tree, double timeout_s, struct sw_error *e)
 {
-	const char *text = sw_listing_cell(l, sw_listing_column(l, column));
+	static const char *const argv[] = {"sshare", "--all", "-m", NULL};
+	struct sshare_parser r = {.tree = tree};
 
-	return text[0] == '\0' ? NULL : text;
+	return read_tree(&r, sw_listing_query(&r.l, argv, fields, timeout_s, e), e);
 }
 
 static int
 set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *e)
 {
-	const char *account = name_in(l, "Account");
-	size_t i = sw_tree_find(tree, account, name_in(l, "User"), name_in(l, "Partition"));
+	const char *account = sw_listing_text(l, ACCOUNT, NULL);
+	size_t i = sw_tree_find(
+	    tree, account, sw_listing_text(l, USER, NULL), sw_listing_text(l, PARTITION, NULL));
 
 	if (account == NULL || i == SW_NONE) {
 		sw_error_set(
@@ -105,16 +121,16 @@ set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *
 		return sw_listing_blame(l, SW_NONE, e);
 	}
 	tree->assoc[i].priority = 0;
-	return sw_listing_number(
-	    l, sw_listing_column(l, "Priority"), 0, SW_MAX_U32, &tree->assoc[i].priority, e);
+	return sw_listing_number(l, PRIORITY, 0, SW_MAX_U32, &tree->assoc[i].priority, e);
 }
 
 static int
 read_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 {
+	static const char *const names[] = {"Account", "User", "Partition", "Priority", NULL};
 	struct sw_listing l;
 	int status =
-	    sw_listing_open(&l, path, "Account User Priority", "sacctmgr -P show assoc", e);
+	    sw_listing_open(&l, path, names, "Account User Priority", "sacctmgr -P show assoc", e);
 
 	while (status == 0 && (status = sw_listing_next(&l, e)) == 1)
 		status = set_priority(tree, &l, e);
@@ -142,10 +158,4 @@ sw_sshare_misuse(const struct sw_tree_source *from)
 		return "--assoc goes with --sshare or --accounts";
 	return from->follow_ties && from->sshare == NULL ? "--follow-ties goes with --sshare"
 							 : NULL;
-}
-
-int
-sw_sshare_read(struct sw_tree *tree, const char *path, struct sw_error *e)
-{
-	return read_sshare(tree, path, false, e);
 }

@@ -4,8 +4,8 @@
 
 #include "fairshare/tree.h"
 
-/* As sw_tree_read, from sshare -a -P: the tree by its indentation, RawShares and RawUsage. */
-int sw_sshare_read(struct sw_tree *tree, const char *path, struct sw_error *e);
+/* As sw_tree_read, from a live sshare. The usage is in GPU-seconds. */
+int sw_sshare_query(struct sw_tree *tree, double timeout_s, struct sw_error *e);
 
 /* The options with which a tool is given a tree. What is not given is NULL or false. */
 struct sw_tree_source {

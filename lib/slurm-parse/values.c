@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #include "table/datetime.h"
 #include "table/field.h"
@@ -80,22 +79,6 @@ sw_slurm_duration(const char *text, double *seconds, struct sw_error *e)
 	return 0;
 }
 
-/* Slurm prints local time, with no zone. */
-static bool
-scan_date(const char *text, double *time)
-{
-	struct tm local;
-
-	if (!sw_datetime_parse_date(text, time))
-		return false;
-	if (strpbrk(text + strlen("YYYY-MM-DD"), "ZzUu+-") == NULL &&
-	    gmtime_r(&(time_t){(time_t)*time}, &local) != NULL) {
-		local.tm_isdst = -1;
-		*time = (double)mktime(&local);
-	}
-	return *time >= 0 && *time <= SW_MAX_SECONDS;
-}
-
 int
 sw_slurm_time(const char *text, double *time, struct sw_error *e)
 {
@@ -106,7 +89,7 @@ sw_slurm_time(const char *text, double *time, struct sw_error *e)
 		*time = NAN;
 	else if (digits(&p, &seconds) && *p == '\0')
 		*time = (double)seconds;
-	else if (!scan_date(text, time))
+	else if (!sw_datetime_parse_local_date(text, time) || *time < 0 || *time > SW_MAX_SECONDS)
 		return sw_fail(e,
 		    "\"%.60s\" is neither Unix time nor a date such as 2026-01-31T12:00:00", text);
 	return 0;

@@ -1,4 +1,4 @@
-/* The queue as Slurm prints it. */
+/* A batch queue from the saved output of squeue and sprio. */
 #ifndef SW_SLURM_SCHED_BATCH_SQUEUE_H
 #define SW_SLURM_SCHED_BATCH_SQUEUE_H
 
@@ -8,8 +8,7 @@
 int sw_squeue_read(
     struct sw_batch *queue, const char *path, const char *required, double now, struct sw_error *e);
 
-/* Takes from sprio what squeue does not tell: site factors, and which priorities were set by hand.
- */
+/* Adds what only sprio shows: site factors, and which priorities were set by hand. */
 int sw_squeue_supplement(struct sw_batch *queue, const char *path, struct sw_error *e);
 
 #endif

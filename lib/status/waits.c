@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/number.h"
-#include "exec-slurm/exec_config.h"
 #include "round/job_history.h"
 #include "round/levels.h"
 #include "status/view.h"
@@ -14,14 +13,14 @@
 
 enum { BEFORE = -1 }; /* the level of a job that came before the first round acted */
 
-struct entry {
+struct job_wait {
 	const char *job, *user, *account, *model, *group;
 	double submit, expected_start, start, finish, late_s, wait_s;
 	double held_s, run_s;
 	int starts, level;
 };
 
-#define COLUMN(name, type) SW_FIELD(#name, type, struct entry, name), 0, SW_MAX_SECONDS
+#define COLUMN(name, type) SW_FIELD(#name, type, struct job_wait, name), 0, SW_MAX_SECONDS
 
 static const struct sw_field shown[] = {
     {COLUMN(job, SW_NAME)},
@@ -32,20 +31,20 @@ static const struct sw_field shown[] = {
     {COLUMN(expected_start, SW_TIME)},
     {COLUMN(start, SW_TIME)},
     {COLUMN(finish, SW_TIME)},
-    {SW_FIELD("starts", SW_INT, struct entry, starts), 0, SW_MAX_INT},
+    {SW_FIELD("starts", SW_INT, struct job_wait, starts), 0, SW_MAX_INT},
     {0},
 };
 
-struct history {
+struct wait_report {
 	struct sw_view view;
 	struct sw_period *period;
 	size_t periods;
-	struct entry *entry;
+	struct job_wait *entry;
 	size_t count, room;
 };
 
 static void
-add(struct history *h, struct entry x, enum sw_grouping by)
+add(struct wait_report *h, struct job_wait x, enum sw_grouping by)
 {
 	const char *key[] = {NULL, x.user, x.account, x.model, NULL};
 	double end = isnan(x.finish) ? h->view.record.time : x.finish;
@@ -61,7 +60,7 @@ add(struct history *h, struct entry x, enum sw_grouping by)
 }
 
 static int
-add_archive(struct history *h, enum sw_grouping by, struct sw_error *e)
+add_archive(struct wait_report *h, enum sw_grouping by, struct sw_error *e)
 {
 	static const struct sw_field spans[] = {
 	    {COLUMN(held_s, SW_SECONDS)}, {COLUMN(run_s, SW_SECONDS)}, {0}};
@@ -72,12 +71,12 @@ add_archive(struct history *h, enum sw_grouping by, struct sw_error *e)
 	if (stat(path, &status) == -1 || status.st_size == 0)
 		return 0;
 
-	int got = sw_reader_open(&r, path, "job submit finish? run_s?", e) == -1 ? -1 : 1;
+	int got = sw_reader_open_strict(&r, path, "job submit finish? run_s?", e) == -1 ? -1 : 1;
 
 	sw_reader_bind(&r, shown);
 	sw_reader_bind(&r, spans);
 	while (got == 1) {
-		struct entry x = {.expected_start = NAN, .start = NAN, .finish = NAN};
+		struct job_wait x = {.expected_start = NAN, .start = NAN, .finish = NAN};
 
 		if ((got = sw_reader_next(&r, &x, &h->view.state.arena, e)) == 1 &&
 		    !isnan(x.finish))
@@ -89,32 +88,32 @@ add_archive(struct history *h, enum sw_grouping by, struct sw_error *e)
 
 /* Without these, starving a job would make the waits look shorter. */
 static int
-add_unfinished(struct history *h, enum sw_grouping by, struct sw_error *e)
+add_unfinished(struct wait_report *h, enum sw_grouping by, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &h->view.jobs;
-	struct sw_job_history roster;
-	int status = sw_job_history_read(&roster, h->view.record.folder, e);
+	struct sw_job_history history;
+	int status = sw_job_history_read(&history, h->view.record.folder, e);
 
 	for (size_t i = 0; i < jobs->count && status == 0; i++) {
 		const struct sw_job *job = &jobs->job[i];
-		const struct sw_history_entry *row = sw_job_history_find(&roster, job->name);
+		const struct sw_history_entry *row = sw_job_history_find(&history, job->name);
 
 		if (job->status != SW_FINISHED && row != NULL)
 			add(h,
-			    (struct entry){job->name, job->user, job->account, job->model,
+			    (struct job_wait){job->name, job->user, job->account, job->model,
 				.submit = job->submit, .expected_start = row->expected_start,
 				.start = row->start, .finish = NAN, .held_s = job->held_s,
 				.run_s = job->attained_s, .starts = job->lease.starts},
 			    by);
 	}
-	sw_job_history_free(&roster);
+	sw_job_history_free(&history);
 	return status;
 }
 
 static int
 by_group_and_level(const void *pa, const void *pb)
 {
-	const struct entry *a = pa, *b = pb;
+	const struct job_wait *a = pa, *b = pb;
 	int order = sw_name_order(a->group, b->group);
 
 	if (order != 0 || a->level != b->level)
@@ -125,7 +124,7 @@ by_group_and_level(const void *pa, const void *pb)
 }
 
 static void
-put_level(struct sw_writer *w, const struct history *h, int level)
+put_level(struct sw_writer *w, const struct wait_report *h, int level)
 {
 	sw_put_text(w, h->periods == 0 ? NULL : level == BEFORE ? "before" : sw_level_words[level]);
 }
@@ -161,7 +160,7 @@ put_spread(struct sw_writer *w, double *value, size_t count)
 }
 
 static void
-put_measures(struct sw_writer *w, const struct entry *x, size_t count)
+put_measures(struct sw_writer *w, const struct job_wait *x, size_t count)
 {
 	double *wait = sw_alloc(count, sizeof *wait), *late = sw_alloc(count, sizeof *late);
 	double unfinished = 0, restarts = 0;
@@ -185,9 +184,9 @@ put_measures(struct sw_writer *w, const struct entry *x, size_t count)
 }
 
 static void
-put_groups(struct sw_writer *w, const struct history *h, enum sw_grouping by)
+put_groups(struct sw_writer *w, const struct wait_report *h, enum sw_grouping by)
 {
-	const struct entry *x = h->entry;
+	const struct job_wait *x = h->entry;
 
 	if (by != SW_BY_RUN)
 		sw_put_text(w, sw_grouping_words[by]);
@@ -208,7 +207,7 @@ put_groups(struct sw_writer *w, const struct history *h, enum sw_grouping by)
 }
 
 static void
-put_each(struct sw_writer *w, const struct history *h)
+put_each(struct sw_writer *w, const struct wait_report *h)
 {
 	sw_put_names(w, shown);
 	sw_writef(w, "\twait_s\tlate_s");
@@ -225,7 +224,7 @@ put_each(struct sw_writer *w, const struct history *h)
 int
 sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e)
 {
-	struct history h = {0};
+	struct wait_report h = {0};
 	struct sw_writer w;
 	int status = -1;
 

@@ -92,7 +92,7 @@ priorities() {
 	sort -n planned | same "${queued[@]}"
 	run -1 same "${queued[@]}" <planned
 	priorities | awk '$2 < 0 || $2 > 50000' | same
-	as bob sw-why state "${queued[0]}" | grep -q 'level advisory'
+	as bob sw-why state "${queued[0]}" | has 'level advisory'
 	start_order | diff planned -
 
 	round
@@ -134,7 +134,7 @@ priorities() {
 	job_is "${queued[2]}" Reason JobHeldUser
 	job_is "$fixed" PriorityLong 2
 	round
-	as bob sw-why state "$niced" | grep -q 'level report'
+	as bob sw-why state "$niced" | has 'level report'
 
 	# Only a waiting job shows its factor.
 	lab scontrol update PartitionName=gpu State=down
@@ -146,8 +146,8 @@ priorities() {
 	running "$(submit alice --gpus 1 -p debug -t 1)"
 	priorities | awk '$2 != 0 { print $1, $2 }' |
 		same "${queued[0]} 77" "${queued[1]} -5" "${queued[3]} 12"
-	priorities | grep -qx "$niced 0 40"
-	priorities | grep -q "^${queued[2]} 0"
+	priorities | has -x "$niced 0 40"
+	priorities | has "^${queued[2]} 0"
 }
 
 @test "a limit to an account or a partition leaves other jobs their place" {
@@ -159,7 +159,7 @@ priorities() {
 	round
 	site_factor "$other" | same 0
 	lab squeue -h -t pending -S -Q -o %i | diff <(echo "$other"; planned_order | grep -vx "$other") -
-	as carol sw-why state "$other" | grep -q 'leaves this partition or account to Slurm'
+	as carol sw-why state "$other" | has 'leaves this partition or account to Slurm'
 
 	as planner sw-exec-slurm set state --account ALL --partition long
 	round
@@ -171,8 +171,8 @@ priorities() {
 	contest
 	wide=$(submit carol --gpus 14)
 	round
-	lab squeue -h -t pending -S -Q -o %i | head -1 | same "$wide"
-	as carol sw-why state "$wide" | grep -q 'Slurm can start it on GPUs of several types'
+	lab squeue -h -t pending -S -Q -o %i | sed -n 1,1p | same "$wide"
+	as carol sw-why state "$wide" | has 'Slurm can start it on GPUs of several types'
 }
 
 @test "old event files are removed, but only from the planner's own folder" {
@@ -233,7 +233,7 @@ priorities() {
 	table | diff plain -
 	as bob scontrol update JobId="${queued[0]}" Comment="sw: epochs=3 $HOSTILE"
 	table | diff plain -
-	as bob sw-why state "${queued[0]}" | grep -q "'a|b' is not KEY=VALUE"
+	as bob sw-why state "${queued[0]}" | has "'a|b' is not KEY=VALUE"
 	start_order | diff <(tail -4 plain) -
 	round
 	rows "${queued[0]}" outcome <state/archive.tsv | same 'done'

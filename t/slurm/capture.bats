@@ -164,7 +164,7 @@ capture() {
 @test "a job that the controller has forgotten comes from sacct" {
 	job=$(as alice sbatch --parsable --gpus 2 --comment 'sw: model=a|b' --wrap 'sleep 2; exit 3')
 	forgotten() {
-		! lab squeue -h --states all -o %i | grep -qx "$job"
+		! lab squeue -h --states all -o %i | has -x "$job"
 	}
 	eventually 180 forgotten
 	as planner sw-capture snap

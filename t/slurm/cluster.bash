@@ -21,7 +21,7 @@ setup() {
 teardown() {
 	if [ -z "${BATS_TEST_COMPLETED:-}" ]; then
 		lab squeue --states all -o '%i %u %T %r %Q %N' | tail -30
-		zcat state/latest/decisions.tsv.gz | columns job rank rho remaining_s reason | head
+		zcat state/latest/decisions.tsv.gz | columns job rank rho remaining_s reason | sed -n 1,10p
 		tail -n 20 why state/latest/{actions,results}.tsv 2>/dev/null || true
 	fi
 	lab squeue -h -o %F | sort -u | xargs -r echo >"$BATS_TEST_TMPDIR/left"

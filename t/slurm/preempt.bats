@@ -142,7 +142,7 @@ round_dies() {
 		results "$short" | same 'create|skipped'
 		lab scancel "$short"
 	done
-	as alice sw-why state "$c" | grep -q 'preempt=yes has no effect'
+	as alice sw-why state "$c" | has 'preempt=yes has no effect'
 
 	# Slurm has not yet said that a limit stops this one when the plan is made.
 	lab sacctmgr -i modify user carol set GrpTRES=gres/gpu=1
@@ -207,7 +207,7 @@ round_dies() {
 	short=$(urgent --gpus v100:6)
 	round_dies
 	eventually 60 job_is "$victim" State PENDING
-	lab scontrol show reservation | grep -q ReservationName=shockwave-
+	lab scontrol show reservation | has ReservationName=shockwave-
 	as planner sw-exec-slurm undo state | columns job action result |
 		same "$victim|readmit|done" "$short|priority|done"
 	lab scontrol show reservation | same 'No reservations in the system'
@@ -222,11 +222,11 @@ round_dies() {
 	done
 	settled "${jobs[@]}"
 	short=$(urgent --gres gpu:v100:4)
-	as planner sw-round state | columns job action | grep -qx "$short|create"
+	as planner sw-round state | columns job action | has -x "$short|create"
 	tsv 'job|action|place' "${jobs[0]}|lapse|" "${jobs[1]}|lapse|" "$short|create|" \
 		>state/latest/actions.tsv
 	as planner sw-exec-slurm act state state/latest/actions.tsv >answer
-	columns job action result <answer | grep -qx "$short|create|done"
+	columns job action result <answer | has -x "$short|create|done"
 	restarts "${jobs[@]}" | same '1 0 1'
 }
 

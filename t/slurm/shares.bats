@@ -86,7 +86,7 @@ agrees() {
 		eventually 120 none all
 		lab scontrol create reservation=all users=root start=now duration=60 nodes=ALL
 		lab sh -e queue
-		lab scontrol update job "$(lab squeue -h -o %A -S i | head -1)" SiteFactor=1234
+		lab scontrol update job "$(lab squeue -h -o %A -S i | sed -n 1,1p)" SiteFactor=1234
 		agrees
 		agrees PriorityFlags=NO_FAIR_TREE FairShareDampeningFactor="$seed" PriorityFavorSmall=yes
 		[ "$seed" != 1 ] || agrees PriorityFlags=DEPTH_OBLIVIOUS,SMALL_RELATIVE_TO_TIME

@@ -14,8 +14,9 @@ row_of(const char *const *fields, const char *given)
 {
 	const char *row = "";
 
-	for (; *fields != NULL; fields++) {
-		const char *at = strstr(given, sw_arena_printf(&arena, ";%s=", *fields));
+	for (; *fields != NULL && **fields != '/'; fields++) {
+		const char *at = strstr(
+		    given, sw_arena_printf(&arena, ";%.*s=", (int)strcspn(*fields, "/"), *fields));
 		const char *value = at != NULL ? strchr(at, '=') + 1 : "N/A";
 
 		row = sw_arena_printf(&arena, "%s%.*s!!", row, (int)strcspn(value, ";"), value);
@@ -24,27 +25,28 @@ row_of(const char *const *fields, const char *given)
 }
 
 static void
-open_rows(struct sw_query *a, const char *const *fields, const char *const *rows, const char *usual)
+open_rows(
+    struct sw_listing *a, const char *const *fields, const char *const *rows, const char *usual)
 {
 	const char *text = row_of(fields, "");
 
 	for (; *rows != NULL; rows++)
 		text = sw_arena_printf(&arena, "%s%s", text,
 		    row_of(fields, sw_arena_printf(&arena, ";%s;%s", *rows, usual)));
-	CHECK(sw_query_open(a, "slurm", fields, text, "!!", &e) == 0, "%s", e.text);
+	CHECK(sw_listing_open_text(a, "slurm", fields, text, "!!", &e) == 0, "%s", e.text);
 }
 
 static void
 read_job(struct sw_squeue *q, const char *given)
 {
-	struct sw_query a;
+	struct sw_listing a;
 
 	sw_squeue_free(q);
 	open_rows(&a, sw_squeue_fields, (const char *const[]){given, NULL},
 	    "JobArrayID=7;JobID=7;State=PENDING;Reason=Priority;PriorityLong=5;SubmitTime=100;"
 	    "NumNodes=1;NumTasks=1;OverSubscribe=OK;Partition=gpu;tres-alloc=cpu=1,mem=1G,node=1");
 	CHECK(sw_squeue_parse(q, &a, 200, &e) == 0 && q->count == 1, "%s: %s", given, e.text);
-	sw_query_close(&a);
+	sw_listing_close(&a);
 }
 
 static void
@@ -97,12 +99,12 @@ read_nodes(struct sw_nodes *nodes)
 	    "NodeList=b;StateLong=idle~;Gres=gpu:2;GresUsed=gpu:(null):0(IDX:N/A)",
 	    "NodeList=c;StateLong=idle*;Gres=gres/gpu:t4:1,gres/gpu:v100:2;GresUsed=gres/gpu:v100:1",
 	    "NodeList=d;StateLong=idle;Gres=(null)", NULL};
-	struct sw_query a;
+	struct sw_listing a;
 
 	open_rows(&a, sw_nodes_fields, rows,
 	    "PartitionName=gpu;Available=up;PriorityTier=1;CPUsState=4/4/0/8;Memory=9000;AllocMem=0");
 	CHECK(sw_nodes_read(nodes, &a, &e) == 0, "%s", e.text);
-	sw_query_close(&a);
+	sw_listing_close(&a);
 
 	const char *banks = "";
 
@@ -133,7 +135,7 @@ check_room(void)
 	    {"tres-per-job=gres/gpu:1;ReqNodes=c", false},
 	    {"tres-per-job=gres/gpu:1;Partition=other", false},
 	};
-	struct sw_scontrol site = {0};
+	struct sw_slurm_config site = {0};
 	struct sw_nodes nodes = {0};
 	struct sw_squeue q = {0};
 	struct sw_node_fit room;
@@ -193,12 +195,12 @@ check_torn_output(void)
 	    "", "a!!b!!\n1!!", "a!!b!!\n1!!2!!", "a!!b!!\n1!!2!!3!!\n"};
 
 	for (size_t i = 0; i < SW_COUNT(torn); i++) {
-		struct sw_query a;
+		struct sw_listing a;
 
-		CHECK(sw_query_open(&a, "slurm", fields, torn[i], "!!", &e) == -1 ||
-			sw_query_next(&a, &e) == -1,
+		CHECK(sw_listing_open_text(&a, "slurm", fields, torn[i], "!!", &e) == -1 ||
+			sw_listing_next(&a, &e) == -1,
 		    "%s", torn[i]);
-		sw_query_close(&a);
+		sw_listing_close(&a);
 	}
 }
 

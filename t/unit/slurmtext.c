@@ -77,7 +77,9 @@ main(void)
 	static const struct example times[] = {{"1798083418", 1798083418},
 	    {"2026-12-24T03:36:58Z", 1798083418}, {"2026-12-24T09:06:58+0530", 1798083418},
 	    {"2026-12-23T22:36:58", 1798083418}, {"Unknown", NAN}, {"2026-02-29T00:00:00", -1},
-	    {"Ystday 12:00", -1}, {0}};
+	    {"Ystday 12:00", -1},
+	    /* Midnight in EST, whatever follows the end of a short date in memory. */
+	    {"2026-1-1", 1767243600}, {"2026-1-1\0 Z-", 1767243600}, {0}};
 	static const struct example gpus[] = {{"cpu=1,gres/gpu:a100=2,gres/gpu=2", 2},
 	    {"cpu=1,gres/gpu:a100=2,gres/gpu:v100=1", 3}, {"cpu=1,gres/gpumem=8G", 0}, {"cpu=", -1},
 	    {"gpu:a100:4(S:0,1),gpu:2", 6}, {"gres:gpu", 1}, {"gres/gpu:a100=3", 3},
