@@ -31,7 +31,7 @@ estimate() {
 		'done|0|500||1|500|0' 'held|0||yes|1|50|9000' 'wide|0|||3|0|9000' 'soon|2000|||1|0|9000' |
 		estimate >out
 	columns job status <out | same 'a|active' 'b|active' 'done|finished' 'held|held' 'wide|unfit' 'soon|future'
-	columns contention h_s <out | head -n 1 | same '1.25|100'
+	columns contention h_s <out | sed -n 1,1p | same '1.25|100'
 	columns reason <out | grep . | same 'never fits: needs 3 GPUs, and the cluster has 2'
 }
 

@@ -55,7 +55,7 @@ obeys() {
 		cp trace.tsv jobs.tsv
 		sw-plan --now 3000 --keep out . >/dev/null
 		obeys jobs.tsv out/place.tsv
-		columns gpus r0 place reason <out/place.tsv | grep -E '^(0\|.|[0-9]+\|1)\|\|$' | same
+		columns gpus r0 place reason <out/place.tsv | matching -E '^(0\|.|[0-9]+\|1)\|\|$' | same
 	done
 }
 
@@ -98,7 +98,7 @@ obeys() {
 		done
 		sw-plan --now 3000 . | diff first.tsv -
 		mv next.tsv leases.tsv
-		sw-plan --now 3000 . | grep lapse | same
+		sw-plan --now 3000 . | matching lapse | same
 	done
 }
 

@@ -155,7 +155,7 @@ plan() {
 		"$ROOT/examples/snapshot/cluster.tsv" >D/cluster.tsv
 	sw-plan --keep after D >/dev/null
 	diff -r before after
-	head -n 1 after/place.tsv | tr '\t' '\n' | grep -Ex 'speed|firm|cpus|priority_class' | same
+	head -n 1 after/place.tsv | tr '\t' '\n' | matching -Ex 'speed|firm|cpus|priority_class' | same
 }
 
 # pod_shares: the percentage of pods of each archetype, and of those that are spread.

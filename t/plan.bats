@@ -46,7 +46,7 @@ reverse_rows() {
 
 @test "a plan fed back preempts nothing" {
 	for objective in shockwave paper; do
-		sw-plan --objective $objective --next next.tsv D | grep -q lapse
+		sw-plan --objective $objective --next next.tsv D | has lapse
 		sw-plan --objective $objective --leases next.tsv D | columns action | sort -u | same extend
 	done
 }
@@ -68,11 +68,11 @@ reverse_rows() {
 	rm D/leases.tsv D/epochs.tsv
 	sw-plan --keep kept D | columns job action | same "#1 'a' %n|create"
 	columns x_note submit <kept/place.tsv | same "$note|0"
-	sw-plan --show D | grep -qF "#1 'a' %n"
+	sw-plan --show D | has -F "#1 'a' %n"
 }
 
 @test "a job that can never fit is reported on its row while the others are planned" {
-	sw-plan --keep kept D | grep -q create
+	sw-plan --keep kept D | has create
 	columns job status r0 place reason <kept/place.tsv | grep pretrain |
 		same 'pretrain|unfit|0||never fits: needs 16 GPUs, and the cluster has 8'
 }
@@ -88,9 +88,9 @@ reverse_rows() {
 @test "settings hold options, the command line wins, and an unknown key is refused" {
 	tsv 'window|3' >>D/settings.tsv
 	sw-plan --keep kept D >/dev/null
-	head -n 1 kept/solve.tsv | grep -q 'r2$'
+	head -n 1 kept/solve.tsv | has 'r2$'
 	sw-plan --keep kept --window 5 D >/dev/null
-	head -n 1 kept/solve.tsv | grep -q 'r4$'
+	head -n 1 kept/solve.tsv | has 'r4$'
 	tsv 'lp|stolen.lp' >>D/settings.tsv
 	refuses "D/settings.tsv:5: key: 'lp' is not a setting" sw-plan D
 	tsv 'key|value' 'novelty|1' 'format|2' >D/settings.tsv
@@ -165,7 +165,7 @@ reverse_rows() {
 	diff <(columns job r2 r3 r19 <first/solve.tsv) <(columns job r0 r1 r17 <second/solve.tsv)
 	tsv 'late|3700||1||||||||' >>D/jobs.tsv
 	"${later[@]}" >/dev/null
-	columns stopped <stats.tsv | grep -qv lazy
+	columns stopped <stats.tsv | has -v lazy
 }
 
 @test "a lease that the cluster or its job contradicts gets a warning with its line" {

@@ -119,13 +119,13 @@ jobs_of() {
 	jobs_of
 	solve 4 --solver glpk --lp plan.lp | rows | same
 	columns objective bound gap <stats.tsv | same '0|0|0'
-	glpsol --lp plan.lp | grep -q 'INTEGER OPTIMAL'
+	glpsol --lp plan.lp | has 'INTEGER OPTIMAL'
 }
 
 @test "solving again with a shorter window drops the old rounds" {
 	jobs_of 'a|1|200|0||'
 	solve 1 >first.tsv
-	sw-solve --cluster cluster.tsv --window 2 first.tsv | head -n 1 | tr '\t' '\n' | grep '^r[0-9]' | same r0 r1
+	sw-solve --cluster cluster.tsv --window 2 first.tsv | sed -n 1,1p | tr '\t' '\n' | grep '^r[0-9]' | same r0 r1
 }
 
 @test "budgets from 1e-30 to 1e30 still give a plan in their order" {

@@ -78,10 +78,10 @@ static void
 average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 {
 	/* The totals may overflow. That is harmless, because only their differences are used. */
-	struct tally {
+	struct exposure {
 		uint64_t job_ms;
 		int64_t ms;
-	} *tally = sw_alloc(jobs->count, sizeof *tally);
+	} *exposure = sw_alloc(jobs->count, sizeof *exposure);
 	size_t count;
 	struct event *event = list_events(jobs, now, &count);
 	uint64_t total = 0, present = 0;
@@ -93,18 +93,18 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 			total += present * (uint64_t)(v->ms - v[-1].ms);
 		if (competes(&jobs->job[v->job]))
 			present += (uint64_t)v->edge;
-		tally[v->job].job_ms -= total * (uint64_t)v->edge;
-		tally[v->job].ms -= v->ms * v->edge;
+		exposure[v->job].job_ms -= total * (uint64_t)v->edge;
+		exposure[v->job].ms -= v->ms * v->edge;
 	}
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
-		uint64_t job_ms = tally[i].job_ms + (uint64_t)job->archived_ms;
-		double mean = tally[i].ms > 0 ? (double)job_ms / (double)tally[i].ms : active;
+		uint64_t job_ms = exposure[i].job_ms + (uint64_t)job->archived_ms;
+		double mean = exposure[i].ms > 0 ? (double)job_ms / (double)exposure[i].ms : active;
 
 		job->contention = job->gpus == 0 ? 1 : fmax(1, sw_number_round(mean / gpus, 9));
 	}
 	free(event);
-	free(tally);
+	free(exposure);
 }
 
 /*

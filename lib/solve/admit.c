@@ -12,32 +12,33 @@
 /* Only so many waiting jobs of a pool get a reservation, which bounds the work. */
 enum { RESERVATIONS = 64 };
 
-struct floor {
+struct pool_state {
 	int vacant;     /* GPUs of round 0 that nobody has won yet */
 	int incumbent;  /* those of them on which a job of lower rank runs */
-	double bound;   /* the GPUs that jobs of lower rank ask for, which fit no other pool */
+	double captive; /* the GPUs that jobs of lower rank ask for, which fit no other pool */
 	double backlog; /* GPU-seconds of the jobs that bid here */
 
 	struct sw_availability line; /* kept only if a waiting job may not be preempted */
 	int reservations;
 	double first_start, last_start;
-	bool opened; /* a job that may not be preempted starts now, ahead of every reservation */
+	bool just_started; /* a job that may not be preempted starts now, ahead of every reservation
+			    */
 	const struct sw_bidder *widest; /* of those that wait */
 };
 
-struct auction {
+struct admission {
 	struct sw_problem *p;
-	struct floor *floor; /* by pool */
+	struct pool_state *pool; /* by pool */
 	struct sw_arena *notes;
 	bool reserving;
 	int *sole; /* by bidder: the one pool of several that it fits, or -1 */
 };
 
 static bool
-any_whole(const struct sw_problem *p)
+any_non_preemptible(const struct sw_problem *p)
 {
 	for (size_t j = 0; j < p->count; j++)
-		if (p->bidder[j].whole)
+		if (p->bidder[j].non_preemptible)
 			return true;
 	return false;
 }
@@ -50,7 +51,7 @@ goes_by_rank(const struct sw_problem *p)
 	if (s->opening == SW_OPEN_RANK || (s->opening == SW_OPEN_AUTO && s->objective != SW_PAPER))
 		return true;
 	/* Counts say nothing of a start that cannot be undone, of types or of classes. */
-	return p->cluster->pools > 1 || any_whole(p) ||
+	return p->cluster->pools > 1 || any_non_preemptible(p) ||
 	    (p->count > 0 &&
 		p->bidder[0].job->priority_class != p->bidder[p->count - 1].job->priority_class);
 }
@@ -91,7 +92,7 @@ take_capacity(struct sw_problem *p, int pool, int rounds, int gpus)
 /* Withdraws the GPUs of a lease that is outside the market, but for those already counted. */
 static void
 withdraw(
-    struct auction *a, const struct sw_bidder *b, int rounds, double booked, const bool *counted)
+    struct admission *a, const struct sw_bidder *b, int rounds, double booked, const bool *counted)
 {
 	const struct sw_gpus *place = &b->job->lease.place;
 
@@ -102,9 +103,9 @@ withdraw(
 		    (counted != NULL && counted[place->gpu[i]]))
 			continue;
 		take_capacity(a->p, node->pool, rounds, 1);
-		a->floor[node->pool].vacant--;
+		a->pool[node->pool].vacant--;
 		if (a->reserving)
-			sw_availability_book(&a->floor[node->pool].line, 1, 0, booked);
+			sw_availability_book(&a->pool[node->pool].line, 1, 0, booked);
 	}
 }
 
@@ -118,13 +119,13 @@ mark(bool *counted, const struct sw_gpus *place)
 
 /* A stopping job blocks its GPUs for a round, unless they have been handed to another already. */
 static void
-withdraw_leaving(struct auction *a)
+withdraw_stopping(struct admission *a)
 {
 	const struct sw_problem *p = a->p;
 	bool *counted = NULL;
 
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		if (b->tenure != SW_LEAVING)
+		if (b->lease_status != SW_LEAVING)
 			continue;
 		if (counted == NULL) {
 			counted = sw_alloc((size_t)p->cluster->gpus, sizeof *counted);
@@ -152,9 +153,9 @@ decided(const struct sw_problem *p)
 }
 
 static void
-award(struct auction *a, struct sw_bidder *b, int rounds)
+award(struct admission *a, struct sw_bidder *b, int rounds)
 {
-	struct floor *f = &a->floor[b->pool];
+	struct pool_state *f = &a->pool[b->pool];
 
 	f->vacant -= b->gpus;
 	f->backlog += b->gpus * b->job->remaining_s;
@@ -162,15 +163,15 @@ award(struct auction *a, struct sw_bidder *b, int rounds)
 	b->held = b->first = rounds < b->most ? rounds : b->most;
 	take_capacity(a->p, b->pool, b->held, b->gpus);
 	/* A job that can be preempted delays no reservation made before it. */
-	if (a->reserving && (b->whole || f->reservations == 0))
+	if (a->reserving && (b->non_preemptible || f->reservations == 0))
 		sw_availability_book(&f->line, b->gpus, 0, booked_rounds(a->p, b));
-	f->opened |= b->whole && f->reservations == 0;
-	b->whole = false;
+	f->just_started |= b->non_preemptible && f->reservations == 0;
+	b->non_preemptible = false;
 }
 
 /* Settles the jobs that keep running whatever they bid. */
 static void
-seat_incumbents(struct auction *a)
+keep_protected(struct admission *a)
 {
 	struct sw_problem *p = a->p;
 	int least = decided(p);
@@ -183,43 +184,46 @@ seat_incumbents(struct auction *a)
 
 		if (b->running)
 			assign(p, b, b->pool);
-		if (b->tenure == SW_PINNED || b->tenure == SW_DRAINS) {
+		if (b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS) {
 			b->held = b->first = b->most = useful_rounds(p, b);
 			withdraw(a, b, b->held, booked_rounds(p, b), NULL);
-		} else if (b->tenure == SW_STAYS && owed > 0) {
+		} else if (b->lease_status == SW_STAYS && owed > 0) {
 			award(a, b, owed);
 			b->job->firm = true;
-		} else if (b->tenure == SW_STAYS) {
-			a->floor[b->pool].incumbent += b->gpus;
+		} else if (b->lease_status == SW_STAYS) {
+			a->pool[b->pool].incumbent += b->gpus;
 		}
 	}
-	withdraw_leaving(a);
+	withdraw_stopping(a);
 }
 
-/* A guess at a job's length is no promise to be out of the way in time. */
+/* Whether nothing bounds the job's length: it has neither epochs nor a time limit. */
 static bool
 only_guessed(const struct sw_job *job)
 {
 	return isnan(job->limit_s) && sw_job_guessed(job);
 }
 
-/* A guess will do in a round in which the reserved gang has to wait for a new job anyway. */
+/*
+ * Normally a job without a time limit may not backfill. Allow it if another job started this round,
+ * because the reserved gang must wait for that one anyway.
+ */
 static double
-rounds_to_clear(const struct auction *a, const struct sw_bidder *b, const struct floor *f)
+rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const struct pool_state *f)
 {
 	double rounds = booked_rounds(a->p, b);
 
-	return only_guessed(b->job) && !f->opened ? fmax(rounds, f->first_start + 1) : rounds;
+	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
 }
 
 static bool
-can_start(struct auction *a, const struct sw_bidder *b, int pool)
+can_start(struct admission *a, const struct sw_bidder *b, int pool)
 {
-	struct floor *f = &a->floor[pool];
+	struct pool_state *f = &a->pool[pool];
 
 	if (f->vacant < b->gpus || !sw_fit_pool(b->job, &a->p->cluster->pool[pool]))
 		return false;
-	if (!b->whole || f->reservations == 0)
+	if (!b->non_preemptible || f->reservations == 0)
 		return true;
 
 	struct sw_bidder there = *b;
@@ -231,14 +235,14 @@ can_start(struct auction *a, const struct sw_bidder *b, int pool)
 /* Its own pool, else the tightest where it displaces nobody, else where it displaces least; or -1.
  */
 static int
-pool_to_start(struct auction *a, const struct sw_bidder *b)
+pool_to_start(struct admission *a, const struct sw_bidder *b)
 {
 	int best = -1, best_spare = 0;
 
 	if (b->running && can_start(a, b, b->pool))
 		return b->pool;
 	for (int pool = 0; pool < a->p->cluster->pools; pool++) {
-		int spare = a->floor[pool].vacant - a->floor[pool].incumbent - b->gpus;
+		int spare = a->pool[pool].vacant - a->pool[pool].incumbent - b->gpus;
 
 		if (!can_start(a, b, pool))
 			continue;
@@ -255,7 +259,7 @@ pool_to_start(struct auction *a, const struct sw_bidder *b)
 
 /* The pool where the job ends soonest, if that repays the restarts of going there; else `pool`. */
 static int
-faster_pool(struct auction *a, const struct sw_bidder *b, int pool)
+faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	double restart_s = sw_job_restart_s(b->job, a->p->settings->restart_s);
@@ -263,7 +267,7 @@ faster_pool(struct auction *a, const struct sw_bidder *b, int pool)
 	int best = pool;
 
 	for (int other = 0; other < cluster->pools; other++) {
-		const struct floor *f = &a->floor[other];
+		const struct pool_state *f = &a->pool[other];
 		int restarts =
 		    (b->running && pool == b->pool) + (f->vacant - f->incumbent < b->gpus);
 		double end_s =
@@ -278,20 +282,20 @@ faster_pool(struct auction *a, const struct sw_bidder *b, int pool)
 }
 
 static bool
-crowds_out(const struct floor *f, const struct sw_bidder *b)
+crowds_out(const struct pool_state *f, const struct sw_bidder *b)
 {
-	return f->bound > 0 && f->vacant - f->bound < b->gpus;
+	return f->captive > 0 && f->vacant - f->captive < b->gpus;
 }
 
 /* Idle GPUs elsewhere, if `pool` is needed by jobs that can go nowhere else; else `pool`. */
 static int
-considerate_pool(struct auction *a, const struct sw_bidder *b, int pool)
+uncontested_pool(struct admission *a, const struct sw_bidder *b, int pool)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	int best = pool;
 
-	for (int other = 0; other < cluster->pools && crowds_out(&a->floor[pool], b); other++) {
-		const struct floor *f = &a->floor[other];
+	for (int other = 0; other < cluster->pools && crowds_out(&a->pool[pool], b); other++) {
+		const struct pool_state *f = &a->pool[other];
 
 		if (!crowds_out(f, b) && f->vacant - f->incumbent >= b->gpus &&
 		    can_start(a, b, other) &&
@@ -302,16 +306,16 @@ considerate_pool(struct auction *a, const struct sw_bidder *b, int pool)
 }
 
 static double
-backlog_s(const struct auction *a, int pool)
+backlog_s(const struct admission *a, int pool)
 {
 	const struct sw_pool *p = &a->p->cluster->pool[pool];
 
-	return a->floor[pool].backlog / p->up / p->speed;
+	return a->pool[pool].backlog / p->up / p->speed;
 }
 
 /* The pool with the least work for its size and speed. */
 static int
-pool_to_wait(const struct auction *a, const struct sw_bidder *b)
+pool_to_wait(const struct admission *a, const struct sw_bidder *b)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	int best = -1;
@@ -325,10 +329,10 @@ pool_to_wait(const struct auction *a, const struct sw_bidder *b)
 
 /* Books the job's turn, and returns the round before which it would delay a wider one. */
 static double
-reserve(struct auction *a, const struct sw_bidder *b)
+reserve(struct admission *a, const struct sw_bidder *b)
 {
-	struct floor *f = &a->floor[b->pool];
-	bool yields = b->whole && f->widest != NULL && f->widest->gpus > b->gpus;
+	struct pool_state *f = &a->pool[b->pool];
+	bool yields = b->non_preemptible && f->widest != NULL && f->widest->gpus > b->gpus;
 
 	if (yields && f->vacant >= b->gpus)
 		b->job->reason = sw_arena_printf(a->notes,
@@ -348,18 +352,18 @@ reserve(struct auction *a, const struct sw_bidder *b)
 }
 
 static void
-turn_down(struct auction *a, struct sw_bidder *b)
+turn_down(struct admission *a, struct sw_bidder *b)
 {
 	struct sw_problem *p = a->p;
 	int pool = b->running ? b->pool : pool_to_wait(a, b);
 
 	if (pool == -1) {
 		b->job->reason = sw_fit_why_not(b->job, p->cluster, a->notes);
-		b->whole = false;
+		b->non_preemptible = false;
 		return;
 	}
 	assign(p, b, pool);
-	a->floor[pool].backlog += b->gpus * b->job->remaining_s;
+	a->pool[pool].backlog += b->gpus * b->job->remaining_s;
 	b->first = a->reserving ? within_window(p, reserve(a, b)) : a->p->ranked;
 	b->most = useful_rounds(p, b);
 	if (b->most > p->window - b->first)
@@ -367,13 +371,13 @@ turn_down(struct auction *a, struct sw_bidder *b)
 }
 
 static bool
-is_heard(const struct sw_bidder *b)
+competes(const struct sw_bidder *b)
 {
-	return b->held == 0 && b->tenure != SW_LEAVING;
+	return b->held == 0 && b->lease_status != SW_LEAVING;
 }
 
 static void
-find_bound(struct auction *a)
+count_captive_demand(struct admission *a)
 {
 	const struct sw_problem *p = a->p;
 
@@ -382,25 +386,25 @@ find_bound(struct auction *a)
 
 		for (int pool = 0; p->cluster->pools > 1 && pool < p->cluster->pools && fits < 2;
 		     pool++)
-			if (is_heard(&p->bidder[j]) &&
+			if (competes(&p->bidder[j]) &&
 			    sw_fit_pool(p->bidder[j].job, &p->cluster->pool[pool]) && fits++ == 0)
 				a->sole[j] = pool;
 		if (fits == 1)
-			a->floor[a->sole[j]].bound += p->bidder[j].gpus;
+			a->pool[a->sole[j]].captive += p->bidder[j].gpus;
 		else
 			a->sole[j] = -1;
 	}
 }
 
 static void
-hear(struct auction *a, struct sw_bidder *b)
+consider(struct admission *a, struct sw_bidder *b)
 {
 	int sole = a->sole[b - a->p->bidder];
 
 	if (sole != -1)
-		a->floor[sole].bound -= b->gpus;
+		a->pool[sole].captive -= b->gpus;
 	if (b->running)
-		a->floor[b->pool].incumbent -= b->gpus;
+		a->pool[b->pool].incumbent -= b->gpus;
 
 	int pool = pool_to_start(a, b);
 
@@ -408,40 +412,40 @@ hear(struct auction *a, struct sw_bidder *b)
 		turn_down(a, b);
 		return;
 	}
-	pool = considerate_pool(a, b, faster_pool(a, b, pool));
+	pool = uncontested_pool(a, b, faster_pool(a, b, pool));
 	b->running &= pool == b->pool;
 	assign(a->p, b, pool);
-	award(a, b, b->whole ? a->p->window : a->p->ranked);
+	award(a, b, b->non_preemptible ? a->p->window : a->p->ranked);
 }
 
 void
 sw_admit(struct sw_problem *p, struct sw_arena *notes)
 {
 	const struct sw_cluster *cluster = p->cluster;
-	struct auction a = {.p = p,
-	    .floor = sw_alloc((size_t)cluster->pools, sizeof *a.floor),
+	struct admission a = {.p = p,
+	    .pool = sw_alloc((size_t)cluster->pools, sizeof *a.pool),
 	    .notes = notes,
-	    .reserving = any_whole(p),
+	    .reserving = any_non_preemptible(p),
 	    .sole = sw_alloc(p->count, sizeof *a.sole)};
 
 	p->ranked = goes_by_rank(p);
 	p->capacity = sw_alloc((size_t)cluster->pools * p->window, sizeof *p->capacity);
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		take_capacity(p, pool, p->window, -cluster->pool[pool].up);
-		a.floor[pool].vacant = cluster->pool[pool].up;
+		a.pool[pool].vacant = cluster->pool[pool].up;
 		if (a.reserving)
-			sw_availability_init(&a.floor[pool].line, 0, cluster->pool[pool].up);
+			sw_availability_init(&a.pool[pool].line, 0, cluster->pool[pool].up);
 	}
-	seat_incumbents(&a);
-	find_bound(&a);
+	keep_protected(&a);
+	count_captive_demand(&a);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		if (is_heard(b))
-			hear(&a, b);
+		if (competes(b))
+			consider(&a, b);
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (p->ranked)
 			p->capacity[pool * p->window] = 0;
-		sw_availability_free(&a.floor[pool].line);
+		sw_availability_free(&a.pool[pool].line);
 	}
-	free(a.floor);
+	free(a.pool);
 	free(a.sole);
 }

@@ -1,6 +1,6 @@
 /*
- * The opening: who must keep running, which pool each job bids in, who wins round 0 by rank, and
- * what is kept back for gangs. The window's market is solved within what it fixes.
+ * Admission, before the market: which jobs must keep running, which pool each job bids in, which
+ * win round 0 by rank, and which GPUs are reserved for gangs.
  */
 #ifndef SW_SOLVE_ADMIT_H
 #define SW_SOLVE_ADMIT_H

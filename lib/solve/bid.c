@@ -52,7 +52,7 @@ water_level(const struct sw_problem *p)
 }
 
 double
-sw_budget_horizon_s(const struct sw_bidder *b)
+sw_bid_horizon_s(const struct sw_bidder *b)
 {
 	return fmax(b->job->remaining_s, 1e-3) * (b->running ? INCUMBENCY : 1);
 }
@@ -90,7 +90,7 @@ guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder 
 }
 
 void
-sw_budget_grant(struct sw_problem *p)
+sw_bid_set_budgets(struct sw_problem *p)
 {
 	struct queue q = {(double)p->count, water_level(p), 0, 1e-3};
 	double power = sw_cluster_throughput(p->cluster);

@@ -5,9 +5,9 @@
 #include "solve/problem.h"
 
 /* Sets each bidder's budget, weight included. */
-void sw_budget_grant(struct sw_problem *p);
+void sw_bid_set_budgets(struct sw_problem *p);
 
 /* The work against which a bidder's progress is valued. */
-double sw_budget_horizon_s(const struct sw_bidder *b);
+double sw_bid_horizon_s(const struct sw_bidder *b);
 
 #endif

@@ -3,7 +3,6 @@
 #define SW_SOLVE_BRANCH_H
 
 #include "solve/price.h"
-#include "solve/solve.h"
 
 /*
  * Improves *best and lowers *bound if it can, and returns why it stopped. Both stay valid

@@ -138,7 +138,7 @@ lay_levelled(struct layout *l, size_t j, int n)
 
 /* The rounds that a job which cannot be preempted has, if it starts here. */
 static int
-whole_length(const struct layout *l, size_t j, int start)
+run_length(const struct layout *l, size_t j, int start)
 {
 	int most = l->p->bidder[j].most;
 
@@ -147,13 +147,13 @@ whole_length(const struct layout *l, size_t j, int start)
 
 /* A count short of the job's whole length means a start so late that the window ends first. */
 static void
-lay_whole(struct layout *l, size_t j, int n)
+lay_non_preemptible(struct layout *l, size_t j, int n)
 {
 	const struct sw_bidder *b = &l->p->bidder[j];
 
 	for (int start = n == b->most ? b->first : l->p->window - n; start < l->p->window; start++)
-		if (run_fits(l, j, start, whole_length(l, j, start))) {
-			set_run(l, j, start, whole_length(l, j, start), true);
+		if (run_fits(l, j, start, run_length(l, j, start))) {
+			set_run(l, j, start, run_length(l, j, start), true);
 			return;
 		}
 }
@@ -169,7 +169,7 @@ turn_key(const struct sw_problem *p, const struct sw_bidder *b, enum style style
 	case RUNNING_THEN_WIDE:
 		return continues * SW_MAX_INT + b->gpus;
 	default:
-		return (double)b->whole * 4 * SW_MAX_INT + 2.0 * b->gpus + continues;
+		return (double)b->non_preemptible * 4 * SW_MAX_INT + 2.0 * b->gpus + continues;
 	}
 }
 
@@ -198,8 +198,8 @@ lay_all(struct layout *l, const int *count, enum style style, struct turn *turn)
 		int n = count[j] - b->held;
 
 		l->demand[b->pool * (p->window + 1) + n] -= b->gpus;
-		if (b->whole)
-			lay_whole(l, j, n);
+		if (b->non_preemptible)
+			lay_non_preemptible(l, j, n);
 		else if (style == LEVELLED || !lay_contiguous(l, j, n))
 			lay_levelled(l, j, n);
 	}
@@ -223,13 +223,13 @@ advance(struct layout *l, size_t j, int t)
 	const struct sw_bidder *b = &l->p->bidder[j];
 	int last = last_after(l, j, t), count = l->s->count[j];
 
-	if (b->whole && (count == 0 || last != -1)) {
+	if (b->non_preemptible && (count == 0 || last != -1)) {
 		set_run(l, j, last - count + 1, count, false);
-		if (run_fits(l, j, t, whole_length(l, j, t)))
-			set_run(l, j, t, whole_length(l, j, t), true);
+		if (run_fits(l, j, t, run_length(l, j, t)))
+			set_run(l, j, t, run_length(l, j, t), true);
 		else
 			set_run(l, j, last - count + 1, count, true);
-	} else if (!b->whole && (count < b->most || last != -1)) {
+	} else if (!b->non_preemptible && (count < b->most || last != -1)) {
 		if (count == b->most)
 			set_round(l, j, last, false);
 		set_round(l, j, t, true);

@@ -18,8 +18,9 @@ round_of(const struct sw_problem *p, const struct sw_lastplan *last, const struc
 static bool
 must_run(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return b->tenure == SW_PINNED || b->tenure == SW_DRAINS ||
-	    (b->tenure == SW_STAYS && b->job->lease.since + p->settings->min_lease_s > b->job->now);
+	return b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS ||
+	    (b->lease_status == SW_STAYS &&
+		b->job->lease.since + p->settings->min_lease_s > b->job->now);
 }
 
 struct usage {
@@ -35,13 +36,13 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 		int t = round_of(p, last, b->job, row);
 		int pool = t == -1 ? -1 : sw_cluster_pool(p->cluster, row->pool);
 
-		if (pool == -1 || (row->run[t] ? b->tenure == SW_LEAVING : must_run(p, b)))
+		if (pool == -1 || (row->run[t] ? b->lease_status == SW_LEAVING : must_run(p, b)))
 			return false;
 		if (row->run[t] && !must_run(p, b) && !sw_fit_type(b->job, row->pool))
 			return false;
 		if (row->run[t])
 			usage[pool].used += b->gpus;
-		else if (b->job->preemptible && b->tenure != SW_LEAVING &&
+		else if (b->job->preemptible && b->lease_status != SW_LEAVING &&
 		    (usage[pool].narrowest == 0 || b->gpus < usage[pool].narrowest))
 			usage[pool].narrowest = b->gpus;
 	}
@@ -49,18 +50,18 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 }
 
 static bool
-holds(const struct sw_problem *p, const struct sw_lastplan *last)
+still_holds(const struct sw_problem *p, const struct sw_lastplan *last)
 {
 	struct usage *usage = sw_alloc((size_t)p->cluster->pools, sizeof *usage);
-	bool sound = p->count > 0 && p->count == last->count && tally(p, last, usage);
+	bool valid = p->count > 0 && p->count == last->count && tally(p, last, usage);
 
-	for (int pool = 0; pool < p->cluster->pools && sound; pool++) {
+	for (int pool = 0; pool < p->cluster->pools && valid; pool++) {
 		double idle = p->cluster->pool[pool].up - usage[pool].used;
 
-		sound = idle >= 0 && (usage[pool].narrowest == 0 || usage[pool].narrowest > idle);
+		valid = idle >= 0 && (usage[pool].narrowest == 0 || usage[pool].narrowest > idle);
 	}
 	free(usage);
-	return sound;
+	return valid;
 }
 
 bool
@@ -68,7 +69,7 @@ sw_lazy_follow(const struct sw_problem *p, struct sw_jobs *jobs)
 {
 	const struct sw_lastplan *last = &jobs->last;
 
-	if (!holds(p, last))
+	if (!still_holds(p, last))
 		return false;
 	sw_jobs_clear_matrix(jobs, p->window);
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {

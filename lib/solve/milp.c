@@ -86,13 +86,13 @@ add_choices(const struct builder *k, size_t j)
 	int largest = 0;
 
 	k->m->constant += base;
-	for (int c = b->held; c <= (b->whole ? 0 : b->most); c++)
+	for (int c = b->held; c <= (b->non_preemptible ? 0 : b->most); c++)
 		if (is_kept(k, j, c, least)) {
 			add_column(k->m,
 			    (struct sw_milp_column){SW_COLUMN_COUNT, j, c, c, b->value[c] - base});
 			largest = c;
 		}
-	for (int t = b->first; b->whole && t < k->p->window; t++) {
+	for (int t = b->first; b->non_preemptible && t < k->p->window; t++) {
 		int c = b->most < k->p->window - t ? b->most : k->p->window - t;
 		struct sw_milp_column start = {SW_COLUMN_START, j, t, c, b->value[c] - base};
 

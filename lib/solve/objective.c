@@ -73,12 +73,12 @@ by_score(const void *pa, const void *pb)
 }
 
 void
-sw_bids_rank(struct sw_problem *p)
+sw_objective_rank(struct sw_problem *p)
 {
 	bool paper = p->settings->objective == SW_PAPER;
 
 	if (!paper)
-		sw_budget_grant(p);
+		sw_bid_set_budgets(p);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
 		if (paper) {
 			b->budget = sw_job_weight(b->job) *
@@ -86,7 +86,7 @@ sw_bids_rank(struct sw_problem *p)
 			    ((double)p->count * p->gpus);
 			b->score = paper_bid(p, b);
 		} else {
-			b->score = b->budget / (b->gpus * sw_budget_horizon_s(b));
+			b->score = b->budget / (b->gpus * sw_bid_horizon_s(b));
 		}
 	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_score);
 }
@@ -113,7 +113,7 @@ margins_of(const struct sw_bidder *b, const struct sw_bidder *end)
 
 /* Scales each class's values down until its best round is worth less than any round above it. */
 static void
-subordinate(struct sw_problem *p)
+scale_classes(struct sw_problem *p)
 {
 	struct sw_bidder *all = p->bidder + p->count;
 	double above = INFINITY;
@@ -135,7 +135,7 @@ subordinate(struct sw_problem *p)
 }
 
 void
-sw_bids_tabulate(struct sw_problem *p)
+sw_objective_tabulate(struct sw_problem *p)
 {
 	bool paper = p->settings->objective == SW_PAPER;
 	double remaining_s = 0;
@@ -148,7 +148,7 @@ sw_bids_tabulate(struct sw_problem *p)
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		struct utility u = paper ? utility_of(b->job) : (struct utility){0};
-		double horizon_s = sw_budget_horizon_s(b);
+		double horizon_s = sw_bid_horizon_s(b);
 
 		b->value = next;
 		b->left = b->value + b->most + 1;
@@ -162,6 +162,6 @@ sw_bids_tabulate(struct sw_problem *p)
 		}
 		remaining_s += b->left[0];
 	}
-	subordinate(p);
+	scale_classes(p);
 	p->mu = paper && remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
 }

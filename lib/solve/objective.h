@@ -5,9 +5,9 @@
 #include "solve/problem.h"
 
 /* Sets budgets and scores, and sorts the bidders by score. */
-void sw_bids_rank(struct sw_problem *p);
+void sw_objective_rank(struct sw_problem *p);
 
 /* Sets value, left and mu. The bidders' other members must be final. */
-void sw_bids_tabulate(struct sw_problem *p);
+void sw_objective_tabulate(struct sw_problem *p);
 
 #endif

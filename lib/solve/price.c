@@ -8,8 +8,8 @@
 
 enum { MOST_LEVELS = 64, THETA_STEPS = 10 };
 
-/* A bidder's offer for more rounds: the next edge of the concave hull over its values. */
-struct offer {
+/* A bidder's increment for more rounds: the next edge of the concave hull over its values. */
+struct increment {
 	double bid; /* per GPU-round */
 	size_t bidder;
 	int count;
@@ -20,8 +20,8 @@ struct market {
 	struct sw_prices *at;
 	int *count;
 	double *supply; /* by pool: GPU-rounds not yet sold */
-	struct offer *heap;
-	size_t offers;
+	struct increment *heap;
+	size_t increments;
 };
 
 static double
@@ -38,7 +38,7 @@ sw_price_surplus(
 }
 
 static bool
-outbids(const struct offer *a, const struct offer *b)
+outbids(const struct increment *a, const struct increment *b)
 {
 	return a->bid != b->bid ? a->bid > b->bid : a->bidder < b->bidder;
 }
@@ -46,10 +46,10 @@ outbids(const struct offer *a, const struct offer *b)
 static void
 sift_down(struct market *m, size_t i)
 {
-	struct offer sinking = m->heap[i];
+	struct increment sinking = m->heap[i];
 
-	for (size_t child; (child = 2 * i + 1) < m->offers; i = child) {
-		child += child + 1 < m->offers && outbids(&m->heap[child + 1], &m->heap[child]);
+	for (size_t child; (child = 2 * i + 1) < m->increments; i = child) {
+		child += child + 1 < m->increments && outbids(&m->heap[child + 1], &m->heap[child]);
 		if (!outbids(&m->heap[child], &sinking))
 			break;
 		m->heap[i] = m->heap[child];
@@ -57,12 +57,12 @@ sift_down(struct market *m, size_t i)
 	m->heap[i] = sinking;
 }
 
-/* The best offer for up to `limit` rounds in all. Its bid is 0 if there is none. */
-static struct offer
-next_offer(const struct market *m, size_t j, int limit)
+/* The best increment for up to `limit` rounds in all. Its bid is 0 if there is none. */
+static struct increment
+next_increment(const struct market *m, size_t j, int limit)
 {
 	const struct sw_bidder *b = &m->p->bidder[j];
-	struct offer best = {.bidder = j};
+	struct increment best = {.bidder = j};
 	double base = worth(m->p, m->at, b, m->count[j]);
 
 	for (int c = m->count[j] + 1; c <= limit; c++) {
@@ -70,7 +70,7 @@ next_offer(const struct market *m, size_t j, int limit)
 		    (worth(m->p, m->at, b, c) - base) / ((double)b->gpus * (c - m->count[j]));
 
 		if (bid > best.bid)
-			best = (struct offer){bid, j, c};
+			best = (struct increment){bid, j, c};
 	}
 	return best;
 }
@@ -86,7 +86,7 @@ floor_count(const struct sw_bidder *b, double level_s)
 	return c;
 }
 
-/* Gives each bidder its floor and collects the first offers. Fails if the floors do not fit. */
+/* Gives each bidder its floor and collects the first increments. Fails if the floors do not fit. */
 static bool
 open_market(struct market *m)
 {
@@ -104,21 +104,22 @@ open_market(struct market *m)
 		m->supply[b->pool] -= (double)b->gpus * (m->count[j] - b->held);
 		if (m->count[j] > b->most || m->supply[b->pool] < 0)
 			return false;
-		m->heap[m->offers] = next_offer(m, j, b->most);
-		m->offers += m->heap[m->offers].bid > 0;
+		m->heap[m->increments] = next_increment(m, j, b->most);
+		m->increments += m->heap[m->increments].bid > 0;
 	}
-	for (size_t i = m->offers / 2; i-- > 0;)
+	for (size_t i = m->increments / 2; i-- > 0;)
 		sift_down(m, i);
 	return true;
 }
 
-/* Sells to the highest offers. The first that cannot be met sets the price; the rest is then spent.
+/* Sells to the highest increments. The first that cannot be met sets the price; the rest is then
+ * spent.
  */
 static void
 sell(struct market *m)
 {
-	while (m->offers > 0) {
-		struct offer top = m->heap[0];
+	while (m->increments > 0) {
+		struct increment top = m->heap[0];
 		const struct sw_bidder *b = &m->p->bidder[top.bidder];
 		int *count = &m->count[top.bidder];
 		double *supply = &m->supply[b->pool], *price = &m->at->price[b->pool];
@@ -132,10 +133,10 @@ sell(struct market *m)
 		}
 		if (*price > 0 && *supply == 0 && m->p->cluster->pools == 1)
 			break;
-		m->heap[0] = next_offer(m, top.bidder,
+		m->heap[0] = next_increment(m, top.bidder,
 		    *price == 0 ? b->most : (int)fmin(b->most, *count + *supply / b->gpus));
 		if (m->heap[0].bid == 0)
-			m->heap[0] = m->heap[--m->offers];
+			m->heap[0] = m->heap[--m->increments];
 		sift_down(m, 0);
 	}
 }

@@ -71,7 +71,7 @@ allows_row(const struct sw_bidder *b, const unsigned char *run, int window, int 
 		sum += run[t];
 		runs += run[t] && (t == 0 || !run[t - 1]);
 	}
-	if (b->whole && sum > 0 && (runs > 1 || (sum < b->most && !run[window - 1])))
+	if (b->non_preemptible && sum > 0 && (runs > 1 || (sum < b->most && !run[window - 1])))
 		return false;
 	return sum == count && sum <= b->most;
 }

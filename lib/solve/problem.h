@@ -14,12 +14,12 @@
 struct sw_bidder {
 	struct sw_job *job;
 	int gpus, pool;
-	enum sw_lease_status tenure;
-	bool running; /* so it pays for no restart */
-	bool whole;   /* once started it runs without a break */
-	int held;     /* it has rounds 0 to held - 1 already */
-	int first;    /* the earliest round that it can still be given; at least held */
-	int most;     /* the largest count that it can use; at least held */
+	enum sw_lease_status lease_status;
+	bool running;         /* so it pays for no restart */
+	bool non_preemptible; /* once started it runs without a break */
+	int held;             /* it has rounds 0 to held - 1 already */
+	int first;            /* the earliest round that it can still be given; at least held */
+	int most;             /* the largest count that it can use; at least held */
 	double speed; /* of its pool; until that is chosen, the mean of those that it fits */
 	double budget;
 	double score;         /* its bid for one GPU now, which sets the rank */
@@ -44,6 +44,16 @@ struct sw_schedule {
 	int *count;         /* by bidder */
 	unsigned char *run; /* [bidder * window + round] */
 	double objective;
+};
+
+/* Why the search for a plan ended. */
+enum sw_stop {
+	SW_STOP_GAP,
+	SW_STOP_PRICE,
+	SW_STOP_EFFORT,
+	SW_STOP_TIME,
+	SW_STOP_ERROR,
+	SW_STOP_LAZY
 };
 
 /* The rounds that the bidder needs for this much work, at least 1. It may exceed the window. */

@@ -20,7 +20,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 {
 	p->bidder = sw_alloc(jobs->count, sizeof *p->bidder);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		enum sw_lease_status tenure = sw_fit_lease_status(job, p->cluster);
+		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
 		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease.place, 0);
 
 		job->request = job->rank = 0;
@@ -28,15 +28,15 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 		job->firm = false;
 		if (job->status == SW_ACTIVE)
 			job->reason = NULL;
-		if (job->gpus == 0 || (job->status != SW_ACTIVE && tenure == SW_WAITS))
+		if (job->gpus == 0 || (job->status != SW_ACTIVE && lease_status == SW_WAITS))
 			continue;
 		p->bidder[p->count++] = (struct sw_bidder){.job = job,
 		    .gpus = job->gpus,
 		    .pool = former != NULL ? former->pool : 0,
 		    .speed = sw_fit_speeds(job, p->cluster).mean,
-		    .tenure = tenure,
-		    .running = tenure != SW_WAITS && tenure != SW_LEAVING,
-		    .whole = tenure == SW_WAITS && !job->preemptible};
+		    .lease_status = lease_status,
+		    .running = lease_status != SW_WAITS && lease_status != SW_LEAVING,
+		    .non_preemptible = lease_status == SW_WAITS && !job->preemptible};
 	}
 }
 
@@ -51,7 +51,7 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 	if (sw_fit_leases(jobs, cluster, e) == -1)
 		return -1;
 	gather(p, jobs);
-	sw_bids_rank(p);
+	sw_objective_rank(p);
 	sw_admit(p, &jobs->notes);
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_bidder *b = &p->bidder[j];
@@ -75,7 +75,7 @@ solve_window(struct sw_problem *p, struct sw_jobs *jobs, struct sw_stats *stats)
 		    .stopped = SW_STOP_LAZY};
 		return;
 	}
-	sw_bids_tabulate(p);
+	sw_objective_tabulate(p);
 	sw_schedule_init(&best, p);
 	*stats = (struct sw_stats){.jobs = (int)p->count, .solver = "price"};
 	stats->bound = sw_price_solve(p, &best, &root);
@@ -117,7 +117,7 @@ sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 	}
 	if (status == 0 && lp != NULL) {
 		if (p.tables == NULL)
-			sw_bids_tabulate(&p);
+			sw_objective_tabulate(&p);
 		status = sw_lp_write(&p, lp, e);
 	}
 	sw_problem_free(&p);

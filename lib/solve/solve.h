@@ -4,15 +4,6 @@
 
 #include "solve/problem.h"
 
-enum sw_stop {
-	SW_STOP_GAP,
-	SW_STOP_PRICE,
-	SW_STOP_EFFORT,
-	SW_STOP_TIME,
-	SW_STOP_ERROR,
-	SW_STOP_LAZY
-};
-
 /* The row of sw-stats(5). */
 struct sw_stats {
 	double objective, bound, gap, seconds;

@@ -56,7 +56,7 @@ brute_force(struct sw_snapshot *s, int seed)
 	int best_count[MOST_JOBS] = {0};
 
 	CHECK(sw_solve_open(&p, &s->jobs, &s->cluster, &s->settings, &e) == 0, "%s", e.text);
-	sw_bids_tabulate(&p);
+	sw_objective_tabulate(&p);
 	sw_schedule_init(&x, &p);
 	for (unsigned bits = 0; bits < 1U << p.count * p.window; bits++) {
 		for (size_t j = 0; j < p.count; j++) {
