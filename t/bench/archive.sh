@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What a round costs as finished jobs pile up, beside planning with all of them still in the table.
+# The cost of a round as the archive grows, beside a plan with all finished jobs still in its table.
 # shellcheck source=t/bench/live.bash
 . "$(dirname "$0")/live.bash"
 
@@ -15,7 +15,7 @@ PATH=$PWD/bin:$PATH
 
 # end_jobs FIRST COUNT: so many jobs of 20 users and 10 models pass through a round.
 end_jobs() {
-	head -n 1 box/latest/jobs.tsv | awk -v first="$1" -v count="$2" -v now="$EPOCHSECONDS" '{
+	head -n 1 state/latest/jobs.tsv | awk -v first="$1" -v count="$2" -v now="$EPOCHSECONDS" '{
 		for (j = first; j < first + count; j++) {
 			split("job past" j " gpus 1 outcome done run_s " 60 + j % 600 " user u" j % 20 " model m" j % 10 \
 			    " submit " now - 1e6 + j " finish " now - 1e6 + j + 700, word, " ")
@@ -23,27 +23,27 @@ end_jobs() {
 			for (i = 1; i <= NF; i++) printf "%s%s", cell[$i], i < NF ? "\t" : "\n"
 		} }' >ended
 	cat ended >>all
-	cut -f 1 ended | (cd box/jobs && xargs mkdir)
-	sed -i '/^executor/s/local/past/' box/config.tsv
-	sw-round box >/dev/null
-	sed -i '/^executor/s/past/local/' box/config.tsv
-	sw-round box >/dev/null
+	cut -f 1 ended | (cd state/jobs && xargs mkdir)
+	sed -i '/^executor/s/local/past/' state/config.tsv
+	sw-round state >/dev/null
+	sed -i '/^executor/s/past/local/' state/config.tsv
+	sw-round state >/dev/null
 }
 
 row() {
-	local round_s whole_s
+	local round_s unarchived_s
 
-	round_s=$(cpu_s 50 sw-round box)
+	round_s=$(cpu_s 50 sw-round state)
 	: "${first_s:=$round_s}"
-	cat box/latest/jobs.tsv all >whole.tsv
-	whole_s=$(cpu_s 5 sw-plan --jobs whole.tsv box/latest)
+	cat state/latest/jobs.tsv all >unarchived.tsv
+	unarchived_s=$(cpu_s 5 sw-plan --jobs unarchived.tsv state/latest)
 	tsv "$(wc -l <all)|$(ratio "$round_s" 0.001)|$(ratio "$round_s" "$first_s" %.2f)|$(
-		ratio "$whole_s" 0.001)|$(find box/latest/ -type f -links 1 -exec cat {} + | wc -c)"
+		ratio "$unarchived_s" 0.001)|$(find state/latest/ -type f -links 1 -exec cat {} + | wc -c)"
 }
 
-sw-init --local --gpus 8 box >/dev/null
-for i in {1..50}; do sw-submit --dir box --gpus $((i % 4 + 1)) --limit $((600 * i)) -- true; done >/dev/null
-sw-round box >/dev/null
+sw-init --local --gpus 8 state >/dev/null
+for i in {1..50}; do sw-submit --dir state --gpus $((i % 4 + 1)) --limit $((600 * i)) -- true; done >/dev/null
+sw-round state >/dev/null
 : >all
 
 heading "A round of 50 waiting jobs, in processor time, and the new bytes in its record"
@@ -55,5 +55,5 @@ heading "A round of 50 waiting jobs, in processor time, and the new bytes in its
 	row
 	for ((first = 10000; first < 100000; first += 10000)); do end_jobs $first 10000; done
 	row
-	[ "$(wc -l <box/archive.tsv)" = 100001 ]
+	[ "$(wc -l <state/archive.tsv)" = 100001 ]
 } | align

@@ -43,7 +43,7 @@ for factor in 1 0.1 10; do
 		cd "x$factor"
 		lie $factor 'NR % 3 == 1' <../trace.tsv >trace.tsv
 		run_live trace.tsv 0.1 --gpus 4 --round 0.5 --restart 0.1 --guess 7.5
-		columns job submit finish <box/archive.tsv | sort -V |
+		columns job submit finish <state/archive.tsv | sort -V |
 			awk -F '|' 'NR % 3 == 0 { print $3 - $2 }' >liars
 	) &
 	runs+=($!)

@@ -16,7 +16,7 @@ compare() {
 	make_trace "$1" $JOBS 3 1.2 >trace.tsv
 	sw-sim --gpus $GPUS "${settings[@]}" trace.tsv >simulated.tsv
 	run_live trace.tsv $RESTART --gpus $GPUS "${settings[@]}"
-	live=$(measure <box/archive.tsv)
+	live=$(measure <state/archive.tsv)
 	simulated=$(measure <simulated.tsv)
 	awk -v OFS='\t' -v seed="$1" '{ print seed, $1, $4, sprintf("%+.1f%%", 100 * ($4 / $1 - 1)),
 		$2, $5, sprintf("%+.1f%%", 100 * ($5 / $2 - 1)), $3, $6 }' <<<"$live $simulated" >row

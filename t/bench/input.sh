@@ -3,7 +3,7 @@
 # shellcheck source=t/bench/common.bash
 . "$(dirname "$0")/common.bash"
 
-# grows LABEL AWK COMMAND ...: on what the awk program prints for i from 1 to n, a small and a large.
+# grows LABEL AWK COMMAND ...: times it on what AWK prints for i from 1 to n, at two sizes of n.
 grows() {
 	local label=$1 program=$2 n seconds=() mb=()
 
@@ -37,7 +37,7 @@ heading "A million of each: processor seconds and memory, and both against a ten
 		sw-import --from ultralytics input
 } | align
 
-# refusal LABEL SOURCE COMMAND ...: the command reads what the shell command SOURCE never ends.
+# refusal LABEL SOURCE COMMAND ...: times it on the endless output of the shell command SOURCE.
 refusal() {
 	local label=$1 source=$2
 

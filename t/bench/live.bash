@@ -9,7 +9,7 @@
 train=$SW_BUILD/examples/train
 
 # make_trace SEED JOBS GAP PACE: jobs of examples/train.c, GAP seconds apart on average, whose first
-# epochs take about PACE seconds. Their regimes are those of a run with no planner and no pace.
+# epochs take about PACE seconds. Their regimes come from one run at full speed, with no planner.
 make_trace() {
 	local job submit gpus epochs pace
 
@@ -35,8 +35,8 @@ pause_until() {
 	sleep "$(awk -v s="$1" -v now="$EPOCHREALTIME" 'BEGIN { print (s > now ? s - now : 0) }')"
 }
 
-# submit_trace TRACE WARM_UP ORIGIN: submits each job at its time, to the folder box. What a job
-# really does is in its profile and regimes, and its column `epochs` is only what it claims.
+# submit_trace TRACE WARM_UP ORIGIN: submits each job at its time, to the state folder. What a
+# job really does is in its profile and regimes, and its column `epochs` is only what it claims.
 submit_trace() {
 	local job submit gpus epochs profile regimes pace real
 
@@ -45,19 +45,19 @@ submit_trace() {
 			pace=${profile%%,*}
 			real=$(awk -v RS=, -F : '{ n += $2 } END { print n }' <<<"$regimes")
 			pause_until "$(awk -v a="$3" -v b="$submit" 'BEGIN { printf "%.3f", a + b }')"
-			sw-submit --dir box --name "$job" --gpus "$gpus" --preemptible --epochs "$epochs" \
+			sw-submit --dir state --name "$job" --gpus "$gpus" --preemptible --epochs "$epochs" \
 				--mode gns --profile "$profile" -- \
 				"$train" -s "${job#j}" -e "$real" -p "${pace#8:}" -w "$2" "$job.model"
 		done >/dev/null
 }
 
-# run_live TRACE WARM_UP OPTION ...: runs it to its end in a new folder box, as cron would.
+# run_live TRACE WARM_UP OPTION ...: runs it to its end in a new state folder, as cron would.
 run_live() {
-	sw-init --local "${@:3}" box >/dev/null
+	sw-init --local "${@:3}" state >/dev/null
 	submit_trace "$1" "$2" "$EPOCHREALTIME" &
-	until [ -e box/archive.tsv ] && [ "$(wc -l <box/archive.tsv)" = "$(wc -l <"$1")" ]; do
-		sw-round --act --watch 5 box
+	until [ -e state/archive.tsv ] && [ "$(wc -l <state/archive.tsv)" = "$(wc -l <"$1")" ]; do
+		sw-round --act --watch 5 state
 	done
 	wait $!
-	columns outcome <box/archive.tsv | sort -u | same 'done'
+	columns outcome <state/archive.tsv | sort -u | same 'done'
 }

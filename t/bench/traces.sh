@@ -17,7 +17,7 @@ row() {
 			    $3 / 3600, $4, 100 * $5, $6, seconds }'
 }
 
-# compare FORMAT FILE GPUS. Slurm's policy heeds neither declarations nor leave to preempt.
+# compare FORMAT FILE GPUS. Slurm's policy ignores declarations and never preempts.
 compare() {
 	local import=(sw-import --from "$1" "$SW_SHARED/foreign/$2") gpus=(--gpus "$3")
 
