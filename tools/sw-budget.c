@@ -26,7 +26,7 @@ static const struct sw_tool tool = {
 };
 
 static void
-warn_of_stray(struct sw_ledger *ledger, const struct sw_jobs *jobs)
+warn_of_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 {
 	const struct sw_job *job = sw_ledger_unknown_account(ledger, jobs);
 	struct sw_error warning;
@@ -52,7 +52,7 @@ main(int argc, char *argv[])
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_ledger_read(&ledger, opt.accounts, opt.usage, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_BUDGET, &e) == 0) {
-		warn_of_stray(&ledger, &jobs);
+		warn_of_unknown_account(&ledger, &jobs);
 		sw_ledger_weigh(&ledger, &jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_BUDGET, &e);
 	}

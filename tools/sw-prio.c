@@ -47,13 +47,13 @@ read_queue(const struct options *opt, const char *path, struct sw_batch *queue, 
 }
 
 static void
-warn_of_gaps(const struct options *opt, const struct sw_slurm_config *config)
+warn_without_assoc(const struct options *opt, const struct sw_slurm_config *config)
 {
-	static const struct sw_error gap = {
+	static const struct sw_error warning = {
 	    "PriorityWeightAssoc counts for nothing without --assoc: sshare has no priorities"};
 
 	if (config->assoc > 0 && opt->tree.sshare != NULL && opt->tree.assoc == NULL)
-		sw_cli_warn(&tool, &gap);
+		sw_cli_warn(&tool, &warning);
 }
 
 int
@@ -80,7 +80,7 @@ main(int argc, char *argv[])
 	    sw_multifactor_prepare(&m, &e) == 0 &&
 	    read_queue(&opt, args.operand[0], &queue, &e) == 0 &&
 	    sw_multifactor_queue(&m, &queue, opt.now, &e) == 0) {
-		warn_of_gaps(&opt, &config);
+		warn_without_assoc(&opt, &config);
 		status = sw_batch_write(&queue, sw_priority_columns, &e);
 	}
 	sw_batch_free(&queue);

@@ -84,7 +84,7 @@ static void
 show_progress(const struct sw_sim *sim)
 {
 	fprintf(stderr, "\rround %lld: %zu of %zu jobs done, %zu present\033[K", sim->round,
-	    sim->ended, sim->ids, sim->world.jobs.count);
+	    sim->ended, sim->ids, sim->snapshot.jobs.count);
 }
 
 static int

@@ -5,8 +5,8 @@
 #include "fairshare/tree.h"
 #include "model/jobs.h"
 
-#define SW_OTHERS                                                                                  \
-	"*" /* the account of jobs whose own is unknown, and the user of those with none */
+/* The account of jobs whose account is unknown, and the user of jobs that name none. */
+#define SW_OTHERS "*"
 
 struct sw_active_account {
 	struct sw_assoc *assoc;
@@ -14,31 +14,27 @@ struct sw_active_account {
 	size_t children, jobs;
 	double shares;       /* above 0 */
 	double demand, held; /* GPUs of its active jobs, and of those with a place */
-	double weight;       /* the sum of those jobs' own */
-	double pinned,
-	    pinned_s; /* GPUs that it cannot be made to give up, and their time to come */
+	double weight;       /* for a user: the sum of the jobs' own weights */
+	double pinned;       /* GPUs of started jobs that may not be preempted */
+	double pinned_s;     /* the GPU-seconds that those jobs still need */
 
-	double gpus, bits, shares_on, credit_s; /* for the ledger to work in */
+	double gpus, log_weight, shares_left, credit_s; /* scratch space for ledger.c */
 };
 
 struct sw_active_accounts {
 	struct sw_active_account **order; /* the root, then parents before their children */
 	size_t count;
-	struct sw_active_account *
-	    *of_job; /* its user's; NULL for one that is not active or has no GPUs */
+	struct sw_active_account **of_job; /* its user; NULL if it is not active or has no GPUs */
 	struct sw_active_account *by_assoc;
 };
 
 /* A job's account: its own, or else its user's first, or else SW_OTHERS, which must exist. */
-size_t sw_active_accounts_account(struct sw_tree *tree, const struct sw_job *job);
+size_t sw_account_of_job(struct sw_tree *tree, const struct sw_job *job);
 
-/* A user's association with an account. One that the tree lacks is added. */
-size_t sw_active_accounts_member(struct sw_tree *tree, size_t account, const char *user);
+/* Fills *active, which borrows from the tree. Users whom the tree lacks are added to it. */
+void sw_active_accounts_find(
+    struct sw_active_accounts *active, struct sw_tree *tree, const struct sw_jobs *jobs);
 
-/* Fills *rivals, which borrows from the tree until sw_active_accounts_free. */
-void sw_active_accounts_gather(
-    struct sw_active_accounts *rivals, struct sw_tree *tree, const struct sw_jobs *jobs);
-
-void sw_active_accounts_free(struct sw_active_accounts *rivals);
+void sw_active_accounts_free(struct sw_active_accounts *active);
 
 #endif

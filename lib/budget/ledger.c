@@ -35,7 +35,7 @@ restore(struct sw_ledger *ledger, const struct balance *row)
 	if (i == SW_NONE)
 		return;
 	if (row->user != NULL)
-		i = sw_active_accounts_member(tree, i, row->user);
+		i = sw_tree_ensure_user(tree, i, row->user, NULL);
 	tree->assoc[i].usage = row->usage;
 	tree->assoc[i].credit_s = row->credit_s;
 }
@@ -53,8 +53,7 @@ sw_ledger_read(
 	if (sw_tree_read(&ledger->tree, accounts, e) == -1)
 		return -1;
 	ledger->listed = ledger->tree.count;
-	if (sw_tree_find(&ledger->tree, SW_OTHERS, NULL, NULL) == SW_NONE)
-		sw_tree_graft(&ledger->tree, 0, SW_OTHERS, NULL);
+	sw_tree_ensure_account(&ledger->tree, SW_OTHERS);
 	if (usage == NULL)
 		return 0;
 	if ((got = sw_reader_open(&r, usage, "account credit_s?", e)) == 0) {
@@ -116,22 +115,22 @@ sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 {
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 		if (job->status == SW_ACTIVE && job->account != NULL &&
-		    sw_active_accounts_account(&ledger->tree, job) >= ledger->listed)
+		    sw_account_of_job(&ledger->tree, job) >= ledger->listed)
 			return job;
 	return NULL;
 }
 
 /*
- * Weights are worked out in bits: logarithms to base 2. A rival that is a round's worth behind
- * the next gains GAIN bits on it, and more than in proportion as the gap grows. STEP bits outbid
- * anything, so a wider gap needs no more, and leaves room for the gaps between the others.
+ * Weights are computed as logarithms to base 2. Siblings are sorted by credit, the largest first.
+ * One whose credit is g rounds of GPU time below the previous one's is lower by
+ * min(GAIN g (1 + g / BEND), MAX_STEP). A factor of 2^MAX_STEP already outbids any job.
  */
 #define GAIN 0.5
 #define BEND 4.0
-#define STEP 100.0
-#define RANGE 500.0     /* from the largest weight to the least, which keeps every bid a number */
-#define AHEAD_S 86400.0 /* forecasts may be far too long, and would put repayment off */
-#define TILT 2.0        /* for having had none of the past usage, rather than all of it */
+#define MAX_STEP 100.0
+#define MAX_RANGE 500.0         /* wider logarithms are scaled to this, so that no bid underflows */
+#define MAX_LOOKAHEAD_S 86400.0 /* a forecast that is far too long must not delay repayment */
+#define USAGE_PENALTY 2.0       /* subtracted for having had all of the siblings' past usage */
 
 static int
 by_credit(const void *pa, const void *pb)
@@ -145,15 +144,17 @@ by_credit(const void *pa, const void *pb)
 }
 
 /*
- * GPUs that cannot be taken back go on running up debt. So each child is judged by the credit that
- * it will have if they stay as they are divided now, for as long as they have left on average.
- * Otherwise whoever is owed would take every GPU that comes free, and overshoot.
+ * Jobs that may not be preempted will go on adding to their account's debt. So predict each child's
+ * credit at the time when such jobs end, on average. Otherwise an account that is owed GPU time
+ * would take every GPU that comes free, and be overpaid.
  */
 static void
-look_ahead(const struct sw_active_account *parent)
+predict_credit(const struct sw_active_account *parent)
 {
 	double shares = 0,
-	       ahead_s = parent->pinned > 0 ? fmin(parent->pinned_s / parent->pinned, AHEAD_S) : 0;
+	       ahead_s = parent->pinned > 0
+	    ? fmin(parent->pinned_s / parent->pinned, MAX_LOOKAHEAD_S)
+	    : 0;
 
 	for (size_t k = 0; k < parent->children; k++)
 		shares += parent->child[k]->shares;
@@ -165,64 +166,65 @@ look_ahead(const struct sw_active_account *parent)
 	}
 }
 
-/* Gives the children their bits. The best of them gets its parent's. */
+/* Sets the children's log_weight. The largest is made equal to the parent's. */
 static void
-weigh_children(const struct sw_active_account *parent, double round_s)
+set_child_weights(const struct sw_active_account *parent, double round_s)
 {
 	struct sw_active_account **child = parent->child;
 	size_t n = parent->children;
 	double gpus = parent->gpus / (double)n, usage = 0, behind = 0, best = -INFINITY;
-	double worth_s = round_s * fmax(gpus, parent->demand / (double)parent->jobs);
+	double round_gpu_s = round_s * fmax(gpus, parent->demand / (double)parent->jobs);
 
-	look_ahead(parent);
+	predict_credit(parent);
 	sw_sort(child, n, sizeof(struct sw_active_account *), by_credit);
 	for (size_t k = 0; k < n; k++)
 		usage += child[k]->assoc->usage;
 	for (size_t k = 0; k < n; k++) {
 		const struct sw_assoc *a = child[k]->assoc;
-		double gap = k == 0 ? 0 : (child[k - 1]->credit_s - child[k]->credit_s) / worth_s;
+		double gap =
+		    k == 0 ? 0 : (child[k - 1]->credit_s - child[k]->credit_s) / round_gpu_s;
 
-		behind += fmin(GAIN * gap * (1 + gap / BEND), STEP);
+		behind += fmin(GAIN * gap * (1 + gap / BEND), MAX_STEP);
 		child[k]->gpus = gpus;
-		child[k]->bits =
-		    log2(child[k]->shares) - (usage > 0 ? TILT * a->usage / usage : 0) - behind;
-		best = fmax(best, child[k]->bits);
+		child[k]->log_weight = log2(child[k]->shares) -
+		    (usage > 0 ? USAGE_PENALTY * a->usage / usage : 0) - behind;
+		best = fmax(best, child[k]->log_weight);
 	}
 	for (size_t k = 0; k < n; k++)
-		child[k]->bits += parent->bits - best;
+		child[k]->log_weight += parent->log_weight - best;
 }
 
 void
 sw_ledger_weigh(struct sw_ledger *ledger, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings)
 {
-	struct sw_active_accounts rivals;
-	double least = -RANGE;
+	struct sw_active_accounts active;
+	double least = -MAX_RANGE;
 
 	if (ledger->listed == 0)
 		return;
-	sw_active_accounts_gather(&rivals, &ledger->tree, jobs);
-	rivals.order[0]->gpus = cluster->up;
-	for (size_t k = 0; k < rivals.count; k++) {
-		if (rivals.order[k]->children > 0)
-			weigh_children(rivals.order[k], settings->round_s);
-		least = fmin(least, rivals.order[k]->bits);
+	sw_active_accounts_find(&active, &ledger->tree, jobs);
+	active.order[0]->gpus = cluster->up;
+	for (size_t k = 0; k < active.count; k++) {
+		if (active.order[k]->children > 0)
+			set_child_weights(active.order[k], settings->round_s);
+		least = fmin(least, active.order[k]->log_weight);
 	}
 	for (size_t j = 0; j < jobs->count; j++) {
 		struct sw_job *job = &jobs->job[j];
-		const struct sw_active_account *user = rivals.of_job[j];
+		const struct sw_active_account *user = active.of_job[j];
 
 		if (user == NULL || job->weight == 0)
 			job->share_weight = job->weight;
 		else
-			job->share_weight =
-			    exp2(user->bits * RANGE / -least) * job->weight / user->weight;
+			job->share_weight = exp2(user->log_weight * MAX_RANGE / -least) *
+			    job->weight / user->weight;
 	}
-	sw_active_accounts_free(&rivals);
+	sw_active_accounts_free(&active);
 }
 
 static int
-by_appetite(const void *pa, const void *pb)
+by_demand_per_share(const void *pa, const void *pb)
 {
 	const struct sw_active_account *a = *(struct sw_active_account *const *)pa,
 				       *b = *(struct sw_active_account *const *)pb;
@@ -231,18 +233,22 @@ by_appetite(const void *pa, const void *pb)
 	return x != y ? (x > y) - (x < y) : sw_assoc_order(a->assoc, b->assoc);
 }
 
-/* What the parent holds is due to its children by their shares, but to none beyond its demand. */
+/*
+ * Divides the parent's GPUs among its children by their shares, giving none more than its demand. A
+ * child's credit grows by what it is due less what it holds.
+ */
 static void
-settle_children(const struct sw_active_account *parent, double seconds)
+update_credit(const struct sw_active_account *parent, double seconds)
 {
 	struct sw_active_account **child = parent->child;
 	double left = parent->held, shares = 0;
 
-	sw_sort(child, parent->children, sizeof(struct sw_active_account *), by_appetite);
+	sw_sort(child, parent->children, sizeof(struct sw_active_account *), by_demand_per_share);
 	for (size_t k = parent->children; k-- > 0;)
-		child[k]->shares_on = shares += child[k]->shares;
+		child[k]->shares_left = shares += child[k]->shares;
 	for (size_t k = 0; k < parent->children; k++) {
-		double due = fmin(child[k]->demand, left * child[k]->shares / child[k]->shares_on);
+		double due =
+		    fmin(child[k]->demand, left * child[k]->shares / child[k]->shares_left);
 
 		child[k]->assoc->credit_s += (due - child[k]->held) * seconds;
 		left -= due;
@@ -256,23 +262,23 @@ sw_ledger_settle(
 	double since_s = isnan(ledger->time) ? settings->round_s : settings->now - ledger->time;
 	double seconds = fmin(since_s, settings->round_s);
 	double kept = settings->half_life_s > 0 ? exp2(-since_s / settings->half_life_s) : 1;
-	struct sw_active_accounts rivals;
+	struct sw_active_accounts active;
 
 	if (ledger->listed == 0)
 		return;
 	ledger->time = settings->now;
 	if (since_s <= 0)
 		return;
-	sw_active_accounts_gather(&rivals, &ledger->tree, jobs);
+	sw_active_accounts_find(&active, &ledger->tree, jobs);
 	for (size_t i = 0; i < ledger->tree.count; i++) {
 		ledger->tree.assoc[i].usage *= kept;
 		ledger->tree.assoc[i].credit_s *= kept;
 	}
-	for (size_t k = 0; k < rivals.count; k++) {
-		rivals.order[k]->assoc->usage += rivals.order[k]->held * seconds;
-		settle_children(rivals.order[k], seconds);
+	for (size_t k = 0; k < active.count; k++) {
+		active.order[k]->assoc->usage += active.order[k]->held * seconds;
+		update_credit(active.order[k], seconds);
 	}
-	sw_active_accounts_free(&rivals);
+	sw_active_accounts_free(&active);
 }
 
 void

@@ -1,7 +1,8 @@
 /*
- * The stage between sw-estimate and sw-solve: weights that make the market deliver the shares. A
- * weight alone cannot, since bids also depend on the jobs. So the ledger keeps what each
- * association is owed, and weights lean towards it until it is paid. See sw-budget(1).
+ * The stage between sw-estimate and sw-solve. It sets job weights so that each account gets its
+ * share of GPU time. Fixed weights would not do that, because bids also depend on the jobs. So the
+ * ledger records the GPU time that each association is owed, and raises its weight until that is
+ * repaid. See sw-budget(1).
  */
 #ifndef SW_BUDGET_LEDGER_H
 #define SW_BUDGET_LEDGER_H
@@ -9,11 +10,11 @@
 #include "fairshare/tree.h"
 #include "model/jobs.h"
 
-/* A zeroed ledger has no accounts, and then weighing and settling do nothing. */
+/* A zeroed ledger has no accounts: it sets no weights and charges nothing. */
 struct sw_ledger {
 	struct sw_tree tree;
-	size_t listed; /* the associations of the accounts table; the rest came with jobs */
-	double time;   /* of the last round that was settled, or NAN */
+	size_t listed; /* associations from the accounts table; later ones were added for jobs */
+	double time;   /* of the last round that was charged, or NAN */
 };
 
 /*
@@ -32,8 +33,8 @@ void sw_ledger_weigh(struct sw_ledger *ledger, struct sw_jobs *jobs,
     const struct sw_cluster *cluster, const struct sw_settings *settings);
 
 /*
- * Books the round that starts now, in which the active jobs with a `place` run. Call it once the
- * round is decided. A second call for the same time books nothing.
+ * Updates usage and credit for the round that starts now, in which the active jobs with a `place`
+ * run. Call it after the round is decided. A second call for the same time charges nothing.
  */
 void sw_ledger_settle(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings);

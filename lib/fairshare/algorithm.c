@@ -6,7 +6,7 @@
 
 #define AGAVE_HALVING (10000 * 3600.0) /* core-seconds that halve the factor */
 #define NO_VAL 4294967294.0            /* Slurm's "no value", which it also sorts by */
-#define FORGOTTEN 50.0                 /* after rate x t of this, no usage is left to speak of */
+#define FULL_DECAY 50.0                /* at this rate x time, exp(-50) of the usage is left */
 
 /* Slurm keeps 1 - 0.693 / half-life each second, which is a little more than a true half-life. */
 double
@@ -20,23 +20,23 @@ sw_share_decay(const struct sw_share_rule *rule)
 }
 
 /* What the children of an account add up to. Those that inherit add nothing. */
-struct level {
+struct level_totals {
 	double shares, usage;
 };
 
 static double
-part(double some, double all)
+fraction(double some, double all)
 {
 	return all > 0 ? some / all : 0;
 }
 
 /* An association as Fair Tree sees it. */
-struct entry {
+struct fair_tree_node {
 	long double level_fs; /* Slurm's precision, which decides what is a tie */
 	size_t assoc, level;
 	bool user, tied;
-	double high, low;  /* the range of the factors reported in an account; 0 if none is */
-	bool beside_empty; /* it, or a later account that ties with it, has none */
+	double high, low;     /* the range of sshare's factors below it; 0 if there are none */
+	bool ties_with_empty; /* it, or a later account tied with it, has no such factors */
 };
 
 /* S / U within the level. Zero shares give 0; otherwise zero usage gives infinity. */
@@ -47,7 +47,7 @@ level_fair_share(struct sw_assoc *a, const struct sw_assoc *parent, double level
 	long double value;
 
 	a->effective_usage = (double)usage;
-	a->norm_shares = a->inherits ? parent->norm_shares : part(a->shares, level_shares);
+	a->norm_shares = a->inherits ? parent->norm_shares : fraction(a->shares, level_shares);
 	if (a->inherits)
 		return a->user != NULL ? INFINITY : NO_VAL;
 	value = a->norm_shares == 0 ? 0 : usage > 0 ? a->norm_shares / usage : INFINITY;
@@ -58,7 +58,7 @@ level_fair_share(struct sw_assoc *a, const struct sw_assoc *parent, double level
 static int
 by_level_fs(const void *pa, const void *pb)
 {
-	const struct entry *a = pa, *b = pb;
+	const struct fair_tree_node *a = pa, *b = pb;
 
 	if (a->level != b->level)
 		return a->level < b->level ? -1 : 1;
@@ -72,14 +72,16 @@ by_level_fs(const void *pa, const void *pb)
 }
 
 /*
- * Slurm walks tied accounts in the order in which it happened to load them, which only its own
- * factors reveal. Without those the order is that of the names. entry[i - 1] is assoc[i]'s.
+ * Slurm visits tied accounts in the order in which it loaded them. With --follow-ties we infer that
+ * order from the factors that sshare reported; otherwise we go by name. On entry, node[i - 1]
+ * belongs to assoc[i].
  */
 static void
-sort_entries(const struct sw_tree *tree, struct entry *entry, size_t entries)
+sort_siblings(const struct sw_tree *tree, struct fair_tree_node *node, size_t nodes)
 {
-	for (size_t i = entries; i > 0; i--) {
-		struct entry *e = &entry[i - 1], *up = e->level > 0 ? &entry[e->level - 1] : NULL;
+	for (size_t i = nodes; i > 0; i--) {
+		struct fair_tree_node *e = &node[i - 1],
+				      *up = e->level > 0 ? &node[e->level - 1] : NULL;
 
 		if (e->user)
 			e->high = e->low = tree->assoc[i].reported;
@@ -88,41 +90,45 @@ sort_entries(const struct sw_tree *tree, struct entry *entry, size_t entries)
 			up->high = fmax(up->high, e->high);
 		}
 	}
-	sw_sort(entry, entries, sizeof *entry, by_level_fs);
-	for (size_t k = entries; k-- > 0;) {
-		struct entry *e = &entry[k];
+	sw_sort(node, nodes, sizeof *node, by_level_fs);
+	for (size_t k = nodes; k-- > 0;) {
+		struct fair_tree_node *e = &node[k];
 
-		e->beside_empty = !e->user &&
+		e->ties_with_empty = !e->user &&
 		    (e->high == 0 ||
-			(k + 1 < entries && e[1].level == e->level &&
-			    e[1].level_fs == e->level_fs && e[1].beside_empty));
+			(k + 1 < nodes && e[1].level == e->level && e[1].level_fs == e->level_fs &&
+			    e[1].ties_with_empty));
 	}
 }
 
 /*
- * Walks the sorted entries depth first, and ranks the users from their number down. One that ties
- * with the sibling before it keeps the last rank, as does the first child of an account that ties.
+ * Visits the sorted nodes depth first, and gives the users falling ranks, starting at their count.
+ * A node that ties with the previous sibling repeats the last rank. So does the first child of a
+ * tied account.
  */
 static void
-rank_users(struct sw_tree *tree, struct entry *entry, size_t entries, int users)
+rank_users(struct sw_tree *tree, struct fair_tree_node *node, size_t nodes, int users)
 {
-	size_t *end = sw_alloc(tree->count + entries, sizeof *end), *stack = end + tree->count;
+	size_t *end = sw_alloc(tree->count + nodes, sizeof *end), *stack = end + tree->count;
 	size_t depth = 0;
 	int rank = users, left = users;
 
-	for (size_t k = 0; k < entries; k++)
-		end[entry[k].level] = k + 1;
-	for (struct entry root = {0}, *at = &root;; at = &entry[stack[--depth]]) {
-		/* If an empty account came first, the one that ties with it kept the last rank. */
-		at->tied |= at->beside_empty && lround(at->high * users) == rank;
+	for (size_t k = 0; k < nodes; k++)
+		end[node[k].level] = k + 1;
+	for (struct fair_tree_node root = {0}, *at = &root;; at = &node[stack[--depth]]) {
+		/*
+		 * Slurm may have visited the empty account first. Then this one repeats the last
+		 * rank, and its reported factor shows that.
+		 */
+		at->tied |= at->ties_with_empty && lround(at->high * users) == rank;
 		if (at->user) {
 			rank = at->tied ? rank : left;
 			left--;
 			tree->assoc[at->assoc].rank = rank;
 			tree->assoc[at->assoc].fairshare = rank / (double)users;
 		}
-		for (size_t k = end[at->assoc]; k > 0 && entry[k - 1].level == at->assoc; k--) {
-			struct entry *child = &entry[stack[depth++] = k - 1];
+		for (size_t k = end[at->assoc]; k > 0 && node[k - 1].level == at->assoc; k--) {
+			struct fair_tree_node *child = &node[stack[depth++] = k - 1];
 			bool first = k == 1 || child[-1].level != at->assoc;
 
 			child->tied = first ? at->tied : child[-1].level_fs == child->level_fs;
@@ -134,9 +140,9 @@ rank_users(struct sw_tree *tree, struct entry *entry, size_t entries, int users)
 }
 
 static void
-fair_tree(struct sw_tree *tree, const struct level *level)
+fair_tree(struct sw_tree *tree, const struct level_totals *level)
 {
-	struct entry *entry = sw_alloc(tree->count, sizeof *entry);
+	struct fair_tree_node *node = sw_alloc(tree->count, sizeof *node);
 	int users = 0;
 
 	tree->assoc[0].norm_shares = 0;
@@ -144,19 +150,19 @@ fair_tree(struct sw_tree *tree, const struct level *level)
 	for (size_t i = 1; i < tree->count; i++) {
 		struct sw_assoc *a = &tree->assoc[i];
 
-		entry[i - 1] = (struct entry){
+		node[i - 1] = (struct fair_tree_node){
 		    level_fair_share(a, &tree->assoc[a->level], level[a->level].shares), i,
 		    a->level, a->user != NULL};
 		users += a->user != NULL;
 	}
-	sort_entries(tree, entry, tree->count - 1);
-	rank_users(tree, entry, tree->count - 1, users);
-	free(entry);
+	sort_siblings(tree, node, tree->count - 1);
+	rank_users(tree, node, tree->count - 1, users);
+	free(node);
 }
 
 /*
- * The parent's ratio of usage to shares, times the association's own among its siblings. That is
- * damped where it pulls against the parent's.
+ * DEPTH_OBLIVIOUS: the parent's ratio of usage to shares, times the association's own ratio among
+ * its siblings. If one ratio is above 1 and the other below, the association's own is damped.
  */
 static double
 oblivious_usage(const struct sw_assoc *a, const struct sw_assoc *parent, double level_usage)
@@ -172,8 +178,8 @@ oblivious_usage(const struct sw_assoc *a, const struct sw_assoc *parent, double 
 }
 
 static double
-effective_usage(
-    const struct sw_tree *tree, const struct sw_assoc *a, const struct level *level, int algorithm)
+effective_usage(const struct sw_tree *tree, const struct sw_assoc *a,
+    const struct level_totals *level, int algorithm)
 {
 	const struct sw_assoc *parent = &tree->assoc[a->level];
 
@@ -191,14 +197,14 @@ effective_usage(
 
 /* 2^(-effective usage / shares / dampening), with both as parts of the whole cluster's. */
 static void
-classic(struct sw_tree *tree, const struct level *level, const struct sw_share_rule *rule)
+classic(struct sw_tree *tree, const struct level_totals *level, const struct sw_share_rule *rule)
 {
 	for (size_t i = 0; i < tree->count; i++) {
 		struct sw_assoc *a = &tree->assoc[i];
 
 		a->norm_shares = i == 0 ? 1
 					: tree->assoc[a->level].norm_shares *
-			(a->inherits ? 1 : part(a->shares, level[a->level].shares));
+			(a->inherits ? 1 : fraction(a->shares, level[a->level].shares));
 		a->effective_usage =
 		    i == 0 ? 1 : effective_usage(tree, a, &level[a->level], rule->algorithm);
 		a->fairshare = a->norm_shares > 0
@@ -210,12 +216,12 @@ classic(struct sw_tree *tree, const struct level *level, const struct sw_share_r
 void
 sw_fairshare(struct sw_tree *tree, const struct sw_share_rule *rule)
 {
-	struct level *level = sw_alloc(tree->count, sizeof *level);
+	struct level_totals *level = sw_alloc(tree->count, sizeof *level);
 
 	for (size_t i = 0; i < tree->count; i++) {
 		struct sw_assoc *a = &tree->assoc[i];
 
-		a->norm_usage = fmin(part(a->usage, tree->assoc[0].usage), 1);
+		a->norm_usage = fmin(fraction(a->usage, tree->assoc[0].usage), 1);
 		a->fairshare = rule->algorithm == SW_AGAVE
 		    ? exp2(-a->usage / AGAVE_HALVING / rule->dampening)
 		    : NAN;
@@ -268,20 +274,22 @@ sw_share_recovery_s(
     struct sw_tree *tree, const struct sw_share_rule *rule, size_t assoc, double target)
 {
 	double *usage = sw_alloc(tree->count, sizeof *usage), rate = sw_share_decay(rule);
-	double early = -1, late = rate > 0 ? ceil(FORGOTTEN / rate) : 0;
+	double too_short = -1, enough = rate > 0 ? ceil(FULL_DECAY / rate) : 0;
 
 	for (size_t i = 0; i < tree->count; i++)
 		usage[i] = tree->assoc[i].usage;
 	if (factor_after(tree, rule, assoc, 0, usage) >= target)
-		late = 0;
-	else if (factor_after(tree, rule, assoc, late, usage) < target)
-		late = NAN;
-	while (late - early > 1) {
-		double middle = floor((early + late) / 2);
+		enough = 0;
+	else if (factor_after(tree, rule, assoc, enough, usage) < target)
+		enough = NAN;
+	while (enough - too_short > 1) {
+		double middle = floor((too_short + enough) / 2);
 
-		*(factor_after(tree, rule, assoc, middle, usage) >= target ? &late : &early) =
-		    middle;
+		if (factor_after(tree, rule, assoc, middle, usage) >= target)
+			enough = middle;
+		else
+			too_short = middle;
 	}
 	free(usage);
-	return late;
+	return enough;
 }

@@ -19,15 +19,15 @@ double sw_share_decay(const struct sw_share_rule *rule);
 void sw_fairshare(struct sw_tree *tree, const struct sw_share_rule *rule);
 
 /*
- * Moves usage on by so many seconds, in which this user runs nothing and the others keep their
- * usage level. With NULL nobody runs anything.
+ * Decays this user's usage as if they ran nothing for so long. Other users' usage stays as it is.
+ * If user is NULL, everyone's decays.
  */
 void sw_share_idle(
     struct sw_tree *tree, const struct sw_share_rule *rule, const char *user, double seconds);
 
 /*
- * The whole seconds of such idling after which a user's association has this factor, or NAN for
- * never. It leaves usage as it was, but the factors must be worked out again.
+ * How many whole seconds the association's user must run nothing to reach this factor, or NAN for
+ * never. Usage is restored afterwards, but the factors are not: call sw_fairshare again.
  */
 double sw_share_recovery_s(
     struct sw_tree *tree, const struct sw_share_rule *rule, size_t assoc, double target);

@@ -5,8 +5,8 @@
 #include "fairshare/algorithm.h"
 
 /*
- * Works out the factors, and writes them to standard output: one user's rows, or with NULL all.
- * Unless the target is NAN, the user's rows also say when they reach it.
+ * Computes the factors and writes this user's rows, or all if user is NULL, to standard output.
+ * Unless target is NAN, recovery_s says how long the user must be idle to reach that factor.
  */
 int sw_share_report(struct sw_tree *tree, const struct sw_share_rule *rule, const char *user,
     double target, struct sw_error *e);

@@ -72,7 +72,10 @@ sw_tree_write(const struct sw_tree *tree, const char *path, struct sw_error *e)
 	    sw_assoc_fields, path, tree->assoc, tree->count, sizeof *tree->assoc, e);
 }
 
-/* The names with tabs between, valid until the next call. A partition of "" stands for any. */
+/*
+ * The index key: the names with tabs between. It is valid until the next call. Partition "" matches
+ * any.
+ */
 static const char *
 key_of(struct sw_tree *tree, const char *account, const char *user, const char *partition)
 {
@@ -89,7 +92,7 @@ key_of(struct sw_tree *tree, const char *account, const char *user, const char *
 }
 
 static size_t
-enter(struct sw_tree *tree, size_t i, const char *partition)
+add_to_index(struct sw_tree *tree, size_t i, const char *partition)
 {
 	const struct sw_assoc *a = &tree->assoc[i];
 
@@ -169,7 +172,7 @@ check_row(struct sw_assoc *a, struct sw_error *e)
 	return 0;
 }
 
-/* Sets `up`, with the rows in the order of their names. */
+/* Sets `up`. The rows must be sorted by name, so that a repeated row follows the first. */
 static int
 find_parent(struct sw_tree *tree, size_t i, const struct sw_index *accounts, struct sw_error *e)
 {
@@ -226,7 +229,9 @@ number_rows(const struct sw_tree *tree)
 	return number;
 }
 
-/* From a row that the root does not reach, as many steps up as there are rows end in a cycle. */
+/*
+ * Row i is not below the root, so its parents lead into a cycle. Names the last line in that cycle.
+ */
 static int
 refuse_cycle(const struct sw_tree *tree, size_t i, struct sw_error *e)
 {
@@ -243,7 +248,7 @@ refuse_cycle(const struct sw_tree *tree, size_t i, struct sw_error *e)
 }
 
 static int
-reorder(struct sw_tree *tree, struct sw_error *e)
+order_depth_first(struct sw_tree *tree, struct sw_error *e)
 {
 	size_t *number = number_rows(tree);
 
@@ -287,9 +292,9 @@ attach(struct sw_tree *tree, size_t i)
 	struct sw_assoc *a = &tree->assoc[i];
 
 	a->level = tree->assoc[a->up].inherits ? tree->assoc[a->up].level : a->up;
-	enter(tree, i, a->partition);
+	add_to_index(tree, i, a->partition);
 	if (a->partition != NULL)
-		enter(tree, i, "");
+		add_to_index(tree, i, "");
 }
 
 int
@@ -304,7 +309,7 @@ sw_tree_link(struct sw_tree *tree, struct sw_error *e)
 	if (i == tree->count)
 		sw_tree_add(tree, &root);
 	sw_sort(tree->assoc, tree->count, sizeof *tree->assoc, by_name);
-	if (check_rows(tree, e) == -1 || reorder(tree, e) == -1)
+	if (check_rows(tree, e) == -1 || order_depth_first(tree, e) == -1)
 		return -1;
 	sum_usage(tree);
 	for (i = 0; i < tree->count; i++) {
@@ -315,21 +320,36 @@ sw_tree_link(struct sw_tree *tree, struct sw_error *e)
 	return 0;
 }
 
-size_t
-sw_tree_graft(struct sw_tree *tree, size_t up, const char *account, const char *user)
+static size_t
+ensure(
+    struct sw_tree *tree, size_t up, const char *account, const char *user, const char *partition)
 {
+	size_t i = sw_tree_find(tree, account, user, partition);
 	struct sw_assoc row = sw_assoc_default;
 
+	if (i != SW_NONE)
+		return i;
 	row.account = sw_arena_text(&tree->arena, account);
-	if (user != NULL)
-		row.user = sw_arena_text(&tree->arena, user);
-	else
-		row.parent = tree->assoc[up].account;
+	row.user = user != NULL ? sw_arena_text(&tree->arena, user) : NULL;
+	row.parent = user != NULL ? NULL : ROOT;
+	row.priority = tree->assoc[up].priority;
 	row.usage = 0;
 	row.up = up;
 	sw_tree_add(tree, &row);
 	attach(tree, tree->count - 1);
 	return tree->count - 1;
+}
+
+size_t
+sw_tree_ensure_account(struct sw_tree *tree, const char *account)
+{
+	return ensure(tree, 0, account, NULL, NULL);
+}
+
+size_t
+sw_tree_ensure_user(struct sw_tree *tree, size_t account, const char *user, const char *partition)
+{
+	return ensure(tree, account, tree->assoc[account].account, user, partition);
 }
 
 void

@@ -12,21 +12,21 @@ struct sw_assoc {
 	const char *account, *user; /* an account has no user */
 	const char *parent, *partition;
 	const char *shares_text;
-	double usage; /* of an account: with all that is below it */
+	double usage; /* an account's includes that of its descendants */
 	double priority;
-	double reported; /* a user's factor in sshare, if it is to settle ties; or else 0 */
+	double reported; /* with --follow-ties, a user's FairShare in sshare; otherwise 0 */
 	size_t line;
 
 	double shares;
 	bool inherits; /* its shares are "parent" */
-	size_t up;     /* the account that it is in; the root's is itself */
+	size_t up;     /* its parent's number; the root is its own parent */
 	size_t level;  /* the nearest account above it that does not inherit */
 
-	/* sw_fairshare; NAN where an algorithm has no such value */
+	/* Set by sw_fairshare; NAN where the algorithm has no such value. */
 	double norm_shares, norm_usage, effective_usage, level_fs, fairshare;
 	int rank;
 
-	double credit_s; /* the ledger's */
+	double credit_s; /* see budget/ledger.h */
 };
 
 /* A zeroed tree is empty. Once it is linked, assoc[0] is the root and parents precede children. */
@@ -61,15 +61,20 @@ void sw_tree_add(struct sw_tree *tree, const struct sw_assoc *row);
 int sw_tree_link(struct sw_tree *tree, struct sw_error *e);
 
 /*
- * The number of an association, or of an account if user is NULL; or SW_NONE. The association for
- * this partition is preferred, then the one for all partitions, then any. Without an account it
- * is the user's first.
+ * The number of a user's association, or of the account if user is NULL; or SW_NONE. It prefers the
+ * association for this partition, then the one for all partitions, then any. If account is NULL,
+ * the user's first account is used.
  */
 size_t sw_tree_find(
     struct sw_tree *tree, const char *account, const char *user, const char *partition);
 
-/* Adds a user, or else an account, with one share to a linked tree, and returns its number. */
-size_t sw_tree_graft(struct sw_tree *tree, size_t up, const char *account, const char *user);
+/*
+ * The number of an account, and of a user's association with an account, in a linked tree. One
+ * that is missing is added, with one share and its parent's priority. A new account is the root's.
+ */
+size_t sw_tree_ensure_account(struct sw_tree *tree, const char *account);
+size_t sw_tree_ensure_user(
+    struct sw_tree *tree, size_t account, const char *user, const char *partition);
 
 /* Adds usage to an association and to every account above it. */
 void sw_tree_charge(struct sw_tree *tree, size_t assoc, double usage);

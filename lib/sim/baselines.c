@@ -9,70 +9,70 @@
 #include "model/trajectory.h"
 #include "sim/policy.h"
 
-#define HEAD_START_S 60 /* service that every job is taken to have had since a reallocation */
+#define HEAD_START_S 60 /* added to the time run since a reallocation, which may be 0 */
 enum { BISECTIONS = 60 };
 
-struct account {
-	bool known; /* it was there at the last reallocation */
+struct job_share {
+	bool known; /* the job was present at the last reallocation */
 	double share;
 	double attained_s; /* at that reallocation */
-	double deficit_s;  /* share x time, less time run, before it */
+	double deficit_s;  /* share x time less the time run, up to that reallocation */
 	double fair_s;     /* the time that its service would have taken at an equal share */
 	double equal;      /* that share, since the last reallocation */
 };
 
-struct ledger {
+struct baseline_state {
 	double reallocated;
 	bool started, pending;
-	struct account account[]; /* by id */
+	struct job_share job[]; /* by id */
 };
 
-/* One reallocation. claim[] is the rule's to use. */
-struct division {
+/* The input of one reallocation. queue[] is scratch space for the policy. */
+struct reallocation {
 	const struct sw_sim *sim;
 	const struct sw_job **job; /* those with GPUs */
 	size_t count;
 	double gpus;
-	struct ledger *ledger;
-	struct sw_claim *claim;
+	struct baseline_state *state;
+	struct sw_queue_entry *queue;
 };
 
-static struct account *
-account_of(const struct division *d, size_t i)
+static struct job_share *
+share_of(const struct reallocation *d, size_t i)
 {
-	return &d->ledger->account[d->sim->id[d->job[i] - d->sim->world.jobs.job]];
+	return &d->state->job[d->sim->id[d->job[i] - d->sim->snapshot.jobs.job]];
 }
 
 /* Max-min fairness in GPUs, by water-filling. */
 static void
-share_gavel(struct division *d)
+share_gavel(struct reallocation *d)
 {
 	double left = d->gpus;
 
 	for (size_t i = 0; i < d->count; i++)
-		d->claim[i] = (struct sw_claim){{d->job[i]->gpus}, i};
-	sw_policy_sort(d->claim, d->count);
+		d->queue[i] = (struct sw_queue_entry){{d->job[i]->gpus}, i};
+	sw_policy_sort(d->queue, d->count);
 	for (size_t k = 0; k < d->count; k++) {
-		double gpus = fmin(d->claim[k].key[0], left / (double)(d->count - k));
+		double gpus = fmin(d->queue[k].key[0], left / (double)(d->count - k));
 
-		account_of(d, d->claim[k].job)->share = gpus / d->claim[k].key[0];
+		share_of(d, d->queue[k].job)->share = gpus / d->queue[k].key[0];
 		left -= gpus;
 	}
 }
 
 static void
-share_gandiva_fair(struct division *d)
+share_gandiva_fair(struct reallocation *d)
 {
 	for (size_t i = 0; i < d->count; i++)
-		account_of(d, i)->share = fmin(1, d->gpus / (double)d->count);
+		share_of(d, i)->share = fmin(1, d->gpus / (double)d->count);
 }
 
-/* Every job ends at the least makespan. */
+/* Shares with which all jobs end together, at the smallest possible makespan. */
 static void
-share_ossp(struct division *d)
+share_ossp(struct reallocation *d)
 {
 	for (size_t i = 0; i < d->count; i++)
-		account_of(d, i)->share =
+		share_of(d, i)->share =
 		    d->job[i]->remaining_s / fmax(d->job[i]->h_s, d->job[i]->remaining_s);
 }
 
@@ -98,64 +98,63 @@ steps_per_second(const struct sw_job *job)
 	return samples / batch / sw_trajectory_epoch_s(&job->epoch_s, batch);
 }
 
-/* The most steps a second in all: a fractional knapsack. */
+/* Maximises the total of steps per second, as a fractional knapsack. */
 static void
-share_mst(struct division *d)
+share_mst(struct reallocation *d)
 {
 	double left = d->gpus;
 
 	for (size_t i = 0; i < d->count; i++)
-		d->claim[i] =
-		    (struct sw_claim){{-steps_per_second(d->job[i]) / d->job[i]->gpus}, i};
-	sw_policy_sort(d->claim, d->count);
+		d->queue[i] =
+		    (struct sw_queue_entry){{-steps_per_second(d->job[i]) / d->job[i]->gpus}, i};
+	sw_policy_sort(d->queue, d->count);
 	for (size_t k = 0; k < d->count; k++) {
-		double width = d->job[d->claim[k].job]->gpus, gpus = fmin(width, left);
+		double width = d->job[d->queue[k].job]->gpus, gpus = fmin(width, left);
 
-		account_of(d, d->claim[k].job)->share = gpus / width;
+		share_of(d, d->queue[k].job)->share = gpus / width;
 		left -= gpus;
 	}
 }
 
 static double
-themis_fair_s(const struct division *d, size_t i)
+themis_fair_s(const struct reallocation *d, size_t i)
 {
-	return account_of(d, i)->fair_s + d->job[i]->remaining_s / account_of(d, i)->equal;
+	return share_of(d, i)->fair_s + d->job[i]->remaining_s / share_of(d, i)->equal;
 }
 
-/* Gives the first jobs of claim[] the shares that bring them to this rho. Returns the GPUs needed.
- */
+/* Gives the first jobs of queue[] the shares that reach this rho. Returns the GPUs needed. */
 static double
-themis_demand(struct division *d, size_t count, double rho)
+themis_demand(struct reallocation *d, size_t count, double rho)
 {
 	double gpus = 0;
 
 	for (size_t k = 0; k < count; k++) {
-		size_t i = d->claim[k].job;
+		size_t i = d->queue[k].job;
 		double allowed_s = rho * themis_fair_s(d, i) - d->job[i]->age_s;
 
-		account_of(d, i)->share =
+		share_of(d, i)->share =
 		    d->job[i]->remaining_s / fmax(allowed_s, d->job[i]->remaining_s);
-		gpus += account_of(d, i)->share * d->job[i]->gpus;
+		gpus += share_of(d, i)->share * d->job[i]->gpus;
 	}
 	return gpus;
 }
 
-/* The least worst rho. The filter leaves only the worst-off jobs in the auction. */
+/* Minimises the largest rho, by bisection. With --filter only the worst-off jobs take part. */
 static void
-share_themis(struct division *d)
+share_themis(struct reallocation *d)
 {
 	size_t count = (size_t)fmax(1, ceil((1 - d->sim->options.filter) * (double)d->count));
 	double low = 0, high = 1;
 
 	for (size_t i = 0; i < d->count; i++) {
 		const struct sw_job *job = d->job[i];
-		struct account *a = account_of(d, i);
+		struct job_share *a = share_of(d, i);
 
 		a->share = 0;
-		d->claim[i] = (struct sw_claim){
+		d->queue[i] = (struct sw_queue_entry){
 		    {-(job->age_s + job->remaining_s / a->equal) / themis_fair_s(d, i)}, i};
 	}
-	sw_policy_sort(d->claim, d->count);
+	sw_policy_sort(d->queue, d->count);
 	for (int i = 0; i < BISECTIONS && themis_demand(d, count, high) > d->gpus; i++)
 		high *= 2;
 	for (int i = 0; i < BISECTIONS; i++) {
@@ -171,82 +170,83 @@ share_themis(struct division *d)
  * job first, so the head of each queue is one of the shortest.
  */
 static void
-share_allox(struct division *d)
+share_allox(struct reallocation *d)
 {
-	double vacant = d->gpus;
+	double idle = d->gpus;
 	size_t waiting = 0;
 
 	for (size_t i = 0; i < d->count; i++)
-		if (account_of(d, i)->share == 1) {
-			vacant -= d->job[i]->gpus;
+		if (share_of(d, i)->share == 1) {
+			idle -= d->job[i]->gpus;
 		} else {
-			account_of(d, i)->share = 0;
-			d->claim[waiting++] = (struct sw_claim){{d->job[i]->remaining_s}, i};
+			share_of(d, i)->share = 0;
+			d->queue[waiting++] = (struct sw_queue_entry){{d->job[i]->remaining_s}, i};
 		}
 
-	size_t oldest = (size_t)fmin(fmax(floor((double)waiting / 5), vacant), (double)waiting);
+	size_t oldest = (size_t)fmin(fmax(floor((double)waiting / 5), idle), (double)waiting);
 
-	sw_policy_sort(d->claim, oldest);
-	for (size_t k = 0; k < oldest && (double)k < vacant; k++)
-		account_of(d, d->claim[k].job)->share = 1.0 / d->job[d->claim[k].job]->gpus;
+	sw_policy_sort(d->queue, oldest);
+	for (size_t k = 0; k < oldest && (double)k < idle; k++)
+		share_of(d, d->queue[k].job)->share = 1.0 / d->job[d->queue[k].job]->gpus;
 }
 
 static void
-reallocate(struct division *d, void (*share)(struct division *))
+reallocate(struct reallocation *d, void (*share)(struct reallocation *))
 {
-	double now = d->sim->world.settings.now;
+	double now = d->sim->snapshot.settings.now;
 
 	for (size_t i = 0; i < d->count; i++) {
-		struct account *a = account_of(d, i);
+		struct job_share *a = share_of(d, i);
 		double run_s = d->job[i]->attained_s - a->attained_s;
 		double equal = fmin(1, d->gpus / (double)d->count / d->job[i]->gpus);
 
 		a->fair_s += run_s / (a->known ? a->equal : equal);
 		if (a->known)
-			a->deficit_s += a->share * (now - d->ledger->reallocated) - run_s;
+			a->deficit_s += a->share * (now - d->state->reallocated) - run_s;
 		a->attained_s = d->job[i]->attained_s;
 		a->equal = equal;
 		a->known = true;
 	}
 	share(d);
-	d->ledger->reallocated = now;
-	d->ledger->started = true;
-	d->ledger->pending = false;
+	d->state->reallocated = now;
+	d->state->started = true;
+	d->state->pending = false;
 }
 
 /* Each round, the jobs furthest behind their shares go first. */
 static int
-decide(struct sw_sim *sim, void (*share)(struct division *))
+decide(struct sw_sim *sim, void (*share)(struct reallocation *))
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 
 	if (sim->state == NULL)
-		sim->state = sw_alloc(1, sizeof(struct ledger) + sim->ids * sizeof(struct account));
+		sim->state = sw_alloc(
+		    1, sizeof(struct baseline_state) + sim->ids * sizeof(struct job_share));
 
-	struct ledger *ledger = sim->state;
-	struct division d = {sim, sw_alloc(jobs->count, sizeof(struct sw_job *)), 0,
-	    fmax(1, sim->world.cluster.up), ledger, sw_alloc(jobs->count, sizeof *d.claim)};
+	struct baseline_state *state = sim->state;
+	struct reallocation d = {sim, sw_alloc(jobs->count, sizeof(struct sw_job *)), 0,
+	    fmax(1, sim->snapshot.cluster.up), state, sw_alloc(jobs->count, sizeof *d.queue)};
 	size_t count = 0;
 
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs->job[i].gpus > 0)
 			d.job[d.count++] = &jobs->job[i];
-	ledger->pending |= sim->changed;
-	if (ledger->pending &&
-	    (!ledger->started ||
-		sim->world.settings.now - ledger->reallocated >= sim->options.reallocate_s))
+	state->pending |= sim->changed;
+	if (state->pending &&
+	    (!state->started ||
+		sim->snapshot.settings.now - state->reallocated >= sim->options.reallocate_s))
 		reallocate(&d, share);
 	for (size_t i = 0; i < d.count; i++) {
-		const struct account *a = account_of(&d, i);
+		const struct job_share *a = share_of(&d, i);
 		double used_s = HEAD_START_S + d.job[i]->attained_s - a->attained_s;
 
 		if (a->known)
-			d.claim[count++] =
-			    (struct sw_claim){{-a->share / used_s, -a->deficit_s, -a->share},
+			d.queue[count++] =
+			    (struct sw_queue_entry){{-a->share / used_s, -a->deficit_s, -a->share},
 				(size_t)(d.job[i] - jobs->job)};
 	}
-	sw_policy_grant(sim, d.claim, count, false);
-	free(d.claim);
+	sw_policy_grant(sim, d.queue, count, false);
+	free(d.queue);
 	free(d.job);
 	return 0;
 }

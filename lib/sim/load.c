@@ -21,48 +21,48 @@ const struct sw_sim_options sw_sim_defaults = {
     .until_s = INFINITY,
 };
 
-/* Rewrites a job's row, read under the header of `from`, for the world's header of x_ columns. */
+/* Cuts a job's row, which has the columns of `from`, down to the x_ columns of `visible`. */
 static void
-keep_own_columns(struct sw_jobs *world, const struct sw_jobs *from, struct sw_job *job)
+keep_user_columns(struct sw_jobs *visible, const struct sw_jobs *from, struct sw_job *job)
 {
 	size_t size = 0;
 
-	for (size_t c = 0; c < world->columns; c++) {
-		const char *cell = sw_jobs_cell(from, job, world->header[c]);
+	for (size_t c = 0; c < visible->columns; c++) {
+		const char *cell = sw_jobs_cell(from, job, visible->header[c]);
 
 		size += (cell == NULL ? 0 : strlen(cell)) + 1;
 	}
 
-	char *row = size == 0 ? NULL : sw_arena_alloc(&world->arena, size), *end = row;
+	char *row = size == 0 ? NULL : sw_arena_alloc(&visible->arena, size), *end = row;
 
-	for (size_t c = 0; row != NULL && c < world->columns; c++) {
-		const char *cell = sw_jobs_cell(from, job, world->header[c]);
+	for (size_t c = 0; row != NULL && c < visible->columns; c++) {
+		const char *cell = sw_jobs_cell(from, job, visible->header[c]);
 
 		end = stpcpy(end, cell == NULL ? "" : cell) + 1;
 	}
 	job->row = row;
 }
 
-/* The user's own columns stay, for a user's policy. The rest may tell of the future. */
+/* Keeps only the x_ columns, for --policy-cmd. The others could reveal a job's future. */
 static void
 hide_columns(struct sw_sim *sim)
 {
-	struct sw_jobs *world = &sim->world.jobs, before = *world;
+	struct sw_jobs *visible = &sim->snapshot.jobs, before = *visible;
 	const struct sw_jobs *from = sim->trace.columns > 0 ? &sim->trace : &before;
 
-	world->header = sw_arena_alloc(&world->arena, from->columns * sizeof *world->header);
-	world->columns = 0;
+	visible->header = sw_arena_alloc(&visible->arena, from->columns * sizeof *visible->header);
+	visible->columns = 0;
 	for (size_t c = 0; c < from->columns; c++)
 		if (strncmp(from->header[c], "x_", 2) == 0)
-			world->header[world->columns++] = from->header[c];
-	for (size_t i = 0; i < world->count; i++)
-		keep_own_columns(world, &before, &world->job[i]);
+			visible->header[visible->columns++] = from->header[c];
+	for (size_t i = 0; i < visible->count; i++)
+		keep_user_columns(visible, &before, &visible->job[i]);
 }
 
 static void
-open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *truth)
+add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *truth)
 {
-	const struct sw_settings *settings = &sim->world.settings;
+	const struct sw_settings *settings = &sim->snapshot.settings;
 	struct sw_job_result *r = sw_job_results_add(&sim->results);
 
 	r->run = sim->options.label != NULL ? sim->options.label : sim->options.policy->name;
@@ -72,28 +72,28 @@ open_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth 
 	r->model = job->model;
 	r->submit = job->submit;
 	r->gpus = job->gpus;
-	r->alone_s =
-	    fmax(sw_number_round(truth->total_s / sw_fit_speeds(job, &sim->world.cluster).mean, 6),
-		1e-6);
+	r->alone_s = fmax(
+	    sw_number_round(truth->total_s / sw_fit_speeds(job, &sim->snapshot.cluster).mean, 6),
+	    1e-6);
 	r->starts = job->lease.starts;
 	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
-	r->cluster_gpus = sim->world.cluster.up;
+	r->cluster_gpus = sim->snapshot.cluster.up;
 	r->round_s = settings->round_s;
 	r->restart_s = sw_job_restart_s(job, settings->restart_s);
 	sim->ids++;
 }
 
 static bool
-drawn(const struct sw_sim *sim, const struct sw_job *job, const char *purpose, double share)
+is_sampled(const struct sw_sim *sim, const struct sw_job *job, const char *purpose, double share)
 {
-	struct sw_random random = sw_random_named(sim->world.settings.seed, job->name, purpose);
+	struct sw_random random = sw_random_named(sim->snapshot.settings.seed, job->name, purpose);
 
 	return sw_random_unit(&random) < share;
 }
 
 /* Turns a trace's job into what its owner would have submitted. */
 static void
-disguise(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool oracle)
+hide_future(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool oracle)
 {
 	const struct sw_sim_options *o = &sim->options;
 
@@ -101,12 +101,12 @@ disguise(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool or
 	job->outcome = SW_NO_OUTCOME;
 	job->held = false;
 	job->held_s = 0;
-	if (sim->world.cluster.pools == 1 && sim->world.cluster.pool[0].type == NULL)
+	if (sim->snapshot.cluster.pools == 1 && sim->snapshot.cluster.pool[0].type == NULL)
 		job->types = NULL;
 	if (!isnan(o->preemptible_share))
-		job->preemptible = drawn(sim, job, "preemptible", o->preemptible_share);
+		job->preemptible = is_sampled(sim, job, "preemptible", o->preemptible_share);
 	truth->reports = (!isnan(job->epochs) || job->declared.count > 0) &&
-	    (isnan(o->declared_share) || drawn(sim, job, "declared", o->declared_share));
+	    (isnan(o->declared_share) || is_sampled(sim, job, "declared", o->declared_share));
 	if (oracle) {
 		job->declared.count = 0;
 		for (size_t i = 0; i < truth->regimes.count; i++)
@@ -122,9 +122,9 @@ disguise(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool or
 	}
 }
 
-/* Decides what a job of the snapshot will do. */
+/* Sets what a job of the snapshot will really do: what the trace says, or else its forecast. */
 static int
-foresee(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, struct sw_error *e)
+load_truth(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, struct sw_error *e)
 {
 	const struct sw_job *traced = sw_jobs_find(&sim->trace, job->name);
 
@@ -135,7 +135,7 @@ foresee(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, st
 	if (sw_truth_of_trace(truth, &sim->trace, traced, e) == -1)
 		return -1;
 	truth->reports = !isnan(job->epochs) || job->declared.count > 0;
-	sw_truth_resume(truth, job, &sim->world.settings);
+	sw_truth_resume(truth, job, &sim->snapshot.settings);
 	return 0;
 }
 
@@ -143,7 +143,7 @@ foresee(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, st
 static int
 load_present(struct sw_sim *sim, struct sw_error *e)
 {
-	struct sw_snapshot *w = &sim->world;
+	struct sw_snapshot *w = &sim->snapshot;
 	struct sw_jobs *jobs = &w->jobs;
 	size_t kept = 0;
 	int status = 0;
@@ -162,9 +162,9 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 		    sw_fit_lease_status(job, &w->cluster) == SW_DRAINS;
 
 		if (job->status != SW_FINISHED && job->status != SW_FUTURE && status == 0) {
-			status = foresee(sim, job, &sim->truth[sim->ids], e);
+			status = load_truth(sim, job, &sim->truth[sim->ids], e);
 			sim->id[kept] = sim->ids;
-			open_result(sim, job, &sim->truth[sim->ids]);
+			add_result(sim, job, &sim->truth[sim->ids]);
 		}
 		if (job->lease.state == SW_STOPPING)
 			sw_lease_suspend(&job->lease, w->settings.now);
@@ -183,7 +183,7 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 	return status;
 }
 
-/* Lines up the snapshot's future jobs, which are there already, and the trace's later ones. */
+/* Adds the trace's jobs submitted after `after` to the arrivals, and sets the truth of them all. */
 static int
 load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
 {
@@ -207,18 +207,18 @@ load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
 		} else if (sw_truth_of_trace(truth, &sim->trace, job, e) == -1) {
 			return -1;
 		} else {
-			keep_own_columns(&sim->world.jobs, &sim->trace, job);
-			disguise(sim, job, truth, oracle);
+			keep_user_columns(&sim->snapshot.jobs, &sim->trace, job);
+			hide_future(sim, job, truth, oracle);
 		}
-		open_result(sim, job, truth);
+		add_result(sim, job, truth);
 	}
 	return 0;
 }
 
 static void
-note_speeds(struct sw_sim *sim)
+save_true_speeds(struct sw_sim *sim)
 {
-	struct sw_cluster *cluster = &sim->world.cluster;
+	struct sw_cluster *cluster = &sim->snapshot.cluster;
 
 	sim->speed = sw_alloc((size_t)cluster->pools, sizeof *sim->speed);
 	for (int pool = 0; pool < cluster->pools; pool++)
@@ -234,11 +234,11 @@ int
 sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_snapshot *start,
     const char *trace, struct sw_error *e)
 {
-	*sim = (struct sw_sim){.options = *options, .world = *start, .changed = true};
+	*sim = (struct sw_sim){.options = *options, .snapshot = *start, .changed = true};
 	*start = (struct sw_snapshot){0};
 
-	struct sw_settings *settings = &sim->world.settings;
-	bool oracle = settings->rule == SW_ORACLE, fresh = sim->world.jobs.file == NULL;
+	struct sw_settings *settings = &sim->snapshot.settings;
+	bool oracle = settings->rule == SW_ORACLE, fresh = sim->snapshot.jobs.file == NULL;
 
 	if (oracle)
 		settings->rule = SW_RESTATEMENT;
@@ -253,16 +253,15 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	if (trace != NULL && sw_jobs_read(&sim->trace, trace, SW_PREDICT, e) == -1)
 		return -1;
 
-	size_t most = sim->world.jobs.count + sim->trace.count;
+	size_t most = sim->snapshot.jobs.count + sim->trace.count;
 
 	sim->truth = sw_alloc(most + 1, sizeof *sim->truth);
 	sim->id = sw_alloc(most + 1, sizeof *sim->id);
 	hide_columns(sim);
-	if (load_present(sim, e) == -1)
+	if (load_present(sim, e) == -1 ||
+	    load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
 		return -1;
-	if (load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
-		return -1;
-	note_speeds(sim);
+	save_true_speeds(sim);
 	return 0;
 }
 
@@ -281,6 +280,6 @@ sw_sim_free(struct sw_sim *sim)
 	sw_job_results_free(&sim->results);
 	sw_jobs_free(&sim->arrivals);
 	sw_jobs_free(&sim->trace);
-	sw_snapshot_free(&sim->world);
+	sw_snapshot_free(&sim->snapshot);
 	*sim = (struct sw_sim){0};
 }

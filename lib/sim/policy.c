@@ -14,7 +14,7 @@ const struct sw_policy *const sw_policy_list[] = {&sw_policy_shockwave, &sw_poli
 static int
 by_keys(const void *pa, const void *pb)
 {
-	const struct sw_claim *a = pa, *b = pb;
+	const struct sw_queue_entry *a = pa, *b = pb;
 
 	for (size_t k = 0; k < SW_COUNT(a->key); k++)
 		if (a->key[k] != b->key[k])
@@ -23,60 +23,61 @@ by_keys(const void *pa, const void *pb)
 }
 
 void
-sw_policy_sort(struct sw_claim *claim, size_t count)
+sw_policy_sort(struct sw_queue_entry *queue, size_t count)
 {
-	sw_sort(claim, count, sizeof *claim, by_keys);
+	sw_sort(queue, count, sizeof *queue, by_keys);
 }
 
 void
-sw_policy_grant(struct sw_sim *sim, struct sw_claim *claim, size_t count, bool strict)
+sw_policy_grant(struct sw_sim *sim, struct sw_queue_entry *queue, size_t count, bool strict)
 {
-	const struct sw_cluster *cluster = &sim->world.cluster;
-	struct sw_jobs *jobs = &sim->world.jobs;
-	int vacant = cluster->up;
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+	struct sw_jobs *jobs = &sim->snapshot.jobs;
+	int idle = cluster->up;
 
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		enum sw_lease_status tenure = sw_fit_lease_status(job, cluster);
+		enum sw_lease_status status = sw_fit_lease_status(job, cluster);
 
-		job->request = tenure == SW_PINNED || tenure == SW_DRAINS;
-		for (int i = 0; job->request && i < job->lease.place.count; i++)
-			vacant -= sw_fit_node(cluster, &job->lease.place, i)->state == SW_UP;
+		job->request = status == SW_PINNED || status == SW_DRAINS;
+		idle -= job->request ? sw_sim_gpus_up(sim, job) : 0;
 	}
-	sw_policy_sort(claim, count);
+	sw_policy_sort(queue, count);
 	for (size_t k = 0; k < count; k++) {
-		struct sw_job *job = &jobs->job[claim[k].job];
+		struct sw_job *job = &jobs->job[queue[k].job];
 
 		job->rank = (int)k + 1;
 		if (job->request)
 			continue;
-		job->request = job->gpus <= vacant;
-		vacant = job->request ? vacant - job->gpus : strict ? 0 : vacant;
+		job->request = job->gpus <= idle;
+		idle = job->request ? idle - job->gpus : strict ? 0 : idle;
 	}
 }
 
 static int
 decide_by_market(struct sw_sim *sim, struct sw_error *e)
 {
-	return sw_solve_round(&sim->world.jobs, &sim->world.cluster, &sim->world.settings, e);
+	return sw_solve_round(
+	    &sim->snapshot.jobs, &sim->snapshot.cluster, &sim->snapshot.settings, e);
 }
 
-/* Serves the jobs in the order of one key. */
+/* Serves the jobs in the order of the policy's key. Only fifo lets no job overtake. */
 static int
-queue_by(
-    struct sw_sim *sim, double (*key)(const struct sw_sim *, const struct sw_job *), bool strict)
+decide_by_key(struct sw_sim *sim, struct sw_error *e)
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
-	struct sw_claim *claim = sw_alloc(jobs->count, sizeof *claim);
+	const struct sw_policy *policy = sim->options.policy;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
 
+	(void)e;
 	for (size_t i = 0; i < jobs->count; i++)
-		claim[i] = (struct sw_claim){{key(sim, &jobs->job[i])}, i};
-	sw_policy_grant(sim, claim, jobs->count, strict);
-	free(claim);
+		queue[i] = (struct sw_queue_entry){{policy->key(sim, &jobs->job[i])}, i};
+	sw_policy_grant(sim, queue, jobs->count, policy == &sw_policy_fifo);
+	free(queue);
 	return 0;
 }
 
 static double
-waits(const struct sw_sim *sim, const struct sw_job *job)
+is_waiting(const struct sw_sim *sim, const struct sw_job *job)
 {
 	(void)sim;
 	return !sw_lease_live(&job->lease);
@@ -90,37 +91,18 @@ remaining_s(const struct sw_sim *sim, const struct sw_job *job)
 }
 
 static double
-demoted(const struct sw_sim *sim, const struct sw_job *job)
+in_second_queue(const struct sw_sim *sim, const struct sw_job *job)
 {
-	return job->gpus * sw_lease_served_s(&job->lease, sim->world.settings.now) >=
+	return job->gpus * sw_lease_served_s(&job->lease, sim->snapshot.settings.now) >=
 	    sim->options.threshold_s;
-}
-
-static int
-decide_fifo(struct sw_sim *sim, struct sw_error *e)
-{
-	(void)e;
-	return queue_by(sim, waits, true);
-}
-
-static int
-decide_srpt(struct sw_sim *sim, struct sw_error *e)
-{
-	(void)e;
-	return queue_by(sim, remaining_s, false);
-}
-
-static int
-decide_tiresias(struct sw_sim *sim, struct sw_error *e)
-{
-	(void)e;
-	return queue_by(sim, demoted, false);
 }
 
 const struct sw_policy sw_policy_shockwave = {
     "shockwave", decide_by_market, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_paper = {
     "paper", decide_by_market, .forecasts = true, .steady = true};
-const struct sw_policy sw_policy_fifo = {"fifo", decide_fifo, .steady = true};
-const struct sw_policy sw_policy_srpt = {"srpt", decide_srpt, .forecasts = true, .steady = true};
-const struct sw_policy sw_policy_tiresias = {"tiresias", decide_tiresias, .steady = true};
+const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .key = is_waiting, .steady = true};
+const struct sw_policy sw_policy_srpt = {
+    "srpt", decide_by_key, .key = remaining_s, .forecasts = true, .steady = true};
+const struct sw_policy sw_policy_tiresias = {
+    "tiresias", decide_by_key, .key = in_second_queue, .steady = true};

@@ -8,16 +8,15 @@
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
-#include "sim/policy.h"
 
 #define TOLERANCE_S 1e-3 /* a job that misses a round's end by less has finished in it */
 #define PROGRESS_S 0.2
-enum { PATIENCE = 1000 }; /* rounds without progress before a policy counts as stuck */
+enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
 
 static double
 start_of(const struct sw_sim *sim, long long round)
 {
-	return sw_number_round(sim->origin + (double)round * sim->world.settings.round_s, 6);
+	return sw_number_round(sim->origin + (double)round * sim->snapshot.settings.round_s, 6);
 }
 
 /* How fast a running job really goes. */
@@ -25,17 +24,28 @@ static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
 {
 	const struct sw_gpus *place = &job->lease.place;
-	double fixed = sim->truth[sim->id[job - sim->world.jobs.job]].speed;
+	double fixed = sim->truth[sim->id[job - sim->snapshot.jobs.job]].speed;
 
 	if (fixed > 0)
 		return fixed;
-	return place->count == 0 ? 1 : sim->speed[sw_fit_node(&sim->world.cluster, place, 0)->pool];
+	return place->count == 0 ? 1
+				 : sim->speed[sw_fit_node(&sim->snapshot.cluster, place, 0)->pool];
+}
+
+int
+sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job)
+{
+	int gpus = 0;
+
+	for (int i = 0; i < job->lease.place.count; i++)
+		gpus += sw_fit_node(&sim->snapshot.cluster, &job->lease.place, i)->state == SW_UP;
+	return gpus;
 }
 
 static void
-admit(struct sw_sim *sim)
+add_arrivals(struct sw_sim *sim)
 {
-	struct sw_snapshot *w = &sim->world;
+	struct sw_snapshot *w = &sim->snapshot;
 
 	for (; sim->arrived < sim->arrivals.count; sim->arrived++) {
 		struct sw_job *job = &sim->arrivals.job[sim->arrived];
@@ -54,14 +64,14 @@ admit(struct sw_sim *sim)
 
 /* Drops the jobs that have finished. Summaries take their place, as in a live state folder. */
 static void
-retire(struct sw_sim *sim)
+archive_finished(struct sw_sim *sim)
 {
-	struct sw_jobs *jobs = &sim->world.jobs;
+	struct sw_jobs *jobs = &sim->snapshot.jobs;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!isnan(jobs->job[i].finish))
-			sw_plan_archive(&sim->world, &jobs->job[i]);
+			sw_plan_archive(&sim->snapshot, &jobs->job[i]);
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!isnan(jobs->job[i].finish)) {
 			sw_job_free(&jobs->job[i]);
@@ -76,7 +86,7 @@ retire(struct sw_sim *sim)
 static void
 write_forecasts(struct sw_sim *sim)
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 	struct sw_writer *w = &sim->forecasts;
 
 	for (size_t i = 0; i < jobs->count; i++) {
@@ -98,7 +108,7 @@ write_forecasts(struct sw_sim *sim)
 static int
 decide(struct sw_sim *sim, struct sw_error *e)
 {
-	struct sw_snapshot *w = &sim->world;
+	struct sw_snapshot *w = &sim->snapshot;
 
 	sw_arena_free(&w->jobs.notes);
 	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
@@ -135,7 +145,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 static bool
 may_speed_up(const struct sw_sim *sim)
 {
-	const struct sw_cluster *cluster = &sim->world.cluster;
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
 
 	for (int pool = 1; pool < cluster->pools; pool++)
 		if (cluster->pool[pool].speed != cluster->pool[0].speed)
@@ -143,11 +153,14 @@ may_speed_up(const struct sw_sim *sim)
 	return false;
 }
 
-/* Whether only an arrival or a finish can change anything: nobody waits, or none can be helped. */
+/*
+ * Whether the decision stays the same until a job arrives or ends. It does if no job waits, or if
+ * no waiting job fits the idle GPUs and no running job may be preempted.
+ */
 static bool
-settled(const struct sw_sim *sim)
+can_skip_rounds(const struct sw_sim *sim)
 {
-	const struct sw_snapshot *w = &sim->world;
+	const struct sw_snapshot *w = &sim->snapshot;
 	double idle = w->cluster.up, narrowest = INFINITY;
 	bool preemptible = false;
 
@@ -159,9 +172,7 @@ settled(const struct sw_sim *sim)
 	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
 		if (sw_lease_live(&job->lease)) {
 			preemptible |= job->preemptible;
-			for (int i = 0; i < job->lease.place.count; i++)
-				idle -=
-				    sw_fit_node(&w->cluster, &job->lease.place, i)->state == SW_UP;
+			idle -= sw_sim_gpus_up(sim, job);
 		} else {
 			narrowest = fmin(narrowest, job->gpus);
 		}
@@ -169,12 +180,12 @@ settled(const struct sw_sim *sim)
 				: !preemptible && narrowest > idle;
 }
 
-/* The rounds for which the present decision stands, at least 1, and none beyond the end. */
+/* How many rounds the current decision lasts: at least 1, and not past `end`. */
 static long long
-rounds_ahead(const struct sw_sim *sim, double end)
+rounds_to_next_decision(const struct sw_sim *sim, double end)
 {
-	const struct sw_snapshot *w = &sim->world;
-	double event_s = settled(sim) ? INFINITY : sim->options.policy->period_s;
+	const struct sw_snapshot *w = &sim->snapshot;
+	double event_s = can_skip_rounds(sim) ? INFINITY : sim->options.policy->period_s;
 
 	if (event_s == 0 || (isfinite(event_s) && sim->options.forecasts != NULL))
 		return 1;
@@ -201,7 +212,7 @@ rounds_ahead(const struct sw_sim *sim, double end)
 static void
 write_schedule(struct sw_sim *sim, long long rounds)
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 
 	for (long long k = 0; k < rounds && jobs->count > 0; k++)
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
@@ -216,10 +227,10 @@ write_schedule(struct sw_sim *sim, long long rounds)
 static void
 finish(struct sw_sim *sim, size_t i, double time)
 {
-	struct sw_job *job = &sim->world.jobs.job[i];
+	struct sw_job *job = &sim->snapshot.jobs.job[i];
 	struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
-	job->finish = sw_number_round(fmin(time, sim->world.settings.now), 3);
+	job->finish = sw_number_round(fmin(time, sim->snapshot.settings.now), 3);
 	job->outcome = sim->truth[sim->id[i]].outcome;
 	r->finish = sw_number_round(time, 6);
 	r->jct_s = sw_number_round(r->finish - r->submit, 6);
@@ -227,11 +238,11 @@ finish(struct sw_sim *sim, size_t i, double time)
 	sim->ended++;
 }
 
-/* Lets the running jobs work for some rounds. Returns whether any got further than ever before. */
+/* Runs the jobs for some rounds. Returns whether any ended or ran for longer than its restart. */
 static bool
-work(struct sw_sim *sim, long long rounds)
+advance_jobs(struct sw_sim *sim, long long rounds)
 {
-	struct sw_snapshot *w = &sim->world;
+	struct sw_snapshot *w = &sim->snapshot;
 	double span_s = (double)rounds * w->settings.round_s;
 	bool progress = false;
 
@@ -272,40 +283,40 @@ open_table(struct sw_writer *w, const char *path, const char *header, struct sw_
 static bool
 has_work(const struct sw_sim *sim)
 {
-	return sim->world.jobs.count > 0 || sim->arrived < sim->arrivals.count;
+	return sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count;
 }
 
 static int
-play(struct sw_sim *sim, struct sw_error *e)
+run_rounds(struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_sim_options *o = &sim->options;
-	double shown = sw_clock_seconds(), progressed = sim->world.settings.now;
-	double end = sim->world.settings.now + o->until_s;
+	double shown = sw_clock_seconds(), progressed = sim->snapshot.settings.now;
+	double end = sim->snapshot.settings.now + o->until_s;
 	bool recorded = o->record == NULL;
 
-	for (admit(sim); has_work(sim) && sim->world.settings.now < end;) {
+	for (add_arrivals(sim); has_work(sim) && sim->snapshot.settings.now < end;) {
 		if (!recorded && sim->round == o->at) {
-			if (sw_snapshot_write(&sim->world, o->record, e) == -1)
+			if (sw_snapshot_write(&sim->snapshot, o->record, e) == -1)
 				return -1;
 			recorded = true;
 		}
-		if (sim->world.jobs.count > 0 && decide(sim, e) == -1)
+		if (sim->snapshot.jobs.count > 0 && decide(sim, e) == -1)
 			return -1;
 
-		long long rounds = rounds_ahead(sim, end);
+		long long rounds = rounds_to_next_decision(sim, end);
 
 		if (o->schedule != NULL)
 			write_schedule(sim, rounds);
-		if (work(sim, rounds) || sim->world.jobs.count == 0)
-			progressed = sim->world.settings.now;
-		if (sim->world.settings.now - progressed >
-		    PATIENCE * fmax(sim->world.settings.round_s, sim->world.settings.restart_s) +
+		if (advance_jobs(sim, rounds) || sim->snapshot.jobs.count == 0)
+			progressed = sim->snapshot.settings.now;
+		if (sim->snapshot.settings.now - progressed > MAX_STALLED_ROUNDS *
+			    fmax(sim->snapshot.settings.round_s, sim->snapshot.settings.restart_s) +
 			o->reallocate_s)
 			return sw_fail(e,
 			    "round %lld: the policy has let no job make progress since %.15g s",
 			    sim->round, progressed);
-		admit(sim);
-		retire(sim);
+		add_arrivals(sim);
+		archive_finished(sim);
 		if (o->progress != NULL && sw_clock_seconds() - shown > PROGRESS_S) {
 			o->progress(sim);
 			shown = sw_clock_seconds();
@@ -325,7 +336,8 @@ sw_sim_run(struct sw_sim *sim, struct sw_error *e)
 	if (open_table(&sim->schedule, o->schedule, "round\tjob\tplace", e) == -1 ||
 	    open_table(&sim->forecasts, o->forecasts,
 		"round\tjob\tprogress\tremaining_s\tremaining_hi_s\ttrue_s", e) == -1 ||
-	    play(sim, e) == -1 || (o->schedule != NULL && sw_writer_close(&sim->schedule, e) == -1))
+	    run_rounds(sim, e) == -1 ||
+	    (o->schedule != NULL && sw_writer_close(&sim->schedule, e) == -1))
 		return -1;
 	return o->forecasts == NULL ? 0 : sw_writer_close(&sim->forecasts, e);
 }

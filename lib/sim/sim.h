@@ -12,13 +12,24 @@
 
 struct sw_sim;
 
+/* A policy takes sw-solve's place: it sets each job's request and rank. All share sw-place. */
+struct sw_policy {
+	const char *name;
+	int (*decide)(struct sw_sim *sim, struct sw_error *e);
+	void (*release)(void *state); /* needed if decide sets sim->state */
+	bool forecasts;               /* it reads the columns of sw-predict and sw-estimate */
+	enum sw_rule rule;            /* its forecast, unless the user gives one */
+	bool steady;     /* skip rounds while no job waits, or no waiting job could get GPUs */
+	double period_s; /* if above 0, call it only this often, and when a job arrives or ends */
+	double (*key)(const struct sw_sim *, const struct sw_job *); /* for a plain queue */
+};
+
 struct sw_sim_options {
 	const struct sw_policy *policy;
 	const char *label; /* the results' `run`; NULL for the policy's name */
-	double declared_share,
-	    preemptible_share; /* of the trace's jobs; NAN leaves them as they are */
+	double declared_share, preemptible_share; /* of the trace's jobs; NAN for no change */
 
-	bool hide_speeds; /* the policy takes every type of GPU for as fast as any other */
+	bool hide_speeds; /* the policy sees the same speed for every type of GPU */
 
 	double reallocate_s, filter, threshold_s; /* for the baselines */
 	const char *command;                      /* for sw_policy_command */
@@ -28,8 +39,7 @@ struct sw_sim_options {
 	const char *record;               /* a folder for the snapshot of round `at`, or NULL */
 	int at;
 	double until_s; /* give up after so long; the jobs that remain have no finish */
-	void (*progress)(
-	    const struct sw_sim *sim); /* called every few tenths of a second, or NULL */
+	void (*progress)(const struct sw_sim *sim); /* called five times a second, or NULL */
 };
 
 extern const struct sw_sim_options sw_sim_defaults;
@@ -38,8 +48,10 @@ struct sw_sim {
 	struct sw_sim_options options;
 
 	/* All that a policy may see. Its jobs are active, and settings.now is the round's start. */
-	struct sw_snapshot world;
-	size_t *id; /* id[i] < ids is world.jobs.job[i]'s for life, to index a policy's own notes */
+	union {
+		struct sw_snapshot snapshot, world;
+	};
+	size_t *id; /* snapshot.jobs.job[i] keeps the number id[i] < ids for the whole run */
 	size_t ids;
 	bool changed; /* a job has come or gone since the policy last decided */
 	void *state;  /* the policy's */
@@ -58,15 +70,19 @@ struct sw_sim {
 };
 
 /*
- * Prepares a run. It takes over *start, and leaves it zeroed: a snapshot, or only settings and a
- * cluster. Its jobs do what `trace` says of them, or else what is forecast; the trace's later jobs
- * arrive in time. `trace` may be NULL. Release *sim with sw_sim_free, even after a failure.
+ * Prepares a run from *start, which is a snapshot, or only settings and a cluster. It takes
+ * ownership of *start and zeroes it. A job of the snapshot runs as `trace` says, or as forecast if
+ * the trace lacks it. The trace's later jobs arrive at their submit times. `trace` may be NULL.
+ * Release *sim with sw_sim_free, even after a failure.
  */
 int sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_snapshot *start,
     const char *trace, struct sw_error *e);
 
 /* Runs until every job that can has finished, and fills in the results. */
 int sw_sim_run(struct sw_sim *sim, struct sw_error *e);
+
+/* The GPUs of a running job's lease that are on nodes that are up. */
+int sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job);
 
 void sw_sim_free(struct sw_sim *sim);
 

@@ -16,8 +16,8 @@
 #define CALC_PERIOD_S 300        /* Slurm's PriorityCalcPeriod */
 enum { MAX_RESERVATIONS = 500 }; /* and its bf_max_job_test */
 
-struct entry {
-	struct sw_batch_job job; /* its name is NULL until it has been submitted */
+struct submitted_job {
+	struct sw_batch_job batch; /* its name is NULL until it has been submitted */
 	size_t assoc;
 	double units; /* of usage, for each second that it runs */
 };
@@ -35,8 +35,8 @@ struct controller {
 
 	double charged;  /* the time up to which usage is counted */
 	size_t *running; /* the ids of the jobs that have run since */
-	size_t runners;
-	struct entry entry[]; /* by id */
+	size_t running_count;
+	struct submitted_job job[]; /* by id */
 };
 
 static void
@@ -65,12 +65,12 @@ configure(struct controller *c, const struct sw_sim *sim, struct sw_error *e)
 		config->fairshare = 10000;
 		config->age = config->size = 1000;
 	}
-	if (path == NULL || sw_settings_given(&sim->world.settings, "half-life"))
-		config->half_life_s = sim->world.settings.half_life_s;
+	if (path == NULL || sw_settings_given(&sim->snapshot.settings, "half-life"))
+		config->half_life_s = sim->snapshot.settings.half_life_s;
 	c->knows_cpus = config->all_cpus > 0;
 	if (!c->knows_cpus) {
-		config->all_nodes = fmax(1, (double)sim->world.cluster.nodes);
-		config->all_cpus = fmax(1, sim->world.cluster.gpus);
+		config->all_nodes = fmax(1, (double)sim->snapshot.cluster.nodes);
+		config->all_cpus = fmax(1, sim->snapshot.cluster.gpus);
 	}
 	c->rule = sw_share_rule_of(config);
 	return 0;
@@ -78,7 +78,7 @@ configure(struct controller *c, const struct sw_sim *sim, struct sw_error *e)
 
 /* The ledger keeps its own usage, in other units, so this takes a copy of the tree. */
 static int
-plant(struct controller *c, const struct sw_ledger *ledger, struct sw_error *e)
+copy_tree(struct controller *c, const struct sw_ledger *ledger, struct sw_error *e)
 {
 	c->tree.file = ledger->tree.file;
 	for (size_t i = 0; i < ledger->listed; i++) {
@@ -90,10 +90,10 @@ plant(struct controller *c, const struct sw_ledger *ledger, struct sw_error *e)
 }
 
 static int
-boot(struct sw_sim *sim, struct sw_error *e)
+start_controller(struct sw_sim *sim, struct sw_error *e)
 {
-	const struct sw_cluster *cluster = &sim->world.cluster;
-	struct controller *c = sim->state = sw_alloc(1, sizeof *c + sim->ids * sizeof *c->entry);
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+	struct controller *c = sim->state = sw_alloc(1, sizeof *c + sim->ids * sizeof *c->job);
 
 	c->pools.nodes = (size_t)cluster->pools;
 	c->pools.node = sw_alloc(c->pools.nodes, sizeof *c->pools.node);
@@ -101,35 +101,27 @@ boot(struct sw_sim *sim, struct sw_error *e)
 		c->pools.node[pool].gpus = cluster->pool[pool].up;
 	c->usable = sw_alloc(c->pools.nodes, sizeof *c->usable);
 	c->running = sw_alloc(sim->ids, sizeof *c->running);
-	c->charged = sim->world.settings.now;
-	return configure(c, sim, e) == -1 ? -1 : plant(c, &sim->world.ledger, e);
+	c->charged = sim->snapshot.settings.now;
+	return configure(c, sim, e) == -1 ? -1 : copy_tree(c, &sim->snapshot.ledger, e);
 }
 
-/* Finds the job's association. An account or a user that the tree lacks gets one share. */
+/* Finds the job's association. An account or a user that the tree lacks is added. */
 static size_t
-enrol(struct sw_tree *tree, struct sw_batch_job *job)
+find_association(struct sw_tree *tree, struct sw_batch_job *job)
 {
-	size_t i = sw_tree_find(tree, job->account, job->user, job->partition), up = 0;
+	size_t i = sw_tree_find(tree, job->account, job->user, job->partition);
 
-	if (i == SW_NONE) {
-		if (job->account != NULL &&
-		    (up = sw_tree_find(tree, job->account, NULL, NULL)) == SW_NONE) {
-			up = sw_tree_graft(tree, 0, job->account, NULL);
-			tree->assoc[up].priority = tree->assoc[0].priority;
-		}
-		i = sw_tree_find(tree, tree->assoc[up].account, job->user, job->partition);
-	}
-	if (i == SW_NONE) {
-		i = sw_tree_graft(tree, up, tree->assoc[up].account, job->user);
-		tree->assoc[i].priority = tree->assoc[up].priority;
-	}
+	if (i == SW_NONE)
+		i = sw_tree_ensure_user(tree,
+		    job->account != NULL ? sw_tree_ensure_account(tree, job->account) : 0,
+		    job->user, job->partition);
 	job->account = tree->assoc[i].account;
 	return i;
 }
 
-/* A part of the job's request that only Slurm knows of, and only a trace has. */
+/* The job's cell in a column of the trace that only Slurm uses, or NULL if it is empty. */
 static const char *
-asked(const struct sw_sim *sim, const struct sw_job *job, const char *column)
+trace_cell(const struct sw_sim *sim, const struct sw_job *job, const char *column)
 {
 	const struct sw_job *traced = sw_jobs_find(&sim->trace, job->name);
 	const char *cell = traced != NULL ? sw_jobs_cell(&sim->trace, traced, column) : NULL;
@@ -138,23 +130,24 @@ asked(const struct sw_sim *sim, const struct sw_job *job, const char *column)
 }
 
 static int
-blame(const struct sw_sim *sim, const struct sw_job *job, struct sw_error *e)
+fail_at_job(const struct sw_sim *sim, const struct sw_job *job, struct sw_error *e)
 {
 	bool traced = sw_jobs_find(&sim->trace, job->name) != NULL;
 
-	return sw_fail_in(e, "%s:%zu", traced ? sim->trace.file : sim->world.jobs.file, job->line);
+	return sw_fail_in(
+	    e, "%s:%zu", traced ? sim->trace.file : sim->snapshot.jobs.file, job->line);
 }
 
-/* A job that names no resources takes the same part of the nodes and CPUs as of the GPUs. */
+/* Without `tres`, a job takes the same fraction of the cluster's nodes and CPUs as of its GPUs. */
 static int
 submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error *e)
 {
-	const struct sw_job *job = &sim->world.jobs.job[i];
-	struct entry *entry = &c->entry[sim->id[i]];
-	struct sw_batch_job *q = &entry->job;
+	const struct sw_job *job = &sim->snapshot.jobs.job[i];
+	struct submitted_job *submitted = &c->job[sim->id[i]];
+	struct sw_batch_job *q = &submitted->batch;
 	struct sw_billing billing = {.config = &c->config};
-	double part = job->gpus / fmax(job->gpus, sim->world.cluster.gpus);
-	const char *tres = asked(sim, job, "tres");
+	double part = job->gpus / fmax(job->gpus, sim->snapshot.cluster.gpus);
+	const char *tres = trace_cell(sim, job, "tres");
 	struct sw_tres held;
 	struct sw_qos qos;
 
@@ -162,20 +155,20 @@ submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error
 	q->name = job->name;
 	q->user = job->user != NULL ? job->user : "*";
 	q->account = job->account;
-	q->partition = asked(sim, job, "partition");
-	q->qos = asked(sim, job, "qos");
+	q->partition = trace_cell(sim, job, "partition");
+	q->qos = trace_cell(sim, job, "qos");
 	q->tres = c->knows_cpus ? tres : NULL;
 	q->submit = sw_job_start(job);
 	q->limit_s = job->limit_s;
 	q->gpus = job->gpus;
 	q->nodes = (int)ceil(part * c->config.all_nodes - 1e-9);
 	q->cpus = (int)fmin(ceil(part * c->config.all_cpus - 1e-9), SW_MAX_INT);
-	entry->assoc = enrol(&c->tree, q);
+	submitted->assoc = find_association(&c->tree, q);
 	if (sw_tres_compose(tres, q->cpus, q->gpus, &held, e) == -1)
 		return sw_fail_in(e, "tres");
 	if (sw_qos_find(&c->qos, q->qos, &qos, e) == -1)
 		return -1;
-	entry->units = sw_usage_units(&billing, q->partition, &held) * qos.usage_factor;
+	submitted->units = sw_usage_units(&billing, q->partition, &held) * qos.usage_factor;
 	return 0;
 }
 
@@ -183,15 +176,15 @@ submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error
 static void
 charge(struct controller *c, const struct sw_sim *sim)
 {
-	double now = sim->world.settings.now, decay = sw_share_decay(&c->rule);
+	double now = sim->snapshot.settings.now, decay = sw_share_decay(&c->rule);
 
 	sw_share_idle(&c->tree, &c->rule, NULL, now - c->charged);
-	for (size_t k = 0; k < c->runners; k++) {
-		const struct entry *entry = &c->entry[c->running[k]];
+	for (size_t k = 0; k < c->running_count; k++) {
+		const struct submitted_job *submitted = &c->job[c->running[k]];
 		double end = sim->results.row[c->running[k]].finish;
 
-		sw_tree_charge(&c->tree, entry->assoc,
-		    entry->units * sw_usage_decayed_s(c->charged, end, now, decay));
+		sw_tree_charge(&c->tree, submitted->assoc,
+		    submitted->units * sw_usage_decayed_s(c->charged, end, now, decay));
 	}
 	c->charged = now;
 }
@@ -200,78 +193,57 @@ charge(struct controller *c, const struct sw_sim *sim)
 static double
 length_s(const struct controller *c, const struct sw_sim *sim, size_t i)
 {
-	const struct sw_batch_job *q = &c->entry[sim->id[i]].job;
+	const struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 	double limit_s =
 	    sw_backfill_length_s(q->limit_s, sw_slurm_partition(&c->config, q->partition));
 
-	return fmax(
-	    1, limit_s - sw_lease_served_s(&sim->world.jobs.job[i].lease, sim->world.settings.now));
-}
-
-static bool
-runs(const struct sw_sim *sim, const struct sw_job *job)
-{
-	return sw_fit_lease_status(job, &sim->world.cluster) != SW_WAITS;
-}
-
-/* Whether a job might start now ahead of one that cannot. If not, no job's end matters. */
-static bool
-contested(const struct sw_sim *sim)
-{
-	const struct sw_jobs *jobs = &sim->world.jobs;
-	double wanted = 0;
-	size_t waiting = 0;
-
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		wanted += job->gpus;
-		waiting += !runs(sim, job);
-	}
-	return waiting > 1 && (sim->world.cluster.pools > 1 || wanted > sim->world.cluster.up);
+	return fmax(1,
+	    limit_s -
+		sw_lease_served_s(&sim->snapshot.jobs.job[i].lease, sim->snapshot.settings.now));
 }
 
 /* Books the running jobs, and returns the GPUs that they leave. */
 static int
 book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill)
 {
-	const struct sw_cluster *cluster = &sim->world.cluster;
-	double now = sim->world.settings.now;
-	bool ends_matter = contested(sim);
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+	double now = sim->snapshot.settings.now;
 	int idle = cluster->up;
 
-	for (size_t i = 0; i < sim->world.jobs.count; i++) {
-		struct sw_job *job = &sim->world.jobs.job[i];
-		int gpus = 0, pool = 0;
+	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
+		struct sw_job *job = &sim->snapshot.jobs.job[i];
 
-		job->request = runs(sim, job);
-		for (int k = 0; job->request && k < job->lease.place.count; k++) {
-			const struct sw_node *node = sw_fit_node(cluster, &job->lease.place, k);
+		job->request = sw_fit_lease_status(job, cluster) != SW_WAITS;
 
-			gpus += node->state == SW_UP;
-			pool = node->pool;
-		}
+		int gpus = job->request ? sw_sim_gpus_up(sim, job) : 0;
+
 		if (gpus > 0)
-			sw_availability_book(&backfill->node[pool].free, gpus, now,
-			    now + (ends_matter ? length_s(c, sim, i) : 1));
+			sw_availability_book(&backfill
+						  ->node[sw_fit_node(cluster, &job->lease.place,
+						      job->lease.place.count - 1)
+							     ->pool]
+						  .free,
+			    gpus, now, now + length_s(c, sim, i));
 		idle -= gpus;
 	}
 	return idle;
 }
 
-/* Gives each job in turn the first gap that delays none before it, while any could start now. */
+/* Schedules the jobs in order. It stops when none of the rest is small enough to start now. */
 static void
 schedule_pending(struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill,
-    const struct sw_claim *claim, size_t count, int idle)
+    const struct sw_queue_entry *queue, size_t count, int idle)
 {
-	const struct sw_cluster *cluster = &sim->world.cluster;
-	struct sw_job *jobs = sim->world.jobs.job;
-	double now = sim->world.settings.now;
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+	struct sw_job *jobs = sim->snapshot.jobs.job;
+	double now = sim->snapshot.settings.now;
 
 	for (size_t k = 0, reserved = 0; k < count && reserved < MAX_RESERVATIONS; k++) {
-		struct sw_job *job = &jobs[claim[k].job];
+		struct sw_job *job = &jobs[queue[k].job];
 		struct sw_backfill_request r = {
-		    job->gpus, job->gpus, length_s(c, sim, claim[k].job), now, INFINITY, c->usable};
+		    job->gpus, job->gpus, length_s(c, sim, queue[k].job), now, INFINITY, c->usable};
 
-		while (count > k && jobs[claim[count - 1].job].gpus > idle)
+		while (count > k && jobs[queue[count - 1].job].gpus > idle)
 			count--;
 		for (int pool = 0; pool < cluster->pools; pool++)
 			c->usable[pool] = sw_fit_pool(job, &cluster->pool[pool]);
@@ -293,56 +265,56 @@ schedule_pending(struct controller *c, struct sw_sim *sim, struct sw_backfill *b
 static int
 schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
-	struct sw_claim *claim = sw_alloc(jobs->count, sizeof *claim);
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
 	struct sw_backfill backfill;
 	size_t count = 0;
 	int status = 0;
 
-	sw_backfill_init(&backfill, &c->pools, sim->world.settings.now, SW_RESERVE_GPUS);
+	sw_backfill_init(&backfill, &c->pools, sim->snapshot.settings.now, SW_RESERVE_GPUS);
 
 	int idle = book_running(c, sim, &backfill);
 
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
-		struct sw_batch_job *q = &c->entry[sim->id[i]].job;
+		struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 
 		if (jobs->job[i].request || jobs->job[i].gpus == 0)
 			continue;
 		if (count == 0)
 			sw_fairshare(&c->tree, &c->rule);
-		if (sw_multifactor_job(&c->multifactor, q, sim->world.settings.now, e) == -1)
-			status = blame(sim, &jobs->job[i], e);
-		claim[count++] = (struct sw_claim){{-q->tier, -q->priority}, i};
+		if (sw_multifactor_job(&c->multifactor, q, sim->snapshot.settings.now, e) == -1)
+			status = fail_at_job(sim, &jobs->job[i], e);
+		queue[count++] = (struct sw_queue_entry){{-q->tier, -q->priority}, i};
 	}
 	if (status == 0) {
-		sw_policy_sort(claim, count);
-		schedule_pending(c, sim, &backfill, claim, count, idle);
+		sw_policy_sort(queue, count);
+		schedule_pending(c, sim, &backfill, queue, count, idle);
 	}
 	sw_backfill_free(&backfill);
-	free(claim);
+	free(queue);
 	return status;
 }
 
 static int
 decide(struct sw_sim *sim, struct sw_error *e)
 {
-	const struct sw_jobs *jobs = &sim->world.jobs;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 
-	if (sim->state == NULL && boot(sim, e) == -1)
+	if (sim->state == NULL && start_controller(sim, e) == -1)
 		return -1;
 
 	struct controller *c = sim->state;
 
 	charge(c, sim);
 	for (size_t i = 0; i < jobs->count; i++)
-		if (c->entry[sim->id[i]].job.name == NULL && submit(c, sim, i, e) == -1)
-			return blame(sim, &jobs->job[i], e);
+		if (c->job[sim->id[i]].batch.name == NULL && submit(c, sim, i, e) == -1)
+			return fail_at_job(sim, &jobs->job[i], e);
 	if (schedule(c, sim, e) == -1)
 		return -1;
-	c->runners = 0;
+	c->running_count = 0;
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs->job[i].request)
-			c->running[c->runners++] = sim->id[i];
+			c->running[c->running_count++] = sim->id[i];
 	return 0;
 }
 

@@ -63,9 +63,11 @@ sw_truth_resume(
 		sw_progress_unlogged_s(job, settings->now, settings->restart_s));
 }
 
-/* Sets the work that is done at the end of this epoch, and its row. Fails past the last epoch. */
+/*
+ * Fills this epoch's row, and sets *end_s to the work done by its end. False after the last epoch.
+ */
 static bool
-seek(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *row)
+find_epoch(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *row)
 {
 	for (; truth->regime < truth->regimes.count; truth->regime++) {
 		const struct sw_pair *r = &truth->regimes.pair[truth->regime];
@@ -89,15 +91,14 @@ sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double s
 	struct sw_epoch row = {.job = job->name};
 	double end_s, last_s = NAN;
 
-	while (truth->reports && seek(truth, job->log.done + 1, &end_s, &row)) {
+	while (truth->reports && find_epoch(truth, job->log.done + 1, &end_s, &row)) {
 		if (end_s <= truth->worked_s + 1e-6) {
 			last_s = end_s;
 			row.seconds *= sw_lease_speed(&job->lease) / speed;
 			sw_log_add(&job->log, &row);
 			continue;
 		}
-		/* A change of size is announced when it happens, which is when the last epoch ends.
-		 */
+		/* A new batch size is logged as soon as the epoch before it ends. */
 		row.seconds = NAN;
 		if (!isnan(last_s) && row.batch != job->log.batch)
 			sw_log_add(&job->log, &row);

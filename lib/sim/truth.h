@@ -6,10 +6,10 @@
 
 struct sw_truth {
 	struct sw_pairs regimes, epoch_s;
-	double total_s, worked_s; /* work, which restarts do not add to */
-	double speed;             /* on any GPU, for a job that runs to its time limit; else 0 */
-	int outcome;              /* enum sw_outcome, told when it ends */
-	bool reports;             /* it writes an epoch log */
+	double total_s, worked_s; /* seconds of work at speed 1, without restarts */
+	double speed; /* if above 0, its speed on every GPU: it runs to its time limit */
+	int outcome;  /* enum sw_outcome, told when it ends */
+	bool reports; /* it writes an epoch log */
 
 	size_t regime;           /* the one that holds the end of the epoch in progress, */
 	double before, before_s; /* and the epochs and the work before that regime */
@@ -22,12 +22,11 @@ int sw_truth_of_trace(struct sw_truth *truth, const struct sw_jobs *trace, const
 /* Takes a job's forecast for the truth. */
 void sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job);
 
-/* Moves a trace's truth on to where a snapshot's job is. */
+/* Sets worked_s to the progress that the snapshot's job has made. */
 void sw_truth_resume(
     struct sw_truth *truth, const struct sw_job *job, const struct sw_settings *settings);
 
-/* Logs the epochs that the work so far has completed, for a job that has run at `speed` up to
- * `now`. */
+/* Logs the epochs that are complete at `now`, for a job that has been running at `speed`. */
 void sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double speed);
 
 void sw_truth_free(struct sw_truth *truth);

@@ -24,7 +24,7 @@ const struct sw_batch_job sw_batch_job_default = {
     .expected_start = NAN,
 };
 
-static const struct sw_field given[] = {
+static const struct sw_field input_columns[] = {
     {QUEUED("job", SW_NAME, name)},
     {QUEUED("user", SW_NAME, user)},
     {QUEUED("account", SW_NAME, account)},
@@ -98,7 +98,6 @@ static int
 add_row(struct sw_batch *queue, const struct sw_reader *r, struct sw_batch_job *job,
     struct sw_index *seen, struct sw_error *e)
 {
-	const char *last = r->cell[r->columns - 1];
 	const char *key = job->partition == NULL
 	    ? job->name
 	    : sw_arena_printf(&queue->arena, "%s\t%s", job->name, job->partition);
@@ -110,8 +109,7 @@ add_row(struct sw_batch *queue, const struct sw_reader *r, struct sw_batch_job *
 	if (!isnan(job->start) && job->nodelist == NULL)
 		return sw_reader_fail(r, e, "nodelist: a job with a start runs, and needs one");
 	job->id = job->name;
-	job->row = sw_arena_copy(
-	    &queue->arena, r->cell[0], (size_t)(last - r->cell[0]) + strlen(last) + 1);
+	job->row = sw_arena_copy(&queue->arena, r->cell[0], sw_reader_row_size(r));
 	sw_batch_add(queue, job);
 	return 0;
 }
@@ -130,7 +128,7 @@ sw_batch_read(struct sw_batch *queue, const char *path, const char *required, st
 		for (; queue->columns < r.columns; queue->columns++)
 			queue->header[queue->columns] =
 			    sw_arena_text(&queue->arena, r.header[queue->columns]);
-		sw_reader_bind(&r, given);
+		sw_reader_bind(&r, input_columns);
 	}
 	for (struct sw_batch_job job = sw_batch_job_default;
 	     status == 0 && (status = sw_reader_next(&r, &job, &queue->arena, e)) == 1;
@@ -142,7 +140,7 @@ sw_batch_read(struct sw_batch *queue, const char *path, const char *required, st
 }
 
 static int
-by_turn(const void *pa, const void *pb)
+by_queue_order(const void *pa, const void *pb)
 {
 	const struct sw_batch_job *a = pa, *b = pb;
 	int order = (a->nodelist == NULL) - (b->nodelist == NULL);
@@ -162,24 +160,26 @@ by_turn(const void *pa, const void *pb)
 void
 sw_batch_sort(struct sw_batch *queue)
 {
-	sw_sort(queue->job, queue->count, sizeof *queue->job, by_turn);
+	sw_sort(queue->job, queue->count, sizeof *queue->job, by_queue_order);
 }
 
-/* What is written of a column that was read: its cell, unless it is one of these. */
-enum treatment { COPIED, REPLACED, ONE_PARTITION };
+/*
+ * An input column is copied, or left out because it is added again, or shows the row's partition.
+ */
+enum cell_output { COPIED, REPLACED, ONE_PARTITION };
 
 static void
-write_given(struct sw_writer *w, const struct sw_batch *queue, const struct sw_batch_job *job,
-    const enum treatment *treatment)
+write_input_cells(struct sw_writer *w, const struct sw_batch *queue, const struct sw_batch_job *job,
+    const enum cell_output *output)
 {
 	const char *cell = job != NULL ? job->row : NULL;
 
 	for (size_t c = 0; c < queue->columns; c++) {
-		if (treatment[c] != REPLACED)
+		if (output[c] != REPLACED)
 			sw_put_text(w,
-			    job == NULL                  ? queue->header[c]
-				: treatment[c] == COPIED ? cell
-							 : job->partition);
+			    job == NULL               ? queue->header[c]
+				: output[c] == COPIED ? cell
+						      : job->partition);
 		cell = cell != NULL ? cell + strlen(cell) + 1 : NULL;
 	}
 }
@@ -187,33 +187,34 @@ write_given(struct sw_writer *w, const struct sw_batch *queue, const struct sw_b
 int
 sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e)
 {
-	struct sw_field own[SW_COUNT(given)] = {0}; /* for a queue that was not read from a table */
+	struct sw_field own[SW_COUNT(input_columns)] = {
+	    0}; /* for a queue that was not read from a table */
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 
-	enum treatment *treatment = sw_alloc(queue->columns, sizeof *treatment);
+	enum cell_output *output = sw_alloc(queue->columns, sizeof *output);
 
 	for (size_t c = 0; c < queue->columns; c++)
 		if (sw_field_find(added, queue->header[c]) != NULL)
-			treatment[c] = REPLACED;
+			output[c] = REPLACED;
 		else if (strcmp(queue->header[c], "partition") == 0)
-			treatment[c] = ONE_PARTITION;
-	for (size_t f = 0, n = 0; queue->columns == 0 && given[f].name != NULL; f++)
-		if (sw_field_find(added, given[f].name) == NULL)
-			own[n++] = given[f];
-	write_given(&w, queue, NULL, treatment);
+			output[c] = ONE_PARTITION;
+	for (size_t f = 0, n = 0; queue->columns == 0 && input_columns[f].name != NULL; f++)
+		if (sw_field_find(added, input_columns[f].name) == NULL)
+			own[n++] = input_columns[f];
+	write_input_cells(&w, queue, NULL, output);
 	sw_put_names(&w, own);
 	sw_put_names(&w, added);
 	sw_put_end(&w);
 	for (size_t i = 0; i < queue->count; i++) {
-		write_given(&w, queue, &queue->job[i], treatment);
+		write_input_cells(&w, queue, &queue->job[i], output);
 		sw_put_record(&w, own, &queue->job[i]);
 		sw_put_record(&w, added, &queue->job[i]);
 		sw_put_end(&w);
 	}
-	free(treatment);
+	free(output);
 	return sw_writer_close(&w, e);
 }
 

@@ -6,7 +6,7 @@
 #include "table/field.h"
 
 /* The weighted terms of a priority. */
-struct sw_terms {
+struct sw_priority_terms {
 	double age, assoc, fairshare, size, partition, qos, tres;
 };
 
@@ -15,7 +15,7 @@ enum sw_decision { SW_UNDECIDED, SW_RUNS, SW_STARTS, SW_BACKFILLS, SW_QUEUES, SW
 /* A job in one of its partitions. What is not given is NULL, NAN, or for a count 0. */
 struct sw_batch_job {
 	const char *name, *user, *account, *partition, *qos, *tres, *type;
-	const char *id; /* Slurm's own, which the tasks of an array share until they start */
+	const char *id; /* Slurm's job id, which an array's pending tasks share */
 	int gpus, nodes, cpus;
 	double submit, eligible, held_s, accrued_s, limit_s;
 	bool held, blocked;
@@ -23,7 +23,7 @@ struct sw_batch_job {
 	const char *nodelist; /* a running job has one */
 	double start;
 
-	struct sw_terms terms; /* sw-prio */
+	struct sw_priority_terms terms; /* sw-prio */
 
 	int decision; /* sw-backfill: enum sw_decision */
 	double expected_start;

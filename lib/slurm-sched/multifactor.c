@@ -42,7 +42,7 @@ sw_multifactor_prepare(struct sw_multifactor *m, struct sw_error *e)
 	return 0;
 }
 
-/* A value as a part of the largest, unless the flag says to leave it as it is. */
+/* value / largest, unless the NO_NORMAL flag `raw` is set. */
 static double
 normalised(const struct sw_slurm_config *c, unsigned raw, double value, double largest)
 {
@@ -85,35 +85,36 @@ size_factor(const struct sw_slurm_config *c, double nodes, double cpus, double l
 /* Each resource counts as a part of what the job's partition has. */
 static double
 tres_term(
-    const struct sw_slurm_config *c, const struct sw_tres *asked, const struct sw_partition *p)
+    const struct sw_slurm_config *c, const struct sw_tres *requested, const struct sw_partition *p)
 {
 	double sum = 0;
 
 	for (const struct sw_tres_item *w = c->tres.item; w < c->tres.item + c->tres.count; w++)
 		sum += w->value *
-		    normalised(c, SW_RAW_TRES, sw_tres_amount(asked, w->name),
+		    normalised(c, SW_RAW_TRES, sw_tres_amount(requested, w->name),
 			sw_tres_amount(&p->total, w->name));
 	return sum;
 }
 
 static int
-weigh_resources(const struct sw_slurm_config *c, struct sw_batch_job *job, struct sw_error *e)
+set_resource_terms(const struct sw_slurm_config *c, struct sw_batch_job *job, struct sw_error *e)
 {
 	const struct sw_partition *p = sw_slurm_partition(c, job->partition);
 	double nodes = fmax(job->nodes, 1);
-	struct sw_tres asked;
+	struct sw_tres requested;
 
 	if (p == NULL && (c->partition_weight > 0 || c->tres.count > 0))
 		return job->partition == NULL
 		    ? sw_fail(e, "partition: none is given, and none is the default")
 		    : sw_fail(e, "partition: '%.80s' is not in %s", job->partition, c->file);
-	if (sw_tres_compose(job->tres, job->cpus > 0 ? job->cpus : nodes, job->gpus, &asked, e) ==
-		-1 ||
-	    (sw_tres_get(&asked, "node") == 0 && sw_tres_add(&asked, "node", nodes, e) == -1))
+	if (sw_tres_compose(
+		job->tres, job->cpus > 0 ? job->cpus : nodes, job->gpus, &requested, e) == -1 ||
+	    (sw_tres_get(&requested, "node") == 0 &&
+		sw_tres_add(&requested, "node", nodes, e) == -1))
 		return sw_fail_in(e, "tres");
 	if (c->size > 0)
 		job->terms.size = c->size *
-		    size_factor(c, sw_tres_get(&asked, "node"), sw_tres_get(&asked, "cpu"),
+		    size_factor(c, sw_tres_get(&requested, "node"), sw_tres_get(&requested, "cpu"),
 			!isnan(job->limit_s) ? job->limit_s
 			    : p != NULL      ? p->max_s
 					     : INFINITY);
@@ -125,12 +126,12 @@ weigh_resources(const struct sw_slurm_config *c, struct sw_batch_job *job, struc
 	job->tier = p->tier;
 	job->terms.partition =
 	    c->partition_weight * normalised(c, SW_RAW_PARTITION, p->factor, c->top_factor);
-	job->terms.tres = tres_term(c, &asked, p);
+	job->terms.tres = tres_term(c, &requested, p);
 	return 0;
 }
 
 static int
-weigh_owner(const struct sw_multifactor *m, struct sw_batch_job *job, struct sw_error *e)
+set_association_terms(const struct sw_multifactor *m, struct sw_batch_job *job, struct sw_error *e)
 {
 	const struct sw_slurm_config *c = m->config;
 	const struct sw_partition *p = sw_slurm_partition(c, job->partition);
@@ -157,24 +158,24 @@ int
 sw_multifactor_job(
     const struct sw_multifactor *m, struct sw_batch_job *job, double now, struct sw_error *e)
 {
-	struct sw_terms *t = &job->terms;
+	struct sw_priority_terms *t = &job->terms;
 
-	*t = (struct sw_terms){.age = m->config->age * age_factor(m->config, job, now)};
-	if (weigh_resources(m->config, job, e) == -1 || weigh_owner(m, job, e) == -1)
+	*t = (struct sw_priority_terms){.age = m->config->age * age_factor(m->config, job, now)};
+	if (set_resource_terms(m->config, job, e) == -1 || set_association_terms(m, job, e) == -1)
 		return -1;
 	if (job->held || !isnan(job->fixed_priority)) {
-		*t = (struct sw_terms){0};
+		*t = (struct sw_priority_terms){0};
 		job->priority = job->held ? 0 : floor(job->fixed_priority);
 		return 0;
 	}
 
-	/* The order of the sum is Slurm's: the last bit can decide the whole number. */
+	/* Add in Slurm's order, because a rounding error can change the floor of the sum. */
 	double sum = t->age + t->assoc + t->fairshare + t->size + t->partition + t->qos + t->tres +
 	    job->site - job->nice;
 
 	job->priority = fmin(floor(fmax(sum, 1)), SW_MAX_U32);
-	*t = (struct sw_terms){rint(t->age), rint(t->assoc), rint(t->fairshare), rint(t->size),
-	    rint(t->partition), rint(t->qos), rint(t->tres)};
+	*t = (struct sw_priority_terms){rint(t->age), rint(t->assoc), rint(t->fairshare),
+	    rint(t->size), rint(t->partition), rint(t->qos), rint(t->tres)};
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #include "slurm-parse/qos.h"
 #include "slurm-sched/batch.h"
 
-/* All that a priority depends on but the job. It borrows them. */
+/* What a priority depends on besides the job. The pointers are borrowed. */
 struct sw_multifactor {
 	const struct sw_slurm_config *config;
 	const struct sw_qos_list *qos;
@@ -16,8 +16,8 @@ struct sw_multifactor {
 };
 
 /*
- * Hands the associations' priorities down the tree, and works out the fair-share factors unless
- * the tree came with them. Fails if something with a weight is not known.
+ * Gives each association without a priority its parent's, and computes the fair-share factors
+ * unless the tree has them. Fails if a factor has a weight but its input is missing.
  */
 int sw_multifactor_prepare(struct sw_multifactor *m, struct sw_error *e);
 

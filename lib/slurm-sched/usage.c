@@ -6,12 +6,12 @@
 #include "slurm-parse/sacct.h"
 #include "table/reader.h"
 
-struct run {
+struct past_run {
 	const char *account, *user, *partition, *qos, *tres;
 	double start, finish, run_s, cpus, gpus;
 };
 
-#define RUN(name, type, member) SW_FIELD(name, type, struct run, member)
+#define RUN(name, type, member) SW_FIELD(name, type, struct past_run, member)
 
 static const struct sw_field run_fields[] = {
     {RUN("account", SW_NAME, account)},
@@ -47,11 +47,11 @@ sw_usage_decayed_s(double start, double end, double now, double decay)
 	return exp(-decay * (now - end)) * -expm1(-decay * (end - start)) / decay;
 }
 
-/* With MAX_TRES, only the dearest of what a node has counts; the rest adds to it. */
+/* With MAX_TRES, only the largest cost among a node's resources counts. Global ones are added. */
 static double
-weigh(const struct sw_tres *held, const struct sw_tres *weights, unsigned flags)
+billable_tres(const struct sw_tres *held, const struct sw_tres *weights, unsigned flags)
 {
-	double sum = 0, dearest = 0;
+	double sum = 0, largest = 0;
 
 	for (const struct sw_tres_item *w = weights->item; w < weights->item + weights->count;
 	     w++) {
@@ -60,11 +60,11 @@ weigh(const struct sw_tres *held, const struct sw_tres *weights, unsigned flags)
 		double cost = w->value * sw_tres_amount(held, w->name);
 
 		if ((flags & SW_MAX_TRES) && of_node)
-			dearest = fmax(dearest, cost);
+			largest = fmax(largest, cost);
 		else
 			sum += cost;
 	}
-	return sum + dearest;
+	return sum + largest;
 }
 
 double
@@ -73,9 +73,9 @@ sw_usage_units(const struct sw_billing *b, const char *name, const struct sw_tre
 	const struct sw_partition *partition = sw_slurm_partition(b->config, name);
 
 	if (b->weights.count > 0)
-		return weigh(held, &b->weights, b->config->flags);
+		return billable_tres(held, &b->weights, b->config->flags);
 	if (partition != NULL && partition->billing.count > 0)
-		return weigh(held, &partition->billing, b->config->flags);
+		return billable_tres(held, &partition->billing, b->config->flags);
 	if (sw_tres_get(held, "billing") > 0)
 		return sw_tres_get(held, "billing");
 	return sw_tres_get(held, "cpu") > 0 ? sw_tres_get(held, "cpu") : sw_tres_gpus(held, NULL);
@@ -83,7 +83,7 @@ sw_usage_units(const struct sw_billing *b, const char *name, const struct sw_tre
 
 /* As in Slurm, the usage of a user who has left stays with the account. */
 static int
-charge(struct sw_tree *tree, const struct sw_billing *b, const struct run *run,
+charge(struct sw_tree *tree, const struct sw_billing *b, const struct past_run *run,
     const struct sw_tres *held, struct sw_error *e)
 {
 	size_t i = sw_tree_find(tree, run->account, run->user, run->partition);
@@ -106,14 +106,15 @@ charge(struct sw_tree *tree, const struct sw_billing *b, const struct run *run,
 }
 
 static void
-forget(struct sw_tree *tree)
+reset_usage(struct sw_tree *tree)
 {
 	for (size_t i = 0; i < tree->count; i++)
 		tree->assoc[i].usage = 0;
 }
 
 static int
-charge_row(struct sw_tree *tree, const struct sw_billing *b, struct run *run, struct sw_error *e)
+charge_row(
+    struct sw_tree *tree, const struct sw_billing *b, struct past_run *run, struct sw_error *e)
 {
 	struct sw_tres held;
 
@@ -132,18 +133,18 @@ int
 sw_usage_from_table(
     struct sw_tree *tree, const char *path, const struct sw_billing *b, struct sw_error *e)
 {
-	static const struct run blank = {.start = NAN, .finish = NAN, .run_s = NAN};
+	static const struct past_run blank = {.start = NAN, .finish = NAN, .run_s = NAN};
 	struct sw_reader r;
 	int got = sw_reader_open(&r, path, "user", e);
 
-	forget(tree);
+	reset_usage(tree);
 	if (got == 0 && sw_reader_column(&r, "start") == SW_NONE &&
 	    sw_reader_column(&r, "finish") == SW_NONE)
 		got = sw_reader_fail(&r, e, "no column start or finish");
 	if (got == 0)
 		sw_reader_bind(&r, run_fields);
-	for (struct run run = blank; got == 0 && (got = sw_reader_next(&r, &run, NULL, e)) == 1;
-	     run = blank)
+	for (struct past_run run = blank;
+	     got == 0 && (got = sw_reader_next(&r, &run, NULL, e)) == 1; run = blank)
 		if ((got = charge_row(tree, b, &run, e)) == -1)
 			sw_error_prefix(e, "%s:%zu", r.lines.name, r.lines.number);
 	sw_reader_close(&r);
@@ -159,13 +160,13 @@ sw_usage_from_sacct(
 	int got = sw_sacct_open(
 	    &s, path, "JobID/JobIDRaw User Account Start End/Elapsed/ElapsedRaw AllocTRES", e);
 
-	forget(tree);
+	reset_usage(tree);
 	while (got != -1 && (got = sw_sacct_next(&s, &row, e)) == 1) {
 		if (row.id.step != NULL || isnan(row.start))
 			continue;
 
-		struct run run = {row.account, row.user, row.partition, row.qos, .start = row.start,
-		    .finish = row.end, .run_s = row.run_s};
+		struct past_run run = {row.account, row.user, row.partition, row.qos,
+		    .start = row.start, .finish = row.end, .run_s = row.run_s};
 
 		if (charge(tree, b, &run, &row.tres, e) == -1)
 			got = sw_listing_blame(&s.listing, SW_NONE, e);

@@ -17,7 +17,7 @@ struct sw_billing {
 /* The algorithm and the decay that the configuration selects. */
 struct sw_share_rule sw_share_rule_of(const struct sw_slurm_config *config);
 
-/* What is left at `now` of one unit used from start to end. */
+/* The decayed usage, at `now`, of one billing unit that was held from start to end. */
 double sw_usage_decayed_s(double start, double end, double now, double decay);
 
 /* What a job in the partition of this name is billed each second, before its QOS's factor. */
