@@ -12,7 +12,7 @@ plan() {
 	sw-backfill --cluster cluster.tsv "$@" | columns job decision expected_start expected_nodes
 }
 
-@test "the capture's decisions are ours: 20 and 50 minutes jump the wide job, and 90 do not" {
+@test "as in the capture, jobs of 20 and 50 minutes backfill before the wide job, and one of 90 does not" {
 	# The two that Slurm backfilled, at 1798177277, are put back in the queue.
 	sed -E '/^22[35]/ s/RUNNING/PENDING/' "$ROOT/t/fair/backfill.txt" >squeue.txt
 	# Slurm rounded the last two starts down to the minute: 1798184460.
@@ -22,7 +22,7 @@ plan() {
 	plan --now 1798177336 --squeue "$ROOT/t/fair/backfill.txt" | grep -c 'wait|17981808\|wait|17981844' | same 3
 }
 
-@test "a waiting job keeps whole nodes, or only its GPUs" {
+@test "a waiting job reserves whole nodes, or only its GPUs" {
 	tsv 'node|gpus' 'n|4' >cluster.tsv
 	tsv 'job|priority|gpus|limit_s|start|nodelist' 'r||2|100|0|n' 'a|9|3|50||' 'b|8|1|500||' >queue.tsv
 	plan --now 10 queue.tsv | same 'r|running||' 'a|wait|100|n' 'b|wait|150|n'
@@ -30,7 +30,7 @@ plan() {
 	plan --now 200 queue.tsv | grep '^a' | same 'a|wait|201|n'
 }
 
-@test "types, partitions, tiers and the state of nodes are kept to" {
+@test "types, partitions, tiers and the state of nodes are respected" {
 	printf '%s\n' 'NodeName=a[1-2] Gres=gpu:a100:4' 'NodeName=v1 Gres=gpu:v100:4' 'NodeName=c1' \
 		'NodeName=v2 Gres=gpu:v100:4 State=DRAIN' 'PartitionName=all Nodes=ALL Default=YES MaxTime=10' \
 		'PartitionName=own Nodes=a2 PriorityTier=5' >slurm.conf
@@ -42,7 +42,7 @@ plan() {
 			'wide|stall|||the nodes that it may use, and that are up, are too few' 'h|stall|||it is held'
 }
 
-@test "on random queues each job has the first start that the jobs before it leave" {
+@test "on random queues each job gets the earliest start that delays no job before it" {
 	for seed in $(seq 40); do
 		awk -v s="$seed" 'function draw(n) { s = s * 48271 % 2147483647; return s % n }
 			BEGIN { OFS = "\t"; print "job", "priority", "gpus", "nodes", "limit_s"

@@ -43,7 +43,7 @@ active() {
 	grep -qx 'j2|1' got
 }
 
-@test "GPUs that cannot be taken back count against their account before they are used" {
+@test "the remaining time of non-preemptible jobs counts against their account" {
 	tsv 'job|account|gpus|status|preemptible|attained_s|remaining_s' 'j1|a|4|active|yes|60|9000' \
 		'j2|b|1|active|no|0|9000' >jobs.tsv
 	weights | same 'j1|1' 'j2|0.25'

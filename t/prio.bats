@@ -21,7 +21,7 @@ priorities() {
 	sw-prio --config slurm.conf --now 1000 queue.tsv | columns job priority
 }
 
-@test "every priority and term that sprio gave is ours" {
+@test "every priority and term equals sprio's" {
 	for case in "${CASES[@]}"; do
 		captured "${case%:*}" "${case#*:}" |
 			columns job partition user priority site prio_{age,assoc,fairshare,size,partition,qos} nice >ours
@@ -30,7 +30,7 @@ priorities() {
 	done
 }
 
-@test "so is that of each held, dependent or future job, which only squeue gave" {
+@test "the priority of each held, dependent or future job equals squeue's" {
 	for case in "${CASES[@]}"; do
 		captured "${case%:*}" "${case#*:}" | columns job priority >ours
 		grep '^2[567]|' "$FAIR/${case%:*}/squeue.txt" | cut -d '|' -f 1,9 >theirs
@@ -91,7 +91,7 @@ priorities() {
 		columns prio_tres x_note | same '230|kept'
 }
 
-@test "a node as scontrol shows it is read past its kernel's version, but not into its reason" {
+@test "a node's fields after OS are read, and the text of its Reason is not taken for fields" {
 	tsv 'job|submit|tres' 'j|0|mem=500M' >queue.tsv
 	priorities PriorityWeightTRES=Mem=100 'PartitionName=p Nodes=n1 Default=YES' \
 		'NodeName=n1 CPUTot=4 OS=Linux 6.1 #1 SMP RealMemory=2000 Reason=bad RealMemory=low' | same 'j|25'
@@ -104,7 +104,7 @@ priorities() {
 		columns priority | same 500
 }
 
-@test "what a weight needs must be given, and a job's names must be known" {
+@test "a weight without its input, or a job with an unknown name, is refused" {
 	cd "$ROOT/examples/slurm"
 	prio=(sw-prio --config slurm.conf --now 0)
 	refuses 'PriorityWeightFairshare needs the account tree' "${prio[@]}" queue.tsv

@@ -10,7 +10,7 @@ load shares
 	done
 }
 
-@test "so they do if no job may be preempted" {
+@test "shares of 3:1 are also met if no job may be preempted" {
 	for jobs in '100 28800 1' '1000 2880 1'; do
 		near "$(contest 3 "$jobs" --preemptible-share 0)" 3 0.1
 	done

@@ -101,7 +101,7 @@ forecast_error() {
 		awk -F '|' '{ miss += $1 > $2 ? $1 - $2 : $2 - $1; all += $2 } END { printf "%.5f\n", miss / all }'
 }
 
-@test "what finished jobs teach lowers the forecast's error, noise raises it, and an oracle has none" {
+@test "learning from finished jobs lowers the forecast's error, noise raises it, and an oracle has none" {
 	for seed in 1 2 3; do
 		sw-gen --count 400 --seed $seed --jitter 0.3 --utilization 0.9 --gpus 32 >trace.tsv
 		learned=$(forecast_error)

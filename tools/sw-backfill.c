@@ -25,7 +25,7 @@ static const struct sw_field options[] = {
     {OPTION("squeue", SW_TEXT, squeue), .argument = "FILE",
 	.help = "the jobs, from squeue in place of a table"},
     {OPTION("reserve", SW_WORD, reserve), .words = reserves,
-	.help = "what a waiting job keeps; Slurm keeps whole nodes"},
+	.help = "reserve whole nodes, as Slurm does, or only GPUs"},
     {0},
 };
 
