@@ -83,7 +83,7 @@ active() {
 		kept/estimate.tsv | cmp - kept/budget.tsv
 	sw-solve --cluster D/cluster.tsv --leases D/leases.tsv kept/budget.tsv | cmp - kept/solve.tsv
 	# Within research, language is owed, so chi's two jobs come before all of vision's.
-	columns rank user <kept/solve.tsv | grep -v '^|\|dev' | sort -n | head -2 | cut -d '|' -f 2 |
+	columns rank user <kept/solve.tsv | grep -v '^|\|dev' | sort -n | sed -n 1,2p | cut -d '|' -f 2 |
 		same chi chi
 }
 

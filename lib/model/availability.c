@@ -59,13 +59,14 @@ sum_changes(struct sw_availability *a)
 static size_t
 step_at(struct sw_availability *a, double time)
 {
-	size_t i = 0;
-
 	if (!a->sorted)
 		sum_changes(a);
-	for (size_t n = a->steps + 1; n > 1; n -= n / 2)
-		i += a->step[i + n / 2].time <= time ? n / 2 : 0;
-	return i;
+
+	size_t i = a->cursor < a->steps && a->step[a->cursor].time <= time ? a->cursor : 0;
+
+	while (i < a->steps && a->step[i + 1].time <= time)
+		i++;
+	return a->cursor = i;
 }
 
 /* The step that begins at this time, which is inserted if there is none. */

@@ -11,7 +11,8 @@
 struct sw_availability {
 	struct sw_availability_step *step;
 	size_t steps, room;
-	bool sorted; /* until the first query, step[] is an unsorted list of changes */
+	size_t cursor; /* the step found last, from which the next lookup goes on */
+	bool sorted;   /* until the first query, step[] is an unsorted list of changes */
 };
 
 /* So many GPUs are free from `now` on. No later call may name an earlier time. */
