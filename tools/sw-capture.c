@@ -15,14 +15,14 @@ main(int argc, char *argv[])
 	const struct sw_field options[] = {*sw_field_find(sw_exec_config_fields, "events"),
 	    *sw_field_find(sw_exec_config_fields, "fair-share"),
 	    *sw_field_find(sw_exec_config_fields, "call-timeout"), {0}};
-	struct sw_exec_config how = sw_exec_config_default;
+	struct sw_exec_config config = sw_exec_config_default;
 	struct sw_tool tool = base;
 	struct sw_error e;
 
 	tool.options = options;
-	how.events = NULL;
+	config.events = NULL;
 
-	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &how);
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &config);
 
-	return sw_cli_finish(&tool, sw_capture_save(args.operand[0], &how, &e), &e);
+	return sw_cli_finish(&tool, sw_capture_save(args.operand[0], &config, &e), &e);
 }

@@ -39,10 +39,10 @@ usage_of(const char *verb)
 }
 
 static int
-check(const struct sw_exec_config *mandate, struct sw_error *e)
+check(const struct sw_exec_config *config, struct sw_error *e)
 {
 	struct sw_notes advice = {0};
-	int status = sw_setup_check(mandate, &advice, e);
+	int status = sw_setup_check(config, &advice, e);
 
 	for (const struct sw_note *n = advice.note; n < advice.note + advice.count; n++)
 		fprintf(stderr, "%s: %s: %s\n", tool.name,
@@ -52,14 +52,14 @@ check(const struct sw_exec_config *mandate, struct sw_error *e)
 }
 
 static int
-configure(const char *verb, struct sw_state *state, const struct sw_exec_config *mandate,
+configure(const char *verb, struct sw_state *state, const struct sw_exec_config *config,
     struct sw_error *e)
 {
 	if (strcmp(verb, "check") == 0)
-		return check(mandate, e);
-	if (sw_state_trust(state, e) == -1 || check(mandate, e) == -1)
+		return check(config, e);
+	if (sw_state_trust(state, e) == -1 || check(config, e) == -1)
 		return -1;
-	return sw_exec_config_write(mandate, state, e);
+	return sw_exec_config_write(config, state, e);
 }
 
 int
@@ -68,10 +68,10 @@ main(int argc, char *argv[])
 	const char *verb = argv[argc > 0];
 	struct sw_tool usage = usage_of(verb);
 	struct sw_settings moment = sw_settings_default;
-	struct sw_exec_config mandate = sw_exec_config_default;
+	struct sw_exec_config config = sw_exec_config_default;
 	struct sw_arena arena = {0};
 	char **words = sw_arena_copy(&arena, argv, ((size_t)argc + 1) * sizeof *argv);
-	void *options = usage.options == gather_options ? (void *)&moment : (void *)&mandate;
+	void *options = usage.options == gather_options ? (void *)&moment : (void *)&config;
 	char **operand = sw_cli_parse(&usage, argc, argv, options).operand;
 	struct sw_state state;
 	struct sw_error e;
@@ -91,16 +91,16 @@ main(int argc, char *argv[])
 	if (status == 0 && strcmp(verb, "undo") == 0) {
 		status = sw_slurm_undo(&state, &e);
 	} else if (status == -1 ||
-	    (strcmp(verb, "init") != 0 && sw_exec_config_read(&mandate, &state, &e) == -1)) {
+	    (strcmp(verb, "init") != 0 && sw_exec_config_read(&config, &state, &e) == -1)) {
 		status = -1;
 	} else if (strcmp(verb, "gather") == 0) {
-		status = sw_slurm_gather(&state, &mandate, moment.now, operand[2], &e);
+		status = sw_slurm_gather(&state, &config, moment.now, operand[2], &e);
 	} else if (strcmp(verb, "act") == 0) {
-		status = sw_slurm_act(&state, &mandate, operand[2], &e);
+		status = sw_slurm_act(&state, &config, operand[2], &e);
 	} else {
 		/* The options again, now over what is stored. */
-		sw_cli_parse(&usage, argc, words, &mandate);
-		status = configure(verb, &state, &mandate, &e);
+		sw_cli_parse(&usage, argc, words, &config);
+		status = configure(verb, &state, &config, &e);
 	}
 	sw_state_close(&state);
 	sw_arena_free(&arena);

@@ -15,17 +15,17 @@
 #include "round/levels.h"
 #include "table/reader.h"
 
-/* A round begins no preemption after so many, or so long; the next round goes on. */
-enum { MAX_SWAPS = 16, MAX_SWAPPING_S = 120 };
+/* Limits on one round's preemptions. What is left waits for the next round. */
+enum { MAX_PREEMPTIONS = 16, MAX_PREEMPTING_S = 120 };
 
-struct plan {
+struct round_plan {
 	struct sw_jobs jobs;
 	struct sw_settings settings;
-	struct sw_intent *order;
+	struct sw_planned_job *order;
 };
 
 static int
-read_actions(struct plan *p, const char *path, struct sw_error *e)
+read_actions(struct round_plan *p, const char *path, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = sw_action_fields,
 	    .required = "job action place?",
@@ -51,11 +51,11 @@ read_actions(struct plan *p, const char *path, struct sw_error *e)
 	return status;
 }
 
-/* What starts now, and then the rank: that decides every later round's opening too. */
+/* Jobs that start now come first. Then by rank, which is the order of later starts. */
 static int
 by_urgency(const void *pa, const void *pb)
 {
-	const struct sw_intent *a = pa, *b = pb;
+	const struct sw_planned_job *a = pa, *b = pb;
 
 	if ((a->create == NULL) != (b->create == NULL))
 		return a->create == NULL ? 1 : -1;
@@ -63,7 +63,7 @@ by_urgency(const void *pa, const void *pb)
 }
 
 static int
-read_plan(struct plan *p, const char *actions, struct sw_arena *arena, struct sw_error *e)
+read_plan(struct round_plan *p, const char *actions, struct sw_arena *arena, struct sw_error *e)
 {
 	const char *slash = strrchr(actions, '/'), *decisions, *leases, *settings;
 	const char *record = slash == NULL
@@ -91,88 +91,91 @@ read_plan(struct plan *p, const char *actions, struct sw_arena *arena, struct sw
 
 /* The job, if the plan starts it and something may still be preempted for it; or NULL. */
 static const struct sw_slurm_job *
-candidate(const struct sw_job_control *h, const struct sw_intent *p)
+candidate(const struct sw_job_control *ctl, const struct sw_planned_job *p)
 {
-	const struct sw_slurm_job *job = sw_squeue_find(&h->queue, p->job->name);
+	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, p->job->name);
 
 	if (job == NULL || job->phase != SW_SLURM_PENDING ||
-	    !sw_exec_config_covers(h->mandate, job) || sw_squeue_barred(job, h->queue.now) ||
-	    sw_results_find(&h->results, job->name, "create") != NULL)
+	    !sw_exec_config_covers(ctl->config, job) || sw_squeue_blocked(job, ctl->queue.now) ||
+	    sw_results_find(&ctl->results, job->name, "create") != NULL)
 		return NULL;
 	return job;
 }
 
 /* The most urgent job that can start only in the place of others, or NULL. */
 static const char *
-next_gainer(struct sw_job_control *h, struct sw_victims *v)
+next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 {
-	for (const struct sw_intent *p = v->order; p < v->order + v->planned && p->create; p++) {
-		const struct sw_slurm_job *job = candidate(h, p);
-		const struct sw_touch *t = sw_changes_find(&h->changes, p->job->name);
+	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned && p->create;
+	     p++) {
+		const struct sw_slurm_job *job = candidate(ctl, p);
+		const struct sw_change *t = sw_changes_find(&ctl->changes, p->job->name);
 		const char *obstacle = "it would not fit on what the plan frees";
 
-		if (job == NULL || sw_node_fit_fits(&v->room, job, NULL, true))
+		if (job == NULL || sw_node_fit_fits(&v->fit, job, NULL, true))
 			continue;
-		if (t != NULL && t->not_before > h->queue.now)
+		if (t != NULL && t->not_before > ctl->queue.now)
 			obstacle = "Slurm did not start it at the last try";
-		else if (job->special)
+		else if (job->other_needs)
 			obstacle = "it needs more than GPUs, CPUs and memory";
 		else if (sw_victims_choose(v, job, NULL))
 			return p->job->name;
-		sw_results_add(&h->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
+		sw_results_add(&ctl->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
 	}
 	return NULL;
 }
 
 static int
-preempt(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
+preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error *e)
 {
-	struct sw_slurm_config site = {0};
-	struct sw_victims v = {.helm = h,
-	    .site = &site,
+	struct sw_slurm_config conf = {0};
+	struct sw_victims v = {.control = ctl,
+	    .conf = &conf,
 	    .order = p->order,
 	    .planned = p->jobs.count,
 	    .min_lease_s = p->settings.min_lease_s};
-	double deadline = sw_clock_seconds() + MAX_SWAPPING_S;
-	const char *gainer;
-	int status = sw_slurm_config_query(&site, "scontrol", h->mandate->call_timeout_s, e);
+	double deadline = sw_clock_seconds() + MAX_PREEMPTING_S;
+	const char *preemptor;
+	int status = sw_slurm_config_query(&conf, "scontrol", ctl->config->call_timeout_s, e);
 
-	for (int n = 0; status == 0 && n < MAX_SWAPS && sw_clock_seconds() < deadline; n++) {
-		if (sw_state_paused(h->state) != NULL ||
-		    (status = sw_victims_survey(&v, e)) == -1 ||
-		    (gainer = next_gainer(h, &v)) == NULL)
+	for (int n = 0; status == 0 && n < MAX_PREEMPTIONS && sw_clock_seconds() < deadline; n++) {
+		if (sw_state_paused(ctl->state) != NULL ||
+		    (status = sw_victims_refresh(&v, e)) == -1 ||
+		    (preemptor = next_preemptor(ctl, &v)) == NULL)
 			break;
-		if ((status = sw_preempt(h, &v, gainer, e)) == 0)
-			status = sw_job_control_look(h, e);
+		if ((status = sw_preempt(ctl, &v, preemptor, e)) == 0)
+			status = sw_job_control_refresh(ctl, e);
 	}
 	sw_victims_free(&v);
-	sw_slurm_config_free(&site);
+	sw_slurm_config_free(&conf);
 	return status;
 }
 
 static int
-steer(struct sw_job_control *h, const struct plan *p, struct sw_error *e)
+apply_plan(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error *e)
 {
 	bool lapses = false;
 
-	if (sw_reservation_delete(h->state, h->mandate->call_timeout_s, e) == -1)
+	if (sw_reservation_delete(ctl->state, ctl->config->call_timeout_s, e) == -1)
 		return -1;
-	if (h->mandate->level == SW_LEVEL_REPORT && h->changes.count == 0)
+	if (ctl->config->level == SW_LEVEL_REPORT && ctl->changes.count == 0)
 		return 0;
-	if (sw_job_control_look(h, e) == -1 || sw_job_control_readmit(h, &h->queue, e) == -1 ||
-	    sw_advise(h, p->order, p->jobs.count, e) == -1)
+	if (sw_job_control_refresh(ctl, e) == -1 ||
+	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
+	    sw_advise(ctl, p->order, p->jobs.count, e) == -1)
 		return -1;
 	for (size_t i = 0; i < p->jobs.count; i++)
 		lapses |= p->order[i].lapse != NULL;
-	return lapses && h->mandate->level == SW_LEVEL_PREEMPT ? preempt(h, p, e) : 0;
+	return lapses && ctl->config->level == SW_LEVEL_PREEMPT ? preempt(ctl, p, e) : 0;
 }
 
 static void
-account_for_rest(struct sw_job_control *h, const struct plan *plan)
+add_remaining_results(struct sw_job_control *ctl, const struct round_plan *plan)
 {
-	struct sw_results *results = &h->results;
+	struct sw_results *results = &ctl->results;
 
-	for (const struct sw_intent *p = plan->order; p < plan->order + plan->jobs.count; p++) {
+	for (const struct sw_planned_job *p = plan->order; p < plan->order + plan->jobs.count;
+	     p++) {
 		const char *name = p->job->name;
 
 		if (p->lapse != NULL && sw_results_find(results, name, "lapse") == NULL)
@@ -180,7 +183,7 @@ account_for_rest(struct sw_job_control *h, const struct plan *plan)
 			    "no job would gain, or it cannot be stopped now");
 		if (p->create == NULL || sw_results_find(results, name, "create") != NULL)
 			continue;
-		if (candidate(h, p) != NULL &&
+		if (candidate(ctl, p) != NULL &&
 		    isnan(sw_job_history_time(&plan->jobs, p->job, "expected_start")))
 			sw_results_add(results, name, "create", SW_RESULT_PENDING,
 			    "Slurm has yet to start it");
@@ -191,65 +194,68 @@ account_for_rest(struct sw_job_control *h, const struct plan *plan)
 }
 
 int
-sw_slurm_act(struct sw_state *state, const struct sw_exec_config *mandate, const char *actions,
+sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const char *actions,
     struct sw_error *e)
 {
-	struct sw_job_control h = {.mandate = mandate};
-	struct plan plan = {.settings = sw_settings_default};
+	struct sw_job_control ctl = {.config = config};
+	struct round_plan plan = {.settings = sw_settings_default};
 	int status = -1;
 
 	if (sw_state_paused(state) != NULL)
 		return sw_fail(e, "%s: it is paused", state->dir);
-	if (read_plan(&plan, actions, &h.arena, e) == -1 ||
-	    sw_job_control_open(&h, state, e) == -1 ||
-	    sw_levels_note(state, mandate->level, e) == -1)
+	if (read_plan(&plan, actions, &ctl.arena, e) == -1 ||
+	    sw_job_control_open(&ctl, state, e) == -1 ||
+	    sw_levels_record(state, config->level, e) == -1)
 		goto out;
 	/* What was done before a failure must still be recorded. */
-	if (steer(&h, &plan, e) == -1)
-		sw_results_add(&h.results, NULL, "steer", SW_RESULT_FAILED, e->text);
-	account_for_rest(&h, &plan);
-	sw_event_cleanup(sw_exec_config_events(mandate, state), &plan.jobs);
-	status = sw_results_write(&h.results, NULL, e);
+	if (apply_plan(&ctl, &plan, e) == -1)
+		sw_results_add(&ctl.results, NULL, "steer", SW_RESULT_FAILED, e->text);
+	add_remaining_results(&ctl, &plan);
+	sw_event_cleanup(sw_exec_config_events(config, state), &plan.jobs);
+	status = sw_results_write(&ctl.results, NULL, e);
 out:
-	sw_job_control_close(&h);
+	sw_job_control_close(&ctl);
 	sw_jobs_free(&plan.jobs);
 	free(plan.order);
 	return status;
 }
 
-/* A job that is still completing will be eligible by itself, two minutes after. */
+/* A victim that is still completing is left alone: Slurm ends its delay after two minutes. */
 static int
-take_back(struct sw_job_control *h, struct sw_error *e)
+revert_changes(struct sw_job_control *ctl, struct sw_error *e)
 {
-	struct sw_slurm_config site;
-	/* Jobs that are hidden would pass for gone, and their entries be dropped. */
-	bool blind =
-	    sw_slurm_config_query(&site, "scontrol", h->mandate->call_timeout_s, e) == -1 ||
-	    sw_access_check(&site, "jobs", h->mandate->call_timeout_s, e) == -1;
+	struct sw_slurm_config conf;
+	/* Jobs that PrivateData hides would seem to have ended, and we would forget their changes.
+	 */
+	bool hidden =
+	    sw_slurm_config_query(&conf, "scontrol", ctl->config->call_timeout_s, e) == -1 ||
+	    sw_access_check(&conf, "jobs", ctl->config->call_timeout_s, e) == -1;
 
-	sw_slurm_config_free(&site);
-	if (blind || sw_job_control_look(h, e) == -1 ||
-	    sw_job_control_readmit(h, &h->queue, e) == -1 || sw_advise(h, NULL, 0, e) == -1)
+	sw_slurm_config_free(&conf);
+	if (hidden || sw_job_control_refresh(ctl, e) == -1 ||
+	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
+	    sw_advise(ctl, NULL, 0, e) == -1)
 		return -1;
-	for (struct sw_touch *t = h->changes.entry; t < h->changes.entry + h->changes.count; t++) {
+	for (struct sw_change *t = ctl->changes.entry; t < ctl->changes.entry + ctl->changes.count;
+	     t++) {
 		t->failures = 0;
 		t->not_before = NAN;
 	}
-	return sw_changes_write(&h->changes, e);
+	return sw_changes_write(&ctl->changes, e);
 }
 
 int
 sw_slurm_undo(struct sw_state *state, struct sw_error *e)
 {
-	struct sw_exec_config mandate;
-	struct sw_job_control h = {.mandate = &mandate};
+	struct sw_exec_config config;
+	struct sw_job_control ctl = {.config = &config};
 	int status = -1;
 
 	/* A mistake in executor.tsv must not stand in the way. */
-	if (sw_exec_config_read(&mandate, state, e) == -1) {
+	if (sw_exec_config_read(&config, state, e) == -1) {
 		if (strcmp(state->config.executor, "slurm") != 0)
 			return -1;
-		mandate = sw_exec_config_default;
+		config = sw_exec_config_default;
 	}
 
 	/* The pause comes first, so that no new round takes the lock and acts. */
@@ -257,20 +263,20 @@ sw_slurm_undo(struct sw_state *state, struct sw_error *e)
 	    (sw_state_paused(state) == NULL &&
 		sw_state_pause(state, "undone by the admin", e) == -1) ||
 	    sw_state_lock(state, state->config.timeout_s, e) == -1 ||
-	    sw_reservation_delete(state, mandate.call_timeout_s, e) == -1 ||
-	    sw_job_control_open(&h, state, e) == -1 ||
-	    (h.changes.count > 0 && take_back(&h, e) == -1) ||
-	    sw_levels_note(state, SW_LEVEL_REPORT, e) == -1)
+	    sw_reservation_delete(state, config.call_timeout_s, e) == -1 ||
+	    sw_job_control_open(&ctl, state, e) == -1 ||
+	    (ctl.changes.count > 0 && revert_changes(&ctl, e) == -1) ||
+	    sw_levels_record(state, SW_LEVEL_REPORT, e) == -1)
 		goto out;
-	status = sw_results_write(&h.results, NULL, e);
-	for (size_t i = 0; i < h.results.count && status == 0; i++) {
-		const struct sw_result *r = &h.results.result[i];
+	status = sw_results_write(&ctl.results, NULL, e);
+	for (size_t i = 0; i < ctl.results.count && status == 0; i++) {
+		const struct sw_result *r = &ctl.results.result[i];
 
 		if (r->result == SW_RESULT_FAILED || r->result == SW_RESULT_PENDING)
 			status =
 			    sw_fail(e, "job %s: not undone, so try again: %s", r->job, r->detail);
 	}
 out:
-	sw_job_control_close(&h);
+	sw_job_control_close(&ctl);
 	return status;
 }

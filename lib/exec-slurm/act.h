@@ -5,7 +5,7 @@
 #include "exec-slurm/exec_config.h"
 
 /* `actions` is in a round's record. The results go to standard output. */
-int sw_slurm_act(struct sw_state *state, const struct sw_exec_config *mandate, const char *actions,
+int sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const char *actions,
     struct sw_error *e);
 
 /* Pauses the planner, and takes back every change. The results go to standard output. */

@@ -2,62 +2,63 @@
 
 #include <math.h>
 
-/* The top of the range is kept for a job that must start next, whatever else waits. */
+/* Ordering uses this part of the SiteFactor range. The rest lets a preemptor pass every job. */
 #define ORDERING_SHARE 0.9
 
 /* The least distance in priority between two jobs of the order: rounding cannot swap them. */
 #define GAP 8
 
-struct lineup {
-	const struct sw_slurm_job *job[SW_ADVISED];
-	double factor[SW_ADVISED];
+struct queue_order {
+	const struct sw_slurm_job *job[SW_MAX_ADVISED_JOBS];
+	double factor[SW_MAX_ADVISED_JOBS];
 	size_t count;
 	struct sw_index index;
 	double range, step;
 };
 
 static bool
-waits(const struct sw_job_control *h, const struct sw_slurm_job *job)
+is_eligible(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 {
 	return job != NULL && job->phase == SW_SLURM_PENDING &&
-	    !sw_squeue_barred(job, h->queue.now) && !isnan(sw_job_control_factor(h, job));
+	    !sw_squeue_blocked(job, ctl->queue.now) && !isnan(sw_job_control_factor(ctl, job));
 }
 
 static bool
-competes(const struct sw_job_control *h, const struct sw_slurm_job *job)
+is_orderable(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 {
-	return waits(h, job) && job->gpus > 0 && sw_exec_config_covers(h->mandate, job);
+	return is_eligible(ctl, job) && job->gpus > 0 && sw_exec_config_covers(ctl->config, job);
 }
 
 /* Its priority without SiteFactor and Nice. Slurm shows no priority below 1. */
 static double
-base_of(const struct sw_job_control *h, const struct sw_slurm_job *job)
+base_priority(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 {
-	return job->priority > 1 ? job->priority - sw_job_control_factor(h, job) + job->nice : 0;
+	return job->priority > 1 ? job->priority - sw_job_control_factor(ctl, job) + job->nice : 0;
 }
 
-/* The highest base among the jobs that compete, but for those of this index. */
+/* The highest base priority among the jobs that we may order, leaving out `except`. */
 static double
-best_base(const struct sw_job_control *h, const struct sw_index *except)
+highest_base(const struct sw_job_control *ctl, const struct sw_index *except)
 {
 	double best = 0;
 
-	for (const struct sw_slurm_job *j = h->queue.job; j < h->queue.job + h->queue.count; j++)
-		if (competes(h, j) && sw_index_find(except, j->name) == SW_NONE)
-			best = fmax(best, base_of(h, j));
+	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
+	     j++)
+		if (is_orderable(ctl, j) && sw_index_find(except, j->name) == SW_NONE)
+			best = fmax(best, base_priority(ctl, j));
 	return best;
 }
 
 /* Adds the jobs of one status whose base is at least `least`. */
 static void
-line_up(struct lineup *l, const struct sw_job_control *h, const struct sw_intent *order,
-    size_t count, enum sw_status status, double least)
+add_jobs(struct queue_order *l, const struct sw_job_control *ctl,
+    const struct sw_planned_job *order, size_t count, enum sw_status status, double least)
 {
-	for (size_t i = 0; i < count && l->count < SW_ADVISED; i++) {
-		const struct sw_slurm_job *job = sw_squeue_find(&h->queue, order[i].job->name);
+	for (size_t i = 0; i < count && l->count < SW_MAX_ADVISED_JOBS; i++) {
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, order[i].job->name);
 
-		if (order[i].job->status == (int)status && competes(h, job) &&
-		    base_of(h, job) >= least) {
+		if (order[i].job->status == (int)status && is_orderable(ctl, job) &&
+		    base_priority(ctl, job) >= least) {
 			sw_index_add(&l->index, job->name, l->count);
 			l->job[l->count++] = job;
 		}
@@ -66,30 +67,31 @@ line_up(struct lineup *l, const struct sw_job_control *h, const struct sw_intent
 
 /* Whether a raised job could overtake one that is not the planner's to order. */
 static bool
-has_bystanders(const struct sw_job_control *h, const struct lineup *l)
+has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *l)
 {
-	if (sw_exec_config_limits(h->mandate->accounts))
+	if (sw_exec_config_restricts(ctl->config->accounts))
 		return true;
-	for (const struct sw_slurm_job *j = h->queue.job; j < h->queue.job + h->queue.count; j++) {
-		if (!waits(h, j) || competes(h, j))
+	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
+	     j++) {
+		if (!is_eligible(ctl, j) || is_orderable(ctl, j))
 			continue;
 		for (size_t i = 0; i < l->count; i++)
-			if (j->gpus > 0 || sw_lists_meet(j->partition, l->job[i]->partition))
+			if (j->gpus > 0 || sw_lists_overlap(j->partition, l->job[i]->partition))
 				return true;
 	}
 	return false;
 }
 
-/* Raises each job just above the next, and so none far above where one of them stood anyway. */
+/* Raises each job only just above the next, so that the group overtakes few other jobs. */
 static void
-space_closely(const struct sw_job_control *h, struct lineup *l)
+space_closely(const struct sw_job_control *ctl, struct queue_order *l)
 {
-	double below = best_base(h, &l->index);
+	double below = highest_base(ctl, &l->index);
 
 	l->step = GAP;
 	for (size_t i = l->count; i-- > 0;) {
-		below = fmax(base_of(h, l->job[i]), below + GAP);
-		l->factor[i] = below - base_of(h, l->job[i]);
+		below = fmax(base_priority(ctl, l->job[i]), below + GAP);
+		l->factor[i] = below - base_priority(ctl, l->job[i]);
 	}
 }
 
@@ -98,47 +100,49 @@ space_closely(const struct sw_job_control *h, struct lineup *l)
  * Returns false if the range has no room for that.
  */
 static bool
-space_widely(const struct sw_job_control *h, struct lineup *l, double low)
+space_widely(const struct sw_job_control *ctl, struct queue_order *l, double low)
 {
 	double high = INFINITY;
 
 	for (size_t i = 0; i < l->count; i++)
-		high = fmin(high, base_of(h, l->job[i]) + l->range);
+		high = fmin(high, base_priority(ctl, l->job[i]) + l->range);
 	l->step = (high - low) / ((double)l->count + 1);
 	for (size_t i = 0; i < l->count; i++)
-		l->factor[i] = low + l->step * (double)(l->count - i) - base_of(h, l->job[i]);
+		l->factor[i] =
+		    low + l->step * (double)(l->count - i) - base_priority(ctl, l->job[i]);
 	return l->step >= GAP;
 }
 
 int
-sw_advise(struct sw_job_control *h, const struct sw_intent *order, size_t count, struct sw_error *e)
+sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
+    struct sw_error *e)
 {
-	struct lineup l = {.range = floor(ORDERING_SHARE * h->mandate->site_factor)};
-	double top = best_base(h, &l.index);
-	bool met;
+	struct queue_order l = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
+	double top = highest_base(ctl, &l.index);
+	bool applied;
 
-	/* Slurm can run what the plan cannot, such as a gang of two types. It keeps a first place.
-	 */
-	line_up(&l, h, order, count, SW_UNFIT, top);
-	line_up(&l, h, order, count, SW_ACTIVE, -INFINITY);
-	for (size_t i = 0; i < h->changes.count; i++) {
-		const struct sw_touch *t = &h->changes.entry[i];
-		const struct sw_slurm_job *job = sw_squeue_find(&h->queue, t->job);
+	/* Slurm can run jobs that the plan cannot place, such as one on two types of GPU. If such a
+	 * job has the highest priority, it stays first. */
+	add_jobs(&l, ctl, order, count, SW_UNFIT, top);
+	add_jobs(&l, ctl, order, count, SW_ACTIVE, -INFINITY);
+	for (size_t i = 0; i < ctl->changes.count; i++) {
+		const struct sw_change *t = &ctl->changes.entry[i];
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, t->job);
 
 		if (job != NULL && !isnan(t->original) &&
 		    sw_index_find(&l.index, t->job) == SW_NONE)
-			sw_job_control_wish(h, job, NAN);
+			sw_job_control_request_factor(ctl, job, NAN);
 	}
-	if (has_bystanders(h, &l) || !space_widely(h, &l, top))
-		space_closely(h, &l);
+	if (has_unmanaged_jobs(ctl, &l) || !space_widely(ctl, &l, top))
+		space_closely(ctl, &l);
 	for (size_t i = 0; i < l.count; i++) {
 		double factor = floor(fmin(l.factor[i], l.range));
-		double present = sw_job_control_factor(h, l.job[i]);
+		double present = sw_job_control_factor(ctl, l.job[i]);
 
 		/* Priorities drift with age, and a small drift is not worth a call. */
-		if (fabs(factor - present) > l.step / 4 || present > h->mandate->site_factor)
-			sw_job_control_wish(h, l.job[i], factor);
+		if (fabs(factor - present) > l.step / 4 || present > ctl->config->site_factor)
+			sw_job_control_request_factor(ctl, l.job[i], factor);
 	}
 	sw_index_free(&l.index);
-	return sw_job_control_apply(h, &met, e);
+	return sw_job_control_apply(ctl, &applied, e);
 }

@@ -5,17 +5,17 @@
 #include "exec-slurm/job_control.h"
 #include "model/jobs.h"
 
-/* Only so many jobs get a factor, which bounds the work that a round gives the controller. */
-enum { SW_ADVISED = 100 };
+/* The most jobs that get a SiteFactor. This bounds a round's load on the controller. */
+enum { SW_MAX_ADVISED_JOBS = 100 };
 
 /* A job as the plan saw it. */
-struct sw_intent {
+struct sw_planned_job {
 	const struct sw_job *job;
 	const char *create, *lapse; /* the places of its actions, or NULL */
 };
 
-/* Gives the first waiting jobs of `order` their factors, and every other job its own back. */
-int sw_advise(
-    struct sw_job_control *h, const struct sw_intent *order, size_t count, struct sw_error *e);
+/* Sets SiteFactors for the first waiting jobs of `order`, and restores those of all others. */
+int sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
+    struct sw_error *e);
 
 #endif

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-struct usher {
+struct gpu_assigner {
 	const struct sw_nodes *nodes;
-	int *taken; /* by bank */
+	int *taken; /* by entry of nodes->gres */
 };
 
-/* Jobs whose share of each node is known go first, and those that are leaving last. */
+/* Jobs with a known count on each node are assigned first, and completing jobs last. */
 static int
-turn_of(const struct sw_slurm_job *job)
+pass_of(const struct sw_slurm_job *job)
 {
 	if (job->gpus == 0 || job->phase == SW_SLURM_PENDING || job->phase == SW_SLURM_ENDED)
 		return -1;
@@ -20,16 +20,17 @@ turn_of(const struct sw_slurm_job *job)
 
 /* Gives the job one more GPU of the node; if `used`, only one that sinfo counts as in use. */
 static bool
-seat_one(struct usher *u, const struct sw_slurm_job *job, const struct sw_machine *node, bool used,
-    struct sw_allocation *seats)
+assign_gpu(struct gpu_assigner *u, const struct sw_slurm_job *job, const struct sw_sinfo_node *node,
+    bool used, struct sw_allocation *allocation)
 {
-	for (size_t b = node->bank; b < node->bank + node->banks; b++) {
-		const struct sw_bank *bank = &u->nodes->bank[b];
+	for (size_t b = node->first_gres; b < node->first_gres + node->gres_count; b++) {
+		const struct sw_node_gres *gres = &u->nodes->gres[b];
 
-		if (u->taken[b] < (used ? bank->used : bank->gpus) &&
-		    (node->banks == 1 || job->type == NULL ||
-			sw_name_order(job->type, bank->type) == 0)) {
-			seats->seat[seats->count++] = (struct sw_allocated_gpu){b, u->taken[b]++};
+		if (u->taken[b] < (used ? gres->used : gres->gpus) &&
+		    (node->gres_count == 1 || job->type == NULL ||
+			sw_name_order(job->type, gres->type) == 0)) {
+			allocation->gpu[allocation->count++] =
+			    (struct sw_allocated_gpu){b, u->taken[b]++};
 			return true;
 		}
 	}
@@ -37,37 +38,38 @@ seat_one(struct usher *u, const struct sw_slurm_job *job, const struct sw_machin
 }
 
 static int
-seat_job(struct usher *u, const struct sw_slurm_job *job, struct sw_allocation *seats,
+assign_job(struct gpu_assigner *u, const struct sw_slurm_job *job, struct sw_allocation *allocation,
     struct sw_arena *arena, struct sw_error *e)
 {
 	size_t *node, count;
 	int status = sw_nodes_list(u->nodes, job->node_list, &node, &count, e);
 	int gpus = job->gpus < SW_MAX_GPUS ? job->gpus : SW_MAX_GPUS;
 
-	seats->seat = sw_arena_alloc(arena, (size_t)gpus * sizeof *seats->seat);
+	allocation->gpu = sw_arena_alloc(arena, (size_t)gpus * sizeof *allocation->gpu);
 	for (int used = 1; used >= 0; used--)
-		for (int before = -1; seats->count > before;) {
-			before = seats->count;
-			for (size_t i = 0; i < count && seats->count < gpus; i++)
-				seat_one(u, job, &u->nodes->node[node[i]],
-				    used && job->gpus_per_node == 0, seats);
+		for (int before = -1; allocation->count > before;) {
+			before = allocation->count;
+			for (size_t i = 0; i < count && allocation->count < gpus; i++)
+				assign_gpu(u, job, &u->nodes->node[node[i]],
+				    used && job->gpus_per_node == 0, allocation);
 		}
 	free(node);
 	return status == -1 ? sw_fail_in(e, "squeue: job %s: NodeList", job->name) : 0;
 }
 
 int
-sw_allocation_assign(struct sw_allocation **seats, const struct sw_squeue *queue,
+sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *queue,
     const struct sw_nodes *nodes, struct sw_arena *arena, struct sw_error *e)
 {
-	struct usher u = {nodes, sw_alloc(nodes->banks, sizeof *u.taken)};
+	struct gpu_assigner u = {nodes, sw_alloc(nodes->gres_count, sizeof *u.taken)};
 	int status = 0;
 
-	*seats = sw_arena_alloc(arena, (queue->count + 1) * sizeof **seats);
-	for (int turn = 0; turn <= 2; turn++)
+	*allocation = sw_arena_alloc(arena, (queue->count + 1) * sizeof **allocation);
+	for (int pass = 0; pass <= 2; pass++)
 		for (size_t j = 0; j < queue->count && status == 0; j++)
-			if (turn_of(&queue->job[j]) == turn)
-				status = seat_job(&u, &queue->job[j], &(*seats)[j], arena, e);
+			if (pass_of(&queue->job[j]) == pass)
+				status =
+				    assign_job(&u, &queue->job[j], &(*allocation)[j], arena, e);
 	free(u.taken);
 	return status;
 }

@@ -7,17 +7,18 @@
 /* The GPUs of a job. */
 struct sw_allocation {
 	struct sw_allocated_gpu {
-		size_t bank;
+		size_t gres;
 		int index;
-	} * seat;
+	} * gpu;
 	int count;
 };
 
 /*
- * Sets *seats to an array in the arena, by job of the queue. squeue names a job's nodes but not its
- * GPUs, so these are numbered here. A job is short of some if its nodes have no more.
+ * Sets *allocation to an array in the arena, with an entry for each job of the queue.
+ * squeue names a job's nodes but not its
+ * GPUs, so these are numbered here. A job gets fewer than it holds if its nodes run out.
  */
-int sw_allocation_assign(struct sw_allocation **seats, const struct sw_squeue *queue,
+int sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *queue,
     const struct sw_nodes *nodes, struct sw_arena *arena, struct sw_error *e);
 
 #endif

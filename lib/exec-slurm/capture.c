@@ -8,28 +8,29 @@
 #include "exec-slurm/allocation.h"
 #include "exec-slurm/declare.h"
 
-struct maker {
+struct capture_builder {
 	struct sw_capture *c;
-	struct sw_allocation *seats;
-	struct sw_index asked; /* from a type and partitions to the first row that asked for them */
+	struct sw_allocation *allocation;
+	struct sw_index
+	    pool_cache; /* from a type and partitions to the first row that asked for them */
 	struct sw_index arrays; /* from a throttled array's id to its entry of `busy` */
 	size_t *busy;           /* its tasks that run or may start */
 };
 
 /* What came before a job's present run, or its present wait. */
-struct past {
+struct earlier_runs {
 	double submit, eligible, start, served_s;
 };
 
-static struct past
-past_of(const struct sw_sacct_runs *runs, const struct sw_slurm_job *job, int restarts)
+static struct earlier_runs
+sum_earlier_runs(const struct sw_sacct_runs *runs, const struct sw_slurm_job *job, int restarts)
 {
-	struct past past = {job->submit, job->eligible, NAN, 0};
+	struct earlier_runs earlier_runs = {job->submit, job->eligible, NAN, 0};
 	size_t count;
 	const struct sw_sacct_run *run = sw_sacct_runs_of(runs, job->name, &count);
 	double until = job->submit;
 
-	/* Ids are used again in the end, so only as many runs count as the job has had. */
+	/* Slurm reuses ids, so count no more earlier runs than the job has restarts. */
 	while (count-- > 0 && restarts > 0) {
 		const struct sw_slurm_job *old = &run[count].job;
 
@@ -38,54 +39,54 @@ past_of(const struct sw_sacct_runs *runs, const struct sw_slurm_job *job, int re
 		if (old->uid != job->uid)
 			break;
 		if (run[count].started) {
-			past.start = old->start;
-			past.served_s += fmax(0, fmin(old->end, until) - old->start);
+			earlier_runs.start = old->start;
+			earlier_runs.served_s += fmax(0, fmin(old->end, until) - old->start);
 		}
-		past.submit = until = old->submit;
-		past.eligible = old->eligible;
+		earlier_runs.submit = until = old->submit;
+		earlier_runs.eligible = old->eligible;
 		restarts--;
 	}
-	return past;
+	return earlier_runs;
 }
 
 /* The pools that the job can run in, or NULL if that is all of them. */
 static const char *
 list_pools(struct sw_capture *c, const struct sw_slurm_job *job)
 {
-	const struct sw_nodes *nodes = &c->census->nodes;
+	const struct sw_nodes *nodes = &c->slurm->nodes;
 	const char *list = NULL;
 	bool all = true;
 
-	for (size_t b = 0; b < nodes->banks; b++) {
-		const char *pool = nodes->bank[b].pool;
+	for (size_t b = 0; b < nodes->gres_count; b++) {
+		const char *pool = nodes->gres[b].pool;
 
-		if (sw_nodes_suit(nodes, b, job) && !sw_list_has(list, pool))
+		if (sw_nodes_usable_by(nodes, b, job) && !sw_list_has(list, pool))
 			list =
 			    list == NULL ? pool : sw_arena_printf(&c->arena, "%s,%s", list, pool);
 	}
-	for (size_t b = 0; b < nodes->banks; b++)
-		all &= sw_list_has(list, nodes->bank[b].pool);
+	for (size_t b = 0; b < nodes->gres_count; b++)
+		all &= sw_list_has(list, nodes->gres[b].pool);
 	if (list == NULL)
 		return sw_arena_printf(&c->arena, "%s@none", job->type != NULL ? job->type : "gpu");
 	return all ? NULL : list;
 }
 
 static void
-set_types(struct maker *m, struct sw_captured *row)
+set_types(struct capture_builder *m, struct sw_captured_job *row)
 {
 	struct sw_capture *c = m->c;
 	const struct sw_slurm_job *job = row->source;
 	const char *key = sw_arena_printf(
 	    &c->arena, "%s,%s", job->type ? job->type : "", job->partition ? job->partition : "");
-	const struct sw_captured *first =
-	    &c->row[sw_index_add(&m->asked, key, (size_t)(row - c->row))];
+	const struct sw_captured_job *first =
+	    &c->row[sw_index_add(&m->pool_cache, key, (size_t)(row - c->row))];
 
 	row->types = first == row ? list_pools(c, job) : first->types;
 }
 
 /* The count of a throttled array's busy tasks and its limit, or NULL for any other job. */
 static size_t *
-array_of(struct maker *m, const struct sw_slurm_job *job, size_t *most)
+array_of(struct capture_builder *m, const struct sw_slurm_job *job, size_t *most)
 {
 	const char *bar = strchr(job->name, '_');
 
@@ -94,22 +95,23 @@ array_of(struct maker *m, const struct sw_slurm_job *job, size_t *most)
 
 	const char *id = sw_arena_printf(&m->c->arena, "%.*s", (int)(bar - job->name), job->name);
 
-	if ((*most = sw_index_find(&m->c->census->runs.throttles, id)) == SW_NONE)
+	if ((*most = sw_index_find(&m->c->slurm->runs.throttles, id)) == SW_NONE)
 		return NULL;
 	return &m->busy[sw_index_add(&m->arrays, id, m->arrays.count)];
 }
 
-/* Slurm names a throttle only once it is reached, and never the node that a job insists on. */
+/* Slurm's reason shows an array's limit only once it is reached, and does not show that a
+ * required node is down. So both are checked here. */
 static int
-check_held(struct maker *m, struct sw_captured *row, struct sw_error *e)
+check_held(struct capture_builder *m, struct sw_captured_job *row, struct sw_error *e)
 {
-	const struct sw_cluster_state *census = m->c->census;
+	const struct sw_cluster_state *slurm = m->c->slurm;
 	size_t *node, count, *busy, most;
-	int status = sw_nodes_list(&census->nodes, row->source->required_nodes, &node, &count, e);
+	int status = sw_nodes_list(&slurm->nodes, row->source->required_nodes, &node, &count, e);
 
-	row->job.held = sw_squeue_barred(row->source, census->queue.now);
+	row->job.held = sw_squeue_blocked(row->source, slurm->queue.now);
 	for (size_t i = 0; i < count; i++)
-		row->job.held |= census->nodes.node[node[i]].state != SW_UP;
+		row->job.held |= slurm->nodes.node[node[i]].state != SW_UP;
 	free(node);
 	if (!row->job.held && (busy = array_of(m, row->source, &most)) != NULL && ++*busy > most) {
 		row->job.held = true;
@@ -123,11 +125,12 @@ check_held(struct maker *m, struct sw_captured *row, struct sw_error *e)
  * added up from capture to capture; with no earlier one, a job that is held has never waited.
  */
 static double
-held_s(const struct sw_capture *c, const struct sw_job *job, const struct past *past, double used_s)
+held_s(const struct sw_capture *c, const struct sw_job *job,
+    const struct earlier_runs *earlier_runs, double used_s)
 {
 	const struct sw_job *old = c->before == NULL ? NULL : sw_jobs_find(c->before, job->name);
 	double idle_s = fmax(0, fmin(job->finish, c->now) - job->submit - used_s);
-	double known_s = past->eligible - job->submit, s;
+	double known_s = earlier_runs->eligible - job->submit, s;
 
 	if (isnan(known_s))
 		known_s = job->outcome == SW_CANCELLED && used_s == 0 ? idle_s : 0;
@@ -141,29 +144,30 @@ held_s(const struct sw_capture *c, const struct sw_job *job, const struct past *
 }
 
 static const char *
-place_of(struct sw_capture *c, const struct sw_allocation *seats)
+format_place(struct sw_capture *c, const struct sw_allocation *allocation)
 {
-	const struct sw_bank *bank = c->census->nodes.bank;
+	const struct sw_node_gres *gres = c->slurm->nodes.gres;
 	size_t size = 1, used = 0;
 
-	for (int i = 0; i < seats->count; i++)
-		size += strlen(bank[seats->seat[i].bank].name) + sizeof ",:4096";
+	for (int i = 0; i < allocation->count; i++)
+		size += strlen(gres[allocation->gpu[i].gres].name) + sizeof ",:4096";
 
 	char *text = sw_arena_alloc(&c->arena, size);
 
-	for (const struct sw_allocated_gpu *s = seats->seat; s < seats->seat + seats->count; s++)
+	for (const struct sw_allocated_gpu *s = allocation->gpu;
+	     s < allocation->gpu + allocation->count; s++)
 		used += (size_t)snprintf(text + used, size - used, "%s%s:%d", used > 0 ? "," : "",
-		    bank[s->bank].name, s->index);
+		    gres[s->gres].name, s->index);
 	return used > 0 ? text : NULL;
 }
 
 static void
-set_lease(struct maker *m, struct sw_captured *row, double served_s)
+set_lease(struct capture_builder *m, struct sw_captured_job *row, double served_s)
 {
 	struct sw_capture *c = m->c;
 	const struct sw_slurm_job *job = row->source;
-	const struct sw_allocation *seats = &m->seats[job - c->census->queue.job];
-	const struct sw_bank *bank = c->census->nodes.bank;
+	const struct sw_allocation *allocation = &m->allocation[job - c->slurm->queue.job];
+	const struct sw_node_gres *gres = c->slurm->nodes.gres;
 	struct sw_lease *lease = &row->job.lease;
 
 	lease->job = job->name;
@@ -173,14 +177,14 @@ set_lease(struct maker *m, struct sw_captured *row, double served_s)
 		lease->state = job->restarts > 0 ? SW_SUSPENDED : SW_NO_LEASE;
 		return;
 	}
-	lease->place.text = place_of(c, seats);
+	lease->place.text = format_place(c, allocation);
 	lease->since = isnan(job->start) ? c->now : fmin(job->start, c->now);
 	lease->state = job->phase == SW_SLURM_COMPLETING ? SW_STOPPING : SW_RUNNING;
 	lease->starts += lease->state == SW_RUNNING;
-	/* The plan has no place for a gang of several types, and would always stop it. */
-	for (int i = 1; i < seats->count; i++)
-		row->job.preemptible &=
-		    strcmp(bank[seats->seat[i].bank].pool, bank[seats->seat[0].bank].pool) == 0;
+	/* The plan cannot place a job on several types of GPU, and so would always preempt it. */
+	for (int i = 1; i < allocation->count; i++)
+		row->job.preemptible &= strcmp(gres[allocation->gpu[i].gres].pool,
+					    gres[allocation->gpu[0].gres].pool) == 0;
 	/* It shares GPUs that others hold, as under gang scheduling: there is nothing to plan. */
 	if (lease->place.text == NULL && lease->state == SW_RUNNING) {
 		lease->state = SW_SUSPENDED;
@@ -189,7 +193,7 @@ set_lease(struct maker *m, struct sw_captured *row, double served_s)
 }
 
 static void
-declare(struct sw_capture *c, struct sw_captured *row)
+declare(struct sw_capture *c, struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
 	struct sw_error typo;
@@ -205,7 +209,7 @@ declare(struct sw_capture *c, struct sw_captured *row)
 }
 
 static int
-describe_waiting(struct maker *m, struct sw_captured *row, struct sw_error *e)
+describe_waiting(struct capture_builder *m, struct sw_captured_job *row, struct sw_error *e)
 {
 	struct sw_capture *c = m->c;
 	const struct sw_slurm_job *job = row->source;
@@ -213,7 +217,7 @@ describe_waiting(struct maker *m, struct sw_captured *row, struct sw_error *e)
 	row->reason = job->reason;
 	if (check_held(m, row, e) == -1)
 		return -1;
-	/* A job that is held may have a start too: the earliest that it allows. */
+	/* For a held job, StartTime is only the earliest start allowed, and no estimate. */
 	if (!row->job.held && job->start > 0)
 		row->expected_start = fmax(job->start, c->now);
 	sw_notes_add(&c->notes, job->name, SW_NOTE, "Slurm's reason: %s", row->reason);
@@ -221,35 +225,35 @@ describe_waiting(struct maker *m, struct sw_captured *row, struct sw_error *e)
 }
 
 static int
-add_job(
-    struct maker *m, const struct sw_slurm_job *job, int restarts, bool started, struct sw_error *e)
+add_job(struct capture_builder *m, const struct sw_slurm_job *job, int restarts, bool started,
+    struct sw_error *e)
 {
 	struct sw_capture *c = m->c;
-	struct past past = past_of(&c->census->runs, job, restarts);
+	struct earlier_runs earlier_runs = sum_earlier_runs(&c->slurm->runs, job, restarts);
 	bool ended = job->phase == SW_SLURM_ENDED;
 	double end = ended ? fmin(job->end, c->now) : c->now;
-	double used_s = past.served_s + (started ? fmax(0, end - job->start) : 0);
+	double used_s = earlier_runs.served_s + (started ? fmax(0, end - job->start) : 0);
 
 	c->row = sw_grow(c->row, &c->room, c->count + 1, sizeof *c->row);
 
-	struct sw_captured *row = &c->row[c->count++];
+	struct sw_captured_job *row = &c->row[c->count++];
 
-	*row = (struct sw_captured){.job = sw_job_default,
+	*row = (struct sw_captured_job){.job = sw_job_default,
 	    .source = job,
 	    .id = job->id,
 	    .partition = job->partition,
 	    .qos = job->qos,
-	    .start = started && isnan(past.start) ? job->start : past.start,
+	    .start = started && isnan(earlier_runs.start) ? job->start : earlier_runs.start,
 	    .expected_start = NAN};
 	row->start = row->start > c->now ? c->now : row->start;
 	row->job.name = job->name;
-	row->job.submit = fmin(past.submit, c->now);
+	row->job.submit = fmin(earlier_runs.submit, c->now);
 	row->job.gpus = job->gpus;
 	row->job.user = job->user;
 	row->job.account = job->account;
 	/* Slurm gives each run the whole limit, and ours counts across runs. */
 	if (job->limit_s > 0 && job->limit_s < SW_MAX_SECONDS / 2)
-		row->job.limit_s = past.served_s + job->limit_s;
+		row->job.limit_s = earlier_runs.served_s + job->limit_s;
 	declare(c, row);
 	if (ended) {
 		row->job.finish = fmax(end, row->job.submit);
@@ -257,11 +261,11 @@ add_job(
 		row->job.run_s = used_s;
 	} else {
 		set_types(m, row);
-		set_lease(m, row, past.served_s);
+		set_lease(m, row, earlier_runs.served_s);
 	}
 	if (job->phase == SW_SLURM_PENDING && describe_waiting(m, row, e) == -1)
 		return -1;
-	row->job.held_s = held_s(c, &row->job, &past, used_s);
+	row->job.held_s = held_s(c, &row->job, &earlier_runs, used_s);
 	return 0;
 }
 
@@ -276,9 +280,9 @@ is_wanted(const struct sw_capture *c, const struct sw_slurm_job *job)
 }
 
 static int
-add_queue(struct maker *m, struct sw_error *e)
+add_queue(struct capture_builder *m, struct sw_error *e)
 {
-	const struct sw_squeue *q = &m->c->census->queue;
+	const struct sw_squeue *q = &m->c->slurm->queue;
 	size_t *busy, most;
 
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
@@ -295,7 +299,7 @@ add_queue(struct maker *m, struct sw_error *e)
 	return 0;
 }
 
-/* How many of a job's runs before its last were cut short, and so are its own. */
+/* Counts the requeues before the last run. A gap of over a day means that the id was reused. */
 static int
 count_restarts(const struct sw_sacct_run *run, size_t count)
 {
@@ -308,18 +312,18 @@ count_restarts(const struct sw_sacct_run *run, size_t count)
 
 /* The controller forgets a job some minutes after its end. */
 static int
-add_forgotten(struct maker *m, struct sw_error *e)
+add_forgotten(struct capture_builder *m, struct sw_error *e)
 {
-	const struct sw_cluster_state *census = m->c->census;
+	const struct sw_cluster_state *slurm = m->c->slurm;
 	size_t count;
 
-	for (size_t i = 0; i < census->runs.count; i += count) {
+	for (size_t i = 0; i < slurm->runs.count; i += count) {
 		const struct sw_sacct_run *run =
-		    sw_sacct_runs_of(&census->runs, census->runs.run[i].job.name, &count);
+		    sw_sacct_runs_of(&slurm->runs, slurm->runs.run[i].job.name, &count);
 		const struct sw_sacct_run *last = &run[count - 1];
 
 		if (last->job.phase == SW_SLURM_ENDED && is_wanted(m->c, &last->job) &&
-		    sw_squeue_find(&census->queue, last->job.name) == NULL &&
+		    sw_squeue_find(&slurm->queue, last->job.name) == NULL &&
 		    add_job(m, &last->job, count_restarts(run, count), last->started, e) == -1)
 			return -1;
 	}
@@ -329,14 +333,15 @@ add_forgotten(struct maker *m, struct sw_error *e)
 int
 sw_capture_make(struct sw_capture *c, struct sw_error *e)
 {
-	const struct sw_cluster_state *census = c->census;
-	struct maker m = {.c = c, .busy = sw_alloc(census->runs.throttles.count, sizeof *m.busy)};
+	const struct sw_cluster_state *slurm = c->slurm;
+	struct capture_builder m = {
+	    .c = c, .busy = sw_alloc(slurm->runs.throttles.count, sizeof *m.busy)};
 	int status = -1;
 
-	if (sw_allocation_assign(&m.seats, &census->queue, &census->nodes, &c->arena, e) == 0 &&
+	if (sw_allocation_assign(&m.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == 0 &&
 	    add_queue(&m, e) == 0)
 		status = add_forgotten(&m, e);
-	sw_index_free(&m.asked);
+	sw_index_free(&m.pool_cache);
 	sw_index_free(&m.arrays);
 	free(m.busy);
 	return status;
@@ -345,7 +350,7 @@ sw_capture_make(struct sw_capture *c, struct sw_error *e)
 void
 sw_capture_events(struct sw_capture *c, const char *folder)
 {
-	for (struct sw_captured *row = c->row; row < c->row + c->count; row++) {
+	for (struct sw_captured_job *row = c->row; row < c->row + c->count; row++) {
 		const struct sw_slurm_job *job = row->source;
 
 		if (isnan(row->start) || job->uid == -1)

@@ -7,31 +7,30 @@
 #include "round/notes.h"
 
 /* A job that has or wants GPUs. */
-struct sw_captured {
+struct sw_captured_job {
 	struct sw_job job; /* with its lease */
 	const struct sw_slurm_job *source;
 	const char *id, *types, *partition, *qos, *reason;
-	double start,
-	    expected_start; /* its first start, and Slurm's estimate of the next; or NAN */
+	double start;          /* its first, or NAN */
+	double expected_start; /* Slurm's estimate, or NAN */
 	struct sw_events events;
 };
 
 /* Set the first members and zero the rest. */
 struct sw_capture {
-	const struct sw_cluster_state *census;
-	double now; /* later times are cut to this */
-	double
-	    since; /* jobs that ended earlier are left out, unless `before` has them unfinished */
+	const struct sw_cluster_state *slurm;
+	double now;   /* later times are cut to this */
+	double since; /* omit jobs that ended earlier, unless unfinished in `before` */
 	const struct sw_jobs *before; /* the last capture's jobs, or NULL */
 	double before_now;
 
-	struct sw_captured *row;
+	struct sw_captured_job *row;
 	size_t count, room;
 	struct sw_notes notes;
 	struct sw_arena arena;
 };
 
-/* Fills the rows, which borrow from the census. Free the capture even after a failure. */
+/* Fills the rows, which borrow from c->slurm. Free the capture even after a failure. */
 int sw_capture_make(struct sw_capture *c, struct sw_error *e);
 
 /* Reads each job's file in a folder of event files. */

@@ -9,13 +9,13 @@ static const char *const planned[] = {"job", "submit", "gpus", "user", "account"
     "profile", "max_regimes", "declared", "model", "restart_s"};
 
 static const struct sw_field added[] = {
-    {SW_FIELD("types", SW_NAME, struct sw_captured, types)},
-    {SW_FIELD("partition", SW_NAME, struct sw_captured, partition)},
-    {SW_FIELD("qos", SW_NAME, struct sw_captured, qos)},
-    {SW_FIELD("start", SW_TIME, struct sw_captured, start)},
-    {SW_FIELD("expected_start", SW_TIME, struct sw_captured, expected_start)},
-    {SW_FIELD("slurm_id", SW_NAME, struct sw_captured, id)},
-    {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured, reason)},
+    {SW_FIELD("types", SW_NAME, struct sw_captured_job, types)},
+    {SW_FIELD("partition", SW_NAME, struct sw_captured_job, partition)},
+    {SW_FIELD("qos", SW_NAME, struct sw_captured_job, qos)},
+    {SW_FIELD("start", SW_TIME, struct sw_captured_job, start)},
+    {SW_FIELD("expected_start", SW_TIME, struct sw_captured_job, expected_start)},
+    {SW_FIELD("slurm_id", SW_NAME, struct sw_captured_job, id)},
+    {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured_job, reason)},
     {0},
 };
 
@@ -30,7 +30,7 @@ put_jobs(struct sw_writer *w, const struct sw_capture *c)
 	}
 	sw_put_names(w, added);
 	sw_put_end(w);
-	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++) {
+	for (const struct sw_captured_job *row = c->row; row < c->row + c->count; row++) {
 		for (size_t f = 0; f < SW_COUNT(planned); f++)
 			sw_put_field(w, field[f], &row->job);
 		sw_put_record(w, added, row);
@@ -43,7 +43,7 @@ put_leases(struct sw_writer *w, const struct sw_capture *c)
 {
 	sw_put_names(w, sw_lease_fields);
 	sw_put_end(w);
-	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++)
+	for (const struct sw_captured_job *row = c->row; row < c->row + c->count; row++)
 		if (row->job.lease.state != SW_NO_LEASE) {
 			sw_put_record(w, sw_lease_fields, &row->job.lease);
 			sw_put_end(w);
@@ -55,7 +55,7 @@ put_epochs(struct sw_writer *w, const struct sw_capture *c)
 {
 	sw_put_names(w, sw_epoch_fields);
 	sw_put_end(w);
-	for (const struct sw_captured *row = c->row; row < c->row + c->count; row++)
+	for (const struct sw_captured_job *row = c->row; row < c->row + c->count; row++)
 		sw_events_put(w, row->job.name, &row->events);
 }
 
@@ -64,10 +64,10 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 {
 	static const char *const states[] = {
 	    [SW_UP] = "up", [SW_DRAIN] = "drain", [SW_DOWN] = "down"};
-	const struct sw_nodes *nodes = &c->census->nodes;
+	const struct sw_nodes *nodes = &c->slurm->nodes;
 
 	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\n");
-	for (const struct sw_bank *b = nodes->bank; b < nodes->bank + nodes->banks; b++) {
+	for (const struct sw_node_gres *b = nodes->gres; b < nodes->gres + nodes->gres_count; b++) {
 		sw_put_text(w, b->name);
 		sw_put_number(w, b->gpus);
 		sw_put_text(w, b->pool);
@@ -89,9 +89,9 @@ sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error
 	struct sw_writer w;
 	int status = sw_notes_write(&c->notes, sw_arena_printf(&arena, "%s/notes.tsv", folder), e);
 
-	if (status == 0 && c->census->shares.count > 0)
+	if (status == 0 && c->slurm->shares.count > 0)
 		status = sw_tree_write(
-		    &c->census->shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
+		    &c->slurm->shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
 	for (size_t i = 0; i < SW_COUNT(table) && status == 0; i++) {
 		const char *path = sw_arena_printf(&arena, "%s/%s.tsv", folder, table[i].name);
 

@@ -9,7 +9,7 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_touch, name)
+#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_change, name)
 #define MAX_FACTOR 2147483645
 
 static const struct sw_field fields[] = {
@@ -23,31 +23,30 @@ static const struct sw_field fields[] = {
     {0},
 };
 
-static const struct sw_touch blank = {
+static const struct sw_change blank = {
     .original = NAN, .factor = NAN, .former = NAN, .not_before = NAN};
 
-/* The names go into commands. */
+/* The names are put into scontrol commands, so each must be a job id. */
 static int
 check_entry(void *record, size_t line, struct sw_error *e)
 {
 	struct sw_slurm_id id;
 
 	(void)line;
-	return sw_slurm_id(((struct sw_touch *)record)->job, &id, e) == 0 ? 0
-									  : sw_fail_in(e, "job");
+	return sw_slurm_id(((struct sw_change *)record)->job, &id, e) == 0 ? 0
+									   : sw_fail_in(e, "job");
 }
 
 int
-sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e)
+sw_changes_read(struct sw_changes *c, const char *path, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job original? requeue?",
 	    .key = "job",
 	    .strict = true,
-	    .size = sizeof(struct sw_touch),
+	    .size = sizeof(struct sw_change),
 	    .defaults = &blank,
 	    .check = check_entry};
-	struct sw_changes *c = changes;
 	void *records;
 
 	*c = (struct sw_changes){.path = path};
@@ -64,7 +63,7 @@ sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e
 	return status;
 }
 
-struct sw_touch *
+struct sw_change *
 sw_changes_find(const struct sw_changes *changes, const char *job)
 {
 	size_t i = sw_index_find(&changes->index, job);
@@ -72,11 +71,10 @@ sw_changes_find(const struct sw_changes *changes, const char *job)
 	return i == SW_NONE ? NULL : &changes->entry[i];
 }
 
-struct sw_touch *
-sw_changes_enter(struct sw_changes *changes, const char *job)
+struct sw_change *
+sw_changes_add(struct sw_changes *c, const char *job)
 {
-	struct sw_changes *c = changes;
-	struct sw_touch *entry = sw_changes_find(c, job);
+	struct sw_change *entry = sw_changes_find(c, job);
 
 	if (entry != NULL)
 		return entry;
@@ -89,7 +87,7 @@ sw_changes_enter(struct sw_changes *changes, const char *job)
 }
 
 void
-sw_changes_forget(struct sw_touch *entry)
+sw_changes_clear(struct sw_change *entry)
 {
 	const char *job = entry->job;
 
@@ -100,11 +98,11 @@ sw_changes_forget(struct sw_touch *entry)
 int
 sw_changes_write(struct sw_changes *changes, struct sw_error *e)
 {
-	struct sw_touch *kept = sw_alloc(changes->count, sizeof *kept);
+	struct sw_change *kept = sw_alloc(changes->count, sizeof *kept);
 	size_t count = 0;
 	int status = 0;
 
-	for (const struct sw_touch *t = changes->entry; t < changes->entry + changes->count; t++)
+	for (const struct sw_change *t = changes->entry; t < changes->entry + changes->count; t++)
 		if (!isnan(t->original) || t->requeue > 0 || !isnan(t->not_before))
 			kept[count++] = *t;
 	if (count > 0 || changes->stored)

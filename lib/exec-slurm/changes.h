@@ -1,6 +1,6 @@
 /*
  * What the planner has changed in Slurm, which itself keeps no record of who did what. A change is
- * entered before it is made, so the ledger may claim too much but never too little.
+ * recorded before it is made, so the file may list one that failed, but never misses one.
  */
 #ifndef SW_EXEC_SLURM_CHANGES_H
 #define SW_EXEC_SLURM_CHANGES_H
@@ -9,7 +9,7 @@
 #include "table/field.h"
 
 /* A row of exec/changes.tsv. What does not apply is NAN, or for an int 0. */
-struct sw_touch {
+struct sw_change {
 	const char *job;
 	double original;       /* its SiteFactor before ours */
 	double factor, former; /* ours, and the one that it replaces: the job has one of the two */
@@ -20,26 +20,26 @@ struct sw_touch {
 
 struct sw_changes {
 	const char *path;
-	struct sw_touch *entry;
+	struct sw_change *entry;
 	size_t count, room;
 	bool stored; /* the file has rows */
 	struct sw_index index;
 	struct sw_arena arena;
 };
 
-/* Borrows path; no file is an empty ledger. Free it even after a failure. */
+/* Borrows path; a missing file means no changes. Free it even after a failure. */
 int sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e);
 
 /* The job's entry, or NULL. */
-struct sw_touch *sw_changes_find(const struct sw_changes *changes, const char *job);
+struct sw_change *sw_changes_find(const struct sw_changes *changes, const char *job);
 
-/* The job's entry, which is added if need be. That moves the others. */
-struct sw_touch *sw_changes_enter(struct sw_changes *changes, const char *job);
+/* The job's entry, added if need be. Adding invalidates pointers to other entries. */
+struct sw_change *sw_changes_add(struct sw_changes *changes, const char *job);
 
-/* Leaves nothing in the entry. */
-void sw_changes_forget(struct sw_touch *entry);
+/* Resets all but the job's name. */
+void sw_changes_clear(struct sw_change *entry);
 
-/* Stores the entries that say something. */
+/* Stores the entries that are not blank. */
 int sw_changes_write(struct sw_changes *changes, struct sw_error *e);
 
 void sw_changes_free(struct sw_changes *changes);

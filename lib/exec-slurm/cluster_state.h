@@ -10,9 +10,9 @@
 
 enum { SW_SLURM_TIMEOUT_S = 60, SW_SLURM_PAST_S = 86400 };
 
-/* A zeroed census is empty. */
+/* A zeroed state is empty. */
 struct sw_cluster_state {
-	struct sw_slurm_config site;
+	struct sw_slurm_config conf;
 	struct sw_squeue queue;
 	struct sw_nodes nodes;
 	struct sw_sacct_runs runs;
@@ -20,15 +20,15 @@ struct sw_cluster_state {
 };
 
 /*
- * Fills *census with the queue, and with the jobs that ended after `since` or that `before` has as
- * unfinished; that may be NULL. It fails rather than give a part. Free the census in either case.
+ * Fills *slurm with the queue, and with the jobs that ended after `since` or that `before` has as
+ * unfinished; that may be NULL. It fails rather than return a part. Free *slurm in either case.
  */
-int sw_cluster_state_ask(struct sw_cluster_state *census, double since,
+int sw_cluster_state_query(struct sw_cluster_state *slurm, double since,
     const struct sw_jobs *before, double timeout_s, struct sw_error *e);
 
 /* Adds the account tree, if Slurm keeps one. */
-int sw_cluster_state_shares(struct sw_cluster_state *census, double timeout_s, struct sw_error *e);
+int sw_cluster_state_shares(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e);
 
-void sw_cluster_state_free(struct sw_cluster_state *census);
+void sw_cluster_state_free(struct sw_cluster_state *slurm);
 
 #endif

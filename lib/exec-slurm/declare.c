@@ -7,7 +7,7 @@
 #include "model/jobs.h"
 #include "slurm-parse/squeue.h"
 
-/* An owner may say what the job will do, but not who they are or what they deserve. */
+/* An owner may describe the job, but may not set its user, account or weight. */
 #define KEYS "preempt,epochs,mode,batch,profile,max_regimes,declared,model,restart_s"
 
 /* Returns a copy that is plain ASCII, with blanks for white space. */
@@ -36,9 +36,9 @@ find_declaration(char *text)
 	return NULL;
 }
 
-/* Other tools put KEY=VALUE in comments too. */
+/* Whether the owner probably meant a declaration. Other tools put KEY=VALUE in comments too. */
 static bool
-looks_like_one(const char *comment)
+resembles_declaration(const char *comment)
 {
 	return strstr(comment, "preempt=") != NULL ||
 	    (strncasecmp(comment, "sw", 2) == 0 && strspn(comment + 2, " ;.=-") > 0 &&
@@ -89,7 +89,7 @@ sw_declare(struct sw_job *job, const char *comment, struct sw_arena *arena, stru
 
 	char *text = find_declaration(plain_copy(comment, arena));
 
-	if (text == NULL && looks_like_one(comment))
+	if (text == NULL && resembles_declaration(comment))
 		return sw_fail(e, "a declaration must begin with 'sw:'");
 	if (text == NULL)
 		return 0;

@@ -38,53 +38,52 @@ const struct sw_exec_config sw_exec_config_default = {
 };
 
 int
-sw_exec_config_read(struct sw_exec_config *mandate, struct sw_state *state, struct sw_error *e)
+sw_exec_config_read(struct sw_exec_config *config, struct sw_state *state, struct sw_error *e)
 {
 	const char *path = sw_state_path(state, "executor.tsv");
 
-	*mandate = sw_exec_config_default;
+	*config = sw_exec_config_default;
 	if (strcmp(state->config.executor, "slurm") != 0)
 		return sw_fail(
 		    e, "%s: its executor is %s, not slurm", state->dir, state->config.executor);
-	if (sw_keyvalue_read(sw_exec_config_fields, path, mandate, &state->arena, e) == -1)
+	if (sw_keyvalue_read(sw_exec_config_fields, path, config, &state->arena, e) == -1)
 		return -1;
-	if (strchr(mandate->partitions, ' ') != NULL || strstr(mandate->accounts, ", ") != NULL)
+	if (strchr(config->partitions, ' ') != NULL || strstr(config->accounts, ", ") != NULL)
 		return sw_fail(e, "%s: write a list with commas and no blanks, as a,b", path);
 	return 0;
 }
 
 int
 sw_exec_config_write(
-    const struct sw_exec_config *mandate, struct sw_state *state, struct sw_error *e)
+    const struct sw_exec_config *config, struct sw_state *state, struct sw_error *e)
 {
-	const char *events = sw_exec_config_events(mandate, state);
+	const char *events = sw_exec_config_events(config, state);
 
 	if (mkdir(events, 0700) == 0 ? chmod(events, SW_EVENTS_MODE) == -1 : errno != EEXIST)
 		return sw_files_fail(events, e);
 	return sw_keyvalue_write(
-	    sw_exec_config_fields, sw_state_path(state, "executor.tsv"), mandate, e);
+	    sw_exec_config_fields, sw_state_path(state, "executor.tsv"), config, e);
 }
 
 const char *
-sw_exec_config_events(const struct sw_exec_config *mandate, struct sw_state *state)
+sw_exec_config_events(const struct sw_exec_config *config, struct sw_state *state)
 {
-	return mandate->events[0] == '/' ? mandate->events : sw_state_path(state, mandate->events);
+	return config->events[0] == '/' ? config->events : sw_state_path(state, config->events);
 }
 
 bool
-sw_exec_config_limits(const char *list)
+sw_exec_config_restricts(const char *list)
 {
 	return strcmp(list, "ALL") != 0;
 }
 
 /* A job's priority counts in each of its partitions, so all of them must be the planner's. */
 bool
-sw_exec_config_covers(const struct sw_exec_config *mandate, const struct sw_slurm_job *job)
+sw_exec_config_covers(const struct sw_exec_config *config, const struct sw_slurm_job *job)
 {
-	const struct sw_exec_config *m = mandate;
-
-	return m->level != SW_LEVEL_REPORT &&
-	    (!sw_exec_config_limits(m->accounts) || sw_list_has(m->accounts, job->account)) &&
-	    (!sw_exec_config_limits(m->partitions) ||
-		sw_list_within(job->partition, m->partitions));
+	return config->level != SW_LEVEL_REPORT &&
+	    (!sw_exec_config_restricts(config->accounts) ||
+		sw_list_has(config->accounts, job->account)) &&
+	    (!sw_exec_config_restricts(config->partitions) ||
+		sw_list_is_subset(job->partition, config->partitions));
 }

@@ -21,19 +21,19 @@ extern const struct sw_field sw_exec_config_fields[];
 extern const struct sw_exec_config sw_exec_config_default;
 
 /* Its text lives until the state is closed. */
-int sw_exec_config_read(struct sw_exec_config *mandate, struct sw_state *state, struct sw_error *e);
+int sw_exec_config_read(struct sw_exec_config *config, struct sw_state *state, struct sw_error *e);
 
 /* Also makes the folder of event files, unless it is there. */
 int sw_exec_config_write(
-    const struct sw_exec_config *mandate, struct sw_state *state, struct sw_error *e);
+    const struct sw_exec_config *config, struct sw_state *state, struct sw_error *e);
 
 /* The path of that folder. */
-const char *sw_exec_config_events(const struct sw_exec_config *mandate, struct sw_state *state);
+const char *sw_exec_config_events(const struct sw_exec_config *config, struct sw_state *state);
 
-/* Whether one of its lists leaves some out. */
-bool sw_exec_config_limits(const char *list);
+/* Whether a list of partitions or accounts is other than ALL. */
+bool sw_exec_config_restricts(const char *list);
 
 /* Whether the planner may act on this job at all. */
-bool sw_exec_config_covers(const struct sw_exec_config *mandate, const struct sw_slurm_job *job);
+bool sw_exec_config_covers(const struct sw_exec_config *config, const struct sw_slurm_job *job);
 
 #endif

@@ -8,12 +8,13 @@
 #include "plan/snapshot.h"
 #include "round/levels.h"
 
-/* A job that has ended is listed for so long after the last round, in case sacct was late. */
+/* Also list jobs that ended this long before the last round, in case sacct was late. */
 enum { OVERLAP_S = 120 };
 
 /* Reads the last round's jobs, if there was one. */
 static int
-recall(struct sw_capture *c, struct sw_jobs *before, struct sw_state *state, struct sw_error *e)
+read_last_round(
+    struct sw_capture *c, struct sw_jobs *before, struct sw_state *state, struct sw_error *e)
 {
 	const char *latest = sw_state_path(state, "latest");
 	struct sw_settings settings = sw_settings_default;
@@ -34,7 +35,7 @@ recall(struct sw_capture *c, struct sw_jobs *before, struct sw_state *state, str
 
 /* Whether a job that had done several epochs did its first again: it keeps no checkpoint. */
 static bool
-began_again(const struct sw_events *events)
+restarted_from_scratch(const struct sw_events *events)
 {
 	int most = 0;
 
@@ -48,21 +49,21 @@ began_again(const struct sw_events *events)
 	return false;
 }
 
-/* Slurm's estimate of the start stands wherever the plan does not decide it. */
+/* Keeps Slurm's estimate of the start, unless the plan decides when the job starts. */
 static void
 choose_forecast(
-    struct sw_capture *c, struct sw_captured *row, struct sw_node_fit *room, bool covered)
+    struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fit *fit, bool covered)
 {
-	bool mixed = sw_nodes_must_mix(room->nodes, row->source);
-	bool cramped = covered && sw_node_fit_cramps(room, row->source);
+	bool mixed = sw_nodes_needs_several_pools(fit->nodes, row->source);
+	bool blocked_by_shape = covered && sw_node_fit_blocked_by_shape(fit, row->source);
 
-	if (cramped)
+	if (blocked_by_shape)
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
 		    "enough GPUs are free, but not with the nodes, CPUs or memory that it needs");
 	if (mixed)
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
 		    "the plan leaves it out, but Slurm can start it on GPUs of several types");
-	if (covered && !cramped && !mixed)
+	if (covered && !blocked_by_shape && !mixed)
 		row->expected_start = NAN;
 	else
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE, "%s",
@@ -72,21 +73,21 @@ choose_forecast(
 }
 
 static void
-apply_mandate(struct sw_capture *c, struct sw_captured *row, struct sw_node_fit *room,
-    const struct sw_exec_config *mandate)
+apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fit *fit,
+    const struct sw_exec_config *config)
 {
 	const struct sw_slurm_job *job = row->source;
-	bool covered = sw_exec_config_covers(mandate, job);
+	bool covered = sw_exec_config_covers(config, job);
 
 	if (job->phase == SW_SLURM_ENDED)
 		return;
-	if (!covered && mandate->level != SW_LEVEL_REPORT)
+	if (!covered && config->level != SW_LEVEL_REPORT)
 		sw_notes_add(&c->notes, job->name, SW_NOTE,
 		    "the planner leaves this partition or account to Slurm");
 	if (job->phase == SW_SLURM_PENDING && !row->job.held)
-		choose_forecast(c, row, room, covered);
-	row->job.preemptible &= covered && mandate->level == SW_LEVEL_PREEMPT;
-	if (row->job.preemptible && job->restarts > 0 && began_again(&row->events)) {
+		choose_forecast(c, row, fit, covered);
+	row->job.preemptible &= covered && config->level == SW_LEVEL_PREEMPT;
+	if (row->job.preemptible && job->restarts > 0 && restarted_from_scratch(&row->events)) {
 		row->job.preemptible = false;
 		sw_notes_add(&c->notes, job->name, SW_WARNING,
 		    "it began again at epoch 1 after a restart, so it is not preempted again");
@@ -95,54 +96,53 @@ apply_mandate(struct sw_capture *c, struct sw_captured *row, struct sw_node_fit 
 
 /* The admin's own tree comes before Slurm's. */
 static int
-ask_shares(struct sw_cluster_state *census, struct sw_state *state,
-    const struct sw_exec_config *mandate, struct sw_error *e)
+query_shares(struct sw_cluster_state *slurm, struct sw_state *state,
+    const struct sw_exec_config *config, struct sw_error *e)
 {
 	const char *own;
 
 	if (sw_snapshot_find(&own, state->dir, "accounts", &state->arena, e) == -1)
 		return -1;
-	return own != NULL || !mandate->fair_share
+	return own != NULL || !config->fair_share
 	    ? 0
-	    : sw_cluster_state_shares(census, mandate->call_timeout_s, e);
+	    : sw_cluster_state_shares(slurm, config->call_timeout_s, e);
 }
 
 int
-sw_slurm_gather(struct sw_state *state, struct sw_exec_config *mandate, double now, const char *out,
+sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double now, const char *out,
     struct sw_error *e)
 {
 	static const char *const meaning[] = {
 	    [SW_LEVEL_REPORT] = "Slurm alone decides, and the plan is not applied",
 	    [SW_LEVEL_ADVISORY] = "the plan orders the queue, and no job is preempted",
 	    [SW_LEVEL_PREEMPT] = "the plan orders the queue, and preempts jobs that opt in"};
-	struct sw_cluster_state census = {0};
+	struct sw_cluster_state slurm = {0};
 	struct sw_jobs before = {0};
-	struct sw_node_fit room = {0};
-	struct sw_capture c = {.census = &census, .now = now};
+	struct sw_node_fit fit = {0};
+	struct sw_capture c = {.slurm = &slurm, .now = now};
 	int status = -1;
 
 	if (sw_state_paused(state) != NULL) {
-		mandate->level = SW_LEVEL_REPORT;
-		if (sw_levels_note(state, SW_LEVEL_REPORT, e) == -1)
+		config->level = SW_LEVEL_REPORT;
+		if (sw_levels_record(state, SW_LEVEL_REPORT, e) == -1)
 			return -1;
 	}
-	if (recall(&c, &before, state, e) == -1 ||
-	    sw_cluster_state_ask(&census, c.since, c.before, mandate->call_timeout_s, e) == -1 ||
-	    ask_shares(&census, state, mandate, e) == -1 || sw_capture_make(&c, e) == -1 ||
-	    sw_node_fit_make(&room, &census.nodes, &census.queue, &census.site, e) == -1)
+	if (read_last_round(&c, &before, state, e) == -1 ||
+	    sw_cluster_state_query(&slurm, c.since, c.before, config->call_timeout_s, e) == -1 ||
+	    query_shares(&slurm, state, config, e) == -1 || sw_capture_make(&c, e) == -1 ||
+	    sw_node_fit_make(&fit, &slurm.nodes, &slurm.queue, &slurm.conf, e) == -1)
 		goto out;
-	sw_capture_events(&c, sw_exec_config_events(mandate, state));
+	sw_capture_events(&c, sw_exec_config_events(config, state));
 	for (size_t i = 0; i < c.count; i++)
-		apply_mandate(&c, &c.row[i], &room, mandate);
-	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[mandate->level],
-	    meaning[mandate->level]);
-	/* There is no watch.tsv: a job must not be able to make rounds query Slurm without pause.
-	 */
+		apply_level(&c, &c.row[i], &fit, config);
+	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[config->level],
+	    meaning[config->level]);
+	/* No watch.tsv is written: it would let a job trigger rounds, and so flood Slurm. */
 	status = sw_capture_write(&c, out, e);
 out:
-	sw_node_fit_free(&room);
+	sw_node_fit_free(&fit);
 	sw_capture_free(&c);
 	sw_jobs_free(&before);
-	sw_cluster_state_free(&census);
+	sw_cluster_state_free(&slurm);
 	return status;
 }

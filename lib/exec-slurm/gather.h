@@ -4,8 +4,8 @@
 
 #include "exec-slurm/exec_config.h"
 
-/* Writes the tables into `out`, for the level in force. A pause lowers the mandate to report. */
-int sw_slurm_gather(struct sw_state *state, struct sw_exec_config *mandate, double now,
+/* Writes the tables into `out`, for the level in force. A pause lowers config->level to report. */
+int sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double now,
     const char *out, struct sw_error *e);
 
 #endif

@@ -6,10 +6,10 @@
 
 /*
  * Starts the job in the place of others, or leaves them running, or restores them. Adds a `create`
- * result for it and a `lapse` result for each job that it tried to stop. It looks again, so
- * pointers into the helm's queue do not outlive it, but `name` must.
+ * result for it and a `lapse` result for each job that it tried to stop. It refreshes ctl->queue,
+ * so `name` must not point into that.
  */
 int sw_preempt(
-    struct sw_job_control *h, struct sw_victims *v, const char *name, struct sw_error *e);
+    struct sw_job_control *ctl, struct sw_victims *v, const char *name, struct sw_error *e);
 
 #endif

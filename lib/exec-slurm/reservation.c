@@ -47,7 +47,7 @@ sw_reservation_delete(struct sw_state *state, double timeout_s, struct sw_error 
 		const char *const argv[] = {"scontrol", "delete",
 		    sw_arena_printf(&state->arena, "ReservationName=%s", name), NULL};
 
-		/* That is Slurm's word for one that has ended, or was never made. */
+		/* Slurm calls a reservation invalid if it has ended or was never made. */
 		if (run(argv, timeout_s, e) == -1 &&
 		    strstr(e->text, "reservation is invalid") == NULL)
 			return sw_fail_in(e, "%s", name);

@@ -6,8 +6,8 @@
 
 /*
  * The folder must be new, empty or an earlier capture. A failure leaves it as it was, or without
- * jobs.tsv. Of the mandate only `events`, which may be NULL, fair_share and call_timeout_s count.
+ * jobs.tsv. Of *config only `events`, which may be NULL, fair_share and call_timeout_s count.
  */
-int sw_capture_save(const char *folder, const struct sw_exec_config *how, struct sw_error *e);
+int sw_capture_save(const char *folder, const struct sw_exec_config *config, struct sw_error *e);
 
 #endif

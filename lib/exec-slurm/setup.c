@@ -15,54 +15,54 @@ enum { KILL_WAIT_S = 60 };
 /* For advice that no level depends on. */
 #define NO_LEVEL (SW_LEVEL_PREEMPT + 1)
 
-struct audit {
-	const struct sw_exec_config *mandate;
-	const struct sw_slurm_config *site;
+struct setup_check {
+	const struct sw_exec_config *config;
+	const struct sw_slurm_config *conf;
 	struct sw_notes *advice;
 	int problems;
 };
 
 static void
-advise(struct audit *a, int needed_from, const char *text)
+advise(struct setup_check *a, int needed_from, const char *text)
 {
-	bool problem = a->mandate->level >= needed_from;
+	bool problem = a->config->level >= needed_from;
 
 	a->problems += problem;
 	sw_notes_add(a->advice, NULL, problem ? SW_PROBLEM : SW_WARNING, "%s", text);
 }
 
 static void
-check_accounting(struct audit *a)
+check_accounting(struct setup_check *a)
 {
-	if (!sw_access_has_database(a->site))
+	if (!sw_access_has_database(a->conf))
 		advise(a, SW_LEVEL_PREEMPT,
 		    "there is no accounting database, so earlier runs and finished jobs are unknown: "
 		    "set AccountingStorageType=accounting_storage/slurmdbd");
-	else if (!sw_list_has(sw_slurm_config_value(a->site, "AccountingStorageTRES"), "gres/gpu"))
+	else if (!sw_list_has(sw_slurm_config_value(a->conf, "AccountingStorageTRES"), "gres/gpu"))
 		advise(a, NO_LEVEL,
-		    "GPUs are not accounted, so finished jobs teach nothing: "
+		    "GPUs are not accounted, so finished jobs cannot inform forecasts: "
 		    "add gres/gpu to AccountingStorageTRES");
 }
 
 static void
-check_priority(struct audit *a)
+check_priority(struct setup_check *a)
 {
 	static const char *const factors[] = {
 	    "Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"};
 	struct sw_arena *arena = &a->advice->arena;
 	double weights = 0;
 
-	if (!sw_slurm_config_contains(a->site, "PriorityType", "multifactor"))
+	if (!sw_slurm_config_contains(a->conf, "PriorityType", "multifactor"))
 		advise(a, SW_LEVEL_ADVISORY,
 		    "levels advisory and preempt need SiteFactor: set PriorityType=priority/multifactor");
-	if (sw_slurm_config_contains(a->site, "PrioritySiteFactorPlugin", "site_factor/") &&
-	    !sw_slurm_config_contains(a->site, "PrioritySiteFactorPlugin", "none"))
+	if (sw_slurm_config_contains(a->conf, "PrioritySiteFactorPlugin", "site_factor/") &&
+	    !sw_slurm_config_contains(a->conf, "PrioritySiteFactorPlugin", "none"))
 		advise(a, SW_LEVEL_ADVISORY,
 		    "a plugin would overwrite the planner's SiteFactor: unset PrioritySiteFactorPlugin");
 	for (size_t i = 0; i < SW_COUNT(factors); i++)
 		weights += sw_slurm_config_number(
-		    a->site, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
-	if (a->mandate->site_factor < 2 * weights)
+		    a->conf, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
+	if (a->config->site_factor < 2 * weights)
 		advise(a, NO_LEVEL,
 		    sw_arena_printf(arena,
 			"the priority weights add up to %.0f, and may outweigh the plan: "
@@ -71,9 +71,9 @@ check_priority(struct audit *a)
 }
 
 static void
-check_requeue(struct audit *a)
+check_requeue(struct setup_check *a)
 {
-	double kill_wait_s = sw_slurm_config_number(a->site, "KillWait");
+	double kill_wait_s = sw_slurm_config_number(a->conf, "KillWait");
 
 	if (kill_wait_s < KILL_WAIT_S)
 		advise(a, kill_wait_s < 1 ? SW_LEVEL_PREEMPT : NO_LEVEL,
@@ -81,19 +81,19 @@ check_requeue(struct audit *a)
 			"a preempted job has only %.0f s to save its work: for level preempt, "
 			"set KillWait=%d or more",
 			kill_wait_s, KILL_WAIT_S));
-	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->site, "JobRequeue")))
+	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->conf, "JobRequeue")))
 		advise(a, NO_LEVEL,
 		    "only jobs submitted with --requeue can be preempted: set JobRequeue=1");
-	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->site, "JobFileAppend")))
+	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->conf, "JobFileAppend")))
 		advise(a, NO_LEVEL,
 		    "a preempted job's output is emptied when it starts again, unless it has "
 		    "--open-mode=append: for level preempt, set JobFileAppend=1");
 }
 
 static int
-check_rights(struct audit *a, struct sw_error *e)
+check_rights(struct setup_check *a, struct sw_error *e)
 {
-	int privileged = sw_access_is_operator(a->site, a->mandate->call_timeout_s, e);
+	int privileged = sw_access_is_operator(a->conf, a->config->call_timeout_s, e);
 	const struct passwd *me = getpwuid(geteuid());
 
 	if (privileged == 0)
@@ -106,25 +106,25 @@ check_rights(struct audit *a, struct sw_error *e)
 }
 
 static bool
-is_known(struct sw_cluster_state *census, const char *name, bool account)
+is_known(struct sw_cluster_state *slurm, const char *name, bool account)
 {
 	if (account)
-		return census->shares.count == 0 ||
-		    sw_tree_find(&census->shares, name, NULL, NULL) != SW_NONE;
-	return sw_nodes_partition(&census->nodes, name) != NULL;
+		return slurm->shares.count == 0 ||
+		    sw_tree_find(&slurm->shares, name, NULL, NULL) != SW_NONE;
+	return sw_nodes_partition(&slurm->nodes, name) != NULL;
 }
 
 static void
-check_scope(struct audit *a, struct sw_cluster_state *census, const char *names, bool account)
+check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *names, bool account)
 {
 	struct sw_arena *arena = &a->advice->arena;
 	char *rest;
 
-	if (!sw_exec_config_limits(names))
+	if (!sw_exec_config_restricts(names))
 		return;
 	for (char *name = strtok_r(sw_arena_text(arena, names), ",", &rest); name != NULL;
 	     name = strtok_r(NULL, ",", &rest))
-		if (!is_known(census, name, account))
+		if (!is_known(slurm, name, account))
 			advise(a, SW_LEVEL_REPORT,
 			    sw_arena_printf(arena, "Slurm has no %s named '%.80s'",
 				account ? "account" : "partition with GPUs", name));
@@ -132,7 +132,7 @@ check_scope(struct audit *a, struct sw_cluster_state *census, const char *names,
 
 /* Cron gives a command almost no environment. */
 static void
-check_cron(struct audit *a)
+check_cron(struct setup_check *a)
 {
 	struct sw_arena *arena = &a->advice->arena;
 	const char *squeue = sw_process_find("squeue", arena), *conf = getenv("SLURM_CONF");
@@ -148,26 +148,26 @@ check_cron(struct audit *a)
 }
 
 int
-sw_setup_check(const struct sw_exec_config *mandate, struct sw_notes *advice, struct sw_error *e)
+sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, struct sw_error *e)
 {
-	struct sw_cluster_state census;
-	struct audit a = {.mandate = mandate, .site = &census.site, .advice = advice};
+	struct sw_cluster_state slurm;
+	struct setup_check a = {.config = config, .conf = &slurm.conf, .advice = advice};
 	int status =
-	    sw_cluster_state_ask(&census, (double)time(NULL), NULL, mandate->call_timeout_s, e);
+	    sw_cluster_state_query(&slurm, (double)time(NULL), NULL, config->call_timeout_s, e);
 
-	if (status == 0 && mandate->fair_share)
-		status = sw_cluster_state_shares(&census, mandate->call_timeout_s, e);
+	if (status == 0 && config->fair_share)
+		status = sw_cluster_state_shares(&slurm, config->call_timeout_s, e);
 	if (status == 0 && (status = check_rights(&a, e)) == 0) {
 		check_accounting(&a);
 		check_priority(&a);
 		check_requeue(&a);
-		check_scope(&a, &census, mandate->partitions, false);
-		check_scope(&a, &census, mandate->accounts, true);
+		check_scope(&a, &slurm, config->partitions, false);
+		check_scope(&a, &slurm, config->accounts, true);
 		check_cron(&a);
 	}
-	sw_cluster_state_free(&census);
+	sw_cluster_state_free(&slurm);
 	if (a.problems > 0)
 		return sw_fail(
-		    e, "the cluster is not ready for level %s", sw_level_words[mandate->level]);
+		    e, "the cluster is not ready for level %s", sw_level_words[config->level]);
 	return status;
 }

@@ -6,10 +6,10 @@
 #include "round/notes.h"
 
 /*
- * Adds a note for each thing to change: a problem if the mandate's level cannot work without it,
+ * Adds a note for each thing to change: a problem if the configured level cannot work without it,
  * and otherwise a warning. Fails if there is a problem, or if the cluster cannot be read.
  */
 int sw_setup_check(
-    const struct sw_exec_config *mandate, struct sw_notes *advice, struct sw_error *e);
+    const struct sw_exec_config *config, struct sw_notes *advice, struct sw_error *e);
 
 #endif

@@ -6,19 +6,19 @@
 
 #include "exec-slurm/declare.h"
 
-/* A requeue must not overtake the launch of the run that it ends. */
-enum { SETTLED_S = 3 };
+/* A job is not requeued until it has run this long, since its launch may still be under way. */
+enum { MIN_RUN_S = 3 };
 
 int
-sw_victims_survey(struct sw_victims *v, struct sw_error *e)
+sw_victims_refresh(struct sw_victims *v, struct sw_error *e)
 {
-	sw_node_fit_free(&v->room);
+	sw_node_fit_free(&v->fit);
 	v->count = 0;
 	if (v->job == NULL)
 		v->job = sw_alloc(v->planned, sizeof(const struct sw_slurm_job *));
-	if (sw_nodes_ask(&v->nodes, v->helm->mandate->call_timeout_s, e) == -1)
+	if (sw_nodes_query(&v->nodes, v->control->config->call_timeout_s, e) == -1)
 		return -1;
-	return sw_node_fit_make(&v->room, &v->nodes, &v->helm->queue, v->site, e);
+	return sw_node_fit_make(&v->fit, &v->nodes, &v->control->queue, v->conf, e);
 }
 
 /* The owner may have changed the comment since the plan. */
@@ -36,75 +36,74 @@ opts_in(const struct sw_slurm_job *job)
 }
 
 static bool
-may_stop(const struct sw_victims *v, const struct sw_intent *p, const struct sw_slurm_job *job)
+may_stop(const struct sw_victims *v, const struct sw_planned_job *p, const struct sw_slurm_job *job)
 {
-	double now = v->helm->queue.now;
+	double now = v->control->queue.now;
 
 	/* It must be the run that the plan saw, and not one that its time limit is about to end. */
 	return p->job->preemptible && job != NULL && job->phase == SW_SLURM_RUNNING &&
-	    job->restarts + 1 == p->job->lease.starts && job->start + SETTLED_S <= now &&
-	    !(job->end < now + sw_slurm_config_number(v->site, "KillWait")) && job->requeueable &&
+	    job->restarts + 1 == p->job->lease.starts && job->start + MIN_RUN_S <= now &&
+	    !(job->end < now + sw_slurm_config_number(v->conf, "KillWait")) && job->requeueable &&
 	    job->node_list != NULL && sw_nodes_tier(&v->nodes, job) >= 0 &&
-	    sw_exec_config_covers(v->helm->mandate, job) && opts_in(job);
+	    sw_exec_config_covers(v->control->config, job) && opts_in(job);
 }
 
 /*
  * The plan counts GPUs, and may free them on several nodes for a job that needs them on one. A job
- * that it ranks below the gainer can then stand in, and takes the place of another in a later
- * round.
+ * that it ranks below the preemptor is then stopped instead. A later round swaps that job back in.
  */
 static bool
-may_stand_in(const struct sw_victims *v, const struct sw_intent *p, int gainer_rank)
+may_substitute(const struct sw_victims *v, const struct sw_planned_job *p, int preemptor_rank)
 {
 	return p->lapse == NULL && p->job->lease.state == SW_RUNNING &&
-	    p->job->rank > gainer_rank &&
-	    p->job->lease.since + v->min_lease_s <= v->helm->queue.now;
+	    p->job->rank > preemptor_rank &&
+	    p->job->lease.since + v->min_lease_s <= v->control->queue.now;
 }
 
-/* Lists the candidates, those that should most be spared first, and counts their GPUs as free. */
+/* Lists the candidates, from least to most expendable, and counts their GPUs as free. */
 static size_t
-offer(struct sw_victims *v, const struct sw_slurm_job *gainer)
+list_candidates(struct sw_victims *v, const struct sw_slurm_job *preemptor)
 {
-	const struct sw_intent *end = v->order + v->planned;
-	size_t offered = 0;
+	const struct sw_planned_job *end = v->order + v->planned;
+	size_t candidates = 0;
 	int rank = INT_MAX;
 
-	for (const struct sw_intent *p = v->order; p < end && p->create != NULL; p++)
-		if (strcmp(p->job->name, gainer->name) == 0)
+	for (const struct sw_planned_job *p = v->order; p < end && p->create != NULL; p++)
+		if (strcmp(p->job->name, preemptor->name) == 0)
 			rank = p->job->rank;
 	for (int planned = 0; planned <= 1; planned++)
-		for (const struct sw_intent *p = v->order; p < end; p++) {
+		for (const struct sw_planned_job *p = v->order; p < end; p++) {
 			const struct sw_slurm_job *job =
-			    sw_squeue_find(&v->helm->queue, p->job->name);
+			    sw_squeue_find(&v->control->queue, p->job->name);
 
-			if ((planned ? p->lapse != NULL : may_stand_in(v, p, rank)) &&
+			if ((planned ? p->lapse != NULL : may_substitute(v, p, rank)) &&
 			    may_stop(v, p, job)) {
-				v->job[offered++] = job;
-				sw_node_fit_vacate(&v->room, job, 1);
+				v->job[candidates++] = job;
+				sw_node_fit_release(&v->fit, job, 1);
 			}
 		}
-	return offered;
+	return candidates;
 }
 
 bool
-sw_victims_choose(struct sw_victims *v, const struct sw_slurm_job *gainer, const char *excluded)
+sw_victims_choose(struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded)
 {
 	v->count = 0;
-	if (sw_node_fit_fits(&v->room, gainer, excluded, false))
+	if (sw_node_fit_fits(&v->fit, preemptor, excluded, false))
 		return true;
 
-	size_t offered = offer(v, gainer);
-	bool possible = offered > 0 && sw_node_fit_fits(&v->room, gainer, excluded, false);
+	size_t candidates = list_candidates(v, preemptor);
+	bool possible = candidates > 0 && sw_node_fit_fits(&v->fit, preemptor, excluded, false);
 
-	for (size_t i = 0; i < offered; i++) {
-		sw_node_fit_vacate(&v->room, v->job[i], -1);
-		if (possible && !sw_node_fit_fits(&v->room, gainer, excluded, false)) {
-			sw_node_fit_vacate(&v->room, v->job[i], 1);
+	for (size_t i = 0; i < candidates; i++) {
+		sw_node_fit_release(&v->fit, v->job[i], -1);
+		if (possible && !sw_node_fit_fits(&v->fit, preemptor, excluded, false)) {
+			sw_node_fit_release(&v->fit, v->job[i], 1);
 			v->job[v->count++] = v->job[i];
 		}
 	}
 	for (size_t i = 0; i < v->count; i++)
-		sw_node_fit_vacate(&v->room, v->job[i], -1);
+		sw_node_fit_release(&v->fit, v->job[i], -1);
 	return possible;
 }
 
@@ -118,19 +117,19 @@ comes_first(const struct sw_victims *v, const struct sw_slurm_job *a, const stru
 }
 
 const struct sw_slurm_job *
-sw_victims_rival(const struct sw_victims *v, const struct sw_slurm_job *gainer)
+sw_victims_competitor(const struct sw_victims *v, const struct sw_slurm_job *preemptor)
 {
-	const struct sw_squeue *q = &v->helm->queue;
+	const struct sw_squeue *q = &v->control->queue;
 
 	for (size_t i = 0; i < v->count; i++)
-		if (comes_first(v, v->job[i], gainer))
+		if (comes_first(v, v->job[i], preemptor))
 			return v->job[i];
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++) {
-		if (job == gainer || job->phase != SW_SLURM_PENDING || job->gpus == 0 ||
-		    !comes_first(v, job, gainer) || sw_squeue_barred(job, q->now))
+		if (job == preemptor || job->phase != SW_SLURM_PENDING || job->gpus == 0 ||
+		    !comes_first(v, job, preemptor) || sw_squeue_blocked(job, q->now))
 			continue;
 		for (size_t i = 0; i < v->count; i++)
-			if (sw_node_fit_covets(&v->room, job, v->job[i]))
+			if (sw_node_fit_can_use_gpus_of(&v->fit, job, v->job[i]))
 				return job;
 	}
 	return NULL;
@@ -140,6 +139,6 @@ void
 sw_victims_free(struct sw_victims *v)
 {
 	sw_nodes_free(&v->nodes);
-	sw_node_fit_free(&v->room);
+	sw_node_fit_free(&v->fit);
 	free(v->job);
 }

@@ -8,20 +8,20 @@
 
 /* Set the first members and zero the rest. */
 struct sw_victims {
-	const struct sw_job_control *helm;
-	const struct sw_slurm_config *site;
-	const struct sw_intent *order; /* the most deserving first */
+	const struct sw_job_control *control;
+	const struct sw_slurm_config *conf;
+	const struct sw_planned_job *order; /* the most urgent first */
 	size_t planned;
 	double min_lease_s;
 
 	struct sw_nodes nodes;
-	struct sw_node_fit room;
-	const struct sw_slurm_job **job; /* in the helm's queue: the last choice */
+	struct sw_node_fit fit;
+	const struct sw_slurm_job **job; /* the chosen victims, in control->queue */
 	size_t count;
 };
 
-/* Reads the nodes. Call it after each look of the helm's. */
-int sw_victims_survey(struct sw_victims *v, struct sw_error *e);
+/* Reads the nodes. Call it after each sw_job_control_refresh. */
+int sw_victims_refresh(struct sw_victims *v, struct sw_error *e);
 
 /*
  * Chooses a set of jobs that may be stopped, on whose resources the job could start, and of which
@@ -29,12 +29,11 @@ int sw_victims_survey(struct sw_victims *v, struct sw_error *e);
  * `excluded` is as for sw_node_fit_fits.
  */
 bool sw_victims_choose(
-    struct sw_victims *v, const struct sw_slurm_job *gainer, const char *excluded);
+    struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
 
-/* A victim or a waiting job that Slurm would offer the victims' GPUs to before the gainer, or NULL.
- */
-const struct sw_slurm_job *sw_victims_rival(
-    const struct sw_victims *v, const struct sw_slurm_job *gainer);
+/* A job that Slurm would give the victims' GPUs to before the preemptor, or NULL. */
+const struct sw_slurm_job *sw_victims_competitor(
+    const struct sw_victims *v, const struct sw_slurm_job *preemptor);
 
 void sw_victims_free(struct sw_victims *v);
 

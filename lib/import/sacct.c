@@ -10,26 +10,26 @@
 
 #define REQUIRED "JobID/JobIDRaw Submit/Eligible Start End/Elapsed/ElapsedRaw AllocTRES/AllocGRES"
 
-/* One stay of a job on its GPUs. */
+/* One run of a job, from a start to its end or requeue. */
 struct imported_run {
 	struct sw_workload_job job;
 	double start, end;
-	bool goes_on;  /* Slurm may have put the job back in the queue */
-	bool underway; /* it had not ended when sacct was run */
+	bool requeued; /* Slurm may have put the job back in the queue */
+	bool running;  /* it had not ended when sacct was run */
 	size_t line;
 };
 
 struct imported_runs {
 	struct imported_run *run;
 	size_t count, room;
-	size_t gpuless; /* rows that ran without any */
+	size_t without_gpus; /* skipped rows */
 	struct sw_index texts;
 	const char **text;
 	size_t text_room;
 };
 
 static bool
-may_go_on(const char *state)
+may_be_requeued(const char *state)
 {
 	static const char *const states[] = {
 	    "BOOT_FAIL", "NODE_FAIL", "PREEMPTED", "REQUEUE", "RESIZING", "SPECIAL_EXIT"};
@@ -42,7 +42,7 @@ may_go_on(const char *state)
 
 /* Most rows repeat a few names and requests, so each is kept once. */
 static const char *
-keep(struct imported_runs *runs, struct sw_import *im, const char *text)
+intern(struct imported_runs *runs, struct sw_import *im, const char *text)
 {
 	if (text == NULL)
 		return NULL;
@@ -74,21 +74,22 @@ add_run(
 	struct imported_run run = {.job = sw_workload_blank,
 	    .start = row->start,
 	    .end = fmax(row->end, row->start + row->run_s),
-	    .goes_on = may_go_on(row->state),
+	    .requeued = may_be_requeued(row->state),
 	    .line = line};
 	const char *type;
 
-	run.underway = row->state != NULL ? outcome == NULL && !run.goes_on : row->open;
+	run.running = row->state != NULL ? outcome == NULL && !run.requeued : row->open;
 	run.job.name = sw_arena_text(&im->arena, row->job);
-	run.job.user = keep(runs, im, row->user);
-	run.job.account = keep(runs, im, row->account);
-	run.job.partition = keep(runs, im, row->partition);
-	run.job.qos = keep(runs, im, row->qos);
-	run.job.tres = keep(runs, im, row->tres_text);
+	run.job.user = intern(runs, im, row->user);
+	run.job.account = intern(runs, im, row->account);
+	run.job.partition = intern(runs, im, row->partition);
+	run.job.qos = intern(runs, im, row->qos);
+	run.job.tres = intern(runs, im, row->tres_text);
 	run.job.gpus = sw_tres_gpus(&row->tres, &type);
-	run.job.types = keep(runs, im, type);
-	/* Only a job that is done teaches the forecast, and one that is cut short must not. */
-	run.job.outcome = outcome == NULL && (run.underway || run.goes_on) ? "cancelled" : outcome;
+	run.job.types = intern(runs, im, type);
+	/* Forecasts learn only from jobs that are done, so an unfinished run counts as cancelled.
+	 */
+	run.job.outcome = outcome == NULL && (run.running || run.requeued) ? "cancelled" : outcome;
 	run.job.submit = arrival(row);
 	run.job.limit_s = row->limit_s;
 	run.job.run_s = row->run_s;
@@ -112,7 +113,7 @@ add_row(struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_
 		sw_import_skip(im, line, "it ends before it starts; did the clocks change?");
 	else if (sw_tres_gpus(&row->tres, NULL) == 0) {
 		sw_import_skip(im, line, "the job held no GPUs");
-		runs->gpuless++;
+		runs->without_gpus++;
 	} else if (!(row->run_s > 0))
 		sw_import_skip(im, line, "the run time is 0 or unknown");
 	else if (runs->count == SW_MAX_ROWS)
@@ -131,7 +132,7 @@ job_order(const struct imported_run *a, const struct imported_run *b)
 	return order != 0 ? order : sw_name_order(a->job.user, b->job.user);
 }
 
-/* Each job's runs in turn. Of one run in two dumps, the row that knows more comes first. */
+/* By job and start. If two dumps have the same run, the row of the later dump comes first. */
 static int
 by_job(const void *pa, const void *pb)
 {
@@ -142,46 +143,46 @@ by_job(const void *pa, const void *pb)
 		return order;
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
-	if (a->end != b->end || a->underway != b->underway)
-		return a->end != b->end ? (a->end > b->end ? -1 : 1) : a->underway - b->underway;
+	if (a->end != b->end || a->running != b->running)
+		return a->end != b->end ? (a->end > b->end ? -1 : 1) : a->running - b->running;
 	return (a->line > b->line) - (a->line < b->line);
 }
 
 /* Adds a later run to the job. It keeps its first width, and the GPU time of all its runs. */
 static void
-join(struct imported_run *whole, const struct imported_run *next)
+join(struct imported_run *merged, const struct imported_run *next)
 {
-	whole->job.run_s += next->job.run_s * next->job.gpus / whole->job.gpus;
-	whole->job.outcome = next->job.outcome;
-	whole->job.real_starts++;
-	whole->start = next->start;
-	whole->end = next->end;
-	whole->goes_on = next->goes_on;
-	whole->underway = next->underway;
+	merged->job.run_s += next->job.run_s * next->job.gpus / merged->job.gpus;
+	merged->job.outcome = next->job.outcome;
+	merged->job.real_starts++;
+	merged->start = next->start;
+	merged->end = next->end;
+	merged->requeued = next->requeued;
+	merged->running = next->running;
 }
 
 /* Makes one job of the runs from *at on that belong together, and steps past them. */
 static struct imported_run
-gather(const struct imported_runs *runs, struct sw_import *im, size_t *at)
+merge_runs(const struct imported_runs *runs, struct sw_import *im, size_t *at)
 {
-	struct imported_run whole = runs->run[*at];
+	struct imported_run merged = runs->run[*at];
 
-	for (++*at; *at < runs->count && job_order(&whole, &runs->run[*at]) == 0; ++*at) {
+	for (++*at; *at < runs->count && job_order(&merged, &runs->run[*at]) == 0; ++*at) {
 		const struct imported_run *next = &runs->run[*at];
 
-		if (next->start == whole.start) {
+		if (next->start == merged.start) {
 			sw_import_skip(im, next->line, "another row has the same run");
-		} else if (whole.goes_on) {
+		} else if (merged.requeued) {
 			sw_import_note(im, next->line, "a run after a requeue is added to its job");
-			join(&whole, next);
+			join(&merged, next);
 		} else {
 			break;
 		}
 	}
-	if (whole.underway)
-		sw_import_note(im, whole.line, "the job still runs, and is cut short at the dump");
-	whole.job.real_jct_s = whole.end - whole.job.submit;
-	return whole;
+	if (merged.running)
+		sw_import_note(im, merged.line, "the job still runs, and is cut short at the dump");
+	merged.job.real_jct_s = merged.end - merged.job.submit;
+	return merged;
 }
 
 static int
@@ -190,14 +191,14 @@ write_trace(struct imported_runs *runs, struct sw_import *im, struct sw_error *e
 	struct sw_workload workload = {0};
 	int status = 0;
 
-	if (runs->count == 0 && runs->gpuless > 0)
+	if (runs->count == 0 && runs->without_gpus > 0)
 		return sw_fail(e, "%s: no job held a GPU: is gres/gpu in AccountingStorageTRES?",
 		    sw_import_file(im));
 	sw_sort(runs->run, runs->count, sizeof *runs->run, by_job);
 	for (size_t at = 0; at < runs->count && status == 0;) {
-		struct imported_run whole = gather(runs, im, &at);
+		struct imported_run merged = merge_runs(runs, im, &at);
 
-		status = sw_workload_add(&workload, im, &whole.job, whole.line, e);
+		status = sw_workload_add(&workload, im, &merged.job, merged.line, e);
 	}
 	if (status == 0)
 		status = sw_workload_write(&workload, im, e);

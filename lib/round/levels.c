@@ -13,19 +13,19 @@
 const char *const sw_level_words[] = {"report", "advisory", "preempt", NULL};
 
 static const struct sw_field fields[] = {
-    {SW_FIELD("time", SW_TIME, struct sw_period, time), 0, SW_MAX_SECONDS},
-    {SW_FIELD("level", SW_WORD, struct sw_period, level), .words = sw_level_words},
+    {SW_FIELD("time", SW_TIME, struct sw_level_period, time), 0, SW_MAX_SECONDS},
+    {SW_FIELD("level", SW_WORD, struct sw_level_period, level), .words = sw_level_words},
     {0},
 };
 
 int
 sw_levels_read(
-    struct sw_state *state, struct sw_period **periods, size_t *count, struct sw_error *e)
+    struct sw_state *state, struct sw_level_period **periods, size_t *count, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "time level",
 	    .strict = true,
-	    .size = sizeof(struct sw_period)};
+	    .size = sizeof(struct sw_level_period)};
 	const char *path = sw_state_path(state, FILE_NAME);
 	void *records = NULL;
 	int status = 0;
@@ -38,9 +38,9 @@ sw_levels_read(
 }
 
 int
-sw_levels_note(struct sw_state *state, int level, struct sw_error *e)
+sw_levels_record(struct sw_state *state, int level, struct sw_error *e)
 {
-	struct sw_period *period;
+	struct sw_level_period *period;
 	size_t count;
 	int status = sw_levels_read(state, &period, &count, e);
 
@@ -48,7 +48,7 @@ sw_levels_note(struct sw_state *state, int level, struct sw_error *e)
 		size_t room = count;
 
 		period = sw_grow(period, &room, count + 1, sizeof *period);
-		period[count++] = (struct sw_period){(double)time(NULL), level};
+		period[count++] = (struct sw_level_period){(double)time(NULL), level};
 		status = sw_table_write(
 		    fields, sw_state_path(state, FILE_NAME), period, count, sizeof *period, e);
 	}

@@ -9,16 +9,16 @@ enum sw_level { SW_LEVEL_REPORT, SW_LEVEL_ADVISORY, SW_LEVEL_PREEMPT };
 
 extern const char *const sw_level_words[];
 
-struct sw_period {
+struct sw_level_period {
 	double time;
 	int level; /* enum sw_level */
 };
 
-/* Sets *periods to a new array, oldest first. No file is no periods. Free it in any case. */
+/* Sets *periods to a new array, oldest first. A missing file gives none. Free it in any case. */
 int sw_levels_read(
-    struct sw_state *state, struct sw_period **periods, size_t *count, struct sw_error *e);
+    struct sw_state *state, struct sw_level_period **periods, size_t *count, struct sw_error *e);
 
 /* Begins a period now, unless the last one has this level. */
-int sw_levels_note(struct sw_state *state, int level, struct sw_error *e);
+int sw_levels_record(struct sw_state *state, int level, struct sw_error *e);
 
 #endif

@@ -36,13 +36,13 @@ sw_list_has(const char *list, const char *item)
 }
 
 bool
-sw_lists_meet(const char *a, const char *b)
+sw_lists_overlap(const char *a, const char *b)
 {
 	return any_item(a, b, true);
 }
 
 bool
-sw_list_within(const char *part, const char *whole)
+sw_list_is_subset(const char *part, const char *whole)
 {
 	return any_item(part, whole, true) && !any_item(part, whole, false);
 }

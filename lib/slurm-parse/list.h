@@ -7,9 +7,9 @@
 bool sw_list_has(const char *list, const char *item);
 
 /* Whether the two have an item in common. */
-bool sw_lists_meet(const char *a, const char *b);
+bool sw_lists_overlap(const char *a, const char *b);
 
 /* Whether `part` has items, and `whole` has them all. */
-bool sw_list_within(const char *part, const char *whole);
+bool sw_list_is_subset(const char *part, const char *whole);
 
 #endif

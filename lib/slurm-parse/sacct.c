@@ -191,7 +191,7 @@ sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_sacct *s, struct sw_err
 }
 
 int
-sw_sacct_runs_ask(
+sw_sacct_runs_query(
     struct sw_sacct_runs *runs, const char *selection, double timeout_s, struct sw_error *e)
 {
 	const char *const argv[] = {

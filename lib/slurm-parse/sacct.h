@@ -49,7 +49,7 @@ struct sw_sacct_runs {
 };
 
 /* Runs sacct with an option that selects jobs, such as --jobs=7,8, and adds their runs. */
-int sw_sacct_runs_ask(
+int sw_sacct_runs_query(
     struct sw_sacct_runs *runs, const char *selection, double timeout_s, struct sw_error *e);
 
 /* Adds the runs of a listing that is open. */

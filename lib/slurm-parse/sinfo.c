@@ -15,7 +15,8 @@ enum { NAME, PARTITION, AVAILABLE, TIER, STATE, CPUS, MEMORY, USED_MEMORY, GRES,
 const char *const sw_nodes_fields[] = {"NodeList", "PartitionName", "Available", "PriorityTier",
     "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "features_act", NULL};
 
-/* A node that takes no new job drains, unless it is known to run none. A state ends with flags. */
+/* A state is a word, and then flags such as '*'. Any state that takes no new job but may still
+ * have running ones counts as draining. */
 static enum sw_node_state
 state_of(const char *text, struct sw_arena *arena)
 {
@@ -32,7 +33,7 @@ state_of(const char *text, struct sw_arena *arena)
 
 /* Reads allocated/idle/other/total. */
 static int
-read_cpus(const struct sw_listing *l, struct sw_machine *node, struct sw_error *e)
+read_cpus(const struct sw_listing *l, struct sw_sinfo_node *node, struct sw_error *e)
 {
 	const char *p = sw_listing_cell(l, CPUS);
 	double part[4];
@@ -49,20 +50,20 @@ read_cpus(const struct sw_listing *l, struct sw_machine *node, struct sw_error *
 }
 
 static void
-add_bank(struct sw_nodes *n, const char *type, double gpus, double used)
+add_gres(struct sw_nodes *n, const char *type, double gpus, double used)
 {
 	if (gpus < 1)
 		return;
-	n->bank = sw_grow(n->bank, &n->bank_room, n->banks + 1, sizeof *n->bank);
-	n->bank[n->banks++] =
-	    (struct sw_bank){.type = type == NULL ? NULL : sw_arena_text(&n->arena, type),
+	n->gres = sw_grow(n->gres, &n->gres_room, n->gres_count + 1, sizeof *n->gres);
+	n->gres[n->gres_count++] =
+	    (struct sw_node_gres){.type = type == NULL ? NULL : sw_arena_text(&n->arena, type),
 		.node = n->count,
 		.gpus = (int)fmin(gpus, SW_MAX_NODE_GPUS),
 		.used = (int)fmax(0, fmin(used, fmin(gpus, SW_MAX_NODE_GPUS)))};
 }
 
 static int
-read_banks(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
+read_gres(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
 	struct sw_tres all, used;
 
@@ -77,26 +78,26 @@ read_banks(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 		if (strncmp(item->name, TYPED, strlen(TYPED)) != 0)
 			continue;
 
-		/* The use of a node's only type may be given without the type. */
+		/* If a node has one type, GresUsed may leave the type out. */
 		double busy = item->value == other ? other_used : sw_tres_get(&used, item->name);
 
-		add_bank(n, item->name + strlen(TYPED), item->value, busy);
+		add_gres(n, item->name + strlen(TYPED), item->value, busy);
 		other -= item->value;
 		other_used -= busy;
 	}
-	add_bank(n, NULL, other, other_used);
+	add_gres(n, NULL, other, other_used);
 	return 0;
 }
 
 static int
 add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_machine node = {.bank = n->banks, .memory_mb = NAN};
+	struct sw_sinfo_node node = {.first_gres = n->gres_count, .memory_mb = NAN};
 	double used_mb = NAN;
 
-	if (read_banks(n, l, e) == -1)
+	if (read_gres(n, l, e) == -1)
 		return -1;
-	if ((node.banks = n->banks - node.bank) == 0)
+	if ((node.gres_count = n->gres_count - node.first_gres) == 0)
 		return 0;
 	if (read_cpus(l, &node, e) == -1 ||
 	    sw_listing_number(l, MEMORY, 0, INFINITY, &node.memory_mb, e) == -1 ||
@@ -106,8 +107,8 @@ add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 	node.features = sw_listing_text(l, FEATURES, &n->arena);
 	node.state = state_of(sw_listing_cell(l, STATE), &n->arena);
 	node.idle_memory_mb = node.memory_mb - used_mb;
-	for (struct sw_bank *b = n->bank + node.bank; b < n->bank + n->banks; b++)
-		b->name = node.banks == 1
+	for (struct sw_node_gres *b = n->gres + node.first_gres; b < n->gres + n->gres_count; b++)
+		b->name = node.gres_count == 1
 		    ? node.name
 		    : sw_arena_printf(&n->arena, "%s/%s", node.name, b->type ? b->type : "gpu");
 	n->node = sw_grow(n->node, &n->room, n->count + 1, sizeof *n->node);
@@ -144,7 +145,7 @@ read_row(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 	if (i == SW_NONE)
 		return 0;
 
-	struct sw_machine *node = &n->node[i];
+	struct sw_sinfo_node *node = &n->node[i];
 	const char *before = node->partitions;
 	bool open = sw_list_has("up,drain", sw_listing_cell(l, AVAILABLE));
 
@@ -163,25 +164,25 @@ root_of(size_t *parent, size_t i)
 }
 
 static const char *
-type_word(const struct sw_bank *bank)
+type_name(const struct sw_node_gres *gres)
 {
-	return bank->type != NULL ? bank->type : "gpu";
+	return gres->type != NULL ? gres->type : "gpu";
 }
 
-/* Joins the banks of one type that share a partition, and returns each bank's parent. */
+/* Union-find: joins the entries of one type that share a partition. Returns their parents. */
 static size_t *
-join_banks(struct sw_nodes *n)
+join_pools(struct sw_nodes *n)
 {
-	size_t *parent = sw_alloc(n->banks, sizeof *parent);
+	size_t *parent = sw_alloc(n->gres_count, sizeof *parent);
 	struct sw_index first = {0};
 
-	for (size_t b = 0; b < n->banks; b++) {
+	for (size_t b = 0; b < n->gres_count; b++) {
 		parent[b] = b;
-		for (const char *p = n->node[n->bank[b].node].partitions; *p != '\0';
+		for (const char *p = n->node[n->gres[b].node].partitions; *p != '\0';
 		     p += *p == ',') {
 			int length = (int)strcspn(p, ",");
 			const char *key = sw_arena_printf(
-			    &n->arena, "%s,%.*s", type_word(&n->bank[b]), length, p);
+			    &n->arena, "%s,%.*s", type_name(&n->gres[b]), length, p);
 			size_t older = root_of(parent, sw_index_add(&first, key, b));
 
 			parent[root_of(parent, b)] = older;
@@ -196,20 +197,20 @@ join_banks(struct sw_nodes *n)
 static void
 name_pools(struct sw_nodes *n)
 {
-	size_t *parent = join_banks(n);
+	size_t *parent = join_pools(n);
 	struct sw_index types = {0}, split = {0};
 
-	for (size_t b = 0; b < n->banks; b++)
-		if (parent[b] == b && sw_index_add(&types, type_word(&n->bank[b]), b) != b)
-			sw_index_add(&split, type_word(&n->bank[b]), b);
-	for (size_t b = 0; b < n->banks; b++)
-		n->bank[root_of(parent, b)].pool_gpus += n->bank[b].gpus;
-	for (size_t b = 0; b < n->banks; b++) {
-		const char *type = type_word(&n->bank[b]);
-		const char *partitions = n->node[n->bank[root_of(parent, b)].node].partitions;
+	for (size_t b = 0; b < n->gres_count; b++)
+		if (parent[b] == b && sw_index_add(&types, type_name(&n->gres[b]), b) != b)
+			sw_index_add(&split, type_name(&n->gres[b]), b);
+	for (size_t b = 0; b < n->gres_count; b++)
+		n->gres[root_of(parent, b)].pool_gpus += n->gres[b].gpus;
+	for (size_t b = 0; b < n->gres_count; b++) {
+		const char *type = type_name(&n->gres[b]);
+		const char *partitions = n->node[n->gres[root_of(parent, b)].node].partitions;
 
-		n->bank[b].pool_gpus = n->bank[root_of(parent, b)].pool_gpus;
-		n->bank[b].pool = sw_index_find(&split, type) == SW_NONE
+		n->gres[b].pool_gpus = n->gres[root_of(parent, b)].pool_gpus;
+		n->gres[b].pool = sw_index_find(&split, type) == SW_NONE
 		    ? type
 		    : sw_arena_printf(
 			  &n->arena, "%s@%.*s", type, (int)strcspn(partitions, ","), partitions);
@@ -231,7 +232,7 @@ sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
 		return -1;
 	if (nodes->count == 0)
 		return sw_fail(e, "sinfo: it shows no node that has a gpu in its Gres");
-	for (struct sw_machine *node = nodes->node; node < nodes->node + nodes->count; node++)
+	for (struct sw_sinfo_node *node = nodes->node; node < nodes->node + nodes->count; node++)
 		if (!node->reachable && node->state == SW_UP)
 			node->state = SW_DRAIN;
 	name_pools(nodes);
@@ -239,7 +240,7 @@ sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
 }
 
 int
-sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e)
+sw_nodes_query(struct sw_nodes *nodes, double timeout_s, struct sw_error *e)
 {
 	static const char *const argv[] = {"sinfo", "--all", "--Node", "--local", NULL};
 	struct sw_listing l;
@@ -274,25 +275,25 @@ sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
 }
 
 bool
-sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_job *job)
+sw_nodes_usable_by(const struct sw_nodes *nodes, size_t gres, const struct sw_slurm_job *job)
 {
-	const struct sw_bank *b = &nodes->bank[bank];
+	const struct sw_node_gres *b = &nodes->gres[gres];
 
 	return (job->type == NULL || sw_name_order(job->type, b->type) == 0) &&
-	    sw_lists_meet(job->partition, nodes->node[b->node].partitions);
+	    sw_lists_overlap(job->partition, nodes->node[b->node].partitions);
 }
 
 bool
-sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
+sw_nodes_needs_several_pools(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
 {
 	int gpus = 0;
 
-	for (size_t b = 0; b < nodes->banks; b++) {
-		if (!sw_nodes_suit(nodes, b, job))
+	for (size_t b = 0; b < nodes->gres_count; b++) {
+		if (!sw_nodes_usable_by(nodes, b, job))
 			continue;
-		if (nodes->bank[b].pool_gpus >= job->gpus)
+		if (nodes->gres[b].pool_gpus >= job->gpus)
 			return false;
-		gpus += nodes->bank[b].gpus;
+		gpus += nodes->gres[b].gpus;
 	}
 	return gpus >= job->gpus;
 }
@@ -319,7 +320,7 @@ void
 sw_nodes_free(struct sw_nodes *nodes)
 {
 	free(nodes->node);
-	free(nodes->bank);
+	free(nodes->gres);
 	free(nodes->partition);
 	sw_index_free(&nodes->index);
 	sw_arena_free(&nodes->arena);

@@ -4,21 +4,21 @@
 
 #include "slurm-parse/squeue.h"
 
-/* A node's GPUs of one type. To the planner each bank is a node. */
-struct sw_bank {
-	const char *name; /* the node's, or NODE/TYPE if it has several banks */
+/* A node's GPUs of one type. The planner treats each of these as a node. */
+struct sw_node_gres {
+	const char *name; /* the node's, or NODE/TYPE if it has several types */
 	const char *type; /* or NULL */
 	const char *pool; /* the type, or TYPE@PARTITION where partitions keep its nodes apart */
 	size_t node;
 	int gpus, used, pool_gpus;
 };
 
-struct sw_machine {
+struct sw_sinfo_node {
 	const char *name, *partitions, *features;
 	enum sw_node_state state;
 	bool reachable; /* one of its partitions is up */
 	double cpus, idle_cpus, memory_mb, idle_memory_mb;
-	size_t bank, banks;
+	size_t first_gres, gres_count;
 };
 
 struct sw_gpu_partition {
@@ -29,10 +29,10 @@ struct sw_gpu_partition {
 
 /* Only nodes with GPUs are kept. A zeroed list is empty. */
 struct sw_nodes {
-	struct sw_machine *node;
-	struct sw_bank *bank;
+	struct sw_sinfo_node *node;
+	struct sw_node_gres *gres;
 	struct sw_gpu_partition *partition;
-	size_t count, room, banks, bank_room, partitions, partition_room;
+	size_t count, room, gres_count, gres_room, partitions, partition_room;
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -40,7 +40,7 @@ struct sw_nodes {
 extern const char *const sw_nodes_fields[];
 
 /* Replaces what *nodes has. Release it with sw_nodes_free, even after a failure. */
-int sw_nodes_ask(struct sw_nodes *nodes, double timeout_s, struct sw_error *e);
+int sw_nodes_query(struct sw_nodes *nodes, double timeout_s, struct sw_error *e);
 
 /* Fills an empty list from a listing of sw_nodes_fields. */
 int sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e);
@@ -51,11 +51,11 @@ const struct sw_gpu_partition *sw_nodes_partition(const struct sw_nodes *nodes, 
 /* The highest PriorityTier among those of a job's partitions that start jobs, or -1. */
 double sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
 
-/* Whether the bank is in one of the job's partitions, and of a type that it accepts. */
-bool sw_nodes_suit(const struct sw_nodes *nodes, size_t bank, const struct sw_slurm_job *job);
+/* Whether these GPUs are in one of the job's partitions, and of a type that it accepts. */
+bool sw_nodes_usable_by(const struct sw_nodes *nodes, size_t gres, const struct sw_slurm_job *job);
 
-/* Whether there are enough GPUs for the job, but in no one pool. */
-bool sw_nodes_must_mix(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
+/* Whether there are enough GPUs for the job, but only in several pools together. */
+bool sw_nodes_needs_several_pools(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
 
 /* Sets *numbers to a new array of the nodes with GPUs in a host list. The caller frees it. */
 int sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,

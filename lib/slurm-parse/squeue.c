@@ -126,13 +126,14 @@ read_request(const struct sw_listing *l, int column, struct sw_slurm_job *job, d
 	for (int i = 0; i < tres.count; i++) {
 		const char *name = tres.item[i].name;
 
-		job->special |= strcmp(name, "gres/gpu") != 0 && strcmp(name, "gres/cpu") != 0 &&
+		job->other_needs |= strcmp(name, "gres/gpu") != 0 &&
+		    strcmp(name, "gres/cpu") != 0 &&
 		    (type == NULL || strncmp(name, "gres/gpu:", strlen("gres/gpu:")) != 0);
 	}
 	return 0;
 }
 
-/* The TRES has the GPUs only where they are accounted, so the requests are read as well. */
+/* The TRES has GPUs only if AccountingStorageTRES lists them, so read the requests too. */
 static int
 read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena,
     struct sw_error *e)
@@ -163,16 +164,16 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 	job->gpus_per_node = (int)each[PER_NODE];
 	job->gpus_per_task = (int)each[PER_TASK];
 	job->cpus = fmax(sw_tres_get(&tres, "cpu"), each[CPUS_PER_GPU] * job->gpus);
-	/* A request may be counted for fewer nodes than it will take. */
+	/* A pending job's TRES may count fewer nodes than it needs, so scale the memory. */
 	job->memory_mb =
 	    fmax(sw_tres_get(&tres, "mem") * nodes / fmax(1, sw_tres_get(&tres, "node")),
 		each[MEMORY_PER_GPU] * job->gpus);
-	job->special |= each[PER_SOCKET] > 0;
+	job->other_needs |= each[PER_SOCKET] > 0;
 	return 0;
 }
 
 static void
-read_words(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena)
+read_texts(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena)
 {
 	bool part = strchr(sw_listing_cell(l, NAME), '+') != NULL;
 
@@ -192,13 +193,13 @@ read_words(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena
 	job->node_list = sw_listing_text(l, NODE_LIST, arena);
 	job->required_nodes = sw_listing_text(l, REQUIRED_NODES, arena);
 	job->dependent = !sw_slurm_absent(sw_listing_cell(l, DEPENDENCY));
-	/* Either of the last two may end while the job waits, and then it never runs again. */
+	/* A deadline or reservation may pass while a requeued job waits, which then never runs. */
 	job->requeueable = !part && strcmp(sw_listing_cell(l, REQUEUE), "1") == 0 &&
 	    strcmp(sw_listing_cell(l, BATCH), "0") != 0 &&
 	    sw_slurm_absent(sw_listing_cell(l, DEADLINE)) &&
 	    sw_slurm_absent(sw_listing_cell(l, RESERVATION));
 	job->exclusive = !sw_list_has("OK,YES", sw_listing_cell(l, SHARING));
-	job->special = part || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
+	job->other_needs = part || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
 	    !sw_slurm_absent(sw_listing_cell(l, RESERVATION)) ||
 	    strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0;
 }
@@ -215,7 +216,7 @@ sw_squeue_next(
 	job->priority = job->nice = job->limit_s = NAN;
 	job->submit = job->eligible = job->start = job->end = NAN;
 	job->accrue = sw_listing_place(l, ACCRUE) == SW_NONE ? NAN : INFINITY;
-	read_words(l, job, arena);
+	read_texts(l, job, arena);
 	/* A state of a later release: neither start such a job nor give its GPUs away. */
 	if (!sw_squeue_state(job->state, &job->phase, &job->outcome)) {
 		job->phase = job->node_list != NULL ? SW_SLURM_OCCUPYING : SW_SLURM_PENDING;
@@ -295,7 +296,7 @@ sw_squeue_parse(struct sw_squeue *q, struct sw_listing *l, double now, struct sw
 }
 
 int
-sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e)
+sw_squeue_query(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e)
 {
 	const char *const argv[] = {"squeue", "--all", "--array", "--local", "--states=all",
 	    names == NULL ? NULL : "-j", names, NULL};
@@ -318,11 +319,12 @@ sw_squeue_find(const struct sw_squeue *queue, const char *name)
 }
 
 /*
- * There are some 200 reasons, and more in each release, so the few that only mean "not its turn"
- * are listed. Two of those are sentences, which Slurm also gives for nodes that are merely busy.
+ * Whether the reason only means that the job waits for its turn. Slurm has some 200 reasons and
+ * adds more in each release, so we list these few. It gives the first two also for nodes that are
+ * busy.
  */
 static bool
-only_waits(const char *reason)
+is_transient(const char *reason)
 {
 	if (strncmp(reason, "ReqNodeNotAvail", strlen("ReqNodeNotAvail")) == 0)
 		return strstr(reason, "maintenance") == NULL;
@@ -333,11 +335,11 @@ only_waits(const char *reason)
 }
 
 bool
-sw_squeue_barred(const struct sw_slurm_job *job, double now)
+sw_squeue_blocked(const struct sw_slurm_job *job, double now)
 {
-	/* Any update blanks the reason for a moment, so the causes themselves are looked at too. */
+	/* An update resets the reason for a moment, so check the causes themselves too. */
 	return !(job->priority > 0) || job->dependent || job->eligible > now + 1 ||
-	    !only_waits(job->reason);
+	    !is_transient(job->reason);
 }
 
 void

@@ -39,7 +39,7 @@ struct sw_slurm_job {
 	double cpus, memory_mb; /* from its TRES and its requests per GPU */
 	double num_cpus;        /* the column CPUS of saved output, or 0 */
 	bool exclusive;
-	bool special; /* it needs something more, such as a licence or a reservation */
+	bool other_needs; /* it needs something more, such as a licence or a reservation */
 	const char *features, *node_list, *required_nodes;
 };
 
@@ -47,7 +47,7 @@ struct sw_slurm_job {
 struct sw_squeue {
 	struct sw_slurm_job *job; /* in the order of their names */
 	size_t count, room;
-	double now; /* no time of the past in it is later */
+	double now; /* our clock, or the controller's if that is ahead */
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -59,7 +59,8 @@ int sw_squeue_next(
     struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena, struct sw_error *e);
 
 /* Replaces *queue with the jobs of a list such as 7,8_1, or all for NULL. A failure empties it. */
-int sw_squeue_ask(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e);
+int sw_squeue_query(
+    struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e);
 
 /* Fills an empty queue from such a listing, which was made just before `now`. */
 int sw_squeue_parse(struct sw_squeue *queue, struct sw_listing *l, double now, struct sw_error *e);
@@ -71,7 +72,7 @@ const struct sw_slurm_job *sw_squeue_find(const struct sw_squeue *queue, const c
 bool sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *outcome);
 
 /* Whether Slurm would leave this pending job waiting even on an idle cluster. */
-bool sw_squeue_barred(const struct sw_slurm_job *job, double now);
+bool sw_squeue_blocked(const struct sw_slurm_job *job, double now);
 
 void sw_squeue_free(struct sw_squeue *queue);
 

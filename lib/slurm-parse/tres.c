@@ -54,7 +54,7 @@ copy_name(char name[SW_TRES_NAME], const char *prefix, const char *text, size_t 
 	return true;
 }
 
-/* Reads a number and its suffix, which gives *unit in multiples of what the name is counted in. */
+/* Reads a number, and sets *unit from its suffix. For memory the base unit is the megabyte. */
 static const char *
 scan_amount(const char *text, const char *name, double *value, double *unit)
 {
@@ -104,7 +104,7 @@ sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e)
 	return parse_list(text, true, tres, e);
 }
 
-/* Adds name[:type][:no_consume][:count], which it cuts up, under its type and without. */
+/* Adds the count of name[:type][:no_consume][:count] to both name:type and name. Edits `name`. */
 static int
 add_gres(char *name, struct sw_tres *tres, struct sw_error *e)
 {

@@ -20,8 +20,7 @@ int sw_tres_parse(const char *text, struct sw_tres *tres, struct sw_error *e);
 /* The same for weights, where mem=0.25G means 0.25 for each gigabyte. */
 int sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e);
 
-/* A node's Gres or a job's --gres, such as gpu:a100:4(S:0-1),gpu:2, as gres/gpu:a100=4,gres/gpu=6.
- */
+/* Reads a Gres or --gres: gpu:a100:4(S:0-1),gpu:2 gives gres/gpu:a100=4,gres/gpu=6. */
 int sw_tres_gres(const char *text, struct sw_tres *tres, struct sw_error *e);
 
 /* Adds to a count, which need not be there yet. The name is in lower case. */

@@ -126,7 +126,7 @@ struct expansion {
 	char name[MAX_HOST_NAME + MAX_DIGITS + 1];
 };
 
-/* Adds every name that is the first `used` bytes of x->name and a reading of p up to end. */
+/* Expands the pattern from p to end, and adds each result after `used` bytes of x->name. */
 static bool
 expand(struct expansion *x, size_t used, const char *p, const char *end)
 {

@@ -40,8 +40,7 @@ struct sw_hosts {
 	size_t count, room;
 };
 
-/* Appends the names of a list such as gpu[01-04,7],rack[1-2]n[1-8], with their text in the arena.
- */
+/* Appends the names of a list such as gpu[01-04,7],rack[1-2]n[1-8]. The arena gets the text. */
 int sw_slurm_hosts(
     const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e);
 

@@ -37,7 +37,7 @@ static const struct sw_field shown[] = {
 
 struct wait_report {
 	struct sw_view view;
-	struct sw_period *period;
+	struct sw_level_period *period;
 	size_t periods;
 	struct job_wait *entry;
 	size_t count, room;
@@ -143,7 +143,7 @@ ascending(const void *a, const void *b)
 	return (difference > 0) - (difference < 0);
 }
 
-/* The mean, and then the median and the 95th percentile of the sizes. */
+/* Writes the mean, and then the median and 95th percentile of the absolute values. */
 static void
 put_spread(struct sw_writer *w, double *value, size_t count)
 {

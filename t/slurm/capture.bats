@@ -75,7 +75,7 @@ capture() {
 	holds "$held_s >= 2 && $submit + $held_s <= $start"
 }
 
-@test "the tasks of an array keep their names, and its throttle holds the rest" {
+@test "the tasks of an array keep their names, and tasks over its limit are held" {
 	full=$(submit alice --gpus a100:8)
 	running "$full"
 	array=$(submit bob --gpus a100:1 --array 1-7:2%2)
@@ -91,7 +91,7 @@ capture() {
 	rows "${array}_3" state <snap/leases.tsv | same running
 }
 
-@test "a requeued job keeps its submission, its first start and its service" {
+@test "a requeued job keeps its submission, its first start and the time it has run" {
 	job=$(submit alice --gpus 1 -t 10)
 	running "$job"
 	sleep 3

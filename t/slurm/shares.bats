@@ -117,7 +117,7 @@ agrees() {
 	lab scontrol delete reservation=all
 }
 
-@test "sw-backfill foretells which jobs Slurm starts, and when it plans the others" {
+@test "sw-backfill predicts which jobs Slurm starts, and when it plans the others" {
 	reconfigure SchedulerParameters=bf_interval=1,batch_sched_delay=0
 	submit() { lab sbatch --parsable -o /dev/null -D /tmp --wrap 'sleep 600' "$@"; }
 	submit -w node1 --gres gpu:4 -t 30

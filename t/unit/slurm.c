@@ -55,7 +55,7 @@ check_requests(void)
 	static const struct {
 		const char *given, *type;
 		int gpus;
-		bool special, barred;
+		bool other_needs, blocked;
 	} form[] = {
 	    {"tres-per-node=gres:gpu:a100:2;NumNodes=3", "a100", 6},
 	    {"tres-per-node=gres/gpu:a100:2;NumNodes=3", "a100", 6},
@@ -70,12 +70,12 @@ check_requests(void)
 	    {"tres-alloc=cpu=8,gres/gpu=2,gres/gpu:a100=2", "a100", 2},
 	    {"tres-alloc=cpu=8,gres/gpu:a100_1g.10gb=3", "a100_1g.10gb", 3},
 	    {"tres-alloc=cpu=8,gres/gpu=1,gres/gpumem=80G,gres/gpuutil=100", NULL, 1},
-	    {"tres-per-node=gres/shard:4", NULL, 0, .special = true},
-	    {"tres-per-node=gres/gpu:1,gres/nic:1", NULL, 1, .special = true},
+	    {"tres-per-node=gres/shard:4", NULL, 0, .other_needs = true},
+	    {"tres-per-node=gres/gpu:1,gres/nic:1", NULL, 1, .other_needs = true},
 	    {"TimeLimit=Partition_Limit;StartTime=Unknown;EndTime=None"},
 	    {"Reason=ReqNodeNotAvail, UnavailableNodes:n[1,3]"},
-	    {"Reason=AReasonOfTheFuture", .barred = true},
-	    {"State=A_STATE_OF_THE_FUTURE", .barred = true},
+	    {"Reason=AReasonOfTheFuture", .blocked = true},
+	    {"State=A_STATE_OF_THE_FUTURE", .blocked = true},
 	};
 	struct sw_squeue q = {0};
 
@@ -83,8 +83,8 @@ check_requests(void)
 		read_job(&q, form[i].given);
 		CHECK(q.job->gpus == form[i].gpus &&
 			sw_name_order(q.job->type, form[i].type) == 0 &&
-			q.job->special == form[i].special &&
-			sw_squeue_barred(q.job, q.now) == form[i].barred,
+			q.job->other_needs == form[i].other_needs &&
+			sw_squeue_blocked(q.job, q.now) == form[i].blocked,
 		    "%s: %d GPUs", form[i].given, q.job->gpus);
 	}
 	sw_squeue_free(&q);
@@ -106,22 +106,23 @@ read_nodes(struct sw_nodes *nodes)
 	CHECK(sw_nodes_read(nodes, &a, &e) == 0, "%s", e.text);
 	sw_listing_close(&a);
 
-	const char *banks = "";
+	const char *summary = "";
 
-	for (const struct sw_bank *b = nodes->bank; b < nodes->bank + nodes->banks; b++)
-		banks = sw_arena_printf(&arena, "%s%s %s %d/%d %s;", banks, b->name, b->pool,
+	for (const struct sw_node_gres *b = nodes->gres; b < nodes->gres + nodes->gres_count; b++)
+		summary = sw_arena_printf(&arena, "%s%s %s %d/%d %s;", summary, b->name, b->pool,
 		    b->used, b->gpus, nodes->node[b->node].state == SW_UP ? "up" : "not");
-	CHECK(strcmp(banks, "a a100 2/4 up;b gpu 0/2 up;c/t4 t4 0/1 not;c/v100 v100 1/2 not;") == 0,
-	    "%s", banks);
+	CHECK(
+	    strcmp(summary, "a a100 2/4 up;b gpu 0/2 up;c/t4 t4 0/1 not;c/v100 v100 1/2 not;") == 0,
+	    "%s", summary);
 }
 
 static void
-check_room(void)
+check_fit(void)
 {
 	static const struct {
 		const char *given;
 		bool fits;
-	} wish[] = {
+	} request[] = {
 	    {"tres-per-node=gres/gpu:2", true},
 	    {"tres-per-node=gres/gpu:3", false},
 	    {"tres-per-node=gres/gpu:2;NumNodes=2", true},
@@ -135,18 +136,18 @@ check_room(void)
 	    {"tres-per-job=gres/gpu:1;ReqNodes=c", false},
 	    {"tres-per-job=gres/gpu:1;Partition=other", false},
 	};
-	struct sw_slurm_config site = {0};
+	struct sw_slurm_config conf = {0};
 	struct sw_nodes nodes = {0};
 	struct sw_squeue q = {0};
-	struct sw_node_fit room;
+	struct sw_node_fit fit;
 
 	read_nodes(&nodes);
-	for (size_t i = 0; i < SW_COUNT(wish); i++) {
-		read_job(&q, wish[i].given);
-		CHECK(sw_node_fit_make(&room, &nodes, &q, &site, &e) == 0, "%s", e.text);
-		CHECK(sw_node_fit_fits(&room, q.job, NULL, false) == wish[i].fits, "%s",
-		    wish[i].given);
-		sw_node_fit_free(&room);
+	for (size_t i = 0; i < SW_COUNT(request); i++) {
+		read_job(&q, request[i].given);
+		CHECK(sw_node_fit_make(&fit, &nodes, &q, &conf, &e) == 0, "%s", e.text);
+		CHECK(sw_node_fit_fits(&fit, q.job, NULL, false) == request[i].fits, "%s",
+		    request[i].given);
+		sw_node_fit_free(&fit);
 	}
 	sw_squeue_free(&q);
 	sw_nodes_free(&nodes);
@@ -208,7 +209,7 @@ int
 main(void)
 {
 	check_requests();
-	check_room();
+	check_fit();
 	check_declarations();
 	check_torn_output();
 	sw_arena_free(&arena);
