@@ -44,7 +44,7 @@ rejects() {
 	reads 'job\tsubmit\tgpus\na\t0\t1\nb\t90,5\t2\n'
 }
 
-@test "titles, case, padding, empty rows and a repeated header are passed over" {
+@test "titles, case, padding, empty rows and a repeated header are skipped" {
 	reads 'sep=;\nJobs, March\nExported:;2026-03-01\n;;\n JOB ; Submit ;GPUs\na ; 0; 1\n;;\nb;90,5;2\n'
 	reads 'The job list\n\njob\tsubmit\tgpus\na\t0\t1\njob\tsubmit\tgpus\nb\t90.5\t2\n'
 	reads 'job\tsubmit\tgpus\t\t\n a\t 0\t1\xc2\xa0\t\t\nb \t90.5\t2\t\t\n'
@@ -84,6 +84,11 @@ rejects() {
 		'd|2024-02-29T09:30:00-02:30|1' >sheet
 	TZ=Asia/Tokyo understood sheet submit | same 1709164800 1709199000 1709199001.5 1709208000
 	rejects "sheet:2: submit: '2023-02-29' is not" 'job,submit,gpus\na,2023-02-29,1\n'
+	tsv 'job|submit|gpus' 'a|2026-1-1|1' 'b|2026/01/01 1:00 UTC|1' 'c|2026-01-01T01:00+01|1' >sheet
+	understood sheet submit | same 1767225600 1767229200 1767225600
+	for date in 2026-1 2026-01-32 26-01-01 2026-01-01T24:00 2026-01-01T9:5 2026-01-01T09:30+24; do
+		rejects "'$date' is not" "job,submit,gpus\na,$date,1\n"
+	done
 	rejects 'a date like 2026-01-31' 'job,submit,gpus\na,01/02/2026,1\n'
 }
 
@@ -99,7 +104,28 @@ rejects() {
 	understood sheet mode preemptible | same 'gns|yes' 'static|no'
 }
 
-@test "a mark that could separate thousands is settled by the table, or refused" {
+@test "in our own dialect a point is a decimal point, whatever the other rows hold" {
+	for times in '0 12.340' '12.340 0' '600 1.200' '0 92 641 1.109 2.138' '46053.39583'; do
+		{ tsv 'job|submit|gpus' && tr ' ' '\n' <<<"$times" | awk '{ print "j" NR "\t" $1 "\t1" }'; } >sheet
+		understood sheet submit | paste -s -d ' ' | same "$times"
+		sw-import --from table sheet | diff sheet -
+	done
+	tsv 'job|submit|gpus' 'a|1.234|1' 'b|2,5|1' >sheet
+	understood sheet submit | same 1.234 2.5
+	tsv 'job|submit|gpus|epochs' 'a|0|1|3' >jobs.tsv
+	tsv 'job|epoch|batch|seconds' 'a|1|32|60' 'a|2|32|59.870' >padded.tsv
+	tsv 'job|epoch|batch|seconds' 'a|1|32|60' 'a|2|32|59.87' >short.tsv
+	sw-predict --jobs jobs.tsv --now 500 short.tsv >expected
+	sw-predict --jobs jobs.tsv --now 500 padded.tsv | diff expected -
+}
+
+@test "in our own dialect a job may be called total" {
+	tsv 'job|submit|gpus' 'a|0|1' 'b|0|1' 'total|0|2' >sheet
+	understood sheet job gpus | same 'a|1' 'b|1' 'total|2'
+	sw-import --from table sheet | diff sheet -
+}
+
+@test "a spreadsheet's 1,234 or 1.234 is refused unless the table shows its decimal separator" {
 	printf 'job;submit;gpus\na;1,234;1\nb;2,5;1\n' >sheet
 	understood sheet submit | same 1.234 2.5
 	printf 'job,submit,gpus\na,0,1\nb,1.234,1\n' >sheet
@@ -109,8 +135,8 @@ rejects() {
 	rejects "sheet:2: submit: '1,234' is ambiguous" 'job;submit;gpus\na;1,234;1\n'
 	rejects "'1,234' is ambiguous" 'job\tsubmit\tgpus\na\t1,234\t1\nb\t2,5\t1\nc\t2.5\t1\n'
 	rejects "sheet:2: submit: '1.234' is ambiguous" 'job;submit;gpus\na;1.234;1\n'
-	rejects "'1.234' is ambiguous" 'job\tsubmit\tgpus\na\t1.234\t1\nb\t2,5\t1\n'
-	rejects "sheet:3: submit: '1.200' is ambiguous" 'job\tsubmit\tgpus\na\t600\t1\nb\t1.200\t1\n'
+	rejects "'1.234' is ambiguous" 'job|submit|gpus\na|1.234|1\nb|2,5|1\n'
+	rejects "sheet:3: submit: '1.200' is ambiguous" 'job,submit,gpus\na,600,1\nb,1.200,1\n'
 	rejects "sheet:5: submit: '1.109' is ambiguous" 'job,submit,gpus\na,0,1\nb,92,1\nc,641,1\nd,1.109,1\ne,2.138,1\n'
 	rejects 'thousands separators' 'job;submit;gpus\na;1.234,5;1\n'
 	rejects 'a cell that holds a comma needs quotes' 'job,submit,gpus,user\na,90,5,1,\n'

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "table/dialect_names.h"
+#include "table/spelling.h"
 
 /* An entry of a map. An empty column leaves the field out. */
 struct entry {
@@ -50,7 +50,7 @@ parse_entry(struct entry *entry, const struct sw_field *fields, char *text, stru
 	if (equals == NULL)
 		return sw_fail(e, "'%.80s' is not of the form NAME=COLUMN", text);
 	*equals = '\0';
-	sw_spelling_tidy(text);
+	sw_spelling_normalize(text);
 
 	const struct sw_field *field = sw_field_find(fields, text);
 
@@ -59,7 +59,7 @@ parse_entry(struct entry *entry, const struct sw_field *fields, char *text, stru
 	*entry = (struct entry){(int)(field - fields), equals + 1, take_unit(equals + 1)};
 	if (entry->unit_s != 0 && field->type != SW_TIME && field->type != SW_SECONDS)
 		return sw_fail(e, "%s is not a time, so it takes no unit", field->name);
-	sw_spelling_tidy(entry->column);
+	sw_spelling_normalize(entry->column);
 	return 0;
 }
 

@@ -7,7 +7,6 @@
 #include "model/columns.h"
 #include "model/job_result.h"
 #include "model/leases.h"
-#include "table/dialect_normalize.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -97,7 +96,7 @@ mend_other_columns(const struct sw_reader *r, const struct known *known, char *t
 	for (size_t c = 0; c < r->columns; c++)
 		column[c].is_text = strncmp(r->header[c], "x_", 2) == 0 ||
 		    sw_index_find(&known->names, r->header[c]) != SW_NONE ||
-		    sw_normalize_is_list(&(struct sw_field){r->header[c], SW_NAME});
+		    sw_field_is_list(&(struct sw_field){r->header[c], SW_NAME});
 	for (int pass = 0; pass < 2; pass++) {
 		char *cell = text;
 
@@ -106,10 +105,10 @@ mend_other_columns(const struct sw_reader *r, const struct known *known, char *t
 
 			if (c->is_text || cell[0] == '\0')
 				continue;
-			sw_normalize(&m, &(struct sw_field){.type = SW_REAL}, cell);
-			c->is_text = !m.is_number || m.mark == '.';
-			c->certain |= m.mark == ',' && !sw_marks_is_doubtful(m.text);
-			if (pass == 1 && m.mark == ',' && c->certain)
+			sw_field_normalize(&m, &(struct sw_field){.type = SW_REAL}, cell);
+			c->is_text = !m.is_number || m.separator == '.';
+			c->certain |= m.separator == ',' && !m.is_ambiguous;
+			if (pass == 1 && m.separator == ',' && c->certain)
 				*strchr(cell, ',') = '.';
 		}
 	}

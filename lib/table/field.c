@@ -5,10 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/number.h"
-#include "table/dialect_decimal.h"
-#include "table/dialect_normalize.h"
+#include "table/datetime.h"
+#include "table/spelling.h"
+
+#define DIGITS "0123456789"
 
 void
 sw_pairs_add(struct sw_pairs *pairs, int batch, double value)
@@ -54,6 +57,50 @@ sw_field_words(const struct sw_field *field, const char *separator, char *text, 
 			    text + used, size - used, "%s%s", used == 0 ? "" : separator, *w);
 }
 
+static const char *
+find_word(const char *const *words, const char *text)
+{
+	for (; *words != NULL; words++)
+		if (strcasecmp(*words, text) == 0)
+			return *words;
+	return NULL;
+}
+
+bool
+sw_field_is_na(const char *text)
+{
+	static const char *const words[] = {
+	    "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", NULL};
+
+	return find_word(words, text) != NULL;
+}
+
+bool
+sw_field_is_list(const struct sw_field *field)
+{
+	static const char *const names[] = {
+	    "place", "types", "partition", "nodelist", "tres", NULL};
+
+	return field->type == SW_PAIRS ||
+	    (field->name != NULL && find_word(names, field->name) != NULL);
+}
+
+/* What to add to the message for a text that is not a number. */
+static const char *
+number_advice(const struct sw_field *field, const char *text)
+{
+	static const char separators[] = ".,' \xc2\xa0\xe2\x80\xaf";
+	size_t whole = strspn(text, DIGITS), gap = strspn(text + whole, separators);
+
+	if (sw_field_is_na(text))
+		return "; a value that is not given is left empty";
+	if (whole >= 1 && whole <= 3 && gap > 0 && strspn(text + whole + gap, DIGITS) == 3)
+		return "; leave out the thousands separators";
+	if (field->type == SW_TIME)
+		return " of seconds, or a date like 2026-01-31T09:30:00";
+	return field->type == SW_SECONDS ? " of seconds, or a duration like 1-12:00:00" : "";
+}
+
 /* Digits are read exactly. Another form, such as 1e+15, must be small enough to be exact too. */
 static bool
 store_int64(const struct sw_field *f, const char *text, double value, void *record)
@@ -77,7 +124,7 @@ parse_number(const struct sw_field *f, const char *text, void *record, struct sw
 	double value;
 
 	if (!sw_number_parse(text, &value))
-		return sw_fail(e, "'%.80s' is not a number%s", text, sw_normalize_advice(f, text));
+		return sw_fail(e, "'%.80s' is not a number%s", text, number_advice(f, text));
 	if (f->type == SW_INT64 ? store_int64(f, text, value, record)
 				: sw_field_store(f, value, record))
 		return 0;
@@ -176,21 +223,102 @@ sw_field_parse_plain(const struct sw_field *field, const char *text, void *recor
 	return parse_number(field, text, record, e);
 }
 
+static void
+normalize_number(struct sw_normalized *n, enum sw_type type)
+{
+	size_t whole = strspn(n->text, DIGITS);
+	char *point = n->text + strcspn(n->text, ".,");
+
+	if ((type == SW_TIME && sw_datetime_parse_date(n->text, &n->value)) ||
+	    (type == SW_SECONDS && sw_datetime_parse_duration(n->text, &n->value))) {
+		sw_number_format(n->text, sw_number_round(n->value, 3));
+		return;
+	}
+	if ((n->separator = *point) == ',')
+		*point = '.';
+	if (!(n->is_number = sw_number_parse(n->text, &n->value)))
+		*point = n->separator;
+	n->is_ambiguous = n->is_number && whole >= 1 && whole <= 3 && n->text[0] != '0' &&
+	    n->text[whole] == '.' && strspn(point + 1, DIGITS) == 3 && point[4] == '\0';
+}
+
+/* Drops the blanks beside a list's commas and colons. */
+static void
+normalize_list(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from != '\0'; *to++ = *from++) {
+		const char *next = from + strspn(from, " ");
+
+		if (*next != '\0' && to > text && (strchr(",:", *next) || strchr(",:", to[-1])))
+			from = next;
+		else if (next > from + 1)
+			from = next - 1;
+	}
+	*to = '\0';
+}
+
+static const char *
+plain_word(const struct sw_field *field, const char *text)
+{
+	static const char *const yes[] = {"yes", "y", "true", "1", NULL};
+	static const char *const no[] = {"no", "n", "false", "0", NULL};
+
+	if (field->type == SW_WORD)
+		return find_word(field->words, text);
+	return find_word(yes, text) != NULL ? "yes" : find_word(no, text) != NULL ? "no" : NULL;
+}
+
+void
+sw_field_normalize(struct sw_normalized *n, const struct sw_field *field, const char *text)
+{
+	bool is_list = sw_field_is_list(field);
+	bool is_text = !is_list && (field->type == SW_TEXT || field->type == SW_NAME);
+	size_t length = field->type == SW_TEXT ? strlen(text) : sw_spelling_trim(&text);
+	const char *word;
+
+	if (!is_text && length >= 2 && text[0] == '"' && text[length - 1] == '"') {
+		text++;
+		length -= 2;
+	}
+	n->text = sw_grow(n->text, &n->room, length + SW_NUMBER_MAX, 1);
+	memcpy(n->text, text, length);
+	n->text[length] = '\0';
+	*n = (struct sw_normalized){n->text, n->room};
+	if (sw_field_is_number(field))
+		normalize_number(n, field->type);
+	else if (is_list)
+		normalize_list(n->text);
+	else if (!is_text && (word = plain_word(field, n->text)) != NULL)
+		memcpy(n->text, word, strlen(word) + 1);
+}
+
+void
+sw_field_describe_ambiguous(const char *number, char separator, struct sw_error *e)
+{
+	int whole = (int)strspn(number, DIGITS);
+	const char *rest = number + whole + 1;
+
+	sw_error_set(e, "'%.*s%c%s' is ambiguous: write %.*s%s or %s0", whole, number, separator,
+	    rest, whole, number, rest, number);
+}
+
 int
 sw_field_parse(const struct sw_field *field, const char *text, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	struct sw_normalized mended = {0};
+	struct sw_normalized n = {0};
 	int status = sw_field_parse_plain(field, text, record, arena, e);
 
 	if (status == 0 || field->type == SW_NAME)
 		return status;
-	sw_normalize(&mended, field, text);
-	if (mended.mark == ',' && sw_marks_is_doubtful(mended.text))
-		sw_marks_describe(mended.text, mended.mark, e);
-	else if (mended.text[0] != '\0')
-		status = sw_field_parse_plain(field, mended.text, record, arena, e);
-	free(mended.text);
+	sw_field_normalize(&n, field, text);
+	if (n.is_ambiguous && n.separator == ',')
+		sw_field_describe_ambiguous(n.text, n.separator, e);
+	else if (n.text[0] != '\0')
+		status = sw_field_parse_plain(field, n.text, record, arena, e);
+	free(n.text);
 	return status;
 }
 

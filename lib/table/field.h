@@ -76,9 +76,31 @@ int sw_field_parse(const struct sw_field *field, const char *text, void *record,
 int sw_field_parse_plain(const struct sw_field *field, const char *text, void *record,
     struct sw_arena *arena, struct sw_error *e);
 
+/* A value rewritten in the plain form. It starts zeroed, and its holder frees the text. */
+struct sw_normalized {
+	char *text;
+	size_t room;
+	double value;
+	bool is_number;    /* it was written as a number, not as a date or a duration */
+	char separator;    /* that number's decimal separator: '.', ',' or 0 */
+	bool is_ambiguous; /* as in 1,234, the separator could also be one of thousands */
+};
+
+/* A value in no known form is only trimmed, and left for sw_field_parse_plain to refuse. */
+void sw_field_normalize(struct sw_normalized *n, const struct sw_field *field, const char *text);
+
+/* Sets the message for an ambiguous number, given in its plain form. The caller adds the place. */
+void sw_field_describe_ambiguous(const char *number, char separator, struct sw_error *e);
+
+/* Whether the text is another program's word for "not given", such as NA. */
+bool sw_field_is_na(const char *text);
+
+/* Whether its values have commas between their items, so that a spreadsheet would quote them. */
+bool sw_field_is_list(const struct sw_field *field);
+
 bool sw_field_is_number(const struct sw_field *field);
 
-/* Stores the value of such a field, other than an SW_INT64, unless it breaks the field's rule. */
+/* Stores a number if the field allows it. Not for SW_INT64. */
 static inline bool
 sw_field_store(const struct sw_field *field, double value, void *record)
 {

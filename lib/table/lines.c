@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/memory.h"
+
+/* One read takes READ_SIZE bytes. As UTF-8, UTF-16 text grows by half at most, so it fits. */
+enum { READ_SIZE = 1 << 16, TEXT_ROOM = 2 * READ_SIZE };
 
 int
 sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
@@ -18,24 +22,122 @@ sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
 	*lines = (struct sw_lines){.name = standard ? "stdin" : path};
 	if (fd == -1)
 		return sw_fail(e, "%s: %s", lines->name, strerror(errno));
-	if ((lines->source = sw_source_open(fd)) == NULL)
+	if ((lines->file = gzdopen(fd, "rb")) == NULL) {
+		close(fd);
 		return sw_fail(e, "%s: out of memory", lines->name);
-	lines->buffer = sw_grow(NULL, &lines->room, 2 * (size_t)SW_SOURCE_ROOM, 1);
+	}
+	lines->buffer = sw_grow(NULL, &lines->room, 2 * (size_t)TEXT_ROOM, 1);
 	return 0;
 }
 
-/* Learns from the first bytes how the file begins and how its lines end. */
-static void
-begin(struct sw_lines *l, const char *text, size_t size)
+static int
+read_bytes(struct sw_lines *l, char *into, struct sw_error *e)
 {
-	size_t body = size;
+	int code, got = gzread(l->file, into, READ_SIZE);
 
-	while (body > 0 && (text[body - 1] == '\n' || text[body - 1] == '\r'))
+	if (got > 0) {
+		l->total += (uint64_t)got;
+		if (l->total > SW_MAX_UNPACKED && !gzdirect(l->file))
+			return sw_fail(
+			    e, "the gzip data unpacks to more than %d GiB", SW_MAX_UNPACKED >> 30);
+		return got;
+	}
+	/* A stream that is cut off reads like a clean end; only gzerror tells them apart. */
+	gzerror(l->file, &code);
+	if (code == Z_ERRNO)
+		return sw_fail(e, "%s", strerror(errno));
+	if (code != Z_OK)
+		return sw_fail(
+		    e, "the gzip data is %s", code == Z_BUF_ERROR ? "cut off" : "damaged");
+	return 0;
+}
+
+static int
+refuse_binary(const char *data, size_t size, struct sw_error *e)
+{
+	static const struct {
+		char magic[8];
+		size_t size;
+		const char *what;
+	} kinds[] = {
+	    {"PK\3\4", 4, "a workbook or zip archive; save or unpack it as CSV"},
+	    {"\xd0\xcf\x11\xe0", 4, "a workbook; save it as CSV"},
+	    {"\3757zXZ", 5, "xz data; unpack it first"},
+	    {"BZh91AY&", 8, "bzip2 data; unpack it first"},
+	    {"\x28\xb5\x2f\xfd", 4, "zstd data; unpack it first"},
+	    {"\xff\xfe\0\0", 4, "UTF-32; save it as UTF-8"},
+	    {"\0\0\xfe\xff", 4, "UTF-32; save it as UTF-8"},
+	};
+
+	for (size_t i = 0; i < SW_COUNT(kinds); i++)
+		if (size >= kinds[i].size && memcmp(data, kinds[i].magic, kinds[i].size) == 0)
+			return sw_fail(e, "this is %s", kinds[i].what);
+	return 0;
+}
+
+/* UTF-16 is recognized by its byte-order mark, or by two ASCII characters with zero bytes. */
+static const char *
+utf16_encoding(const char *data, size_t size)
+{
+	if (size >= 2 && memcmp(data, "\xff\xfe", 2) == 0)
+		return "UTF-16LE";
+	if (size >= 2 && memcmp(data, "\xfe\xff", 2) == 0)
+		return "UTF-16BE";
+	if (size >= 4 && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0)
+		return "UTF-16LE";
+	if (size >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0)
+		return "UTF-16BE";
+	return NULL;
+}
+
+/* Returns the next bytes of UTF-8. Half a character stays pending until a read completes it. */
+static int
+read_utf16(struct sw_lines *l, char *into, struct sw_error *e)
+{
+	for (int got = 1; got > 0; l->pending += (size_t)got) {
+		char *from = l->utf16;
+		size_t room = TEXT_ROOM;
+
+		if (iconv(l->decoder, &from, &l->pending, &into, &room) == (size_t)-1 &&
+		    errno != EINVAL)
+			return sw_fail(e, "the UTF-16 text is damaged");
+		memmove(l->utf16, from, l->pending);
+		if (room < TEXT_ROOM)
+			return TEXT_ROOM - (int)room;
+		if ((got = read_bytes(l, l->utf16 + l->pending, e)) == -1)
+			return -1;
+	}
+	return l->pending > 0 ? sw_fail(e, "the UTF-16 text is cut off") : 0;
+}
+
+/* The first read also finds the encoding and the kind of line end. */
+static int
+read_first(struct sw_lines *l, char *into, struct sw_error *e)
+{
+	int got = read_bytes(l, into, e);
+
+	if (got == -1 || refuse_binary(into, (size_t)got, e) == -1)
+		return -1;
+
+	const char *encoding = utf16_encoding(into, (size_t)got);
+
+	if (encoding != NULL) {
+		if ((intptr_t)(l->decoder = iconv_open("UTF-8", encoding)) == -1)
+			return sw_fail(e, "this system cannot read UTF-16; save the file as UTF-8");
+		l->pending = (size_t)got;
+		l->utf16 = memcpy(sw_alloc(TEXT_ROOM, 1), into, l->pending);
+		if ((got = read_utf16(l, into, e)) == -1)
+			return -1;
+	}
+
+	size_t body = (size_t)got;
+
+	while (body > 0 && (into[body - 1] == '\n' || into[body - 1] == '\r'))
 		body--;
-	l->begun = true;
-	l->bare_cr = memchr(text, '\n', body) == NULL && memchr(text, '\r', body) != NULL;
-	if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
+	l->bare_cr = memchr(into, '\n', body) == NULL && memchr(into, '\r', body) != NULL;
+	if (got >= 3 && memcmp(into, "\xef\xbb\xbf", 3) == 0)
 		l->start = 3;
+	return got;
 }
 
 /* Moves the unread text to the front of the buffer, and reads more behind it. */
@@ -46,20 +148,20 @@ refill(struct sw_lines *l, struct sw_error *e)
 		memmove(l->buffer, l->buffer + l->start, l->end - l->start);
 	l->end -= l->start;
 	l->start = 0;
-	l->buffer = sw_grow(l->buffer, &l->room, l->end + SW_SOURCE_ROOM + 1, 1);
+	l->buffer = sw_grow(l->buffer, &l->room, l->end + TEXT_ROOM + 1, 1);
 
 	char *fresh = l->buffer + l->end;
-	int got = sw_source_read(l->source, fresh, e);
+	int got = (l->total == 0   ? read_first
+		: l->utf16 != NULL ? read_utf16
+				   : read_bytes)(l, fresh, e);
 
 	if (got == -1)
 		return sw_fail_in(e, "%s:%zu", l->name, l->number + 1);
-	if (!l->begun)
-		begin(l, fresh, (size_t)got);
 	for (int i = 0; l->bare_cr && i < got; i++)
 		if (fresh[i] == '\r')
 			fresh[i] = '\n';
 	l->end += (size_t)got;
-	l->drained = got == 0;
+	l->at_eof = got == 0;
 	return 0;
 }
 
@@ -70,9 +172,9 @@ complete_line(struct sw_lines *l, char **end, struct sw_error *e)
 	size_t length = l->end - l->start;
 
 	for (*end = NULL; *end == NULL && length <= SW_MAX_LINE;) {
-		if (l->drained && length == 0)
+		if (l->at_eof && length == 0)
 			return 0;
-		if (l->drained)
+		if (l->at_eof)
 			l->buffer[l->end++] = '\n';
 		else if (refill(l, e) == -1)
 			return -1;
@@ -128,19 +230,20 @@ sw_lines_next_text(struct sw_lines *lines, char **line, struct sw_error *e)
 	int got = sw_lines_next_filled(lines, line, &length, e);
 
 	if (got == 1 && strlen(*line) != length)
-		return sw_fail(
-		    e, "%s:%zu: a NUL byte: this is not UTF-8 text", lines->name, lines->number);
+		return sw_lines_fail(lines, e, SW_NUL_MESSAGE);
 	return got;
 }
 
 int
-sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t length, size_t wanted,
-    const char **text, size_t *size, struct sw_error *e)
+sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t wanted, const char **text,
+    size_t *size, struct sw_error *e)
 {
+	size_t length = strlen(line);
+
 	line[length] = line + length + 1 == lines->buffer + lines->start ? '\n' : '\r';
 	lines->start = (size_t)(line - lines->buffer);
 	lines->number--;
-	while (!lines->drained && lines->end - lines->start < wanted)
+	while (!lines->at_eof && lines->end - lines->start < wanted)
 		if (refill(lines, e) == -1)
 			return -1;
 	*text = lines->buffer + lines->start;
@@ -148,11 +251,30 @@ sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t length, size_t wa
 	return 0;
 }
 
+size_t
+sw_lines_split(char *line, size_t length, char **cell, size_t room)
+{
+	size_t n = 0;
+
+	for (char *p = line;; *p++ = '\0') {
+		if (n < room)
+			cell[n] = p;
+		n++;
+		while ((unsigned char)*p > '\t' || (*p != '\t' && *p != '\0'))
+			p++;
+		if (*p == '\0')
+			return p == line + length ? n : 0;
+	}
+}
+
 void
 sw_lines_close(struct sw_lines *lines)
 {
-	sw_source_close(lines->source);
+	if (lines->utf16 != NULL)
+		iconv_close(lines->decoder);
+	if (lines->file != NULL)
+		gzclose(lines->file);
+	free(lines->utf16);
 	free(lines->buffer);
-	lines->source = NULL;
-	lines->buffer = NULL;
+	*lines = (struct sw_lines){.name = lines->name, .number = lines->number};
 }

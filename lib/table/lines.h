@@ -1,18 +1,28 @@
-/* The lines of a file or of standard input, in bounded memory. */
+/* The lines of a file or of standard input, in bounded memory. It may be gzipped or UTF-16. */
 #ifndef SW_TABLE_LINES_H
 #define SW_TABLE_LINES_H
 
-#include "table/source.h"
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-enum { SW_MAX_LINE = 64 << 20 };
+#include "base/error.h"
+
+enum { SW_MAX_LINE = 64 << 20, SW_MAX_UNPACKED = 1 << 30 };
+
+#define SW_NUL_MESSAGE "a NUL byte: this is not UTF-8 text"
 
 struct sw_lines {
 	const char *name; /* for messages: the borrowed path, or "stdin" */
 	size_t number;    /* of the line last returned, from 1 */
-	struct sw_source *source;
+	struct gzFile_s *file;
+	uint64_t total; /* bytes read from it */
+	char *utf16;    /* bytes that await the decoder; NULL unless the file is UTF-16 */
+	size_t pending;
+	iconv_t decoder;
 	char *buffer;
 	size_t start, end, room;
-	bool begun, drained;
+	bool at_eof;
 	bool bare_cr; /* lines end with CR alone */
 };
 
@@ -35,8 +45,16 @@ int sw_lines_next_text(struct sw_lines *lines, char **line, struct sw_error *e);
  * Puts back the line just returned, which must be unchanged, and shows the text from there on:
  * that line, and at least `wanted` bytes if there are so many. It is valid until the next call.
  */
-int sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t length, size_t wanted,
-    const char **text, size_t *size, struct sw_error *e);
+int sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t wanted, const char **text,
+    size_t *size, struct sw_error *e);
+
+/* Cuts a line at its tabs, and stores the first `room` cells. Returns their number, or 0 for a NUL.
+ */
+size_t sw_lines_split(char *line, size_t length, char **cell, size_t room);
+
+/* Fails with a message that begins with the file and the current line. */
+#define sw_lines_fail(lines, e, ...)                                                               \
+	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", (lines)->name, (lines)->number))
 
 /* Also accepts a zeroed struct. */
 void sw_lines_close(struct sw_lines *lines);

@@ -1,4 +1,3 @@
-/* The reader's second half: rows, and their cells as fields. */
 #include "table/reader.h"
 
 #include <math.h>
@@ -7,18 +6,214 @@
 #include <strings.h>
 
 #include "base/number.h"
-#include "table/dialect_names.h"
-#include "table/dialect_normalize.h"
+#include "table/spelling.h"
 
+#define NO_HEADER "no header: even an empty table has one"
+
+/* A field, and the column that it is read from. */
 struct sw_binding {
 	const struct sw_field *field;
 	size_t column; /* SW_NONE only until the first row */
-	bool mandatory, is_number, is_real, is_list;
-	double sum, last;             /* of a number's column, to know a row of totals */
-	bool not_days, long_fraction; /* of a column of times, to know day numbers */
-	struct sw_normalized mended;
-	struct sw_column_marks marks;
+	bool mandatory, is_number, is_list;
+	struct sw_normalized normalized;
+	struct sw_column_numbers numbers;
+	double sum; /* of its numbers so far, to recognize a row of totals */
 };
+
+/* Opens the file, and reads up to the first line that is not a comment. */
+static int
+first_line(struct sw_reader *r, const char *path, char **line, struct sw_error *e)
+{
+	int got;
+
+	*r = (struct sw_reader){0};
+	if (sw_lines_open(&r->lines, path, e) == -1)
+		return -1;
+	while ((got = sw_lines_next_text(&r->lines, line, e)) == 1 && (*line)[0] == '#')
+		continue;
+	if (got == 0)
+		return sw_fail(e, "%s:%zu: " NO_HEADER, r->lines.name, r->lines.number + 1);
+	return got == 1 ? 0 : -1;
+}
+
+/* Takes the header from `count` adjacent cells. A foreign table may repeat a name not `likely`. */
+static int
+set_header(struct sw_reader *r, const char *cell, size_t count, const struct sw_index *likely,
+    struct sw_error *e)
+{
+	if (count > SW_MAX_COLUMNS)
+		return sw_reader_fail(r, e, "more than %d columns", SW_MAX_COLUMNS);
+	r->header_line = r->lines.number;
+	r->width = count;
+	r->header = sw_arena_alloc(&r->arena, count * sizeof *r->header);
+	r->cell = sw_arena_alloc(&r->arena, count * sizeof *r->cell);
+	r->mandatory = sw_arena_alloc(&r->arena, count * sizeof *r->mandatory);
+	for (size_t i = 0; i < count; i++, cell += strlen(cell) + 1) {
+		char *name = r->header[i] = sw_arena_text(&r->arena, cell);
+
+		if (r->dialect.separator != 0)
+			sw_spelling_normalize(name);
+		r->own_dialect &= strcmp(name, cell) == 0;
+		if (name[0] == '\0')
+			continue;
+		r->columns = i + 1;
+		if (sw_index_add(&r->index, name, i) != i &&
+		    (!r->foreign || sw_index_find(likely, name) != SW_NONE))
+			return sw_reader_fail(r, e, "%.80s: the column is repeated", name);
+	}
+	return r->columns == 0 ? sw_reader_fail(r, e, NO_HEADER) : 0;
+}
+
+static int
+read_own_header(struct sw_reader *r, char *line, struct sw_error *e)
+{
+	r->own_dialect = true;
+	if (set_header(r, line, sw_lines_split(line, strlen(line), NULL, 0), NULL, e) == -1)
+		return -1;
+	/* The names stay as they are, but "Weight" is also found as weight. */
+	for (size_t i = 0; i < r->columns; i++) {
+		char *name = sw_arena_text(&r->arena, r->header[i]);
+
+		sw_spelling_normalize(name);
+		sw_index_add(&r->index, name, i);
+	}
+	return 0;
+}
+
+static int
+read_other_header(
+    struct sw_reader *r, char *line, const struct sw_index *likely, struct sw_error *e)
+{
+	if (sw_dialect_read_header(&r->dialect, &r->lines, line, likely, e) == -1)
+		return -1;
+	r->own_dialect &= r->dialect.separator == '\t';
+	return set_header(r, r->dialect.text, r->dialect.count, likely, e);
+}
+
+static bool
+has_cell(const char *line, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *p = line; (p = strstr(p, name)) != NULL; p++)
+		if ((p == line || p[-1] == '\t') && (p[length] == '\t' || p[length] == '\0'))
+			return true;
+	return false;
+}
+
+/* Takes the next name from a list of required columns. Returns NULL at its end. */
+static const char *
+next_required(struct sw_reader *r, const char **list, bool *mandatory)
+{
+	size_t length = strcspn(*list, "? ");
+	const char *name = sw_arena_printf(&r->arena, "%.*s", (int)length, *list);
+
+	*mandatory = (*list)[length] != '?';
+	*list += length + strspn(*list + length, "? ");
+	return length > 0 ? name : NULL;
+}
+
+static int
+open_table(
+    struct sw_reader *r, const char *path, const char *required, bool strict, struct sw_error *e)
+{
+	struct sw_index names = {0};
+	const char *name;
+	char *line;
+	bool mandatory;
+
+	if (first_line(r, path, &line, e) == -1)
+		return -1;
+	r->strict = strict;
+
+	/* Only a spreadsheet writes UTF-16, and it quotes cells even between tabs. */
+	bool own = r->lines.utf16 == NULL && (required[0] != '\0' || strchr(line, '\t') != NULL);
+
+	for (const char *p = required; (name = next_required(r, &p, &mandatory)) != NULL;) {
+		sw_index_add(&names, name, 0);
+		own = own && has_cell(line, name);
+	}
+
+	int status =
+	    own || strict ? read_own_header(r, line, e) : read_other_header(r, line, &names, e);
+
+	sw_index_free(&names);
+	while (status == 0 && (name = next_required(r, &required, &mandatory)) != NULL) {
+		size_t column = sw_reader_column(r, name);
+
+		if (column == SW_NONE)
+			return sw_reader_missing(r, name, e);
+		r->mandatory[column] = mandatory;
+	}
+	return status;
+}
+
+int
+sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+{
+	return open_table(r, path, required, false, e);
+}
+
+int
+sw_reader_open_strict(
+    struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
+{
+	return open_table(r, path, required, true, e);
+}
+
+int
+sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *likely, bool foreign,
+    struct sw_error *e)
+{
+	char *line;
+
+	if (first_line(r, path, &line, e) == -1)
+		return -1;
+	r->foreign = foreign;
+	/* Our own header, unless it proves to be further down, or not to be plain names and tabs.
+	 */
+	r->own_dialect = !foreign && r->lines.utf16 == NULL;
+
+	size_t first = r->lines.number;
+	int status = read_other_header(r, line, likely, e);
+
+	r->own_dialect &= r->header_line == first;
+	return status;
+}
+
+size_t
+sw_reader_column(const struct sw_reader *r, const char *name)
+{
+	return sw_index_find(&r->index, name);
+}
+
+const char *
+sw_reader_closest(const struct sw_reader *r, const char *name)
+{
+	const char *closest = NULL;
+	int best = 0;
+
+	for (size_t i = 0; i < r->columns; i++) {
+		int similarity = r->mandatory[i] ? 0 : sw_spelling_similarity(r->header[i], name);
+
+		if (similarity > best) {
+			best = similarity;
+			closest = r->header[i];
+		}
+	}
+	return closest;
+}
+
+int
+sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_error *e)
+{
+	const char *closest = sw_reader_closest(r, name);
+
+	if (closest == NULL)
+		return sw_reader_fail(r, e, "%.80s: the column is missing", name);
+	return sw_reader_fail(
+	    r, e, "%.80s: the column is missing; should '%.80s' be '%.80s'?", name, closest, name);
+}
 
 void
 sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
@@ -36,9 +231,8 @@ sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 		    .column = column,
 		    .mandatory = column != SW_NONE && r->mandatory[column],
 		    .is_number = sw_field_is_number(fields),
-		    .is_real = sw_field_is_number(fields) && fields->type != SW_INT,
-		    .is_list = sw_normalize_is_list(fields),
-		    .marks = {.field = fields}};
+		    .is_list = sw_field_is_list(fields),
+		    .numbers = {.field = fields}};
 	}
 }
 
@@ -51,12 +245,12 @@ is_bound(const struct sw_reader *r, size_t column)
 	return r->mandatory[column];
 }
 
-/* To pass a misspelt column on would be to plan with the default, and say nothing. */
+/* A misspelt column is an error, because the plan would silently use the default instead. */
 static int
-refuse_slip(const struct sw_reader *r, const char *absent, struct sw_error *e)
+refuse_misspelt(const struct sw_reader *r, const char *absent, struct sw_error *e)
 {
 	for (size_t c = 0; c < r->columns; c++)
-		if ((sw_spelling_is_slip(r->header[c], absent) ||
+		if ((sw_spelling_is_typo(r->header[c], absent) ||
 			sw_spelling_is_synonym(r->header[c], absent)) &&
 		    !is_bound(r, c))
 			return sw_fail(e,
@@ -72,7 +266,8 @@ drop_absent_fields(struct sw_reader *r, struct sw_error *e)
 	size_t n = 0;
 
 	for (size_t i = 0; i < r->bindings; i++)
-		if (r->binding[i].column == SW_NONE && refuse_slip(r, r->binding[i].field->name, e))
+		if (r->binding[i].column == SW_NONE &&
+		    refuse_misspelt(r, r->binding[i].field->name, e))
 			return -1;
 	for (size_t i = 0; i < r->bindings; i++)
 		if (r->binding[i].column != SW_NONE)
@@ -81,34 +276,17 @@ drop_absent_fields(struct sw_reader *r, struct sw_error *e)
 	return 0;
 }
 
-/* Cuts a line at its tabs, keeping at most `room` cells. Returns their number, or 0 for a NUL. */
-static size_t
-split(char *line, size_t length, char **cell, size_t room)
-{
-	size_t n = 0;
-
-	for (char *p = line;; *p++ = '\0') {
-		if (n < room)
-			cell[n] = p;
-		n++;
-		while ((unsigned char)*p > '\t' || (*p != '\t' && *p != '\0'))
-			p++;
-		if (*p == '\0')
-			return p == line + length ? n : 0;
-	}
-}
-
 static int
-refuse_ragged(const struct sw_reader *r, size_t cells, struct sw_error *e)
+refuse_cell_count(const struct sw_reader *r, size_t cells, struct sw_error *e)
 {
-	bool commas = r->cells.separator == ',' && cells > r->columns;
+	bool commas = r->dialect.separator == ',' && cells > r->columns;
 
 	return sw_reader_fail(r, e, "the row has %zu cells, and the header %zu%s", cells,
 	    r->columns, commas ? "; a cell that holds a comma needs quotes" : "");
 }
 
 static int
-next_strict_row(struct sw_reader *r, struct sw_error *e)
+next_own_row(struct sw_reader *r, struct sw_error *e)
 {
 	char *line;
 	size_t length;
@@ -117,35 +295,16 @@ next_strict_row(struct sw_reader *r, struct sw_error *e)
 	if (got != 1)
 		return got;
 
-	size_t cells = split(line, length, r->cell, r->width);
+	size_t cells = sw_lines_split(line, length, r->cell, r->width);
 
 	if (cells == 0)
-		return sw_reader_fail(r, e, "a NUL byte: this is not UTF-8 text");
+		return sw_reader_fail(r, e, SW_NUL_MESSAGE);
 	if (cells < r->columns || cells > r->width)
-		return refuse_ragged(r, cells, e);
+		return refuse_cell_count(r, cells, e);
 	for (size_t i = r->columns; i < cells; i++)
 		if (r->cell[i][0] != '\0')
-			return refuse_ragged(r, i + 1, e);
+			return refuse_cell_count(r, i + 1, e);
 	return 1;
-}
-
-/* Reads on to the end of a quoted cell that holds line ends. */
-static int
-finish_quoted_row(struct sw_reader *r, size_t size, struct sw_error *e)
-{
-	size_t first = r->lines.number, length;
-	char *line;
-	int got, ended = 0;
-
-	while (ended == 0 && (got = sw_lines_next(&r->lines, &line, &length, e)) != 0) {
-		if (got == -1)
-			return -1;
-		size += length + 1;
-		ended = size > SW_MAX_LINE || strlen(line) != length
-		    ? -1
-		    : sw_cells_continue(&r->cells, line, length);
-	}
-	return ended == 1 ? 0 : sw_fail(e, "%s:%zu: a quote is not closed", r->lines.name, first);
 }
 
 static int
@@ -154,27 +313,19 @@ refuse_encoding(const struct sw_reader *r, struct sw_error *e)
 	return sw_reader_fail(r, e, "the text is not UTF-8; save the file as UTF-8");
 }
 
-/* Rows of bare separators, and the header again, are passed over. */
 static int
-next_detected_row(struct sw_reader *r, struct sw_error *e)
+next_dialect_row(struct sw_reader *r, struct sw_error *e)
 {
-	struct sw_cells *c = &r->cells;
-	char *line;
+	struct sw_dialect *c = &r->dialect;
+	int got = sw_dialect_read_row(c, &r->lines, e);
 
-	do {
-		int got = sw_lines_next_text(&r->lines, &line, e);
-
-		if (got != 1)
-			return got;
-		if (!sw_cells_split(c, line, strlen(line)) && finish_quoted_row(r, strlen(line), e))
-			return -1;
-	} while (c->filled == 0 ||
-	    (c->size == r->header_size && memcmp(c->text, r->header_text, c->size) == 0));
+	if (got != 1)
+		return got;
 	if (c->count < r->columns || c->last_filled > (r->foreign ? r->width : r->columns))
-		return refuse_ragged(r, c->count, e);
-	/* Between commas, an empty cell too many may be one that a decimal comma pushed out. */
+		return refuse_cell_count(r, c->count, e);
+	/* In CSV even an empty extra cell is an error: a decimal comma may have shifted the row. */
 	if (c->separator == ',' && c->count > r->width)
-		return refuse_ragged(r, c->count, e);
+		return refuse_cell_count(r, c->count, e);
 	if (!r->foreign && !sw_spelling_is_utf8(c->text, c->size))
 		return refuse_encoding(r, e);
 	r->cell[0] = c->text;
@@ -183,56 +334,35 @@ next_detected_row(struct sw_reader *r, struct sw_error *e)
 	return 1;
 }
 
-/* A spreadsheet may save a date as its days since 1900, with the time of day as a long fraction. */
-static void
-note_moment(struct sw_binding *b)
-{
-	enum { YEAR_1990 = 32874, YEAR_2100 = 73051 };
-
-	b->not_days |= b->last < YEAR_1990 || b->last > YEAR_2100;
-	b->long_fraction |= b->last != sw_number_round(b->last, 3);
-}
-
+/* Replaces a cell by its plain form, and parses that. */
 static int
-refuse_days(const struct sw_reader *r, struct sw_error *e)
-{
-	for (size_t i = 0; i < r->bindings; i++)
-		if (r->binding[i].long_fraction && !r->binding[i].not_days)
-			return sw_fail(e,
-			    "%s: %.80s: these look like a spreadsheet's day numbers; %s",
-			    r->lines.name, r->binding[i].field->name,
-			    r->foreign
-				? "give the column's unit in --map, as :d or :s"
-				: "write dates like 2026-01-31 09:30, or seconds to 3 places");
-	return 0;
-}
-
-/* Puts the plain form of a cell in its place, and parses that. */
-static int
-mend_cell(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
+parse_other_form(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
-	struct sw_normalized *m = &b->mended;
+	struct sw_normalized *n = &b->normalized;
 	const char *name = b->field->name;
 
-	sw_normalize(m, b->field, r->cell[b->column]);
-	r->cell[b->column] = m->text;
-	b->last = 0;
-	if (m->is_number && sw_number_parse(m->text, &b->last))
-		sw_marks_note(&r->marks, &b->marks, m->text, m->mark, r->lines.number);
-	if (m->is_number && b->field->type == SW_TIME && r->cells.separator != 0)
-		note_moment(b);
-	if ((r->foreign && b->is_number && sw_normalize_is_missing(m->text)) ||
-	    (strcmp(name, "limit_s") == 0 && strcasecmp(m->text, "unlimited") == 0))
-		m->text[0] = '\0';
-	if (m->text[0] == '\0')
+	sw_field_normalize(n, b->field, r->cell[b->column]);
+	r->cell[b->column] = n->text;
+	if (r->own_dialect && n->separator == '.') {
+		r->numbers.point.is_decimal = true;
+		n->is_ambiguous = false;
+	}
+	if (n->is_number) {
+		sw_numbers_note(&r->numbers, &b->numbers, n, r->lines.number);
+		b->sum += n->value;
+	}
+	if ((r->foreign && b->is_number && sw_field_is_na(n->text)) ||
+	    (strcmp(name, "limit_s") == 0 && strcasecmp(n->text, "unlimited") == 0))
+		n->text[0] = '\0';
+	if (n->text[0] == '\0')
 		return b->mandatory ? sw_reader_fail(r, e, "%s: the cell is empty", name) : 0;
-	if (r->foreign && !sw_spelling_is_utf8(m->text, strlen(m->text)))
+	if (r->foreign && !sw_spelling_is_utf8(n->text, strlen(n->text)))
 		return refuse_encoding(r, e);
-	if (sw_field_parse_plain(b->field, m->text, record, arena, e) == 0)
+	if (sw_field_parse_plain(b->field, n->text, record, arena, e) == 0)
 		return 0;
-	if (m->mark != 0 && sw_marks_is_doubtful(m->text))
-		sw_marks_describe(m->text, m->mark, e);
+	if (n->is_ambiguous)
+		sw_field_describe_ambiguous(n->text, n->separator, e);
 	return sw_fail_in(e, "%s:%zu: %s", r->lines.name, r->lines.number, name);
 }
 
@@ -255,57 +385,54 @@ join_cells(struct sw_reader *r)
 	}
 }
 
-/* Most cells are numbers in our own form, and take this short way. */
+/* The fast path, for a cell that is already in the plain form. Returns false for any other. */
 static bool
-parse_plain_cell(struct sw_binding *b, const char *text, void *record, struct sw_arena *arena,
+parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
+	const char *text = r->cell[b->column];
+	double value;
+
 	if (!b->is_number || b->field->type == SW_INT64)
 		return text[0] != '\0' && !(b->is_list && text[0] == '"') &&
 		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
-
-	const char *end = sw_number_scan(text, &b->last);
-
-	return end != NULL && *end == '\0' && sw_field_store(b->field, b->last, record);
+	if (!sw_number_parse(text, &value))
+		return false;
+	if (!r->numbers.point.is_decimal)
+		r->numbers.point.is_decimal = strchr(text, '.') != NULL;
+	return sw_field_store(b->field, value, record);
 }
 
 static int
 parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e)
 {
-	bool strict = r->cells.separator == 0, any_mended = false;
+	bool rewritten = false;
 
-	for (struct sw_binding *b = r->binding, *end = b + r->bindings; b < end; b++) {
-		const char *text = r->cell[b->column];
+	for (size_t i = 0; i < r->bindings; i++) {
+		struct sw_binding *b = &r->binding[i];
 
-		if (text[0] == '\0' && !b->mandatory)
+		if ((r->cell[b->column][0] == '\0' && !b->mandatory) ||
+		    (r->dialect.separator == 0 && parse_plain(r, b, record, arena, e)))
 			continue;
-		if (strict && parse_plain_cell(b, text, record, arena, e)) {
-			if (!r->strict && b->is_real && !sw_marks_know_point(&r->marks))
-				sw_marks_note(&r->marks, &b->marks, text, '.', r->lines.number);
-		} else if (mend_cell(r, b, record, arena, e) == 0) {
-			any_mended = true;
-		} else {
+		if (parse_other_form(r, b, record, arena, e) == -1)
 			return -1;
-		}
-		b->sum += b->last;
+		rewritten = true;
 	}
-	if (any_mended)
+	if (rewritten)
 		join_cells(r);
 	return 0;
 }
 
-/* Once all the rows are known: fails if a number could be read in two ways. */
+/* In our own dialect, the only number that can be ambiguous is one like 1,234. */
 static int
-settle_marks(const struct sw_reader *r, struct sw_error *e)
+check_numbers(const struct sw_reader *r, struct sw_error *e)
 {
-	const struct sw_doubt *doubt = sw_marks_doubt(&r->marks, r->cells.separator);
+	int status = sw_numbers_check(&r->numbers, r->dialect.separator, r->lines.name, e);
 
-	for (size_t i = 0; doubt == NULL && i < r->bindings; i++)
-		doubt = sw_marks_column_doubt(&r->marks, &r->binding[i].marks);
-	if (doubt == NULL)
-		return refuse_days(r, e);
-	sw_marks_describe(doubt->number, doubt->mark, e);
-	return sw_fail_in(e, "%s:%zu: %s", r->lines.name, doubt->line, doubt->column);
+	for (size_t i = 0; status == 0 && !r->own_dialect && i < r->bindings; i++)
+		status = sw_numbers_check_column(
+		    &r->numbers, &r->binding[i].numbers, r->lines.name, r->foreign, e);
+	return status;
 }
 
 /* Whether the row is labelled as a total, and each of its numbers is the sum of those above. */
@@ -315,15 +442,15 @@ is_total(const struct sw_reader *r)
 	const char *label = r->cell[0];
 	bool any = false;
 
-	if ((label[0] != 'T' && label[0] != 't') || r->rows < 2 ||
-	    (strcasecmp(label, "total") != 0 && strcasecmp(label, "totals") != 0))
+	if (r->rows < 2 || (strcasecmp(label, "total") != 0 && strcasecmp(label, "totals") != 0))
 		return false;
 	for (size_t i = 0; i < r->bindings; i++) {
 		const struct sw_binding *b = &r->binding[i];
 
 		if (!b->is_number || r->cell[b->column][0] == '\0')
 			continue;
-		if (fabs(b->sum - 2 * b->last) > 1e-9 * fabs(b->sum))
+		if (fabs(b->sum - 2 * (b->normalized.is_number ? b->normalized.value : 0)) >
+		    1e-9 * fabs(b->sum))
 			return false;
 		any = true;
 	}
@@ -336,15 +463,15 @@ sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct
 	if (r->rows == 0 && drop_absent_fields(r, e) == -1)
 		return -1;
 
-	int got = r->cells.separator == 0 ? next_strict_row(r, e) : next_detected_row(r, e);
+	int got = r->dialect.separator == 0 ? next_own_row(r, e) : next_dialect_row(r, e);
 
 	if (got != 1)
-		return got == 0 ? settle_marks(r, e) : -1;
+		return got == 0 ? check_numbers(r, e) : -1;
 	if (arena != NULL && r->rows >= SW_MAX_ROWS)
 		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
-	if (r->bindings > 0 && parse_cells(r, record, arena, e) == -1)
+	if (parse_cells(r, record, arena, e) == -1)
 		return -1;
-	if (!r->strict && is_total(r))
+	if (!r->own_dialect && is_total(r))
 		return sw_reader_fail(r, e, "this is a row of totals; remove it");
 	r->rows++;
 	return 1;
@@ -364,10 +491,10 @@ sw_reader_close(struct sw_reader *r)
 	sw_lines_close(&r->lines);
 	sw_index_free(&r->index);
 	for (size_t i = 0; i < r->bindings; i++)
-		free(r->binding[i].mended.text);
+		free(r->binding[i].normalized.text);
 	free(r->binding);
 	free(r->joined);
-	sw_cells_free(&r->cells);
+	sw_dialect_free(&r->dialect);
 	sw_arena_free(&r->arena);
 	*r = (struct sw_reader){0};
 }

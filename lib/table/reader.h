@@ -5,11 +5,8 @@
 #ifndef SW_TABLE_READER_H
 #define SW_TABLE_READER_H
 
-#include "base/names.h"
-#include "table/dialect_cells.h"
-#include "table/dialect_decimal.h"
-#include "table/field.h"
-#include "table/lines.h"
+#include "table/dialect.h"
+#include "table/dialect_numbers.h"
 
 enum {
 	SW_MAX_ROWS = 4000000, /* of a table that is held in memory */
@@ -28,12 +25,11 @@ struct sw_reader {
 	size_t bindings, binding_room;
 	size_t width; /* the columns, and any without a name that follow them */
 	size_t header_line, rows;
-	bool foreign, strict;
-	struct sw_cells cells;   /* has a separator unless the table is read strictly */
-	const char *header_text; /* the cells of the header as they were, to know it again */
-	size_t header_size;
-	struct sw_marks marks;
-	char *joined; /* the row, once a cell was mended */
+	bool foreign, strict;      /* how it was opened */
+	bool own_dialect;          /* a point is a decimal point, and no row is taken for a total */
+	struct sw_dialect dialect; /* its separator is 0 if lines are simply cut at tabs */
+	struct sw_numbers numbers;
+	char *joined; /* the row, if a cell was rewritten in the plain form */
 	size_t joined_room;
 	struct sw_arena arena;
 };
@@ -60,18 +56,18 @@ int sw_reader_open_strict(
 int sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *likely,
     bool foreign, struct sw_error *e);
 
-/* The column's number, or SW_NONE. The name is as sw_spelling_tidy would leave it. */
+/* The column's number, or SW_NONE. The name is as sw_spelling_normalize would leave it. */
 size_t sw_reader_column(const struct sw_reader *r, const char *name);
 
-/* The name of the table's column that is most like this one, or NULL if none is at all. */
+/* The name of the table's column that is most like this one, or NULL if none is similar. */
 const char *sw_reader_closest(const struct sw_reader *r, const char *name);
 
-/* Fails for want of this column, and suggests one that the table has. */
+/* Fails because this column is missing, and suggests a similar one that the table has. */
 int sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_error *e);
 
 /*
- * Has sw_reader_next parse those of these fields that the table has. Calls add up. A column that
- * is left unbound, but misspells one of the others, is then an error.
+ * Makes sw_reader_next parse these fields, as far as the table has them. It may be called several
+ * times. An unbound column whose name is a misspelling of an absent field is then an error.
  */
 void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
 
@@ -87,8 +83,7 @@ int sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, st
 size_t sw_reader_row_size(const struct sw_reader *r);
 
 /* Fails with a message that begins with the file and the current line. */
-#define sw_reader_fail(r, e, ...)                                                                  \
-	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", (r)->lines.name, (r)->lines.number))
+#define sw_reader_fail(r, ...) sw_lines_fail(&(r)->lines, __VA_ARGS__)
 
 /* Also accepts a zeroed reader. */
 void sw_reader_close(struct sw_reader *r);

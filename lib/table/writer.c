@@ -13,12 +13,13 @@
 #include <zlib.h>
 
 #include "base/number.h"
+#include "os/files.h"
 
 enum { BUFFER = 1 << 16, TRIES = 100 };
 
-/* Creates a sibling of the file that path names, through any links, with that file's mode. */
+/* Creates a temporary file beside the target, with the target's mode. Follows symbolic links. */
 static int
-open_sibling(struct sw_writer *w, const char *path, const struct stat *old)
+open_temporary(struct sw_writer *w, const char *path, const struct stat *old)
 {
 	int fd = -1;
 
@@ -50,13 +51,13 @@ open_output(struct sw_writer *w, const char *path)
 	struct stat old, standard;
 
 	if (stat(path, &old) == -1)
-		return open_sibling(w, path, NULL);
-	/* /dev/stdout and its like may lead to a regular file, which is not ours to replace. */
+		return open_temporary(w, path, NULL);
+	/* /dev/stdout and its like may lead to a regular file, which must not be replaced. */
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fstat(fd, &standard) == 0 && standard.st_dev == old.st_dev &&
 		    standard.st_ino == old.st_ino)
 			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return S_ISREG(old.st_mode) ? open_sibling(w, path, &old)
+	return S_ISREG(old.st_mode) ? open_temporary(w, path, &old)
 				    : open(path, O_WRONLY | O_CLOEXEC);
 }
 
@@ -65,7 +66,8 @@ sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e)
 {
 	bool standard = path == NULL || strcmp(path, "-") == 0;
 
-	*w = (struct sw_writer){.name = standard ? "stdout" : path, .buffer = sw_alloc(BUFFER, 1)};
+	*w = (struct sw_writer){
+	    .name = standard ? "stdout" : path, .buffer = sw_alloc(BUFFER, 1), .room = BUFFER};
 	w->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_output(w, path);
 
 	size_t length = strlen(w->name);
@@ -92,34 +94,11 @@ note_error(struct sw_writer *w)
 static void
 flush(struct sw_writer *w)
 {
-	for (size_t done = 0; done < w->used && w->error == 0;) {
-		size_t left = w->used - done;
-		ssize_t n = w->gzip != NULL ? gzwrite(w->gzip, w->buffer + done, (unsigned)left)
-					    : write(w->fd, w->buffer + done, left);
-
-		if (n > 0)
-			done += (size_t)n;
-		else if (w->gzip != NULL || errno != EINTR)
-			note_error(w);
-	}
+	if (w->error == 0 && w->used > 0 &&
+	    (w->gzip != NULL ? gzwrite(w->gzip, w->buffer, (unsigned)w->used) <= 0
+			     : sw_files_write(w->fd, w->buffer, w->used) == -1))
+		note_error(w);
 	w->used = 0;
-}
-
-/* Makes the rename last. Not every file system can sync a folder, so failure is no error. */
-static void
-sync_folder(char *path)
-{
-	char *slash = strrchr(path, '/');
-
-	if (slash != NULL)
-		slash[1] = '\0';
-
-	int fd = open(slash != NULL ? path : ".", O_RDONLY | O_CLOEXEC);
-
-	if (fd != -1) {
-		fsync(fd);
-		close(fd);
-	}
 }
 
 int
@@ -134,17 +113,15 @@ sw_writer_close(struct sw_writer *w, struct sw_error *e)
 	if (close(w->fd) == -1)
 		note_error(w);
 	w->fd = -1;
-	if (w->temporary != NULL && w->error == 0 && rename(w->temporary, w->target) == -1)
-		note_error(w);
-	if (w->temporary != NULL && w->error == 0) {
-		sync_folder(w->temporary);
-		free(w->temporary);
-		w->temporary = NULL;
-	}
 
 	int status =
 	    w->error == 0 ? 0 : sw_fail(e, "%s: cannot write: %s", w->name, strerror(w->error));
 
+	if (status == 0 && w->temporary != NULL &&
+	    (status = sw_files_move(w->temporary, w->target, e)) == 0) {
+		free(w->temporary);
+		w->temporary = NULL;
+	}
 	sw_writer_abandon(w);
 	return status;
 }
@@ -164,52 +141,48 @@ sw_writer_abandon(struct sw_writer *w)
 	*w = (struct sw_writer){0};
 }
 
+/* Makes room in the buffer, and returns where the next `size` bytes go. */
+static char *
+reserve(struct sw_writer *w, size_t size)
+{
+	if (size > w->room - w->used) {
+		flush(w);
+		w->buffer = sw_grow(w->buffer, &w->room, size, 1);
+	}
+	return w->buffer + w->used;
+}
+
 void
 sw_write(struct sw_writer *w, const char *data, size_t size)
 {
-	while (size > BUFFER - w->used) {
-		size_t part = BUFFER - w->used;
-
-		memcpy(w->buffer + w->used, data, part);
-		w->used = BUFFER;
-		flush(w);
-		data += part;
-		size -= part;
-	}
-	memcpy(w->buffer + w->used, data, size);
+	memcpy(reserve(w, size), data, size);
 	w->used += size;
 }
 
 void
 sw_writef(struct sw_writer *w, const char *format, ...)
 {
-	char small[256];
 	va_list args;
 
 	va_start(args, format);
-	int length = vsnprintf(small, sizeof small, format, args);
+	int length = vsnprintf(NULL, 0, format, args);
 	va_end(args);
 	if (length < 0) {
 		note_error(w);
-	} else if ((size_t)length < sizeof small) {
-		sw_write(w, small, (size_t)length);
-	} else {
-		char *large = sw_alloc((size_t)length + 1, 1);
-
-		va_start(args, format);
-		vsnprintf(large, (size_t)length + 1, format, args);
-		va_end(args);
-		sw_write(w, large, (size_t)length);
-		free(large);
+		return;
 	}
+	va_start(args, format);
+	vsnprintf(reserve(w, (size_t)length + 1), (size_t)length + 1, format, args);
+	va_end(args);
+	w->used += (size_t)length;
 }
 
 void
 sw_write_number(struct sw_writer *w, double value)
 {
-	char text[SW_NUMBER_MAX];
+	size_t length = sw_number_format(reserve(w, SW_NUMBER_MAX), value);
 
-	sw_write(w, text, sw_number_format(text, value));
+	w->used += length;
 }
 
 static void

@@ -14,7 +14,7 @@ struct sw_writer {
 	int fd, error;
 	bool in_row;
 	char *buffer;
-	size_t used;
+	size_t used, room;
 };
 
 /* NULL and "-" mean standard output. Borrows path. After a failure there is nothing to close. */

@@ -1,8 +1,8 @@
-#include "table/dialect_names.h"
+#include "table/spelling.h"
 
 #include <string.h>
 
-enum { LONGEST = 48 }; /* no name of ours is longer */
+enum { MAX_NAME = 48 }; /* no name of ours is longer */
 
 /* The length of the blank that text begins with, or 0. */
 static size_t
@@ -27,7 +27,7 @@ sw_spelling_trim(const char **text)
 }
 
 void
-sw_spelling_tidy(char *name)
+sw_spelling_normalize(char *name)
 {
 	const char *from = name;
 	size_t length = sw_spelling_trim(&from), n = 0;
@@ -53,16 +53,17 @@ sw_spelling_tidy(char *name)
 }
 
 static int
-least(int a, int b)
+min(int a, int b)
 {
 	return a < b ? a : b;
 }
 
-/* The letters to add, drop, change or swap with a neighbour to turn a into b. */
+/* How many letters must be added, dropped, changed or swapped with a neighbour to turn a into b. */
 static int
-distance(const char *a, const char *b)
+edit_distance(const char *a, const char *b)
 {
-	int m = (int)strnlen(a, LONGEST), n = (int)strnlen(b, LONGEST), d[LONGEST + 1][LONGEST + 1];
+	int m = (int)strnlen(a, MAX_NAME), n = (int)strnlen(b, MAX_NAME),
+	    d[MAX_NAME + 1][MAX_NAME + 1];
 
 	for (int i = 0; i <= m; i++)
 		for (int j = 0; j <= n; j++) {
@@ -70,10 +71,10 @@ distance(const char *a, const char *b)
 				d[i][j] = i + j;
 				continue;
 			}
-			d[i][j] = least(least(d[i - 1][j], d[i][j - 1]) + 1,
+			d[i][j] = min(min(d[i - 1][j], d[i][j - 1]) + 1,
 			    d[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				d[i][j] = least(d[i][j], d[i - 2][j - 2] + 1);
+				d[i][j] = min(d[i][j], d[i - 2][j - 2] + 1);
 		}
 	return d[m][n];
 }
@@ -86,9 +87,10 @@ is_in_seconds(const char *name)
 	return length > 2 && strcmp(name + length - 2, "_s") == 0;
 }
 
-/* Short words lie close together (mode, model, node), so less counts as a slip in them. */
+/* Short names are often one letter apart (mode, model, node), so the rules for them are stricter.
+ */
 bool
-sw_spelling_is_slip(const char *typed, const char *name)
+sw_spelling_is_typo(const char *typed, const char *name)
 {
 	size_t length = strlen(name), typed_length = strlen(typed);
 
@@ -98,7 +100,7 @@ sw_spelling_is_slip(const char *typed, const char *name)
 		return false;
 	if (is_in_seconds(name) && typed_length == length - 2 && length > 6)
 		return strncmp(typed, name, typed_length) == 0;
-	if (distance(typed, name) > (length < 10 ? 1 : 2))
+	if (edit_distance(typed, name) > (length < 10 ? 1 : 2))
 		return false;
 	if (length >= 6)
 		return true;
@@ -123,13 +125,13 @@ sw_spelling_is_synonym(const char *typed, const char *name)
 	    {"priority_class", " priority "},
 	    {"state", " status "},
 	};
-	char word[LONGEST + 3] = " ";
+	char word[MAX_NAME + 3] = " ";
 	size_t length = strlen(typed);
 
-	if (length > LONGEST)
+	if (length > MAX_NAME)
 		return false;
 	memcpy(word + 1, typed, length + 1);
-	sw_spelling_tidy(word + 1);
+	sw_spelling_normalize(word + 1);
 	memcpy(word + strlen(word), " ", 2);
 	for (size_t i = 0; i < sizeof words / sizeof *words; i++)
 		if (strcmp(words[i].name, name) == 0)
@@ -146,14 +148,14 @@ sw_spelling_unit(const char *name)
 }
 
 int
-sw_spelling_likeness(const char *typed, const char *name)
+sw_spelling_similarity(const char *typed, const char *name)
 {
-	int length = (int)strlen(name), apart = distance(typed, name);
+	int length = (int)strlen(name), edits = edit_distance(typed, name);
 
 	if (length < 3)
 		return 0;
-	if (apart <= length / 3)
-		return LONGEST - apart;
+	if (edits <= length / 3)
+		return MAX_NAME - edits;
 	return strstr(typed, name) != NULL || (strlen(typed) >= 3 && strstr(name, typed) != NULL);
 }
 
