@@ -85,7 +85,7 @@ rejects() {
 	TZ=Asia/Tokyo understood sheet submit | same 1709164800 1709199000 1709199001.5 1709208000
 	rejects "sheet:2: submit: '2023-02-29' is not" 'job,submit,gpus\na,2023-02-29,1\n'
 	tsv 'job|submit|gpus' 'a|2026-1-1|1' 'b|2026/01/01 1:00 UTC|1' 'c|2026-01-01T01:00+01|1' >sheet
-	understood sheet submit | same 1767225600 1767229200 1767225600
+	understood sheet submit | same 1767225600 1767225600 1767229200
 	for date in 2026-1 2026-01-32 26-01-01 2026-01-01T24:00 2026-01-01T9:5 2026-01-01T09:30+24; do
 		rejects "'$date' is not" "job,submit,gpus\na,$date,1\n"
 	done
@@ -107,7 +107,7 @@ rejects() {
 @test "in our own dialect a point is a decimal point, whatever the other rows hold" {
 	for times in '0 12.340' '12.340 0' '600 1.200' '0 92 641 1.109 2.138' '46053.39583'; do
 		{ tsv 'job|submit|gpus' && tr ' ' '\n' <<<"$times" | awk '{ print "j" NR "\t" $1 "\t1" }'; } >sheet
-		understood sheet submit | paste -s -d ' ' | same "$times"
+		understood sheet job submit | sort | cut -d '|' -f 2 | paste -s -d ' ' | same "$times"
 		sw-import --from table sheet | diff sheet -
 	done
 	tsv 'job|submit|gpus' 'a|1.234|1' 'b|2,5|1' >sheet

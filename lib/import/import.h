@@ -7,6 +7,7 @@
 /* The options of sw-import(1). What is not given is NULL, NAN or -1. */
 struct sw_import_options {
 	const char *path, *map, *throughputs, *job;
+	const char *output; /* the trace's file; NULL is standard output */
 	int batch, first_epoch;
 	double epoch_s;
 	bool reveal, preemptible;

@@ -205,7 +205,7 @@ sw_workload_write(struct sw_workload *workload, const struct sw_import *im, stru
 	for (size_t c = 0, n = 0; c < SW_COUNT(columns); c++)
 		if (is_used(workload, &columns[c]))
 			used[n++] = columns[c];
-	return sw_table_write(used, NULL, job, workload->count, sizeof *job, e);
+	return sw_table_write(used, im->opt.output, job, workload->count, sizeof *job, e);
 }
 
 void
