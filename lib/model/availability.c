@@ -28,6 +28,18 @@ sw_availability_init(struct sw_availability *a, double now, int gpus)
 	insert(a, 0, now, gpus);
 }
 
+/* Most changes have the time of the first or the last one, and are added to that. */
+static void
+add_change(struct sw_availability *a, double time, int gpus)
+{
+	struct sw_availability_step *s = &a->step[a->step[0].time == time ? 0 : a->steps - 1];
+
+	if (s->time == time)
+		s->gpus += gpus;
+	else
+		insert(a, a->steps, time, gpus);
+}
+
 static int
 by_time(const void *pa, const void *pb)
 {
@@ -85,8 +97,8 @@ void
 sw_availability_book(struct sw_availability *a, int gpus, double start, double end)
 {
 	if (!a->sorted) {
-		insert(a, a->steps, start, -gpus);
-		insert(a, a->steps, end, gpus);
+		add_change(a, start, -gpus);
+		add_change(a, end, gpus);
 		return;
 	}
 

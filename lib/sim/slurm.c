@@ -202,12 +202,27 @@ length_s(const struct controller *c, const struct sw_sim *sim, size_t i)
 		sw_lease_served_s(&sim->snapshot.jobs.job[i].lease, sim->snapshot.settings.now));
 }
 
+/* Whether a job might backfill past another. If not, the running jobs' ends are not needed. */
+static bool
+may_backfill(const struct sw_snapshot *s)
+{
+	double wanted = 0;
+	size_t waiting = 0;
+
+	for (const struct sw_job *job = s->jobs.job; job < s->jobs.job + s->jobs.count; job++) {
+		wanted += job->gpus;
+		waiting += sw_fit_lease_status(job, &s->cluster) == SW_WAITS;
+	}
+	return waiting > 1 && (s->cluster.pools > 1 || wanted > s->cluster.up);
+}
+
 /* Books the running jobs, and returns the GPUs that they leave. */
 static int
 book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill)
 {
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
 	double now = sim->snapshot.settings.now;
+	bool ends_matter = may_backfill(&sim->snapshot);
 	int idle = cluster->up;
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
@@ -217,13 +232,14 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill 
 
 		int gpus = job->request ? sw_sim_gpus_up(sim, job) : 0;
 
-		if (gpus > 0)
-			sw_availability_book(&backfill
-						  ->node[sw_fit_node(cluster, &job->lease.place,
-						      job->lease.place.count - 1)
-							     ->pool]
-						  .free,
-			    gpus, now, now + length_s(c, sim, i));
+		if (gpus == 0)
+			continue;
+
+		int pool =
+		    sw_fit_node(cluster, &job->lease.place, job->lease.place.count - 1)->pool;
+
+		sw_availability_book(&backfill->node[pool].free, gpus, now,
+		    now + (ends_matter ? length_s(c, sim, i) : 1));
 		idle -= gpus;
 	}
 	return idle;
