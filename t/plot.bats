@@ -12,8 +12,8 @@ texts() {
 	tsv 'job|gpus|r0|r1' 'a|1|1|0' >plan.tsv
 	sw-plot matrix --output a.pdf plan.tsv
 	sw-plot matrix <plan.tsv >a.png
-	head -c 5 a.pdf | grep -qx '%PDF-'
-	head -c 4 a.png | grep -aq PNG
+	head -c 5 a.pdf | has -x '%PDF-'
+	head -c 4 a.png | has -a PNG
 	gzip <plan.tsv | sw-plot matrix --image pdf | cmp - a.pdf
 }
 
@@ -30,7 +30,7 @@ texts() {
 		"$name|1|1|0|n:0|$name|$name|1|0.5|10|12" >"$name.tsv"
 	for plot in matrix gantt compare fairness forecast sweep; do
 		# shellcheck disable=SC2016 # the same
-		sw-plot $plot --columns true_s --image svg "$name.tsv" | texts | grep -qF '_$\x{$&lt;b&gt;'
+		sw-plot $plot --columns true_s --image svg "$name.tsv" | texts | has -F '_$\x{$&lt;b&gt;'
 	done
 }
 

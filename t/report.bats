@@ -35,3 +35,19 @@ two_jobs() {
 	tsv 'job|submit|gpus|finish|alone_s|cluster_gpus' 'a|50|1|40|10|1' >run.tsv
 	refuses "run.tsv:2: finish: 40 is before submit" sw-report run.tsv
 }
+
+@test "the forecast error is the summed absolute error over the summed true time" {
+	tsv 'job|remaining_s|true_s' 'a|150|100' 'b|150|200' >forecasts.tsv
+	sw-report --forecasts forecasts.tsv | same forecast_error 0.333333
+	run -2 sw-report --forecasts forecasts.tsv --by user
+}
+
+@test "--mean-over averages the repeats of each row, and skips empty cells" {
+	tsv 'policy|x|seed|wait_s|gap' 'b|1|1|10|' 'a|1|1|1|0.5' 'b|1|2|15|' 'a|1|2|2|' 'a|2|1|7|1' >seeds.tsv
+	sw-report --mean-over seed seeds.tsv | tr '\t' '|' |
+		same 'policy|x|wait_s|gap' 'b|1|12.5|' 'a|1|1.5|0.5' 'a|2|7|1'
+	refuses repeat sw-report --mean-over repeat seeds.tsv
+	refuses 'no column after it' sw-report --mean-over gap seeds.tsv
+	tsv 'seed|wait_s' '1|long' >bad.tsv
+	refuses "bad.tsv:2: wait_s: 'long' is not a number" sw-report --mean-over seed bad.tsv
+}

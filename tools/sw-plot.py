@@ -30,7 +30,7 @@ TITLES = {
     **{f"worst_rho_{kind}": f"Worst {kind} rho" for kind in ("static", "avg", "share")},
     **{f"unfair_{kind}": f"Unfairly treated, by {kind} rho" for kind in ("static", "avg", "share")},
 }
-MOST_LABELS = 64  # on one axis; more would overlap
+MAX_LABELS = 64  # on one axis; more would overlap
 
 
 class Failure(Exception):
@@ -74,8 +74,8 @@ def split_lines(data: bytes) -> list[tuple[int, list[str]]]:
     return lines
 
 
-def tidied(data: bytes) -> bytes:
-    """A table in any other form, as the one forgiving reader makes of it."""
+def normalized(data: bytes) -> bytes:
+    """Convert a table in another dialect, such as CSV, to ours with sw-import."""
     reader = os.path.join(os.path.dirname(os.path.realpath(sys.argv[0])), "sw-import")
     done = subprocess.run([reader, "--from", "table"], input=data, capture_output=True)
     return done.stdout if done.returncode == 0 else data
@@ -94,7 +94,7 @@ def read_table(path: str, required: Sequence[str], source: str) -> list[Row]:
     if not lines:
         raise Failure(f"{name}: no header: the input is empty")
     if not set(required) <= set(lines[0][1]):
-        lines = split_lines(tidied(data))
+        lines = split_lines(normalized(data))
     first, header = lines[0]
     for column in required:
         if column not in header:
@@ -112,7 +112,7 @@ def read(args: argparse.Namespace, required: Sequence[str], source: str) -> list
     return rows
 
 
-def plain(text: str, most: int = 40) -> str:
+def label(text: str, most: int = 40) -> str:
     """Users' text, in a form that matplotlib draws as it is and that any format can hold."""
     text = "".join(c if c.isprintable() else "?" for c in text)
     return (text if len(text) <= most else text[:most - 1] + "\u2026").replace("$", r"\$")
@@ -138,12 +138,12 @@ def add_legend(axes: Any, handles: Sequence[Any], names: Iterable[str], **where:
     # A name goes in afterwards, because legend() drops those that begin with an underscore.
     legend = axes.legend(handles, ["-"] * len(handles), frameon=False, **where)
     for text, name in zip(legend.get_texts(), names):
-        text.set_text(plain(name))
+        text.set_text(label(name))
 
 
 def label_rows(axes: Any, names: Sequence[str]) -> None:
-    step = math.ceil(len(names) / MOST_LABELS)
-    axes.set_yticks(range(0, len(names), step), [plain(name) for name in names[::step]])
+    step = math.ceil(len(names) / MAX_LABELS)
+    axes.set_yticks(range(0, len(names), step), [label(name) for name in names[::step]])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
 
@@ -153,9 +153,9 @@ def time_unit(largest_s: float) -> tuple[float, str]:
         else (1, "seconds")
 
 
-def scaled(column: str, rows: Sequence[Row]) -> tuple[float, str]:
-    """What to divide a metric by for a reader, and the title that says so."""
-    title = plain(TITLES.get(column, column))
+def unit_and_title(column: str, rows: Sequence[Row]) -> tuple[float, str]:
+    """The divisor that gives a metric a readable unit, and a title with that unit."""
+    title = label(TITLES.get(column, column))
     if column.endswith("_s"):
         unit, word = time_unit(max((r.number(column) for r in rows if r[column]), default=0))
         return unit, f"{title} ({word})"
@@ -171,7 +171,7 @@ def panels(figure: Any, count: int, height: float) -> list[Any]:
     return [figure.add_subplot(down, across, i + 1) for i in range(count)]
 
 
-def runs_of(rounds: Iterable[int]) -> list[tuple[int, int]]:
+def stretches(rounds: Iterable[int]) -> list[tuple[int, int]]:
     """The first round and the length of each unbroken stretch."""
     runs: list[tuple[int, int]] = []
     for t in sorted(rounds):
@@ -188,11 +188,11 @@ def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
     rows = [r for r in rows if r["status"] in ("", "active") or r.number("r0") == 1]
     rows = [r for r in rows if r.number("gpus") != 0]
     rows.sort(key=lambda r: r.number("rank") if r["rank"] else math.inf)
-    plans = [(r, runs_of(t for t in range(window) if r.number(f"r{t}") == 1)) for r in rows]
-    shown = [p for p in plans if p[1] or len(plans) <= MOST_LABELS]
+    plans = [(r, stretches(t for t in range(window) if r.number(f"r{t}") == 1)) for r in rows]
+    shown = [p for p in plans if p[1] or len(plans) <= MAX_LABELS]
     if not shown:
         raise Failure("nothing to draw: no job takes part in the plan")
-    figure.set_size_inches(8, 1.4 + 0.2 * min(len(shown), MOST_LABELS))
+    figure.set_size_inches(8, 1.4 + 0.2 * min(len(shown), MAX_LABELS))
     axes = figure.add_subplot()
     for y, (_, runs) in enumerate(shown):
         axes.broken_barh([(0, window)], (y - 0.4, 0.8), color=FAINT, linewidth=0)
@@ -204,7 +204,7 @@ def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
         f"; {left_out} more jobs get none" if left_out else ""))
 
 
-def natural(name: str) -> list[tuple[int, str]]:
+def name_order(name: str) -> list[tuple[int, str]]:
     return [(int(p), "") if p.isdecimal() else (-1, p) for p in re.split(r"(\d+)", name)]
 
 
@@ -217,19 +217,19 @@ def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
             held[row["job"], gpu].append(int(row.given("round")))
     if not held:
         raise Failure("nothing to draw: no row has a place")
-    gpus = {gpu: y for y, gpu in enumerate(sorted({gpu for _, gpu in held}, key=natural))}
+    gpus = {gpu: y for y, gpu in enumerate(sorted({gpu for _, gpu in held}, key=name_order))}
     jobs = {job: i for i, job in enumerate(dict.fromkeys(job for job, _ in held))}
     start = min(min(rounds) for rounds in held.values())
     end = max(max(rounds) for rounds in held.values()) + 1
-    figure.set_size_inches(11, 1.3 + 0.2 * min(max(len(gpus), 8), MOST_LABELS))
+    figure.set_size_inches(11, 1.3 + 0.2 * min(max(len(gpus), 8), MAX_LABELS))
     axes = figure.add_subplot()
     for (job, gpu), rounds in held.items():
-        runs = runs_of(set(rounds))
+        runs = stretches(set(rounds))
         axes.broken_barh(runs, (gpus[gpu] - 0.5, 1), color=colormaps["tab20"](jobs[job] % 20),
-                         edgecolor="white", linewidth=0.5 * (len(gpus) <= MOST_LABELS))
+                         edgecolor="white", linewidth=0.5 * (len(gpus) <= MAX_LABELS))
         for first, length in runs:
-            if len(gpus) <= MOST_LABELS and length > (end - start) * (len(job) + 1) / 160:
-                axes.text(first + length / 2, gpus[gpu], plain(job), size=7, ha="center",
+            if len(gpus) <= MAX_LABELS and length > (end - start) * (len(job) + 1) / 160:
+                axes.text(first + length / 2, gpus[gpu], label(job), size=7, ha="center",
                           va="center")
     label_rows(axes, list(gpus))
     axes.set(xlim=(start, end), xlabel="Round", ylabel="GPU")
@@ -238,13 +238,13 @@ def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
 def draw_compare(figure: Any, args: argparse.Namespace) -> None:
     columns = args.columns.split(",")
     rows = read(args, ("run", *columns), "the output of sw-report")
-    height = 1 + 0.26 * min(len(rows), MOST_LABELS)
+    height = 1 + 0.26 * min(len(rows), MAX_LABELS)
     for axes, column in zip(panels(figure, len(columns), height), columns):
-        unit, title = scaled(column, rows)
+        unit, title = unit_and_title(column, rows)
         values = [row.number(column) / unit for row in rows]
         bars = axes.barh(range(len(rows)), [0 if math.isnan(v) else v for v in values],
                          color=[OURS if r["run"].startswith("shockwave") else OTHERS for r in rows])
-        if len(rows) <= MOST_LABELS:
+        if len(rows) <= MAX_LABELS:
             axes.bar_label(bars, ["" if math.isnan(v) else f"{v:.3g}" if abs(v) < 1000
                                   else f"{v:,.0f}" for v in values], padding=3)
         label_rows(axes, [series(row) for row in rows])
@@ -305,13 +305,13 @@ def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
         steps.sort(key=float)
     runs = grouped(rows, series)
     for k, (axes, column) in enumerate(zip(panels(figure, len(columns), 3.2), columns)):
-        unit, title = scaled(column, rows)
+        unit, title = unit_and_title(column, rows)
         lines = []
         for i, members in enumerate(runs.values()):
             points = sorted((steps.index(r[args.along]), r.number(column) / unit) for r in members)
             lines += axes.plot(*zip(*points), marker="o", markersize=4, **line_style(i))
-        axes.set_xticks(range(len(steps)), [plain(step) for step in steps])
-        axes.set_xlabel(plain(rows[0]["study"] or args.along))
+        axes.set_xticks(range(len(steps)), [label(step) for step in steps])
+        axes.set_xlabel(label(rows[0]["study"] or args.along))
         axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
         axes.set_title(title, loc="left")
         if k == min(len(columns), 2) - 1:
@@ -371,7 +371,7 @@ def main() -> int:
         figure = load_matplotlib().figure.Figure(constrained_layout=True)
         PLOTS[args.plot](figure, args)
         if args.title:
-            figure.suptitle(plain(args.title, 120))
+            figure.suptitle(label(args.title, 120))
         picture = io.BytesIO()
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(args.image)
         figure.savefig(picture, format=args.image, dpi=110, metadata=undated)

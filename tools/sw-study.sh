@@ -89,12 +89,15 @@ points() {
 		done ;;
 	budgets)
 		for x in 1 2 4 8 16; do
-			for group in favoured others; do point $x $group weigh '--users 4' '--gpus 32'; done
+			for group in favoured others; do
+				point $x $group simulate_weighted '--users 4' '--gpus 32'
+			done
 		done ;;
 	esac
 }
 
-# Each way to measure reads trace.tsv, and writes tables of one row that hold some of the MEASURES.
+# Each HOW function reads trace.tsv. It writes one row with some of the MEASURES to measured.tsv,
+# and perhaps another to extra.tsv.
 simulate() {
 	sw-sim $options --seed "$seed" "$@" trace.tsv >run.tsv
 	sw-report run.tsv >measured.tsv
@@ -102,20 +105,17 @@ simulate() {
 
 forecast() {
 	simulate --forecasts forecasts.tsv
-	awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
-		{ truth = $at["true_s"]; miss = $at["remaining_s"] - truth
-		  missed += miss < 0 ? -miss : miss; all += truth }
-		END { print "forecast_error"; print missed / all }' forecasts.tsv >extra.tsv
+	sw-report --forecasts forecasts.tsv >extra.tsv
 }
 
-# The paper's objective, at the moment when nearly all of the jobs have come.
+# Solves the paper's objective once, in round 8, when nearly all of the jobs have arrived.
 solve() {
 	sw-sim --gpus $((${run% *} / 4)) --record snapshot --at 8 trace.tsv >/dev/null
 	sw-plan --objective paper --gap 1e-9 $options --stats measured.tsv snapshot >/dev/null
 }
 
 # The jobs of one user in four get a weight of x.
-weigh() {
+simulate_weighted() {
 	awk -F '\t' -v OFS='\t' -v x="$x" 'NR == 1 { print $0, "weight", "account"; next }
 		{ print $0, (/\tuser1\t/ ? x OFS "favoured" : 1 OFS "others") }' trace.tsv >weighted.tsv
 	sw-sim $options weighted.tsv >run.tsv
@@ -123,7 +123,18 @@ weigh() {
 	awk -F '\t' -v group="$run" 'NR == 1 || $2 == group' groups.tsv >measured.tsv
 }
 
-# Takes the cases that no other worker has, and writes a line for each measure of each.
+# Ends a row with the MEASURES from these tables. One that they lack is an empty cell.
+print_measures() {
+	measures=$MEASURES awk -F '\t' 'FNR == 1 { split($0, name); next }
+		{ for (i = 1; i <= NF; i++) cell[name[i]] = $i }
+		END {
+			count = split(ENVIRON["measures"], measure, " ")
+			for (k = 1; k <= count; k++) printf "\t%s", cell[measure[k]]
+			print ""
+		}' "$@"
+}
+
+# Writes a row for each point and seed that no other worker has claimed by making its folder.
 work() {
 	number=0
 	while IFS='|' read -r study x run how workload options; do
@@ -135,31 +146,17 @@ work() {
 			sw-gen $workload --seed "$seed" >trace.tsv
 			: >extra.tsv
 			$how </dev/null
-			awk -F '\t' -v number="$number" 'FNR == 1 { split($0, name); next }
-				{ for (i = 1; i <= NF; i++) print number, name[i], $i }' measured.tsv extra.tsv
+			printf '%s\t%s\t%s\t%s\t%s' "$number" "$study" "$x" "$run" "$seed"
+			print_measures measured.tsv extra.tsv
 			find . ! -name . -prune -exec rm -r {} +
 		done
 	done <"$scratch/points"
 }
 
-summarize() {
-	sort | awk -v points="$scratch/points" -v measures="$(echo $MEASURES | tr '\t' ' ')" '
-		NF == 3 { sum[$1, $2] += $3; seen[$1, $2]++ }
-		END {
-			count = split(measures, measure, " ")
-			printf "study\tx\trun"
-			for (k = 1; k <= count; k++) printf "\t%s", measure[k]
-			while ((getline line <points) > 0) {
-				split(line, cell, "|")
-				printf "\n%s\t%s\t%s", cell[1], cell[2], cell[3]
-				number++
-				for (k = 1; k <= count; k++) {
-					key = number SUBSEP measure[k]
-					printf "\t%s", key in seen ? sprintf("%.6g", sum[key] / seen[key]) : ""
-				}
-			}
-			print ""
-		}'
+# The workers' rows as one table, in the order of the points.
+join_results() {
+	echo study x run seed $MEASURES | tr ' ' '\t'
+	find "$scratch" -name 'results.*' -exec cat {} + | sort -n | cut -f 2-
 }
 
 draw() {
@@ -217,6 +214,6 @@ for worker in $workers; do
 	workers=${workers#* "$worker"}
 	wait "$worker" || exit 1
 done
-find "$scratch" -name 'results.*' -exec cat {} + | summarize >"$scratch/table"
+join_results | sw-report --mean-over seed >"$scratch/table"
 [ -z "$plots" ] || for study in ${chosen:-$STUDIES}; do draw; done
 cat "$scratch/table"

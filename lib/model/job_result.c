@@ -38,9 +38,9 @@ sw_job_results_add(struct sw_job_results *results)
 	return &results->row[results->count++];
 }
 
-/* Fills in what a table from elsewhere may leave out. */
+/* Checks a row, and fills in the optional columns. Returns 1 or -1, like sw_reader_next. */
 static int
-complete(struct sw_job_result *r, const struct sw_reader *reader, struct sw_error *e)
+fill_defaults(struct sw_job_result *r, const struct sw_reader *reader, struct sw_error *e)
 {
 	if (r->finish < r->submit)
 		return sw_reader_fail(
@@ -69,7 +69,7 @@ sw_job_results_read(struct sw_job_results *results, const char *path, struct sw_
 		struct sw_job_result *row = sw_job_results_add(results);
 
 		if ((got = sw_reader_next(&r, row, &results->arena, e)) != 1 ||
-		    (got = complete(row, &r, e)) != 1) {
+		    (got = fill_defaults(row, &r, e)) != 1) {
 			results->count--;
 			break;
 		}

@@ -1,4 +1,4 @@
-/* What became of each job in a run: the table of sw-run(5). */
+/* The result of each job in a run: the table of sw-run(5). */
 #ifndef SW_MODEL_JOB_RESULT_H
 #define SW_MODEL_JOB_RESULT_H
 
@@ -26,7 +26,7 @@ struct sw_job_results {
 
 struct sw_job_result *sw_job_results_add(struct sw_job_results *results);
 
-/* Appends a table's rows. A run whose name is taken by an earlier table gets the path added. */
+/* Appends a table's rows. If an earlier table had a run of the same name, the path is added. */
 int sw_job_results_read(struct sw_job_results *results, const char *path, struct sw_error *e);
 
 int sw_job_results_write(

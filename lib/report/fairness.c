@@ -5,7 +5,8 @@
 
 #include "model/fluid.h"
 
-struct edge {
+/* A job arrives (step 1) or finishes (step -1). */
+struct presence_change {
 	double round;
 	size_t job;
 	int step;
@@ -14,49 +15,49 @@ struct edge {
 static int
 by_round(const void *pa, const void *pb)
 {
-	const struct edge *a = pa, *b = pb;
+	const struct presence_change *a = pa, *b = pb;
 
 	return (a->round > b->round) - (a->round < b->round);
 }
 
 static bool
-counts(const struct sw_job_result *r)
+has_rho(const struct sw_job_result *r)
 {
 	return !isnan(r->finish) && r->gpus > 0 && r->cluster_gpus > 0;
 }
 
-/* The jobs present, averaged over the rounds of each job's life. */
+/* For each job, the mean number of jobs present in the rounds from its arrival to its finish. */
 static double *
-mean_present(const struct sw_scored *job, size_t count)
+mean_present(const struct sw_job_fairness *job, size_t count)
 {
-	struct edge *edge = sw_alloc(2 * count, sizeof *edge);
+	struct presence_change *change = sw_alloc(2 * count, sizeof *change);
 	double *mean = sw_alloc(count, sizeof *mean), *rounds = sw_alloc(count, sizeof *rounds);
 	double present = 0, total = 0;
 	size_t n = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (counts(&job[i].result)) {
+		if (has_rho(&job[i].result)) {
 			const struct sw_job_result *r = &job[i].result;
 
-			edge[n++] = (struct edge){ceil(r->submit / r->round_s), i, 1};
-			edge[n++] = (struct edge){ceil(r->finish / r->round_s), i, -1};
-			rounds[i] = edge[n - 1].round - edge[n - 2].round;
+			change[n++] = (struct presence_change){ceil(r->submit / r->round_s), i, 1};
+			change[n++] = (struct presence_change){ceil(r->finish / r->round_s), i, -1};
+			rounds[i] = change[n - 1].round - change[n - 2].round;
 		}
-	sw_sort(edge, n, sizeof *edge, by_round);
+	sw_sort(change, n, sizeof *change, by_round);
 	for (size_t k = 0; k < n; k++) {
-		total += k == 0 ? 0 : present * (edge[k].round - edge[k - 1].round);
-		present += edge[k].step;
-		mean[edge[k].job] -= edge[k].step * total;
+		total += k == 0 ? 0 : present * (change[k].round - change[k - 1].round);
+		present += change[k].step;
+		mean[change[k].job] -= change[k].step * total;
 	}
 	for (size_t i = 0; i < count; i++)
 		mean[i] /= fmax(1, rounds[i]);
-	free(edge);
+	free(change);
 	free(rounds);
 	return mean;
 }
 
 void
-sw_fairness_score(struct sw_scored *job, size_t count)
+sw_fairness_measure(struct sw_job_fairness *job, size_t count)
 {
 	struct sw_fluid_job *fluid = sw_alloc(count, sizeof *fluid);
 	double *present = mean_present(job, count);
@@ -65,7 +66,7 @@ sw_fairness_score(struct sw_scored *job, size_t count)
 
 	/* Under equal sharing too, a job waits for a round's start and loses one restart. */
 	for (size_t i = 0; i < count; i++)
-		if (counts(&job[i].result)) {
+		if (has_rho(&job[i].result)) {
 			const struct sw_job_result *r = &job[i].result;
 
 			fluid[n++] =
@@ -79,7 +80,7 @@ sw_fairness_score(struct sw_scored *job, size_t count)
 		double *rho = job[i].rho;
 
 		rho[SW_RHO_STATIC] = rho[SW_RHO_AVG] = rho[SW_RHO_SHARE] = NAN;
-		if (!counts(r))
+		if (!has_rho(r))
 			continue;
 		rho[SW_RHO_STATIC] = r->jct_s / (r->alone_s * fmax(1, (double)n / gpus));
 		rho[SW_RHO_AVG] = r->jct_s / (r->alone_s * fmax(1, present[i] / gpus));

@@ -1,17 +1,17 @@
-/* Finish-time fairness of a finished run: rho = completion time / fair time, of three kinds. */
+/* Finish-time fairness of a run: rho = completion time / fair time. See sw-method(7). */
 #ifndef SW_REPORT_FAIRNESS_H
 #define SW_REPORT_FAIRNESS_H
 
 #include "model/job_result.h"
 
-enum sw_fairness { SW_RHO_STATIC, SW_RHO_AVG, SW_RHO_SHARE, SW_RHO_KINDS };
+enum sw_rho_kind { SW_RHO_STATIC, SW_RHO_AVG, SW_RHO_SHARE, SW_RHO_KINDS };
 
-struct sw_scored {
+struct sw_job_fairness {
 	struct sw_job_result result;
 	double rho[SW_RHO_KINDS]; /* NAN for a job that never finished, or has no GPUs */
 };
 
-/* Sets rho for all the jobs of one run. Those without one take no part in the others'. */
-void sw_fairness_score(struct sw_scored *job, size_t count);
+/* Sets rho for all the jobs of one run. A job that gets no rho does not affect the others. */
+void sw_fairness_measure(struct sw_job_fairness *job, size_t count);
 
 #endif

@@ -5,24 +5,16 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "report/fairness.h"
 #include "table/writer.h"
 
-#define UNFAIR 1.05
+#define UNFAIR_RHO 1.05 /* a job with a larger rho counts as unfairly treated */
 
 const char *const sw_grouping_words[] = {"run", "user", "account", "model", "job", NULL};
-
-struct metrics {
-	double jobs, unfinished, makespan_s, bound_s, avg_jct_s, p99_jct_s;
-	double avg_wait_s, median_wait_s, p95_wait_s, utilization, gpu_hours;
-	double worst[SW_RHO_KINDS], unfair[SW_RHO_KINDS];
-	double starts_per_job, restarts;
-};
 
 /* Here max is the number of decimal places. */
 #define METRIC(name, member, places)                                                               \
 	{                                                                                          \
-		SW_FIELD(name, SW_REAL, struct metrics, member), .max = (places)                   \
+		SW_FIELD(name, SW_REAL, struct sw_metrics, member), .max = (places)                \
 	}
 
 static const struct sw_field metric_fields[] = {
@@ -36,11 +28,11 @@ static const struct sw_field metric_fields[] = {
     METRIC("p95_wait_s", p95_wait_s, 3),
     METRIC("utilization", utilization, 6),
     METRIC("gpu_hours", gpu_hours, 6),
-    METRIC("worst_rho_static", worst[SW_RHO_STATIC], 6),
+    METRIC("worst_rho_static", worst_rho[SW_RHO_STATIC], 6),
     METRIC("unfair_static", unfair[SW_RHO_STATIC], 6),
-    METRIC("worst_rho_avg", worst[SW_RHO_AVG], 6),
+    METRIC("worst_rho_avg", worst_rho[SW_RHO_AVG], 6),
     METRIC("unfair_avg", unfair[SW_RHO_AVG], 6),
-    METRIC("worst_rho_share", worst[SW_RHO_SHARE], 6),
+    METRIC("worst_rho_share", worst_rho[SW_RHO_SHARE], 6),
     METRIC("unfair_share", unfair[SW_RHO_SHARE], 6),
     METRIC("starts_per_job", starts_per_job, 6),
     METRIC("restarts", restarts, 0),
@@ -48,9 +40,9 @@ static const struct sw_field metric_fields[] = {
     {0},
 };
 
-struct member {
+struct group_member {
 	const char *group;
-	const struct sw_scored *job;
+	const struct sw_job_fairness *job;
 };
 
 static int
@@ -61,6 +53,12 @@ by_value(const void *pa, const void *pb)
 	return (a > b) - (a < b);
 }
 
+void
+sw_report_sort(double *values, size_t count)
+{
+	sw_sort(values, count, sizeof *values, by_value);
+}
+
 double
 sw_report_quantile(const double *sorted, size_t count, double fraction)
 {
@@ -69,26 +67,27 @@ sw_report_quantile(const double *sorted, size_t count, double fraction)
 }
 
 static void
-measure_fairness(struct metrics *m, const struct member *member, size_t count)
+measure_fairness(struct sw_metrics *m, const struct group_member *member, size_t count)
 {
 	for (int kind = 0; kind < SW_RHO_KINDS; kind++) {
-		double scored = 0, unfair = 0;
+		double with_rho = 0, unfair = 0;
 
-		m->worst[kind] = NAN;
+		m->worst_rho[kind] = NAN;
 		for (size_t i = 0; i < count; i++) {
-			m->worst[kind] = fmax(m->worst[kind], member[i].job->rho[kind]);
-			scored += !isnan(member[i].job->rho[kind]);
-			unfair += member[i].job->rho[kind] > UNFAIR;
+			m->worst_rho[kind] = fmax(m->worst_rho[kind], member[i].job->rho[kind]);
+			with_rho += !isnan(member[i].job->rho[kind]);
+			unfair += member[i].job->rho[kind] > UNFAIR_RHO;
 		}
-		m->unfair[kind] = scored > 0 ? unfair / scored : NAN;
+		m->unfair[kind] = with_rho > 0 ? unfair / with_rho : NAN;
 	}
 }
 
-/* Times count from `origin`. All but the first two metrics are of the jobs that finished. */
-static struct metrics
-measure(const struct member *member, size_t count, double origin)
+/* Times count from `origin`. Only `jobs` and `unfinished` include jobs with no finish. */
+static struct sw_metrics
+measure(const struct group_member *member, size_t count, double origin)
 {
-	struct metrics m = {.jobs = (double)count};
+	struct sw_metrics m = {
+	    .run = member->job->result.run, .group = member->group, .jobs = (double)count};
 	double *jct = sw_alloc(count, sizeof *jct), *wait = sw_alloc(count, sizeof *wait);
 	double work_s = 0, gpus = 1;
 	size_t n = 0;
@@ -107,8 +106,8 @@ measure(const struct member *member, size_t count, double origin)
 		work_s += r->alone_s * r->gpus;
 		gpus = fmax(gpus, r->cluster_gpus);
 	}
-	sw_sort(jct, n, sizeof *jct, by_value);
-	sw_sort(wait, n, sizeof *wait, by_value);
+	sw_report_sort(jct, n);
+	sw_report_sort(wait, n);
 
 	double finished = n > 0 ? (double)n : NAN;
 
@@ -123,6 +122,11 @@ measure(const struct member *member, size_t count, double origin)
 	m.utilization = m.makespan_s > 0 ? work_s / gpus / m.makespan_s : NAN;
 	m.gpu_hours = work_s / 3600;
 	measure_fairness(&m, member, count);
+	for (const struct sw_field *f = metric_fields; f->name != NULL; f++) {
+		double *value = (double *)((char *)&m + f->offset);
+
+		*value = sw_number_round(*value, (int)f->max);
+	}
 	free(jct);
 	free(wait);
 	return m;
@@ -131,15 +135,15 @@ measure(const struct member *member, size_t count, double origin)
 static int
 by_group(const void *pa, const void *pb)
 {
-	const struct member *a = pa, *b = pb;
+	const struct group_member *a = pa, *b = pb;
 	int order = sw_name_order(a->group, b->group);
 
 	return order != 0 ? order : sw_name_order(a->job->result.job, b->job->result.job);
 }
 
-/* A trace's clock starts at 0. A live one starts with the first submission. */
+/* A trace's times count from 0. Times past the first day are taken for Unix times. */
 static double
-origin_of(const struct sw_scored *job, size_t count)
+origin_of(const struct sw_job_fairness *job, size_t count)
 {
 	double first = INFINITY;
 
@@ -149,78 +153,102 @@ origin_of(const struct sw_scored *job, size_t count)
 }
 
 static void
-write_groups(struct sw_writer *w, const struct sw_scored *job, size_t count, enum sw_grouping by)
+measure_groups(
+    struct sw_report *report, const struct sw_job_fairness *job, size_t count, enum sw_grouping by)
 {
-	struct member *member = sw_alloc(count, sizeof *member);
+	struct group_member *member = sw_alloc(count, sizeof *member);
 	double origin = origin_of(job, count);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sw_job_result *r = &job[i].result;
 		const char *key[] = {NULL, r->user, r->account, r->model};
 
-		member[i] = (struct member){key[by], &job[i]};
+		member[i] = (struct group_member){key[by], &job[i]};
 	}
 	sw_sort(member, count, sizeof *member, by_group);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && sw_name_order(member[end].group, member[first].group) == 0)
 			end++;
-
-		struct metrics m = measure(&member[first], end - first, origin);
-
-		sw_put_text(w, job[0].result.run);
-		if (by != SW_BY_RUN)
-			sw_put_text(w, member[first].group);
-		for (const struct sw_field *f = metric_fields; f->name != NULL; f++)
-			sw_put_number(
-			    w, sw_number_round(*(double *)((char *)&m + f->offset), (int)f->max));
-		sw_put_end(w);
+		report->row =
+		    sw_grow(report->row, &report->room, report->count + 1, sizeof *report->row);
+		report->row[report->count++] = measure(&member[first], end - first, origin);
 	}
 	free(member);
 }
 
-static void
-write_jobs(struct sw_writer *w, struct sw_scored *job, size_t count)
+/*
+ * Returns the jobs with their rho, sorted by run in the order of the runs' first rows. Unless
+ * report is NULL, it also adds the metrics of each run's groups to it.
+ */
+static struct sw_job_fairness *
+measure_runs(struct sw_report *report, const struct sw_job_results *results, enum sw_grouping by)
 {
-	for (size_t i = 0; i < count; i++) {
+	struct sw_job_fairness *job = sw_alloc(results->count, sizeof *job);
+	size_t *end = sw_alloc(results->count + 1, sizeof *end);
+	struct sw_index runs = {0};
+
+	/* A counting sort: end[k] is first where run k begins, and finally where it ends. */
+	for (size_t i = 0; i < results->count; i++)
+		end[sw_index_add(&runs, results->row[i].run, runs.count) + 1]++;
+	for (size_t k = 1; k < runs.count; k++)
+		end[k] += end[k - 1];
+	for (size_t i = 0; i < results->count; i++)
+		job[end[sw_index_find(&runs, results->row[i].run)]++].result = results->row[i];
+	for (size_t k = 0, first = 0; k < runs.count; first = end[k++]) {
+		sw_fairness_measure(&job[first], end[k] - first);
+		if (report != NULL)
+			measure_groups(report, &job[first], end[k] - first, by);
+	}
+	sw_index_free(&runs);
+	free(end);
+	return job;
+}
+
+struct sw_report
+sw_report_measure(const struct sw_job_results *results, enum sw_grouping by)
+{
+	struct sw_report report = {0};
+
+	free(measure_runs(&report, results, by));
+	return report;
+}
+
+static void
+write_jobs(struct sw_writer *w, const struct sw_job_results *results)
+{
+	struct sw_job_fairness *job = measure_runs(NULL, results, SW_BY_JOB);
+
+	sw_put_names(w, sw_job_result_fields);
+	sw_writef(w, "\trho_static\trho_avg\trho_share");
+	sw_put_end(w);
+	for (size_t i = 0; i < results->count; i++) {
 		job[i].result.jct_s = sw_number_round(job[i].result.jct_s, 6);
 		sw_put_record(w, sw_job_result_fields, &job[i].result);
 		for (int kind = 0; kind < SW_RHO_KINDS; kind++)
 			sw_put_number(w, sw_number_round(job[i].rho[kind], 6));
 		sw_put_end(w);
 	}
+	free(job);
 }
 
 static void
-write_header(struct sw_writer *w, enum sw_grouping by)
+write_groups(struct sw_writer *w, const struct sw_job_results *results, enum sw_grouping by)
 {
-	if (by == SW_BY_JOB) {
-		sw_put_names(w, sw_job_result_fields);
-		sw_writef(w, "\trho_static\trho_avg\trho_share");
-	} else {
-		sw_put_text(w, "run");
-		if (by != SW_BY_RUN)
-			sw_put_text(w, sw_grouping_words[by]);
-		sw_put_names(w, metric_fields);
-	}
+	struct sw_report report = sw_report_measure(results, by);
+
+	sw_put_text(w, "run");
+	if (by != SW_BY_RUN)
+		sw_put_text(w, sw_grouping_words[by]);
+	sw_put_names(w, metric_fields);
 	sw_put_end(w);
-}
-
-/* Returns the rows with each run's together, and in end[] where each run ends. */
-static struct sw_scored *
-group_runs(const struct sw_job_results *results, size_t *end, size_t *runs)
-{
-	struct sw_scored *job = sw_alloc(results->count, sizeof *job);
-	struct sw_index index = {0};
-
-	for (size_t i = 0; i < results->count; i++)
-		end[sw_index_add(&index, results->row[i].run, index.count) + 1]++;
-	*runs = index.count;
-	for (size_t k = 1; k < *runs; k++)
-		end[k] += end[k - 1];
-	for (size_t i = 0; i < results->count; i++)
-		job[end[sw_index_find(&index, results->row[i].run)]++].result = results->row[i];
-	sw_index_free(&index);
-	return job;
+	for (size_t i = 0; i < report.count; i++) {
+		sw_put_text(w, report.row[i].run);
+		if (by != SW_BY_RUN)
+			sw_put_text(w, report.row[i].group);
+		sw_put_record(w, metric_fields, &report.row[i]);
+		sw_put_end(w);
+	}
+	free(report.row);
 }
 
 int
@@ -231,19 +259,9 @@ sw_report_write(
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
-
-	size_t runs, *end = sw_alloc(results->count + 1, sizeof *end);
-	struct sw_scored *job = group_runs(results, end, &runs);
-
-	write_header(&w, by);
-	for (size_t k = 0, first = 0; k < runs; first = end[k++]) {
-		sw_fairness_score(&job[first], end[k] - first);
-		if (by == SW_BY_JOB)
-			write_jobs(&w, &job[first], end[k] - first);
-		else
-			write_groups(&w, &job[first], end[k] - first, by);
-	}
-	free(job);
-	free(end);
+	if (by == SW_BY_JOB)
+		write_jobs(&w, results);
+	else
+		write_groups(&w, results, by);
 	return sw_writer_close(&w, e);
 }

@@ -2,17 +2,38 @@
 #ifndef SW_REPORT_REPORT_H
 #define SW_REPORT_REPORT_H
 
-#include "model/job_result.h"
+#include "report/fairness.h"
 
 enum sw_grouping { SW_BY_RUN, SW_BY_USER, SW_BY_ACCOUNT, SW_BY_MODEL, SW_BY_JOB };
 
 extern const char *const sw_grouping_words[];
 
-/* The least value that this fraction of the sorted values does not exceed; NAN if there are none.
- */
+/* A row of sw-metrics(5), rounded as it is printed. */
+struct sw_metrics {
+	const char *run, *group;
+	double jobs, unfinished, makespan_s, bound_s, avg_jct_s, p99_jct_s;
+	double avg_wait_s, median_wait_s, p95_wait_s, utilization, gpu_hours;
+	double worst_rho[SW_RHO_KINDS], unfair[SW_RHO_KINDS];
+	double starts_per_job, restarts;
+};
+
+struct sw_report {
+	struct sw_metrics *row;
+	size_t count, room;
+};
+
+void sw_report_sort(double *values, size_t count);
+
+/* The least value that this fraction of the sorted values does not exceed, or NAN for none. */
 double sw_report_quantile(const double *sorted, size_t count, double fraction);
 
-/* Writes a row for each run, in the order of their first rows, or for each group within it. */
+/*
+ * Gives a row for each run, in the order of their first rows, or for each group within a run, in
+ * name order. `by` is not SW_BY_JOB. The rows borrow the results' text; the caller frees row[].
+ */
+struct sw_report sw_report_measure(const struct sw_job_results *results, enum sw_grouping by);
+
+/* Writes those rows, or for SW_BY_JOB the results themselves with their rho. */
 int sw_report_write(const struct sw_job_results *results, enum sw_grouping by, const char *path,
     struct sw_error *e);
 
