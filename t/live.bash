@@ -11,7 +11,7 @@ teardown() {
 	stop_jobs
 }
 
-# Tells the shepherds of this folder to stop their jobs, and waits for them.
+# Tells the supervisors of this folder to stop their jobs, and waits for them.
 stop_jobs() {
 	local task
 
@@ -35,7 +35,7 @@ submit() {
 	printf -v "$1" %s "$job"
 }
 
-# A script that runs until it is stopped, after leaving its pid and its shepherd's in JOB.pids.
+# A script that runs until it is stopped, after leaving its pid and its supervisor's in JOB.pids.
 # shellcheck disable=SC2016,SC2034
 IDLE='echo $$ $PPID >$SW_JOB.new; mv $SW_JOB.new $SW_JOB.pids; exec sleep 300'
 

@@ -11,17 +11,17 @@ act() {
 		sw-exec-local act box | columns result detail
 }
 
-# start NAME SCRIPT [OPTION ...]: runs a job that ends in $IDLE, and sets pid and shepherd.
+# start NAME SCRIPT [OPTION ...]: runs a job that ends in $IDLE, and sets pid and supervisor.
 start() {
 	submit "$@"
 	round
 	soon test -e "${!1}.pids"
-	read -r pid shepherd <"${!1}.pids"
+	read -r pid supervisor <"${!1}.pids"
 }
 
-# crash JOB: kills the shepherd and then the job, so that nobody sees it end.
+# crash JOB: kills the supervisor and then the job, so that nobody sees it end.
 crash() {
-	kill -KILL "$shepherd"
+	kill -KILL "$supervisor"
 	soon ended "$1"
 	kill -KILL "$pid"
 	soon gone "$pid"
@@ -67,7 +67,7 @@ smi() {
 	act "$a|lapse|@0" "$b|create|@0" "$a|create|@0" "x|create|@0" |
 		same 'skipped|it may not be preempted' "skipped|$a holds its GPUs" \
 			'skipped|it runs already' 'skipped|there is no such job'
-	act "$b|create|@7" | grep -q '^failed|.* is not on this machine'
+	act "$b|create|@7" | has '^failed|.* is not on this machine'
 	alive "$pid"
 }
 
@@ -139,7 +139,7 @@ smi() {
 @test "after a reboot the job runs again, and a process that now has its pid is left alone" {
 	box 1
 	start a "$IDLE"
-	kill -KILL "$shepherd"
+	kill -KILL "$supervisor"
 	soon ended "$a"
 	sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" "box/exec/queue/$a/runs.tsv"
 	round
@@ -157,28 +157,28 @@ smi() {
 	crash "$a"
 	sleep 0.05
 	setsid sleep 100 3>&- &
-	stranger=$!
-	sed -i "s/	$pid	/	$stranger	/" "box/exec/queue/$a/runs.tsv"
+	outsider=$!
+	sed -i "s/	$pid	/	$outsider	/" "box/exec/queue/$a/runs.tsv"
 	sw-submit --cancel "$a"
 	round
 	archived "$a"
-	alive "$stranger"
-	kill "$stranger"
+	alive "$outsider"
+	kill "$outsider"
 }
 
 @test "a job that saves and exits with 0 at a shutdown is not taken for done" {
 	box 1
 	start a "trap 'exit 0' TERM; (${IDLE%;*}); while :; do sleep 0.1; done"
-	kill -TERM "$shepherd" "$pid"
+	kill -TERM "$supervisor" "$pid"
 	soon logged "$a" 'interrupted by a shutdown'
 	round
 	is "$a" running
 }
 
-@test "a job whose shepherd is killed keeps its GPU, gets another, and can be cancelled" {
+@test "a job whose supervisor is killed keeps its GPU, gets another, and can be cancelled" {
 	box 1
 	start a "$IDLE"
-	kill -KILL "$shepherd"
+	kill -KILL "$supervisor"
 	soon ended "$a"
 	submit b true
 	round
@@ -223,7 +223,7 @@ smi() {
 		if [ "$first" = 1 ]; then
 			columns action <box/latest/actions.tsv | same extend
 			logged "$a" 'resumed without progress'
-			sw-why box "$a" | grep -q 'note: .*will not be preempted again'
+			sw-why box "$a" | has 'note: .*will not be preempted again'
 		else
 			columns action <box/latest/actions.tsv | same lapse create
 		fi
@@ -239,7 +239,7 @@ smi() {
 	round
 	gzip -dc box/latest/decisions.tsv.gz >decisions
 	cell "$a" epochs remaining_s basis <decisions | same '|1800|attained'
-	sw-why box "$a" | grep -q 'more than twice as long as it declared'
+	sw-why box "$a" | has 'more than twice as long as it declared'
 	holds "$(cell "$b" attained_s <decisions) < 100"
 }
 
@@ -252,7 +252,7 @@ smi() {
 	round
 	round
 	sw-status box | cell "$again" remaining_s | same 900
-	sw-why box "$again" | grep -q 'another job of its owner has run more than twice as long'
+	sw-why box "$again" | has 'another job of its owner has run more than twice as long'
 	sw-status box | cell "$honest" remaining_s | same 600
 
 	sw-submit --cancel "$a"
@@ -260,31 +260,32 @@ smi() {
 	tsv 'key|value' "until|$(($(date +%s) - 1))" >"box/exec/doubt-$(id -u).tsv"
 	submit later true --epochs 1 --profile 8:50 --limit 900
 	sw-round box
-	sw-status box | cell "$later" remaining_s | same 50
+	run -1 --separate-stderr sw-status box # the round did not act, so the GPU is idle
+	cell "$later" remaining_s <<<"$output" | same 50
 }
 
-@test "a GPU with a stranger's process is withheld until that has gone" {
+@test "a GPU that an outside process uses is withheld until that has gone" {
 	smi
 	columns gpus <box/cluster.tsv | same 2
 	sleep 100 3>&- &
-	stranger=$!
-	echo "GPU-aa, $stranger" >apps
+	outsider=$!
+	echo "GPU-aa, $outsider" >apps
 	submit wide true --gpus 2
 	submit a 'echo $CUDA_VISIBLE_DEVICES >got'
 	rounds_until archived "$a"
 	same 1 <got
-	[ "$(grep -c ":0 is withheld: a stranger's process, $stranger, uses it" rounds.log)" = 1 ]
-	sw-why box "$wide" | grep -q 'it needs 2 GPUs, and 1 of the 2 are withheld'
+	[ "$(grep -c ":0 is withheld: process $outsider uses it outside the planner" rounds.log)" = 1 ]
+	sw-why box "$wide" | has 'it needs 2 GPUs, and 1 of the 2 are withheld'
 	sw-status box
-	alive "$stranger"
-	kill "$stranger"
+	alive "$outsider"
+	kill "$outsider"
 	: >apps
 	rounds_until archived "$wide"
 	[ "$(wc -l <box/archive.tsv)" = 3 ]
 	replays
 }
 
-@test "a stranger who shares a preempted job's GPU keeps the next job off it" {
+@test "an outside process that shares a preempted job's GPU keeps the next job off it" {
 	smi
 	start a "$IDLE" --preemptible --gpus 2 --limit 1e6
 	echo "GPU-bb, $pid" >apps

@@ -216,19 +216,19 @@ records() {
 	columns job <box/archive.tsv | same "$b"
 }
 
-@test "garbled and half-written events are set aside and told once, and the rest count" {
+@test "garbled and half-written events are ignored and reported once, and the rest count" {
 	box 1
 	submit a "$IDLE" --epochs 10
 	round
 	printf '1\t32\t0.01\nrubbish\n\0\0\n2\t32\tnan\n2\t32\t0.01\r\n3\t3' >>"box/jobs/$a/events"
 	run -0 round
-	[[ $output == *"$a/events:2: epoch: 'rubbish'"*"it and later bad lines are set aside" ]]
+	[[ $output == *"$a/events:2: epoch: 'rubbish'"*"it and later bad lines are ignored" ]]
 	gzip -dc box/latest/epochs.tsv.gz | columns epoch batch | same '1|32' '2|32'
 	sw-event --epoch 3 --batch 64 --seconds 0.01 "box/jobs/$a/events"
 	run -0 round
 	[ -z "$output" ]
 	gzip -dc box/latest/epochs.tsv.gz | columns epoch batch | same '1|32' '2|32' '3|64'
-	sw-why box "$a" | grep -q 'note: .*set aside'
+	sw-why box "$a" | has 'note: .*ignored'
 }
 
 @test "extreme declarations and events stop neither the round nor the tools that look" {
@@ -242,7 +242,7 @@ records() {
 		tee -a "box/jobs/$a/events" >>"box/jobs/$b/events"
 	round
 	sw-status box
-	sw-why box "$c" | grep -q '^start:'
+	sw-why box "$c" | has '^start:'
 	sw-submit --cancel "$a" "$b"
 	rounds_until archived "$a" "$b" "$c" "$d"
 	round
@@ -307,7 +307,7 @@ records() {
 	submit good true --limit 1e6
 	run -1 round
 	[[ $output == *"create failed: ./x.sh: its interpreter, /no/shell, does not exist"* ]]
-	sw-why box "$good" | grep -q '0 free, 2 given to jobs that have not started$'
+	sw-why box "$good" | has '0 free, 2 given to jobs that have not started$'
 	soon sh -c 'sw-round --act box; [ -e box/paused ] || [ "$(wc -l <box/archive.tsv)" = 6 ]'
 	[ ! -e box/paused ]
 	cell "${bad[3]}" outcome starts <box/archive.tsv | same 'failed|3'
@@ -382,6 +382,6 @@ records() {
 	round
 	columns job account <box/latest/jobs.tsv | sort | same "$a|open" "$b|"
 	holds "$(columns account user usage <box/latest/usage.tsv | sed -n 's/^open||//p') > 0"
-	sw-why box "$a" | grep -q 'account open has had'
+	sw-why box "$a" | has 'account open has had'
 	replays
 }

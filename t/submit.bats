@@ -71,7 +71,7 @@ load live
 		submit a 'touch ran'
 		printf '%s\t5\n' $key >>"box/spool/$a.job"
 		run -0 round
-		[[ $output == *"$a.job is refused: line "*"key: '$key' is not known" ]]
+		[[ $output == *"$a.job is refused: "*"request.tsv:37: key: '$key' is not known" ]]
 	done
 	submit b true
 	touch -d '1 year ago' "box/spool/$b.job"

@@ -21,12 +21,12 @@ expected() {
 	round
 	sw-why box "$b" >why
 	grep -q '^state: *waiting' why
-	grep -q 'not yet: it needs 1 GPU and ranks . of 2; of 2 GPUs, 0 free, 2 with jobs that may not' why
+	grep -q 'not yet: it needs 1 GPU and ranks . of 2; of 2 GPUs, 0 free, 2 held by non-preemptible' why
 	grep -q '^work: *8m20s left, going by its time limit' why
 	# The first job has 1,000 s to go, which is ten rounds, and the second then takes 500.
 	near "$(expected "$b" start)" 1000 0.02
 	near "$(expected "$b" finish)" 1500 0.02
-	sw-why box "$a" | grep -q '^reason: .*:1, and keeps that to its end'
+	sw-why box "$a" | has '^reason: .*:1, and will not be preempted'
 }
 
 @test "the share deserved is the job's age over the jobs per GPU" {
@@ -34,7 +34,7 @@ expected() {
 	submit a true --limit 100
 	submit b true --limit 900
 	sw-round --now "$(stat -c %.3Z "box/spool/$b.job" | awk '{ printf "%.3f", $1 + 600 }')" box
-	sw-why box "$b" | grep -q 'deserved 5m00s and received 0s in 10m00s, at 2 jobs a GPU'
+	sw-why box "$b" | has 'deserved 5m00s and received 0s in 10m00s, at 2 jobs per GPU'
 }
 
 @test "never fits is told apart from not yet" {
@@ -43,20 +43,20 @@ expected() {
 	submit b true --gpus 2
 	sed -i 's/up$/drain/' box/cluster.tsv
 	round
-	sw-why box "$a" | grep -q '^reason: *never fits: needs 3 GPUs, and the cluster has 2'
-	sw-why box "$a" | grep -q '^start: *none is expected'
-	sw-why box "$b" | grep -q '^reason: *not yet'
+	sw-why box "$a" | has '^reason: *never fits: needs 3 GPUs, and the cluster has 2'
+	sw-why box "$a" | has '^start: *none is expected'
+	sw-why box "$b" | has '^reason: *not yet'
 }
 
 @test "a job is known from its submission until long after its end" {
 	box 1
 	submit a 'exit 4' --retries 0
-	sw-why box "$a" | grep -q 'no round has seen it'
+	sw-why box "$a" | has 'no round has seen it'
 	rounds_until archived "$a"
-	sw-why box "$a" | grep -q '^note: *its last run: exit status 4'
+	sw-why box "$a" | has '^note: *its last run: exit status 4'
 	round
-	sw-why box "$a" | grep -q '^state: *failed, after running for'
-	sw-why box "$a" | grep -q '^note: *its last run: exit status 4'
+	sw-why box "$a" | has '^state: *failed, after running for'
+	sw-why box "$a" | has '^note: *its last run: exit status 4'
 	refuses "nobody: no such job" sw-why box nobody
 }
 
@@ -91,12 +91,12 @@ expected() {
 	job=$(sw-submit --gpus 2 -- ./script)
 	sw-round box
 	run -1 sw-status box
-	[[ $output == *"2 GPUs are idle beside jobs that could run, such as $job"* ]]
+	[[ $output == *"2 GPUs are idle although jobs could run, such as $job"* ]]
 	chmod -x script
 	run -1 round
 	run -1 sw-status box
 	[[ $output == *"$job: create failed: ./script: Permission denied"* ]]
-	sw-why box "$job" | grep -q 'but ./script: Permission denied'
+	sw-why box "$job" | has 'but ./script: Permission denied'
 }
 
 @test "when the executor fails, sw-status gives its words and sw-why says so at once" {
@@ -108,7 +108,7 @@ expected() {
 	[ "${#lines[@]}" = 1 ]
 	run -1 sw-status box
 	[[ $output == *"the last round failed: "*"accounts.tsv:2: shares: "*"exit status 1)" ]]
-	sw-why box "$a" | grep -q '^planner: *the last round failed'
+	sw-why box "$a" | has '^planner: *the last round failed'
 	rm box/accounts.tsv
 	round
 	run -0 sw-why box "$a"
@@ -123,7 +123,7 @@ expected() {
 	round
 	run -0 --separate-stderr sw-status box
 	[ -z "$stderr" ]
-	sw-why box "$a" | grep -q '^note: .*rubbish'
+	sw-why box "$a" | has '^note: .*rubbish'
 }
 
 @test "a time limit is still named from the archive, and from one without endings" {
@@ -131,13 +131,13 @@ expected() {
 	submit a "$IDLE" --limit 0.1
 	rounds_until archived "$a"
 	round
-	sw-why box "$a" | grep -q '^note: *its last run: stopped at its time limit'
+	sw-why box "$a" | has '^note: *its last run: stopped at its time limit'
 	sed -i 's/\t[^\t]*$//' box/archive.tsv
 	submit b true
 	rounds_until archived "$b"
 	round
 	awk -F '\t' '{ print NF }' box/archive.tsv | same 20 20 20
-	sw-why box "$a" | grep -q '^note: *it had used up its time limit'
+	sw-why box "$a" | has '^note: *it had used up its time limit'
 }
 
 @test "an array's id gets a hint at one of its tasks" {

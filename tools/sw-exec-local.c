@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "exec-local/act.h"
-#include "exec-local/gather.h"
+#include "exec-local/executor.h"
 #include "os/clock.h"
 
 struct options {
@@ -29,10 +28,10 @@ static const struct sw_tool tool = {
 };
 
 static int
-act(struct sw_host *box, const char *actions, struct sw_error *e)
+act(struct sw_host *host, const char *actions, struct sw_error *e)
 {
 	struct sw_results results = {0};
-	int status = sw_local_act(box, actions, &results, e);
+	int status = sw_local_act(host, actions, &results, e);
 
 	if (status == 0)
 		status = sw_results_write(&results, NULL, e);
@@ -47,7 +46,7 @@ main(int argc, char *argv[])
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	const char *verb = args.operand[0], *dir = args.operand[1], *file = args.operand[2];
 	bool gathering = strcmp(verb, "gather") == 0 && file != NULL;
-	struct sw_host box;
+	struct sw_host host;
 	struct sw_error e;
 
 	if (strcmp(verb, "init") == 0 && file == NULL)
@@ -55,13 +54,13 @@ main(int argc, char *argv[])
 	if (!gathering && strcmp(verb, "act") != 0)
 		sw_cli_usage(&tool, "%.80s: no such verb, or not with these operands", verb);
 
-	int status = sw_host_open(&box, dir, &e);
+	int status = sw_host_open(&host, dir, &e);
 
 	if (status == 0 && gathering)
 		status =
-		    sw_local_gather(&box, isnan(opt.now) ? sw_wallclock_now() : opt.now, file, &e);
+		    sw_local_gather(&host, isnan(opt.now) ? sw_wallclock_now() : opt.now, file, &e);
 	else if (status == 0)
-		status = act(&box, file, &e);
-	sw_host_close(&box);
+		status = act(&host, file, &e);
+	sw_host_close(&host);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -18,7 +18,7 @@ static const struct sw_field options[] = {
     {SW_FIELD("act", SW_FLAG, struct options, round.act),
 	.help = "carry out the actions instead of printing them"},
     {SW_FIELD("watch", SW_SECONDS, struct options, watch_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
-	.help = "stay so long, and run a round whenever one is due"},
+	.help = "keep running for S seconds, and run a round whenever one is due"},
     {0},
 };
 
@@ -36,15 +36,15 @@ static const struct sw_tool tool = {
 static int
 run(struct sw_state *state, const struct options *opt, struct sw_error *e)
 {
-	struct sw_notes news = {0};
-	int status = sw_round_run(state, &opt->round, &news, e);
+	struct sw_notes warnings = {0};
+	int status = sw_round_run(state, &opt->round, &warnings, e);
 	struct sw_error line;
 
-	for (size_t i = 0; i < news.count; i++) {
-		sw_error_set(&line, "%s", sw_notes_line(&news, i));
+	for (size_t i = 0; i < warnings.count; i++) {
+		sw_error_set(&line, "%s", sw_notes_line(&warnings, i));
 		sw_cli_warn(&tool, &line);
 	}
-	sw_notes_free(&news);
+	sw_notes_free(&warnings);
 	return status;
 }
 
@@ -101,7 +101,7 @@ main(int argc, char *argv[])
 
 		if (now >= end)
 			return failed ? SW_EXIT_FAILURE : 0;
-		/* Resting as long as it worked, a flood of events cannot take a whole processor. */
+		/* Sleep as long as the round took, so that many events cannot use a whole CPU. */
 		sw_wallclock_sleep(
 		    fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
 	}

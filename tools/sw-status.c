@@ -21,19 +21,19 @@ is_for_admin(struct sw_view *view, const struct sw_note *note)
 
 /* Prints the warnings and problems, and returns whether there was a problem. */
 static bool
-complain(struct sw_view *view)
+print_problems(struct sw_view *view)
 {
 	struct sw_notes *notes = &view->notes;
-	bool ill = false;
+	bool problem = false;
 	struct sw_error line;
 
 	for (size_t i = 0; i < notes->count; i++) {
-		ill |= notes->note[i].kind == SW_PROBLEM;
+		problem |= notes->note[i].kind == SW_PROBLEM;
 		sw_error_set(&line, "%s", sw_notes_line(notes, i));
 		if (is_for_admin(view, &notes->note[i]))
 			sw_cli_warn(&tool, &line);
 	}
-	return ill;
+	return problem;
 }
 
 int
@@ -45,8 +45,8 @@ main(int argc, char *argv[])
 	int status = sw_view_open(&view, args.operand[0], &e);
 
 	if (status == 0 && (status = sw_status_write(&view, &e)) == 0) {
-		sw_status_examine(&view);
-		status = complain(&view) ? -1 : 0;
+		sw_status_check_health(&view);
+		status = print_problems(&view) ? -1 : 0;
 	}
 	sw_view_close(&view);
 	return sw_cli_finish(&tool, status, &e);

@@ -66,7 +66,7 @@ submit(const struct sw_tool *tool, struct sw_state *state, struct options *opt, 
 	sw_notes_free(&warnings);
 	if (status == -1 || sw_writer_open(&w, NULL, e) == -1)
 		return -1;
-	sw_writef(&w, "%s\n", opt->request.claim.name);
+	sw_writef(&w, "%s\n", opt->request.job.name);
 	return sw_writer_close(&w, e);
 }
 
@@ -109,7 +109,7 @@ main(int argc, char *argv[])
 		status = cancel(&tool, &state, args.operand, &e);
 	else if (status == 0)
 		status = submit(&tool, &state, &opt, args.operand, &e);
-	sw_job_free(&opt.request.claim);
+	sw_job_free(&opt.request.job);
 	sw_state_close(&state);
 	return sw_cli_finish(&tool, status, &e);
 }

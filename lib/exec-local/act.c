@@ -1,35 +1,33 @@
-#include "exec-local/act.h"
-
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "exec-local/executor.h"
 #include "exec-local/queue.h"
 #include "exec-local/supervisor.h"
 #include "lease/lease.h"
 #include "os/files.h"
-#include "table/reader.h"
+#include "table/rows.h"
 
 enum { LAUNCH_WAIT_MS = 10000 };
 
-#define LOCK_WAIT_S 10 /* for a shepherd that has recorded the end, and is leaving */
+#define LOCK_WAIT_S 10 /* for a supervisor that has recorded the end and is exiting */
 
 /* Each step returns an enum sw_result_kind, with the detail in *e. */
-#define answer(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
+#define result_with(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
 
-struct actor {
-	struct sw_host *box;
+struct act_context {
+	struct sw_host *host;
 	struct sw_queue queue;
 	struct sw_predecessor *predecessor; /* of the run that is being dispatched */
 	size_t predecessors;
 };
 
 static bool
-is_leaving(struct sw_task *task)
+is_stopping(struct sw_task *task)
 {
-	return sw_task_marked(task, "stop");
+	return sw_task_has_flag(task, "stop");
 }
 
 static int
@@ -38,46 +36,47 @@ lapse(struct sw_task *task, struct sw_error *e)
 	const struct sw_run *run = sw_task_open_run(task);
 
 	if (run == NULL)
-		return answer(SW_RESULT_SKIPPED, e, "it has ended already");
-	if (run->pid != 0 && (!task->request.claim.preemptible || sw_task_marked(task, "stalled")))
-		return answer(SW_RESULT_SKIPPED, e, "it may not be preempted");
-	if (sw_task_mark(task, "stop", e) == -1)
+		return result_with(SW_RESULT_SKIPPED, e, "it has ended already");
+	if (run->pid != 0 && (!task->request.job.preemptible || sw_task_has_flag(task, "stalled")))
+		return result_with(SW_RESULT_SKIPPED, e, "it may not be preempted");
+	if (sw_task_set_flag(task, "stop", e) == -1)
 		return SW_RESULT_FAILED;
 	if (run->pid == 0)
-		return answer(SW_RESULT_SKIPPED, e, "it had not begun, and is called off");
-	return answer(SW_RESULT_PENDING, e, "it is told to stop");
+		return result_with(SW_RESULT_SKIPPED, e, "it had not started, and is withdrawn");
+	return result_with(SW_RESULT_PENDING, e, "it is told to stop");
 }
 
 static int
-check_place(const struct actor *a, const struct sw_task *task, const char *text, struct sw_error *e)
+check_place(
+    const struct act_context *a, const struct sw_task *task, const char *text, struct sw_error *e)
 {
 	struct sw_gpus place = {.text = text};
 
 	if (sw_gpus_check(&place, e) == -1)
 		return -1;
-	if (place.count != task->request.claim.gpus)
+	if (place.count != task->request.job.gpus)
 		return sw_fail(e, "place: %d GPUs for a job that needs %d", place.count,
-		    task->request.claim.gpus);
-	sw_gpus_resolve(&place, &a->box->cluster, &a->box->state.arena);
+		    task->request.job.gpus);
+	sw_gpus_resolve(&place, &a->host->cluster, &a->host->state.arena);
 	for (int i = 0; i < place.count; i++)
 		if (place.gpu[i] == -1)
 			return sw_fail(e, "place: %.200s is not on this machine", text);
 	return 0;
 }
 
-/* Lists the runs on these GPUs. Returns the first that has not been told to leave, or NULL. */
+/* Lists the runs on these GPUs. Returns the first that has not been told to stop, or NULL. */
 static const struct sw_task *
-find_predecessors(struct actor *a, const char *place)
+find_predecessors(struct act_context *a, const char *place)
 {
 	a->predecessors = 0;
 	for (size_t i = 0; i < a->queue.count; i++) {
-		struct sw_task *other = &a->queue.item[i].task;
+		struct sw_task *other = &a->queue.task[i];
 		struct sw_gpu_name gpu;
 		bool overlaps = false;
 
 		for (const char *p = place; sw_task_open_run(other) && sw_gpus_next(&p, &gpu);)
 			overlaps |= sw_queue_holds(other, gpu.index);
-		if (overlaps && !is_leaving(other))
+		if (overlaps && !is_stopping(other))
 			return other;
 		if (overlaps)
 			a->predecessor[a->predecessors++] =
@@ -86,7 +85,7 @@ find_predecessors(struct actor *a, const char *place)
 	return NULL;
 }
 
-/* The pipe ends when the command is executed. The record then shows that it really was. */
+/* The pipe closes when the command is executed. runs.tsv then confirms that it started. */
 static int
 verify_launch(struct sw_task *task, int report, struct sw_error *e)
 {
@@ -94,22 +93,23 @@ verify_launch(struct sw_task *task, int report, struct sw_error *e)
 	char cause[sizeof e->text] = "";
 
 	if (poll(&ready, 1, LAUNCH_WAIT_MS) < 1)
-		return answer(SW_RESULT_PENDING, e, "it is slow to start");
+		return result_with(SW_RESULT_PENDING, e, "it is slow to start");
 
 	bool failed = read(report, cause, sizeof cause - 1) > 0;
 	int status = sw_task_read_runs(task, e);
 
 	if (failed)
-		return answer(SW_RESULT_FAILED, e, "%s", cause);
+		return result_with(SW_RESULT_FAILED, e, "%s", cause);
 	if (status == -1)
 		return SW_RESULT_FAILED;
 	if (task->runs == 0 || task->run[task->runs - 1].pid == 0)
-		return answer(SW_RESULT_FAILED, e, "its shepherd did not start it");
-	return answer(SW_RESULT_DONE, e, "process %d", task->run[task->runs - 1].pid);
+		return result_with(SW_RESULT_FAILED, e, "its supervisor did not start it");
+	return result_with(SW_RESULT_DONE, e, "process %d", task->run[task->runs - 1].pid);
 }
 
 static int
-dispatch(struct actor *a, struct sw_task *task, const char *place, int lock, struct sw_error *e)
+dispatch(
+    struct act_context *a, struct sw_task *task, const char *place, int lock, struct sw_error *e)
 {
 	int end[2], result = SW_RESULT_FAILED;
 
@@ -121,14 +121,14 @@ dispatch(struct actor *a, struct sw_task *task, const char *place, int lock, str
 		return SW_RESULT_FAILED;
 	fcntl(end[1], F_SETFD, FD_CLOEXEC);
 
-	struct sw_supervisor shepherd = {
-	    a->box, task, lock, end[1], a->predecessor, a->predecessors};
-	int started = sw_supervisor_start(&shepherd, e);
+	struct sw_supervisor supervisor = {
+	    a->host, task, lock, end[1], a->predecessor, a->predecessors};
+	int started = sw_supervisor_start(&supervisor, e);
 
 	close(end[1]);
 	if (started == 0 && a->predecessors > 0)
-		result =
-		    answer(SW_RESULT_PENDING, e, "it waits for %s to leave", a->predecessor->job);
+		result = result_with(
+		    SW_RESULT_PENDING, e, "it waits for %s to stop", a->predecessor->job);
 	else if (started == 0)
 		result = verify_launch(task, end[0], e);
 	close(end[0]);
@@ -136,19 +136,19 @@ dispatch(struct actor *a, struct sw_task *task, const char *place, int lock, str
 }
 
 static int
-create(struct actor *a, struct sw_task *task, const char *place, struct sw_error *e)
+create(struct act_context *a, struct sw_task *task, const char *place, struct sw_error *e)
 {
 	const struct sw_task *holder;
 
 	if (check_place(a, task, place, e) == -1)
 		return SW_RESULT_FAILED;
 	if (sw_task_open_run(task) != NULL)
-		return is_leaving(task) ? answer(SW_RESULT_PENDING, e, "it must stop first")
-					: answer(SW_RESULT_SKIPPED, e, "it runs already");
-	if (sw_task_outcome(task, a->box) != SW_NO_OUTCOME)
-		return answer(SW_RESULT_SKIPPED, e, "it has ended");
+		return is_stopping(task) ? result_with(SW_RESULT_PENDING, e, "it must stop first")
+					 : result_with(SW_RESULT_SKIPPED, e, "it runs already");
+	if (sw_task_outcome(task, a->host) != SW_NO_OUTCOME)
+		return result_with(SW_RESULT_SKIPPED, e, "it has ended");
 	if ((holder = find_predecessors(a, place)) != NULL)
-		return answer(SW_RESULT_SKIPPED, e, "%s holds its GPUs", holder->name);
+		return result_with(SW_RESULT_SKIPPED, e, "%s holds its GPUs", holder->name);
 
 	int lock = sw_files_lock(sw_task_path(task, "lock"), LOCK_WAIT_S, e);
 
@@ -162,37 +162,37 @@ create(struct actor *a, struct sw_task *task, const char *place, struct sw_error
 }
 
 static int
-adopt(struct actor *a, struct sw_task *task, struct sw_error *e)
+adopt(struct act_context *a, struct sw_task *task, struct sw_error *e)
 {
-	struct sw_supervisor shepherd = {
-	    a->box, task, sw_files_lock(sw_task_path(task, "lock"), 0, e), -1};
+	struct sw_supervisor supervisor = {
+	    a->host, task, sw_files_lock(sw_task_path(task, "lock"), 0, e), -1};
 
-	if (shepherd.lock == -1)
+	if (supervisor.lock == -1)
 		return SW_RESULT_FAILED;
 
-	int status = sw_supervisor_start(&shepherd, e);
+	int status = sw_supervisor_start(&supervisor, e);
 
-	close(shepherd.lock);
-	return status == -1 ? SW_RESULT_FAILED : answer(SW_RESULT_DONE, e, "its shepherd had died");
+	close(supervisor.lock);
+	return status == -1 ? SW_RESULT_FAILED
+			    : result_with(SW_RESULT_DONE, e, "its supervisor had died");
 }
 
-/* What is due whatever the plan says. */
+/* Stops cancelled jobs and adopts orphaned ones, whatever the plan says. */
 static void
-do_chores(struct actor *a, struct sw_results *results)
+cancel_and_adopt(struct act_context *a, struct sw_results *results)
 {
 	struct sw_error e;
 
-	for (struct sw_queued *q = a->queue.item; q < a->queue.item + a->queue.count; q++) {
-		struct sw_task *task = &q->task;
-
-		if (sw_task_open_run(task) && sw_task_marked(task, "cancelled") &&
-		    !is_leaving(task)) {
-			bool told = sw_task_mark(task, "stop", &e) == 0;
+	for (struct sw_task *task = a->queue.task; task < a->queue.task + a->queue.count; task++) {
+		if (sw_task_open_run(task) && sw_task_has_flag(task, "cancelled") &&
+		    !is_stopping(task)) {
+			bool flagged = sw_task_set_flag(task, "stop", &e) == 0;
 
 			sw_results_add(results, task->name, "cancel",
-			    told ? SW_RESULT_PENDING : SW_RESULT_FAILED, told ? NULL : e.text);
+			    flagged ? SW_RESULT_PENDING : SW_RESULT_FAILED,
+			    flagged ? NULL : e.text);
 		}
-		if (q->unattended) {
+		if (task->orphaned) {
 			int result = adopt(a, task, &e);
 
 			sw_results_add(results, task->name, "adopt", result, e.text);
@@ -200,7 +200,8 @@ do_chores(struct actor *a, struct sw_results *results)
 	}
 }
 
-/* Whether the run before this one failed. Retries are bounded, and so make no storm. */
+/* Whether the run before this one failed. The circuit breaker ignores retries, which are bounded.
+ */
 static bool
 is_retry(const struct sw_task *task, size_t run)
 {
@@ -209,8 +210,8 @@ is_retry(const struct sw_task *task, size_t run)
 }
 
 static void
-do_actions(struct actor *a, const struct sw_action *action, size_t count, enum sw_action_kind kind,
-    struct sw_results *results)
+do_actions(struct act_context *a, const struct sw_action *action, size_t count,
+    enum sw_action_kind kind, struct sw_results *results)
 {
 	struct sw_error e;
 
@@ -220,9 +221,10 @@ do_actions(struct actor *a, const struct sw_action *action, size_t count, enum s
 
 		struct sw_task *task = sw_queue_find(&a->queue, x->job);
 		size_t run = task != NULL ? task->runs : 0;
-		int result = task == NULL ? answer(SW_RESULT_SKIPPED, &e, "there is no such job")
-		    : kind == SW_LAPSE    ? lapse(task, &e)
-					  : create(a, task, x->place, &e);
+		int result = task == NULL
+		    ? result_with(SW_RESULT_SKIPPED, &e, "there is no such job")
+		    : kind == SW_LAPSE ? lapse(task, &e)
+				       : create(a, task, x->place, &e);
 
 		sw_results_add(
 		    results, x->job, kind == SW_LAPSE ? "lapse" : "create", result, e.text);
@@ -232,26 +234,30 @@ do_actions(struct actor *a, const struct sw_action *action, size_t count, enum s
 }
 
 int
-sw_local_act(struct sw_host *box, const char *path, struct sw_results *results, struct sw_error *e)
+sw_local_act(struct sw_host *host, const char *path, struct sw_results *results, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = sw_action_fields,
 	    .required = "job action place?",
 	    .size = sizeof(struct sw_action)};
-	struct actor a = {.box = box};
-	void *action;
+	struct act_context a = {.host = host};
+	struct sw_arena *arena = &host->state.arena;
 	size_t count;
-	int status = sw_table_read(&table, path, &action, &count, &box->state.arena, e);
+	const struct sw_action *action =
+	    sw_rows_read(&table, path != NULL ? path : "-", &count, arena, e);
 
-	if (status == 0 && sw_state_paused(&box->state) != NULL)
-		status = sw_fail(e, "%s: actions are paused", box->state.dir);
-	if (status == 0 && (status = sw_queue_read(&a.queue, box, e)) == 0) {
-		a.predecessor = sw_alloc(a.queue.count, sizeof *a.predecessor);
-		do_chores(&a, results);
+	if (action == NULL)
+		return -1;
+	if (sw_state_paused(&host->state) != NULL)
+		return sw_fail(e, "%s: actions are paused", host->state.dir);
+
+	int status = sw_queue_read(&a.queue, host, e);
+
+	if (status == 0) {
+		a.predecessor = sw_arena_alloc(arena, a.queue.count * sizeof *a.predecessor);
+		cancel_and_adopt(&a, results);
 		do_actions(&a, action, count, SW_LAPSE, results);
 		do_actions(&a, action, count, SW_CREATE, results);
 	}
-	free(a.predecessor);
-	free(action);
 	sw_queue_free(&a.queue);
 	return status;
 }

@@ -1,10 +1,10 @@
-#include "exec-local/gather.h"
-
+#include <inttypes.h>
 #include <math.h>
 #include <pwd.h>
 
 #include "base/number.h"
-#include "exec-local/claims.h"
+#include "exec-local/declared.h"
+#include "exec-local/executor.h"
 #include "exec-local/nvidia_smi.h"
 #include "exec-local/queue.h"
 #include "exec-local/spool.h"
@@ -18,14 +18,14 @@
 enum { SPOOL_PASSES = 3 };
 
 #define JUMP_S 2  /* a larger difference between the two clocks means that one was set */
-#define OVERRUN 2 /* a claim is dropped once the job has run so many times as long */
+#define OVERRUN 2 /* a declared length is ignored after running this many times as long */
 
-struct survey {
-	struct sw_host *box;
+struct gather_context {
+	struct sw_host *host;
 	double now, uptime;
 	struct sw_queue queue;
 	struct sw_tree accounts;
-	const char **obstacle; /* by GPU: why it is withheld, or NULL */
+	const char **unusable; /* by GPU: why it is withheld, or NULL */
 	int withheld;
 	struct sw_notes notes;
 	struct sw_watch watch;
@@ -33,46 +33,46 @@ struct survey {
 	struct sw_arena arena;
 };
 
-/* Our own taking changes the spool, so its stamp is that of a pass which found nothing. */
+/* Removing requests changes the spool's stamp, so repeat until a pass finds none. */
 static int
-drain_spool(struct survey *s, struct sw_error *e)
+drain_spool(struct gather_context *s, struct sw_error *e)
 {
 	int taken = 1;
 
 	for (int pass = 0; pass < SPOOL_PASSES && taken > 0; pass++) {
 		s->watch.count = 0;
-		sw_watch_add(&s->watch, sw_state_path(&s->box->state, "spool"));
-		taken = sw_spool_drain(s->box, &s->notes, e);
+		sw_watch_add(&s->watch, sw_state_path(&s->host->state, "spool"), &s->arena);
+		taken = sw_spool_drain(s->host, &s->notes, e);
 	}
-	sw_watch_add(&s->watch, sw_host_bell(s->box));
+	sw_watch_add(&s->watch, sw_host_wakeup_path(s->host), &s->arena);
 	return taken == -1 ? -1 : 0;
 }
 
 static void
-find_strangers(struct survey *s)
+find_withheld_gpus(struct gather_context *s)
 {
-	const char *program = s->box->options.nvidia_smi;
-	int gpus = s->box->cluster.gpus;
+	const char *program = s->host->options.nvidia_smi;
+	int gpus = s->host->cluster.gpus;
 	struct sw_error e;
 
-	s->obstacle = sw_arena_alloc(&s->arena, (size_t)gpus * sizeof *s->obstacle);
+	s->unusable = sw_arena_alloc(&s->arena, (size_t)gpus * sizeof *s->unusable);
 	if (program == NULL)
 		return;
-	if (sw_smi_obstacles(program, s->obstacle, gpus, &s->arena, &e) == -1) {
+	if (sw_smi_unusable(program, s->unusable, gpus, &s->arena, &e) == -1) {
 		sw_notes_add(&s->notes, NULL, SW_PROBLEM, "%s; free GPUs are withheld", e.text);
 		for (int gpu = 0; gpu < gpus; gpu++)
-			s->obstacle[gpu] = "nvidia-smi cannot tell who uses it";
+			s->unusable[gpu] = "nvidia-smi cannot tell who uses it";
 	}
 	for (int gpu = 0; gpu < gpus; gpu++) {
-		for (size_t i = 0; i < s->queue.count && s->obstacle[gpu] != NULL; i++)
-			if (sw_queue_holds(&s->queue.item[i].task, gpu))
-				s->obstacle[gpu] = NULL;
-		s->withheld += s->obstacle[gpu] != NULL;
+		for (size_t i = 0; i < s->queue.count && s->unusable[gpu] != NULL; i++)
+			if (sw_queue_holds(&s->queue.task[i], gpu))
+				s->unusable[gpu] = NULL;
+		s->withheld += s->unusable[gpu] != NULL;
 	}
 }
 
 static void
-put_job(struct survey *s, const struct sw_job *job, double start, const char *ending)
+put_job(struct gather_context *s, const struct sw_job *job, double start, const char *ending)
 {
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		if (c->writers & SW_INPUT)
@@ -86,11 +86,11 @@ put_job(struct survey *s, const struct sw_job *job, double start, const char *en
 	}
 }
 
-/* To the planner a withheld GPU is a job that neither competes nor can be preempted. */
+/* The planner sees a withheld GPU as a held, non-preemptible job that runs on it. */
 static void
-put_withheld(struct survey *s, int gpu)
+put_withheld(struct gather_context *s, int gpu)
 {
-	const char *place = sw_arena_printf(&s->arena, "%s:%d", s->box->cluster.node->name, gpu);
+	const char *place = sw_arena_printf(&s->arena, "%s:%d", s->host->cluster.node->name, gpu);
 	struct sw_job job = sw_job_default;
 
 	job.name = job.lease.job = sw_arena_printf(&s->arena, "withheld:%d", gpu);
@@ -102,21 +102,12 @@ put_withheld(struct survey *s, int gpu)
 	job.lease.place.text = place;
 	put_job(s, &job, NAN, NULL);
 	sw_notes_add(
-	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->obstacle[gpu]);
+	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->unusable[gpu]);
 }
 
-static const char *
-user_name(struct survey *s, double uid)
-{
-	const struct passwd *user = getpwuid((uid_t)uid);
-
-	return user != NULL ? sw_arena_text(&s->arena, user->pw_name)
-			    : sw_arena_printf(&s->arena, "%.0f", uid);
-}
-
-/* Service goes by the clock that cannot be set, whatever the other says. */
+/* The run's start. If the wall clock has been set since, the monotonic clock is believed. */
 static double
-since_of(const struct survey *s, const struct sw_run *run)
+since_of(const struct gather_context *s, const struct sw_run *run)
 {
 	double since = s->now - (s->uptime - run->uptime);
 
@@ -127,7 +118,7 @@ since_of(const struct survey *s, const struct sw_run *run)
 
 /* Returns the first start, or NAN. */
 static double
-describe_lease(struct survey *s, struct sw_task *task, struct sw_job *job)
+describe_lease(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_run *open = sw_task_open_run(task);
 	struct sw_lease *lease = &job->lease;
@@ -148,8 +139,9 @@ describe_lease(struct survey *s, struct sw_task *task, struct sw_job *job)
 		return start;
 	lease->state = open->pid != 0 ? SW_RUNNING : SW_DISPATCHED;
 	lease->since = open->pid != 0 ? since_of(s, open) : NAN;
-	job->held = sw_task_marked(task, "cancelled");
-	if (sw_task_marked(task, "stop") || (job->held && sw_state_paused(&s->box->state) == NULL))
+	job->held = sw_task_has_flag(task, "cancelled");
+	if (sw_task_has_flag(task, "stop") ||
+	    (job->held && sw_state_paused(&s->host->state) == NULL))
 		lease->state = SW_STOPPING;
 	else if (job->held)
 		sw_notes_add(&s->notes, job->name, SW_NOTE,
@@ -158,46 +150,47 @@ describe_lease(struct survey *s, struct sw_task *task, struct sw_job *job)
 }
 
 static void
-describe_end(struct survey *s, struct sw_task *task, struct sw_job *job)
+describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_run *last = task->runs > 0 ? &task->run[task->runs - 1] : NULL;
 	double finish = last != NULL ? last->finish : 0;
-	struct stat mark;
+	struct stat flag;
 
 	if (last != NULL && last->detail != NULL)
 		sw_notes_add(&s->notes, job->name, SW_NOTE, "its last run: %s", last->detail);
-	if ((job->outcome = sw_task_outcome(task, s->box)) == SW_NO_OUTCOME)
+	if ((job->outcome = sw_task_outcome(task, s->host)) == SW_NO_OUTCOME)
 		return;
-	if (job->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &mark) == 0)
-		finish = fmax(finish, sw_wallclock_of(mark.st_mtim));
+	if (job->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &flag) == 0)
+		finish = fmax(finish, sw_wallclock_of(flag.st_mtim));
 	job->finish = fmax(job->submit, fmin(finish, s->now));
 	job->run_s = job->lease.served_s;
 }
 
 /* Warns in every round's notes, and once in the job's log. */
 static void
-warn_owner(struct survey *s, struct sw_task *task, const char *mark, const char *text)
+warn_owner(struct gather_context *s, struct sw_task *task, const char *flag, const char *text)
 {
 	struct sw_error ignored;
 
 	sw_notes_add(&s->notes, task->name, SW_WARNING, "%s", text);
-	if (!sw_task_marked(task, mark) && sw_task_mark(task, mark, &ignored) == 0)
-		sw_task_tell(task, s->box, "%s", text);
+	if (!sw_task_has_flag(task, flag) && sw_task_set_flag(task, flag, &ignored) == 0)
+		sw_task_log(task, s->host, "%s", text);
 }
 
 static void
-judge_length(
-    struct survey *s, struct sw_task *task, struct sw_job *job, const struct sw_events *events)
+check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
+    const struct sw_events *events)
 {
 	double served_s = sw_lease_served_s(&job->lease, s->now);
 	double work_s = served_s - fmax(0, job->restart_s) * job->lease.starts;
-	bool overrun = work_s > OVERRUN * sw_claims_length_s(job, events);
-	bool claims = !isnan(job->epochs) || job->declared.count > 0;
+	bool overrun = work_s > OVERRUN * sw_declared_length_s(job, events);
+	bool declared = !isnan(job->epochs) || job->declared.count > 0;
 
 	if (overrun && !job->preemptible)
-		sw_claims_doubt(task, s->box, s->now + served_s);
+		sw_declared_penalize(task, s->host, s->now + served_s);
 	if (job->outcome != SW_NO_OUTCOME ||
-	    !(overrun || (claims && job->lease.starts == 0 && sw_claims_doubted(task, s->box))))
+	    !(overrun ||
+		(declared && job->lease.starts == 0 && sw_declared_penalized(task, s->host))))
 		return;
 	job->epochs = NAN;
 	job->declared = (struct sw_pairs){0};
@@ -208,26 +201,27 @@ judge_length(
 }
 
 static void
-judge_claims(struct survey *s, struct sw_task *task, struct sw_job *job, struct sw_events *events)
+check_declarations(
+    struct gather_context *s, struct sw_task *task, struct sw_job *job, struct sw_events *events)
 {
 	double served_s = sw_lease_served_s(&job->lease, s->now);
 
-	sw_claims_trim(events, served_s);
-	if ((job->restart_s = sw_claims_restart_s(task, events)) > served_s)
+	sw_declared_scale_epochs(events, served_s);
+	if ((job->restart_s = sw_declared_restart_s(task, events)) > served_s)
 		job->restart_s = served_s;
 	if (job->outcome == SW_NO_OUTCOME && job->preemptible &&
-	    (sw_task_marked(task, "stalled") || sw_claims_stalled(task, events))) {
+	    (sw_task_has_flag(task, "stalled") || sw_declared_stalled(task, events))) {
 		job->preemptible = false;
 		warn_owner(s, task, "stalled",
 		    "it resumed without progress, and will not be preempted again; does it save "
 		    "and load its checkpoint?");
 	}
-	judge_length(s, task, job, events);
+	check_length(s, task, job, events);
 }
 
-/* An account is for the users that it lists. One with nothing below it is open to all. */
+/* Only the users listed in an account may use it. An account with no children is open to all. */
 static void
-judge_account(struct survey *s, struct sw_job *job)
+check_account(struct gather_context *s, struct sw_job *job)
 {
 	struct sw_tree *tree = &s->accounts;
 
@@ -248,28 +242,30 @@ judge_account(struct survey *s, struct sw_job *job)
 }
 
 static void
-describe_task(struct survey *s, struct sw_task *task)
+describe_task(struct gather_context *s, struct sw_task *task)
 {
-	const char *path = sw_task_public(task, s->box, "events");
-	struct sw_job job = task->request.claim;
+	const char *path = sw_task_public(task, s->host, "events");
+	struct sw_job job = task->request.job;
 	struct sw_events events;
-	int up = s->box->cluster.up;
+	const struct passwd *user = getpwuid((uid_t)task->owner.uid);
+	int up = s->host->cluster.up;
 
-	job.user = user_name(s, task->owner.uid);
+	job.user = user != NULL ? sw_arena_text(&s->arena, user->pw_name)
+				: sw_arena_printf(&s->arena, "%" PRId64, task->owner.uid);
 	job.submit = fmin(task->owner.submit, s->now);
 
 	double start = describe_lease(s, task, &job);
 	/* A waiting job is watched too, since this very round may start it. */
-	struct sw_watched *watched = sw_watch_add(&s->watch, path);
+	struct sw_watched *watched = sw_watch_add(&s->watch, path, &s->arena);
 
 	describe_end(s, task, &job);
 	sw_events_read(&events, path, (uid_t)task->owner.uid, s->now);
 	watched->batch = sw_events_batch(&events);
 	if (events.complaint.text[0] != '\0')
 		sw_notes_add(&s->notes, job.name, SW_WARNING, "%s", events.complaint.text);
-	judge_claims(s, task, &job, &events);
-	judge_account(s, &job);
-	/* A stranger may stay for ever, and a reservation would keep the rest idle as long. */
+	check_declarations(s, task, &job, &events);
+	check_account(s, &job);
+	/* Reserving for it would idle the other GPUs for as long as the outside process runs. */
 	if (sw_task_open_run(task) == NULL && job.outcome == SW_NO_OUTCOME && job.gpus <= up &&
 	    job.gpus > up - s->withheld) {
 		job.held = true;
@@ -282,7 +278,7 @@ describe_task(struct survey *s, struct sw_task *task)
 }
 
 static int
-write_tables(struct survey *s, const char *out, struct sw_error *e)
+write_tables(struct gather_context *s, const char *out, struct sw_error *e)
 {
 	struct sw_arena *arena = &s->arena;
 
@@ -301,30 +297,31 @@ write_tables(struct survey *s, const char *out, struct sw_error *e)
 	sw_put_names(&s->epochs, sw_epoch_fields);
 	sw_put_end(&s->epochs);
 	for (size_t i = 0; i < s->queue.count; i++)
-		describe_task(s, &s->queue.item[i].task);
-	for (int gpu = 0; gpu < s->box->cluster.gpus; gpu++)
-		if (s->obstacle[gpu] != NULL)
+		describe_task(s, &s->queue.task[i]);
+	for (int gpu = 0; gpu < s->host->cluster.gpus; gpu++)
+		if (s->unusable[gpu] != NULL)
 			put_withheld(s, gpu);
 	if (sw_writer_close(&s->jobs, e) == -1 || sw_writer_close(&s->leases, e) == -1 ||
 	    sw_writer_close(&s->epochs, e) == -1 ||
-	    sw_cluster_write(&s->box->cluster, sw_files_path(arena, out, "cluster.tsv"), e) == -1 ||
+	    sw_cluster_write(&s->host->cluster, sw_files_path(arena, out, "cluster.tsv"), e) ==
+		-1 ||
 	    sw_notes_write(&s->notes, sw_files_path(arena, out, "notes.tsv"), e) == -1)
 		return -1;
 	return sw_watch_write(&s->watch, sw_files_path(arena, out, "watch.tsv"), e);
 }
 
 int
-sw_local_gather(struct sw_host *box, double now, const char *out, struct sw_error *e)
+sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_error *e)
 {
-	struct survey s = {.box = box, .now = now, .uptime = sw_clock_seconds()};
+	struct gather_context s = {.host = host, .now = now, .uptime = sw_clock_seconds()};
 	const char *accounts;
 	int status = -1;
 
-	if (sw_snapshot_find(&accounts, box->state.dir, "accounts", &s.arena, e) == 0 &&
+	if (sw_snapshot_find(&accounts, host->state.dir, "accounts", &s.arena, e) == 0 &&
 	    (accounts == NULL || sw_tree_read(&s.accounts, accounts, e) == 0) &&
-	    sw_queue_prune(box, e) == 0 && drain_spool(&s, e) == 0 &&
-	    sw_queue_read(&s.queue, box, e) == 0) {
-		find_strangers(&s);
+	    sw_queue_prune(host, e) == 0 && drain_spool(&s, e) == 0 &&
+	    sw_queue_read(&s.queue, host, e) == 0) {
+		find_withheld_gpus(&s);
 		status = write_tables(&s, out, e);
 	}
 	sw_writer_abandon(&s.jobs);
@@ -333,7 +330,6 @@ sw_local_gather(struct sw_host *box, double now, const char *out, struct sw_erro
 	sw_queue_free(&s.queue);
 	sw_tree_free(&s.accounts);
 	sw_notes_free(&s.notes);
-	sw_watch_free(&s.watch);
 	sw_arena_free(&s.arena);
 	return status;
 }

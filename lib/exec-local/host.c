@@ -1,6 +1,5 @@
 #include "exec-local/host.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,20 +25,20 @@ static const struct sw_host_options defaults = {.retries = 2, .max_grace_s = 300
 static int
 write_cluster(struct sw_state *state, int gpus, struct sw_error *e)
 {
-	char host[SW_REQUEST_NAME + 1] = "";
+	char hostname[SW_REQUEST_NAME + 1] = "";
 	struct sw_writer w;
 
-	gethostname(host, sizeof host - 1);
-	host[strcspn(host, ".")] = '\0';
+	gethostname(hostname, sizeof hostname - 1);
+	hostname[strcspn(hostname, ".")] = '\0';
 	if (sw_writer_open(&w, sw_state_path(state, "cluster.tsv"), e) == -1)
 		return -1;
 	sw_writef(&w, "node\tgpus\tstate\n%s\t%d\tup\n",
-	    sw_request_name_ok(host) ? host : "localhost", gpus);
+	    sw_request_name_ok(hostname) ? hostname : "localhost", gpus);
 	return sw_writer_close(&w, e);
 }
 
 static int
-furnish(struct sw_state *state, int gpus, struct sw_error *e)
+create_files(struct sw_state *state, int gpus, struct sw_error *e)
 {
 	struct sw_host_options options = defaults;
 	/* Only root can run others' jobs. They may add to the spool, but not list it. */
@@ -64,7 +63,8 @@ int
 sw_host_init(const char *dir, int pretend_gpus, struct sw_error *e)
 {
 	struct sw_state state;
-	int status = sw_state_open(&state, dir, e) == -1 ? -1 : furnish(&state, pretend_gpus, e);
+	int status =
+	    sw_state_open(&state, dir, e) == -1 ? -1 : create_files(&state, pretend_gpus, e);
 
 	sw_state_close(&state);
 	return status;
@@ -79,43 +79,37 @@ sw_host_options_read(struct sw_host_options *options, struct sw_state *state, st
 }
 
 int
-sw_host_open(struct sw_host *box, const char *dir, struct sw_error *e)
+sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e)
 {
 	static const char boot_id[] = "/proc/sys/kernel/random/boot_id";
-	struct sw_state *state = &box->state;
+	struct sw_state *state = &host->state;
 
-	*box = (struct sw_host){.lock = -1};
+	*host = (struct sw_host){.lock = -1};
 	if (sw_state_open(state, dir, e) == -1 || sw_state_trust(state, e) == -1 ||
-	    sw_host_options_read(&box->options, state, e) == -1 ||
-	    sw_cluster_read(&box->cluster, sw_state_path(state, "cluster.tsv"), e) == -1)
+	    sw_host_options_read(&host->options, state, e) == -1 ||
+	    sw_cluster_read(&host->cluster, sw_state_path(state, "cluster.tsv"), e) == -1)
 		return -1;
-	if (box->cluster.nodes != 1)
+	if (host->cluster.nodes != 1)
 		return sw_fail(e, "%s/cluster.tsv: it has %zu nodes, and this machine is one",
-		    state->dir, box->cluster.nodes);
-	if ((box->boot = sw_files_line(boot_id, &state->arena)) == NULL)
+		    state->dir, host->cluster.nodes);
+	if ((host->boot = sw_files_line(boot_id, &state->arena)) == NULL)
 		return sw_files_fail(boot_id, e);
 	umask(022);
-	box->lock = sw_files_lock(sw_state_path(state, "exec/lock"), state->config.timeout_s, e);
-	return box->lock == -1 ? -1 : 0;
+	host->lock = sw_files_lock(sw_state_path(state, "exec/lock"), state->config.timeout_s, e);
+	return host->lock == -1 ? -1 : 0;
 }
 
 const char *
-sw_host_bell(struct sw_host *box)
+sw_host_wakeup_path(struct sw_host *host)
 {
-	return sw_state_path(&box->state, "exec/bell");
+	return sw_state_path(&host->state, "exec/bell");
 }
 
 void
-sw_host_ring(struct sw_host *box)
+sw_host_close(struct sw_host *host)
 {
-	utimensat(AT_FDCWD, sw_host_bell(box), NULL, 0);
-}
-
-void
-sw_host_close(struct sw_host *box)
-{
-	if (box->lock != -1)
-		close(box->lock);
-	sw_cluster_free(&box->cluster);
-	sw_state_close(&box->state);
+	if (host->lock != -1)
+		close(host->lock);
+	sw_cluster_free(&host->cluster);
+	sw_state_close(&host->state);
 }

@@ -16,24 +16,23 @@ struct sw_host {
 	struct sw_state state;
 	struct sw_host_options options;
 	struct sw_cluster cluster; /* one node */
-	const char *boot;          /* the kernel's name for this boot */
+	const char *boot;          /* the kernel's boot_id */
 	int lock;
 };
 
 /* Adds the executor's files to a new state folder. With 0 GPUs it asks nvidia-smi. */
 int sw_host_init(const char *dir, int pretend_gpus, struct sw_error *e);
 
-/* Reads executor.tsv, which any user may. */
+/* Reads executor.tsv, which is readable by every user. */
 int sw_host_options_read(
     struct sw_host_options *options, struct sw_state *state, struct sw_error *e);
 
 /* Reads the folder and takes the executor's lock. Close it even after a failure. */
-int sw_host_open(struct sw_host *box, const char *dir, struct sw_error *e);
+int sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e);
 
-/* Tells a watching round that GPUs have come free. */
-void sw_host_ring(struct sw_host *box);
-const char *sw_host_bell(struct sw_host *box);
+/* The file to touch when GPUs come free, to wake a watching round. */
+const char *sw_host_wakeup_path(struct sw_host *host);
 
-void sw_host_close(struct sw_host *box);
+void sw_host_close(struct sw_host *host);
 
 #endif

@@ -28,16 +28,16 @@ visible_devices(const struct sw_gpus *place, struct sw_arena *arena)
 	return text;
 }
 
-/* The owner's, with our variables in the place of any of the same name. */
+/* The submitted environment, with our variables replacing any of the same name. */
 static const char **
-environment_of(struct sw_task *task, const struct sw_host *box)
+environment_of(struct sw_task *task, const struct sw_host *host)
 {
 	struct sw_arena *arena = &task->arena;
 	const char *ours[] = {visible_devices(&sw_task_open_run(task)->place, arena),
 	    /* This is the order of nvidia-smi. CUDA's own puts the fastest first. */
 	    "CUDA_DEVICE_ORDER=PCI_BUS_ID", sw_arena_printf(arena, "SW_JOB=%s", task->name),
-	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, box, "events")),
-	    sw_proctrack_mark(task, arena)};
+	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, host, "events")),
+	    sw_proctrack_variable(task, arena)};
 	const char **theirs = sw_request_unpack(task->request.environment, arena);
 	size_t count = 0;
 
@@ -71,17 +71,17 @@ restore_signals(void)
 
 /* Returns only after a failure. */
 static int
-execute(struct sw_task *task, const struct sw_host *box, struct sw_error *e)
+execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 {
 	const struct sw_request *request = &task->request;
 	const char *folder = sw_request_unpack(request->folder, &task->arena)[0];
 	const char **command = sw_request_unpack(request->command, &task->arena);
-	const char *path = sw_task_public(task, box, "log");
+	const char *path = sw_task_public(task, host, "log");
 	struct sw_run *run = sw_task_open_run(task);
 
 	setsid();
 	run->pid = getpid();
-	if ((run->born = sw_proctrack_born(run->pid)) == -1)
+	if ((run->start_ticks = sw_proctrack_start_ticks(run->pid)) == -1)
 		return sw_fail(e, "cannot find this process in /proc");
 	if (sw_task_write_runs(task, e) == -1)
 		return -1;
@@ -90,7 +90,7 @@ execute(struct sw_task *task, const struct sw_host *box, struct sw_error *e)
 
 	if (log == -1 || dup2(log, STDOUT_FILENO) == -1 || dup2(log, STDERR_FILENO) == -1)
 		return sw_files_fail(path, e);
-	sw_task_tell(task, box, "started on %s", run->place.text);
+	sw_task_log(task, host, "started on %s", run->place.text);
 	if (geteuid() != 0 && geteuid() != (uid_t)task->owner.uid)
 		return sw_fail(e, "only root can run another user's job");
 	if (sw_user_become((uid_t)task->owner.uid, (gid_t)task->owner.gid, e) == -1)
@@ -98,22 +98,23 @@ execute(struct sw_task *task, const struct sw_host *box, struct sw_error *e)
 	if (chdir(folder) == -1)
 		return sw_files_fail(folder, e);
 	umask((mode_t)request->umask);
-	environ = (char **)environment_of(task, box);
+	environ = (char **)environment_of(task, host);
 	restore_signals();
 	sw_process_exec(command);
 	sw_files_fail(command[0], e);
-	sw_process_check_script(command[0], &task->arena, e); /* it may know the cause better */
+	sw_process_check_script(
+	    command[0], &task->arena, e); /* a missing interpreter gives a clearer cause */
 	return -1;
 }
 
 void
-sw_launch(struct sw_task *task, const struct sw_host *box, int report)
+sw_launch(struct sw_task *task, const struct sw_host *host, int report)
 {
 	struct sw_error e;
 
-	execute(task, box, &e);
+	execute(task, host, &e);
 	signal(SIGPIPE, SIG_IGN);
-	sw_task_tell(task, box, "cannot start: %s", e.text);
+	sw_task_log(task, host, "cannot start: %s", e.text);
 	sw_files_write(report, e.text, strlen(e.text));
 	_exit(CANNOT_RUN);
 }

@@ -4,14 +4,14 @@
 
 #include "base/memory.h"
 
-/* Sets *program to its path on PATH, which cron's PATH may lack, and counts the GPUs. */
+/* Counts the GPUs, and sets *program to an absolute path, since cron has another PATH. */
 int sw_smi_find(const char **program, int *gpus, struct sw_arena *arena, struct sw_error *e);
 
 /*
- * Sets obstacle[i], in the arena, for each of the first `gpus` that a process uses or that is not
- * listed, and leaves the others alone.
+ * For each GPU i below `gpus` that a process uses or that is not listed, sets unusable[i] to the
+ * reason, in the arena. The other entries are left alone.
  */
-int sw_smi_obstacles(const char *program, const char **obstacle, int gpus, struct sw_arena *arena,
+int sw_smi_unusable(const char *program, const char **unusable, int gpus, struct sw_arena *arena,
     struct sw_error *e);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@
 #include "os/files.h"
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE = 3, PARENT, GROUP, SESSION, THREADS = 20, BORN = 22 };
+enum { STATE = 3, PARENT, GROUP, SESSION, THREADS = 20, START_TIME = 22 };
 
 enum { LARGEST_FILE = 4 << 20 };
 
@@ -24,22 +25,8 @@ enum { LARGEST_FILE = 4 << 20 };
 struct process {
 	int fd, pid;
 	bool dead;
-	double field[BORN + 1];
+	int64_t field[START_TIME + 1];
 };
-
-static char *
-read_file(const struct process *p, const char *name, size_t *size)
-{
-	int fd = openat(p->fd, name, O_RDONLY | O_CLOEXEC);
-
-	if (fd == -1)
-		return NULL;
-
-	char *data = sw_files_read(fd, 0, LARGEST_FILE, size);
-
-	close(fd);
-	return data;
-}
 
 /* Returns false if it has gone. Otherwise close p->fd. */
 static bool
@@ -51,14 +38,14 @@ open_process(struct process *p, int pid)
 	snprintf(path, sizeof path, "/proc/%d", pid);
 	*p = (struct process){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .pid = pid};
 
-	char *data = p->fd != -1 ? read_file(p, "stat", &size) : NULL;
+	char *data = p->fd != -1 ? sw_files_load(p->fd, "stat", LARGEST_FILE, &size) : NULL;
 	/* The command's name comes before the state, and may hold anything. */
 	const char *at = data != NULL ? strrchr(data, ')') : NULL;
 	bool zombie = at != NULL && (strncmp(at, ") Z", 3) == 0 || strncmp(at, ") X", 3) == 0);
 
-	for (int i = STATE; i <= BORN && at != NULL; i++)
+	for (int i = STATE; i <= START_TIME && at != NULL; i++)
 		if ((at = strchr(at, ' ')) != NULL)
-			sw_number_scan(++at, &p->field[i]);
+			p->field[i] = strtoll(++at, NULL, 10);
 	p->dead = zombie && p->field[THREADS] <= 1;
 
 	bool found = at != NULL;
@@ -69,41 +56,42 @@ open_process(struct process *p, int pid)
 	return found;
 }
 
-double
-sw_proctrack_born(int pid)
+int64_t
+sw_proctrack_start_ticks(int pid)
 {
 	struct process p;
 
 	if (!open_process(&p, pid))
 		return -1;
 	close(p.fd);
-	return p.field[BORN];
+	return p.field[START_TIME];
 }
 
 const char *
-sw_proctrack_mark(const struct sw_task *task, struct sw_arena *arena)
+sw_proctrack_variable(const struct sw_task *task, struct sw_arena *arena)
 {
 	const struct sw_run *run = sw_task_open_run(task);
 
-	return sw_arena_printf(arena, "SW_LEASE=%s:%d:%.0f", task->name, run->pid, run->born);
+	return sw_arena_printf(
+	    arena, "SW_LEASE=%s:%d:%" PRId64, task->name, run->pid, run->start_ticks);
 }
 
 static bool
-is_marked(const struct process *p, uid_t owner, const char *mark)
+has_variable(const struct process *p, uid_t owner, const char *variable)
 {
 	struct stat status;
 	size_t size = 0;
-	bool marked = false;
+	bool found = false;
 
 	if (fstat(p->fd, &status) == -1 || status.st_uid != owner)
 		return false;
 
-	char *data = read_file(p, "environ", &size);
+	char *data = sw_files_load(p->fd, "environ", LARGEST_FILE, &size);
 
-	for (size_t at = 0; data != NULL && at < size && !marked; at += strlen(data + at) + 1)
-		marked = strcmp(data + at, mark) == 0;
+	for (size_t at = 0; data != NULL && at < size && !found; at += strlen(data + at) + 1)
+		found = strcmp(data + at, variable) == 0;
 	free(data);
-	return marked;
+	return found;
 }
 
 static void
@@ -123,27 +111,28 @@ sw_proctrack_signal(const struct sw_task *task, bool parent, int signal)
 {
 	const struct sw_run *run = sw_task_open_run(task);
 	struct sw_arena arena = {0};
-	const char *mark = sw_proctrack_mark(task, &arena);
+	const char *variable = sw_proctrack_variable(task, &arena);
 	struct sw_dir_entries all;
 	struct sw_error e;
 	struct process p;
 	int count = sw_files_list(&all, "/proc", &arena, &e);
-	bool led = sw_proctrack_born(run->pid) == run->born;
+	bool leader_lives = sw_proctrack_start_ticks(run->pid) == run->start_ticks;
 	double pid;
 
 	for (size_t i = 0; count != -1 && i < all.count; i++) {
 		if (!sw_number_parse(all.name[i], &pid) || !open_process(&p, (int)pid))
 			continue;
 
-		bool leader = p.pid == run->pid && p.field[BORN] == run->born;
+		bool leader = p.pid == run->pid && p.field[START_TIME] == run->start_ticks;
 
-		if (!p.dead && p.field[BORN] >= run->born &&
-		    (leader || (led && p.field[SESSION] == run->pid) ||
+		if (!p.dead && p.field[START_TIME] >= run->start_ticks &&
+		    (leader || (leader_lives && p.field[SESSION] == run->pid) ||
 			(parent && p.field[PARENT] == getpid()) ||
-			is_marked(&p, (uid_t)task->owner.uid, mark))) {
+			has_variable(&p, (uid_t)task->owner.uid, variable))) {
 			count++;
 			if (signal != 0 &&
-			    (signal == SIGKILL || !led || leader || p.field[GROUP] == run->pid))
+			    (signal == SIGKILL || !leader_lives || leader ||
+				p.field[GROUP] == run->pid))
 				send_signal(&p, signal);
 		}
 		close(p.fd);

@@ -5,16 +5,16 @@
 #include "exec-local/task.h"
 
 /* When a process began, in clock ticks since the boot, or -1. */
-double sw_proctrack_born(int pid);
+int64_t sw_proctrack_start_ticks(int pid);
 
-/* The line of the environment that marks the processes of the task's open run. */
-const char *sw_proctrack_mark(const struct sw_task *task, struct sw_arena *arena);
+/* The SW_LEASE=... variable that identifies the processes of the task's open run. */
+const char *sw_proctrack_variable(const struct sw_task *task, struct sw_arena *arena);
 
 /*
- * Counts the living processes of the open run: its leader, the leader's session while it lives,
- * the owner's processes with its mark and, for its `parent`, the caller's children. It sends them
- * the signal, unless that is 0; but while the leader lives, any signal other than SIGKILL goes to
- * its process group alone. Returns -1 if /proc cannot be read.
+ * Signals the open run's processes and returns their number, or -1 if /proc cannot be read. Signal
+ * 0 only counts. The processes are the leader, its session while it lives, the owner's processes
+ * with the run's SW_LEASE, and the caller's children if `parent` is set. While the leader lives,
+ * any signal but SIGKILL goes only to its process group.
  */
 int sw_proctrack_signal(const struct sw_task *task, bool parent, int signal);
 

@@ -6,26 +6,24 @@
 #include "model/jobs.h"
 #include "os/files.h"
 
-/* A task that cannot be read may be running anywhere, so nothing is done until it is mended. */
+/* A task that cannot be read may be running anywhere, so it fails the whole queue. */
 int
-sw_queue_read(struct sw_queue *queue, struct sw_host *box, struct sw_error *e)
+sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e)
 {
 	struct sw_dir_entries all;
 
 	*queue = (struct sw_queue){0};
-	if (sw_files_list(&all, sw_state_path(&box->state, "exec/queue"), &box->state.arena, e) ==
+	if (sw_files_list(&all, sw_state_path(&host->state, "exec/queue"), &host->state.arena, e) ==
 	    -1)
 		return -1;
-	queue->item = sw_alloc(all.count, sizeof *queue->item);
+	queue->task = sw_alloc(all.count, sizeof *queue->task);
 	while (queue->count < all.count) {
-		struct sw_queued *q = &queue->item[queue->count];
-		int settled;
+		struct sw_task *task = &queue->task[queue->count];
 
-		if (sw_task_read(&q->task, box, all.name[queue->count++], e) == -1 ||
-		    (settled = sw_supervisor_settle(&q->task, box, e)) == -1)
+		if (sw_task_read(task, host, all.name[queue->count++], e) == -1 ||
+		    sw_supervisor_recover(task, host, e) == -1)
 			return -1;
-		q->unattended = settled == 1;
-		sw_index_add(&queue->index, q->task.name, queue->count - 1);
+		sw_index_add(&queue->index, task->name, queue->count - 1);
 	}
 	return 0;
 }
@@ -35,7 +33,7 @@ sw_queue_find(const struct sw_queue *queue, const char *job)
 {
 	size_t i = sw_index_find(&queue->index, job);
 
-	return i == SW_NONE ? NULL : &queue->item[i].task;
+	return i == SW_NONE ? NULL : &queue->task[i];
 }
 
 bool
@@ -50,24 +48,10 @@ sw_queue_holds(const struct sw_task *task, int gpu)
 	return false;
 }
 
-static int
-drop(struct sw_state *state, const char *job, struct sw_error *e)
-{
-	const char *folder = sw_arena_printf(&state->arena, "%s/exec/queue/%s", state->dir, job);
-	const char *trash = sw_state_path(state, "exec/trash");
-
-	if (!sw_request_name_ok(job) || !sw_files_exist(folder))
-		return 0;
-	/* The rename makes it go all at once. */
-	if (sw_files_remove(trash, e) == -1 || sw_files_move(folder, trash, e) == -1)
-		return -1;
-	return sw_files_remove(trash, e);
-}
-
 int
-sw_queue_prune(struct sw_host *box, struct sw_error *e)
+sw_queue_prune(struct sw_host *host, struct sw_error *e)
 {
-	const char *path = sw_state_path(&box->state, "latest/jobs.tsv");
+	const char *path = sw_state_path(&host->state, "latest/jobs.tsv");
 	struct sw_jobs jobs;
 
 	if (!sw_files_exist(path))
@@ -75,9 +59,16 @@ sw_queue_prune(struct sw_host *box, struct sw_error *e)
 
 	int status = sw_jobs_read(&jobs, path, SW_PREDICT, e);
 
-	for (size_t i = 0; status == 0 && i < jobs.count; i++)
-		if (jobs.job[i].outcome != SW_NO_OUTCOME)
-			status = drop(&box->state, jobs.job[i].name, e);
+	for (size_t i = 0; status == 0 && i < jobs.count; i++) {
+		const struct sw_job *job = &jobs.job[i];
+		const char *folder = sw_arena_printf(
+		    &host->state.arena, "%s/exec/queue/%s", host->state.dir, job->name);
+
+		if (job->outcome != SW_NO_OUTCOME && sw_request_name_ok(job->name) &&
+		    sw_files_exist(folder))
+			status =
+			    sw_files_discard(folder, sw_state_path(&host->state, "exec/trash"), e);
+	}
 	sw_jobs_free(&jobs);
 	return status;
 }
@@ -86,8 +77,8 @@ void
 sw_queue_free(struct sw_queue *queue)
 {
 	for (size_t i = 0; i < queue->count; i++)
-		sw_task_free(&queue->item[i].task);
-	free(queue->item);
+		sw_task_free(&queue->task[i]);
+	free(queue->task);
 	sw_index_free(&queue->index);
 	*queue = (struct sw_queue){0};
 }

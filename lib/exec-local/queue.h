@@ -4,19 +4,15 @@
 
 #include "exec-local/task.h"
 
-struct sw_queued {
-	struct sw_task task;
-	bool unattended; /* its processes have lost their shepherd */
-};
-
 struct sw_queue {
-	struct sw_queued *item;
+	struct sw_task *task;
 	size_t count;
 	struct sw_index index;
 };
 
-/* Reads and settles every task. Free the queue even after a failure. */
-int sw_queue_read(struct sw_queue *queue, struct sw_host *box, struct sw_error *e);
+/* Reads every task, and closes runs that ended unsupervised. Free the queue even after a failure.
+ */
+int sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e);
 
 /* The task of this job, or NULL. */
 struct sw_task *sw_queue_find(const struct sw_queue *queue, const char *job);
@@ -25,7 +21,7 @@ struct sw_task *sw_queue_find(const struct sw_queue *queue, const char *job);
 bool sw_queue_holds(const struct sw_task *task, int gpu);
 
 /* Drops the tasks that the latest record shows as finished, and that are therefore archived. */
-int sw_queue_prune(struct sw_host *box, struct sw_error *e);
+int sw_queue_prune(struct sw_host *host, struct sw_error *e);
 
 void sw_queue_free(struct sw_queue *queue);
 

@@ -18,31 +18,30 @@ static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, 
 const struct sw_field sw_request_fields[] = {
     {KEY("request", SW_WORD, verb), .words = verbs},
     {KEY("state", SW_TEXT, dir)},
-    {KEY("job", SW_NAME, claim.name)},
-    {KEY("gpus", SW_INT, claim.gpus), 1, SW_MAX_NODE_GPUS, .argument = "N",
+    {KEY("job", SW_NAME, job.name)},
+    {KEY("gpus", SW_INT, job.gpus), 1, SW_MAX_NODE_GPUS, .argument = "N",
 	.help = "GPUs that the job needs (1)"},
-    {KEY("limit", SW_SECONDS, claim.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
+    {KEY("limit", SW_SECONDS, job.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "stop it after this time, over all of its runs"},
-    {KEY("preemptible", SW_FLAG, claim.preemptible),
+    {KEY("preemptible", SW_FLAG, job.preemptible),
 	.help = "it may be stopped, and resumes when run again"},
     {KEY("signal", SW_WORD, signal), .words = signal_names, .help = "what tells it to stop (TERM)"},
     {KEY("grace", SW_SECONDS, grace_s), 0, 1e7, .argument = "S",
 	.help = "time from the signal to the kill (30)"},
     {KEY("retries", SW_INT, retries), 0, 1000, .argument = "N",
 	.help = "run it again at most so often after a failure"},
-    {KEY("account", SW_NAME, claim.account), .argument = "NAME", .help = "whose share it uses"},
-    {KEY("model", SW_NAME, claim.model), .argument = "NAME",
+    {KEY("account", SW_NAME, job.account), .argument = "NAME", .help = "whose share it uses"},
+    {KEY("model", SW_NAME, job.model), .argument = "NAME",
 	.help = "jobs of one model learn from each other"},
-    {KEY("epochs", SW_REAL, claim.epochs), 1e-6, SW_MAX_INT, .argument = "N",
+    {KEY("epochs", SW_REAL, job.epochs), 1e-6, SW_MAX_INT, .argument = "N",
 	.help = "epochs in all"},
-    {KEY("mode", SW_WORD, claim.mode), .words = sw_mode_words,
-	.help = "how its batch size changes"},
-    {KEY("batch", SW_INT, claim.batch), 1, SW_MAX_INT, .argument = "N", .help = "batch size"},
-    {KEY("profile", SW_PAIRS, claim.profile), SW_MIN_EPOCH_S, SW_MAX_SECONDS, .argument = "LIST",
+    {KEY("mode", SW_WORD, job.mode), .words = sw_mode_words, .help = "how its batch size changes"},
+    {KEY("batch", SW_INT, job.batch), 1, SW_MAX_INT, .argument = "N", .help = "batch size"},
+    {KEY("profile", SW_PAIRS, job.profile), SW_MIN_EPOCH_S, SW_MAX_SECONDS, .argument = "LIST",
 	.help = "batch:seconds,... for an epoch at each size"},
-    {KEY("max-regimes", SW_INT, claim.max_regimes), 1, 10000, .argument = "N",
+    {KEY("max-regimes", SW_INT, job.max_regimes), 1, 10000, .argument = "N",
 	.help = "most stretches at one batch size"},
-    {KEY("declared", SW_PAIRS, claim.declared), 1e-6, SW_MAX_INT, .argument = "LIST",
+    {KEY("declared", SW_PAIRS, job.declared), 1e-6, SW_MAX_INT, .argument = "LIST",
 	.help = "batch:epochs,... if the schedule is fixed"},
     {KEY("umask", SW_INT, umask), 0, 0777},
     {KEY("folder", SW_TEXT, folder)},
@@ -57,10 +56,10 @@ struct sw_request
 sw_request_blank(void)
 {
 	struct sw_request request = {
-	    .claim = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
+	    .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
 
-	request.claim.gpus = 1;
-	request.claim.preemptible = false;
+	request.job.gpus = 1;
+	request.job.preemptible = false;
 	return request;
 }
 
@@ -84,23 +83,23 @@ packs_a_word(const char *text)
 int
 sw_request_check(struct sw_request *request, struct sw_error *e)
 {
-	struct sw_job *claim = &request->claim;
+	struct sw_job *job = &request->job;
 
-	if (request->verb == SW_REQUEST_NONE || request->dir == NULL || claim->name == NULL)
+	if (request->verb == SW_REQUEST_NONE || request->dir == NULL || job->name == NULL)
 		return sw_fail(e, "request, state and job must be given");
-	if (!sw_request_name_ok(claim->name))
-		return sw_fail(e, "job: '%.80s' is not a job's name", claim->name);
+	if (!sw_request_name_ok(job->name))
+		return sw_fail(e, "job: '%.80s' is not a job's name", job->name);
 	if (request->verb == SW_REQUEST_CANCEL)
 		return 0;
 	if (!packs_a_word(request->command) || !packs_a_word(request->folder))
 		return sw_fail(e, "command and folder must be given");
 	/* Every round copies these into its record. */
-	if ((claim->model != NULL && strlen(claim->model) > LONGEST_LABEL) ||
-	    (claim->account != NULL && strlen(claim->account) > LONGEST_LABEL))
+	if ((job->model != NULL && strlen(job->model) > LONGEST_LABEL) ||
+	    (job->account != NULL && strlen(job->account) > LONGEST_LABEL))
 		return sw_fail(e, "model and account may have %d bytes at most", LONGEST_LABEL);
-	if (claim->profile.count > LONGEST_LIST || claim->declared.count > LONGEST_LIST)
+	if (job->profile.count > LONGEST_LIST || job->declared.count > LONGEST_LIST)
 		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
-	return sw_jobs_check(claim, e);
+	return sw_jobs_check(job, e);
 }
 
 int

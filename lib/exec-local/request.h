@@ -1,4 +1,4 @@
-/* What a user asks for: a file in the spool. Who asks is never in it. See sw-spool(5). */
+/* A request: a file in the spool. Its user is the file's owner. See sw-spool(5). */
 #ifndef SW_EXEC_LOCAL_REQUEST_H
 #define SW_EXEC_LOCAL_REQUEST_H
 
@@ -9,12 +9,12 @@ enum { SW_REQUEST_NAME = 64, SW_REQUEST_BYTES = 4 << 20 };
 enum sw_request_verb { SW_REQUEST_NONE, SW_REQUEST_SUBMIT, SW_REQUEST_CANCEL };
 
 struct sw_request {
-	/* These tie the file to one purpose, so that it is of no use under another name. */
+	/* These stop a moved or renamed file from being used for another purpose. */
 	int verb; /* enum sw_request_verb */
 	const char *dir;
 
-	struct sw_job claim; /* the name, the GPUs, and what the owner declares */
-	int signal;          /* see sw_request_signal */
+	struct sw_job job; /* the name, the GPUs, and what the owner declares */
+	int signal;        /* see sw_request_signal */
 	double grace_s;
 	int retries; /* or -1 */
 	int umask;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,10 +17,9 @@ enum { REFUSED = 1, ABANDONED_S = 86400 };
 /* The steps return 0, -1 for a failure of ours, or REFUSED for a fault of the request. */
 #define refuse(e, ...) (sw_error_set(e, __VA_ARGS__), REFUSED)
 
-/* A request on its way. Only our own copy is parsed, since its owner could still change the file.
- */
-struct intake {
-	struct sw_host *box;
+/* A request being read. We parse our own copy, since its owner could still change the file. */
+struct spool_request {
+	struct sw_host *host;
 	const char *name, *path;
 	struct sw_task task; /* in a folder that is not yet part of the queue */
 };
@@ -36,7 +36,7 @@ static int
 check_inode(const struct stat *status, struct sw_error *e)
 {
 	if (status->st_nlink != 1)
-		return refuse(e, "it has another name too, so its owner may not have put it here");
+		return refuse(e, "it has another hard link, so its owner may not have put it here");
 	if (status->st_mode & (S_IRWXG | S_IRWXO))
 		return refuse(e, "its mode is %03o, and must give others no access",
 		    (unsigned)status->st_mode & 0777);
@@ -48,7 +48,7 @@ check_inode(const struct stat *status, struct sw_error *e)
 }
 
 static int
-copy_in(struct intake *in, struct sw_error *e)
+copy_in(struct spool_request *in, struct sw_error *e)
 {
 	struct stat inode;
 	size_t size;
@@ -67,7 +67,7 @@ copy_in(struct intake *in, struct sw_error *e)
 	else if (status == 0 && data[0] == '\037')
 		status = refuse(e, "it is compressed");
 	close(fd);
-	/* Unlike the time of the last write, that of the inode cannot be set back. */
+	/* The submit time is the ctime, because a user can set the mtime back. */
 	in->task.owner =
 	    (struct sw_owner){inode.st_uid, inode.st_gid, sw_wallclock_of(inode.st_ctim)};
 	if (status == 0 &&
@@ -80,28 +80,21 @@ copy_in(struct intake *in, struct sw_error *e)
 }
 
 static int
-parse(struct intake *in, struct sw_error *e)
+parse(struct spool_request *in, struct sw_error *e)
 {
 	struct sw_request *request = &in->task.request;
 	struct sw_arena *arena = &in->task.arena;
 	const char *copy = sw_task_path(&in->task, "request.tsv");
 
-	if (sw_keyvalue_read(sw_request_fields, copy, request, arena, e) == -1) {
-		struct sw_error cause = *e;
-		size_t skip = strlen(copy);
-
-		return strncmp(cause.text, copy, skip) == 0 && cause.text[skip] == ':'
-		    ? refuse(e, "line %s", cause.text + skip + 1)
-		    : REFUSED;
-	}
-	if (sw_request_check(request, e) == -1)
+	if (sw_keyvalue_read_strict(sw_request_fields, copy, request, arena, e) == -1 ||
+	    sw_request_check(request, e) == -1)
 		return REFUSED;
 
 	const char *dir = sw_request_unpack(request->dir, arena)[0];
 
-	if (dir == NULL || strcmp(dir, in->box->state.dir) != 0)
+	if (dir == NULL || strcmp(dir, in->host->state.dir) != 0)
 		return refuse(e, "it was made for another state folder");
-	in->task.name = request->claim.name;
+	in->task.name = request->job.name;
 	if (request->verb == SW_REQUEST_SUBMIT
 		? strcmp(in->name, sw_arena_printf(arena, "%s.job", in->task.name)) != 0
 		: !ends_with(in->name, ".cancel"))
@@ -109,18 +102,18 @@ parse(struct intake *in, struct sw_error *e)
 	return 0;
 }
 
-/* The folder stays ours, so the owner can put no link in the place of these files. */
+/* The folder stays ours, so the owner cannot replace these files with links. */
 static int
-give_files(struct sw_task *task, const struct sw_host *box, struct sw_error *e)
+create_user_files(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 {
 	const struct {
 		const char *name;
 		mode_t mode;
 	} file[] = {{"log", 0600}, {"events", 0644}};
-	int status = sw_files_folder(sw_task_public(task, box, ""), 0755, e);
+	int status = sw_files_folder(sw_task_public(task, host, ""), 0755, e);
 
 	for (size_t i = 0; status == 0 && i < SW_COUNT(file); i++) {
-		const char *path = sw_task_public(task, box, file[i].name);
+		const char *path = sw_task_public(task, host, file[i].name);
 		int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, file[i].mode);
 
 		if (fd == -1 ||
@@ -136,12 +129,12 @@ give_files(struct sw_task *task, const struct sw_host *box, struct sw_error *e)
 
 /* Each step can be repeated: the request leaves the spool only after the last. */
 static int
-admit(struct intake *in, struct sw_task *known, bool queued, struct sw_error *e)
+admit(struct spool_request *in, struct sw_task *known, bool queued, struct sw_error *e)
 {
 	struct sw_task *task = &in->task;
 
 	if (queued ? known->owner.uid != task->owner.uid || known->runs > 0
-		   : sw_files_exist(sw_task_public(task, in->box, "")))
+		   : sw_files_exist(sw_task_public(task, in->host, "")))
 		return refuse(e, "the name is taken");
 	if (!queued &&
 	    (sw_keyvalue_write(sw_owner_fields, sw_task_path(task, "owner.tsv"), &task->owner, e) ==
@@ -149,31 +142,31 @@ admit(struct intake *in, struct sw_task *known, bool queued, struct sw_error *e)
 		sw_task_write_runs(task, e) == -1 ||
 		sw_files_move(task->folder, known->folder, e) == -1))
 		return -1;
-	return give_files(task, in->box, e);
+	return create_user_files(task, in->host, e);
 }
 
 static int
-cancel(struct intake *in, struct sw_task *known, bool queued, struct sw_error *e)
+cancel(struct spool_request *in, struct sw_task *known, bool queued, struct sw_error *e)
 {
-	double uid = in->task.owner.uid;
+	int64_t uid = in->task.owner.uid;
 
-	if (!queued && sw_files_exist(sw_task_public(known, in->box, "")))
+	if (!queued && sw_files_exist(sw_task_public(known, in->host, "")))
 		return 0;
 	if (!queued)
 		return refuse(e, "there is no such job");
 	if (uid != known->owner.uid && uid != geteuid())
-		return refuse(
-		    e, "user %.0f may not cancel a job of user %.0f", uid, known->owner.uid);
-	if (sw_task_outcome(known, in->box) != SW_NO_OUTCOME)
+		return refuse(e, "user %" PRId64 " may not cancel a job of user %" PRId64, uid,
+		    known->owner.uid);
+	if (sw_task_outcome(known, in->host) != SW_NO_OUTCOME)
 		return 0;
-	return sw_task_mark(known, "cancelled", e);
+	return sw_task_set_flag(known, "cancelled", e);
 }
 
 static int
-carry_out(struct intake *in, struct sw_error *e)
+apply_request(struct spool_request *in, struct sw_error *e)
 {
 	struct sw_task known;
-	bool queued = sw_task_read(&known, in->box, in->task.name, e) == 0;
+	bool queued = sw_task_read(&known, in->host, in->task.name, e) == 0;
 	int status = !queued && sw_files_exist(known.folder) ? REFUSED
 	    : in->task.request.verb == SW_REQUEST_SUBMIT     ? admit(in, &known, queued, e)
 							     : cancel(in, &known, queued, e);
@@ -183,11 +176,11 @@ carry_out(struct intake *in, struct sw_error *e)
 }
 
 static int
-take(struct sw_host *box, const char *name, struct sw_notes *notes, struct sw_error *e)
+process_request(struct sw_host *host, const char *name, struct sw_notes *notes, struct sw_error *e)
 {
-	struct intake in = {.box = box, .name = name, .task.request = sw_request_blank()};
+	struct spool_request in = {.host = host, .name = name, .task.request = sw_request_blank()};
 	struct sw_arena *arena = &in.task.arena;
-	const char *dir = box->state.dir;
+	const char *dir = host->state.dir;
 
 	in.path = sw_arena_printf(arena, "%s/spool/%s", dir, name);
 	in.task.folder = sw_files_path(arena, dir, "exec/intake");
@@ -195,7 +188,7 @@ take(struct sw_host *box, const char *name, struct sw_notes *notes, struct sw_er
 	int status = copy_in(&in, e);
 
 	if (status == 0 && (status = parse(&in, e)) == 0)
-		status = carry_out(&in, e);
+		status = apply_request(&in, e);
 	if (status == 0)
 		unlink(in.path);
 	if (status == REFUSED) {
@@ -210,9 +203,9 @@ take(struct sw_host *box, const char *name, struct sw_notes *notes, struct sw_er
 }
 
 static void
-sweep(struct sw_host *box, const char *name, struct sw_arena *arena)
+remove_if_abandoned(struct sw_host *host, const char *name, struct sw_arena *arena)
 {
-	const char *path = sw_arena_printf(arena, "%s/spool/%s", box->state.dir, name);
+	const char *path = sw_arena_printf(arena, "%s/spool/%s", host->state.dir, name);
 	struct stat status;
 
 	if (lstat(path, &status) == 0 &&
@@ -221,26 +214,27 @@ sweep(struct sw_host *box, const char *name, struct sw_arena *arena)
 }
 
 int
-sw_spool_drain(struct sw_host *box, struct sw_notes *notes, struct sw_error *e)
+sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 {
-	const char *spool = sw_state_path(&box->state, "spool");
+	const char *spool = sw_state_path(&host->state, "spool");
 	struct sw_arena arena = {0};
 	struct sw_dir_entries early, late = {0};
 	int count = 0;
 
-	/* A job is older than its cancellation, so it is in the later list if that is in the first.
-	 */
+	/* List twice: for each cancellation in the first list, the job is in the second. */
 	if (sw_files_list(&early, spool, &arena, e) == -1 ||
 	    sw_files_list(&late, spool, &arena, e) == -1)
 		count = -1;
 	for (size_t i = 0; count != -1 && i < late.count; i++)
 		if (ends_with(late.name[i], ".tmp"))
-			sweep(box, late.name[i], &arena);
+			remove_if_abandoned(host, late.name[i], &arena);
 		else if (!ends_with(late.name[i], ".cancel"))
-			count = take(box, late.name[i], notes, e) == -1 ? -1 : count + 1;
+			count =
+			    process_request(host, late.name[i], notes, e) == -1 ? -1 : count + 1;
 	for (size_t i = 0; count != -1 && i < early.count; i++)
 		if (ends_with(early.name[i], ".cancel"))
-			count = take(box, early.name[i], notes, e) == -1 ? -1 : count + 1;
+			count =
+			    process_request(host, early.name[i], notes, e) == -1 ? -1 : count + 1;
 	sw_arena_free(&arena);
 	return count;
 }

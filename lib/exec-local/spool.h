@@ -6,6 +6,6 @@
 #include "round/notes.h"
 
 /* Accepts or refuses each request, and returns how many there were, or -1. */
-int sw_spool_drain(struct sw_host *box, struct sw_notes *notes, struct sw_error *e);
+int sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e);
 
 #endif

@@ -1,10 +1,10 @@
 #include "exec-local/submit.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "exec-local/host.h"
@@ -17,21 +17,19 @@ enum { SUFFIX = 6, LONGEST_LABEL = SW_REQUEST_NAME - SUFFIX - 1 };
 
 extern char **environ;
 
-/* Nobody else can list the spool or guess this, and so nobody can link to a waiting request. */
+/* The suffix is random so that other users cannot guess the name and link to a request. */
 static int
 make_suffix(char text[SUFFIX + 1], struct sw_error *e)
 {
-	static const char letters[] = "0123456789abcdefghjkmnpqrstvwxyz", source[] = "/dev/urandom";
-	unsigned char random[SUFFIX] = {0};
-	int fd = open(source, O_RDONLY | O_CLOEXEC);
-	int status = fd != -1 && read(fd, random, SUFFIX) == SUFFIX ? 0 : sw_files_fail(source, e);
+	static const char letters[] = "0123456789abcdefghjkmnpqrstvwxyz";
+	unsigned char random[SUFFIX];
 
+	if (getentropy(random, SUFFIX) == -1)
+		return sw_files_fail("getentropy", e);
 	for (int i = 0; i < SUFFIX; i++)
 		text[i] = letters[random[i] % (sizeof letters - 1)];
 	text[SUFFIX] = '\0';
-	if (fd != -1)
-		close(fd);
-	return status;
+	return 0;
 }
 
 static const char *
@@ -41,7 +39,8 @@ pack_one(const char *word, struct sw_arena *arena)
 }
 
 static int
-post(struct sw_state *state, struct sw_request *request, const char *file, struct sw_error *e)
+write_request(
+    struct sw_state *state, struct sw_request *request, const char *file, struct sw_error *e)
 {
 	const char *spool = sw_state_path(state, "spool");
 
@@ -50,18 +49,19 @@ post(struct sw_state *state, struct sw_request *request, const char *file, struc
 		    state->config.executor);
 	if (access(spool, W_OK | X_OK) == -1)
 		return errno == EACCES
-		    ? sw_fail(e, "%s: it takes only its owner's jobs, since that is not root",
+		    ? sw_fail(e,
+			  "%s: it takes only its owner's jobs, because its owner is not root",
 			  state->dir)
 		    : sw_files_fail(spool, e);
 	request->dir = pack_one(state->dir, &state->arena);
 	if (sw_request_check(request, e) == -1)
 		return -1;
 
-	mode_t habit = umask(077);
+	mode_t old_umask = umask(077);
 	int status = sw_keyvalue_write(
 	    sw_request_fields, sw_files_path(&state->arena, spool, file), request, e);
 
-	umask(habit);
+	umask(old_umask);
 	return status;
 }
 
@@ -76,21 +76,21 @@ label_of(const char *program, struct sw_arena *arena)
 }
 
 static void
-check_fit(struct sw_state *state, const struct sw_job *claim, struct sw_notes *warnings)
+check_fit(struct sw_state *state, const struct sw_job *job, struct sw_notes *warnings)
 {
 	struct sw_cluster cluster;
 	struct sw_error ignored;
 
 	if (sw_cluster_read(&cluster, sw_state_path(state, "cluster.tsv"), &ignored) == 0 &&
-	    claim->gpus > cluster.gpus)
-		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", claim->name,
-		    sw_fit_why_not(claim, &cluster, &state->arena));
+	    job->gpus > cluster.gpus)
+		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", job->name,
+		    sw_fit_why_not(job, &cluster, &state->arena));
 	sw_cluster_free(&cluster);
 }
 
-/* The default grace is not worth a word, unless the job counts on it for a checkpoint. */
+/* A default grace above the limit gets a warning only if the job needs it for a checkpoint. */
 static void
-check_maxima(struct sw_state *state, const struct sw_request *request, struct sw_notes *warnings)
+check_limits(struct sw_state *state, const struct sw_request *request, struct sw_notes *warnings)
 {
 	struct sw_host_options most;
 	struct sw_error ignored;
@@ -98,7 +98,7 @@ check_maxima(struct sw_state *state, const struct sw_request *request, struct sw
 	if (sw_host_options_read(&most, state, &ignored) == -1)
 		return;
 	if (request->grace_s > most.max_grace_s &&
-	    (request->claim.preemptible || request->grace_s != sw_request_blank().grace_s))
+	    (request->job.preemptible || request->grace_s != sw_request_blank().grace_s))
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "grace: %g s is cut to %g s, the most that the admin allows", request->grace_s,
 		    most.max_grace_s);
@@ -131,7 +131,7 @@ sw_submit_job(struct sw_state *state, struct sw_request *request, const char *la
 	if (make_suffix(suffix, e) == -1)
 		return -1;
 	request->verb = SW_REQUEST_SUBMIT;
-	request->claim.name = sw_arena_printf(arena, "%s-%s", label, suffix);
+	request->job.name = sw_arena_printf(arena, "%s-%s", label, suffix);
 	request->umask = (int)umask(0);
 	umask((mode_t)request->umask);
 	request->folder = pack_one(folder, arena);
@@ -139,16 +139,17 @@ sw_submit_job(struct sw_state *state, struct sw_request *request, const char *la
 	request->environment = sw_request_pack((const char *const *)environ, arena);
 	if (strlen(request->command) + strlen(request->environment) > SW_REQUEST_BYTES / 2)
 		return sw_fail(e, "the command and the environment are too large");
-	if (post(state, request, sw_arena_printf(arena, "%s.job", request->claim.name), e) == -1)
+	if (write_request(state, request, sw_arena_printf(arena, "%s.job", request->job.name), e) ==
+	    -1)
 		return -1;
-	check_fit(state, &request->claim, warnings);
-	check_maxima(state, request, warnings);
+	check_fit(state, &request->job, warnings);
+	check_limits(state, request, warnings);
 	return 0;
 }
 
 /*
- * Finds a file of the job's owner. The log is asked last, since a round may be taking the job in,
- * and it wins, since anyone can put a name into the spool.
+ * Finds a file that shows who owns the job. The spool is checked first, because a round may be
+ * moving the job out of it. The log takes precedence, because anyone can put a name in the spool.
  */
 static bool
 find_job(struct sw_state *state, const char *job, struct stat *file)
@@ -179,6 +180,7 @@ sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e)
 	if (make_suffix(suffix, e) == -1)
 		return -1;
 	request.verb = SW_REQUEST_CANCEL;
-	request.claim.name = job;
-	return post(state, &request, sw_arena_printf(arena, "%s.%s.cancel", job, suffix), e);
+	request.job.name = job;
+	return write_request(
+	    state, &request, sw_arena_printf(arena, "%s.%s.cancel", job, suffix), e);
 }

@@ -1,5 +1,5 @@
 /*
- * The process that attends one run, and holds the task's lock meanwhile. It waits for the GPUs,
+ * The process that supervises one run, and holds the task's lock meanwhile. It waits for the GPUs,
  * starts the command, stops it when told or at its limit, and records the end once the last of its
  * processes has gone. Jobs therefore depend neither on a round nor on the time of day.
  */
@@ -15,7 +15,7 @@ struct sw_predecessor {
 };
 
 struct sw_supervisor {
-	struct sw_host *box;
+	struct sw_host *host;
 	struct sw_task *task;
 	int lock;   /* the task's */
 	int report; /* as for sw_launch, or -1 */
@@ -23,13 +23,14 @@ struct sw_supervisor {
 	size_t predecessors;
 };
 
-/* Starts one for the task's open run. If that has begun already, the new shepherd adopts it. */
-int sw_supervisor_start(const struct sw_supervisor *shepherd, struct sw_error *e);
+/* Starts a supervisor for the task's open run. If that has begun already, the new supervisor adopts
+ * it. */
+int sw_supervisor_start(const struct sw_supervisor *supervisor, struct sw_error *e);
 
 /*
- * Records the end of an open run that has neither shepherd nor processes. Returns 1 if processes
- * are left without a shepherd, and otherwise 0 or -1.
+ * Records the end of an open run that has neither supervisor nor processes. If only the supervisor
+ * is gone, sets task->orphaned instead.
  */
-int sw_supervisor_settle(struct sw_task *task, struct sw_host *box, struct sw_error *e);
+int sw_supervisor_recover(struct sw_task *task, struct sw_host *host, struct sw_error *e);
 
 #endif

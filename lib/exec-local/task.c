@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,15 +11,15 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 #define LARGEST_ID 4294967294.0
 #define LARGEST_COUNT 1e18
 
 const struct sw_field sw_owner_fields[] = {
-    {SW_FIELD("uid", SW_REAL, struct sw_owner, uid), 0, LARGEST_ID},
-    {SW_FIELD("gid", SW_REAL, struct sw_owner, gid), 0, LARGEST_ID},
+    {SW_FIELD("uid", SW_INT64, struct sw_owner, uid), 0, LARGEST_ID},
+    {SW_FIELD("gid", SW_INT64, struct sw_owner, gid), 0, LARGEST_ID},
     {SW_FIELD("submit", SW_TIME, struct sw_owner, submit), 0, SW_MAX_SECONDS},
     {0},
 };
@@ -34,10 +33,10 @@ static const struct sw_field run_fields[] = {
     {RUN("place", SW_NAME, place.text)},
     {RUN("boot", SW_NAME, boot)},
     {RUN("pid", SW_INT, pid), 1, SW_MAX_INT},
-    {RUN("born", SW_REAL, born), 0, LARGEST_COUNT},
+    {RUN("born", SW_INT64, start_ticks), 0, LARGEST_COUNT},
     {RUN("since", SW_TIME, since), 0, SW_MAX_SECONDS},
     {RUN("uptime", SW_SECONDS, uptime), 0, SW_MAX_SECONDS},
-    {RUN("offset", SW_REAL, offset), 0, 10 * LARGEST_COUNT},
+    {RUN("offset", SW_INT64, offset), 0, 10 * LARGEST_COUNT},
     {RUN("end", SW_WORD, end), .words = ends},
     {RUN("finish", SW_TIME, finish), 0, SW_MAX_SECONDS},
     {RUN("seconds", SW_SECONDS, seconds), 0, SW_MAX_SECONDS},
@@ -59,16 +58,12 @@ sw_task_read_runs(struct sw_task *task, struct sw_error *e)
 	static const struct sw_table table = {.fields = run_fields,
 	    .required = "place",
 	    .size = sizeof(struct sw_run),
-	    .check = check_run};
+	    .check = check_run,
+	    .strict = true};
 	const char *path = sw_task_path(task, "runs.tsv");
-	void *records;
 
-	int status = sw_table_read(&table, path, &records, &task->runs, &task->arena, e);
-
-	free(task->run);
-	task->run = records;
-	task->room = task->runs;
-	return status;
+	task->run = sw_rows_read(&table, path, &task->runs, &task->arena, e);
+	return task->run != NULL ? 0 : -1;
 }
 
 int
@@ -79,21 +74,28 @@ sw_task_write_runs(struct sw_task *task, struct sw_error *e)
 }
 
 int
-sw_task_read(struct sw_task *task, struct sw_host *box, const char *name, struct sw_error *e)
+sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e)
 {
 	struct sw_arena *arena = &task->arena;
 
-	*task = (struct sw_task){.owner = {NAN, NAN, NAN}, .request = sw_request_blank()};
+	*task = (struct sw_task){.owner = {-1, -1, NAN}, .request = sw_request_blank()};
 	task->name = sw_arena_text(arena, name);
-	task->folder = sw_arena_printf(arena, "%s/exec/queue/%s", box->state.dir, name);
+	task->folder = sw_arena_printf(arena, "%s/exec/queue/%s", host->state.dir, name);
 
 	const char *request = sw_task_path(task, "request.tsv");
 	const char *owner = sw_task_path(task, "owner.tsv");
 
-	if (sw_keyvalue_read(sw_owner_fields, owner, &task->owner, arena, e) == -1 ||
-	    sw_keyvalue_read(sw_request_fields, request, &task->request, arena, e) == -1)
+	if (sw_keyvalue_read_strict(sw_owner_fields, owner, &task->owner, arena, e) == -1)
 		return -1;
-	if (isnan(task->owner.uid + task->owner.gid + task->owner.submit))
+	if (sw_keyvalue_read_strict(sw_request_fields, request, &task->request, arena, e) == -1) {
+		/* The first release accepted requests in any dialect, and one may still be queued.
+		 */
+		sw_job_free(&task->request.job);
+		task->request = sw_request_blank();
+		if (sw_keyvalue_read(sw_request_fields, request, &task->request, arena, e) == -1)
+			return -1;
+	}
+	if (task->owner.uid == -1 || task->owner.gid == -1 || isnan(task->owner.submit))
 		return sw_fail(e, "%s: uid, gid and submit must be given", owner);
 	if (sw_request_check(&task->request, e) == -1)
 		return sw_fail_in(e, "%s", request);
@@ -107,29 +109,29 @@ sw_task_path(struct sw_task *task, const char *name)
 }
 
 const char *
-sw_task_public(struct sw_task *task, const struct sw_host *box, const char *name)
+sw_task_public(struct sw_task *task, const struct sw_host *host, const char *name)
 {
-	return sw_arena_printf(&task->arena, "%s/jobs/%s/%s", box->state.dir, task->name, name);
+	return sw_arena_printf(&task->arena, "%s/jobs/%s/%s", host->state.dir, task->name, name);
 }
 
 int
-sw_task_mark(struct sw_task *task, const char *mark, struct sw_error *e)
+sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e)
 {
-	const char *path = sw_task_path(task, mark);
+	const char *path = sw_task_path(task, flag);
 
 	return sw_files_exist(path) ? 0 : sw_files_create(path, 0600, "", 0, e);
 }
 
 bool
-sw_task_marked(struct sw_task *task, const char *mark)
+sw_task_has_flag(struct sw_task *task, const char *flag)
 {
-	return sw_files_exist(sw_task_path(task, mark));
+	return sw_files_exist(sw_task_path(task, flag));
 }
 
 struct sw_run *
 sw_task_add_run(struct sw_task *task, const char *place)
 {
-	task->run = sw_grow(task->run, &task->room, task->runs + 1, sizeof *task->run);
+	task->run = sw_rows_extend(task->run, task->runs, sizeof *task->run, &task->arena);
 	task->run[task->runs] = (struct sw_run){.place.text = sw_arena_text(&task->arena, place)};
 	return &task->run[task->runs++];
 }
@@ -153,7 +155,7 @@ sw_task_served_s(const struct sw_task *task)
 }
 
 enum sw_outcome
-sw_task_outcome(struct sw_task *task, const struct sw_host *box)
+sw_task_outcome(struct sw_task *task, const struct sw_host *host)
 {
 	const struct sw_request *request = &task->request;
 	enum sw_end last = task->runs > 0 ? task->run[task->runs - 1].end : SW_END_WITHDRAWN;
@@ -163,23 +165,23 @@ sw_task_outcome(struct sw_task *task, const struct sw_host *box)
 		return SW_NO_OUTCOME;
 	if (last == SW_END_DONE)
 		return SW_DONE;
-	if (sw_task_marked(task, "cancelled"))
+	if (sw_task_has_flag(task, "cancelled"))
 		return SW_CANCELLED;
 	/* A lost run may have succeeded, and only a job that can resume is safe to run again. */
-	if (last == SW_END_LIMIT || sw_task_served_s(task) >= request->claim.limit_s ||
-	    (last == SW_END_LOST && !request->claim.preemptible))
+	if (last == SW_END_LIMIT || sw_task_served_s(task) >= request->job.limit_s ||
+	    (last == SW_END_LOST && !request->job.preemptible))
 		return SW_FAILED;
 	for (size_t i = 0; i < task->runs; i++)
 		failures += task->run[i].end == SW_END_FAILED ||
 		    task->run[i].end == SW_END_INTERRUPTED || task->run[i].end == SW_END_LOST;
-	if (failures > box->options.retries ||
+	if (failures > host->options.retries ||
 	    (request->retries >= 0 && failures > request->retries))
 		return SW_FAILED;
 	return SW_NO_OUTCOME;
 }
 
 void
-sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format, ...)
+sw_task_log(struct sw_task *task, const struct sw_host *host, const char *format, ...)
 {
 	char text[sizeof(struct sw_error)], when[SW_WALLCLOCK_TEXT];
 	va_list args;
@@ -190,7 +192,7 @@ sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format
 
 	const char *line = sw_arena_printf(&task->arena, "sw-exec-local: %s: %s\n",
 	    sw_wallclock_show(when, sw_wallclock_now()), text);
-	int fd = open(sw_task_public(task, box, "log"),
+	int fd = open(sw_task_public(task, host, "log"),
 	    O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd != -1) {
@@ -202,8 +204,7 @@ sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format
 void
 sw_task_free(struct sw_task *task)
 {
-	sw_job_free(&task->request.claim);
-	free(task->run);
+	sw_job_free(&task->request.job);
 	sw_arena_free(&task->arena);
 	*task = (struct sw_task){0};
 }

@@ -1,6 +1,6 @@
 /*
  * A job that the executor has accepted: a folder in exec/queue. Its runs are written by whoever
- * holds its lock, and a run is on record before its command is executed.
+ * holds its lock, and a run is written to disk before its command is executed.
  */
 #ifndef SW_EXEC_LOCAL_TASK_H
 #define SW_EXEC_LOCAL_TASK_H
@@ -23,17 +23,18 @@ struct sw_run {
 	struct sw_gpus place;
 	const char *boot;
 	int pid;              /* 0 while it waits for its GPUs */
-	double born;          /* the process's start in clock ticks, which a reused pid lacks */
-	double since, uptime; /* its start by the clock on the wall, and by sw_clock_seconds */
-	double offset;        /* the size of the event file then */
+	int64_t start_ticks;  /* start time in clock ticks, to detect a reused pid */
+	double since, uptime; /* its start by the wall clock and by sw_clock_seconds */
+	int64_t offset;       /* the size of the event file at its start */
 	int end;              /* enum sw_end */
 	double finish, seconds, stop_s;
 	const char *detail;
 };
 
-/* What the submitted file's inode said. */
+/* From the submitted file's inode, which the user cannot forge. */
 struct sw_owner {
-	double uid, gid, submit;
+	int64_t uid, gid;
+	double submit;
 };
 
 struct sw_task {
@@ -41,25 +42,26 @@ struct sw_task {
 	struct sw_owner owner;
 	struct sw_request request;
 	struct sw_run *run;
-	size_t runs, room;
+	size_t runs;
+	bool orphaned; /* its processes live, but their supervisor has died */
 	struct sw_arena arena;
 };
 
 extern const struct sw_field sw_owner_fields[];
 
 /* Fills *task. Free it even after a failure. */
-int sw_task_read(struct sw_task *task, struct sw_host *box, const char *name, struct sw_error *e);
+int sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e);
 
 int sw_task_read_runs(struct sw_task *task, struct sw_error *e);
 int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 
-/* The path of a file in the task's folder, or of one that its owner can read. */
+/* The path of a file in the task's private folder, or in jobs/JOB, which its owner can read. */
 const char *sw_task_path(struct sw_task *task, const char *name);
-const char *sw_task_public(struct sw_task *task, const struct sw_host *box, const char *name);
+const char *sw_task_public(struct sw_task *task, const struct sw_host *host, const char *name);
 
-/* A mark is an empty file in the task's folder: "cancelled", or "stop" for the present run. */
-int sw_task_mark(struct sw_task *task, const char *mark, struct sw_error *e);
-bool sw_task_marked(struct sw_task *task, const char *mark);
+/* A flag is an empty file in the task's folder: "cancelled", or "stop" for the present run. */
+int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
+bool sw_task_has_flag(struct sw_task *task, const char *flag);
 
 /* Appends a run with nothing but its place. */
 struct sw_run *sw_task_add_run(struct sw_task *task, const char *place);
@@ -67,14 +69,14 @@ struct sw_run *sw_task_add_run(struct sw_task *task, const char *place);
 /* The run that has not ended, or NULL. */
 struct sw_run *sw_task_open_run(const struct sw_task *task);
 
-/* The service of the runs that have ended. */
+/* The total time of the runs that have ended. */
 double sw_task_served_s(const struct sw_task *task);
 
 /* How the job has ended, or SW_NO_OUTCOME. */
-enum sw_outcome sw_task_outcome(struct sw_task *task, const struct sw_host *box);
+enum sw_outcome sw_task_outcome(struct sw_task *task, const struct sw_host *host);
 
 /* Adds a line of ours to the job's log, if that is possible. */
-void sw_task_tell(struct sw_task *task, const struct sw_host *box, const char *format, ...)
+void sw_task_log(struct sw_task *task, const struct sw_host *host, const char *format, ...)
     SW_PRINTF(3, 4);
 
 void sw_task_free(struct sw_task *task);

@@ -42,6 +42,12 @@ sw_files_exist(const char *path)
 	return lstat(path, &status) == 0;
 }
 
+const char *
+sw_files_optional(const char *path)
+{
+	return sw_files_exist(path) ? path : NULL;
+}
+
 int
 sw_files_folder(const char *path, mode_t mode, struct sw_error *e)
 {
@@ -51,35 +57,34 @@ sw_files_folder(const char *path, mode_t mode, struct sw_error *e)
 }
 
 static int
-by_name(const void *a, const void *b)
+is_child(const struct dirent *entry)
 {
-	return sw_name_order(*(const char *const *)a, *(const char *const *)b);
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int
+by_name(const struct dirent **a, const struct dirent **b)
+{
+	return sw_name_order((*a)->d_name, (*b)->d_name);
 }
 
 int
 sw_files_list(
     struct sw_dir_entries *list, const char *folder, struct sw_arena *arena, struct sw_error *e)
 {
-	DIR *stream = opendir(folder);
-	const struct dirent *entry;
-	const char **name = sw_alloc(1, sizeof *name);
-	size_t count = 0, room = 1;
+	struct dirent **entry;
+	int count = scandir(folder, &entry, is_child, by_name);
 
-	while (stream != NULL && (errno = 0, entry = readdir(stream)) != NULL) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-			continue;
-		name = sw_grow(name, &room, count + 1, sizeof *name);
-		name[count++] = sw_arena_text(arena, entry->d_name);
+	*list = (struct sw_dir_entries){0};
+	if (count == -1)
+		return sw_files_fail(folder, e);
+	list->name = sw_arena_alloc(arena, (size_t)count * sizeof *list->name);
+	for (int i = 0; i < count; i++) {
+		list->name[list->count++] = sw_arena_text(arena, entry[i]->d_name);
+		free(entry[i]);
 	}
-
-	int status = errno != 0 ? sw_files_fail(folder, e) : 0;
-
-	if (stream != NULL)
-		closedir(stream);
-	sw_sort(name, count, sizeof *name, by_name);
-	*list = (struct sw_dir_entries){sw_arena_copy(arena, name, count * sizeof *name), count};
-	free(name);
-	return status;
+	free(entry);
+	return 0;
 }
 
 static int
@@ -113,6 +118,14 @@ sw_files_move(const char *from, const char *to, struct sw_error *e)
 	}
 	sw_arena_free(&arena);
 	return 0;
+}
+
+int
+sw_files_discard(const char *path, const char *trash, struct sw_error *e)
+{
+	if (sw_files_remove(trash, e) == -1 || sw_files_move(path, trash, e) == -1)
+		return -1;
+	return sw_files_remove(trash, e);
 }
 
 int
@@ -151,20 +164,28 @@ sw_files_read(int fd, off_t offset, size_t most, size_t *size)
 	return data;
 }
 
-const char *
-sw_files_line(const char *path, struct sw_arena *arena)
+char *
+sw_files_load(int folder, const char *path, size_t most, size_t *size)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	size_t size;
+	int fd = openat(folder, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd == -1)
 		return NULL;
 
-	char *data = sw_files_read(fd, 0, LONGEST_LINE, &size);
+	char *data = sw_files_read(fd, 0, most, size);
+
+	close(fd);
+	return data;
+}
+
+const char *
+sw_files_line(const char *path, struct sw_arena *arena)
+{
+	size_t size;
+	char *data = sw_files_load(AT_FDCWD, path, LONGEST_LINE, &size);
 	const char *line =
 	    data == NULL ? NULL : sw_arena_printf(arena, "%.*s", (int)strcspn(data, "\r\n"), data);
 
-	close(fd);
 	free(data);
 	return line;
 }
@@ -198,7 +219,19 @@ sw_files_create(const char *path, mode_t mode, const void *data, size_t size, st
 	return status;
 }
 
-/* Unlike the locks of fcntl, those of flock pass to a child, which closes the gap after a fork. */
+int
+sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e)
+{
+	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644), status = 0;
+
+	if (fd == -1 || sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
+		status = sw_files_fail(path, e);
+	if (fd != -1)
+		close(fd);
+	return status;
+}
+
+/* This uses flock and not fcntl, so that a forked child holds the lock from its first moment. */
 int
 sw_files_lock(const char *path, double wait_s, struct sw_error *e)
 {

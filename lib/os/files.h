@@ -12,8 +12,11 @@ int sw_files_fail(const char *path, struct sw_error *e);
 
 const char *sw_files_path(struct sw_arena *arena, const char *folder, const char *name);
 
-/* A dangling link exists too. */
+/* True also for a dangling link. */
 bool sw_files_exist(const char *path);
+
+/* The path if the file exists, and otherwise NULL. */
+const char *sw_files_optional(const char *path);
 
 /* Makes a folder unless it is there, and gives it exactly this mode. */
 int sw_files_folder(const char *path, mode_t mode, struct sw_error *e);
@@ -32,6 +35,9 @@ int sw_files_remove(const char *path, struct sw_error *e);
 /* Renames, and syncs the new name's folder so that the change outlasts a power cut. */
 int sw_files_move(const char *from, const char *to, struct sw_error *e);
 
+/* Removes a folder atomically, by first renaming it to `trash`. */
+int sw_files_discard(const char *path, const char *trash, struct sw_error *e);
+
 /*
  * Opens a regular file that somebody else controls, for reading, and fills *status. It neither
  * follows a link nor waits for a pipe. Returns the descriptor, or -1 with errno set too.
@@ -40,6 +46,9 @@ int sw_files_open_foreign(const char *path, struct stat *status, struct sw_error
 
 /* Reads up to `most` bytes from an offset. Returns them with a NUL added, to be freed; or NULL. */
 char *sw_files_read(int fd, off_t offset, size_t most, size_t *size);
+
+/* The same from the start of a named file. `folder` is a descriptor or AT_FDCWD, as for openat. */
+char *sw_files_load(int folder, const char *path, size_t most, size_t *size);
 
 /* The first line of a small file, in the arena, or NULL if it cannot be read. */
 const char *sw_files_line(const char *path, struct sw_arena *arena);
@@ -50,6 +59,9 @@ int sw_files_write(int fd, const void *data, size_t size);
 /* Creates a file that must not exist, with this content, synced. A failure leaves no file. */
 int sw_files_create(
     const char *path, mode_t mode, const void *data, size_t size, struct sw_error *e);
+
+/* Appends to a file and syncs it. A missing file is created, readable by all. */
+int sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e);
 
 /*
  * Takes the lock on a file that only its owner can open, and returns a descriptor that closes on

@@ -1,10 +1,10 @@
 #include "os/tmpdir.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "os/files.h"
 
 int
 sw_tmpdir_open(struct sw_tmpdir *scratch, struct sw_error *e)
@@ -29,14 +29,10 @@ sw_tmpdir_path(struct sw_tmpdir *scratch, const char *name)
 void
 sw_tmpdir_remove(struct sw_tmpdir *scratch)
 {
-	DIR *folder = scratch->folder == NULL ? NULL : opendir(scratch->folder);
+	struct sw_error ignored;
 
-	if (folder != NULL) {
-		for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-			unlinkat(dirfd(folder), entry->d_name, 0);
-		closedir(folder);
-		rmdir(scratch->folder);
-	}
+	if (scratch->folder != NULL)
+		sw_files_remove(scratch->folder, &ignored);
 	sw_arena_free(&scratch->arena);
 	scratch->folder = NULL;
 }

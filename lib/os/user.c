@@ -21,7 +21,7 @@ sw_user_become(uid_t uid, gid_t gid, struct sw_error *e)
 	gid_t group = user != NULL ? user->pw_gid : gid;
 	int grouped = user != NULL ? initgroups(user->pw_name, group) : setgroups(0, NULL);
 
-	/* The root of a user namespace may not set groups, and has no need to for its own job. */
+	/* Root in a user namespace may not set groups. That is harmless for root's own job. */
 	if ((grouped == -1 && uid != 0) || setgid(group) == -1 || setuid(uid) == -1)
 		return sw_fail(
 		    e, "cannot become user %lu: %s", (unsigned long)uid, strerror(errno));

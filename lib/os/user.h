@@ -1,4 +1,4 @@
-/* Root's way of becoming another user, for good. For anyone else these do nothing. */
+/* Dropping root's privileges permanently. These do nothing unless the caller is root. */
 #ifndef SW_OS_USER_H
 #define SW_OS_USER_H
 

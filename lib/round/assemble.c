@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "estimate/load.h"
 #include "os/files.h"
@@ -23,9 +22,9 @@ sw_assemble_read(struct sw_snapshot *snapshot, const struct sw_record *record,
 }
 
 static bool
-was_archived(const struct sw_job_history *roster, const char *job)
+was_archived(const struct sw_job_history *history, const char *job)
 {
-	const struct sw_history_entry *row = sw_job_history_find(roster, job);
+	const struct sw_history_entry *row = sw_job_history_find(history, job);
 
 	return row != NULL && row->archived;
 }
@@ -38,9 +37,9 @@ put_row(struct sw_writer *w, char *const *cell, size_t columns)
 	sw_put_end(w);
 }
 
-/* Rewrites a table without the jobs that the new roster has as archived. */
+/* Rewrites a table without the jobs that the new history marks as archived. */
 static int
-sift(const struct sw_assembly *a, const char *path, struct sw_error *e)
+remove_archived_rows(const struct sw_assembly *a, const char *path, struct sw_error *e)
 {
 	struct sw_writer w = {0};
 	struct sw_reader r;
@@ -51,7 +50,7 @@ sift(const struct sw_assembly *a, const char *path, struct sw_error *e)
 
 		put_row(&w, r.header, r.columns);
 		while ((got = sw_reader_next(&r, NULL, NULL, e)) == 1)
-			if (!was_archived(a->roster, r.cell[job]))
+			if (!was_archived(a->history, r.cell[job]))
 				put_row(&w, r.cell, r.columns);
 	}
 	if (got == 0)
@@ -61,7 +60,7 @@ sift(const struct sw_assembly *a, const char *path, struct sw_error *e)
 	return got;
 }
 
-/* An executor may repeat a finished job. If the name is alive again, it is another job. */
+/* An executor may list an archived job again. An unfinished job of that name is a new job. */
 static int
 drop_archived(
     const struct sw_assembly *a, const struct sw_snapshot_files *files, struct sw_error *e)
@@ -73,17 +72,17 @@ drop_archived(
 	for (size_t i = 0; status == 0 && i < jobs.count; i++)
 		if (was_archived(a->old, jobs.job[i].name) &&
 		    sw_job_ended(&jobs.job[i], SW_MAX_SECONDS))
-			sw_job_history_add(a->roster, a->old, jobs.job[i].name);
-	for (size_t i = 0; status == 0 && a->roster->count > 0 && i < SW_COUNT(table); i++)
+			sw_job_history_add(a->history, a->old, jobs.job[i].name);
+	for (size_t i = 0; status == 0 && a->history->count > 0 && i < SW_COUNT(table); i++)
 		if (table[i] != NULL)
-			status = sift(a, table[i], e);
+			status = remove_archived_rows(a, table[i], e);
 	sw_jobs_free(&jobs);
 	return status;
 }
 
-/* Copies a table into the record, unless that has it or there is none. */
+/* Copies a table into the record, unless the record has one already or the source is missing. */
 static int
-bring(const struct sw_assembly *a, const char *name, const char *folder, const char *source,
+copy_table(const struct sw_assembly *a, const char *name, const char *folder, const char *source,
     struct sw_error *e)
 {
 	struct sw_arena *arena = &a->state->arena;
@@ -98,20 +97,17 @@ bring(const struct sw_assembly *a, const char *name, const char *folder, const c
 
 	const char *to = sw_arena_printf(
 	    arena, "%s/%s%s", a->record->folder, name, strchr(strrchr(from, '/'), '.'));
-	int fd = open(from, O_RDONLY | O_CLOEXEC);
-	char *data = fd != -1 ? sw_files_read(fd, 0, SIZE_MAX, &size) : NULL;
+	char *data = sw_files_load(AT_FDCWD, from, SIZE_MAX, &size);
 	int status =
 	    data != NULL ? sw_files_create(to, 0644, data, size, e) : sw_files_fail(from, e);
 
-	if (fd != -1)
-		close(fd);
 	free(data);
 	return status;
 }
 
-/* Only a round that acted leaves a next plan and a next usage. */
+/* Only a round that acted writes next-plan and next-usage. Otherwise its inputs are reused. */
 static int
-bring_tables(const struct sw_assembly *a, struct sw_error *e)
+copy_tables(const struct sw_assembly *a, struct sw_error *e)
 {
 	const char *latest = a->latest->folder;
 	const struct {
@@ -120,13 +116,13 @@ bring_tables(const struct sw_assembly *a, struct sw_error *e)
 	    {"usage", latest, "usage"}, {"plan", latest, "next-plan"}, {"plan", latest, "plan"}};
 
 	for (size_t i = 0; i < SW_COUNT(table); i++)
-		if (bring(a, table[i].name, table[i].folder, table[i].source, e) == -1)
+		if (copy_table(a, table[i].name, table[i].folder, table[i].source, e) == -1)
 			return -1;
 	return 0;
 }
 
 static int
-retire_finished(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_error *e)
+add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_error *e)
 {
 	struct sw_snapshot before;
 
@@ -146,7 +142,7 @@ retire_finished(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_er
 
 /* The first to give a setting wins: the executor, then the command line, then the admin's file. */
 static int
-settle_settings(const struct sw_assembly *a, struct sw_settings *settings, struct sw_error *e)
+merge_settings(const struct sw_assembly *a, struct sw_settings *settings, struct sw_error *e)
 {
 	const char *forced = sw_record_path(a->record, a->state, "forced.tsv");
 	const char *admins = sw_state_path(a->state, "settings.tsv");
@@ -163,7 +159,7 @@ settle_settings(const struct sw_assembly *a, struct sw_settings *settings, struc
 }
 
 static int
-summarise(const struct sw_assembly *a, const struct sw_snapshot_files *gathered,
+write_summaries(const struct sw_assembly *a, const struct sw_snapshot_files *gathered,
     const struct sw_settings *settings, struct sw_error *e)
 {
 	struct sw_snapshot_files files = {.jobs = gathered->jobs};
@@ -176,7 +172,7 @@ summarise(const struct sw_assembly *a, const struct sw_snapshot_files *gathered,
 	}
 
 	bool failed = sw_snapshot_read(&s, &files, settings, e) == -1 ||
-	    retire_finished(a, &s, e) == -1 ||
+	    add_finished_jobs(a, &s, e) == -1 ||
 	    sw_priors_write(&s.priors, sw_record_path(a->record, state, "priors.tsv"), e) == -1 ||
 	    sw_load_write(
 		&s.jobs, settings->now, sw_record_path(a->record, state, "load.tsv"), e) == -1;
@@ -192,8 +188,8 @@ sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct
 	struct sw_settings settings = *given;
 
 	if (sw_snapshot_locate(&files, a->record->folder, &a->state->arena, e) == -1 ||
-	    settle_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
-	    bring_tables(a, e) == -1 || summarise(a, &files, &settings, e) == -1)
+	    merge_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
+	    copy_tables(a, e) == -1 || write_summaries(a, &files, &settings, e) == -1)
 		return -1;
 	return sw_settings_write(&settings, sw_record_path(a->record, a->state, "settings.tsv"), e);
 }

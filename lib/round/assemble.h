@@ -1,4 +1,4 @@
-/* From what the executor gathered to a whole snapshot, with what is carried from round to round. */
+/* Building a round's snapshot from the executor's tables and the previous record. */
 #ifndef SW_ROUND_ASSEMBLE_H
 #define SW_ROUND_ASSEMBLE_H
 
@@ -10,13 +10,12 @@ struct sw_assembly {
 	struct sw_state *state;
 	const struct sw_record *record, *latest;
 	const struct sw_job_history *old;
-	struct sw_job_history *roster;
+	struct sw_job_history *history;
 };
 
 /*
- * Completes the record's snapshot: settings, accounts, the last plan, and summaries that now stand
- * for the latest record's finished jobs too. Jobs that were archived before leave its tables, and
- * only keep a row in the roster.
+ * Adds settings, accounts, usage and the last plan to the record. The previous record's finished
+ * jobs are folded into priors.tsv and load.tsv. Archived jobs are removed from the tables.
  */
 int sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct sw_error *e);
 

@@ -4,17 +4,19 @@
 
 #include "round/record.h"
 
-/* A row of strikes.tsv. */
+/* The preemptions and failed starts of one round: a row of strikes.tsv. */
 struct sw_incident {
-	double record, time;
+	int64_t record;
+	double time;
 	int preemptions, failures;
 };
 
 /*
- * If this round's strike and the recent ones make a storm, pauses the planner, keeps their records,
- * calls the alert hook and fails. Otherwise the strike is remembered if it has `happened`.
+ * If this incident and the recent ones exceed a storm-* limit, pauses the planner, keeps their
+ * records, calls the alert hook and fails. Otherwise stores the incident, if it has `happened` and
+ * is not merely planned.
  */
 int sw_breaker_check(struct sw_state *state, const struct sw_record *record, int gpus,
-    const struct sw_incident *strike, bool happened, struct sw_error *e);
+    const struct sw_incident *incident, bool happened, struct sw_error *e);
 
 #endif

@@ -13,7 +13,7 @@
 
 enum { LARGEST_FILE = 4 << 20, TAIL = 256, LEAST_CELLS = 3 };
 
-/* September 2001. Something smaller in the place of a time is the rest of a torn line. */
+/* September 2001. A smaller time is taken to come from a half-written line. */
 #define EARLIEST 1e9
 
 static int
@@ -69,7 +69,7 @@ parse_lines(struct sw_events *events, const char *path, char *data, size_t size,
 		events->event[events->count++] = event;
 	}
 	if (bad > 0)
-		sw_error_set(&events->complaint, "%s; %s set aside", first.text,
+		sw_error_set(&events->complaint, "%s; %s ignored", first.text,
 		    bad == 1 ? "the line is" : "it and later bad lines are");
 }
 
@@ -90,14 +90,14 @@ sw_events_read(struct sw_events *events, const char *path, uid_t owner, double n
 		return;
 	}
 	if (status.st_uid != owner)
-		sw_error_set(
-		    &events->complaint, "%s: it is not the job's owner's, and is set aside", path);
+		sw_error_set(&events->complaint,
+		    "%s: it does not belong to the job's owner, and is ignored", path);
 	else if ((data = sw_files_read(fd, 0, LARGEST_FILE, &size)) == NULL)
 		sw_files_fail(path, &events->complaint);
 	else
 		parse_lines(events, path, data, size, now);
 	if (data != NULL && status.st_size > LARGEST_FILE)
-		sw_error_set(&events->complaint, "%s: all after the first %d MiB is set aside",
+		sw_error_set(&events->complaint, "%s: everything after the first %d MiB is ignored",
 		    path, LARGEST_FILE >> 20);
 	free(data);
 	close(fd);
@@ -122,7 +122,7 @@ sw_events_batch(const struct sw_events *events)
 }
 
 int
-sw_events_peek(const char *path)
+sw_events_last_batch(const char *path)
 {
 	struct sw_events events = {0};
 	struct stat status;
@@ -150,9 +150,9 @@ sw_events_peek(const char *path)
 	return batch;
 }
 
-/* What ends a line that a dead writer left, so that it can pass neither for whole nor for ours. */
+/* If the last writer died in mid-line, "?\n" ends that line and makes it invalid. */
 static const char *
-mending(int fd)
+torn_line_end(int fd)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
 	char last;
@@ -172,7 +172,7 @@ sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *
 		sw_number_format(seconds, row->seconds);
 	if (!isnan(row->time))
 		sw_number_format(time, row->time);
-	snprintf(line, sizeof line, "%s%d\t%d\t%s\t%s\n", mending(fd), row->epoch, row->batch,
+	snprintf(line, sizeof line, "%s%d\t%d\t%s\t%s\n", torn_line_end(fd), row->epoch, row->batch,
 	    seconds, time);
 	if (sw_files_write(fd, line, strlen(line)) == -1)
 		status = sw_files_fail(path, e);

@@ -15,12 +15,12 @@ struct sw_event {
 struct sw_events {
 	struct sw_event *event;
 	size_t count, room;
-	struct sw_error complaint; /* what was set aside and why, or empty */
+	struct sw_error complaint; /* what was ignored and why, or empty */
 };
 
 /*
- * Fills *events with the sound lines, their times cut to `now`. It cannot fail: a file that is
- * absent has no events, and one that is not a regular file of `owner` has a complaint.
+ * Fills *events with the valid lines. Times after `now` become `now`. It cannot fail: a missing
+ * file has no events, and anything but a regular file of `owner` gives a warning.
  */
 void sw_events_read(struct sw_events *events, const char *path, uid_t owner, double now);
 
@@ -31,7 +31,7 @@ void sw_events_put(struct sw_writer *w, const char *job, const struct sw_events 
 int sw_events_batch(const struct sw_events *events);
 
 /* The same, from the end of the file alone. */
-int sw_events_peek(const char *path);
+int sw_events_last_batch(const char *path);
 
 /* Adds a line with one write, and makes the file if it is not there. */
 int sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *e);

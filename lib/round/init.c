@@ -10,31 +10,15 @@
 #include "table/keyvalue.h"
 #include "table/writer.h"
 
-/* Early rounds come at any moment, and must not preempt a job that has hardly begun. */
+/* An event can trigger a round at any moment. It must not preempt a job that has just started. */
 enum { MIN_LEASE_ROUNDS = 2 };
 
-static int
-write_settings(const char *path, const struct sw_settings *given, struct sw_error *e)
+static bool
+is_stored(const struct sw_settings *settings, const char *key)
 {
-	struct sw_settings settings = *given;
-	struct sw_writer w;
-
-	if (!sw_settings_given(given, "min-lease"))
-		settings.min_lease_s = MIN_LEASE_ROUNDS * settings.round_s;
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	sw_writef(&w, "key\tvalue\n");
-	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++) {
-		const char *key = s->field.name;
-
-		if (strcmp(key, "round") == 0 || strcmp(key, "min-lease") == 0 ||
-		    (sw_settings_given(given, key) && strcmp(key, "now") != 0)) {
-			sw_put_text(&w, key);
-			sw_put_field(&w, &s->field, &settings);
-			sw_put_end(&w);
-		}
-	}
-	return sw_writer_close(&w, e);
+	return strcmp(key, "round") == 0 || strcmp(key, "min-lease") == 0 ||
+	    (strcmp(key, "format") != 0 && strcmp(key, "now") != 0 &&
+		sw_settings_given(settings, key));
 }
 
 static int
@@ -54,20 +38,24 @@ call_executor(struct sw_state *state, const char *const *argument, struct sw_err
 }
 
 static int
-furnish(const char *dir, const char *executor, const char *const *argument,
+create_files(const char *dir, const char *executor, const char *const *argument,
     const struct sw_settings *given, struct sw_error *e)
 {
+	struct sw_settings settings = *given;
 	struct sw_config config = sw_config_default;
 	struct sw_state state = {.lock = -1};
 	struct sw_arena arena = {0};
 
 	config.executor = executor;
+	if (!sw_settings_given(given, "min-lease"))
+		settings.min_lease_s = MIN_LEASE_ROUNDS * settings.round_s;
 
 	bool failed = sw_files_folder(dir, 0755, e) == -1 ||
 	    sw_keyvalue_write(
 		sw_config_fields, sw_files_path(&arena, dir, "config.tsv"), &config, e) == -1 ||
 	    sw_state_open(&state, dir, e) == -1 || sw_state_trust(&state, e) == -1 ||
-	    write_settings(sw_state_path(&state, "settings.tsv"), given, e) == -1 ||
+	    sw_settings_write_some(
+		&settings, is_stored, sw_state_path(&state, "settings.tsv"), e) == -1 ||
 	    sw_files_folder(sw_state_path(&state, "history"), 0755, e) == -1 ||
 	    sw_files_folder(sw_state_path(&state, "exec"), 0755, e) == -1 ||
 	    call_executor(&state, argument, e) == -1;
@@ -96,7 +84,8 @@ sw_init(const char *dir, const char *executor, const char *const *argument,
 
 	if (status == 0 && all.count > 0) {
 		status = sw_fail(e, "%s: the folder is not empty", dir);
-	} else if (status == 0 && (status = furnish(dir, executor, argument, given, e)) == -1) {
+	} else if (status == 0 &&
+	    (status = create_files(dir, executor, argument, given, e)) == -1) {
 		sw_files_list(&all, dir, &arena, &ignored);
 		for (size_t i = 0; i < all.count; i++)
 			sw_files_remove(sw_files_path(&arena, dir, all.name[i]), &ignored);

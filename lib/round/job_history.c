@@ -1,13 +1,12 @@
 #include "round/job_history.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "model/columns.h"
 #include "os/files.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 #define ROW(name, type, member) SW_FIELD(name, type, struct sw_history_entry, member)
@@ -25,56 +24,55 @@ static const struct sw_field fields[] = {
 static const struct sw_history_entry unknown = {.start = NAN, .expected_start = NAN};
 
 int
-sw_job_history_read(struct sw_job_history *roster, const char *folder, struct sw_error *e)
+sw_job_history_read(struct sw_job_history *history, const char *folder, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job",
 	    .key = "job",
 	    .size = sizeof unknown,
-	    .defaults = &unknown};
-	void *records;
+	    .defaults = &unknown,
+	    .strict = true};
 
-	*roster = (struct sw_job_history){0};
-	if (folder == NULL)
-		return 0;
+	*history = (struct sw_job_history){0};
 
-	int status = sw_table_read(&table, sw_files_path(&roster->arena, folder, "roster.tsv"),
-	    &records, &roster->count, &roster->arena, e);
+	const char *path =
+	    folder != NULL ? sw_files_path(&history->arena, folder, "roster.tsv") : NULL;
 
-	roster->row = records;
-	roster->room = roster->count;
-	for (size_t i = 0; status == 0 && i < roster->count; i++)
-		sw_index_add(&roster->index, roster->row[i].job, i);
-	return status;
+	history->row = sw_rows_read(&table, path, &history->count, &history->arena, e);
+	for (size_t i = 0; i < history->count; i++)
+		sw_index_add(&history->index, history->row[i].job, i);
+	return history->row != NULL ? 0 : -1;
 }
 
 int
-sw_job_history_write(struct sw_job_history *roster, const char *folder, struct sw_error *e)
+sw_job_history_write(struct sw_job_history *history, const char *folder, struct sw_error *e)
 {
-	return sw_table_write(fields, sw_files_path(&roster->arena, folder, "roster.tsv"),
-	    roster->row, roster->count, sizeof *roster->row, e);
+	return sw_table_write(fields, sw_files_path(&history->arena, folder, "roster.tsv"),
+	    history->row, history->count, sizeof *history->row, e);
 }
 
 struct sw_history_entry *
-sw_job_history_find(const struct sw_job_history *roster, const char *job)
+sw_job_history_find(const struct sw_job_history *history, const char *job)
 {
-	size_t i = sw_index_find(&roster->index, job);
+	size_t i = sw_index_find(&history->index, job);
 
-	return i == SW_NONE ? NULL : &roster->row[i];
+	return i == SW_NONE ? NULL : &history->row[i];
 }
 
 struct sw_history_entry *
-sw_job_history_add(struct sw_job_history *roster, const struct sw_job_history *old, const char *job)
+sw_job_history_add(
+    struct sw_job_history *history, const struct sw_job_history *old, const char *job)
 {
 	const struct sw_history_entry *before = sw_job_history_find(old, job);
 
-	roster->row = sw_grow(roster->row, &roster->room, roster->count + 1, sizeof *roster->row);
+	history->row =
+	    sw_rows_extend(history->row, history->count, sizeof *history->row, &history->arena);
 
-	struct sw_history_entry *row = &roster->row[roster->count];
+	struct sw_history_entry *row = &history->row[history->count];
 
 	*row = before != NULL ? *before : unknown;
-	row->job = sw_arena_text(&roster->arena, job);
-	sw_index_add(&roster->index, row->job, roster->count++);
+	row->job = sw_arena_text(&history->arena, job);
+	sw_index_add(&history->index, row->job, history->count++);
 	return row;
 }
 
@@ -89,7 +87,7 @@ sw_job_history_time(const struct sw_jobs *jobs, const struct sw_job *job, const 
 	    : NAN;
 }
 
-/* The archive is appended to for years, so its columns do not follow those of a jobs table. */
+/* A fixed list: the archive is appended to for years, while the jobs table gains columns. */
 static const char *const kept_columns[] = {"job", "submit", "gpus", "user", "account", "model",
     "preemptible", "limit_s", "restart_s", "held_s", "finish", "outcome", "run_s", "mode",
     "epochs"};
@@ -115,10 +113,10 @@ put_finished(struct sw_writer *w, const struct sw_job *job, const struct sw_hist
 }
 
 int
-sw_job_history_archive(struct sw_job_history *roster, const struct sw_jobs *jobs, const char *path,
+sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *jobs, const char *path,
     const char *archive, struct sw_error *e)
 {
-	const char *header = sw_files_line(archive, &roster->arena);
+	const char *header = sw_files_line(archive, &history->arena);
 	bool endings = header == NULL || header[0] == '\0' || strstr(header, "\tending") != NULL;
 	struct sw_writer w;
 	int count = 0;
@@ -132,7 +130,7 @@ sw_job_history_archive(struct sw_job_history *roster, const struct sw_jobs *jobs
 		sw_put_text(&w, "ending");
 	sw_put_end(&w);
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		struct sw_history_entry *row = sw_job_history_find(roster, job->name);
+		struct sw_history_entry *row = sw_job_history_find(history, job->name);
 
 		if (job->status == SW_FINISHED) {
 			put_finished(&w, job, row);
@@ -147,10 +145,9 @@ sw_job_history_archive(struct sw_job_history *roster, const struct sw_jobs *jobs
 }
 
 void
-sw_job_history_free(struct sw_job_history *roster)
+sw_job_history_free(struct sw_job_history *history)
 {
-	free(roster->row);
-	sw_index_free(&roster->index);
-	sw_arena_free(&roster->arena);
-	*roster = (struct sw_job_history){0};
+	sw_index_free(&history->index);
+	sw_arena_free(&history->arena);
+	*history = (struct sw_job_history){0};
 }

@@ -7,31 +7,31 @@
 struct sw_history_entry {
 	const char *job;
 	double start, expected_start; /* the first of each, or NAN */
-	bool forecast;                /* its start has been forecast, with or without success */
+	bool forecast;                /* an estimate of its start has been tried */
 	bool archived;
-	bool announced; /* the staging hook knows of its next start */
+	bool announced; /* the stage hook has been told of its next start */
 };
 
-/* A zeroed roster is empty. */
+/* A zeroed history is empty. */
 struct sw_job_history {
 	struct sw_history_entry *row;
-	size_t count, room;
+	size_t count;
 	struct sw_index index;
 	struct sw_arena arena;
 };
 
-/* Fills *roster from a record's folder, which may be NULL. Free it even after a failure. */
-int sw_job_history_read(struct sw_job_history *roster, const char *folder, struct sw_error *e);
-int sw_job_history_write(struct sw_job_history *roster, const char *folder, struct sw_error *e);
+/* Fills *history from a record's folder, which may be NULL. Free it even after a failure. */
+int sw_job_history_read(struct sw_job_history *history, const char *folder, struct sw_error *e);
+int sw_job_history_write(struct sw_job_history *history, const char *folder, struct sw_error *e);
 
 /* The job's row, or NULL. */
-struct sw_history_entry *sw_job_history_find(const struct sw_job_history *roster, const char *job);
+struct sw_history_entry *sw_job_history_find(const struct sw_job_history *history, const char *job);
 
-/* Gives the job a row, which continues that of the old roster. Adding moves the other rows. */
+/* Adds a row for the job, copied from `old` if it is there. The other rows may move. */
 struct sw_history_entry *sw_job_history_add(
-    struct sw_job_history *roster, const struct sw_job_history *old, const char *job);
+    struct sw_job_history *history, const struct sw_job_history *old, const char *job);
 
-/* A time in a column of the executor's own, or NAN. */
+/* The time in a column that the executor added to the jobs table, or NAN. */
 double sw_job_history_time(
     const struct sw_jobs *jobs, const struct sw_job *job, const char *column);
 
@@ -39,9 +39,9 @@ double sw_job_history_time(
  * Writes the finished jobs to `path` as rows of sw-archive(5), with the columns that `archive` has,
  * and marks them. Returns how many, or -1.
  */
-int sw_job_history_archive(struct sw_job_history *roster, const struct sw_jobs *jobs,
+int sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *jobs,
     const char *path, const char *archive, struct sw_error *e);
 
-void sw_job_history_free(struct sw_job_history *roster);
+void sw_job_history_free(struct sw_job_history *history);
 
 #endif

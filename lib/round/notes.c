@@ -2,10 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "os/files.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 static const char *const kinds[] = {"note", "warning", "problem", NULL};
@@ -28,7 +27,7 @@ sw_notes_add(
 	vsnprintf(raw.text, sizeof raw.text, format, args);
 	va_end(args);
 	sw_error_set(&clean, "%s", raw.text);
-	notes->note = sw_grow(notes->note, &notes->room, notes->count + 1, sizeof *notes->note);
+	notes->note = sw_rows_extend(notes->note, notes->count, sizeof *notes->note, &notes->arena);
 	notes->note[notes->count++] =
 	    (struct sw_note){job != NULL ? sw_arena_text(&notes->arena, job) : NULL, kind,
 		sw_arena_text(&notes->arena, clean.text)};
@@ -46,22 +45,14 @@ sw_notes_line(struct sw_notes *notes, size_t i)
 int
 sw_notes_read(struct sw_notes *notes, const char *folder, struct sw_error *e)
 {
-	static const struct sw_table table = {
-	    .fields = fields, .required = "job? kind text", .size = sizeof(struct sw_note)};
-	void *records;
+	static const struct sw_table table = {.fields = fields,
+	    .required = "job? kind text",
+	    .size = sizeof(struct sw_note),
+	    .strict = true};
+	const char *path = sw_files_optional(sw_files_path(&notes->arena, folder, "notes.tsv"));
 
-	*notes = (struct sw_notes){0};
-
-	const char *path = sw_files_path(&notes->arena, folder, "notes.tsv");
-
-	if (!sw_files_exist(path))
-		return 0;
-
-	int status = sw_table_read(&table, path, &records, &notes->count, &notes->arena, e);
-
-	notes->note = records;
-	notes->room = notes->count;
-	return status;
+	notes->note = sw_rows_read(&table, path, &notes->count, &notes->arena, e);
+	return notes->note != NULL ? 0 : -1;
 }
 
 int
@@ -73,7 +64,6 @@ sw_notes_write(const struct sw_notes *notes, const char *path, struct sw_error *
 void
 sw_notes_free(struct sw_notes *notes)
 {
-	free(notes->note);
 	sw_arena_free(&notes->arena);
 	*notes = (struct sw_notes){0};
 }

@@ -15,7 +15,7 @@ struct sw_note {
 /* Zeroed notes are empty. */
 struct sw_notes {
 	struct sw_note *note;
-	size_t count, room;
+	size_t count;
 	struct sw_arena arena;
 };
 
@@ -26,7 +26,7 @@ void sw_notes_add(struct sw_notes *notes, const char *job, enum sw_note_kind kin
 /* The text, after the job's name if there is one. */
 const char *sw_notes_line(struct sw_notes *notes, size_t i);
 
-/* Fills *notes from a folder's notes.tsv, if it has one. Free them even after a failure. */
+/* Fills empty notes from a folder's notes.tsv, if it has one. Free them even after a failure. */
 int sw_notes_read(struct sw_notes *notes, const char *folder, struct sw_error *e);
 
 int sw_notes_write(const struct sw_notes *notes, const char *path, struct sw_error *e);

@@ -2,36 +2,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdint.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
 
 static const char *const modes[] = {"print", "act", "paused", NULL};
 
+#define MAX_RECORD 1000000000000000
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_record, member)
 
 static const struct sw_field fields[] = {
-    {KEY("record", SW_REAL, number), 1, 1e15},
+    {KEY("record", SW_INT64, number), 1, MAX_RECORD},
     {KEY("time", SW_TIME, time), 0, SW_MAX_SECONDS},
     {KEY("round_s", SW_SECONDS, round_s), 0, SW_MAX_SECONDS},
     {KEY("mode", SW_WORD, mode), .words = modes},
     {KEY("reactive", SW_BOOL, reactive)},
     {KEY("finished", SW_INT, finished), 0, SW_MAX_INT},
-    {KEY("archive_offset", SW_REAL, archive_offset), 0, 1e15},
+    {KEY("archive_offset", SW_INT64, archive_offset), 0, 1e15},
     {0},
 };
 
-/* Relative to the state folder. The zeros make the shell's order the order in time. */
+/* Relative to the state folder. Leading zeros make the names sort by age. */
 static const char *
-name_of(struct sw_state *state, double number)
+name_of(struct sw_state *state, int64_t number)
 {
-	return sw_arena_printf(&state->arena, "history/%010.0f", number);
+	return sw_arena_printf(&state->arena, "history/%010" PRId64, number);
 }
 
 const char *
@@ -44,22 +44,22 @@ static int
 read_record(struct sw_record *record, struct sw_state *state, const char *name, struct sw_error *e)
 {
 	*record = (struct sw_record){.folder = sw_state_path(state, name)};
-	return sw_keyvalue_read(
+	return sw_keyvalue_read_strict(
 	    fields, sw_record_path(record, state, "round.tsv"), record, NULL, e);
 }
 
 static bool
-is_record(const char *name, double *number)
+is_record(const char *name, int64_t *number)
 {
 	return strspn(name, "0123456789") == strlen(name) && strlen(name) >= 10 &&
-	    sw_number_parse(name, number);
+	    (*number = strtoll(name, NULL, 10)) <= MAX_RECORD;
 }
 
 static int
-find_highest(double *highest, struct sw_state *state, struct sw_error *e)
+find_highest(int64_t *highest, struct sw_state *state, struct sw_error *e)
 {
 	struct sw_dir_entries all;
-	double number;
+	int64_t number;
 
 	if (sw_files_list(&all, sw_state_path(state, "history"), &state->arena, e) == -1)
 		return -1;
@@ -69,7 +69,8 @@ find_highest(double *highest, struct sw_state *state, struct sw_error *e)
 	return 0;
 }
 
-/* The link is a short cut. It lags if a round was killed just after its commit. */
+/* The link `latest` saves listing the history. It is behind if a round was killed just after its
+ * commit. */
 int
 sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
 {
@@ -77,7 +78,7 @@ sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_err
 	const char *slash = readlink(sw_state_path(state, "latest"), link, sizeof link - 1) > 0
 	    ? strchr(link, '/')
 	    : NULL;
-	double number = 0;
+	int64_t number = 0;
 
 	*record = (struct sw_record){0};
 	if (slash == NULL || !is_record(slash + 1, &number) ||
@@ -92,7 +93,7 @@ sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_err
 }
 
 static int
-point_at(struct sw_state *state, double number, struct sw_error *e)
+link_latest(struct sw_state *state, int64_t number, struct sw_error *e)
 {
 	const char *fresh = sw_state_path(state, "latest.tmp"),
 		   *latest = sw_state_path(state, "latest");
@@ -107,7 +108,7 @@ point_at(struct sw_state *state, double number, struct sw_error *e)
 	return sw_files_move(fresh, latest, e);
 }
 
-/* round.tsv is written just before the archive is touched, and says how far to cut it back. */
+/* Removes an interrupted round's rows from the archive. Its round.tsv has the earlier size. */
 static int
 roll_back(struct sw_state *state, struct sw_error *e)
 {
@@ -119,19 +120,19 @@ roll_back(struct sw_state *state, struct sw_error *e)
 		return 0;
 	if (read_record(&undone, state, "work", e) == -1)
 		return -1;
-	if (stat(archive, &status) == 0 && (double)status.st_size > undone.archive_offset &&
-	    truncate(archive, (off_t)undone.archive_offset) == -1)
+	if (stat(archive, &status) == 0 && status.st_size > undone.archive_offset &&
+	    truncate(archive, undone.archive_offset) == -1)
 		return sw_files_fail(archive, e);
 	return 0;
 }
 
 static int
-prune(struct sw_state *state, double newest, struct sw_error *e)
+prune(struct sw_state *state, int64_t newest, struct sw_error *e)
 {
 	const char *history = sw_state_path(state, "history"),
 		   *trash = sw_state_path(state, "trash");
 	struct sw_dir_entries all;
-	double number;
+	int64_t number;
 
 	if (sw_files_remove(trash, e) == -1 || sw_files_list(&all, history, &state->arena, e) == -1)
 		return -1;
@@ -141,9 +142,8 @@ prune(struct sw_state *state, double newest, struct sw_error *e)
 
 		const char *folder = sw_files_path(&state->arena, history, all.name[i]);
 
-		/* The rename keeps half a record out of the history. */
 		if (!sw_files_exist(sw_files_path(&state->arena, folder, "keep")) &&
-		    (sw_files_move(folder, trash, e) == -1 || sw_files_remove(trash, e) == -1))
+		    sw_files_discard(folder, trash, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -155,27 +155,13 @@ sw_record_begin(
     struct sw_record *record, struct sw_record *latest, struct sw_state *state, struct sw_error *e)
 {
 	if (sw_record_latest(latest, state, e) == -1 || roll_back(state, e) == -1 ||
-	    (latest->folder != NULL && point_at(state, latest->number, e) == -1))
+	    (latest->folder != NULL && link_latest(state, latest->number, e) == -1))
 		return -1;
 	*record = (struct sw_record){
 	    .folder = sw_state_path(state, "work"), .number = latest->number + 1};
 	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1)
 		return -1;
 	return sw_files_folder(record->folder, 0755, e);
-}
-
-static char *
-read_whole(const char *path, size_t *size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd == -1)
-		return NULL;
-
-	char *data = sw_files_read(fd, 0, SIZE_MAX, size);
-
-	close(fd);
-	return data;
 }
 
 /* The header goes only into an empty archive, so that the admin may move a full one away. */
@@ -185,18 +171,14 @@ append_archive(const struct sw_record *record, struct sw_state *state, struct sw
 	const char *from = sw_record_path(record, state, "finished.tsv");
 	const char *to = sw_state_path(state, "archive.tsv");
 	size_t size;
-	char *rows = read_whole(from, &size);
+	char *rows = sw_files_load(AT_FDCWD, from, SIZE_MAX, &size);
 
 	if (rows == NULL)
 		return sw_files_fail(from, e);
 
 	size_t skip = record->archive_offset > 0 ? strcspn(rows, "\n") + 1 : 0;
-	int fd = open(to, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644), status = 0;
+	int status = sw_files_append(to, rows + skip, size - skip, e);
 
-	if (fd == -1 || sw_files_write(fd, rows + skip, size - skip) == -1 || fsync(fd) == -1)
-		status = sw_files_fail(to, e);
-	if (fd != -1)
-		close(fd);
 	free(rows);
 	return status;
 }
@@ -211,7 +193,8 @@ same_content(const char *a, const char *b)
 		return false;
 
 	size_t size_a, size_b;
-	char *data_a = read_whole(a, &size_a), *data_b = read_whole(b, &size_b);
+	char *data_a = sw_files_load(AT_FDCWD, a, SIZE_MAX, &size_a),
+	     *data_b = sw_files_load(AT_FDCWD, b, SIZE_MAX, &size_b);
 	bool same = data_a != NULL && data_b != NULL && size_a == size_b &&
 	    memcmp(data_a, data_b, size_a) == 0;
 
@@ -220,9 +203,10 @@ same_content(const char *a, const char *b)
 	return same;
 }
 
-/* A table that has not changed becomes a second name of the old one. This only saves room. */
+/* Saves disk space by hard-linking each unchanged table to the last one. Failures are ignored. */
 static void
-share_files(const struct sw_record *record, const struct sw_record *latest, struct sw_state *state)
+link_unchanged(
+    const struct sw_record *record, const struct sw_record *latest, struct sw_state *state)
 {
 	const char *spare = sw_record_path(record, state, "link.tmp");
 	struct sw_dir_entries all;
@@ -248,27 +232,27 @@ sw_record_commit(struct sw_record *record, const struct sw_record *latest, struc
 
 	if (stat(archive, &status) == -1 && errno != ENOENT)
 		return sw_files_fail(archive, e);
-	record->archive_offset = (double)status.st_size;
+	record->archive_offset = status.st_size;
 	if (latest->folder != NULL)
-		share_files(record, latest, state);
+		link_unchanged(record, latest, state);
 	if (sw_keyvalue_write(fields, sw_record_path(record, state, "round.tsv"), record, e) ==
 		-1 ||
 	    (record->finished > 0 && append_archive(record, state, e) == -1) ||
 	    sw_files_move(record->folder, folder, e) == -1)
 		return -1;
 	record->folder = folder;
-	return point_at(state, record->number, e);
+	return link_latest(state, record->number, e);
 }
 
 int
-sw_record_keep(struct sw_state *state, double first, double last, struct sw_error *e)
+sw_record_keep(struct sw_state *state, int64_t first, int64_t last, struct sw_error *e)
 {
-	for (long long number = (long long)first; number <= (long long)last; number++) {
-		const char *folder = sw_state_path(state, name_of(state, (double)number));
-		const char *mark = sw_files_path(&state->arena, folder, "keep");
+	for (int64_t number = first; number <= last; number++) {
+		const char *folder = sw_state_path(state, name_of(state, number));
+		const char *flag = sw_files_path(&state->arena, folder, "keep");
 
-		if (sw_files_exist(folder) && !sw_files_exist(mark) &&
-		    sw_files_create(mark, 0644, "", 0, e) == -1)
+		if (sw_files_exist(folder) && !sw_files_exist(flag) &&
+		    sw_files_create(flag, 0644, "", 0, e) == -1)
 			return -1;
 	}
 	return 0;

@@ -11,14 +11,14 @@ enum sw_round_mode { SW_ROUND_PRINT, SW_ROUND_ACT, SW_ROUND_PAUSED };
 
 struct sw_record {
 	const char *folder; /* NULL if there is no record */
-	double number;      /* from 1 */
+	int64_t number;     /* from 1 */
 
 	/* round.tsv */
 	double time, round_s;
 	int mode; /* enum sw_round_mode */
 	bool reactive;
-	int finished;          /* the jobs that it added to the archive */
-	double archive_offset; /* the archive's size before that */
+	int finished;           /* the jobs that it added to the archive */
+	int64_t archive_offset; /* the archive's size before that */
 };
 
 /* Reads the newest record's round.tsv. Its text lives as long as the state. */
@@ -40,6 +40,6 @@ int sw_record_commit(struct sw_record *record, const struct sw_record *latest,
     struct sw_state *state, struct sw_error *e);
 
 /* Exempts the records from `first` to `last` from pruning. */
-int sw_record_keep(struct sw_state *state, double first, double last, struct sw_error *e);
+int sw_record_keep(struct sw_state *state, int64_t first, int64_t last, struct sw_error *e);
 
 #endif

@@ -1,9 +1,8 @@
 #include "round/results.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 static const char *const kinds[] = {"done", "pending", "skipped", "failed", NULL};
@@ -30,7 +29,7 @@ sw_results_add(struct sw_results *results, const char *job, const char *action,
 	struct sw_arena *arena = &results->arena;
 
 	results->result =
-	    sw_grow(results->result, &results->room, results->count + 1, sizeof *results->result);
+	    sw_rows_extend(results->result, results->count, sizeof *results->result, arena);
 	results->result[results->count++] =
 	    (struct sw_result){copy(arena, job), copy(arena, action), result, copy(arena, detail)};
 }
@@ -57,17 +56,13 @@ sw_results_report_failure(const struct sw_result *result, struct sw_notes *notes
 int
 sw_results_read(struct sw_results *results, const char *path, struct sw_error *e)
 {
-	static const struct sw_table table = {
-	    .fields = fields, .required = "job? action result", .size = sizeof(struct sw_result)};
-	void *records;
+	static const struct sw_table table = {.fields = fields,
+	    .required = "job? action result",
+	    .size = sizeof(struct sw_result),
+	    .strict = true};
 
-	*results = (struct sw_results){0};
-
-	int status = sw_table_read(&table, path, &records, &results->count, &results->arena, e);
-
-	results->result = records;
-	results->room = results->count;
-	return status;
+	results->result = sw_rows_read(&table, path, &results->count, &results->arena, e);
+	return results->result != NULL ? 0 : -1;
 }
 
 int
@@ -80,7 +75,6 @@ sw_results_write(const struct sw_results *results, const char *path, struct sw_e
 void
 sw_results_free(struct sw_results *results)
 {
-	free(results->result);
 	sw_arena_free(&results->arena);
 	*results = (struct sw_results){0};
 }

@@ -1,4 +1,4 @@
-/* What came of a round's actions: results.tsv of sw-executor(5). */
+/* The results of a round's actions: results.tsv of sw-executor(5). */
 #ifndef SW_ROUND_RESULTS_H
 #define SW_ROUND_RESULTS_H
 
@@ -16,7 +16,7 @@ struct sw_result {
 /* Zeroed results are empty. */
 struct sw_results {
 	struct sw_result *result;
-	size_t count, room;
+	size_t count;
 	struct sw_arena arena;
 };
 
@@ -31,7 +31,7 @@ const struct sw_result *sw_results_find(
 /* Adds a failed result to the notes, as a problem. */
 void sw_results_report_failure(const struct sw_result *result, struct sw_notes *notes);
 
-/* Fills *results. Free them even after a failure. */
+/* Fills empty results. Free them even after a failure. */
 int sw_results_read(struct sw_results *results, const char *path, struct sw_error *e);
 
 int sw_results_write(const struct sw_results *results, const char *path, struct sw_error *e);

@@ -11,22 +11,21 @@
 #include "plan/plan.h"
 #include "round/assemble.h"
 #include "round/circuit_breaker.h"
-#include "round/hook.h"
 #include "round/results.h"
 #include "round/start_estimate.h"
 #include "round/watch.h"
 #include "table/writer.h"
 
-/* Actions wait for the forecast of starts, so it gets little time. */
-#define FORECAST_S 0.5
-#define FORECAST_OF_ROUND 0.05
+/* Estimating start times delays the actions, so it gets 0.5 s or 5% of a round at most. */
+#define ESTIMATE_S 0.5
+#define ESTIMATE_OF_ROUND 0.05
 
 struct round {
 	struct sw_state *state;
 	const struct sw_round_options *options;
-	struct sw_notes *news;
+	struct sw_notes *warnings;
 	struct sw_record record, latest;
-	struct sw_job_history roster, old;
+	struct sw_job_history history, old;
 	struct sw_snapshot snapshot;
 	struct sw_plan plan;
 	struct sw_results results;
@@ -44,7 +43,7 @@ gather(struct round *r, struct sw_error *e)
 {
 	const struct sw_settings *given = &r->options->given;
 	struct sw_state *state = r->state;
-	struct sw_assembly assembly = {state, &r->record, &r->latest, &r->old, &r->roster};
+	struct sw_assembly assembly = {state, &r->record, &r->latest, &r->old, &r->history};
 
 	r->record.time = isnan(given->now) ? sw_wallclock_now() : given->now;
 
@@ -57,7 +56,7 @@ gather(struct round *r, struct sw_error *e)
 	return sw_assemble(&assembly, given, e);
 }
 
-/* The plan is made from the record's own files, so that sw-plan cannot come to another. */
+/* The plan is made from the record's own files, so that sw-plan can reproduce it. */
 static int
 plan(struct round *r, struct sw_error *e)
 {
@@ -75,50 +74,50 @@ plan(struct round *r, struct sw_error *e)
 }
 
 static bool
-awaits_forecast(const struct sw_job *job, const struct sw_history_entry *row)
+needs_estimate(const struct sw_job *job, const struct sw_history_entry *row)
 {
 	return job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
 	    isnan(row->start);
 }
 
-/* Notes each job's first start, and the first forecast of it. A failed forecast stops nothing. */
+/* Stores each job's first start and the first estimate of it. A failed estimate is no error. */
 static void
-enrol(struct round *r)
+update_history(struct round *r)
 {
-	static const struct sw_job_history nobody;
+	static const struct sw_job_history empty;
 	const struct sw_jobs *jobs = &r->snapshot.jobs;
-	struct sw_start_estimate *prospect = sw_alloc(jobs->count, sizeof *prospect);
+	struct sw_start_estimate *estimate = sw_alloc(jobs->count, sizeof *estimate);
 	size_t wanted = 0;
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const struct sw_history_entry *before = sw_job_history_find(&r->old, job->name);
 		struct sw_history_entry *row = sw_job_history_add(
-		    &r->roster, before && !before->archived ? &r->old : &nobody, job->name);
-		double told = sw_job_history_time(jobs, job, "start");
+		    &r->history, before && !before->archived ? &r->old : &empty, job->name);
+		double reported = sw_job_history_time(jobs, job, "start");
 
 		if (isnan(row->start))
-			row->start = isnan(told) ? job->lease.since : told;
+			row->start = isnan(reported) ? job->lease.since : reported;
 		if (isnan(row->start) && isnan(row->expected_start))
 			row->expected_start = sw_job_history_time(jobs, job, "expected_start");
 		row->forecast |= !isnan(row->expected_start);
-		if (awaits_forecast(job, row))
-			prospect[wanted++].job = job->name;
+		if (needs_estimate(job, row))
+			estimate[wanted++].job = job->name;
 	}
 	if (wanted > 0)
-		sw_estimate_starts(prospect, wanted, &r->record, r->state,
-		    fmin(FORECAST_S, FORECAST_OF_ROUND * r->record.round_s));
+		sw_estimate_starts(estimate, wanted, &r->record, r->state,
+		    fmin(ESTIMATE_S, ESTIMATE_OF_ROUND * r->record.round_s));
 	for (size_t i = 0; i < wanted; i++) {
-		struct sw_history_entry *row = sw_job_history_find(&r->roster, prospect[i].job);
+		struct sw_history_entry *row = sw_job_history_find(&r->history, estimate[i].job);
 
 		row->forecast = true;
-		row->expected_start = prospect[i].start <= SW_MAX_SECONDS ? prospect[i].start : NAN;
+		row->expected_start = estimate[i].start <= SW_MAX_SECONDS ? estimate[i].start : NAN;
 	}
-	free(prospect);
+	free(estimate);
 }
 
-/* Lists the jobs that are to start in the next round, each once for every time that it waits. */
+/* Lists for the stage hook the jobs that start next round. A job is listed once per wait. */
 static int
-announce(struct round *r, struct sw_error *e)
+write_stage_list(struct round *r, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &r->snapshot.jobs;
 	struct sw_writer w;
@@ -130,7 +129,7 @@ announce(struct round *r, struct sw_error *e)
 	sw_writef(&w, "job\tgpus\tuser\tmodel\n");
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
-		struct sw_history_entry *row = sw_job_history_find(&r->roster, job->name);
+		struct sw_history_entry *row = sw_job_history_find(&r->history, job->name);
 
 		if (job->place.count > 0) {
 			row->announced = false;
@@ -146,9 +145,9 @@ announce(struct round *r, struct sw_error *e)
 	return sw_writer_close(&w, e);
 }
 
-/* What the next round carries on from, if this one acts. */
+/* Writes the usage and the plan that the next round starts from. */
 static int
-look_ahead(struct round *r, struct sw_error *e)
+write_next_state(struct round *r, struct sw_error *e)
 {
 	struct sw_snapshot *s = &r->snapshot;
 
@@ -157,7 +156,7 @@ look_ahead(struct round *r, struct sw_error *e)
 	    (s->settings.replan == SW_LAZY &&
 		sw_lastplan_write(&s->jobs.last, path_of(r, "next-plan.tsv"), e) == -1))
 		return -1;
-	return announce(r, e);
+	return write_stage_list(r, e);
 }
 
 static int
@@ -165,36 +164,36 @@ record(struct round *r, struct sw_error *e)
 {
 	struct sw_jobs *jobs = &r->snapshot.jobs;
 
-	enrol(r);
-	if ((r->record.mode == SW_ROUND_ACT && look_ahead(r, e) == -1) ||
+	update_history(r);
+	if ((r->record.mode == SW_ROUND_ACT && write_next_state(r, e) == -1) ||
 	    sw_jobs_write(jobs, path_of(r, "decisions.tsv.gz"), SW_PIPELINE, e) == -1 ||
 	    sw_lease_write(&r->plan.actions, path_of(r, "actions.tsv"), jobs, NULL, 0, e) == -1 ||
-	    (r->record.finished = sw_job_history_archive(&r->roster, jobs,
+	    (r->record.finished = sw_job_history_archive(&r->history, jobs,
 		 path_of(r, "finished.tsv"), sw_state_path(r->state, "archive.tsv"), e)) == -1 ||
-	    sw_job_history_write(&r->roster, r->record.folder, e) == -1)
+	    sw_job_history_write(&r->history, r->record.folder, e) == -1)
 		return -1;
 	return sw_record_commit(&r->record, &r->latest, r->state, e);
 }
 
-/* Cron mails whatever is printed, so a lasting complaint is told once. */
+/* Cron mails whatever is printed, so only warnings that the last round lacked are reported. */
 static int
-find_news(struct round *r, struct sw_error *e)
+collect_new_warnings(struct round *r, struct sw_error *e)
 {
-	struct sw_notes notes, old = {0};
-	struct sw_index told = {0};
+	struct sw_notes notes = {0}, old = {0};
+	struct sw_index reported = {0};
 	int status = sw_notes_read(&notes, r->record.folder, e);
 
 	if (status == 0 && r->latest.folder != NULL)
 		status = sw_notes_read(&old, r->latest.folder, e);
 	for (size_t i = 0; status == 0 && i < old.count; i++)
-		sw_index_add(&told, sw_notes_line(&old, i), i);
+		sw_index_add(&reported, sw_notes_line(&old, i), i);
 	for (size_t i = 0; status == 0 && i < notes.count; i++) {
 		const char *line = sw_notes_line(&notes, i);
 
-		if (notes.note[i].kind != SW_NOTE && sw_index_find(&told, line) == SW_NONE)
-			sw_notes_add(r->news, NULL, notes.note[i].kind, "%s", line);
+		if (notes.note[i].kind != SW_NOTE && sw_index_find(&reported, line) == SW_NONE)
+			sw_notes_add(r->warnings, NULL, notes.note[i].kind, "%s", line);
 	}
-	sw_index_free(&told);
+	sw_index_free(&reported);
 	sw_notes_free(&notes);
 	sw_notes_free(&old);
 	return status;
@@ -214,9 +213,9 @@ call_executor(struct round *r, struct sw_error *e)
 	return 0;
 }
 
-/* Returns the number of failures, and counts what makes a storm. */
+/* Returns the number of failed actions, and fills in the counts for the circuit breaker. */
 static int
-verify(struct round *r, struct sw_incident *strike)
+verify(struct round *r, struct sw_incident *incident)
 {
 	const struct sw_actions *actions = &r->plan.actions;
 	int failures = 0;
@@ -233,13 +232,13 @@ verify(struct round *r, struct sw_incident *strike)
 	for (size_t i = 0; i < r->results.count; i++) {
 		const struct sw_result *x = &r->results.result[i];
 
-		strike->preemptions +=
+		incident->preemptions +=
 		    strcmp(x->action, "lapse") == 0 && x->result <= SW_RESULT_PENDING;
 		if (x->result != SW_RESULT_FAILED)
 			continue;
-		strike->failures += strcmp(x->action, "create") == 0 && !x->retry;
+		incident->failures += strcmp(x->action, "create") == 0 && !x->retry;
 		failures++;
-		sw_results_report_failure(x, r->news);
+		sw_results_report_failure(x, r->warnings);
 	}
 	return failures;
 }
@@ -268,40 +267,33 @@ act(struct round *r, struct sw_error *e)
 }
 
 static int
-play(struct round *r, struct sw_error *e)
+run_round(struct round *r, struct sw_error *e)
 {
 	if (sw_record_begin(&r->record, &r->latest, r->state, e) == -1 ||
 	    sw_job_history_read(&r->old, r->latest.folder, e) == -1 || gather(r, e) == -1 ||
-	    plan(r, e) == -1 || find_news(r, e) == -1 || record(r, e) == -1)
+	    plan(r, e) == -1 || collect_new_warnings(r, e) == -1 || record(r, e) == -1)
 		return -1;
 	if (r->record.mode == SW_ROUND_PRINT)
 		return sw_lease_write(&r->plan.actions, NULL, &r->snapshot.jobs, NULL, 0, e);
 	return r->record.mode == SW_ROUND_ACT ? act(r, e) : 0;
 }
 
-/* Leaves the cause for sw-status, as far as the disk allows. */
-static void
-note_outcome(struct sw_state *state, int status, const struct sw_error *e)
+int
+sw_round_run(struct sw_state *state, const struct sw_round_options *options,
+    struct sw_notes *warnings, struct sw_error *e)
 {
+	struct round r = {.state = state, .options = options, .warnings = warnings};
 	struct sw_error ignored;
+	int status = run_round(&r, e);
 
+	/* sw-status shows the cause of a failure. */
 	unlink(sw_state_path(state, "failure"));
 	if (status == -1)
 		sw_state_flag(state, "failure", e->text, &ignored);
-}
-
-int
-sw_round_run(struct sw_state *state, const struct sw_round_options *options, struct sw_notes *news,
-    struct sw_error *e)
-{
-	struct round r = {.state = state, .options = options, .news = news};
-	int status = play(&r, e);
-
-	note_outcome(state, status, e);
 	sw_results_free(&r.results);
 	sw_actions_free(&r.plan.actions);
 	sw_snapshot_free(&r.snapshot);
-	sw_job_history_free(&r.roster);
+	sw_job_history_free(&r.history);
 	sw_job_history_free(&r.old);
 	return status;
 }
@@ -310,7 +302,6 @@ int
 sw_round_due(struct sw_state *state, struct sw_error *e)
 {
 	struct sw_record latest;
-	struct sw_watch watch;
 
 	if (sw_record_latest(&latest, state, e) == -1)
 		return -1;
@@ -322,11 +313,6 @@ sw_round_due(struct sw_state *state, struct sw_error *e)
 	if (latest.folder == NULL || age_s < 0 || age_s >= latest.round_s ||
 	    (!carried_out && sw_state_paused(state) == NULL))
 		return 1;
-
-	int status = sw_watch_read(&watch, latest.folder, e);
-
-	if (status == 0)
-		status = sw_watch_changed(&watch, latest.reactive);
-	sw_watch_free(&watch);
-	return status;
+	return sw_watch_changed(
+	    sw_record_path(&latest, state, "watch.tsv"), latest.reactive, &state->arena, e);
 }

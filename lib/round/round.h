@@ -13,10 +13,10 @@ struct sw_round_options {
 
 /*
  * The state must be locked. Adds to *news the warnings and problems that the last round did not
- * have, and the actions that failed. Returns the number of those, or -1.
+ * have, and the actions that failed. Returns the number of failed actions, or -1.
  */
 int sw_round_run(struct sw_state *state, const struct sw_round_options *options,
-    struct sw_notes *news, struct sw_error *e);
+    struct sw_notes *warnings, struct sw_error *e);
 
 /* Whether a watching sw-round should run one now: 1, 0 or -1. */
 int sw_round_due(struct sw_state *state, struct sw_error *e);

@@ -6,15 +6,15 @@
 
 struct sw_start_estimate {
 	const char *job;
-	double start, finish; /* NAN if there is no telling */
+	double start, finish; /* NAN if unknown */
 };
 
 /*
- * Simulates on from a record, with longer rounds for what lies further ahead. That is done in a
- * process of its own with `budget_s` of processor time, so that nothing which a job declares can
- * hold the caller up. Returns false if it was cut short; the times that it had found still stand.
+ * Simulates forward from a record, with longer rounds for times further ahead. A child process does
+ * it, limited to `budget_s` of CPU time, so that no job's declarations can stall the caller.
+ * Returns false if the time ran out. The estimates found until then are still valid.
  */
-bool sw_estimate_starts(struct sw_start_estimate *prospect, size_t count,
+bool sw_estimate_starts(struct sw_start_estimate *estimate, size_t count,
     const struct sw_record *record, struct sw_state *state, double budget_s);
 
 #endif

@@ -94,7 +94,7 @@ sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e)
 		errno = EPERM;
 		return -1;
 	}
-	/* Whatever the habit, users must be able to read the records, and not to write them. */
+	/* Users must be able to read the records but not write them, whatever our umask was. */
 	umask(022);
 	if ((state->lock = sw_files_lock(sw_state_path(state, "lock"), wait_s, e)) != -1)
 		return fcntl(state->lock, F_SETFD, 0) == -1 ? sw_files_fail("lock", e) : 0;
@@ -119,14 +119,8 @@ sw_state_flag(struct sw_state *state, const char *name, const char *why, struct 
 {
 	const char *path = sw_state_path(state, name);
 	const char *line = sw_arena_printf(&state->arena, "%s\n", why);
-	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 
-	if (fd == -1)
-		return sw_files_fail(path, e);
-	sw_files_write(fd, line, strlen(line));
-	fsync(fd);
-	close(fd);
-	return 0;
+	return sw_files_append(path, line, strlen(line), e) == 0 || sw_files_exist(path) ? 0 : -1;
 }
 
 bool
@@ -183,6 +177,38 @@ sw_state_run_executor(
 		status = sw_files_create(output, 0644, p.out.data, p.out.length, e);
 	sw_process_free(&p);
 	return status;
+}
+
+int
+sw_hook_start(struct sw_state *state, const char *command, const char *input, struct sw_error *e)
+{
+	if (command == NULL)
+		return 0;
+
+	int in = open(input, O_RDONLY | O_CLOEXEC);
+
+	if (in == -1)
+		return sw_files_fail(input, e);
+
+	int side = sw_process_detach(&in, 1, e);
+
+	if (side != 0) {
+		close(in);
+		return side == -1 ? -1 : 0;
+	}
+
+	/* An alert must go out even if the log cannot be made. */
+	int log = open(
+	    sw_state_path(state, "hooks.log"), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+
+	dup2(in, STDIN_FILENO);
+	if (log != -1) {
+		dup2(log, STDOUT_FILENO);
+		dup2(log, STDERR_FILENO);
+	}
+	if (chdir(state->dir) == 0 && setenv("SW_DIR", state->dir, 1) == 0)
+		sw_process_exec((const char *const[]){"/bin/sh", "-c", command, NULL});
+	_exit(EXIT_FAILURE);
 }
 
 void

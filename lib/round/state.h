@@ -1,10 +1,10 @@
-/* The state folder: its configuration, its lock and its pause switch. See sw-state(5). */
+/* The state folder: configuration, lock, pause switch, executor and hooks. See sw-state(5). */
 #ifndef SW_ROUND_STATE_H
 #define SW_ROUND_STATE_H
 
 #include "table/field.h"
 
-/* config.tsv. A limit of 0, or a window of NAN, follows from the cluster and the round. */
+/* config.tsv. storm_preemptions is 0 and storm_window_s is NAN for their computed defaults. */
 struct sw_config {
 	int format;
 	const char *executor;
@@ -31,13 +31,12 @@ int sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e);
 /* The path of a file in the folder. It lives until the state is closed. */
 const char *sw_state_path(struct sw_state *state, const char *name);
 
-/* Fails unless the folder and its configuration are the caller's, and only the caller's to change.
- */
+/* Fails unless the caller owns the folder and its configuration, and nobody else can write. */
 int sw_state_trust(struct sw_state *state, struct sw_error *e);
 
 /*
- * Checks trust and takes the lock, which programs that are then started inherit. Fails with errno
- * EWOULDBLOCK if another has it for `wait_s`.
+ * Checks the permissions and takes the lock, which only the executor inherits. Fails with errno
+ * EWOULDBLOCK if it is still taken after `wait_s`.
  */
 int sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e);
 
@@ -46,7 +45,7 @@ const char *sw_state_paused(struct sw_state *state);
 
 int sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e);
 
-/* Makes a file such as "paused". It stays even if there is no room for the reason. */
+/* Creates a flag file such as "paused". On a full disk it succeeds without the reason. */
 int sw_state_flag(struct sw_state *state, const char *name, const char *why, struct sw_error *e);
 
 /* Whether the planner itself starts the jobs. */
@@ -58,6 +57,13 @@ bool sw_state_local(const struct sw_state *state);
  */
 int sw_state_run_executor(
     struct sw_state *state, const char **argv, const char *output, struct sw_error *e);
+
+/*
+ * Starts a shell command in the state folder and does not wait for it. It reads the file `input`,
+ * and its output is appended to hooks.log. A NULL command does nothing.
+ */
+int sw_hook_start(
+    struct sw_state *state, const char *command, const char *input, struct sw_error *e);
 
 void sw_state_close(struct sw_state *state);
 

@@ -10,7 +10,7 @@
 #include "plan/show.h"
 #include "table/writer.h"
 
-/* So long may a round take to act before its silence counts as a fault. */
+/* A round that has no results after this time is reported as a problem. */
 #define ACTING_S 60
 
 static bool
@@ -49,7 +49,7 @@ sw_status_write(const struct sw_view *view, struct sw_error *e)
 	return sw_writer_close(&w, e);
 }
 
-/* The plan gives them GPUs that nobody holds, and yet they were not started. */
+/* Reports jobs that were not started although the plan gives them free GPUs. */
 static void
 find_idle(struct sw_view *view)
 {
@@ -75,7 +75,7 @@ find_idle(struct sw_view *view)
 	}
 	if (first != NULL)
 		sw_notes_add(&view->notes, NULL, SW_PROBLEM,
-		    "%d %s idle beside jobs that could run, such as %s%s", idle,
+		    "%d %s idle although jobs could run, such as %s%s", idle,
 		    idle == 1 ? "GPU is" : "GPUs are", first->name,
 		    view->record.mode == SW_ROUND_PRINT ? "; the last round ran without --act"
 							: "");
@@ -83,14 +83,14 @@ find_idle(struct sw_view *view)
 }
 
 void
-sw_status_examine(struct sw_view *view)
+sw_status_check_health(struct sw_view *view)
 {
 	struct sw_state *state = &view->state;
 	struct sw_notes *notes = &view->notes;
 	const char *paused = sw_state_paused(state);
 	const char *failure = sw_files_line(sw_state_path(state, "failure"), &state->arena);
 	double age_s = view->now - view->record.time;
-	bool acting = view->record.mode == SW_ROUND_ACT && !view->answered;
+	bool acting = view->record.mode == SW_ROUND_ACT && !view->has_results;
 	char when[SW_WALLCLOCK_TEXT], span[SW_SHOW_DURATION];
 
 	if (paused != NULL)
@@ -99,7 +99,7 @@ sw_status_examine(struct sw_view *view)
 	if (failure != NULL)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "the last round failed: %s",
 		    failure[0] != '\0' ? failure
-				       : "it could not even write down why; is the disk full?");
+				       : "the cause could not be saved; is the disk full?");
 	if (view->record.folder == NULL)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: no round has run yet");
 	else if (sw_view_stale(view))
@@ -112,7 +112,7 @@ sw_status_examine(struct sw_view *view)
 	if (acting && age_s > ACTING_S)
 		sw_notes_add(
 		    notes, NULL, SW_PROBLEM, "the last round has not finished its actions");
-	/* Another scheduler has reasons of its own to leave GPUs idle. */
+	/* Slurm has reasons of its own to leave GPUs idle. */
 	if (sw_state_local(state) && (!acting || age_s > ACTING_S))
 		find_idle(view);
 }

@@ -8,6 +8,6 @@
 int sw_status_write(const struct sw_view *view, struct sw_error *e);
 
 /* Adds the problems of the planner itself to the executor's, in the view's notes. */
-void sw_status_examine(struct sw_view *view);
+void sw_status_check_health(struct sw_view *view);
 
 #endif

@@ -35,8 +35,8 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 	    sw_fit_leases(&view->jobs, &view->cluster, e) == -1 ||
 	    sw_notes_read(&view->notes, record->folder, e) == -1)
 		return -1;
-	view->answered = sw_files_exist(results);
-	return view->answered ? sw_results_read(&view->results, results, e) : 0;
+	view->has_results = sw_files_exist(results);
+	return view->has_results ? sw_results_read(&view->results, results, e) : 0;
 }
 
 static int

@@ -13,14 +13,14 @@ struct sw_view {
 	struct sw_jobs jobs; /* with every stage's columns, and the leases before the actions */
 	struct sw_notes notes;
 	struct sw_results results;
-	bool answered; /* the executor has given its results */
+	bool has_results; /* the executor has given its results */
 	double now;
 };
 
 /* Close the view even after a failure. */
 int sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e);
 
-/* What the round did for a job. */
+/* A job's state after the round's actions. */
 enum sw_job_state {
 	SW_IS_RUNNING,
 	SW_IS_STARTING,
@@ -36,7 +36,7 @@ enum sw_job_state sw_view_job_state(const struct sw_view *view, const struct sw_
 /* A word for it; for a finished job, its outcome. */
 const char *sw_view_word(const struct sw_view *view, const struct sw_job *job);
 
-/* Whether the latest round is too old to go by. */
+/* Whether the latest round is too old to rely on. */
 bool sw_view_stale(const struct sw_view *view);
 
 void sw_view_close(struct sw_view *view);

@@ -13,9 +13,9 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-#define OUTLOOK_S 3
+#define ESTIMATE_S 3
 
-struct answer {
+struct explanation {
 	struct sw_view *view;
 	const struct sw_job *job;
 	struct sw_arena *arena;
@@ -26,33 +26,33 @@ struct answer {
 	sw_writef(&(a)->w, "%-9s %s\n", label, sw_arena_printf((a)->arena, __VA_ARGS__))
 
 static const char *
-span(struct answer *a, double seconds)
+show_duration(struct explanation *a, double seconds)
 {
 	return sw_show_duration(sw_arena_alloc(a->arena, SW_SHOW_DURATION), seconds);
 }
 
 static const char *
-moment(struct answer *a, double time)
+show_time(struct explanation *a, double time)
 {
 	double ahead_s = time - a->view->now;
 	char text[SW_WALLCLOCK_TEXT];
 
 	return sw_arena_printf(a->arena, "%s (%s%s%s)", sw_wallclock_show(text, time),
-	    ahead_s > 0 ? "in " : "", span(a, fabs(ahead_s)), ahead_s > 0 ? "" : " ago");
+	    ahead_s > 0 ? "in " : "", show_duration(a, fabs(ahead_s)), ahead_s > 0 ? "" : " ago");
 }
 
 static const char *
-counted(struct answer *a, int count, const char *noun)
+counted(struct explanation *a, int count, const char *noun)
 {
 	return sw_arena_printf(a->arena, "%d %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 /* Who has the GPUs that it waits for. */
 static const char *
-competition(struct answer *a)
+gpu_holders(struct explanation *a)
 {
 	const struct sw_jobs *jobs = &a->view->jobs;
-	int pinned = 0, ahead = 0, behind = 0, leaving = 0, unstarted = 0, ranked = 0;
+	int non_preemptible = 0, ahead = 0, behind = 0, leaving = 0, unstarted = 0, ranked = 0;
 
 	for (const struct sw_job *other = jobs->job; other < jobs->job + jobs->count; other++) {
 		ranked += other->rank > 0;
@@ -61,7 +61,7 @@ competition(struct answer *a)
 		else if (sw_view_job_state(a->view, other) == SW_IS_WAITING)
 			unstarted += other->place.count;
 		else if (!other->preemptible)
-			pinned += other->place.count;
+			non_preemptible += other->place.count;
 		else
 			*(other->rank < a->job->rank ? &ahead : &behind) += other->place.count;
 	}
@@ -69,11 +69,13 @@ competition(struct answer *a)
 	const struct {
 		int gpus;
 		const char *who;
-	} part[] = {{pinned, "with jobs that may not be preempted"},
-	    {ahead, "with jobs of a higher rank"}, {behind, "with jobs that keep them for now"},
-	    {leaving, "with jobs that are stopping"},
+	} part[] = {{non_preemptible, "held by non-preemptible jobs"},
+	    {ahead, "held by jobs of a higher rank"},
+	    {behind, "held by lower-ranked jobs that keep running for now"},
+	    {leaving, "held by jobs that are stopping"},
 	    {unstarted, "given to jobs that have not started"}};
-	int up = a->view->cluster.up, idle = up - pinned - ahead - behind - leaving - unstarted;
+	int up = a->view->cluster.up,
+	    idle = up - non_preemptible - ahead - behind - leaving - unstarted;
 	const char *text = sw_arena_printf(a->arena,
 	    "it needs %s and ranks %d of %d; of %s, %d free", counted(a, a->job->gpus, "GPU"),
 	    a->job->rank, ranked, counted(a, up, "GPU"), idle > 0 ? idle : 0);
@@ -85,9 +87,9 @@ competition(struct answer *a)
 	return text;
 }
 
-/* The plan has a place for it, and it has not got there. */
+/* Why the job has not started although the plan gives it GPUs. */
 static const char *
-hindrance(struct answer *a)
+start_blocker(struct explanation *a)
 {
 	const struct sw_result *r = sw_results_find(&a->view->results, a->job->name, "create");
 
@@ -100,63 +102,65 @@ hindrance(struct answer *a)
 }
 
 static void
-say_reason(struct answer *a, enum sw_job_state standing)
+say_reason(struct explanation *a, enum sw_job_state job_state)
 {
 	const struct sw_job *job = a->job;
 
-	if (standing == SW_IS_RUNNING) {
-		say(a, "reason:", "it has %s, and %s",
+	if (job_state == SW_IS_RUNNING) {
+		say(a, "reason:", "it runs on %s, and %s",
 		    sw_lease_live(&job->lease) ? job->lease.place.text : job->place.text,
-		    job->preemptible ? "may be preempted" : "keeps that to its end");
-	} else if (standing == SW_IS_STOPPING) {
-		say(a, "reason:", "it is to give up %s", job->lease.place.text);
+		    job->preemptible ? "may be preempted" : "will not be preempted");
+	} else if (job_state == SW_IS_STOPPING) {
+		say(a, "reason:", "it has been told to release %s", job->lease.place.text);
 	} else if (job->place.count > 0) {
 		say(a, "reason:", "not yet: it is given %s, but %s", job->place.text,
-		    sw_lease_live(&job->lease) ? "waits for that to come free" : hindrance(a));
+		    sw_lease_live(&job->lease) ? "waits for those GPUs to be released"
+					       : start_blocker(a));
 	} else if (job->status == SW_HELD) {
-		say(a, "reason:", "not yet: it is held, and does not compete");
+		say(a, "reason:", "not yet: it is held, so it is not scheduled");
 	} else if (job->status == SW_FUTURE) {
-		say(a, "reason:", "not yet: it competes from %s", moment(a, job->submit));
+		say(a, "reason:", "not yet: it becomes eligible at %s", show_time(a, job->submit));
 	} else if (job->reason != NULL) {
 		say(a, "reason:", "%s", job->reason);
 	}
-	if (job->status == SW_ACTIVE && job->place.count == 0 && standing != SW_IS_RUNNING)
-		say(a, job->reason != NULL || standing == SW_IS_STOPPING ? "" : "reason:", "%s%s",
-		    job->reason != NULL ? "" : "not yet: ", competition(a));
+	if (job->status == SW_ACTIVE && job->place.count == 0 && job_state != SW_IS_RUNNING)
+		say(a, job->reason != NULL || job_state == SW_IS_STOPPING ? "" : "reason:", "%s%s",
+		    job->reason != NULL ? "" : "not yet: ", gpu_holders(a));
 }
 
 static void
-say_times(struct answer *a, enum sw_job_state standing)
+say_times(struct explanation *a, enum sw_job_state job_state)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
 	struct sw_start_estimate p = {job->name, NAN, NAN};
-	double told = sw_job_history_time(&view->jobs, job, "expected_start");
-	bool seen = (job->status != SW_ACTIVE && job->status != SW_FUTURE) ||
-	    sw_estimate_starts(&p, 1, &view->record, &view->state, OUTLOOK_S);
+	double reported = sw_job_history_time(&view->jobs, job, "expected_start");
+	bool complete = (job->status != SW_ACTIVE && job->status != SW_FUTURE) ||
+	    sw_estimate_starts(&p, 1, &view->record, &view->state, ESTIMATE_S);
 
-	if (!isnan(told) && standing != SW_IS_RUNNING)
-		p = (struct sw_start_estimate){job->name, told, told + job->remaining_s};
-	if (standing == SW_IS_RUNNING)
+	if (!isnan(reported) && job_state != SW_IS_RUNNING)
+		p = (struct sw_start_estimate){job->name, reported, reported + job->remaining_s};
+	if (job_state == SW_IS_RUNNING)
 		say(a, "start:", "%s",
-		    moment(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
+		    show_time(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
 	else if (isnan(p.start))
 		say(a, "start:", "%s",
-		    seen ? "none is expected as things are" : "too far ahead to tell");
-	else if (standing != SW_IS_STOPPING)
-		say(a, "start:", "expected %s", moment(a, fmax(p.start, view->record.time)));
+		    complete ? "none is expected unless something changes"
+			     : "too far ahead to estimate");
+	else if (job_state != SW_IS_STOPPING)
+		say(a, "start:", "expected %s", show_time(a, fmax(p.start, view->record.time)));
 	if (!isnan(p.finish))
-		say(a, "finish:", "expected %s", moment(a, p.finish));
+		say(a, "finish:", "expected %s", show_time(a, p.finish));
 }
 
 static void
-say_forecast(struct answer *a)
+say_forecast(struct explanation *a)
 {
 	static const char *const bases[][2] = {{"declared", "the schedule that it declared"},
 	    {"profile", "the profile that it declared"}, {"log", "the epochs that it has reported"},
 	    {"model", "other jobs of its model"}, {"user", "its owner's earlier jobs"},
 	    {"limit", "its time limit"},
-	    {"attained", "a guess, for want of timed epochs or a time limit"}};
+	    {"attained", "a guess, since it has no timed epochs and no time limit"}};
 	const char *basis = a->job->basis != NULL ? a->job->basis : "a guess";
 
 	for (size_t i = 0; i < SW_COUNT(bases); i++)
@@ -164,12 +168,12 @@ say_forecast(struct answer *a)
 			basis = bases[i][1];
 	if (basis == bases[SW_COUNT(bases) - 1][1] && a->job->attained_s >= a->job->limit_s)
 		basis = "a guess, since it is past its time limit";
-	say(a, "work:", "%s left, going by %s", span(a, a->job->remaining_s), basis);
+	say(a, "work:", "%s left, going by %s", show_duration(a, a->job->remaining_s), basis);
 }
 
 /* With accounts, what the ledger says of the job's owner. */
 static int
-say_credit(struct answer *a, struct sw_error *e)
+say_credit(struct explanation *a, struct sw_error *e)
 {
 	struct sw_view *view = a->view;
 	struct sw_snapshot_files files = {0};
@@ -185,36 +189,40 @@ say_credit(struct answer *a, struct sw_error *e)
 
 	for (; i != SW_NONE && i != 0; i = ledger.tree.assoc[i].up) {
 		const struct sw_assoc *x = &ledger.tree.assoc[i];
+		const char *kind = x->user != NULL ? "user" : "account";
+		const char *name = x->user != NULL ? x->user : x->account;
 
-		say(a, "", "%s %s has had %s of GPU time %s than its share of %s",
-		    x->user != NULL ? "user" : "account", x->user != NULL ? x->user : x->account,
-		    span(a, fabs(x->credit_s)), x->credit_s >= 0 ? "less" : "more",
-		    ledger.tree.assoc[x->up].account);
+		if (fabs(x->credit_s) < 1)
+			say(a, "", "%s %s has had its share", kind, name);
+		else
+			say(a, "", "%s %s has had %s %s GPU time than its share of %s", kind, name,
+			    show_duration(a, fabs(x->credit_s)), x->credit_s > 0 ? "less" : "more",
+			    ledger.tree.assoc[x->up].account);
 	}
 	sw_ledger_free(&ledger);
 	return status;
 }
 
 static int
-explain(struct answer *a, struct sw_error *e)
+explain(struct explanation *a, struct sw_error *e)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
-	enum sw_job_state standing = sw_view_job_state(view, job);
+	enum sw_job_state job_state = sw_view_job_state(view, job);
 
 	say(a, "job:", "%s, %s%s%s", job->name, counted(a, job->gpus, "GPU"),
-	    job->user != NULL ? ", of " : "", job->user != NULL ? job->user : "");
-	say(a, "state:", "%s, as of %s", sw_view_word(view, job), moment(a, view->record.time));
-	if (standing != SW_IS_FINISHED) {
-		say_reason(a, standing);
-		say_times(a, standing);
+	    job->user != NULL ? ", user " : "", job->user != NULL ? job->user : "");
+	say(a, "state:", "%s, as of %s", sw_view_word(view, job), show_time(a, view->record.time));
+	if (job_state != SW_IS_FINISHED) {
+		say_reason(a, job_state);
+		say_times(a, job_state);
 		say_forecast(a);
 	} else if (!isnan(job->finish)) {
-		say(a, "finish:", "%s", moment(a, job->finish));
+		say(a, "finish:", "%s", show_time(a, job->finish));
 	}
-	say(a, "share:", "deserved %s and received %s in %s, at %.3g jobs a GPU; rho %.2f",
-	    span(a, job->age_s / job->contention), span(a, job->attained_s), span(a, job->age_s),
-	    job->contention, job->rho);
+	say(a, "share:", "deserved %s and received %s in %s, at %.3g jobs per GPU; rho %.2f",
+	    show_duration(a, job->age_s / job->contention), show_duration(a, job->attained_s),
+	    show_duration(a, job->age_s), job->contention, job->rho);
 	if (say_credit(a, e) == -1)
 		return -1;
 	for (size_t i = 0; i < view->notes.count; i++) {
@@ -227,57 +235,60 @@ explain(struct answer *a, struct sw_error *e)
 	return 0;
 }
 
-struct archived {
+struct archived_job {
 	const char *job, *outcome, *ending;
 	double finish, run_s, limit_s;
 };
 
 /* Returns 1 if the archive has the job, 0 or -1. */
 static int
-recall(struct answer *a, const char *name, struct sw_error *e)
+explain_archived(struct explanation *a, const char *name, struct sw_error *e)
 {
-	static const struct sw_field fields[] = {{SW_FIELD("job", SW_NAME, struct archived, job)},
-	    {SW_FIELD("outcome", SW_NAME, struct archived, outcome)},
-	    {SW_FIELD("finish", SW_TIME, struct archived, finish), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("run_s", SW_SECONDS, struct archived, run_s), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("limit_s", SW_SECONDS, struct archived, limit_s), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("ending", SW_TEXT, struct archived, ending)}, {0}};
+	static const struct sw_field fields[] = {
+	    {SW_FIELD("job", SW_NAME, struct archived_job, job)},
+	    {SW_FIELD("outcome", SW_NAME, struct archived_job, outcome)},
+	    {SW_FIELD("finish", SW_TIME, struct archived_job, finish), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("run_s", SW_SECONDS, struct archived_job, run_s), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("limit_s", SW_SECONDS, struct archived_job, limit_s), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("ending", SW_TEXT, struct archived_job, ending)}, {0}};
 	const char *path = sw_state_path(&a->view->state, "archive.tsv");
-	struct archived row;
+	struct archived_job row;
 	struct sw_reader r;
 	struct stat status;
 
 	if (stat(path, &status) == -1 || status.st_size == 0)
 		return 0;
 
-	int got = sw_reader_open(&r, path, "job", e) == -1 ? -1 : 1;
+	int got = sw_reader_open_strict(&r, path, "job", e) == -1 ? -1 : 1;
 
 	sw_reader_bind(&r, fields);
 	while (got == 1) {
-		row = (struct archived){.outcome = "finished", .finish = NAN, .limit_s = NAN};
+		row = (struct archived_job){.outcome = "finished", .finish = NAN, .limit_s = NAN};
 		if ((got = sw_reader_next(&r, &row, NULL, e)) == 1 && strcmp(row.job, name) == 0)
 			break;
 	}
 	if (got == 1) {
 		say(a, "job:", "%s", name);
-		say(a, "state:", "%s, after running for %s", row.outcome, span(a, row.run_s));
+		say(a, "state:", "%s, after running for %s", row.outcome,
+		    show_duration(a, row.run_s));
 		if (!isnan(row.finish))
-			say(a, "finish:", "%s", moment(a, row.finish));
+			say(a, "finish:", "%s", show_time(a, row.finish));
 		if (row.ending != NULL)
 			say(a, "note:", "its last run: %s", row.ending);
 		else if (strcmp(row.outcome, "failed") == 0 && row.run_s >= row.limit_s)
 			say(a, "note:", "it had used up its time limit of %s",
-			    span(a, row.limit_s));
+			    show_duration(a, row.limit_s));
 	}
 	sw_reader_close(&r);
 	return got;
 }
 
 static void
-say_health(struct answer *a)
+say_health(struct explanation *a)
 {
 	if (sw_state_paused(&a->view->state) != NULL)
-		say(a, "planner:", "paused: it starts and stops nothing until the admin says so");
+		say(a,
+		    "planner:", "paused: it starts and stops nothing until the admin resumes it");
 	else if (sw_files_exist(sw_state_path(&a->view->state, "failure")))
 		say(a, "planner:", "the last round failed; see sw-status");
 	else if (a->view->record.folder == NULL || sw_view_stale(a->view))
@@ -286,7 +297,7 @@ say_health(struct answer *a)
 
 /* Slurm names the tasks of array 7 as 7_1, 7_2 and so on. */
 static int
-refuse(struct answer *a, const char *name, struct sw_error *e)
+fail_unknown_job(struct explanation *a, const char *name, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &a->view->jobs;
 	size_t length = strlen(name);
@@ -301,18 +312,18 @@ refuse(struct answer *a, const char *name, struct sw_error *e)
 }
 
 static int
-answer(struct answer *a, const char *name, struct sw_error *e)
+explain_named(struct explanation *a, const char *name, struct sw_error *e)
 {
 	const char *dir = a->view->state.dir;
 	const char *log = sw_arena_printf(a->arena, "%s/jobs/%s/log", dir, name);
 	bool plain = strchr(name, '/') == NULL, logged = plain && sw_files_exist(log);
-	int found = a->job != NULL ? (explain(a, e) == -1 ? -1 : 1) : recall(a, name, e);
+	int found = a->job != NULL ? (explain(a, e) == -1 ? -1 : 1) : explain_archived(a, name, e);
 
 	if (found == -1)
 		return -1;
 	if (found == 0 && !logged &&
 	    !(plain && sw_files_exist(sw_arena_printf(a->arena, "%s/spool/%s.job", dir, name))))
-		return refuse(a, name, e);
+		return fail_unknown_job(a, name, e);
 	if (found == 0) {
 		say(a, "job:", "%s", name);
 		say(a, "state:", "submitted");
@@ -328,11 +339,11 @@ answer(struct answer *a, const char *name, struct sw_error *e)
 int
 sw_why(struct sw_view *view, const char *job, struct sw_error *e)
 {
-	struct answer a = {view, sw_jobs_find(&view->jobs, job), &view->state.arena};
+	struct explanation a = {view, sw_jobs_find(&view->jobs, job), &view->state.arena};
 
 	if (sw_writer_open(&a.w, NULL, e) == -1)
 		return -1;
-	if (answer(&a, job, e) == 0)
+	if (explain_named(&a, job, e) == 0)
 		return sw_writer_close(&a.w, e);
 	sw_writer_abandon(&a.w);
 	return -1;

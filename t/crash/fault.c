@@ -3,7 +3,7 @@
  * strikes at number $FAULT_AT. The count is the size of the file $FAULT_STEPS, and removing that
  * ends the fault. $FAULT_KIND is one of:
  *
- *	kill	the caller's process group: the round with its executor, a shepherd, or a starting
+ *	kill	the caller's process group: the round with its executor, a supervisor, or a starting
  *job part	the round or its executor, by turns, while the other lives on
  *	full	from then on the disk has no room, after half of one write
  */

@@ -11,7 +11,7 @@ every_step() {
 	holds "$(wc -l <struck) >= $2 && $(wc -l <struck) >= $(<steps) - 3"
 }
 
-@test "kill -9 at every step of a round, its executor and its shepherds" {
+@test "kill -9 at every step of a round, its executor and its supervisors" {
 	every_step kill 200
 }
 

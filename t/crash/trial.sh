@@ -55,7 +55,7 @@ state_opens() {
 	sw-plan box/latest >/dev/null
 }
 
-# A job's end is unknown only if its shepherd was killed just then, and its log says so.
+# A job's end is unknown only if its supervisor was killed just then, and its log says so.
 accounted_for() {
 	[ "$(cell "$1" outcome <box/archive.tsv)" = 'done' ] || logged "$1" 'exit status was lost'
 }
@@ -91,7 +91,7 @@ rehearse() {
 	recovers
 }
 
-# trial KIND STEP. The last steps are those of shepherds, which outlive the round.
+# trial KIND STEP. The last steps are those of supervisors, which outlive the round.
 trial() {
 	prepare
 	: >steps

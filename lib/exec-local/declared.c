@@ -1,5 +1,6 @@
-#include "exec-local/claims.h"
+#include "exec-local/declared.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/number.h"
@@ -11,7 +12,7 @@
 #define SLACK_S 1
 
 void
-sw_claims_trim(struct sw_events *events, double served_s)
+sw_declared_scale_epochs(struct sw_events *events, double served_s)
 {
 	double sum_s = 0;
 
@@ -26,22 +27,22 @@ sw_claims_trim(struct sw_events *events, double served_s)
 }
 
 /* What one run reported. */
-struct stretch {
+struct run_events {
 	const struct sw_epoch *first; /* or NULL */
 	int done;                     /* the highest epoch that it completed, or 0 */
 };
 
-/* Takes the events of a run from *next on. The runs that began must be asked for in order. */
-static struct stretch
-stretch_of(const struct sw_task *task, size_t run, const struct sw_events *events, size_t *next)
+/* Reads a run's events from *next on. Call it for each run that started, in order. */
+static struct run_events
+events_of_run(const struct sw_task *task, size_t run, const struct sw_events *events, size_t *next)
 {
-	struct stretch s = {0};
-	double end = INFINITY;
+	struct run_events s = {0};
+	int64_t end = INT64_MAX;
 
-	for (size_t later = run + 1; later < task->runs && isinf(end); later++)
+	for (size_t later = run + 1; later < task->runs && end == INT64_MAX; later++)
 		if (task->run[later].pid != 0)
 			end = task->run[later].offset;
-	for (; *next < events->count && (double)events->event[*next].offset < end; ++*next) {
+	for (; *next < events->count && (int64_t)events->event[*next].offset < end; ++*next) {
 		const struct sw_epoch *row = &events->event[*next].row;
 
 		if (s.first == NULL)
@@ -53,7 +54,7 @@ stretch_of(const struct sw_task *task, size_t run, const struct sw_events *event
 }
 
 double
-sw_claims_restart_s(const struct sw_task *task, const struct sw_events *events)
+sw_declared_restart_s(const struct sw_task *task, const struct sw_events *events)
 {
 	double start_s = 0, starts = 0, stop_s = 0, stops = 0;
 	size_t next = 0;
@@ -64,7 +65,7 @@ sw_claims_restart_s(const struct sw_task *task, const struct sw_events *events)
 		if (run->pid == 0)
 			continue;
 
-		const struct sw_epoch *first = stretch_of(task, i, events, &next).first;
+		const struct sw_epoch *first = events_of_run(task, i, events, &next).first;
 
 		if (first != NULL && !isnan(first->time)) {
 			double lost_s = fmax(0, first->time - fmax(0, first->seconds) - run->since);
@@ -91,11 +92,12 @@ slowest_epoch_s(const struct sw_events *events)
 }
 
 bool
-sw_claims_stalled(const struct sw_task *task, const struct sw_events *events)
+sw_declared_stalled(const struct sw_task *task, const struct sw_events *events)
 {
-	/* A shorter run may have saved a part of an epoch, of which we hear nothing. */
-	double enough_s = 2 * slowest_epoch_s(events) + fmax(0, sw_claims_restart_s(task, events));
-	struct stretch before = {0};
+	/* A run shorter than this may have saved part of an epoch, which is not reported. */
+	double enough_s =
+	    2 * slowest_epoch_s(events) + fmax(0, sw_declared_restart_s(task, events));
+	struct run_events before = {0};
 	bool resumed = false;
 	size_t next = 0;
 	int done = 0;
@@ -106,7 +108,7 @@ sw_claims_stalled(const struct sw_task *task, const struct sw_events *events)
 		if (run->pid == 0)
 			continue;
 
-		struct stretch s = stretch_of(task, i, events, &next);
+		struct run_events s = events_of_run(task, i, events, &next);
 		bool began_again = s.first != NULL && before.first != NULL && before.done > 0 &&
 		    s.first->epoch <= before.first->epoch;
 		bool stood_still = run->end == SW_END_STOPPED && s.done <= done &&
@@ -122,53 +124,52 @@ sw_claims_stalled(const struct sw_task *task, const struct sw_events *events)
 }
 
 double
-sw_claims_length_s(const struct sw_job *claim, const struct sw_events *events)
+sw_declared_length_s(const struct sw_job *job, const struct sw_events *events)
 {
-	double epochs =
-	    isnan(claim->epochs) ? sw_trajectory_epochs(&claim->declared) : claim->epochs;
+	double epochs = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
 	double epoch_s = slowest_epoch_s(events);
 
-	for (size_t i = 0; i < claim->profile.count; i++)
-		epoch_s = fmax(epoch_s, claim->profile.pair[i].value);
+	for (size_t i = 0; i < job->profile.count; i++)
+		epoch_s = fmax(epoch_s, job->profile.pair[i].value);
 	return epochs > 0 ? epochs * epoch_s : NAN;
 }
 
-static const struct sw_field doubt_fields[] = {
+static const struct sw_field penalty_fields[] = {
     {.name = "until", .type = SW_TIME, .max = SW_MAX_SECONDS},
     {0},
 };
 
 static const char *
-doubt_path(struct sw_task *task, const struct sw_host *box)
+penalty_path(struct sw_task *task, const struct sw_host *host)
 {
 	return sw_arena_printf(
-	    &task->arena, "%s/exec/doubt-%.0f.tsv", box->state.dir, task->owner.uid);
+	    &task->arena, "%s/exec/doubt-%" PRId64 ".tsv", host->state.dir, task->owner.uid);
 }
 
-/* A doubt that cannot be read or written is none. */
+/* When the owner's penalty ends. A file that cannot be read means no penalty. */
 static double
-doubt_until(struct sw_task *task, const struct sw_host *box)
+penalty_end(struct sw_task *task, const struct sw_host *host)
 {
-	const char *path = doubt_path(task, box);
+	const char *path = penalty_path(task, host);
 	struct sw_error ignored;
 	double until = 0;
 
 	if (sw_files_exist(path))
-		sw_keyvalue_read(doubt_fields, path, &until, NULL, &ignored);
+		sw_keyvalue_read_strict(penalty_fields, path, &until, NULL, &ignored);
 	return until;
 }
 
 void
-sw_claims_doubt(struct sw_task *task, const struct sw_host *box, double until)
+sw_declared_penalize(struct sw_task *task, const struct sw_host *host, double until)
 {
 	struct sw_error ignored;
 
-	if (until > doubt_until(task, box))
-		sw_keyvalue_write(doubt_fields, doubt_path(task, box), &until, &ignored);
+	if (until > penalty_end(task, host))
+		sw_keyvalue_write(penalty_fields, penalty_path(task, host), &until, &ignored);
 }
 
 bool
-sw_claims_doubted(struct sw_task *task, const struct sw_host *box)
+sw_declared_penalized(struct sw_task *task, const struct sw_host *host)
 {
-	return task->owner.submit <= doubt_until(task, box);
+	return task->owner.submit <= penalty_end(task, host);
 }

@@ -1,0 +1,15 @@
+/* The two verbs that a round calls. See sw-executor(5). */
+#ifndef SW_EXEC_LOCAL_EXECUTOR_H
+#define SW_EXEC_LOCAL_EXECUTOR_H
+
+#include "exec-local/host.h"
+#include "round/results.h"
+
+/* Writes the machine's jobs and GPUs to the folder `out`. It starts and stops nothing. */
+int sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_error *e);
+
+/* Carries out a table of sw-actions(5). Stale and failed actions are results, not errors. */
+int sw_local_act(
+    struct sw_host *host, const char *path, struct sw_results *results, struct sw_error *e);
+
+#endif
