@@ -231,7 +231,7 @@ smi() {
 	done
 }
 
-@test "service is measured, and a job that overruns its claim is planned as if it had made none" {
+@test "service is measured, and a job that overruns its declared length is planned as if it had declared none" {
 	box 2
 	start a "$IDLE" --epochs 2 --profile 8:0.05 --preemptible
 	start b "printf '1\t8\t5000\n' >>\$SW_EVENTS; $IDLE" --epochs 100
@@ -243,7 +243,7 @@ smi() {
 	holds "$(cell "$b" attained_s <decisions) < 100"
 }
 
-@test "after a job that cannot be preempted overruns its claim, its owner's next gains nothing" {
+@test "after a job that cannot be preempted overruns its declared length, its owner's next gains nothing" {
 	box 1 --learn no
 	start a "$IDLE" --epochs 2 --profile 8:0.05
 	submit honest true --limit 600

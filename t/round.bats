@@ -87,7 +87,7 @@ records() {
 	holds "$(records) <= 8"
 }
 
-@test "--watch names the one option that is amiss" {
+@test "--watch names the one option that is wrong" {
 	run -2 sw-round --watch 2 box
 	[ "${lines[0]}" = "sw-round: --watch needs --act" ]
 	run -2 sw-round --act --watch 2 --now 5 box
@@ -100,7 +100,7 @@ records() {
 	holds "$(records) >= 2 && $(records) <= 9"
 }
 
-@test "a new batch size calls for a round in reactive mode alone, and an epoch in neither" {
+@test "a new batch size triggers a round in reactive mode alone, and an epoch in neither" {
 	for mode in reactive:3 lazy:2; do
 		mkdir "$BATS_TEST_TMPDIR/$mode"
 		cd "$BATS_TEST_TMPDIR/$mode"
@@ -120,7 +120,7 @@ records() {
 	done
 }
 
-@test "the first report of a job that the last round started calls for a round" {
+@test "the first report of a job that the last round started triggers a round" {
 	box 1
 	submit a "sw-event --epoch 1 --batch 32; $IDLE" --epochs 10
 	round

@@ -84,7 +84,7 @@ expected() {
 	[[ $output == *"stale: the last round was at "*" ago" ]]
 }
 
-@test "sw-status fails for GPUs that are idle beside a job that could run, and for a failed action" {
+@test "sw-status fails for GPUs that are idle although a job could run, and for a failed action" {
 	box 2
 	echo 'exit 0' >script
 	chmod +x script

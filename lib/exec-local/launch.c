@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,9 +29,9 @@ visible_devices(const struct sw_gpus *place, struct sw_arena *arena)
 	return text;
 }
 
-/* The submitted environment, with our variables replacing any of the same name. */
-static const char **
-environment_of(struct sw_task *task, const struct sw_host *host)
+/* Takes on the submitted environment, with our variables replacing any of the same name. */
+static int
+set_environment(struct sw_task *task, const struct sw_host *host)
 {
 	struct sw_arena *arena = &task->arena;
 	const char *ours[] = {visible_devices(&sw_task_open_run(task)->place, arena),
@@ -38,24 +39,12 @@ environment_of(struct sw_task *task, const struct sw_host *host)
 	    "CUDA_DEVICE_ORDER=PCI_BUS_ID", sw_arena_printf(arena, "SW_JOB=%s", task->name),
 	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, host, "events")),
 	    sw_proctrack_variable(task, arena)};
-	const char **theirs = sw_request_unpack(task->request.environment, arena);
-	size_t count = 0;
 
-	while (theirs[count] != NULL)
-		count++;
-
-	const char **all = sw_arena_alloc(arena, (count + 1) * sizeof *all + sizeof ours);
-
-	memcpy(all, ours, sizeof ours);
-	for (count = SW_COUNT(ours); *theirs != NULL; theirs++) {
-		bool replaced = false;
-
-		for (size_t i = 0; i < SW_COUNT(ours); i++)
-			replaced |= strncmp(*theirs, ours[i], strcspn(ours[i], "=") + 1) == 0;
-		if (!replaced)
-			all[count++] = *theirs;
-	}
-	return all;
+	environ = (char **)sw_request_unpack(task->request.environment, arena);
+	for (size_t i = 0; i < SW_COUNT(ours); i++)
+		if (putenv((char *)ours[i]) != 0)
+			return -1;
+	return 0;
 }
 
 static void
@@ -98,7 +87,8 @@ execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 	if (chdir(folder) == -1)
 		return sw_files_fail(folder, e);
 	umask((mode_t)request->umask);
-	environ = (char **)environment_of(task, host);
+	if (set_environment(task, host) == -1)
+		return sw_files_fail("environment", e);
 	restore_signals();
 	sw_process_exec(command);
 	sw_files_fail(command[0], e);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,14 +24,6 @@ struct spool_request {
 	const char *name, *path;
 	struct sw_task task; /* in a folder that is not yet part of the queue */
 };
-
-static bool
-ends_with(const char *name, const char *end)
-{
-	size_t length = strlen(name);
-
-	return length >= strlen(end) && strcmp(name + length - strlen(end), end) == 0;
-}
 
 static int
 check_inode(const struct stat *status, struct sw_error *e)
@@ -97,7 +90,7 @@ parse(struct spool_request *in, struct sw_error *e)
 	in->task.name = request->job.name;
 	if (request->verb == SW_REQUEST_SUBMIT
 		? strcmp(in->name, sw_arena_printf(arena, "%s.job", in->task.name)) != 0
-		: !ends_with(in->name, ".cancel"))
+		: fnmatch("*.cancel", in->name, 0) != 0)
 		return refuse(e, "it was made under another name");
 	return 0;
 }
@@ -226,13 +219,13 @@ sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 	    sw_files_list(&late, spool, &arena, e) == -1)
 		count = -1;
 	for (size_t i = 0; count != -1 && i < late.count; i++)
-		if (ends_with(late.name[i], ".tmp"))
+		if (fnmatch("*.tmp", late.name[i], 0) == 0)
 			remove_if_abandoned(host, late.name[i], &arena);
-		else if (!ends_with(late.name[i], ".cancel"))
+		else if (fnmatch("*.cancel", late.name[i], 0) != 0)
 			count =
 			    process_request(host, late.name[i], notes, e) == -1 ? -1 : count + 1;
 	for (size_t i = 0; count != -1 && i < early.count; i++)
-		if (ends_with(early.name[i], ".cancel"))
+		if (fnmatch("*.cancel", early.name[i], 0) == 0)
 			count =
 			    process_request(host, early.name[i], notes, e) == -1 ? -1 : count + 1;
 	sw_arena_free(&arena);

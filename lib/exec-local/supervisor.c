@@ -24,19 +24,6 @@
 static const char shut_down[] = "interrupted by a shutdown";
 static const char lost[] = "ended, but its exit status was lost with its supervisor";
 
-struct run_monitor {
-	struct sw_host *host;
-	struct sw_task *task;
-	const char *stop, *paused; /* paths */
-	int lock;
-	bool parent;     /* of the command; otherwise it was adopted */
-	bool terminated; /* the supervisor got SIGTERM */
-
-	enum sw_end end; /* what came first: the leader's exit, or a reason to stop it */
-	const char *detail;
-	double signalled; /* by sw_clock_seconds, or NAN */
-};
-
 static sigset_t
 awaited_signals(void)
 {
@@ -49,12 +36,12 @@ awaited_signals(void)
 }
 
 static void
-wait_for_signal(struct run_monitor *m, double seconds)
+wait_for_signal(struct sw_supervisor *s, double seconds)
 {
 	sigset_t set = awaited_signals();
 	struct timespec time = {.tv_nsec = (long)(seconds * 1e9)};
 
-	m->terminated |= sigtimedwait(&set, NULL, &time) == SIGTERM;
+	s->terminated |= sigtimedwait(&set, NULL, &time) == SIGTERM;
 }
 
 static bool
@@ -72,18 +59,18 @@ has_ended(struct sw_host *host, const struct sw_predecessor *p)
 
 /* An outside process on a GPU can only be detected once our own job has left it. */
 static bool
-gpus_are_unused(struct run_monitor *m)
+gpus_are_unused(struct sw_supervisor *s)
 {
-	struct sw_arena *arena = &m->task->arena;
-	int gpus = m->host->cluster.gpus;
+	struct sw_arena *arena = &s->task->arena;
+	int gpus = s->host->cluster.gpus;
 	const char **unusable = sw_arena_alloc(arena, (size_t)gpus * sizeof *unusable);
-	const char *place = sw_task_open_run(m->task)->place.text;
+	const char *place = sw_task_open_run(s->task)->place.text;
 	struct sw_gpu_name gpu;
 	struct sw_error e;
 
-	if (m->host->options.nvidia_smi == NULL)
+	if (s->host->options.nvidia_smi == NULL)
 		return true;
-	if (sw_smi_unusable(m->host->options.nvidia_smi, unusable, gpus, arena, &e) == -1)
+	if (sw_smi_unusable(s->host->options.nvidia_smi, unusable, gpus, arena, &e) == -1)
 		return false;
 	while (sw_gpus_next(&place, &gpu))
 		if (unusable[gpu.index] != NULL)
@@ -93,27 +80,27 @@ gpus_are_unused(struct run_monitor *m)
 
 /* Returns false if the run is withdrawn. */
 static bool
-await_gpus(struct run_monitor *m, const struct sw_supervisor *s)
+await_gpus(struct sw_supervisor *s)
 {
-	for (size_t i = 0; i < s->predecessors && !m->terminated && !sw_files_exist(m->stop);)
-		if (has_ended(m->host, &s->predecessor[i]))
+	for (size_t i = 0; i < s->predecessors && !s->terminated && !sw_files_exist(s->stop);)
+		if (has_ended(s->host, &s->predecessor[i]))
 			i++;
 		else
-			wait_for_signal(m, TICK_S);
-	return !m->terminated && !sw_files_exist(m->stop) && !sw_files_exist(m->paused) &&
-	    (s->predecessors == 0 || gpus_are_unused(m));
+			wait_for_signal(s, TICK_S);
+	return !s->terminated && !sw_files_exist(s->stop) && !sw_files_exist(s->paused) &&
+	    (s->predecessors == 0 || gpus_are_unused(s));
 }
 
 static bool
-start_command(struct run_monitor *m, int report)
+start_command(struct sw_supervisor *s)
 {
-	struct sw_run *run = sw_task_open_run(m->task);
+	struct sw_run *run = sw_task_open_run(s->task);
 	struct stat events;
 
-	run->boot = m->host->boot;
+	run->boot = s->host->boot;
 	run->since = sw_wallclock_now();
 	run->uptime = sw_number_round(sw_clock_seconds(), 3);
-	if (lstat(sw_task_public(m->task, m->host, "events"), &events) == 0)
+	if (lstat(sw_task_public(s->task, s->host, "events"), &events) == 0)
 		run->offset = events.st_size;
 	/* Processes that leave the job's session still come to us when their parent dies. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
@@ -121,11 +108,11 @@ start_command(struct run_monitor *m, int report)
 	pid_t pid = fork();
 
 	if (pid == 0)
-		sw_launch(m->task, m->host, report);
+		sw_launch(s->task, s->host, s->report);
 	if (pid == -1) {
 		const char *cause = strerror(errno);
 
-		sw_files_write(report, cause, strlen(cause));
+		sw_files_write(s->report, cause, strlen(cause));
 		return false;
 	}
 	run->pid = pid;
@@ -134,30 +121,30 @@ start_command(struct run_monitor *m, int report)
 }
 
 static void
-set_end(struct run_monitor *m, enum sw_end end, const char *detail)
+set_end(struct sw_supervisor *s, enum sw_end end, const char *detail)
 {
-	if (m->end == SW_END_NONE) {
-		m->end = end;
-		m->detail = detail;
+	if (s->end == SW_END_NONE) {
+		s->end = end;
+		s->detail = detail;
 	}
 }
 
 static bool
-processes_remain(struct run_monitor *m)
+processes_remain(struct sw_supervisor *s)
 {
-	const struct sw_run *run = sw_task_open_run(m->task);
-	struct sw_arena *arena = &m->task->arena;
+	const struct sw_run *run = sw_task_open_run(s->task);
+	struct sw_arena *arena = &s->task->arena;
 	int status;
 	pid_t pid;
 
-	if (!m->parent)
-		return sw_proctrack_signal(m->task, false, 0) != 0;
+	if (!s->parent)
+		return sw_proctrack_signal(s->task, false, 0) != 0;
 	/* A shutdown signals the job too, and that exit must not count as its completion. */
-	if (m->terminated)
-		set_end(m, SW_END_INTERRUPTED, shut_down);
+	if (s->terminated)
+		set_end(s, SW_END_INTERRUPTED, shut_down);
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 		if (pid == run->pid)
-			set_end(m, status == 0 ? SW_END_DONE : SW_END_FAILED,
+			set_end(s, status == 0 ? SW_END_DONE : SW_END_FAILED,
 			    WIFEXITED(status)
 				? sw_arena_printf(arena, "exit status %d", WEXITSTATUS(status))
 				: sw_arena_printf(arena, "killed by signal %d", WTERMSIG(status)));
@@ -165,58 +152,58 @@ processes_remain(struct run_monitor *m)
 }
 
 static void
-check_stop_reasons(struct run_monitor *m)
+check_stop_reasons(struct sw_supervisor *s)
 {
-	struct sw_task *task = m->task;
+	struct sw_task *task = s->task;
 	double run_s = sw_clock_seconds() - sw_task_open_run(task)->uptime;
 
-	if (m->terminated)
-		set_end(m, SW_END_INTERRUPTED, shut_down);
-	else if (sw_files_exist(m->stop))
-		set_end(m, SW_END_STOPPED,
+	if (s->terminated)
+		set_end(s, SW_END_INTERRUPTED, shut_down);
+	else if (sw_files_exist(s->stop))
+		set_end(s, SW_END_STOPPED,
 		    sw_task_has_flag(task, "cancelled") ? "cancelled" : "preempted");
 	else if (sw_task_served_s(task) + run_s >= task->request.job.limit_s &&
-	    !sw_files_exist(m->paused))
-		set_end(m, SW_END_LIMIT, "stopped at its time limit");
+	    !sw_files_exist(s->paused))
+		set_end(s, SW_END_LIMIT, "stopped at its time limit");
 }
 
 /* Waits for the last process. Any that outlive the leader get the stop signal, then SIGKILL. */
 static void
-supervise(struct run_monitor *m)
+supervise(struct sw_supervisor *s)
 {
-	const struct sw_request *request = &m->task->request;
-	double grace_s = fmin(request->grace_s, m->host->options.max_grace_s), heartbeat = 0;
+	const struct sw_request *request = &s->task->request;
+	double grace_s = fmin(request->grace_s, s->host->options.max_grace_s), heartbeat = 0;
 	bool killed = false;
 
-	for (; processes_remain(m); wait_for_signal(m, m->parent ? TICK_S : ADOPTED_TICK_S)) {
+	for (; processes_remain(s); wait_for_signal(s, s->parent ? TICK_S : ADOPTED_TICK_S)) {
 		double now = sw_clock_seconds();
 
 		/* After a reboot, the lock file's mtime tells how long the run lasted. */
 		if (now >= heartbeat) {
-			futimens(m->lock, NULL);
+			futimens(s->lock, NULL);
 			heartbeat = now + HEARTBEAT_S;
 		}
-		if (m->end == SW_END_NONE)
-			check_stop_reasons(m);
-		if (m->end != SW_END_NONE && isnan(m->signalled)) {
-			m->signalled = now;
-			sw_proctrack_signal(m->task, m->parent, sw_request_signal(request));
-		} else if (now >= m->signalled + grace_s) {
+		if (s->end == SW_END_NONE)
+			check_stop_reasons(s);
+		if (s->end != SW_END_NONE && isnan(s->signalled)) {
+			s->signalled = now;
+			sw_proctrack_signal(s->task, s->parent, sw_request_signal(request));
+		} else if (now >= s->signalled + grace_s) {
 			if (!killed)
 				sw_task_log(
-				    m->task, m->host, "killed after a grace of %g s", grace_s);
+				    s->task, s->host, "killed after a grace of %g s", grace_s);
 			killed = true;
-			sw_proctrack_signal(m->task, m->parent, SIGKILL);
+			sw_proctrack_signal(s->task, s->parent, SIGKILL);
 		}
 	}
-	set_end(m, SW_END_LOST, lost);
+	set_end(s, SW_END_LOST, lost);
 }
 
 /* runs.tsv says whether the command was executed. On a full disk, retries every second. */
 static void
-record_end(struct run_monitor *m)
+record_end(struct sw_supervisor *s)
 {
-	struct sw_task *task = m->task;
+	struct sw_task *task = s->task;
 	double finish = sw_wallclock_now(), now = sw_clock_seconds();
 	struct sw_error e;
 
@@ -226,57 +213,46 @@ record_end(struct run_monitor *m)
 
 		if (run == NULL)
 			continue;
-		run->end = run->pid != 0 ? m->end : SW_END_WITHDRAWN;
+		run->end = run->pid != 0 ? s->end : SW_END_WITHDRAWN;
 		run->finish = finish;
 		if (run->pid != 0) {
-			run->detail = m->detail;
+			run->detail = s->detail;
 			run->seconds = sw_number_round(fmax(0, now - run->uptime), 3);
-			run->stop_s = sw_number_round(fmax(0, now - m->signalled), 3);
+			run->stop_s = sw_number_round(fmax(0, now - s->signalled), 3);
 		}
 		if (sw_task_write_runs(task, &e) == 0) {
 			if (run->pid != 0)
-				sw_task_log(task, m->host, "%s", m->detail);
-			utimensat(AT_FDCWD, sw_host_wakeup_path(m->host), NULL, 0);
+				sw_task_log(task, s->host, "%s", s->detail);
+			utimensat(AT_FDCWD, sw_host_wakeup_path(s->host), NULL, 0);
 			return;
 		}
 	}
 }
 
-static void
-run_supervisor(const struct sw_supervisor *s)
-{
-	sigset_t set = awaited_signals();
-	struct run_monitor m = {.host = s->host,
-	    .task = s->task,
-	    .stop = sw_task_path(s->task, "stop"),
-	    .paused = sw_state_path(&s->host->state, "paused"),
-	    .lock = s->lock,
-	    .parent = sw_task_open_run(s->task)->pid == 0,
-	    .signalled = NAN};
-
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-
-	bool running =
-	    !m.parent || (chdir("/") == 0 && await_gpus(&m, s) && start_command(&m, s->report));
-
-	if (s->report != -1)
-		close(s->report);
-	if (running)
-		supervise(&m);
-	record_end(&m);
-}
-
 int
-sw_supervisor_start(const struct sw_supervisor *supervisor, struct sw_error *e)
+sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 {
-	const int keep[] = {supervisor->lock, supervisor->report};
+	const int keep[] = {s->lock, s->report};
+	sigset_t set = awaited_signals();
 	int side = sw_process_detach(keep, SW_COUNT(keep), e);
 
 	if (side != 0)
 		return side == -1 ? -1 : 0;
-	run_supervisor(supervisor);
+	s->stop = sw_task_path(s->task, "stop");
+	s->paused = sw_state_path(&s->host->state, "paused");
+	s->parent = sw_task_open_run(s->task)->pid == 0;
+	s->signalled = NAN;
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+
+	bool running = !s->parent || (chdir("/") == 0 && await_gpus(s) && start_command(s));
+
+	if (s->report != -1)
+		close(s->report);
+	if (running)
+		supervise(s);
+	record_end(s);
 	_exit(0);
 }
 

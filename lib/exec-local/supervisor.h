@@ -14,6 +14,7 @@ struct sw_predecessor {
 	size_t run;
 };
 
+/* The caller sets the members above the blank line, and zeroes the rest. */
 struct sw_supervisor {
 	struct sw_host *host;
 	struct sw_task *task;
@@ -21,11 +22,18 @@ struct sw_supervisor {
 	int report; /* as for sw_launch, or -1 */
 	const struct sw_predecessor *predecessor;
 	size_t predecessors;
+
+	const char *stop, *paused; /* paths of the two flag files */
+	bool parent;               /* it started the command, and did not adopt it */
+	bool terminated;           /* it got SIGTERM */
+	enum sw_end end;           /* what came first: the leader's exit, or a reason to stop it */
+	const char *detail;
+	double signalled; /* when the job got its stop signal, by sw_clock_seconds; or NAN */
 };
 
 /* Starts a supervisor for the task's open run. If that has begun already, the new supervisor adopts
  * it. */
-int sw_supervisor_start(const struct sw_supervisor *supervisor, struct sw_error *e);
+int sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e);
 
 /*
  * Records the end of an open run that has neither supervisor nor processes. If only the supervisor

@@ -48,25 +48,30 @@ read_record(struct sw_record *record, struct sw_state *state, const char *name, 
 	    fields, sw_record_path(record, state, "round.tsv"), record, NULL, e);
 }
 
-static bool
-is_record(const char *name, int64_t *number)
+/* The number of the record with this folder name, or 0 if it is not such a name. */
+static int64_t
+number_of(const char *name)
 {
+	int64_t number = strtoll(name, NULL, 10);
+
 	return strspn(name, "0123456789") == strlen(name) && strlen(name) >= 10 &&
-	    (*number = strtoll(name, NULL, 10)) <= MAX_RECORD;
+		number <= MAX_RECORD
+	    ? number
+	    : 0;
 }
 
-static int
-find_highest(int64_t *highest, struct sw_state *state, struct sw_error *e)
+/* The record that the link `latest` points at, or 0 if there is no such link or record. */
+static int64_t
+linked_number(struct sw_state *state)
 {
-	struct sw_dir_entries all;
-	int64_t number;
+	char link[64] = "";
+	bool linked = readlink(sw_state_path(state, "latest"), link, sizeof link - 1) > 0;
+	int64_t number = linked ? number_of(link + strcspn(link, "0123456789")) : 0;
 
-	if (sw_files_list(&all, sw_state_path(state, "history"), &state->arena, e) == -1)
-		return -1;
-	for (size_t i = 0; i < all.count; i++)
-		if (is_record(all.name[i], &number) && number > *highest)
-			*highest = number;
-	return 0;
+	return strcmp(link, name_of(state, number)) == 0 &&
+		sw_files_exist(sw_state_path(state, link))
+	    ? number
+	    : 0;
 }
 
 /* The link `latest` saves listing the history. It is behind if a round was killed just after its
@@ -74,19 +79,16 @@ find_highest(int64_t *highest, struct sw_state *state, struct sw_error *e)
 int
 sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
 {
-	char link[64] = "";
-	const char *slash = readlink(sw_state_path(state, "latest"), link, sizeof link - 1) > 0
-	    ? strchr(link, '/')
-	    : NULL;
-	int64_t number = 0;
+	struct sw_dir_entries all = {0};
+	int64_t number = linked_number(state);
 
 	*record = (struct sw_record){0};
-	if (slash == NULL || !is_record(slash + 1, &number) ||
-	    !sw_files_exist(sw_state_path(state, name_of(state, number)))) {
-		number = 0;
-		if (find_highest(&number, state, e) == -1)
-			return -1;
-	}
+	if (number == 0 &&
+	    sw_files_list(&all, sw_state_path(state, "history"), &state->arena, e) == -1)
+		return -1;
+	for (size_t i = 0; i < all.count; i++)
+		if (number_of(all.name[i]) > number)
+			number = number_of(all.name[i]);
 	while (sw_files_exist(sw_state_path(state, name_of(state, number + 1))))
 		number++;
 	return number == 0 ? 0 : read_record(record, state, name_of(state, number), e);
@@ -97,10 +99,8 @@ link_latest(struct sw_state *state, int64_t number, struct sw_error *e)
 {
 	const char *fresh = sw_state_path(state, "latest.tmp"),
 		   *latest = sw_state_path(state, "latest");
-	char link[64] = "";
 
-	if (readlink(latest, link, sizeof link - 1) > 0 &&
-	    strcmp(link, name_of(state, number)) == 0)
+	if (linked_number(state) == number)
 		return 0;
 	unlink(fresh);
 	if (symlink(name_of(state, number), fresh) == -1)
@@ -132,17 +132,15 @@ prune(struct sw_state *state, int64_t newest, struct sw_error *e)
 	const char *history = sw_state_path(state, "history"),
 		   *trash = sw_state_path(state, "trash");
 	struct sw_dir_entries all;
-	int64_t number;
 
 	if (sw_files_remove(trash, e) == -1 || sw_files_list(&all, history, &state->arena, e) == -1)
 		return -1;
 	for (size_t i = 0; i < all.count; i++) {
-		if (!is_record(all.name[i], &number) || number > newest - state->config.records)
-			continue;
-
+		int64_t number = number_of(all.name[i]);
 		const char *folder = sw_files_path(&state->arena, history, all.name[i]);
 
-		if (!sw_files_exist(sw_files_path(&state->arena, folder, "keep")) &&
+		if (number != 0 && number <= newest - state->config.records &&
+		    !sw_files_exist(sw_files_path(&state->arena, folder, "keep")) &&
 		    sw_files_discard(folder, trash, e) == -1)
 			return -1;
 	}

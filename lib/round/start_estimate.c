@@ -1,3 +1,6 @@
+/* For MAP_ANONYMOUS. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "round/start_estimate.h"
 
 #include <errno.h>
@@ -5,11 +8,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/files.h"
 #include "round/assemble.h"
 #include "sim/sim.h"
 
@@ -21,14 +24,13 @@ enum { PASSES = 6, COARSER = 8, LEAST_ROUNDS = 20, MOST_ROUNDS = 10000 };
 /* The simulation comes first, so that its progress callback can find the rest. */
 struct estimator {
 	struct sw_sim sim;
-	struct sw_start_estimate *estimate;
+	struct sw_start_estimate *estimate; /* in memory that is shared with the parent */
 	size_t count;
-	int pipe;
 };
 
-/* Sends the estimates so far to the parent. Returns whether a job has yet to finish. */
+/* Stores the times found so far. Returns whether a job has yet to finish. */
 static bool
-send_estimates(const struct estimator *est)
+store_estimates(const struct estimator *est)
 {
 	const struct sw_sim *sim = &est->sim;
 	struct sw_index wanted = {0};
@@ -51,14 +53,13 @@ send_estimates(const struct estimator *est)
 		open |= isnan(p->finish);
 	}
 	sw_index_free(&wanted);
-	sw_files_write(est->pipe, est->estimate, est->count * sizeof *est->estimate);
 	return open && sim->world.jobs.count > 0;
 }
 
 static void
-send_progress(const struct sw_sim *sim)
+store_progress(const struct sw_sim *sim)
 {
-	send_estimates((const struct estimator *)sim);
+	store_estimates((const struct estimator *)sim);
 }
 
 /* Simulates with rounds `stretch` times as long. Returns whether a job has yet to finish. */
@@ -72,12 +73,12 @@ simulate(struct estimator *est, struct sw_snapshot *start, double stretch, doubl
 	start->settings.round_s = fmin(start->settings.round_s * stretch, LONGEST_ROUND_S);
 	start->settings.solver = SW_SOLVER_PRICE;
 	options.until_s = start->settings.round_s * fmin(fmax(rounds, LEAST_ROUNDS), MOST_ROUNDS);
-	options.progress = send_progress;
+	options.progress = store_progress;
 	if (sw_sim_load(&est->sim, &options, start, NULL, &e) == -1 ||
 	    sw_sim_run(&est->sim, &e) == -1)
 		_exit(EXIT_FAILURE);
 
-	bool open = send_estimates(est);
+	bool open = store_estimates(est);
 
 	sw_sim_free(&est->sim);
 	return open;
@@ -92,6 +93,8 @@ run_child(
 	struct sw_snapshot start;
 	struct sw_error e;
 
+	if (state->lock != -1)
+		close(state->lock);
 	signal(SIGPROF, SIG_DFL);
 	setitimer(ITIMER_PROF, &timer, NULL);
 	for (int pass = 0; pass < PASSES && sw_assemble_read(&start, record, state, &e) == 0;
@@ -101,44 +104,28 @@ run_child(
 	_exit(EXIT_FAILURE);
 }
 
-/* Each whole message replaces the last. Its pointers are valid because the sender is a fork. */
-static void
-receive(int fd, struct sw_start_estimate *estimate, size_t count)
-{
-	size_t size = count * sizeof *estimate, have = 0;
-	char *message = sw_alloc(size, 1);
-	ssize_t got;
-
-	while ((got = read(fd, message + have, size - have)) > 0)
-		if ((have += (size_t)got) == size) {
-			memcpy(estimate, message, size);
-			have = 0;
-		}
-	free(message);
-}
-
 bool
 sw_estimate_starts(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
     struct sw_state *state, double budget_s)
 {
-	int end[2], status = -1;
+	size_t size = count * sizeof *estimate;
+	void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int status = -1;
 
 	for (size_t i = 0; i < count; i++)
 		estimate[i].start = estimate[i].finish = NAN;
-	if (pipe(end) == -1)
+	if (shared == MAP_FAILED)
 		return false;
+	memcpy(shared, estimate, size);
 
 	pid_t pid = fork();
 
-	if (pid == 0) {
-		close(end[0]);
-		run_child(&(struct estimator){.estimate = estimate, .count = count, .pipe = end[1]},
-		    record, state, budget_s);
-	}
-	close(end[1]);
-	receive(end[0], estimate, count);
-	close(end[0]);
+	if (pid == 0)
+		run_child(&(struct estimator){.estimate = shared, .count = count}, record, state,
+		    budget_s);
 	while (pid != -1 && waitpid(pid, &status, 0) == -1 && errno == EINTR)
 		continue;
+	memcpy(estimate, shared, size);
+	munmap(shared, size);
 	return status == 0;
 }

@@ -54,38 +54,28 @@ first_error(char *text)
 }
 
 int
-sw_call_run(struct sw_call *call, struct sw_error *e)
+sw_call_run(struct sw_process *p, struct sw_error *e)
 {
 	const char **environment = make_environment(), *error;
-	struct sw_process p = {.argv = call->argv,
-	    .environment = environment,
-	    .input = call->input,
-	    .timeout_s = call->timeout_s,
-	    .capture_stderr = true};
-	int status = sw_process_run(&p, e);
-	/* A copy, because the caller may read standard error too. */
-	char *errors = memcpy(sw_alloc(p.err.length + 1, 1), p.err.data, p.err.length);
 
-	if (p.exit_status > 0) {
-		for (size_t n = p.err.length; n > 0 && errors[n - 1] == '\n'; n--)
+	p->environment = environment;
+	p->capture_stderr = true;
+
+	int status = sw_process_run(p, e);
+	/* A copy, because the caller may read standard error too. */
+	char *errors = memcpy(sw_alloc(p->err.length + 1, 1), p->err.data, p->err.length);
+
+	if (p->exit_status > 0) {
+		for (size_t n = p->err.length; n > 0 && errors[n - 1] == '\n'; n--)
 			errors[n - 1] = '\0';
 		for (char *end = errors; (end = strchr(end, '\n')) != NULL;)
 			*end = ';';
-		sw_error_set(e, "%s: exit status %d: %.600s", p.argv[0], p.exit_status, errors);
+		sw_error_set(e, "%s: exit status %d: %.600s", p->argv[0], p->exit_status, errors);
 	} else if (status == 0 && (error = first_error(errors)) != NULL) {
 		status = sw_fail(e, "%.600s", error);
 	}
-	call->out = p.out;
-	call->err = p.err;
+	p->environment = NULL;
 	free(errors);
 	free(environment);
 	return status;
-}
-
-void
-sw_call_free(struct sw_call *call)
-{
-	free(call->out.data);
-	free(call->err.data);
-	call->out = call->err = (struct sw_text){0};
 }

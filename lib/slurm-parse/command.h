@@ -4,21 +4,10 @@
 
 #include "os/process.h"
 
-/* Set the first members and zero the rest. */
-struct sw_call {
-	const char *const *argv; /* ends with NULL; the command is found on PATH */
-	const char *input;       /* for its standard input, or NULL */
-	double timeout_s;
+#define sw_call sw_process
+#define sw_call_free sw_process_free
 
-	struct sw_text out, err;
-};
-
-/*
- * Fails if the command cannot be run, outlasts its time, exits with another status than 0, or
- * reports an error all the same. Release the output with sw_call_free, even after a failure.
- */
-int sw_call_run(struct sw_call *call, struct sw_error *e);
-
-void sw_call_free(struct sw_call *call);
+/* sw_process_run with standard error captured. An "error:" line there fails it, even on exit 0. */
+int sw_call_run(struct sw_process *p, struct sw_error *e);
 
 #endif

@@ -39,12 +39,12 @@ expect(struct sw_process p, const char *out, const char *error)
 static void
 expect_slurm(const char *script, const char *error)
 {
-	struct sw_call call = {.argv = SHELL(script), .timeout_s = 60};
+	struct sw_process call = {.argv = SHELL(script), .timeout_s = 60};
 	struct sw_error e = {""};
 
 	CHECK(sw_call_run(&call, &e) == (error[0] == '\0' ? 0 : -1), "%s: %s", script, e.text);
 	CHECK(strcmp(e.text, error) == 0, "%s", e.text);
-	sw_call_free(&call);
+	sw_process_free(&call);
 }
 
 static void
