@@ -19,7 +19,7 @@ struct sw_supervisor {
 	struct sw_host *host;
 	struct sw_task *task;
 	int lock;   /* the task's */
-	int report; /* as for sw_launch, or -1 */
+	int report; /* a pipe that closes on exec, or gets the cause of a failed start; or -1 */
 	const struct sw_predecessor *predecessor;
 	size_t predecessors;
 

@@ -53,7 +53,7 @@ store_estimates(const struct estimator *est)
 		open |= isnan(p->finish);
 	}
 	sw_index_free(&wanted);
-	return open && sim->world.jobs.count > 0;
+	return open && sim->snapshot.jobs.count > 0;
 }
 
 static void

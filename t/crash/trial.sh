@@ -43,7 +43,7 @@ prepare() {
 # faulty_round KIND STEP
 faulty_round() {
 	LD_PRELOAD=$SW_BUILD/t/crash/fault.so FAULT_STEPS=$PWD/steps FAULT_KIND=$1 FAULT_AT=$2 \
-		sw-round --act box 7>&- 8>&- 9>&- 2>&1 | cat >>said
+		sw-round --act box 7>&- 8>&- 9>&- 2>&1 | cat >>said || true
 }
 
 reached() {
@@ -51,7 +51,7 @@ reached() {
 }
 
 state_opens() {
-	sw-status box 2>/dev/null | grep "^$steady	" >/dev/null
+	{ sw-status box 2>/dev/null || [ $? = 1 ]; } | has "^$steady	"
 	sw-plan box/latest >/dev/null
 }
 

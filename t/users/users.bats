@@ -133,7 +133,7 @@ repost() {
 	ln ann/second-thoughts box/spool/hard.cancel
 	run -0 round
 	[ "$(grep -c 'is refused' <<<"$output")" = 3 ]
-	sw-status box 2>/dev/null | columns job user state | same "$hers|ann|running"
+	{ sw-status box 2>/dev/null || [ $? = 1 ]; } | columns job user state | same "$hers|ann|running"
 	[ "$(stat -c %U "box/jobs/$hers/log")" = ann ]
 }
 
