@@ -49,8 +49,7 @@ extern const struct sw_batch_job sw_batch_job_default;
 /* The columns that sw-prio and sw-backfill add. */
 extern const struct sw_field sw_priority_columns[], sw_backfill_columns[];
 
-/* `required` is as for sw_reader_open. Release the queue with sw_batch_free, even after a failure.
- */
+/* `required` is as for sw_reader_open. Call sw_batch_free afterwards, even after a failure. */
 int sw_batch_read(
     struct sw_batch *queue, const char *path, const char *required, struct sw_error *e);
 
