@@ -48,9 +48,7 @@ struct sw_sim {
 	struct sw_sim_options options;
 
 	/* All that a policy may see. Its jobs are active, and settings.now is the round's start. */
-	union {
-		struct sw_snapshot snapshot, world;
-	};
+	struct sw_snapshot snapshot;
 	size_t *id; /* snapshot.jobs.job[i] keeps the number id[i] < ids for the whole run */
 	size_t ids;
 	bool changed; /* a job has come or gone since the policy last decided */
