@@ -47,7 +47,7 @@ lines() {
 	same <said
 }
 
-@test "any CSV: two ends give the run time, and odd jobs are mended or skipped" {
+@test "any CSV: two ends give the run time, and odd jobs are adjusted or skipped" {
 	lines job,submit,start,finish,gpus a,10,20,50,0.5 a,11,20,25,1 b,12,0,99,1 c,13,NA,NA,1 d,14,20,30,0 |
 		imports --from csv
 	columns job submit gpus profile <out | same 'a|0|1|1:30' 'a@3|1|1|1:5'
@@ -144,7 +144,7 @@ rates() {
 	tr '\t' '|' <out | same 'job|epoch|batch|seconds' 'training|1|32|90' 'training|2|32|90'
 }
 
-@test "Lightning: an epoch's rows are folded, and the test after the last is left out" {
+@test "Lightning: an epoch's rows are merged, and the test after the last is left out" {
 	lines loss,epoch,step,test_acc 1,0,49, 1,0,99, ,,99, 1,1,149, 1,1,199, ,2,200,0.9 |
 		imports --from lightning --job net --epoch-time 7
 	columns job epoch seconds <out | same 'net|1|7' 'net|2|7'

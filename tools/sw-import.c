@@ -2,20 +2,14 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "import/csv.h"
-#include "import/gavel.h"
-#include "import/logs.h"
 #include "import/mapping.h"
-#include "import/own_table.h"
-#include "import/sacct.h"
-#include "import/swf.h"
 
-enum kind { TABLE, TRACE, TRACE_OF_STEPS, LOG };
+enum format_kind { TABLE, TRACE, TRACE_OF_STEPS, LOG };
 
 static const struct format {
 	const char *name;
 	sw_importer *import;
-	enum kind kind;
+	enum format_kind kind;
 	const struct sw_field *mapped; /* what --map may name, if the format takes it */
 } formats[] = {
     {"table", sw_import_table, TABLE},
@@ -102,7 +96,7 @@ main(int argc, char *argv[])
 	    .name = "sw-import",
 	    .synopsis = "--from FORMAT [OPTION ...] [FILE]",
 	    .summary =
-		"Turn a foreign trace, a training log or a saved sheet into one of our tables.",
+		"Turn a foreign trace, a training log or a spreadsheet into one of our tables.",
 	    .options = options,
 	    .max_operands = 1,
 	};

@@ -18,7 +18,7 @@ void sw_error_set(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
 /* Puts the place in front of the message that is already there. */
 void sw_error_prefix(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
 
-/* The same two as expressions worth -1, for "return sw_fail(e, ...)". */
+/* The same two as expressions whose value is -1, for "return sw_fail(e, ...)". */
 #define sw_fail(...) (sw_error_set(__VA_ARGS__), -1)
 #define sw_fail_in(...) (sw_error_prefix(__VA_ARGS__), -1)
 

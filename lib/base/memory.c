@@ -16,7 +16,7 @@ struct sw_arena_block {
 };
 
 static _Noreturn void
-exhausted(void)
+out_of_memory(void)
 {
 	fputs("shockwave: out of memory\n", stderr);
 	exit(1);
@@ -28,7 +28,7 @@ sw_alloc(size_t count, size_t size)
 	void *p = calloc(count ? count : 1, size ? size : 1);
 
 	if (p == NULL)
-		exhausted();
+		out_of_memory();
 	return p;
 }
 
@@ -38,12 +38,12 @@ sw_grow(void *array, size_t *room, size_t count, size_t size)
 	if (array != NULL && count <= *room)
 		return array;
 	if (count > SIZE_MAX / 4 / size)
-		exhausted();
+		out_of_memory();
 	*room = count > 2 * *room ? count : 2 * *room;
 	if (*room < 2)
 		*room = 2;
 	if ((array = realloc(array, *room * size)) == NULL)
-		exhausted();
+		out_of_memory();
 	return array;
 }
 
@@ -105,7 +105,7 @@ sw_arena_printf(struct sw_arena *arena, const char *format, ...)
 	int length = vsnprintf(NULL, 0, format, args);
 	va_end(args);
 	if (length < 0)
-		exhausted();
+		out_of_memory();
 
 	char *text = sw_arena_alloc(arena, (size_t)length + 1);
 

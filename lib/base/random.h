@@ -9,7 +9,7 @@ struct sw_random {
 	uint64_t state;
 };
 
-/* A stream of its own for each seed, name and purpose, whatever else is drawn. */
+/* An independent stream for each combination of seed, name and purpose. */
 struct sw_random sw_random_named(int seed, const char *name, const char *purpose);
 
 uint64_t sw_random_next(struct sw_random *random);

@@ -8,7 +8,7 @@
 
 #include "table/writer.h"
 
-enum { HELP_COLUMN = 24, LONGEST_NAME = 64 };
+enum { HELP_COLUMN = 24, MAX_NAME = 64 };
 
 static const struct sw_field settings_option = {.name = "settings",
     .type = SW_TEXT,
@@ -49,7 +49,7 @@ sw_cli_usage(const struct sw_tool *tool, const char *format, ...)
 
 /* Describes one option. Its default is shown if `defaults` is the record that holds it. */
 static void
-describe(struct sw_writer *w, const struct sw_field *f, const void *defaults)
+describe_option(struct sw_writer *w, const struct sw_field *f, const void *defaults)
 {
 	char value[256] = "";
 
@@ -81,17 +81,17 @@ write_help(struct sw_writer *w, const struct sw_tool *tool)
 {
 	sw_writef(w, "usage: %s %s\n%s\n\n", tool->name, tool->synopsis, tool->summary);
 	for (const struct sw_field *f = tool->options; f != NULL && f->name != NULL; f++)
-		describe(w, f, NULL);
+		describe_option(w, f, NULL);
 	for (const struct sw_setting *s = sw_setting_list; s->field.name != NULL; s++)
 		if (s->stages & tool->stages)
-			describe(w, &s->field, &sw_settings_default);
+			describe_option(w, &s->field, &sw_settings_default);
 	if (tool->stages != 0)
-		describe(w, &settings_option, NULL);
+		describe_option(w, &settings_option, NULL);
 	sw_writef(w, "  --help, --version\n\nSee %s(1).\n", tool->name);
 }
 
 static _Noreturn void
-inform(const struct sw_tool *tool, bool help)
+print_help_or_version(const struct sw_tool *tool, bool help)
 {
 	struct sw_writer w;
 	struct sw_error e;
@@ -105,25 +105,25 @@ inform(const struct sw_tool *tool, bool help)
 	exit(sw_cli_finish(tool, sw_writer_close(&w, &e), &e));
 }
 
-struct parse {
+struct option_parser {
 	const struct sw_tool *tool;
 	void *options;
 	struct sw_settings *settings;
 	const char *settings_path;
 };
 
-/* Takes the option in word[0], and returns how many words it used. */
+/* Parses the option in word[0], and returns how many words it used. */
 static int
-take_option(struct parse *p, char *const *word)
+parse_option(struct option_parser *p, char *const *word)
 {
 	const char *equals = strchr(word[0], '='), *value = equals != NULL ? equals + 1 : word[1];
-	char name[LONGEST_NAME] = "";
+	char name[MAX_NAME] = "";
 	struct sw_error e;
 
 	if (word[0][1] == '-')
 		snprintf(name, sizeof name, "%.*s", (int)strcspn(word[0] + 2, "="), word[0] + 2);
 	if (strcmp(name, "help") == 0 || strcmp(word[0], "-h") == 0 || strcmp(name, "version") == 0)
-		inform(p->tool, name[0] != 'v');
+		print_help_or_version(p->tool, name[0] != 'v');
 
 	const struct sw_field *field = sw_field_find(p->tool->options, name);
 	const struct sw_setting *setting = field == NULL ? sw_setting_find(name) : NULL;
@@ -154,7 +154,7 @@ static void
 check_required(const struct sw_tool *tool, const void *options)
 {
 	for (const char *p = tool->required; p != NULL && *p != '\0'; p += strspn(p, " ")) {
-		char name[LONGEST_NAME];
+		char name[MAX_NAME];
 
 		p += snprintf(name, sizeof name, "%.*s", (int)strcspn(p, " "), p);
 
@@ -169,7 +169,7 @@ struct sw_arguments
 sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 {
 	struct sw_arguments args = {.settings = sw_settings_default, .operand = argv};
-	struct parse p = {tool, options, &args.settings, NULL};
+	struct option_parser p = {tool, options, &args.settings, NULL};
 	bool ended = false;
 	struct sw_error e;
 
@@ -182,7 +182,7 @@ sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 			ended = true;
 			i++;
 		} else {
-			i += take_option(&p, &argv[i]);
+			i += parse_option(&p, &argv[i]);
 		}
 	}
 	args.operand[args.operands] = NULL;

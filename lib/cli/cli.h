@@ -1,5 +1,4 @@
-/* What every tool shares: options, --help, --version and exit statuses. Only this prints and exits.
- */
+/* Options, --help, --version and exit statuses. No other part of lib/ prints errors or exits. */
 #ifndef SW_CLI_CLI_H
 #define SW_CLI_CLI_H
 
@@ -13,7 +12,7 @@ struct sw_tool {
 	const char *summary;
 	const struct sw_field *options; /* the tool's own, or NULL */
 	const char *required;           /* text options that must be given, with blanks between */
-	unsigned stages;                /* whose settings are options too, as is --settings FILE */
+	unsigned stages;                /* their settings become options, with --settings FILE */
 	int min_operands, max_operands;
 };
 
@@ -30,7 +29,7 @@ struct sw_arguments {
  */
 struct sw_arguments sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options);
 
-/* Prints the complaint and the synopsis, and exits with SW_EXIT_USAGE. */
+/* Prints the message and the synopsis, and exits with SW_EXIT_USAGE. */
 _Noreturn void sw_cli_usage(const struct sw_tool *tool, const char *format, ...) SW_PRINTF(2, 3);
 
 /* Prints the message, if there is one. */

@@ -10,7 +10,7 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-#define COLUMN(name, type, member) SW_FIELD(name, type, struct sw_archetype, member)
+#define COLUMN(name, type, member) SW_FIELD(name, type, struct sw_job_kind, member)
 
 static const struct sw_field fields[] = {
     {COLUMN("model", SW_NAME, model)},
@@ -45,7 +45,7 @@ static const struct sw_field fields[] = {
 };
 
 int
-sw_catalog_check(const struct sw_archetype *a, struct sw_error *e)
+sw_catalog_check(const struct sw_job_kind *a, struct sw_error *e)
 {
 	if (a->gangs.count > 0 && sw_trajectory_epochs(&a->gangs) == 0)
 		return sw_fail(e, "gangs: every weight is 0");
@@ -63,8 +63,7 @@ sw_catalog_check(const struct sw_archetype *a, struct sw_error *e)
 bool
 sw_catalog_is_fleet(const struct sw_catalog *catalog)
 {
-	for (const struct sw_archetype *a = catalog->archetype;
-	     a < catalog->archetype + catalog->count; a++)
+	for (const struct sw_job_kind *a = catalog->kind; a < catalog->kind + catalog->count; a++)
 		if (a->types != NULL || a->shapes.count > 0 || a->pod_gpus >= 0 ||
 		    a->max_pods > 1 || a->priority_class != 0 || !a->preemptible || a->same_rack)
 			return true;
@@ -74,7 +73,7 @@ sw_catalog_is_fleet(const struct sw_catalog *catalog)
 static int
 check_row(void *record, size_t line, struct sw_error *e)
 {
-	struct sw_archetype *a = record;
+	struct sw_job_kind *a = record;
 
 	(void)line;
 	a->max_pods = a->max_pods == 0 ? a->min_pods : a->max_pods;
@@ -98,7 +97,7 @@ check_row(void *record, size_t line, struct sw_error *e)
 static int
 read_file(struct sw_catalog *catalog, const char *path, struct sw_error *e)
 {
-	static const struct sw_archetype defaults = {.weight = 1,
+	static const struct sw_job_kind defaults = {.weight = 1,
 	    .min_s = 1,
 	    .warmup = NAN,
 	    .pod_gpus = -1,
@@ -115,9 +114,9 @@ read_file(struct sw_catalog *catalog, const char *path, struct sw_error *e)
 	double weight = 0;
 	int status = sw_table_read(&table, path, &records, &catalog->count, &catalog->arena, e);
 
-	catalog->archetype = records;
+	catalog->kind = records;
 	for (size_t i = 0; i < catalog->count; i++)
-		weight += catalog->archetype[i].weight;
+		weight += catalog->kind[i].weight;
 	return status == 0 && weight == 0 ? sw_fail(e, "%s: weight: no row has any", path) : status;
 }
 
@@ -157,9 +156,9 @@ sw_catalog_free(struct sw_catalog *catalog)
 	for (size_t i = 0; i < catalog->count; i++)
 		for (const struct sw_field *f = fields; f->name != NULL; f++)
 			if (f->type == SW_PAIRS)
-				sw_pairs_free((
-				    struct sw_pairs *)((char *)&catalog->archetype[i] + f->offset));
-	free(catalog->archetype);
+				sw_pairs_free(
+				    (struct sw_pairs *)((char *)&catalog->kind[i] + f->offset));
+	free(catalog->kind);
 	sw_arena_free(&catalog->arena);
 	*catalog = (struct sw_catalog){0};
 }

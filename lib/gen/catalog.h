@@ -4,8 +4,8 @@
 
 #include "table/field.h"
 
-/* The lists here are keyed by GPUs, seconds or epochs, but for `profile`. */
-struct sw_archetype {
+/* A row of the catalog. Only `profile` is keyed by batch size; the other lists as in the manual. */
+struct sw_job_kind {
 	const char *model;
 	double weight;
 	struct sw_pairs gangs, speedup, profile, sizes, critical, doublings;
@@ -23,7 +23,7 @@ struct sw_archetype {
 };
 
 struct sw_catalog {
-	struct sw_archetype *archetype;
+	struct sw_job_kind *kind;
 	size_t count;
 	struct sw_arena arena;
 };
@@ -38,9 +38,9 @@ extern const struct sw_builtin_catalog {
 int sw_catalog_read(struct sw_catalog *catalog, const char *name, struct sw_error *e);
 
 /* Checks that a job can be drawn from the row. A failure gives column and cause. */
-int sw_catalog_check(const struct sw_archetype *a, struct sw_error *e);
+int sw_catalog_check(const struct sw_job_kind *a, struct sw_error *e);
 
-/* Whether a row has something that only fleets have. */
+/* Whether any row uses the fleet columns of sw-catalog(5). */
 bool sw_catalog_is_fleet(const struct sw_catalog *catalog);
 
 void sw_catalog_free(struct sw_catalog *catalog);

@@ -1,27 +1,21 @@
-/* One row of a trace, and the ways to draw it. */
+/* Draws the jobs of a trace from a catalog: sizes, pods, groups of replicas and deploy bursts. */
 #ifndef SW_GEN_DRAW_H
 #define SW_GEN_DRAW_H
 
-#include "base/random.h"
 #include "gen/gen.h"
 #include "model/job.h"
 
 struct sw_drawn {
-	/* It comes first, so that its columns apply. Its submit counts mean gaps until those are
-	 * known. */
-	struct sw_job job;
-	double delay_s; /* after that moment, within a burst */
+	struct sw_job job; /* first, so that the job columns can write it */
+	double delay_s;    /* to add to its submit time, within a burst */
 	struct sw_pairs regimes;
 };
 
-/* Draws an index by weight. The weights are `stride` bytes apart. With none above 0 it is 0. */
-size_t sw_draw_index(struct sw_random *random, const double *weight, size_t count, size_t stride);
-
-/* A row's time alone. */
+/* The job's run time if it never waits. */
 double sw_drawn_s(const struct sw_drawn *row);
 
-/* Draws a named job of an archetype from its stream: all but its place in a fleet. */
-void sw_draw_job(struct sw_drawn *row, const struct sw_archetype *a, const struct sw_gen_options *o,
-    struct sw_random *random, struct sw_arena *arena);
+/* Fills o->count zeroed rows. Their submit times are in mean gaps, for the caller to scale. */
+int sw_draw_jobs(struct sw_drawn *row, const struct sw_catalog *catalog,
+    const struct sw_gen_options *o, struct sw_arena *arena, struct sw_error *e);
 
 #endif

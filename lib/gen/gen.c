@@ -5,7 +5,6 @@
 
 #include "base/number.h"
 #include "gen/nodes.h"
-#include "gen/pods.h"
 #include "model/columns.h"
 #include "model/fluid.h"
 #include "table/writer.h"
@@ -19,35 +18,6 @@ const struct sw_gen_options sw_gen_defaults = {.count = 120,
     .contention = NAN,
     .load = NAN,
     .jobs_per_hour = 80};
-
-static struct sw_archetype
-overridden(struct sw_archetype a, const struct sw_gen_options *o)
-{
-	bool modes = false;
-
-	a.gangs = o->gangs.count > 0 ? o->gangs : a.gangs;
-	a.sizes = o->sizes.count > 0 ? o->sizes : a.sizes;
-	a.min_s = isnan(o->min_s) ? a.min_s : o->min_s;
-	for (size_t i = 0; i < SW_COUNT(a.mode_weight); i++)
-		modes |= !isnan(o->mode_weight[i]);
-	for (size_t i = 0; i < SW_COUNT(a.mode_weight) && modes; i++)
-		a.mode_weight[i] = fmax(0, o->mode_weight[i]);
-	return a;
-}
-
-/* Each job has a stream of its own, so an option changes only what it is about. */
-static void
-draw(struct sw_drawn *row, struct sw_deployer *d, struct sw_arena *arena)
-{
-	const struct sw_gen_options *o = d->options;
-	struct sw_random random = sw_random_named(o->seed, row->job.name, "job");
-	size_t kind = sw_deployer_choose(
-	    d, row->job.name, sw_draw_index(&random, d->weight, d->catalog->count, sizeof(double)));
-	struct sw_archetype a = overridden(d->catalog->archetype[kind], o);
-
-	sw_draw_job(row, &a, o, &random, arena);
-	sw_deployer_dress(d, row, kind, arena);
-}
 
 /* Jobs present per GPU under equal sharing, on average until the last one ends. */
 static double
@@ -70,6 +40,7 @@ contention_at(const struct sw_drawn *row, const struct sw_gen_options *o, double
 	return count == 0 ? 0 : job_s / end / o->gpus;
 }
 
+/* The mean time between arrivals that gives the rate, load or contention that was asked for. */
 static int
 choose_gap(
     double *gap_s, const struct sw_drawn *row, const struct sw_gen_options *o, struct sw_error *e)
@@ -99,7 +70,7 @@ choose_gap(
 	return 0;
 }
 
-/* The columns of a fleet are written only if the catalog has one of them. */
+/* The columns after `regimes` are written only for a catalog that uses fleet columns. */
 static int
 write_trace(
     const struct sw_drawn *row, size_t count, bool fleet, const char *path, struct sw_error *e)
@@ -125,26 +96,14 @@ int
 sw_gen_write(const struct sw_catalog *catalog, const struct sw_gen_options *options,
     const char *path, struct sw_error *e)
 {
-	struct sw_archetype sample = overridden(catalog->archetype[0], options);
 	size_t count = (size_t)options->count;
 	struct sw_drawn *row = sw_alloc(count, sizeof *row);
-	struct sw_deployer deployer = {0};
 	struct sw_arena arena = {0};
 	double gap_s;
 	int status = -1;
 
-	if (sw_catalog_check(&sample, e) == -1 ||
-	    sw_deployer_init(&deployer, catalog, options, e) == -1)
-		goto out;
-	for (size_t i = 0; i < count; i++) {
-		struct sw_job *job = &row[i].job;
-
-		*job = sw_job_default;
-		job->name = sw_arena_printf(&arena, "j%04zu", i + 1);
-		draw(&row[i], &deployer, &arena);
-		job->submit = i == 0 ? 0 : row[i - 1].job.submit + job->submit;
-	}
-	if (choose_gap(&gap_s, row, options, e) == -1)
+	if (sw_draw_jobs(row, catalog, options, &arena, e) == -1 ||
+	    choose_gap(&gap_s, row, options, e) == -1)
 		goto out;
 	for (size_t i = 0; i < count; i++)
 		row[i].job.submit =
@@ -158,7 +117,6 @@ out:
 		sw_pairs_free(&row[i].regimes);
 	}
 	free(row);
-	sw_deployer_free(&deployer);
 	sw_arena_free(&arena);
 	return status;
 }

@@ -9,7 +9,7 @@ enum sw_weights { SW_BY_PODS, SW_BY_MACHINES };
 
 struct sw_gen_options {
 	int count, seed, users;
-	double jitter; /* each job's changes of size move by a factor in 1 +- this */
+	double jitter; /* the epochs at which batch sizes change vary by a factor of 1 +- this */
 
 	/* Where given, these replace the catalog's for every row. */
 	struct sw_pairs gangs, sizes;

@@ -4,7 +4,7 @@
 
 #include "gen/draw.h"
 
-/* Writes sw-cluster(5) with so many nodes, or if that is 0 with as many as the rows need. */
+/* Writes sw-cluster(5) with `nodes` nodes, or for 0 with as many as the jobs need. */
 int sw_nodes_write(
     const struct sw_drawn *row, size_t count, int nodes, const char *path, struct sw_error *e);
 

@@ -5,11 +5,11 @@
 
 #include "model/trajectory.h"
 
-const struct sw_archetype *
+const struct sw_job_kind *
 sw_rules_find(const struct sw_catalog *catalog, const char *model, int batch)
 {
 	for (size_t i = 0; i < catalog->count; i++) {
-		const struct sw_archetype *a = &catalog->archetype[i];
+		const struct sw_job_kind *a = &catalog->kind[i];
 
 		if (strcmp(a->model, model) == 0 && a->profile.count > 0 &&
 		    a->profile.pair[0].batch == batch)
@@ -19,7 +19,7 @@ sw_rules_find(const struct sw_catalog *catalog, const char *model, int batch)
 }
 
 void
-sw_rules_profile(struct sw_pairs *profile, const struct sw_archetype *a, enum sw_mode mode)
+sw_rules_profile(struct sw_pairs *profile, const struct sw_job_kind *a, enum sw_mode mode)
 {
 	for (size_t i = 0; i < a->profile.count; i++)
 		if (i == 0 || mode == SW_GNS ||
@@ -37,7 +37,7 @@ run_until(struct sw_pairs *regimes, const struct sw_rules_job *job, size_t k, do
 
 void
 sw_rules_regimes(
-    struct sw_pairs *regimes, const struct sw_archetype *a, const struct sw_rules_job *job)
+    struct sw_pairs *regimes, const struct sw_job_kind *a, const struct sw_rules_job *job)
 {
 	size_t k = 0, sizes = job->profile->count;
 

@@ -1,11 +1,10 @@
-#include "import/csv.h"
-
+/* Traces with a row per job, in any table whose columns can be mapped to ours. */
 #include <math.h>
 
 #include "import/mapping.h"
 #include "import/workload.h"
 
-struct row {
+struct csv_job {
 	struct sw_workload_job job;
 	double start, finish;
 	const char *outcome;
@@ -13,8 +12,9 @@ struct row {
 
 enum { SUBMIT, GPUS, RUN_S, START, FINISH };
 
-/* A negative value is a common way to say "unknown", and no error. */
-#define NUMBER(name, type, member, most) SW_FIELD(name, type, struct row, member), -(most), (most)
+/* A negative value is a common way to say "unknown", so it is not an error. */
+#define NUMBER(name, type, member, most)                                                           \
+	SW_FIELD(name, type, struct csv_job, member), -(most), (most)
 
 const struct sw_field sw_import_csv_fields[] = {
     [SUBMIT] = {NUMBER("submit", SW_TIME, job.submit, SW_MAX_SECONDS)},
@@ -24,17 +24,18 @@ const struct sw_field sw_import_csv_fields[] = {
     [FINISH] = {NUMBER("finish", SW_TIME, finish, SW_MAX_SECONDS)},
     {NUMBER("limit_s", SW_SECONDS, job.limit_s, SW_MAX_SECONDS)},
     {NUMBER("weight", SW_REAL, job.weight, 1e30)},
-    {SW_FIELD("job", SW_NAME, struct row, job.name)},
-    {SW_FIELD("user", SW_NAME, struct row, job.user)},
-    {SW_FIELD("account", SW_NAME, struct row, job.account)},
-    {SW_FIELD("model", SW_NAME, struct row, job.model)},
-    {SW_FIELD("outcome", SW_NAME, struct row, outcome)},
+    {SW_FIELD("job", SW_NAME, struct csv_job, job.name)},
+    {SW_FIELD("user", SW_NAME, struct csv_job, job.user)},
+    {SW_FIELD("account", SW_NAME, struct csv_job, job.account)},
+    {SW_FIELD("model", SW_NAME, struct csv_job, job.model)},
+    {SW_FIELD("outcome", SW_NAME, struct csv_job, outcome)},
     {0},
 };
 
-/* Whether the run time is the difference of two columns, and not one of its own. */
+/* Whether the run time is finish minus start, rather than the column run_s. --map takes priority.
+ */
 static bool
-has_two_ends(const struct sw_mapping *m)
+uses_start_and_finish(const struct sw_mapping *m)
 {
 	if (m->given[RUN_S] && m->mapped[RUN_S])
 		return false;
@@ -46,17 +47,18 @@ static int
 read_jobs(
     struct sw_workload *workload, struct sw_import *im, struct sw_mapping *m, struct sw_error *e)
 {
-	const struct row blank = {sw_workload_blank, NAN, NAN};
-	bool ends = has_two_ends(m);
+	const struct csv_job blank = {sw_workload_blank, NAN, NAN};
+	bool from_finish = uses_start_and_finish(m);
 	int got;
 
 	if (sw_mapping_require(m, SUBMIT, e) == -1 || sw_mapping_require(m, GPUS, e) == -1 ||
-	    sw_mapping_require(m, ends ? START : RUN_S, e) == -1 ||
-	    (ends && sw_mapping_require(m, FINISH, e) == -1))
+	    sw_mapping_require(m, from_finish ? START : RUN_S, e) == -1 ||
+	    (from_finish && sw_mapping_require(m, FINISH, e) == -1))
 		return -1;
-	for (struct row row = blank; (got = sw_mapping_next(m, im, &row, e)) == 1; row = blank) {
+	for (struct csv_job row = blank; (got = sw_mapping_next(m, im, &row, e)) == 1;
+	     row = blank) {
 		/* A job that never started is often given the start 0. */
-		if (ends)
+		if (from_finish)
 			row.job.run_s = row.start > 0 || row.start >= fmax(row.job.submit, 0)
 			    ? row.finish - row.start
 			    : NAN;
@@ -106,7 +108,7 @@ sw_import_philly(struct sw_import *im, struct sw_error *e)
 	return import(im, layouts, e);
 }
 
-/* The second layout's walltime_limit_s is a copy of the run time, which it would give away. */
+/* The second layout's walltime_limit_s is not used: it is a copy of the run time. */
 int
 sw_import_helios(struct sw_import *im, struct sw_error *e)
 {

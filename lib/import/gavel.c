@@ -1,5 +1,4 @@
-#include "import/gavel.h"
-
+/* The .trace files of Gavel and of the Shockwave authors, with their measured throughputs. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,53 +13,54 @@
 #define BATCH_SIZE " (batch size "
 
 /* Gavel writes ten fields. Shockwave adds a mode after the GPUs, and a duration that it ignores. */
-enum { GAVEL_FIELDS = 10, SHOCKWAVE_FIELDS = 12, STEPS = 5, GPUS = 6, MODE = 7, LONGEST_KEY = 256 };
+enum { GAVEL_FIELDS = 10, SHOCKWAVE_FIELDS = 12, STEPS = 5, GPUS = 6, MODE = 7, MAX_KEY = 256 };
 
-struct rate {
+struct throughput {
 	const char *type;
 	int gpus;
 	double steps_per_s;
 };
 
-/* What a trace takes for granted about its types of job. */
-struct types {
-	struct rate *rate;
+/* What a trace does not say of its job types: their throughputs and batch size schedules. */
+struct job_types {
+	struct throughput *rate;
 	size_t count;
 	struct sw_index index;
 	struct sw_catalog rules;
 };
 
-struct row {
+struct gavel_job {
 	const char *type;
 	int gpus, mode;
 	double steps, weight, arrival;
 };
 
 static void
-make_key(char key[LONGEST_KEY], const char *type, int gpus)
+make_key(char key[MAX_KEY], const char *type, int gpus)
 {
-	snprintf(key, LONGEST_KEY, "%d %.240s", gpus, type);
+	snprintf(key, MAX_KEY, "%d %.240s", gpus, type);
 }
 
 static int
-read_rates(struct types *types, struct sw_import *im, struct sw_error *e)
+read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 {
 	static const struct sw_field fields[] = {
-	    {SW_FIELD("job_type", SW_NAME, struct rate, type)},
-	    {SW_FIELD("gpus", SW_INT, struct rate, gpus), 1, SW_MAX_INT},
-	    {SW_FIELD("steps_per_s", SW_REAL, struct rate, steps_per_s), 0, 1e9},
+	    {SW_FIELD("job_type", SW_NAME, struct throughput, type)},
+	    {SW_FIELD("gpus", SW_INT, struct throughput, gpus), 1, SW_MAX_INT},
+	    {SW_FIELD("steps_per_s", SW_REAL, struct throughput, steps_per_s), 0, 1e9},
 	    {0},
 	};
-	static const struct sw_table table = {
-	    .fields = fields, .required = "job_type gpus steps_per_s", .size = sizeof(struct rate)};
+	static const struct sw_table table = {.fields = fields,
+	    .required = "job_type gpus steps_per_s",
+	    .size = sizeof(struct throughput)};
 	void *records;
 	int status =
 	    sw_table_read(&table, im->opt.throughputs, &records, &types->count, &im->arena, e);
 
 	types->rate = records;
 	for (size_t i = 0; status == 0 && i < types->count; i++) {
-		const struct rate *rate = &types->rate[i];
-		char key[LONGEST_KEY];
+		const struct throughput *rate = &types->rate[i];
+		char key[MAX_KEY];
 
 		make_key(key, rate->type, rate->gpus);
 		if (sw_index_add(&types->index, sw_arena_text(&im->arena, key), i) != i)
@@ -72,9 +72,9 @@ read_rates(struct types *types, struct sw_import *im, struct sw_error *e)
 
 /* Steps a second, or 0 if that was not measured. */
 static double
-rate_of(const struct types *types, const char *type, int gpus)
+steps_per_second(const struct job_types *types, const char *type, int gpus)
 {
-	char key[LONGEST_KEY];
+	char key[MAX_KEY];
 
 	make_key(key, type, gpus);
 
@@ -84,25 +84,20 @@ rate_of(const struct types *types, const char *type, int gpus)
 }
 
 static int
-parse_row(struct row *row, char *line, struct sw_error *e)
+parse_row(struct gavel_job *row, char *line, struct sw_error *e)
 {
 	static const char *const modes[] = {"", "static", "accordion", "gns", NULL};
 	static const struct sw_field fields[] = {
-	    {SW_FIELD("type", SW_NAME, struct row, type)},
-	    {SW_FIELD("steps", SW_REAL, struct row, steps), 0, 1e15},
-	    {SW_FIELD("gpus", SW_INT, struct row, gpus), 0, SW_MAX_INT},
-	    {SW_FIELD("weight", SW_REAL, struct row, weight), 0, 1e30},
-	    {SW_FIELD("arrival", SW_SECONDS, struct row, arrival), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("mode", SW_WORD, struct row, mode), .words = modes},
+	    {SW_FIELD("type", SW_NAME, struct gavel_job, type)},
+	    {SW_FIELD("steps", SW_REAL, struct gavel_job, steps), 0, 1e15},
+	    {SW_FIELD("gpus", SW_INT, struct gavel_job, gpus), 0, SW_MAX_INT},
+	    {SW_FIELD("weight", SW_REAL, struct gavel_job, weight), 0, 1e30},
+	    {SW_FIELD("arrival", SW_SECONDS, struct gavel_job, arrival), 0, SW_MAX_SECONDS},
+	    {SW_FIELD("mode", SW_WORD, struct gavel_job, mode), .words = modes},
 	};
-	const char *cell[SHOCKWAVE_FIELDS] = {line};
-	size_t n = 1;
+	char *cell[SHOCKWAVE_FIELDS];
+	size_t n = sw_lines_split(line, strlen(line), cell, SHOCKWAVE_FIELDS);
 
-	for (char *p = line; (p = strchr(p, '\t')) != NULL; n++) {
-		*p++ = '\0';
-		if (n < SHOCKWAVE_FIELDS)
-			cell[n] = p;
-	}
 	if (n != GAVEL_FIELDS && n != SHOCKWAVE_FIELDS)
 		return sw_fail(e, "the line has %zu fields; Gavel writes %d, and Shockwave %d", n,
 		    GAVEL_FIELDS, SHOCKWAVE_FIELDS);
@@ -119,23 +114,23 @@ parse_row(struct row *row, char *line, struct sw_error *e)
 
 /* Splits a type such as "LM (batch size 10)". Returns the batch size, or 0 if it names none. */
 static int
-split_type(const char *type, char model[LONGEST_KEY])
+split_type(const char *type, char model[MAX_KEY])
 {
 	const char *at = strstr(type, BATCH_SIZE), *end;
 	double batch;
 
 	if (at == NULL || (end = sw_number_scan(at + strlen(BATCH_SIZE), &batch)) == NULL ||
 	    strcmp(end, ")") != 0 || batch < 1 || batch > SW_MAX_INT) {
-		snprintf(model, LONGEST_KEY, "%s", type);
+		snprintf(model, MAX_KEY, "%s", type);
 		return 0;
 	}
-	snprintf(model, LONGEST_KEY, "%.*s", (int)(at - type), type);
+	snprintf(model, MAX_KEY, "%.*s", (int)(at - type), type);
 	return (int)batch;
 }
 
 /* The samples in an epoch of the authors' models, or 0 for any other. */
 static double
-samples_of(const char *model)
+samples_per_epoch(const char *model)
 {
 	static const struct {
 		const char *model;
@@ -151,16 +146,16 @@ samples_of(const char *model)
 
 /* Sets the profile's times. Returns false if a batch size was not measured. */
 static bool
-time_epochs(struct sw_workload_job *job, const struct types *types)
+set_epoch_times(struct sw_workload_job *job, const struct job_types *types)
 {
 	for (size_t i = 0; i < job->profile.count; i++) {
 		struct sw_pair *p = &job->profile.pair[i];
-		char type[LONGEST_KEY];
+		char type[MAX_KEY];
 
 		snprintf(type, sizeof type, "%.200s" BATCH_SIZE "%d)", job->model, p->batch);
 
-		double epoch_s =
-		    samples_of(job->model) / p->batch / rate_of(types, type, (int)job->gpus);
+		double epoch_s = samples_per_epoch(job->model) / p->batch /
+		    steps_per_second(types, type, (int)job->gpus);
 
 		if (epoch_s > SW_MAX_SECONDS)
 			return false;
@@ -169,9 +164,9 @@ time_epochs(struct sw_workload_job *job, const struct types *types)
 	return true;
 }
 
-/* In the authors' traces a job that gets to its second doubling ends with an epoch as it began. */
+/* In the authors' traces, a GNS job that doubles twice runs its last epoch at its first size. */
 static void
-follow_rule(struct sw_workload_job *job, const struct sw_archetype *rule, int epochs)
+follow_rule(struct sw_workload_job *job, const struct sw_job_kind *rule, int epochs)
 {
 	struct sw_pairs *regimes = &job->regimes;
 
@@ -184,13 +179,13 @@ follow_rule(struct sw_workload_job *job, const struct sw_archetype *rule, int ep
 	}
 }
 
-/* Gavel runs just its steps. Shockwave rounds them up to epochs of a whole number of steps. */
+/* Gavel runs exactly the given steps. Shockwave rounds them up to whole epochs. */
 static int
-count_epochs(struct sw_workload_job *job, const struct row *row, const struct sw_archetype *rule,
-    struct sw_error *e)
+count_epochs(struct sw_workload_job *job, const struct gavel_job *row,
+    const struct sw_job_kind *rule, struct sw_error *e)
 {
 	int batch = job->profile.pair[0].batch;
-	double steps = samples_of(job->model) / batch;
+	double steps = samples_per_epoch(job->model) / batch;
 	double epochs = row->mode == SW_NO_MODE ? sw_number_round(row->steps / steps, 6)
 						: ceil(row->steps / ceil(steps));
 
@@ -204,16 +199,16 @@ count_epochs(struct sw_workload_job *job, const struct row *row, const struct sw
 }
 
 static int
-add_row(struct sw_workload *workload, struct sw_import *im, const struct types *types,
-    const struct row *row, size_t line, struct sw_error *e)
+add_row(struct sw_workload *workload, struct sw_import *im, const struct job_types *types,
+    const struct gavel_job *row, size_t line, struct sw_error *e)
 {
 	struct sw_workload_job job = sw_workload_blank;
-	char model[LONGEST_KEY];
+	char model[MAX_KEY];
 	int batch = split_type(row->type, model), status = 0;
-	bool in_epochs = batch > 0 && samples_of(model) > 0;
-	const struct sw_archetype *rule =
+	bool in_epochs = batch > 0 && samples_per_epoch(model) > 0;
+	const struct sw_job_kind *rule =
 	    in_epochs && row->mode > SW_STATIC ? sw_rules_find(&types->rules, model, batch) : NULL;
-	double rate = rate_of(types, row->type, row->gpus);
+	double rate = steps_per_second(types, row->type, row->gpus);
 
 	job.model = model;
 	job.submit = row->arrival;
@@ -228,7 +223,7 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct types *
 		job.run_s = row->steps / rate;
 	if (rule == NULL && row->mode > SW_STATIC)
 		sw_import_note(im, line, "the type's schedule is unknown, so the job is static");
-	if (rate == 0 || !time_epochs(&job, types))
+	if (rate == 0 || !set_epoch_times(&job, types))
 		sw_import_skip(im, line, "there is no throughput for the job's type and GPUs");
 	else if (in_epochs && count_epochs(&job, row, rule, e) == -1)
 		status = sw_fail_in(e, "%s:%zu", sw_import_file(im), line);
@@ -240,11 +235,11 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct types *
 }
 
 static int
-read_trace(struct sw_workload *workload, struct sw_import *im, const struct types *types,
+read_trace(struct sw_workload *workload, struct sw_import *im, const struct job_types *types,
     struct sw_error *e)
 {
 	struct sw_lines lines;
-	struct row row = {0};
+	struct gavel_job row = {0};
 	char *line;
 	int status = sw_lines_open(&lines, im->opt.path, e);
 
@@ -267,7 +262,7 @@ int
 sw_import_gavel(struct sw_import *im, struct sw_error *e)
 {
 	struct sw_workload workload = {0};
-	struct types types = {0};
+	struct job_types types = {0};
 	int status = read_rates(&types, im, e);
 
 	if (status == 0)

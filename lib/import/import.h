@@ -1,4 +1,4 @@
-/* What every importer shares: its options, and the count of rows that it skipped or adjusted. */
+/* The importers, their options, and the count of rows that they skipped or adjusted. */
 #ifndef SW_IMPORT_IMPORT_H
 #define SW_IMPORT_IMPORT_H
 
@@ -30,8 +30,22 @@ struct sw_import {
 	struct sw_arena arena;
 };
 
-/* Reads opt.path and, if all of it is sound, writes one of our tables to standard output. */
+/* Reads opt.path and, if it has no error, writes one of our tables to standard output. */
 typedef int sw_importer(struct sw_import *im, struct sw_error *e);
+
+/* Traces. csv, philly and helios have a row per job, in columns that --map can name. */
+sw_importer sw_import_csv, sw_import_philly, sw_import_helios, sw_import_swf, sw_import_gavel,
+    sw_import_sacct;
+
+/* The logs of training frameworks, which become an epoch log. */
+sw_importer sw_import_log, sw_import_lightning, sw_import_keras, sw_import_ultralytics,
+    sw_import_tensorboard;
+
+/* One of our own tables, however it was saved, which is written in the plain dialect. */
+sw_importer sw_import_table;
+
+/* What --map may name in a trace and in a log. */
+extern const struct sw_field sw_import_csv_fields[], sw_import_log_fields[];
 
 /* The input's name in messages. */
 const char *sw_import_file(const struct sw_import *im);
@@ -42,7 +56,7 @@ void sw_import_skip(struct sw_import *im, size_t line, const char *reason);
 /* The same for a row that is kept but adjusted, or with line 0 for the file as a whole. */
 void sw_import_note(struct sw_import *im, size_t line, const char *reason);
 
-/* Words note[i] for the user. */
+/* Writes note[i] as a message for the user. */
 void sw_import_explain(const struct sw_import *im, size_t i, struct sw_error *message);
 
 void sw_import_free(struct sw_import *im);

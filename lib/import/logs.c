@@ -1,55 +1,282 @@
-#include "import/logs.h"
-
+/* Turns a training log, which may have several rows for an epoch, into a row per epoch. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/fold.h"
+#include "base/number.h"
 #include "import/mapping.h"
+#include "table/writer.h"
 
-struct row {
-	const char *job;
-	int batch;
-	double epoch, step, time[SW_FOLD_TIMINGS];
+/* The kinds of time that a log can have. They are also its first fields, and the epoch is next. */
+enum log_time {
+	EPOCH_S, /* the length of the row's epoch */
+	STEP_S,  /* the row's own part of that */
+	ELAPSED, /* the time since training last began */
+	CLOCK,   /* the moment at which the row was written */
+	TIME_KINDS,
+	EPOCH = TIME_KINDS,
 };
 
-/* The fields begin with the timings, in the order of their enum. */
-enum { EPOCH = SW_FOLD_TIMINGS };
+/* What is not given is NAN, or 0 for the batch size. */
+struct log_row {
+	const char *job;
+	int batch;
+	double epoch, step, time[TIME_KINDS];
+	size_t line;
+};
+
+struct log_epoch {
+	const char *job;
+	int number, batch;
+	double seconds; /* NAN if unknown */
+	bool timed;     /* one of its rows has a time */
+	const struct log_row *first, *last;
+};
+
+struct training_log {
+	struct sw_import *im;
+	enum log_time timing; /* the one that is used */
+	int first_epoch;      /* 0, 1, or -1 for 0 if a row has that and otherwise 1 */
+	struct log_row *row;
+	struct log_epoch *epoch;
+	size_t rows, row_room, epochs, epoch_room;
+
+	/* The job whose rows are being merged into epochs. */
+	size_t begin;    /* the index of its first epoch */
+	bool fractional; /* its rows give progress, so that 1.0 ends the first epoch */
+	int shift;       /* otherwise, what to add so that its epochs count from 1 */
+	double time;     /* the last time that a row gave, or NAN */
+	int time_epoch;  /* that row's epoch */
+};
 
 #define TIMING(name, type, timing)                                                                 \
-	[timing] = {SW_FIELD(name, type, struct row, time[timing]), 0, SW_MAX_SECONDS}
+	[timing] = {SW_FIELD(name, type, struct log_row, time[timing]), 0, SW_MAX_SECONDS}
 
 const struct sw_field sw_import_log_fields[] = {
-    TIMING("seconds", SW_SECONDS, SW_FOLD_SECONDS),
-    TIMING("step_s", SW_SECONDS, SW_FOLD_STEP_S),
-    TIMING("elapsed", SW_SECONDS, SW_FOLD_ELAPSED),
-    TIMING("clock", SW_TIME, SW_FOLD_CLOCK),
-    [EPOCH] = {SW_FIELD("epoch", SW_REAL, struct row, epoch), -1, SW_MAX_INT - 1},
-    {SW_FIELD("step", SW_REAL, struct row, step), -1, 1e18},
-    {SW_FIELD("batch", SW_INT, struct row, batch), 1, SW_MAX_INT},
-    {SW_FIELD("job", SW_NAME, struct row, job)},
+    TIMING("seconds", SW_SECONDS, EPOCH_S),
+    TIMING("step_s", SW_SECONDS, STEP_S),
+    TIMING("elapsed", SW_SECONDS, ELAPSED),
+    TIMING("clock", SW_TIME, CLOCK),
+    [EPOCH] = {SW_FIELD("epoch", SW_REAL, struct log_row, epoch), -1, SW_MAX_INT - 1},
+    {SW_FIELD("step", SW_REAL, struct log_row, step), -1, 1e18},
+    {SW_FIELD("batch", SW_INT, struct log_row, batch), 1, SW_MAX_INT},
+    {SW_FIELD("job", SW_NAME, struct log_row, job)},
     {0},
 };
 
-struct log {
-	enum sw_fold_timing timing;
-	struct sw_fold_row *row;
-	size_t count, room;
-	struct sw_index jobs;
-};
+static void
+find_numbering(struct training_log *log, const struct log_row *row, size_t rows)
+{
+	bool zero = false;
 
-/* The user's choice, or else the first that the file has, or else one that is never given. */
-static enum sw_fold_timing
+	log->fractional = false;
+	for (size_t i = 0; i < rows; i++) {
+		log->fractional |= row[i].epoch != floor(row[i].epoch);
+		zero |= row[i].epoch == 0;
+	}
+	log->shift = !log->fractional && (log->first_epoch == -1 ? zero : log->first_epoch == 0);
+}
+
+/* The time that a row adds to its epoch. It is NAN if that is unknown. */
+static double
+time_added(struct training_log *log, const struct log_row *row, int number)
+{
+	double since = row->time[log->timing] - log->time;
+
+	if (log->timing == CLOCK)
+		return since >= 0 && number >= log->time_epoch ? since : NAN;
+	if (log->timing != ELAPSED)
+		return row->time[log->timing];
+	if (since < 0)
+		sw_import_note(
+		    log->im, row->line, "the elapsed time starts again, as after a restart");
+	return since >= 0 ? since : row->time[log->timing];
+}
+
+/* The epoch that a row belongs to: the last one, or a new one. */
+static struct log_epoch *
+epoch_of(struct training_log *log, const struct log_row *row, int number)
+{
+	if (log->epochs > log->begin && log->epoch[log->epochs - 1].number == number) {
+		struct log_epoch *last = &log->epoch[log->epochs - 1];
+
+		if (log->timing != EPOCH_S || !last->timed || isnan(row->time[log->timing]) ||
+		    row->time[log->timing] == last->seconds)
+			return last;
+		sw_import_note(log->im, row->line,
+		    "an epoch with a second time is taken to have run again; "
+		    "if the times add up, use --map step_s=COLUMN");
+	}
+	log->epoch = sw_grow(log->epoch, &log->epoch_room, log->epochs + 1, sizeof *log->epoch);
+	log->epoch[log->epochs] =
+	    (struct log_epoch){.job = row->job, .number = number, .seconds = NAN, .first = row};
+	return &log->epoch[log->epochs++];
+}
+
+static void
+add_row(struct training_log *log, const struct log_row *row)
+{
+	int number = (int)ceil(row->epoch) + log->shift;
+
+	if (number < 1) {
+		sw_import_skip(log->im, row->line, "the row comes before the first epoch");
+	} else {
+		struct log_epoch *epoch = epoch_of(log, row, number);
+
+		epoch->last = row;
+		if (row->batch > 0)
+			epoch->batch = row->batch;
+		if (!isnan(row->time[log->timing])) {
+			bool adds = epoch->timed && log->timing != EPOCH_S;
+
+			epoch->seconds = (adds ? epoch->seconds : 0) + time_added(log, row, number);
+			epoch->timed = true;
+		}
+	}
+	if (!isnan(row->time[log->timing])) {
+		log->time = row->time[log->timing];
+		log->time_epoch = number;
+	}
+}
+
+/*
+ * A log may end within an epoch, or with a test that is labelled as one more epoch. The last epoch
+ * then has a fractional number, or fewer than half the steps of the one before.
+ */
+static bool
+last_epoch_is_partial(const struct training_log *log)
+{
+	size_t epochs = log->epochs - log->begin;
+	const struct log_epoch *last = &log->epoch[log->epochs - 1];
+
+	if (log->fractional)
+		return last->last->epoch < last->number;
+	if (epochs < 2 || (last->batch != 0 && last->batch != last[-1].batch))
+		return false;
+
+	double earlier = epochs > 2 ? last[-2].last->step : last[-1].first->step;
+
+	return 2 * (last->last->step - last[-1].last->step) < last[-1].last->step - earlier;
+}
+
+static void
+drop_last_epoch(struct training_log *log)
+{
+	const struct log_epoch *last = &log->epoch[--log->epochs];
+
+	for (const struct log_row *row = last->first; row <= last->last; row++)
+		if (ceil(row->epoch) + log->shift == last->number)
+			sw_import_skip(
+			    log->im, row->line, "the last epoch is unfinished, or a test");
+}
+
+/* If elapsed or clock time is logged only every few epochs, divide it among those epochs. */
+static void
+spread_times(struct log_epoch *epoch, size_t count)
+{
+	int stride =
+	    count > 1 && epoch[1].number > epoch[0].number ? epoch[1].number - epoch[0].number : 1;
+	int before = epoch[0].number > stride ? epoch[0].number - stride : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0 && epoch[i].number < epoch[i - 1].number)
+			before = epoch[i].number - 1;
+		if (!epoch[i].timed)
+			continue;
+		if (epoch[i].number > before)
+			epoch[i].seconds /= epoch[i].number - before;
+		before = epoch[i].number;
+	}
+}
+
+static int
+fill_times(struct sw_import *im, struct log_epoch *epoch, size_t count, struct sw_error *e)
+{
+	size_t next = 0, known = count;
+
+	for (size_t i = 0; i < count; i++) {
+		for (; next < count && (next < i || isnan(epoch[next].seconds)); next++)
+			continue;
+		known = next < count ? next : known;
+		if (!isnan(epoch[i].seconds))
+			continue;
+		if (!isnan(im->opt.epoch_s)) {
+			epoch[i].seconds = im->opt.epoch_s;
+		} else if (known < count) {
+			epoch[i].seconds = epoch[known].seconds;
+			sw_import_note(im, epoch[i].first->line,
+			    "an epoch of unknown length takes that of its neighbour");
+		} else {
+			return sw_fail(e,
+			    "%s: the log has no times for '%.80s': give --epoch-time SECONDS, or "
+			    "name their column with --map seconds=COLUMN",
+			    sw_import_file(im), epoch[i].job);
+		}
+	}
+	return 0;
+}
+
+/* An epoch without a batch size has the previous one. At the start, use --batch or the first given.
+ */
+static void
+fill_batches(struct sw_import *im, struct log_epoch *epoch, size_t count)
+{
+	int batch = im->opt.batch;
+
+	for (size_t i = 0; i < count && batch < 1; i++)
+		batch = epoch[i].batch;
+	if (batch < 1) {
+		sw_import_note(
+		    im, 0, "the log has no batch size, so it is 1; --batch gives another");
+		batch = 1;
+	}
+	for (size_t i = 0; i < count; i++)
+		batch = epoch[i].batch = epoch[i].batch > 0 ? epoch[i].batch : batch;
+}
+
+/* Adds the epochs of one job, from all of its rows. */
+static int
+add_job(struct training_log *log, const struct log_row *row, size_t rows, struct sw_error *e)
+{
+	log->begin = log->epochs;
+	log->time = NAN;
+	find_numbering(log, row, rows);
+	for (size_t i = 0; i < rows; i++)
+		add_row(log, &row[i]);
+	if (log->epochs > log->begin && last_epoch_is_partial(log))
+		drop_last_epoch(log);
+	if (log->epochs == log->begin)
+		return 0;
+
+	struct log_epoch *epoch = &log->epoch[log->begin];
+	size_t count = log->epochs - log->begin;
+
+	if (log->timing == ELAPSED || log->timing == CLOCK)
+		spread_times(epoch, count);
+	for (size_t i = 0; i < count; i++) {
+		epoch[i].seconds = sw_number_round(epoch[i].seconds, 6);
+		if (epoch[i].seconds > SW_MAX_SECONDS)
+			return sw_fail(e, "%s:%zu: the epoch is longer than %g seconds",
+			    sw_import_file(log->im), epoch[i].first->line, SW_MAX_SECONDS);
+	}
+	if (fill_times(log->im, epoch, count, e) == -1)
+		return -1;
+	fill_batches(log->im, epoch, count);
+	return 0;
+}
+
+/* The kind of time that --map names, or else the first kind that the file has. */
+static enum log_time
 choose_timing(const struct sw_mapping *m)
 {
 	for (int pass = 0; pass < 2; pass++)
-		for (int t = 0; t < SW_FOLD_TIMINGS; t++)
+		for (int t = 0; t < TIME_KINDS; t++)
 			if (m->mapped[t] && (m->given[t] || pass == 1))
 				return t;
-	return SW_FOLD_SECONDS;
+	return EPOCH_S;
 }
 
-/* The file's name without its folder and endings, unless that leaves no name. */
+/* --job, or else the file's name without its folder and extensions, or else "job". */
 static const char *
 default_job(struct sw_import *im)
 {
@@ -66,39 +293,29 @@ default_job(struct sw_import *im)
 	return job[0] != '\0' ? job : "job";
 }
 
-static void
-keep_row(struct log *log, struct sw_import *im, const struct row *row, size_t line)
-{
-	size_t first = sw_index_find(&log->jobs, row->job);
-	const char *job =
-	    first < log->count ? log->row[first].job : sw_arena_text(&im->arena, row->job);
-
-	sw_index_add(&log->jobs, job, log->count);
-	log->row = sw_grow(log->row, &log->room, log->count + 1, sizeof *log->row);
-	log->row[log->count++] = (struct sw_fold_row){.job = job,
-	    .line = line,
-	    .epoch = row->epoch,
-	    .step = row->step,
-	    .time = row->time[log->timing],
-	    .batch = row->batch};
-}
-
 static int
-read_rows(struct log *log, struct sw_import *im, struct sw_mapping *m, struct sw_error *e)
+read_rows(struct training_log *log, struct sw_mapping *m, struct sw_error *e)
 {
-	const struct row blank = {default_job(im), 0, NAN, NAN, {NAN, NAN, NAN, NAN}};
+	const struct log_row blank = {default_job(log->im), 0, NAN, NAN, {NAN, NAN, NAN, NAN}};
+	const char *job = "";
 	int got;
 
 	if (sw_mapping_require(m, EPOCH, e) == -1)
 		return -1;
 	log->timing = choose_timing(m);
-	for (struct row row = blank; (got = sw_mapping_next(m, im, &row, e)) == 1; row = blank) {
-		if (log->count == SW_MAX_ROWS)
+	for (struct log_row row = blank; (got = sw_mapping_next(m, log->im, &row, e)) == 1;
+	     row = blank) {
+		row.line = m->reader.lines.number;
+		if (log->rows == SW_MAX_ROWS)
 			return sw_reader_fail(&m->reader, e, "more than %d rows", SW_MAX_ROWS);
-		if (isnan(row.epoch))
-			sw_import_skip(im, m->reader.lines.number, "the row names no epoch");
-		else
-			keep_row(log, im, &row, m->reader.lines.number);
+		if (isnan(row.epoch)) {
+			sw_import_skip(log->im, row.line, "the row names no epoch");
+			continue;
+		}
+		row.job = job =
+		    strcmp(job, row.job) == 0 ? job : sw_arena_text(&log->im->arena, row.job);
+		log->row = sw_grow(log->row, &log->row_room, log->rows + 1, sizeof row);
+		log->row[log->rows++] = row;
 	}
 	return got;
 }
@@ -106,52 +323,54 @@ read_rows(struct log *log, struct sw_import *im, struct sw_mapping *m, struct sw
 static int
 by_job_and_line(const void *pa, const void *pb)
 {
-	const struct sw_fold_row *a = pa, *b = pb;
+	const struct log_row *a = pa, *b = pb;
+	int order = a->job == b->job ? 0 : sw_name_order(a->job, b->job);
 
-	return a->job != b->job ? sw_name_order(a->job, b->job) : a->line < b->line ? -1 : 1;
+	return order != 0 ? order : a->line < b->line ? -1 : 1;
 }
 
 static int
-fold_jobs(struct log *log, struct sw_import *im, int first_epoch, struct sw_fold *fold,
-    struct sw_error *e)
+write_epochs(struct training_log *log, struct sw_error *e)
 {
-	sw_sort(log->row, log->count, sizeof *log->row, by_job_and_line);
-	for (size_t i = 0, end = 0; i < log->count; i = end) {
-		while (end < log->count && log->row[end].job == log->row[i].job)
+	static const struct sw_field fields[] = {
+	    {SW_FIELD("job", SW_NAME, struct log_epoch, job)},
+	    {SW_FIELD("epoch", SW_INT, struct log_epoch, number)},
+	    {SW_FIELD("batch", SW_INT, struct log_epoch, batch)},
+	    {SW_FIELD("seconds", SW_SECONDS, struct log_epoch, seconds)},
+	    {0},
+	};
+
+	sw_sort(log->row, log->rows, sizeof *log->row, by_job_and_line);
+	for (size_t i = 0, end = 0; i < log->rows; i = end) {
+		while (end < log->rows && strcmp(log->row[end].job, log->row[i].job) == 0)
 			end++;
-		if (sw_fold_job(fold, im, &log->row[i], end - i, log->timing, first_epoch, e) == -1)
+		if (add_job(log, &log->row[i], end - i, e) == -1)
 			return -1;
 	}
-	if (fold->count == 0 && im->rows > 0)
-		return sw_fail(e, "%s: no row completes an epoch", sw_import_file(im));
-	return 0;
+	if (log->epochs == 0 && log->im->rows > 0)
+		return sw_fail(e, "%s: no row completes an epoch", sw_import_file(log->im));
+	return sw_table_write(fields, NULL, log->epoch, log->epochs, sizeof *log->epoch, e);
 }
 
 static int
 import(struct sw_import *im, const char *layout, int first_epoch, struct sw_error *e)
 {
 	const char *const layouts[] = {layout, NULL};
-	struct log log = {0};
-	struct sw_fold fold = {0};
+	struct training_log log = {
+	    im, .first_epoch = im->opt.first_epoch != -1 ? im->opt.first_epoch : first_epoch};
 	struct sw_mapping m;
-	int status = sw_mapping_open(&m, im, sw_import_log_fields, layouts, e);
+	int status = -1;
 
-	if (im->opt.first_epoch != -1)
-		first_epoch = im->opt.first_epoch;
-	if (status == 0)
-		status = read_rows(&log, im, &m, e);
-	if (status == 0)
-		status = fold_jobs(&log, im, first_epoch, &fold, e);
-	if (status == 0)
-		status = sw_fold_write(&fold, e);
+	if (sw_mapping_open(&m, im, sw_import_log_fields, layouts, e) == 0 &&
+	    read_rows(&log, &m, e) == 0)
+		status = write_epochs(&log, e);
 	sw_mapping_close(&m);
-	sw_index_free(&log.jobs);
 	free(log.row);
-	sw_fold_free(&fold);
+	free(log.epoch);
 	return status;
 }
 
-/* A column named batch is left alone: it is more often a batch's number than its size. */
+/* A column named batch is not used: it is more often a batch's number than its size. */
 #define ANY_LOG "epoch=epoch,batch=batch_size,seconds=epoch_time,seconds=seconds"
 
 int

@@ -4,16 +4,16 @@
 
 #include "table/spelling.h"
 
-/* An entry of a map. An empty column leaves the field out. */
-struct entry {
+/* An entry of a map. An empty column means that the field is not read. */
+struct map_entry {
 	int field;
 	char *column;
 	double unit_s; /* 0 if none is named */
-	struct entry *next;
+	struct map_entry *next;
 };
 
 static double
-take_unit(char *column)
+cut_unit(char *column)
 {
 	static const struct {
 		const char *name;
@@ -43,7 +43,7 @@ refuse_field(const struct sw_field *fields, const char *name, struct sw_error *e
 }
 
 static int
-parse_entry(struct entry *entry, const struct sw_field *fields, char *text, struct sw_error *e)
+parse_entry(struct map_entry *entry, const struct sw_field *fields, char *text, struct sw_error *e)
 {
 	char *equals = strchr(text, '=');
 
@@ -56,7 +56,7 @@ parse_entry(struct entry *entry, const struct sw_field *fields, char *text, stru
 
 	if (field == NULL)
 		return refuse_field(fields, text, e);
-	*entry = (struct entry){(int)(field - fields), equals + 1, take_unit(equals + 1)};
+	*entry = (struct map_entry){(int)(field - fields), equals + 1, cut_unit(equals + 1)};
 	if (entry->unit_s != 0 && field->type != SW_TIME && field->type != SW_SECONDS)
 		return sw_fail(e, "%s is not a time, so it takes no unit", field->name);
 	sw_spelling_normalize(entry->column);
@@ -65,7 +65,7 @@ parse_entry(struct entry *entry, const struct sw_field *fields, char *text, stru
 
 /* Sets *list to the map's entries, in the arena. */
 static int
-parse_map(struct entry **list, const struct sw_field *fields, const char *map,
+parse_map(struct map_entry **list, const struct sw_field *fields, const char *map,
     struct sw_arena *arena, struct sw_error *e)
 {
 	char *rest, *copy = sw_arena_text(arena, map != NULL ? map : "");
@@ -85,7 +85,7 @@ int
 sw_mapping_check(const struct sw_field *fields, const char *map, struct sw_error *e)
 {
 	struct sw_arena arena = {0};
-	struct entry *list;
+	struct map_entry *list;
 	bool seen[SW_MAPPING_FIELDS] = {0};
 	int status = parse_map(&list, fields, map, &arena, e);
 
@@ -99,7 +99,7 @@ sw_mapping_check(const struct sw_field *fields, const char *map, struct sw_error
 }
 
 static void
-add_columns(struct sw_index *names, const struct entry *list)
+add_columns(struct sw_index *names, const struct map_entry *list)
 {
 	for (; list != NULL; list = list->next)
 		if (list->column[0] != '\0')
@@ -107,14 +107,15 @@ add_columns(struct sw_index *names, const struct entry *list)
 }
 
 static bool
-is_there(const struct sw_mapping *m, const struct entry *entry)
+has_column(const struct sw_mapping *m, const struct map_entry *entry)
 {
 	return entry->column[0] != '\0' && sw_reader_column(&m->reader, entry->column) != SW_NONE;
 }
 
-/* The reader gets our field under the file's name for it, so that messages name their column. */
+/* Binds our field under the file's column name, so that messages use the name that the user knows.
+ */
 static void
-take_entry(struct sw_mapping *m, const struct entry *entry)
+use_entry(struct sw_mapping *m, const struct map_entry *entry)
 {
 	struct sw_field *bound = m->bound;
 
@@ -132,41 +133,37 @@ take_entry(struct sw_mapping *m, const struct entry *entry)
 }
 
 static int
-take_map(struct sw_mapping *m, const struct entry *list, struct sw_error *e)
+use_map(struct sw_mapping *m, const struct map_entry *list, struct sw_error *e)
 {
 	for (; list != NULL; list = list->next) {
-		if (list->column[0] != '\0' && !is_there(m, list))
+		if (list->column[0] != '\0' && !has_column(m, list))
 			return sw_reader_missing(&m->reader, list->column, e);
 		if (list->column[0] != '\0' && !m->given[list->field])
-			take_entry(m, list);
+			use_entry(m, list);
 		m->given[list->field] = true;
 	}
 	return 0;
 }
 
-static void
-take_best_layout(struct sw_mapping *m, const char *const *layouts)
+static size_t
+columns_found(const struct sw_mapping *m, const struct map_entry *list)
 {
-	const struct entry *best = NULL;
-	struct entry *list;
-	struct sw_error unused;
+	size_t found = 0;
 
-	for (int most = -1; *layouts != NULL; layouts++) {
-		int found = 0;
+	for (; list != NULL; list = list->next)
+		found += has_column(m, list);
+	return found;
+}
 
-		parse_map(&list, m->fields, *layouts, &m->arena, &unused);
-		for (const struct entry *entry = list; entry != NULL; entry = entry->next)
-			found += is_there(m, entry);
-		if (found > most) {
-			most = found;
-			best = list;
-		}
-	}
-	for (; best != NULL; best = best->next) {
-		if (m->wanted[best->field] == NULL)
-			m->wanted[best->field] = best->column;
-		if (!m->given[best->field] && !m->mapped[best->field] && is_there(m, best))
-			take_entry(m, best);
+/* Maps the fields that the user's map left open. */
+static void
+use_layout(struct sw_mapping *m, const struct map_entry *list)
+{
+	for (; list != NULL; list = list->next) {
+		if (m->wanted[list->field] == NULL)
+			m->wanted[list->field] = list->column;
+		if (!m->given[list->field] && !m->mapped[list->field] && has_column(m, list))
+			use_entry(m, list);
 	}
 }
 
@@ -175,23 +172,22 @@ sw_mapping_open(struct sw_mapping *m, const struct sw_import *im, const struct s
     const char *const *layouts, struct sw_error *e)
 {
 	struct sw_index likely = {0};
-	struct entry *map, *list;
+	struct map_entry *map, *layout[2] = {0};
 
 	*m = (struct sw_mapping){.fields = fields};
-
-	int status = parse_map(&map, fields, im->opt.map, &m->arena, e);
-
-	for (size_t i = 0; status == 0 && layouts[i] != NULL; i++)
-		if ((status = parse_map(&list, fields, layouts[i], &m->arena, e)) == 0)
-			add_columns(&likely, list);
-	if (status == 0) {
-		add_columns(&likely, map);
-		status = sw_reader_detect(&m->reader, im->opt.path, &likely, true, e);
-	}
-	sw_index_free(&likely);
-	if (status == -1 || take_map(m, map, e) == -1)
+	if (parse_map(&map, fields, im->opt.map, &m->arena, e) == -1)
 		return -1;
-	take_best_layout(m, layouts);
+	add_columns(&likely, map);
+	for (size_t i = 0; i < SW_COUNT(layout) && layouts[i] != NULL; i++)
+		if (parse_map(&layout[i], fields, layouts[i], &m->arena, e) == 0)
+			add_columns(&likely, layout[i]);
+
+	int status = sw_reader_detect(&m->reader, im->opt.path, &likely, true, e);
+
+	sw_index_free(&likely);
+	if (status == -1 || use_map(m, map, e) == -1)
+		return -1;
+	use_layout(m, layout[columns_found(m, layout[1]) > columns_found(m, layout[0])]);
 	sw_reader_bind(&m->reader, m->bound);
 	return 0;
 }

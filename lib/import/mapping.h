@@ -1,6 +1,7 @@
 /*
  * Reads another program's table into our fields. A map says which column holds each field, as in
- * "submit=queued_at:ms,gpus=n". Of several entries for a field, the first that is there counts.
+ * "submit=queued_at:ms,gpus=n". Of several entries for a field, the first whose column exists is
+ * used.
  */
 #ifndef SW_IMPORT_MAPPING_H
 #define SW_IMPORT_MAPPING_H
@@ -10,7 +11,7 @@
 
 enum { SW_MAPPING_FIELDS = 15 }; /* at most */
 
-/* Each array is by the field's place in its list. */
+/* The arrays are indexed like `fields`. */
 struct sw_mapping {
 	struct sw_reader reader;
 	const struct sw_field *fields;
@@ -26,8 +27,8 @@ struct sw_mapping {
 int sw_mapping_check(const struct sw_field *fields, const char *map, struct sw_error *e);
 
 /*
- * Opens the import's file. The user's map comes first; the rest is taken from the one of the
- * `layouts`, maps that end with NULL, that fits the file best. Close it even after a failure.
+ * Opens the import's file. `layouts` is one or two built-in maps and a NULL. Fields that the user's
+ * map omits come from the layout that matches more columns. Close it even after a failure.
  */
 int sw_mapping_open(struct sw_mapping *m, const struct sw_import *im, const struct sw_field *fields,
     const char *const *layouts, struct sw_error *e);

@@ -1,17 +1,17 @@
-#include "import/own_table.h"
-
+/* One of our own tables, however it was saved, written again in the plain dialect. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/import.h"
 #include "model/columns.h"
 #include "model/job_result.h"
 #include "model/leases.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
-/* Where parsed values go, to be dropped: what we keep is the cells that the reader mends. */
-struct scratch {
+/* Parsed values go here and are not used. The output is the cells, as the reader rewrites them. */
+struct parsed_value {
 	union {
 		double real;
 		const char *text;
@@ -20,20 +20,21 @@ struct scratch {
 };
 
 /* The columns whose type we know, whichever table this is. */
-struct known {
+struct known_columns {
 	struct sw_field *field; /* ends with an empty one */
 	size_t count, room;
 	struct sw_index names;
 };
 
-/* A name may have different ranges or words in two tables, so those are left to the tools. */
+/* A name may have different ranges or words in two tables, so only its type is checked. */
 static void
-learn(struct known *known, const struct sw_field *fields)
+add_fields(struct known_columns *known, const struct sw_field *fields)
 {
 	for (; fields->name != NULL; fields++) {
 		double most = fields->type == SW_INT ? SW_MAX_INT : DBL_MAX;
 		struct sw_field f = {fields->name, fields->type == SW_WORD ? SW_NAME : fields->type,
-		    fields->type == SW_PAIRS ? offsetof(struct scratch, pairs) : 0, -most, most};
+		    fields->type == SW_PAIRS ? offsetof(struct parsed_value, pairs) : 0, -most,
+		    most};
 
 		if (sw_index_add(&known->names, f.name, known->count) != known->count)
 			continue;
@@ -44,24 +45,24 @@ learn(struct known *known, const struct sw_field *fields)
 }
 
 static void
-learn_all(struct known *known)
+add_all_fields(struct known_columns *known)
 {
 	static const struct sw_field others[] = {{"regimes", SW_PAIRS}, {"node", SW_NAME},
 	    {"key", SW_NAME}, {"value", SW_TEXT}, {"parent", SW_NAME}, {"usage", SW_REAL}, {0}};
 
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
-		learn(known, c->fields);
-	learn(known, sw_epoch_fields);
-	learn(known, sw_lease_fields);
-	learn(known, sw_job_result_fields);
-	learn(known, others);
+		add_fields(known, c->fields);
+	add_fields(known, sw_epoch_fields);
+	add_fields(known, sw_lease_fields);
+	add_fields(known, sw_job_result_fields);
+	add_fields(known, others);
 }
 
 /* Collects the rows' cells, each ended by a NUL, so that bad input writes nothing. */
 static int
 read_cells(struct sw_reader *r, char **text, struct sw_error *e)
 {
-	struct scratch scratch = {0};
+	struct parsed_value scratch = {0};
 	size_t size = 0, room = 0;
 	int got;
 
@@ -82,14 +83,14 @@ read_cells(struct sw_reader *r, char **text, struct sw_error *e)
 }
 
 /*
- * Any other column of ours, such as a metric's, loses its decimal commas if it holds nothing but
- * numbers.
+ * In a column whose type we do not know, such as a metric, decimal commas become points if every
+ * cell is a number. The first pass finds those columns. The user's x_ columns are left alone.
  */
 static void
-mend_other_columns(const struct sw_reader *r, const struct known *known, char *text)
+normalize_other_columns(const struct sw_reader *r, const struct known_columns *known, char *text)
 {
-	struct column {
-		bool is_text, certain;
+	struct other_column {
+		bool is_text, has_decimal_comma;
 	} *column = sw_alloc(r->columns, sizeof *column);
 	struct sw_normalized m = {0};
 
@@ -101,14 +102,14 @@ mend_other_columns(const struct sw_reader *r, const struct known *known, char *t
 		char *cell = text;
 
 		for (size_t i = 0; i < r->rows * r->columns; i++, cell += strlen(cell) + 1) {
-			struct column *c = &column[i % r->columns];
+			struct other_column *c = &column[i % r->columns];
 
 			if (c->is_text || cell[0] == '\0')
 				continue;
 			sw_field_normalize(&m, &(struct sw_field){.type = SW_REAL}, cell);
 			c->is_text = !m.is_number || m.separator == '.';
-			c->certain |= m.separator == ',' && !m.is_ambiguous;
-			if (pass == 1 && m.separator == ',' && c->certain)
+			c->has_decimal_comma |= m.separator == ',' && !m.is_ambiguous;
+			if (pass == 1 && m.separator == ',' && c->has_decimal_comma)
 				*strchr(cell, ',') = '.';
 		}
 	}
@@ -137,16 +138,17 @@ write_cells(const struct sw_reader *r, const char *text, struct sw_error *e)
 int
 sw_import_table(struct sw_import *im, struct sw_error *e)
 {
-	struct known known = {0};
+	struct known_columns known = {0};
 	struct sw_reader r;
 	char *text = sw_alloc(1, 1);
 
-	learn_all(&known);
+	add_all_fields(&known);
 
 	int status = sw_reader_detect(&r, im->opt.path, &known.names, false, e);
 	size_t n = 0;
 
-	/* Which of the others is misspelt depends on the table, so only those it has are bound. */
+	/* Bind only the fields that it has. We do not know which table it is, so cannot check for
+	 * typos. */
 	for (size_t i = 0; i < known.count; i++)
 		if (sw_reader_column(&r, known.field[i].name) != SW_NONE)
 			known.field[n++] = known.field[i];
@@ -156,7 +158,7 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 		status = read_cells(&r, &text, e);
 	}
 	if (status == 0) {
-		mend_other_columns(&r, &known, text);
+		normalize_other_columns(&r, &known, text);
 		status = write_cells(&r, text, e);
 	}
 	sw_reader_close(&r);

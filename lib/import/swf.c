@@ -1,5 +1,4 @@
-#include "import/swf.h"
-
+/* The Standard Workload Format of the Parallel Workloads Archive, with a GPU for each processor. */
 #include <string.h>
 
 #include "base/number.h"
@@ -25,13 +24,13 @@ enum {
 enum { FIRST_PARTIAL = 2, LAST_PARTIAL = 4 };
 enum { FAILED = 0, COMPLETED = 1, CANCELLED = 5 };
 
-struct record {
+struct swf_line {
 	const char *text[FIELDS];
 	double value[FIELDS];
 };
 
 static int
-parse(struct record *record, char *line, struct sw_error *e)
+parse(struct swf_line *record, char *line, struct sw_error *e)
 {
 	char *rest;
 	size_t n = 0;
@@ -47,7 +46,7 @@ parse(struct record *record, char *line, struct sw_error *e)
 }
 
 static const char *
-name_in(const struct record *record, int field)
+name_in(const struct swf_line *record, int field)
 {
 	return record->value[field] < 0 ? NULL : record->text[field];
 }
@@ -57,7 +56,7 @@ add_line(struct sw_workload *workload, struct sw_import *im, char *line, size_t 
     struct sw_error *e)
 {
 	struct sw_workload_job job = sw_workload_blank;
-	struct record r;
+	struct swf_line r;
 
 	im->rows++;
 	if (parse(&r, line, e) == -1)

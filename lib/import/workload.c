@@ -11,7 +11,7 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
-#define LEAST_S 1e-3 /* times are rounded to this */
+#define RESOLUTION_S 1e-3 /* times are rounded to this */
 
 const struct sw_workload_job sw_workload_blank = {.submit = NAN,
     .gpus = NAN,
@@ -40,25 +40,25 @@ sw_workload_outcome(const char *word)
 }
 
 static const char *
-flaw(const struct sw_workload_job *job, double run_s)
+skip_reason(const struct sw_workload_job *job, double run_s)
 {
 	if (!(job->submit >= 0))
 		return "the submit time is unknown";
 	if (!(job->gpus > 0))
 		return "the job has no GPUs, or their number is unknown";
-	if (!(run_s >= LEAST_S))
+	if (!(run_s >= RESOLUTION_S))
 		return "the run time is 0 or unknown";
 	return NULL;
 }
 
 static const char *
-keep_text(struct sw_import *im, const char *text)
+copy_text(struct sw_import *im, const char *text)
 {
 	return text == NULL || text[0] == '\0' ? NULL : sw_arena_text(&im->arena, text);
 }
 
 static struct sw_pairs
-keep_pairs(struct sw_import *im, const struct sw_pair *pair, size_t count)
+copy_pairs(struct sw_import *im, const struct sw_pair *pair, size_t count)
 {
 	return (struct sw_pairs){sw_arena_copy(&im->arena, pair, count * sizeof *pair), count};
 }
@@ -66,7 +66,7 @@ keep_pairs(struct sw_import *im, const struct sw_pair *pair, size_t count)
 static const char *
 unique_name(struct sw_workload *workload, struct sw_import *im, const char *wanted, size_t line)
 {
-	const char *name = keep_text(im, wanted);
+	const char *name = copy_text(im, wanted);
 
 	if (name == NULL)
 		name = sw_arena_printf(&im->arena, "j%04zu", im->rows);
@@ -78,34 +78,34 @@ unique_name(struct sw_workload *workload, struct sw_import *im, const char *want
 }
 
 static struct sw_workload_job
-keep(struct sw_import *im, const struct sw_workload_job *job)
+copy_job(struct sw_import *im, const struct sw_workload_job *job)
 {
-	struct sw_workload_job kept = *job;
+	struct sw_workload_job copy = *job;
 
-	kept.user = keep_text(im, job->user);
-	kept.account = keep_text(im, job->account);
-	kept.model = keep_text(im, job->model);
-	kept.types = keep_text(im, job->types);
-	kept.partition = keep_text(im, job->partition);
-	kept.qos = keep_text(im, job->qos);
-	kept.tres = keep_text(im, job->tres);
-	kept.outcome = keep_text(im, job->outcome);
-	kept.gpus = ceil(job->gpus);
-	kept.limit_s = job->limit_s >= LEAST_S ? sw_number_round(job->limit_s, 3) : NAN;
-	kept.weight = job->weight >= 0 ? job->weight : NAN;
-	kept.preemptible = im->opt.preemptible;
+	copy.user = copy_text(im, job->user);
+	copy.account = copy_text(im, job->account);
+	copy.model = copy_text(im, job->model);
+	copy.types = copy_text(im, job->types);
+	copy.partition = copy_text(im, job->partition);
+	copy.qos = copy_text(im, job->qos);
+	copy.tres = copy_text(im, job->tres);
+	copy.outcome = copy_text(im, job->outcome);
+	copy.gpus = ceil(job->gpus);
+	copy.limit_s = job->limit_s >= RESOLUTION_S ? sw_number_round(job->limit_s, 3) : NAN;
+	copy.weight = job->weight >= 0 ? job->weight : NAN;
+	copy.preemptible = im->opt.preemptible;
 	if (job->regimes.count > 0) {
-		kept.profile = keep_pairs(im, job->profile.pair, job->profile.count);
-		kept.regimes = keep_pairs(im, job->regimes.pair, job->regimes.count);
+		copy.profile = copy_pairs(im, job->profile.pair, job->profile.count);
+		copy.regimes = copy_pairs(im, job->regimes.pair, job->regimes.count);
 	} else {
-		kept.profile =
-		    keep_pairs(im, &(struct sw_pair){1, sw_number_round(job->run_s, 3)}, 1);
-		kept.regimes = keep_pairs(im, &(struct sw_pair){1, 1}, 1);
+		copy.profile =
+		    copy_pairs(im, &(struct sw_pair){1, sw_number_round(job->run_s, 3)}, 1);
+		copy.regimes = copy_pairs(im, &(struct sw_pair){1, 1}, 1);
 	}
-	/* It is by declaring its epochs that a job lets a policy see its profile. */
-	kept.epochs = im->opt.reveal ? sw_trajectory_epochs(&kept.regimes) : NAN;
-	kept.mode = im->opt.reveal ? job->mode : SW_NO_MODE;
-	return kept;
+	/* A policy sees the profile only of a job that declares its epochs. */
+	copy.epochs = im->opt.reveal ? sw_trajectory_epochs(&copy.regimes) : NAN;
+	copy.mode = im->opt.reveal ? job->mode : SW_NO_MODE;
+	return copy;
 }
 
 int
@@ -115,7 +115,7 @@ sw_workload_add(struct sw_workload *workload, struct sw_import *im,
 	double run_s = job->regimes.count > 0
 	    ? sw_trajectory_seconds(&job->regimes, &job->profile, 0)
 	    : job->run_s;
-	const char *reason = flaw(job, run_s), *file = sw_import_file(im);
+	const char *reason = skip_reason(job, run_s), *file = sw_import_file(im);
 
 	if (reason != NULL) {
 		sw_import_skip(im, line, reason);
@@ -130,11 +130,11 @@ sw_workload_add(struct sw_workload *workload, struct sw_import *im,
 	if (job->gpus != ceil(job->gpus))
 		sw_import_note(im, line, "a part of a GPU is rounded up");
 
-	struct sw_workload_job kept = keep(im, job);
+	struct sw_workload_job copy = copy_job(im, job);
 
-	kept.name = unique_name(workload, im, job->name, line);
-	workload->job = sw_grow(workload->job, &workload->room, workload->count + 1, sizeof kept);
-	workload->job[workload->count++] = kept;
+	copy.name = unique_name(workload, im, job->name, line);
+	workload->job = sw_grow(workload->job, &workload->room, workload->count + 1, sizeof copy);
+	workload->job[workload->count++] = copy;
 	return 0;
 }
 

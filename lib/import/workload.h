@@ -1,4 +1,4 @@
-/* The jobs that an importer has found, and the one way in which they become a trace. */
+/* The jobs that an importer has found, and the trace that is written from them. */
 #ifndef SW_IMPORT_WORKLOAD_H
 #define SW_IMPORT_WORKLOAD_H
 
@@ -42,10 +42,10 @@ struct sw_workload {
 int sw_workload_add(struct sw_workload *workload, struct sw_import *im,
     const struct sw_workload_job *job, size_t line, struct sw_error *e);
 
-/* Writes the trace to standard output, in order of submission and with its clock starting at 0. */
+/* Writes the trace to opt.output, in order of submission and with its clock starting at 0. */
 int sw_workload_write(struct sw_workload *workload, const struct sw_import *im, struct sw_error *e);
 
-/* The jobs' text and lists are in the import's arena, and stay. */
+/* The jobs' text and lists are in the import's arena, and are not freed. */
 void sw_workload_free(struct sw_workload *workload);
 
 #endif

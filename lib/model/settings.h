@@ -66,13 +66,13 @@ extern const struct sw_settings sw_settings_default;
 /* The setting with this name, or NULL. */
 const struct sw_setting *sw_setting_find(const char *name);
 
-/* Sets a value that no settings file will then override, and tells whether that was done. */
+/* Sets a value that no settings file will then override, as an option does. */
 int sw_settings_give(struct sw_settings *settings, const struct sw_setting *setting,
     const char *text, struct sw_error *e);
 
 bool sw_settings_given(const struct sw_settings *settings, const char *name);
 
-/* Takes from a settings table the values that were not given. */
+/* Reads a settings table. Values that were already given are kept. */
 int sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error *e);
 
 /* Writes every setting, so that a replay does not depend on the defaults of its release. */

@@ -1,7 +1,5 @@
 /* Traces and training logs in CSV, and the --map that goes with them. */
 #include "harness.h"
-#include "import/csv.h"
-#include "import/logs.h"
 
 void
 fuzz_parse(struct fuzz_input *in)

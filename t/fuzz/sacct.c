@@ -1,5 +1,4 @@
 /* Slurm's accounting, whose job names may hold delimiters and line ends. */
-#include "import/sacct.h"
 #include "harness.h"
 
 void

@@ -1,6 +1,5 @@
 /* The reader in every dialect, as sw-import --from table and each stage use it. */
 #include "harness.h"
-#include "import/own_table.h"
 #include "model/jobs.h"
 
 void

@@ -1,7 +1,5 @@
 /* SWF, and Gavel's and Shockwave's traces with their throughputs. */
 #include "harness.h"
-#include "import/gavel.h"
-#include "import/swf.h"
 
 void
 fuzz_parse(struct fuzz_input *in)
