@@ -4,6 +4,10 @@
 
 bats_require_minimum_version 1.5.0
 
+# A command that fails inside a pipeline fails the test, and so does one whose reader leaves early.
+# Write `| sed -n 1p` for `| head -n 1`, and `| has` for `| grep -q`.
+set -o pipefail
+
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export ROOT
 
