@@ -57,6 +57,11 @@ import() {
 		same {5400,161,3600,93770,,}'|1:3600|cancelled'
 }
 
+@test "User is preferred to UID, whichever comes first" {
+	printf '%s\n' 'JobID|UID|User|Submit|Start|End|AllocTRES' '1|1000|ana|10|20|80|gres/gpu=1' >dump.txt
+	sw-import --from sacct dump.txt | columns job user | same '1|ana'
+}
+
 @test "dumps that overlap count a run once, and an id that is used again is another job" {
 	dump '1|u|RUNNING|0|5|Unknown|1|gres/gpu=1' '2|u|REQUEUED|0|0|10|1|gres/gpu=1' "$HEADER" \
 		'2|u|TIMEOUT|10|30|50|1|gres/gpu=1' '2|u|REQUEUED|0|0|10|1|gres/gpu=1' \

@@ -1,10 +1,15 @@
 #include "exec-slurm/act.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
-#include "exec-slurm/event_cleanup.h"
+#include "exec-slurm/cluster_state.h"
 #include "exec-slurm/preempt.h"
 #include "exec-slurm/reservation.h"
 #include "lease/lease.h"
@@ -193,6 +198,43 @@ add_remaining_results(struct sw_job_control *ctl, const struct round_plan *plan)
 	}
 }
 
+/*
+ * Removes the files that are named by a job id and unchanged for a day, except those of unfinished
+ * jobs. It does nothing in a folder that the planner did not make, and ignores errors.
+ */
+static void
+remove_old_events(const char *folder, const struct sw_jobs *jobs)
+{
+	DIR *dir = opendir(folder);
+	struct sw_index wanted = {0};
+	struct stat status;
+
+	if (dir == NULL)
+		return;
+	if (fstat(dirfd(dir), &status) == -1 || status.st_uid != geteuid() ||
+	    (status.st_mode & 01777) != SW_EVENTS_MODE) {
+		closedir(dir);
+		return;
+	}
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		const char *id = sw_jobs_cell(jobs, job, "slurm_id");
+
+		if (job->status != SW_FINISHED)
+			sw_index_add(&wanted, id != NULL ? id : job->name, 0);
+	}
+	for (const struct dirent *entry; (entry = readdir(dir)) != NULL;) {
+		const char *name = entry->d_name;
+
+		if (name[strspn(name, "0123456789")] == '\0' &&
+		    sw_index_find(&wanted, name) == SW_NONE &&
+		    fstatat(dirfd(dir), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISREG(status.st_mode) && status.st_mtime + SW_SLURM_PAST_S < time(NULL))
+			unlinkat(dirfd(dir), name, 0);
+	}
+	sw_index_free(&wanted);
+	closedir(dir);
+}
+
 int
 sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const char *actions,
     struct sw_error *e)
@@ -211,7 +253,7 @@ sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const 
 	if (apply_plan(&ctl, &plan, e) == -1)
 		sw_results_add(&ctl.results, NULL, "steer", SW_RESULT_FAILED, e->text);
 	add_remaining_results(&ctl, &plan);
-	sw_event_cleanup(sw_exec_config_events(config, state), &plan.jobs);
+	remove_old_events(sw_exec_config_events(config, state), &plan.jobs);
 	status = sw_results_write(&ctl.results, NULL, e);
 out:
 	sw_job_control_close(&ctl);

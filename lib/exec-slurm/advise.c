@@ -119,7 +119,6 @@ sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t
 {
 	struct queue_order l = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
 	double top = highest_base(ctl, &l.index);
-	bool applied;
 
 	/* Slurm can run jobs that the plan cannot place, such as one on two types of GPU. If such a
 	 * job has the highest priority, it stays first. */
@@ -144,5 +143,5 @@ sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t
 			sw_job_control_request_factor(ctl, l.job[i], factor);
 	}
 	sw_index_free(&l.index);
-	return sw_job_control_apply(ctl, &applied, e);
+	return sw_job_control_apply(ctl, e);
 }

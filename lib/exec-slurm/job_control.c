@@ -147,13 +147,13 @@ check_update(struct sw_job_control *ctl, const struct sw_pending_update *u, cons
 }
 
 int
-sw_job_control_apply(struct sw_job_control *ctl, bool *applied, struct sw_error *e)
+sw_job_control_apply(struct sw_job_control *ctl, struct sw_error *e)
 {
 	const char *script = "";
 	struct sw_error refusal;
 	size_t count = ctl->updates;
 
-	*applied = true;
+	ctl->applied = true;
 	ctl->updates = 0;
 	if (count == 0)
 		return 0;
@@ -169,7 +169,7 @@ sw_job_control_apply(struct sw_job_control *ctl, bool *applied, struct sw_error 
 	if (sw_job_control_refresh(ctl, e) == -1)
 		return -1;
 	for (const struct sw_pending_update *u = ctl->update; u < ctl->update + count; u++)
-		*applied &= check_update(ctl, u, accepted ? NULL : refusal.text);
+		ctl->applied &= check_update(ctl, u, accepted ? NULL : refusal.text);
 	return sw_changes_write(&ctl->changes, e);
 }
 

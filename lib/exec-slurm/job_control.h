@@ -26,6 +26,7 @@ struct sw_job_control {
 
 	struct sw_pending_update *update;
 	size_t updates, update_room;
+	bool applied; /* every update of the last call took effect */
 	struct sw_arena arena;
 };
 
@@ -45,8 +46,8 @@ double sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_s
 void sw_job_control_request_factor(
     struct sw_job_control *ctl, const struct sw_slurm_job *job, double factor);
 
-/* Sends the queued updates in one call. Sets *applied to whether all took effect. */
-int sw_job_control_apply(struct sw_job_control *ctl, bool *applied, struct sw_error *e);
+/* Sends the queued updates in one call, and checks them. */
+int sw_job_control_apply(struct sw_job_control *ctl, struct sw_error *e);
 
 /* Requeues those of these jobs that have not ended. *refusal gets Slurm's complaint, if any. */
 int sw_job_control_requeue(struct sw_job_control *ctl, const struct sw_slurm_job *const *job,

@@ -166,15 +166,15 @@ promote(struct preemption *s, struct sw_error *e)
 {
 	struct sw_job_control *ctl = s->ctl;
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
-	bool applied;
 
 	s->preemptor_restarts = job->restarts;
 	s->preemptor_factor = sw_job_control_factor(ctl, job);
 	sw_job_control_request_factor(ctl, job, ctl->config->site_factor);
-	if (sw_job_control_apply(ctl, &applied, e) == -1)
+	if (sw_job_control_apply(ctl, e) == -1)
 		return -1;
 
-	bool evaluated = applied && await(s, preemptor_evaluated, ctl->config->start_timeout_s);
+	bool evaluated =
+	    ctl->applied && await(s, preemptor_evaluated, ctl->config->start_timeout_s);
 
 	if (evaluated && !preemptor_stopped_waiting(s))
 		return 1;
@@ -184,7 +184,7 @@ promote(struct preemption *s, struct sw_error *e)
 		add_result(s, SW_RESULT_DONE, "it needed no preemption");
 	else
 		add_result(s, SW_RESULT_SKIPPED,
-		    applied ? preemptor_state(s) : "its priority was not raised");
+		    ctl->applied ? preemptor_state(s) : "its priority was not raised");
 	return 0;
 }
 
@@ -294,7 +294,6 @@ static int
 queue_victims(struct preemption *s, struct sw_error *e)
 {
 	struct sw_job_control *ctl = s->ctl;
-	bool applied;
 
 	if (sw_job_control_end_requeue_delay(ctl, &s->seen, e) == -1)
 		return -1;
@@ -306,7 +305,7 @@ queue_victims(struct preemption *s, struct sw_error *e)
 	bool waits = job != NULL && job->phase == SW_SLURM_PENDING && job->priority > 0;
 
 	prioritize_victims(s, waits ? job->priority - LEAD : INFINITY);
-	return sw_job_control_apply(ctl, &applied, e);
+	return sw_job_control_apply(ctl, e);
 }
 
 /* Restores the victims' own factors if the preemptor started, and else the preemptor's. */
@@ -315,7 +314,6 @@ reset_loser(struct preemption *s, bool started, struct sw_error *e)
 {
 	struct sw_job_control *ctl = s->ctl;
 	const struct sw_slurm_job *job;
-	bool applied;
 
 	if (sw_job_control_refresh(ctl, e) == -1)
 		return -1;
@@ -323,7 +321,7 @@ reset_loser(struct preemption *s, bool started, struct sw_error *e)
 		prioritize_victims(s, NAN);
 	else if ((job = sw_squeue_find(&ctl->queue, s->preemptor)) != NULL)
 		sw_job_control_request_factor(ctl, job, NAN);
-	return sw_job_control_apply(ctl, &applied, e);
+	return sw_job_control_apply(ctl, e);
 }
 
 static void
@@ -396,12 +394,11 @@ demote(struct preemption *s, struct sw_error *e)
 {
 	const struct sw_result *r = sw_results_find(&s->ctl->results, s->preemptor, "create");
 	const struct sw_slurm_job *job = sw_squeue_find(&s->ctl->queue, s->preemptor);
-	bool applied;
 
 	if (job == NULL || r->result != SW_RESULT_SKIPPED)
 		return 0;
 	sw_job_control_request_factor(s->ctl, job, s->preemptor_factor);
-	return sw_job_control_apply(s->ctl, &applied, e);
+	return sw_job_control_apply(s->ctl, e);
 }
 
 int

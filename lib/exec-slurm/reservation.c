@@ -7,7 +7,7 @@
 #include "os/files.h"
 #include "slurm-parse/command.h"
 
-#define RECORD "exec/fence"
+#define NAME_FILE "exec/fence"
 #define PREFIX "shockwave-"
 
 static int
@@ -33,7 +33,7 @@ sw_reservation_create(
 	    "StartTime=now", sw_arena_printf(arena, "EndTime=now+%.0f", span_s),
 	    sw_arena_printf(arena, "Nodes=%s", nodes), NULL};
 
-	if (sw_files_create(sw_state_path(state, RECORD), 0644, name, strlen(name), e) == -1)
+	if (sw_files_create(sw_state_path(state, NAME_FILE), 0644, name, strlen(name), e) == -1)
 		return -1;
 	return run(argv, timeout_s, e);
 }
@@ -41,7 +41,8 @@ sw_reservation_create(
 int
 sw_reservation_delete(struct sw_state *state, double timeout_s, struct sw_error *e)
 {
-	const char *path = sw_state_path(state, RECORD), *name = sw_files_line(path, &state->arena);
+	const char *path = sw_state_path(state, NAME_FILE),
+		   *name = sw_files_line(path, &state->arena);
 
 	if (name != NULL && strncmp(name, PREFIX, strlen(PREFIX)) == 0) {
 		const char *const argv[] = {"scontrol", "delete",

@@ -205,9 +205,48 @@ check_torn_output(void)
 	}
 }
 
+/* A query's delimiter keeps a comment whole, and a bad cell is reported with its row and field. */
+static void
+check_query_rows(void)
+{
+	struct sw_squeue q = {0};
+	struct sw_listing l;
+
+	read_job(&q, "Comment=a|b\n8|8|root|RUNNING\n");
+	CHECK(strcmp(q.job->comment, "a|b\n8|8|root|RUNNING\n") == 0, "%s", q.job->comment);
+	sw_squeue_free(&q);
+	open_rows(&l, sw_squeue_fields, (const char *const[]){"TimeLimit=soon", NULL}, "JobID=7");
+	CHECK(sw_squeue_parse(&q, &l, 200, &e) == -1 &&
+		strstr(e.text, "slurm: row 1 (7): TimeLimit: ") == e.text,
+	    "%s", e.text);
+	sw_listing_close(&l);
+	sw_squeue_free(&q);
+}
+
+/* squeue's %t prints a state as a code. */
+static void
+check_state_codes(void)
+{
+	static const struct {
+		const char *given;
+		enum sw_slurm_phase phase;
+	} form[] = {{"State=PD", SW_SLURM_PENDING}, {"State=R", SW_SLURM_RUNNING},
+	    {"State=S", SW_SLURM_OCCUPYING}, {"State=CG", SW_SLURM_COMPLETING},
+	    {"State=CD;NodeList=a", SW_SLURM_ENDED}, {"State=TO;NodeList=a", SW_SLURM_ENDED}};
+	struct sw_squeue q = {0};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		read_job(&q, form[i].given);
+		CHECK(q.job->phase == form[i].phase, "%s", form[i].given);
+	}
+	sw_squeue_free(&q);
+}
+
 int
 main(void)
 {
+	check_query_rows();
+	check_state_codes();
 	check_requests();
 	check_fit();
 	check_declarations();
