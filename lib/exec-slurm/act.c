@@ -267,8 +267,7 @@ static int
 revert_changes(struct sw_job_control *ctl, struct sw_error *e)
 {
 	struct sw_slurm_config conf;
-	/* Jobs that PrivateData hides would seem to have ended, and we would forget their changes.
-	 */
+	/* A job that PrivateData hides would seem gone, and we would forget its changes. */
 	bool hidden =
 	    sw_slurm_config_query(&conf, "scontrol", ctl->config->call_timeout_s, e) == -1 ||
 	    sw_access_check(&conf, "jobs", ctl->config->call_timeout_s, e) == -1;

@@ -120,8 +120,7 @@ sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t
 	struct queue_order l = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
 	double top = highest_base(ctl, &l.index);
 
-	/* Slurm can run jobs that the plan cannot place, such as one on two types of GPU. If such a
-	 * job has the highest priority, it stays first. */
+	/* A job that only Slurm can place, as on two types of GPU, stays first if it is first. */
 	add_jobs(&l, ctl, order, count, SW_UNFIT, top);
 	add_jobs(&l, ctl, order, count, SW_ACTIVE, -INFINITY);
 	for (size_t i = 0; i < ctl->changes.count; i++) {

@@ -14,9 +14,8 @@ struct sw_allocation {
 };
 
 /*
- * Sets *allocation to an array in the arena, with an entry for each job of the queue.
- * squeue names a job's nodes but not its
- * GPUs, so these are numbered here. A job gets fewer than it holds if its nodes run out.
+ * Sets *allocation to an array in the arena, by job of the queue. squeue names a job's nodes but
+ * not its GPUs, so these are numbered here. A job gets fewer than it holds if its nodes run out.
  */
 int sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *queue,
     const struct sw_nodes *nodes, struct sw_arena *arena, struct sw_error *e);

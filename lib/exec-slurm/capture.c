@@ -100,8 +100,7 @@ array_of(struct capture_builder *m, const struct sw_slurm_job *job, size_t *most
 	return &m->busy[sw_index_add(&m->arrays, id, m->arrays.count)];
 }
 
-/* Slurm's reason shows an array's limit only once it is reached, and does not show that a
- * required node is down. So both are checked here. */
+/* Also holds jobs over an array's limit or that require a node that is not up. */
 static int
 check_held(struct capture_builder *m, struct sw_captured_job *row, struct sw_error *e)
 {

@@ -34,8 +34,7 @@ sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_slurm_jo
 {
 	const struct sw_sprio_job *row = sw_sprio_find(&ctl->sprio, job->id);
 
-	/* No SiteFactor moves a priority that was set by hand. A priority of 1 is only the minimum.
-	 */
+	/* SiteFactor has no effect on a priority set by hand. But 1 is just the minimum. */
 	return row != NULL && (isnan(row->fixed_priority) || row->fixed_priority == 1) ? row->site
 										       : NAN;
 }
@@ -200,8 +199,7 @@ has_requeue_delay(const struct sw_slurm_job *job, const struct sw_change *t, dou
 	    job->eligible <= job->submit + REQUEUE_DELAY_S;
 }
 
-/* Returns the names of our requeued jobs that are still delayed, and clears `requeue` of the rest.
- */
+/* Lists our requeued jobs that are still delayed, and clears `requeue` for the rest. */
 static const char *
 list_delayed(struct sw_job_control *ctl, const struct sw_squeue *queue)
 {

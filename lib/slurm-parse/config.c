@@ -7,8 +7,8 @@
 
 #include "base/number.h"
 #include "slurm-parse/command.h"
-#include "table/dialect_names.h"
 #include "table/lines.h"
+#include "table/spelling.h"
 
 #define BLANKS " \t"
 #define WEEK_S (7 * 86400)
@@ -221,7 +221,7 @@ misspelt_key(const char *name)
 	for (const struct config_key *k = global_keys; k->name != NULL; k++)
 		if (strcasecmp(k->name, name) == 0)
 			return NULL;
-		else if (strncmp(k->name, "Priority", 8) == 0 && sw_spelling_is_slip(name, k->name))
+		else if (strncmp(k->name, "Priority", 8) == 0 && sw_spelling_is_typo(name, k->name))
 			meant = k->name;
 	return meant;
 }

@@ -29,11 +29,6 @@ static const char *const names_of_kind[] = {
     [TRES] = "ReqTRES/AllocTRES/TRES_ALLOC",
 };
 
-struct line_buffer {
-	char *data;
-	size_t length, room;
-};
-
 struct sw_listing_state {
 	struct sw_arena arena;
 	char **header;
@@ -48,7 +43,7 @@ struct sw_listing_state {
 	char delimiter;
 	enum column_kind *kind;
 	size_t first_free; /* or the number of columns */
-	struct line_buffer row, ahead;
+	struct sw_text row, ahead;
 	bool more; /* `ahead` has the next line */
 
 	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to edge[i + 1] - 1 */
@@ -108,7 +103,7 @@ count_strings(const char *const *strings)
 }
 
 static void
-append(struct line_buffer *t, const char *data, size_t length)
+append(struct sw_text *t, const char *data, size_t length)
 {
 	t->data = sw_grow(t->data, &t->room, t->length + length + 1, 1);
 	memcpy(t->data + t->length, data, length);
@@ -157,7 +152,7 @@ begin_row(struct sw_listing *l, struct sw_error *e)
 }
 
 static void
-find_pieces(struct sw_listing_state *s, const struct line_buffer *t)
+find_pieces(struct sw_listing_state *s, const struct sw_text *t)
 {
 	s->pieces = 0;
 	for (size_t at = 0;; s->pieces++) {
@@ -174,8 +169,8 @@ find_pieces(struct sw_listing_state *s, const struct line_buffer *t)
 
 /* Whether a piece could be a value of this kind. */
 static bool
-has_type_of(const struct sw_listing_state *s, const struct line_buffer *t, size_t piece,
-    enum column_kind kind)
+has_type_of(
+    const struct sw_listing_state *s, const struct sw_text *t, size_t piece, enum column_kind kind)
 {
 	const char *start = t->data + s->edge[piece];
 	size_t length = s->edge[piece + 1] - 1 - s->edge[piece];
@@ -462,8 +457,7 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	unsigned long long random;
 
 	begin_query(l, argv[0], names);
-	/* Users wrote their text before this draw, so it holds the delimiter by a chance of 2^-64.
-	 */
+	/* Users wrote their text before this draw, so they cannot have guessed it. */
 	if (getentropy(&random, sizeof random) == -1)
 		return sw_fail(e, "%s: no random delimiter: %s", l->name, strerror(errno));
 	l->state->terminator = sw_arena_printf(&l->state->arena, "|%016llx", random);

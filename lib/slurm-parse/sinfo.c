@@ -15,8 +15,7 @@ enum { NAME, PARTITION, AVAILABLE, TIER, STATE, CPUS, MEMORY, USED_MEMORY, GRES,
 const char *const sw_nodes_fields[] = {"NodeList", "PartitionName", "Available", "PriorityTier",
     "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "features_act", NULL};
 
-/* A state is a word, and then flags such as '*'. Any state that takes no new job but may still
- * have running ones counts as draining. */
+/* Reads a word and flags such as '*'. A node that takes no new job but may run some drains. */
 static enum sw_node_state
 state_of(const char *text, struct sw_arena *arena)
 {
