@@ -125,12 +125,12 @@ read_setting(const char *key, const char **value, struct sw_arena *arena, struct
 static int
 ask(const char **text, const char *const argv[], struct sw_arena *arena, struct sw_error *e)
 {
-	struct sw_call call = {.argv = argv, .timeout_s = COMMAND_TIMEOUT_S};
+	struct sw_process call = {.argv = argv, .timeout_s = COMMAND_TIMEOUT_S};
 	int status = sw_call_run(&call, e);
 
 	if (status == 0)
 		*text = sw_arena_printf(arena, "%s%s", *text, call.out.data);
-	sw_call_free(&call);
+	sw_process_free(&call);
 	return status;
 }
 

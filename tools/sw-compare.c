@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "cli/cli.h"
-#include "import/sacct.h"
+#include "import/import.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "os/tmpdir.h"

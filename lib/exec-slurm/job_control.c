@@ -90,7 +90,7 @@ static int
 run_script(const struct sw_job_control *ctl, const char *script, struct sw_error *e)
 {
 	static const char *const argv[] = {"scontrol", NULL};
-	struct sw_call call = {
+	struct sw_process call = {
 	    .argv = argv, .input = script, .timeout_s = ctl->config->call_timeout_s};
 	int status = sw_call_run(&call, e);
 
@@ -98,7 +98,7 @@ run_script(const struct sw_job_control *ctl, const char *script, struct sw_error
 		status = sw_fail(e, "scontrol: %.600s", call.err.data);
 	if (status == -1 && strstr(call.err.data, "the DB index is being set") != NULL)
 		status = 1;
-	sw_call_free(&call);
+	sw_process_free(&call);
 	return status;
 }
 

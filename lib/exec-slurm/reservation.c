@@ -13,10 +13,10 @@
 static int
 run(const char *const *argv, double timeout_s, struct sw_error *e)
 {
-	struct sw_call call = {.argv = argv, .timeout_s = timeout_s};
+	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
 	int status = sw_call_run(&call, e);
 
-	sw_call_free(&call);
+	sw_process_free(&call);
 	return status;
 }
 

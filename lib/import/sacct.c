@@ -1,9 +1,9 @@
-#include "import/sacct.h"
-
+/* Slurm's accounting, as sacct -P prints it. See sw-sacct(5). */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/import.h"
 #include "import/workload.h"
 #include "slurm-parse/sacct.h"
 #include "table/reader.h"

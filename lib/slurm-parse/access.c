@@ -36,13 +36,13 @@ sw_access_is_operator(const struct sw_slurm_config *config, double timeout_s, st
 	struct sw_arena arena = {0};
 	const char *const argv[] = {"sacctmgr", "--noheader", "--parsable2", "show", "user",
 	    sw_arena_printf(&arena, "name=%s", me->pw_name), "format=AdminLevel", NULL};
-	struct sw_call call = {.argv = argv, .timeout_s = timeout_s};
+	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
 	int status = sw_call_run(&call, e);
 
 	if (status == 0)
 		status = strstr(call.out.data, "Operator") != NULL ||
 		    strstr(call.out.data, "Admin") != NULL;
-	sw_call_free(&call);
+	sw_process_free(&call);
 	sw_arena_free(&arena);
 	return status;
 }

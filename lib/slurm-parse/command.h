@@ -4,9 +4,6 @@
 
 #include "os/process.h"
 
-#define sw_call sw_process
-#define sw_call_free sw_process_free
-
 /* sw_process_run with standard error captured. An "error:" line there fails it, even on exit 0. */
 int sw_call_run(struct sw_process *p, struct sw_error *e);
 

@@ -420,7 +420,7 @@ sw_slurm_config_query(
 {
 	bool scontrol = strcmp(command, "scontrol") == 0;
 	const char *const argv[] = {command, "show", scontrol ? "config" : "configuration", NULL};
-	struct sw_call call = {.argv = argv, .timeout_s = timeout_s};
+	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
 	struct config_parser p = {.config = config, .text_only = true};
 	int status = sw_call_run(&call, e);
 	char *rest;
@@ -429,7 +429,7 @@ sw_slurm_config_query(
 	for (char *text = call.out.data, *line;
 	     status == 0 && (line = strtok_r(text, "\n", &rest)) != NULL; text = NULL)
 		status = parse_line(&p, line, e);
-	sw_call_free(&call);
+	sw_process_free(&call);
 	if (status == 0 && scontrol && *sw_slurm_config_value(config, "SLURM_VERSION") == '\0')
 		return sw_fail(e, "scontrol: its configuration has no SLURM_VERSION");
 	return status;

@@ -463,14 +463,14 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	l->state->terminator = sw_arena_printf(&l->state->arena, "|%016llx", random);
 
 	const char **words = sw_arena_alloc(&l->state->arena, (count + 4) * sizeof *words);
-	struct sw_call call = {.argv = words, .timeout_s = timeout_s};
+	struct sw_process call = {.argv = words, .timeout_s = timeout_s};
 
 	memcpy(words, argv, count * sizeof *words);
 	format_options(l, words + count);
 
 	int status = sw_call_run(&call, e) == -1 ? -1 : skip_query_header(l, call.out.data, e);
 
-	sw_call_free(&call);
+	sw_process_free(&call);
 	return status;
 }
 
