@@ -104,14 +104,12 @@ rejects() {
 	understood sheet mode preemptible | same 'gns|yes' 'static|no'
 }
 
-@test "in our own dialect a point is a decimal point, whatever the other rows hold" {
+@test "in our own dialect a point is a decimal point, in any order of rows" {
 	for times in '0 12.340' '12.340 0' '600 1.200' '0 92 641 1.109 2.138' '46053.39583'; do
 		{ tsv 'job|submit|gpus' && tr ' ' '\n' <<<"$times" | awk '{ print "j" NR "\t" $1 "\t1" }'; } >sheet
 		understood sheet job submit | sort | cut -d '|' -f 2 | paste -s -d ' ' | same "$times"
 		sw-import --from table sheet | diff sheet -
 	done
-	tsv 'job|submit|gpus' 'a|1.234|1' 'b|2,5|1' >sheet
-	understood sheet submit | same 1.234 2.5
 	tsv 'job|submit|gpus|epochs' 'a|0|1|3' >jobs.tsv
 	tsv 'job|epoch|batch|seconds' 'a|1|32|60' 'a|2|32|59.870' >padded.tsv
 	tsv 'job|epoch|batch|seconds' 'a|1|32|60' 'a|2|32|59.87' >short.tsv
@@ -135,7 +133,8 @@ rejects() {
 	rejects "sheet:2: submit: '1,234' is ambiguous" 'job;submit;gpus\na;1,234;1\n'
 	rejects "'1,234' is ambiguous" 'job\tsubmit\tgpus\na\t1,234\t1\nb\t2,5\t1\nc\t2.5\t1\n'
 	rejects "sheet:2: submit: '1.234' is ambiguous" 'job;submit;gpus\na;1.234;1\n'
-	rejects "'1.234' is ambiguous" 'job|submit|gpus\na|1.234|1\nb|2,5|1\n'
+	rejects "'1.234' is ambiguous" 'job\tsubmit\tgpus\na\t1.234\t1\nb\t2,5\t1\n'
+	rejects "'1.234' is ambiguous" 'job\tsubmit\tgpus\nb\t2,5\t1\na\t1.234\t1\n'
 	rejects "sheet:3: submit: '1.200' is ambiguous" 'job,submit,gpus\na,600,1\nb,1.200,1\n'
 	rejects "sheet:5: submit: '1.109' is ambiguous" 'job,submit,gpus\na,0,1\nb,92,1\nc,641,1\nd,1.109,1\ne,2.138,1\n'
 	rejects 'thousands separators' 'job;submit;gpus\na;1.234,5;1\n'

@@ -1,8 +1,8 @@
-/* The kinds of job that a trace is drawn from. See sw-catalog(5). */
+/* Kinds of job, and when they change batch size, for sw-gen and sw-import. See sw-catalog(5). */
 #ifndef SW_GEN_CATALOG_H
 #define SW_GEN_CATALOG_H
 
-#include "table/field.h"
+#include "model/job.h"
 
 /* A row of the catalog. Only `profile` is keyed by batch size; the other lists as in the manual. */
 struct sw_job_kind {
@@ -44,5 +44,23 @@ int sw_catalog_check(const struct sw_job_kind *a, struct sw_error *e);
 bool sw_catalog_is_fleet(const struct sw_catalog *catalog);
 
 void sw_catalog_free(struct sw_catalog *catalog);
+
+/* The first row of this model that begins with this batch size, or NULL. */
+const struct sw_job_kind *sw_catalog_find(
+    const struct sw_catalog *catalog, const char *model, int batch);
+
+/* Adds each size that the mode may use, the initial one first, with its epoch time on one GPU. */
+void sw_catalog_profile(struct sw_pairs *profile, const struct sw_job_kind *a, enum sw_mode mode);
+
+struct sw_catalog_job {
+	enum sw_mode mode;
+	int gpus, epochs;
+	double stretch; /* multiplies the epochs at which its batch size changes */
+	const struct sw_pairs *profile;
+};
+
+/* Fills an empty list with the regimes that the job goes through. */
+void sw_catalog_regimes(
+    struct sw_pairs *regimes, const struct sw_job_kind *a, const struct sw_catalog_job *job);
 
 #endif

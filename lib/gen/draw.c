@@ -5,7 +5,6 @@
 
 #include "base/number.h"
 #include "base/random.h"
-#include "gen/rules.h"
 #include "model/trajectory.h"
 
 #define SHORTEST_ACCORDION_S 1000 /* a shorter job becomes static, as in the paper */
@@ -98,7 +97,7 @@ speedup(const struct sw_job_kind *a, int gpus)
 static void
 make_profile(struct sw_job *job, const struct sw_job_kind *a)
 {
-	sw_rules_profile(&job->profile, a, job->mode);
+	sw_catalog_profile(&job->profile, a, job->mode);
 	for (size_t i = 0; i < job->profile.count; i++) {
 		double *epoch_s = &job->profile.pair[i].value;
 
@@ -138,8 +137,9 @@ draw_job(struct sw_drawn *row, const struct sw_job_kind *a, const struct sw_gen_
 		job->mode = SW_STATIC;
 	make_profile(job, a);
 	job->epochs = fmin(fmax(1, round(duration_s / job->profile.pair[0].value)), SW_MAX_INT);
-	sw_rules_regimes(&row->regimes, a,
-	    &(struct sw_rules_job){job->mode, job->gpus, (int)job->epochs, stretch, &job->profile});
+	sw_catalog_regimes(&row->regimes, a,
+	    &(struct sw_catalog_job){
+		job->mode, job->gpus, (int)job->epochs, stretch, &job->profile});
 }
 
 static bool

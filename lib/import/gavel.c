@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "gen/rules.h"
+#include "gen/catalog.h"
 #include "import/workload.h"
 #include "model/trajectory.h"
 #include "table/reader.h"
@@ -170,8 +170,8 @@ follow_rule(struct sw_workload_job *job, const struct sw_job_kind *rule, int epo
 {
 	struct sw_pairs *regimes = &job->regimes;
 
-	sw_rules_regimes(regimes, rule,
-	    &(struct sw_rules_job){job->mode, (int)job->gpus, epochs, 1, &job->profile});
+	sw_catalog_regimes(regimes, rule,
+	    &(struct sw_catalog_job){job->mode, (int)job->gpus, epochs, 1, &job->profile});
 	if (job->mode == SW_GNS && regimes->count > 2) {
 		if (--regimes->pair[regimes->count - 1].value == 0)
 			regimes->count--;
@@ -206,8 +206,9 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct job_typ
 	char model[MAX_KEY];
 	int batch = split_type(row->type, model), status = 0;
 	bool in_epochs = batch > 0 && samples_per_epoch(model) > 0;
-	const struct sw_job_kind *rule =
-	    in_epochs && row->mode > SW_STATIC ? sw_rules_find(&types->rules, model, batch) : NULL;
+	const struct sw_job_kind *rule = in_epochs && row->mode > SW_STATIC
+	    ? sw_catalog_find(&types->rules, model, batch)
+	    : NULL;
 	double rate = steps_per_second(types, row->type, row->gpus);
 
 	job.model = model;
@@ -216,7 +217,7 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct job_typ
 	job.weight = row->weight == 1 ? NAN : row->weight;
 	job.mode = rule != NULL ? row->mode : in_epochs ? SW_STATIC : SW_NO_MODE;
 	if (rule != NULL)
-		sw_rules_profile(&job.profile, rule, job.mode);
+		sw_catalog_profile(&job.profile, rule, job.mode);
 	else if (in_epochs)
 		sw_pairs_add(&job.profile, batch, 0);
 	else if (rate > 0)

@@ -31,34 +31,24 @@ cut_unit(char *column)
 }
 
 static int
-refuse_field(const struct sw_field *fields, const char *name, struct sw_error *e)
-{
-	const char *names[SW_MAPPING_FIELDS + 1] = {0};
-	char list[256];
-
-	for (size_t i = 0; fields[i].name != NULL; i++)
-		names[i] = fields[i].name;
-	sw_field_words(&(struct sw_field){.words = names}, ", ", list, sizeof list);
-	return sw_fail(e, "'%.80s', before the '=', is not one of %s", name, list);
-}
-
-static int
 parse_entry(struct map_entry *entry, const struct sw_field *fields, char *text, struct sw_error *e)
 {
+	const char *names[SW_MAPPING_FIELDS + 1] = {0};
 	char *equals = strchr(text, '=');
+	int f;
 
 	if (equals == NULL)
 		return sw_fail(e, "'%.80s' is not of the form NAME=COLUMN", text);
 	*equals = '\0';
 	sw_spelling_normalize(text);
-
-	const struct sw_field *field = sw_field_find(fields, text);
-
-	if (field == NULL)
-		return refuse_field(fields, text, e);
-	*entry = (struct map_entry){(int)(field - fields), equals + 1, cut_unit(equals + 1)};
-	if (entry->unit_s != 0 && field->type != SW_TIME && field->type != SW_SECONDS)
-		return sw_fail(e, "%s is not a time, so it takes no unit", field->name);
+	for (size_t i = 0; fields[i].name != NULL; i++)
+		names[i] = fields[i].name;
+	if (sw_field_parse_plain(
+		&(struct sw_field){.type = SW_WORD, .words = names}, text, &f, NULL, e) == -1)
+		return sw_fail_in(e, "before the '='");
+	*entry = (struct map_entry){f, equals + 1, cut_unit(equals + 1)};
+	if (entry->unit_s != 0 && fields[f].type != SW_TIME && fields[f].type != SW_SECONDS)
+		return sw_fail(e, "%s is not a time, so it takes no unit", text);
 	sw_spelling_normalize(entry->column);
 	return 0;
 }

@@ -145,14 +145,7 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 	add_all_fields(&known);
 
 	int status = sw_reader_detect(&r, im->opt.path, &known.names, false, e);
-	size_t n = 0;
 
-	/* Bind only the fields that it has. We do not know which table it is, so cannot check for
-	 * typos. */
-	for (size_t i = 0; i < known.count; i++)
-		if (sw_reader_column(&r, known.field[i].name) != SW_NONE)
-			known.field[n++] = known.field[i];
-	known.field[n] = (struct sw_field){0};
 	if (status == 0) {
 		sw_reader_bind(&r, known.field);
 		status = read_cells(&r, &text, e);

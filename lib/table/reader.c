@@ -124,7 +124,7 @@ open_table(
 
 	if (first_line(r, path, &line, e) == -1)
 		return -1;
-	r->strict = strict;
+	r->check_typos = !strict;
 
 	/* Only a spreadsheet writes UTF-16, and it quotes cells even between tabs. */
 	bool own = r->lines.utf16 == NULL && (required[0] != '\0' || strchr(line, '\t') != NULL);
@@ -223,7 +223,7 @@ sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 
 		if (column != SW_NONE)
 			r->header[column] = sw_arena_text(&r->arena, fields->name);
-		else if (r->foreign || r->strict || r->rows > 0)
+		else if (!r->check_typos || r->rows > 0)
 			continue;
 		r->binding =
 		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
@@ -344,10 +344,6 @@ parse_other_form(struct sw_reader *r, struct sw_binding *b, void *record, struct
 
 	sw_field_normalize(n, b->field, r->cell[b->column]);
 	r->cell[b->column] = n->text;
-	if (r->own_dialect && n->separator == '.') {
-		r->numbers.point.is_decimal = true;
-		n->is_ambiguous = false;
-	}
 	if (n->is_number) {
 		sw_numbers_note(&r->numbers, &b->numbers, n, r->lines.number);
 		b->sum += n->value;
@@ -385,6 +381,14 @@ join_cells(struct sw_reader *r)
 	}
 }
 
+static bool
+is_new_point(const struct sw_reader *r, const char *text, const char *end)
+{
+	if (end - text >= 5 && end - text <= 7 && end[-4] == '.' && text[0] != '0')
+		return r->numbers.point.first.line == 0;
+	return !r->numbers.point.is_decimal && strchr(text, '.') != NULL;
+}
+
 /* The fast path, for a cell that is already in the plain form. Returns false for any other. */
 static bool
 parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struct sw_arena *arena,
@@ -396,11 +400,14 @@ parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struc
 	if (!b->is_number || b->field->type == SW_INT64)
 		return text[0] != '\0' && !(b->is_list && text[0] == '"') &&
 		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
-	if (!sw_number_parse(text, &value))
+
+	const char *end = sw_number_scan(text, &value);
+
+	/* In case decimal commas follow, note the first number like 2.5, and the first like 1.234.
+	 */
+	if (end != NULL && b->field->type != SW_INT && text[0] != '-' && is_new_point(r, text, end))
 		return false;
-	if (!r->numbers.point.is_decimal)
-		r->numbers.point.is_decimal = strchr(text, '.') != NULL;
-	return sw_field_store(b->field, value, record);
+	return end != NULL && *end == '\0' && sw_field_store(b->field, value, record);
 }
 
 static int
@@ -423,7 +430,7 @@ parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw
 	return 0;
 }
 
-/* In our own dialect, the only number that can be ambiguous is one like 1,234. */
+/* Under our own header a number can be ambiguous only if the table has decimal commas. */
 static int
 check_numbers(const struct sw_reader *r, struct sw_error *e)
 {

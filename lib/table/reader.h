@@ -25,8 +25,8 @@ struct sw_reader {
 	size_t bindings, binding_room;
 	size_t width; /* the columns, and any without a name that follow them */
 	size_t header_line, rows;
-	bool foreign, strict;      /* how it was opened */
-	bool own_dialect;          /* a point is a decimal point, and no row is taken for a total */
+	bool foreign, check_typos; /* how it was opened */
+	bool own_dialect;          /* no guess at thousands, day numbers or totals */
 	struct sw_dialect dialect; /* its separator is 0 if lines are simply cut at tabs */
 	struct sw_numbers numbers;
 	char *joined; /* the row, if a cell was rewritten in the plain form */
@@ -67,7 +67,8 @@ int sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_err
 
 /*
  * Makes sw_reader_next parse these fields, as far as the table has them. It may be called several
- * times. An unbound column whose name is a misspelling of an absent field is then an error.
+ * times. An unbound column whose name is a misspelling of an absent field is then an error, if the
+ * table was opened by sw_reader_open.
  */
 void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
 
