@@ -23,7 +23,7 @@ struct sw_request {
 
 extern const struct sw_field sw_request_fields[];
 
-/* A request with nothing given. Release one with sw_job_free(&request.claim). */
+/* A request with nothing given. Release one with sw_job_free(&request.job). */
 struct sw_request sw_request_blank(void);
 
 /* Whether a job may have this name: letters, digits, '_', '-' and '.', the last two not first. */

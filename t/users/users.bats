@@ -118,7 +118,7 @@ repost() {
 	[[ $output == *"it is not a regular file" ]]
 	ln ann/draft "box/spool/$job.job"
 	run -0 round
-	[[ $output == *"it has another name too"* ]]
+	[[ $output == *"it has another hard link"* ]]
 	[ ! -e ann/ran ]
 	[ ! -e bob/ran ]
 
