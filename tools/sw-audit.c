@@ -126,7 +126,7 @@ static int
 ask(const char **text, const char *const argv[], struct sw_arena *arena, struct sw_error *e)
 {
 	struct sw_process call = {.argv = argv, .timeout_s = COMMAND_TIMEOUT_S};
-	int status = sw_call_run(&call, e);
+	int status = sw_slurm_command_run(&call, e);
 
 	if (status == 0)
 		*text = sw_arena_printf(arena, "%s%s", *text, call.out.data);
@@ -323,8 +323,8 @@ check_priorities(struct audit *a, double now, struct sw_error *e)
 	int got = -1;
 
 	a->too_high = 0;
-	if (sw_squeue_read(&queue, path[SQUEUE], columns, now, e) == 0 &&
-	    sw_squeue_supplement(&queue, path[SPRIO], e) == 0 &&
+	if (sw_batch_read_squeue(&queue, path[SQUEUE], columns, now, e) == 0 &&
+	    sw_batch_read_sprio(&queue, path[SPRIO], e) == 0 &&
 	    sw_multifactor_queue(&a->multifactor, &queue, now, e) == 0)
 		got = sw_listing_open(
 		    &l, path[SPRIO], column_names, "JOBID AGE", "sprio -o '" SPRIO_FORMAT "'", e);

@@ -43,7 +43,7 @@ read_queue(const struct options *opt, const char *path, struct sw_batch *queue, 
 	static const char fields[] =
 	    "JOBID STATE/ST PRIORITY TIME_LIMIT NODES TRES_ALLOC/TRES_PER_NODE START_TIME NODELIST";
 
-	return opt->squeue != NULL ? sw_squeue_read(queue, opt->squeue, fields, opt->now, e)
+	return opt->squeue != NULL ? sw_batch_read_squeue(queue, opt->squeue, fields, opt->now, e)
 				   : sw_batch_read(queue, path, "job priority? gpus?", e);
 }
 

@@ -53,7 +53,7 @@ main(int argc, char *argv[])
 	    sw_ledger_read(&ledger, opt.accounts, opt.usage, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_BUDGET, &e) == 0) {
 		warn_of_unknown_account(&ledger, &jobs);
-		sw_ledger_weigh(&ledger, &jobs, &cluster, &args.settings);
+		sw_ledger_set_weights(&ledger, &jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_BUDGET, &e);
 	}
 	sw_jobs_free(&jobs);

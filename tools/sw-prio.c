@@ -40,10 +40,10 @@ read_queue(const struct options *opt, const char *path, struct sw_batch *queue, 
 	static const char fields[] = "JOBID STATE/ST USER ACCOUNT PARTITION QOS NICE ACCRUE_TIME "
 				     "TIME_LIMIT TRES_ALLOC";
 
-	if ((opt->squeue != NULL ? sw_squeue_read(queue, opt->squeue, fields, opt->now, e)
+	if ((opt->squeue != NULL ? sw_batch_read_squeue(queue, opt->squeue, fields, opt->now, e)
 				 : sw_batch_read(queue, path, "job submit?", e)) == -1)
 		return -1;
-	return opt->sprio != NULL ? sw_squeue_supplement(queue, opt->sprio, e) : 0;
+	return opt->sprio != NULL ? sw_batch_read_sprio(queue, opt->sprio, e) : 0;
 }
 
 static void
@@ -71,8 +71,8 @@ main(int argc, char *argv[])
 
 	if (isnan(opt.now))
 		sw_cli_usage(&tool, "--now is required");
-	if (sw_sshare_misuse(&opt.tree) != NULL)
-		sw_cli_usage(&tool, "%s", sw_sshare_misuse(&opt.tree));
+	if (sw_sshare_usage_error(&opt.tree) != NULL)
+		sw_cli_usage(&tool, "%s", sw_sshare_usage_error(&opt.tree));
 	if (opt.squeue != NULL && args.operands > 0)
 		sw_cli_usage(&tool, "give either --squeue or a table");
 	if (sw_slurm_config_read(&config, opt.config, &e) == 0 &&

@@ -102,7 +102,6 @@ main(int argc, char *argv[])
 		if (now >= end)
 			return failed ? SW_EXIT_FAILURE : 0;
 		/* Sleep as long as the round took, so that many events cannot use a whole CPU. */
-		sw_wallclock_sleep(
-		    fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
+		sw_clock_sleep(fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
 	}
 }

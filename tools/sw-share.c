@@ -54,8 +54,8 @@ check_usage(const struct options *opt, struct sw_tres *weights)
 	bool past = opt->jobs != NULL || opt->sacct != NULL;
 	struct sw_error e;
 
-	if (sw_sshare_misuse(&opt->tree) != NULL)
-		sw_cli_usage(&tool, "%s", sw_sshare_misuse(&opt->tree));
+	if (sw_sshare_usage_error(&opt->tree) != NULL)
+		sw_cli_usage(&tool, "%s", sw_sshare_usage_error(&opt->tree));
 	if (opt->tree.sshare == NULL && opt->tree.accounts == NULL)
 		sw_cli_usage(&tool, "give either --sshare or --accounts");
 	if (opt->jobs != NULL && opt->sacct != NULL)

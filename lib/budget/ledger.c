@@ -195,8 +195,8 @@ set_child_weights(const struct sw_active_account *parent, double round_s)
 }
 
 void
-sw_ledger_weigh(struct sw_ledger *ledger, struct sw_jobs *jobs, const struct sw_cluster *cluster,
-    const struct sw_settings *settings)
+sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
+    const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
 	struct sw_active_accounts active;
 	double least = -MAX_RANGE;
@@ -256,7 +256,7 @@ update_credit(const struct sw_active_account *parent, double seconds)
 }
 
 void
-sw_ledger_settle(
+sw_ledger_charge_round(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings)
 {
 	double since_s = isnan(ledger->time) ? settings->round_s : settings->now - ledger->time;

@@ -29,14 +29,14 @@ int sw_ledger_write(
     const struct sw_ledger *ledger, const char *accounts, const char *usage, struct sw_error *e);
 
 /* Sets each job's share_weight from the active jobs alone. It changes no balance. */
-void sw_ledger_weigh(struct sw_ledger *ledger, struct sw_jobs *jobs,
+void sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
     const struct sw_cluster *cluster, const struct sw_settings *settings);
 
 /*
  * Updates usage and credit for the round that starts now, in which the active jobs with a `place`
  * run. Call it after the round is decided. A second call for the same time charges nothing.
  */
-void sw_ledger_settle(
+void sw_ledger_charge_round(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings);
 
 /* The first active job whose account is not in the accounts table, or NULL. */

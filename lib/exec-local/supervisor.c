@@ -301,7 +301,7 @@ record_end(struct sw_supervisor *s)
 	double finish = sw_wallclock_now(), now = sw_clock_seconds();
 	struct sw_error e;
 
-	for (; sw_files_exist(task->folder); sw_wallclock_sleep(1)) {
+	for (; sw_files_exist(task->folder); sw_clock_sleep(1)) {
 		struct sw_run *run =
 		    sw_task_read_runs(task, &e) == 0 ? sw_task_open_run(task) : NULL;
 

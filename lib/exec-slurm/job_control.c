@@ -92,7 +92,7 @@ run_script(const struct sw_job_control *ctl, const char *script, struct sw_error
 	static const char *const argv[] = {"scontrol", NULL};
 	struct sw_process call = {
 	    .argv = argv, .input = script, .timeout_s = ctl->config->call_timeout_s};
-	int status = sw_call_run(&call, e);
+	int status = sw_slurm_command_run(&call, e);
 
 	if (status == 0 && strstr(call.err.data, " for job ") != NULL)
 		status = sw_fail(e, "scontrol: %.600s", call.err.data);
@@ -109,7 +109,7 @@ run_updates(const struct sw_job_control *ctl, const char *script, struct sw_erro
 	int status = run_script(ctl, script, e);
 
 	for (int tries = 0; status == 1 && tries < RETRY_S; tries++) {
-		sw_wallclock_sleep(1);
+		sw_clock_sleep(1);
 		status = run_script(ctl, script, e);
 	}
 	return status == 0;

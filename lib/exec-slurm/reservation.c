@@ -14,7 +14,7 @@ static int
 run(const char *const *argv, double timeout_s, struct sw_error *e)
 {
 	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
-	int status = sw_call_run(&call, e);
+	int status = sw_slurm_command_run(&call, e);
 
 	sw_process_free(&call);
 	return status;

@@ -43,7 +43,7 @@ sw_wallclock_show(char text[SW_WALLCLOCK_TEXT], double moment)
 }
 
 void
-sw_wallclock_sleep(double seconds)
+sw_clock_sleep(double seconds)
 {
 	struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
 

@@ -17,6 +17,6 @@ double sw_wallclock_of(struct timespec time);
 const char *sw_wallclock_show(char text[SW_WALLCLOCK_TEXT], double moment);
 
 /* A signal may cut the sleep short. */
-void sw_wallclock_sleep(double seconds);
+void sw_clock_sleep(double seconds);
 
 #endif

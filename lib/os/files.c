@@ -248,7 +248,7 @@ sw_files_lock(const char *path, double wait_s, struct sw_error *e)
 			errno = cause;
 			return sw_files_fail(path, e);
 		}
-		sw_wallclock_sleep(LOCK_POLL_S);
+		sw_clock_sleep(LOCK_POLL_S);
 	}
 	return fd;
 }

@@ -32,7 +32,7 @@ sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct 
 	sw_estimate(jobs, &snapshot->cluster, &snapshot->settings);
 	if (keep(plan, snapshot, SW_ESTIMATE, "estimate", e) == -1)
 		return -1;
-	sw_ledger_weigh(&snapshot->ledger, jobs, &snapshot->cluster, &snapshot->settings);
+	sw_ledger_set_weights(&snapshot->ledger, jobs, &snapshot->cluster, &snapshot->settings);
 	return keep(plan, snapshot, SW_BUDGET, "budget", e);
 }
 

@@ -151,7 +151,7 @@ write_next_state(struct round *r, struct sw_error *e)
 {
 	struct sw_snapshot *s = &r->snapshot;
 
-	sw_ledger_settle(&s->ledger, &s->jobs, &s->settings);
+	sw_ledger_charge_round(&s->ledger, &s->jobs, &s->settings);
 	if (sw_ledger_write(&s->ledger, NULL, path_of(r, "next-usage.tsv"), e) == -1 ||
 	    (s->settings.replan == SW_LAZY &&
 		sw_lastplan_write(&s->jobs.last, path_of(r, "next-plan.tsv"), e) == -1))

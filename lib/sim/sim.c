@@ -123,7 +123,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	if (sim->options.policy->decide(sim, e) == -1 || sw_place(&w->jobs, &w->cluster, e) == -1)
 		return -1;
 	sim->changed = false;
-	sw_ledger_settle(&w->ledger, &w->jobs, &w->settings);
+	sw_ledger_charge_round(&w->ledger, &w->jobs, &w->settings);
 	if (sim->options.forecasts != NULL)
 		write_forecasts(sim);
 	sw_lease_advance(&w->jobs, w->settings.now);

@@ -37,7 +37,7 @@ sw_access_is_operator(const struct sw_slurm_config *config, double timeout_s, st
 	const char *const argv[] = {"sacctmgr", "--noheader", "--parsable2", "show", "user",
 	    sw_arena_printf(&arena, "name=%s", me->pw_name), "format=AdminLevel", NULL};
 	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
-	int status = sw_call_run(&call, e);
+	int status = sw_slurm_command_run(&call, e);
 
 	if (status == 0)
 		status = strstr(call.out.data, "Operator") != NULL ||

@@ -54,7 +54,7 @@ first_error(char *text)
 }
 
 int
-sw_call_run(struct sw_process *p, struct sw_error *e)
+sw_slurm_command_run(struct sw_process *p, struct sw_error *e)
 {
 	const char **environment = make_environment(), *error;
 

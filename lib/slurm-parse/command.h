@@ -5,6 +5,6 @@
 #include "os/process.h"
 
 /* sw_process_run with standard error captured. An "error:" line there fails it, even on exit 0. */
-int sw_call_run(struct sw_process *p, struct sw_error *e);
+int sw_slurm_command_run(struct sw_process *p, struct sw_error *e);
 
 #endif

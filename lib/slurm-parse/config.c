@@ -422,7 +422,7 @@ sw_slurm_config_query(
 	const char *const argv[] = {command, "show", scontrol ? "config" : "configuration", NULL};
 	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
 	struct config_parser p = {.config = config, .text_only = true};
-	int status = sw_call_run(&call, e);
+	int status = sw_slurm_command_run(&call, e);
 	char *rest;
 
 	*config = (struct sw_slurm_config){.file = command};

@@ -290,7 +290,7 @@ next_saved_row(struct sw_listing *l, struct sw_error *e)
 		sw_error_set(e, "%zu fields, where the header has %zu%s", s->pieces, l->columns,
 		    splits == 0 ? ""
 				: ", and the names can be split in several ways; leave them out");
-		return sw_listing_blame(l, SW_NONE, e);
+		return sw_listing_fail_at(l, SW_NONE, e);
 	}
 	for (size_t c = 0; c < l->columns; c++)
 		l->cell[c] = cut(s, s->chosen[c], s->chosen[c + 1]);
@@ -383,7 +383,7 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 			sw_error_set(e, "no column %.*s%s; expected the output of %s",
 			    (int)strcspn(p, "/ "), p,
 			    l->columns == 1 ? " between separators, which -P writes" : "", command);
-			return sw_listing_blame(l, SW_NONE, e);
+			return sw_listing_fail_at(l, SW_NONE, e);
 		}
 	return 0;
 }
@@ -468,7 +468,8 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	memcpy(words, argv, count * sizeof *words);
 	format_options(l, words + count);
 
-	int status = sw_call_run(&call, e) == -1 ? -1 : skip_query_header(l, call.out.data, e);
+	int status =
+	    sw_slurm_command_run(&call, e) == -1 ? -1 : skip_query_header(l, call.out.data, e);
 
 	sw_process_free(&call);
 	return status;
@@ -499,7 +500,7 @@ sw_listing_text(const struct sw_listing *l, size_t column, struct sw_arena *aren
 }
 
 int
-sw_listing_blame(const struct sw_listing *l, size_t column, struct sw_error *e)
+sw_listing_fail_at(const struct sw_listing *l, size_t column, struct sw_error *e)
 {
 	if (column != SW_NONE && l->state->place[column] != SW_NONE)
 		sw_error_prefix(e, "%s", l->state->header[l->state->place[column]]);
@@ -518,7 +519,7 @@ sw_listing_number(const struct sw_listing *l, size_t column, double min, double 
 	    (sw_number_parse(text, value) && *value >= min && *value <= max))
 		return 0;
 	sw_error_set(e, "'%.60s' is not a number from %.15g to %.15g", text, min, max);
-	return sw_listing_blame(l, column, e);
+	return sw_listing_fail_at(l, column, e);
 }
 
 int
@@ -538,7 +539,7 @@ parse_cell(const struct sw_listing *l, size_t column,
 	double parsed;
 
 	if (parse(sw_listing_cell(l, column), &parsed, e) == -1)
-		return sw_listing_blame(l, column, e);
+		return sw_listing_fail_at(l, column, e);
 	if (!isnan(parsed))
 		*value = parsed;
 	return 0;

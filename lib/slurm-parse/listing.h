@@ -62,7 +62,7 @@ int sw_listing_duration(
     const struct sw_listing *l, size_t column, double *value, struct sw_error *e);
 
 /* Puts the row's place and, unless it is SW_NONE, the column before the message. Returns -1. */
-int sw_listing_blame(const struct sw_listing *l, size_t column, struct sw_error *e);
+int sw_listing_fail_at(const struct sw_listing *l, size_t column, struct sw_error *e);
 
 /* Also accepts a zeroed listing. */
 void sw_listing_close(struct sw_listing *l);

@@ -22,7 +22,7 @@ add_row(struct sw_qos_list *list, const struct sw_listing *l, struct sw_error *e
 	if (sw_index_add(&list->index, sw_arena_text(&list->arena, name), list->count) !=
 	    list->count) {
 		sw_error_set(e, "'%.80s' is repeated", name);
-		return sw_listing_blame(l, NAME, e);
+		return sw_listing_fail_at(l, NAME, e);
 	}
 	list->qos = sw_grow(list->qos, &list->room, list->count + 1, sizeof qos);
 	list->qos[list->count++] = qos;

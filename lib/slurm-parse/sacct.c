@@ -57,10 +57,10 @@ read_resources(const struct sw_listing *l, struct sw_sacct_row *row, struct sw_e
 		return -1;
 	/* Older versions, and clusters that do not account for GPUs, show them only as GRES. */
 	if (sw_tres_gres(sw_listing_text(l, GRES, NULL), &gres, e) == -1)
-		return sw_listing_blame(l, GRES, e);
+		return sw_listing_fail_at(l, GRES, e);
 	row->tres_text = sw_listing_text(l, from, NULL);
 	if (sw_tres_compose(row->tres_text, cpus, sw_tres_gpus(&gres, NULL), &row->tres, e) == -1)
-		return sw_listing_blame(l, from, e);
+		return sw_listing_fail_at(l, from, e);
 	return 0;
 }
 
@@ -78,7 +78,7 @@ sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e)
 		row->job = sw_listing_cell(l, JOB);
 	} while (strncmp(row->job, "JobID", strlen("JobID")) == 0);
 	if (sw_slurm_id(row->job, &row->id, e) == -1)
-		return sw_listing_blame(l, JOB, e);
+		return sw_listing_fail_at(l, JOB, e);
 	if (row->id.step != NULL)
 		return 1;
 	row->user = sw_listing_text(l, USER, NULL);

@@ -41,7 +41,7 @@ read_cpus(const struct sw_listing *l, struct sw_sinfo_node *node, struct sw_erro
 		if ((p = sw_number_scan(p, &part[i])) == NULL || *p++ != (i < 3 ? '/' : '\0')) {
 			sw_error_set(
 			    e, "\"%.80s\" is not like 1/15/0/16", sw_listing_cell(l, CPUS));
-			return sw_listing_blame(l, CPUS, e);
+			return sw_listing_fail_at(l, CPUS, e);
 		}
 	node->idle_cpus = part[1];
 	node->cpus = part[3];
@@ -67,9 +67,9 @@ read_gres(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 	struct sw_tres all, used;
 
 	if (sw_tres_gres(sw_listing_cell(l, GRES), &all, e) == -1)
-		return sw_listing_blame(l, GRES, e);
+		return sw_listing_fail_at(l, GRES, e);
 	if (sw_tres_gres(sw_listing_cell(l, USED), &used, e) == -1)
-		return sw_listing_blame(l, USED, e);
+		return sw_listing_fail_at(l, USED, e);
 
 	double other = sw_tres_gpus(&all, NULL), other_used = sw_tres_gpus(&used, NULL);
 

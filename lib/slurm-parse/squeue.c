@@ -117,7 +117,7 @@ read_request(const struct sw_listing *l, int column, struct sw_slurm_job *job, d
 	const char *type;
 
 	if (sw_tres_gres(sw_listing_cell(l, column), &tres, e) == -1)
-		return sw_listing_blame(l, column, e);
+		return sw_listing_fail_at(l, column, e);
 	*gpus = fmin(sw_tres_gpus(&tres, &type), SW_MAX_INT);
 	if (column == CPUS_PER_GPU || column == MEMORY_PER_GPU)
 		return 0;
@@ -144,7 +144,7 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 	int tasks;
 
 	if (sw_tres_parse(sw_listing_cell(l, TRES), &tres, e) == -1)
-		return sw_listing_blame(l, TRES, e);
+		return sw_listing_fail_at(l, TRES, e);
 	if (read_count(l, NODES, &job->nodes, e) == -1 ||
 	    read_count(l, MAX_NODES, &job->max_nodes, e) == -1 ||
 	    read_count(l, TASKS, &tasks, e) == -1)
@@ -248,11 +248,11 @@ check_job(const struct sw_listing *l, const struct sw_slurm_job *job, struct sw_
 
 	for (int column = ID; column <= NAME; column++)
 		if (sw_slurm_id(sw_listing_cell(l, column), &id, e) == -1)
-			return sw_listing_blame(l, column, e);
+			return sw_listing_fail_at(l, column, e);
 	if (!isnan(job->submit))
 		return 0;
 	sw_error_set(e, "a job must have one");
-	return sw_listing_blame(l, SUBMIT, e);
+	return sw_listing_fail_at(l, SUBMIT, e);
 }
 
 static int

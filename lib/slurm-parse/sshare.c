@@ -51,7 +51,7 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 		sw_error_set(e,
 		    row.account ? "its parent is unknown: no row above is indented by one less"
 				: "the name is missing");
-		return sw_listing_blame(&r->l, ACCOUNT, e);
+		return sw_listing_fail_at(&r->l, ACCOUNT, e);
 	}
 	if (row.user == NULL) {
 		r->above = sw_grow(r->above, &r->room, depth + 1, sizeof *r->above);
@@ -63,7 +63,7 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 	}
 	if (sw_listing_place(&r->l, USAGE) == SW_NONE) {
 		if (sw_tres_parse(sw_listing_cell(&r->l, TRES_MINUTES), &minutes, e) == -1)
-			return sw_listing_blame(&r->l, TRES_MINUTES, e);
+			return sw_listing_fail_at(&r->l, TRES_MINUTES, e);
 		row.usage = 60 * sw_tres_gpus(&minutes, NULL);
 	}
 	if (sw_listing_number(&r->l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
@@ -118,7 +118,7 @@ set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *
 	if (account == NULL || i == SW_NONE) {
 		sw_error_set(
 		    e, "this association is not in %s; is it another cluster's?", tree->file);
-		return sw_listing_blame(l, SW_NONE, e);
+		return sw_listing_fail_at(l, SW_NONE, e);
 	}
 	tree->assoc[i].priority = 0;
 	return sw_listing_number(l, PRIORITY, 0, SW_MAX_U32, &tree->assoc[i].priority, e);
@@ -150,7 +150,7 @@ sw_sshare_load(struct sw_tree *tree, const struct sw_tree_source *from, struct s
 }
 
 const char *
-sw_sshare_misuse(const struct sw_tree_source *from)
+sw_sshare_usage_error(const struct sw_tree_source *from)
 {
 	if (from->sshare != NULL && from->accounts != NULL)
 		return "give either --sshare or --accounts";

@@ -18,7 +18,7 @@ struct sw_tree_source {
 int sw_sshare_load(struct sw_tree *tree, const struct sw_tree_source *from, struct sw_error *e);
 
 /* What is wrong with this choice of options, or NULL. */
-const char *sw_sshare_misuse(const struct sw_tree_source *from);
+const char *sw_sshare_usage_error(const struct sw_tree_source *from);
 
 /* Those options, for a tool whose record has a struct sw_tree_source named tree. */
 #define SW_TREE_OPTIONS(record)                                                                    \

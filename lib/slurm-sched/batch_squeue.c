@@ -52,7 +52,7 @@ convert(const struct sw_slurm_job *from, double now)
 }
 
 int
-sw_squeue_read(
+sw_batch_read_squeue(
     struct sw_batch *queue, const char *path, const char *required, double now, struct sw_error *e)
 {
 	struct sw_index seen = {0};
@@ -82,7 +82,7 @@ sw_squeue_read(
 }
 
 int
-sw_squeue_supplement(struct sw_batch *queue, const char *path, struct sw_error *e)
+sw_batch_read_sprio(struct sw_batch *queue, const char *path, struct sw_error *e)
 {
 	struct sw_sprio sprio = {0};
 	int status = sw_sprio_read(&sprio, path, e);

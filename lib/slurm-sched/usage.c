@@ -169,7 +169,7 @@ sw_usage_from_sacct(
 		    .start = row.start, .finish = row.end, .run_s = row.run_s};
 
 		if (charge(tree, b, &run, &row.tres, e) == -1)
-			got = sw_listing_blame(&s.listing, SW_NONE, e);
+			got = sw_listing_fail_at(&s.listing, SW_NONE, e);
 	}
 	sw_listing_close(&s.listing);
 	return got;

@@ -18,8 +18,8 @@ fuzz_parse(struct fuzz_input *in)
 	sw_tree_free(&tree);
 	sw_qos_read(&qos, path, &e);
 	sw_qos_free(&qos);
-	if (sw_squeue_read(&queue, path, "JOBID STATE/ST", 2e9, &e) == 0 && second != NULL)
-		sw_squeue_supplement(&queue, second, &e);
+	if (sw_batch_read_squeue(&queue, path, "JOBID STATE/ST", 2e9, &e) == 0 && second != NULL)
+		sw_batch_read_sprio(&queue, second, &e);
 	sw_batch_free(&queue);
 	if (sw_batch_read(&queue, path, "job submit?", &e) == 0)
 		sw_batch_write(&queue, sw_priority_columns, &e);

@@ -42,7 +42,8 @@ expect_slurm(const char *script, const char *error)
 	struct sw_process call = {.argv = SHELL(script), .timeout_s = 60};
 	struct sw_error e = {""};
 
-	CHECK(sw_call_run(&call, &e) == (error[0] == '\0' ? 0 : -1), "%s: %s", script, e.text);
+	CHECK(sw_slurm_command_run(&call, &e) == (error[0] == '\0' ? 0 : -1), "%s: %s", script,
+	    e.text);
 	CHECK(strcmp(e.text, error) == 0, "%s", e.text);
 	sw_process_free(&call);
 }
