@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "exec-slurm/save.h"
+#include "exec-slurm/capture.h"
 
 static const struct sw_tool base = {
     .name = "sw-capture",

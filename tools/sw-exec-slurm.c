@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "exec-slurm/act.h"
-#include "exec-slurm/gather.h"
-#include "exec-slurm/setup.h"
+#include "exec-slurm/executor.h"
 #include "os/user.h"
 
 #define VERBS "check,set,undo,init,gather,act"

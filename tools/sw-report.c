@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "report/report.h"
 #include "report/study.h"
-#include "status/waits.h"
+#include "status/status.h"
 
 struct options {
 	int by;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "status/why.h"
+#include "status/status.h"
 
 static const struct sw_tool tool = {
     .name = "sw-why",

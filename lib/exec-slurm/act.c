@@ -1,9 +1,9 @@
-#include "exec-slurm/act.h"
+/* Carrying a round's plan out on Slurm, and undoing what all rounds did. */
+#include "exec-slurm/executor.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -17,8 +17,7 @@
 #include "os/clock.h"
 #include "plan/snapshot.h"
 #include "round/job_history.h"
-#include "round/levels.h"
-#include "table/reader.h"
+#include "table/rows.h"
 
 /* Limits on one round's preemptions. What is left waits for the next round. */
 enum { MAX_PREEMPTIONS = 16, MAX_PREEMPTING_S = 120 };
@@ -35,25 +34,22 @@ read_actions(struct round_plan *p, const char *path, struct sw_error *e)
 	static const struct sw_table table = {.fields = sw_action_fields,
 	    .required = "job action place?",
 	    .size = sizeof(struct sw_action)};
-	void *records;
 	size_t count;
-	int status = sw_table_read(&table, path, &records, &count, &p->jobs.arena, e);
-	const struct sw_action *action = records;
+	const struct sw_action *action = sw_rows_read(&table, path, &count, &p->jobs.arena, e);
 
-	for (size_t i = 0; i < count && status == 0; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct sw_job *job = sw_jobs_find(&p->jobs, action[i].job);
 		const char *place = action[i].place != NULL ? action[i].place : "";
 
 		if (job == NULL)
-			status = sw_fail(
+			return sw_fail(
 			    e, "%s: job: '%.80s' is not in %s", path, action[i].job, p->jobs.file);
-		else if (action[i].action == SW_CREATE)
+		if (action[i].action == SW_CREATE)
 			p->order[job - p->jobs.job].create = place;
 		else if (action[i].action == SW_LAPSE)
 			p->order[job - p->jobs.job].lapse = place;
 	}
-	free(records);
-	return status;
+	return action != NULL ? 0 : -1;
 }
 
 /* Jobs that start now come first. Then by rank, which is the order of later starts. */
@@ -85,7 +81,7 @@ read_plan(struct round_plan *p, const char *actions, struct sw_arena *arena, str
 	if (sw_jobs_read(&p->jobs, decisions, SW_PIPELINE, e) == -1 ||
 	    sw_leases_read(&p->jobs, leases, e) == -1)
 		return -1;
-	p->order = sw_alloc(p->jobs.count, sizeof *p->order);
+	p->order = sw_arena_alloc(arena, p->jobs.count * sizeof *p->order);
 	for (size_t i = 0; i < p->jobs.count; i++)
 		p->order[i].job = &p->jobs.job[i];
 	if (read_actions(p, actions, e) == -1)
@@ -258,7 +254,6 @@ sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const 
 out:
 	sw_job_control_close(&ctl);
 	sw_jobs_free(&plan.jobs);
-	free(plan.order);
 	return status;
 }
 

@@ -11,10 +11,9 @@
 struct capture_builder {
 	struct sw_capture *c;
 	struct sw_allocation *allocation;
-	struct sw_index
-	    pool_cache; /* from a type and partitions to the first row that asked for them */
-	struct sw_index arrays; /* from a throttled array's id to its entry of `busy` */
-	size_t *busy;           /* its tasks that run or may start */
+	struct sw_index pool_cache; /* from a type and partitions to their first row */
+	struct sw_index arrays;     /* from a throttled array's id to its entry of `busy` */
+	size_t *busy;               /* its tasks that run or may start */
 };
 
 /* What came before a job's present run, or its present wait. */
@@ -88,12 +87,13 @@ set_types(struct capture_builder *m, struct sw_captured_job *row)
 static size_t *
 array_of(struct capture_builder *m, const struct sw_slurm_job *job, size_t *most)
 {
-	const char *bar = strchr(job->name, '_');
+	const char *underscore = strchr(job->name, '_');
 
-	if (bar == NULL)
+	if (underscore == NULL)
 		return NULL;
 
-	const char *id = sw_arena_printf(&m->c->arena, "%.*s", (int)(bar - job->name), job->name);
+	const char *id =
+	    sw_arena_printf(&m->c->arena, "%.*s", (int)(underscore - job->name), job->name);
 
 	if ((*most = sw_index_find(&m->c->slurm->runs.throttles, id)) == SW_NONE)
 		return NULL;

@@ -3,6 +3,7 @@
 #define SW_EXEC_SLURM_CAPTURE_H
 
 #include "exec-slurm/cluster_state.h"
+#include "exec-slurm/exec_config.h"
 #include "round/events.h"
 #include "round/notes.h"
 
@@ -40,5 +41,11 @@ void sw_capture_events(struct sw_capture *c, const char *folder);
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
 
 void sw_capture_free(struct sw_capture *c);
+
+/*
+ * Captures the cluster into a folder that is new, empty or an earlier capture. A failure leaves it
+ * as it was, or without jobs.tsv. It uses only call_timeout_s, fair_share and events (may be NULL).
+ */
+int sw_capture_save(const char *folder, const struct sw_exec_config *config, struct sw_error *e);
 
 #endif

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "slurm-parse/values.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 #define COLUMN(name, type) SW_FIELD(#name, type, struct sw_change, name)
@@ -38,7 +38,7 @@ check_entry(void *record, size_t line, struct sw_error *e)
 }
 
 int
-sw_changes_read(struct sw_changes *c, const char *path, struct sw_error *e)
+sw_changes_read(struct sw_changes *c, const char *path, struct sw_arena *arena, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job original? requeue?",
@@ -47,20 +47,15 @@ sw_changes_read(struct sw_changes *c, const char *path, struct sw_error *e)
 	    .size = sizeof(struct sw_change),
 	    .defaults = &blank,
 	    .check = check_entry};
-	void *records;
 
-	*c = (struct sw_changes){.path = path};
+	*c = (struct sw_changes){.path = path, .arena = arena};
 	if (access(path, F_OK) == -1 && errno == ENOENT)
 		return 0;
-
-	int status = sw_table_read(&table, path, &records, &c->count, &c->arena, e);
-
-	c->entry = records;
-	c->room = c->count;
+	c->entry = sw_rows_read(&table, path, &c->count, arena, e);
 	c->stored = c->count > 0;
-	for (size_t i = 0; i < c->count && status == 0; i++)
+	for (size_t i = 0; i < c->count; i++)
 		sw_index_add(&c->index, c->entry[i].job, i);
-	return status;
+	return c->entry != NULL ? 0 : -1;
 }
 
 struct sw_change *
@@ -78,10 +73,10 @@ sw_changes_add(struct sw_changes *c, const char *job)
 
 	if (entry != NULL)
 		return entry;
-	c->entry = sw_grow(c->entry, &c->room, c->count + 1, sizeof *c->entry);
+	c->entry = sw_rows_extend(c->entry, c->count, sizeof *c->entry, c->arena);
 	entry = &c->entry[c->count];
 	*entry = blank;
-	entry->job = sw_arena_text(&c->arena, job);
+	entry->job = sw_arena_text(c->arena, job);
 	sw_index_add(&c->index, entry->job, c->count++);
 	return entry;
 }
@@ -115,8 +110,5 @@ sw_changes_write(struct sw_changes *changes, struct sw_error *e)
 void
 sw_changes_free(struct sw_changes *changes)
 {
-	free(changes->entry);
 	sw_index_free(&changes->index);
-	sw_arena_free(&changes->arena);
-	*changes = (struct sw_changes){0};
 }

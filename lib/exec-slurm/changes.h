@@ -21,14 +21,15 @@ struct sw_change {
 struct sw_changes {
 	const char *path;
 	struct sw_change *entry;
-	size_t count, room;
+	size_t count;
 	bool stored; /* the file has rows */
 	struct sw_index index;
-	struct sw_arena arena;
+	struct sw_arena *arena;
 };
 
-/* Borrows path; a missing file means no changes. Free it even after a failure. */
-int sw_changes_read(struct sw_changes *changes, const char *path, struct sw_error *e);
+/* Borrows path and arena; a missing file means no changes. Free it even after a failure. */
+int sw_changes_read(
+    struct sw_changes *changes, const char *path, struct sw_arena *arena, struct sw_error *e);
 
 /* The job's entry, or NULL. */
 struct sw_change *sw_changes_find(const struct sw_changes *changes, const char *job);

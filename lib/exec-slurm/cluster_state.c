@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -15,25 +14,26 @@ struct job_list {
 };
 
 static int
-flush_list(struct sw_cluster_state *slurm, struct job_list *w, double timeout_s, struct sw_error *e)
+flush_list(
+    struct sw_cluster_state *slurm, struct job_list *list, double timeout_s, struct sw_error *e)
 {
-	size_t length = w->length;
+	size_t length = list->length;
 
-	w->length = 0;
-	return length == 0 ? 0 : sw_sacct_runs_query(&slurm->runs, w->text, timeout_s, e);
+	list->length = 0;
+	return length == 0 ? 0 : sw_sacct_runs_query(&slurm->runs, list->text, timeout_s, e);
 }
 
 static int
-add_to_list(struct sw_cluster_state *slurm, struct job_list *w, const char *name, double timeout_s,
-    struct sw_error *e)
+add_to_list(struct sw_cluster_state *slurm, struct job_list *list, const char *name,
+    double timeout_s, struct sw_error *e)
 {
 	enum { LONGEST = 64 };
 
 	if (strlen(name) > LONGEST || name[strspn(name, "0123456789_+")] != '\0')
 		return 0;
-	w->length += (size_t)snprintf(w->text + w->length, MAX_LIST - w->length, "%s%s",
-	    w->length == 0 ? "--jobs=" : ",", name);
-	return w->length + 2 * LONGEST < MAX_LIST ? 0 : flush_list(slurm, w, timeout_s, e);
+	list->length += (size_t)snprintf(list->text + list->length, MAX_LIST - list->length, "%s%s",
+	    list->length == 0 ? "--jobs=" : ",", name);
+	return list->length + 2 * LONGEST < MAX_LIST ? 0 : flush_list(slurm, list, timeout_s, e);
 }
 
 /* The first runs of a requeued job may be older than the window, so ask for them by id. */
@@ -42,24 +42,21 @@ query_earlier_runs(struct sw_cluster_state *slurm, const struct sw_jobs *before,
     struct sw_error *e)
 {
 	const struct sw_squeue *q = &slurm->queue;
-	struct job_list *w = sw_alloc(1, sizeof *w);
+	struct job_list list = {0};
 	int status = 0;
 
 	for (size_t i = 0; i < q->count && status == 0; i++)
 		if (q->job[i].restarts > 0 && q->job[i].gpus > 0)
-			status = add_to_list(slurm, w, q->job[i].name, timeout_s, e);
+			status = add_to_list(slurm, &list, q->job[i].name, timeout_s, e);
 	for (size_t i = 0; before != NULL && i < before->count && status == 0; i++)
 		if (isnan(before->job[i].finish) && sw_squeue_find(q, before->job[i].name) == NULL)
-			status = add_to_list(slurm, w, before->job[i].name, timeout_s, e);
-	if (status == 0)
-		status = flush_list(slurm, w, timeout_s, e);
-	free(w);
-	return status;
+			status = add_to_list(slurm, &list, before->job[i].name, timeout_s, e);
+	return status == 0 ? flush_list(slurm, &list, timeout_s, e) : -1;
 }
 
 int
 sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struct sw_jobs *before,
-    double timeout_s, struct sw_error *e)
+    bool shares, double timeout_s, struct sw_error *e)
 {
 	char window[64];
 
@@ -74,20 +71,12 @@ sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struc
 	snprintf(window, sizeof window, "--starttime=now-%.0f",
 	    fmax(1, (double)time(NULL) - since) + 60);
 	if (sw_access_check_database(&slurm->conf, timeout_s, e) == -1 ||
-	    sw_sacct_runs_query(&slurm->runs, window, timeout_s, e) == -1)
+	    sw_sacct_runs_query(&slurm->runs, window, timeout_s, e) == -1 ||
+	    query_earlier_runs(slurm, before, timeout_s, e) == -1)
 		return -1;
-	return query_earlier_runs(slurm, before, timeout_s, e);
-}
-
-int
-sw_cluster_state_shares(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e)
-{
-	const struct sw_slurm_config *conf = &slurm->conf;
-
-	if (!sw_access_has_database(conf) ||
-	    !sw_slurm_config_contains(conf, "PriorityType", "multifactor"))
+	if (!shares || !sw_slurm_config_contains(&slurm->conf, "PriorityType", "multifactor"))
 		return 0;
-	if (sw_access_check(conf, "usage", timeout_s, e) == -1 ||
+	if (sw_access_check(&slurm->conf, "usage", timeout_s, e) == -1 ||
 	    sw_sshare_query(&slurm->shares, timeout_s, e) == -1)
 		return sw_fail_in(e, "no account tree (--fair-share no does without)");
 	return 0;

@@ -21,13 +21,11 @@ struct sw_cluster_state {
 
 /*
  * Fills *slurm with the queue, and with the jobs that ended after `since` or that `before` has as
- * unfinished; that may be NULL. It fails rather than return a part. Free *slurm in either case.
+ * unfinished; that may be NULL. With `shares` it adds the account tree, if Slurm keeps one. It
+ * fails rather than return a part. Free *slurm in either case.
  */
 int sw_cluster_state_query(struct sw_cluster_state *slurm, double since,
-    const struct sw_jobs *before, double timeout_s, struct sw_error *e);
-
-/* Adds the account tree, if Slurm keeps one. */
-int sw_cluster_state_shares(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e);
+    const struct sw_jobs *before, bool shares, double timeout_s, struct sw_error *e);
 
 void sw_cluster_state_free(struct sw_cluster_state *slurm);
 

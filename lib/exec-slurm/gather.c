@@ -1,4 +1,5 @@
-#include "exec-slurm/gather.h"
+/* The capture with which a round begins, adjusted to the level in force. */
+#include "exec-slurm/executor.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -6,7 +7,6 @@
 #include "exec-slurm/capture.h"
 #include "exec-slurm/node_fit.h"
 #include "plan/snapshot.h"
-#include "round/levels.h"
 
 /* Also list jobs that ended this long before the last round, in case sacct was late. */
 enum { OVERLAP_S = 120 };
@@ -94,20 +94,6 @@ apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fi
 	}
 }
 
-/* The admin's own tree comes before Slurm's. */
-static int
-query_shares(struct sw_cluster_state *slurm, struct sw_state *state,
-    const struct sw_exec_config *config, struct sw_error *e)
-{
-	const char *own;
-
-	if (sw_snapshot_find(&own, state->dir, "accounts", &state->arena, e) == -1)
-		return -1;
-	return own != NULL || !config->fair_share
-	    ? 0
-	    : sw_cluster_state_shares(slurm, config->call_timeout_s, e);
-}
-
 int
 sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double now, const char *out,
     struct sw_error *e)
@@ -120,6 +106,7 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	struct sw_jobs before = {0};
 	struct sw_node_fit fit = {0};
 	struct sw_capture c = {.slurm = &slurm, .now = now};
+	const char *own_tree; /* the admin's, which comes before Slurm's */
 	int status = -1;
 
 	if (sw_state_paused(state) != NULL) {
@@ -128,8 +115,10 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 			return -1;
 	}
 	if (read_last_round(&c, &before, state, e) == -1 ||
-	    sw_cluster_state_query(&slurm, c.since, c.before, config->call_timeout_s, e) == -1 ||
-	    query_shares(&slurm, state, config, e) == -1 || sw_capture_make(&c, e) == -1 ||
+	    sw_snapshot_find(&own_tree, state->dir, "accounts", &state->arena, e) == -1 ||
+	    sw_cluster_state_query(&slurm, c.since, c.before,
+		config->fair_share && own_tree == NULL, config->call_timeout_s, e) == -1 ||
+	    sw_capture_make(&c, e) == -1 ||
 	    sw_node_fit_make(&fit, &slurm.nodes, &slurm.queue, &slurm.conf, e) == -1)
 		goto out;
 	sw_capture_events(&c, sw_exec_config_events(config, state));

@@ -1,12 +1,12 @@
 #include "exec-slurm/job_control.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "os/clock.h"
 #include "slurm-parse/command.h"
+#include "table/rows.h"
 
 /* Slurm delays a requeued job by cred_expire + 1, or 121 s. A longer delay is somebody's choice. */
 enum { REQUEUE_DELAY_S = 125 };
@@ -26,7 +26,8 @@ int
 sw_job_control_open(struct sw_job_control *ctl, struct sw_state *state, struct sw_error *e)
 {
 	ctl->state = state;
-	return sw_changes_read(&ctl->changes, sw_state_path(state, "exec/changes.tsv"), e);
+	return sw_changes_read(
+	    &ctl->changes, sw_state_path(state, "exec/changes.tsv"), &ctl->arena, e);
 }
 
 double
@@ -77,8 +78,7 @@ sw_job_control_request_factor(
 	t->original = own;
 	t->former = isnan(present) ? t->factor : present;
 	t->factor = restores ? own : factor;
-	ctl->update =
-	    sw_grow(ctl->update, &ctl->update_room, ctl->updates + 1, sizeof *ctl->update);
+	ctl->update = sw_rows_extend(ctl->update, ctl->updates, sizeof *ctl->update, &ctl->arena);
 	ctl->update[ctl->updates++] = (struct sw_pending_update){t->job, t->factor, restores};
 }
 
@@ -257,6 +257,5 @@ sw_job_control_close(struct sw_job_control *ctl)
 	sw_squeue_free(&ctl->queue);
 	sw_results_free(&ctl->results);
 	sw_sprio_free(&ctl->sprio);
-	free(ctl->update);
 	sw_arena_free(&ctl->arena);
 }

@@ -25,7 +25,7 @@ struct sw_job_control {
 	struct sw_results results;
 
 	struct sw_pending_update *update;
-	size_t updates, update_room;
+	size_t updates;
 	bool applied; /* every update of the last call took effect */
 	struct sw_arena arena;
 };

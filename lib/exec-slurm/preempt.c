@@ -1,8 +1,6 @@
 #include "exec-slurm/preempt.h"
 
 #include <math.h>
-#include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "exec-slurm/reservation.h"
@@ -38,7 +36,7 @@ await(struct preemption *s, bool (*holds)(const struct preemption *), double tim
 {
 	double deadline = sw_clock_seconds() + timeout_s;
 
-	for (int pause_ms = 100;; pause_ms = pause_ms < 2000 ? pause_ms * 3 / 2 : pause_ms) {
+	for (double pause_s = 0.1;; pause_s *= pause_s < 2 ? 1.5 : 1) {
 		struct sw_squeue queue = {0};
 		struct sw_error ignored;
 
@@ -51,7 +49,7 @@ await(struct preemption *s, bool (*holds)(const struct preemption *), double tim
 		}
 		if (sw_clock_seconds() > deadline)
 			return false;
-		poll(NULL, 0, pause_ms);
+		sw_clock_sleep(pause_s);
 	}
 }
 
@@ -229,7 +227,7 @@ choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
 		add_result(s, obstacle != NULL ? SW_RESULT_SKIPPED : SW_RESULT_PENDING, obstacle);
 		return 0;
 	}
-	s->victim = sw_alloc(v->count, sizeof *s->victim);
+	s->victim = sw_arena_alloc(&ctl->arena, v->count * sizeof *s->victim);
 	for (; s->victims < v->count; s->victims++) {
 		job = v->job[s->victims];
 		s->victim[s->victims] = (struct victim){sw_arena_text(&ctl->arena, job->name),
@@ -365,8 +363,9 @@ stop_victims(struct preemption *s, const struct sw_victims *v, struct sw_error *
 	} else if (requeue_victims(s, v, stop_s, e) == -1 || queue_victims(s, e) == -1) {
 		status = -1;
 	}
-	return sw_reservation_delete(ctl->state, call_s, status == -1 ? &cause : e) == -1 ? -1
-											  : status;
+	if (sw_reservation_delete(ctl->state, call_s, status == -1 ? &cause : e) == -1)
+		return -1;
+	return status;
 }
 
 static int
@@ -416,6 +415,5 @@ sw_preempt(struct sw_job_control *ctl, struct sw_victims *v, const char *name, s
 	else if (status == 0)
 		status = demote(&s, e);
 	sw_squeue_free(&s.seen);
-	free(s.victim);
 	return status == -1 ? -1 : sw_changes_write(&ctl->changes, e);
 }

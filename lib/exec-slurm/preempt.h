@@ -1,8 +1,40 @@
-/* One preemption from end to end. sw-exec-slurm(1) lists its steps. */
+/* Choosing the jobs that make way for a waiting one, and preempting them. See sw-exec-slurm(1). */
 #ifndef SW_EXEC_SLURM_PREEMPT_H
 #define SW_EXEC_SLURM_PREEMPT_H
 
-#include "exec-slurm/victims.h"
+#include "exec-slurm/advise.h"
+#include "exec-slurm/node_fit.h"
+
+/* Set the first members and zero the rest. */
+struct sw_victims {
+	const struct sw_job_control *control;
+	const struct sw_slurm_config *conf;
+	const struct sw_planned_job *order; /* the most urgent first */
+	size_t planned;
+	double min_lease_s;
+
+	struct sw_nodes nodes;
+	struct sw_node_fit fit;
+	const struct sw_slurm_job **job; /* the chosen victims, in control->queue */
+	size_t count;
+};
+
+/* Reads the nodes. Call it after each sw_job_control_refresh. */
+int sw_victims_refresh(struct sw_victims *v, struct sw_error *e);
+
+/*
+ * Chooses a set of jobs that may be stopped, on whose resources the job could start, and of which
+ * none can be spared. It is empty if the job fits as it is. Returns false if there is no such set.
+ * `excluded` is as for sw_node_fit_fits.
+ */
+bool sw_victims_choose(
+    struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
+
+/* A job that Slurm would give the victims' GPUs to before the preemptor, or NULL. */
+const struct sw_slurm_job *sw_victims_competitor(
+    const struct sw_victims *v, const struct sw_slurm_job *preemptor);
+
+void sw_victims_free(struct sw_victims *v);
 
 /*
  * Starts the job in the place of others, or leaves them running, or restores them. Adds a `create`

@@ -1,6 +1,5 @@
-#include "exec-slurm/save.h"
+/* A capture that stands alone, as a snapshot folder. */
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,20 +18,17 @@ struct capture_origin {
 };
 
 static int
-check_folder(const char *folder, struct sw_error *e)
+check_folder(const char *folder, struct sw_arena *arena, struct sw_error *e)
 {
-	DIR *dir = opendir(folder);
-	bool empty = true, ours = false;
+	struct sw_dir_entries files;
 
-	if (dir == NULL)
-		return errno == ENOENT ? 0 : sw_files_fail(folder, e);
-	for (const struct dirent *entry; (entry = readdir(dir)) != NULL;) {
-		empty &= strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-		ours |= strcmp(entry->d_name, MARKER) == 0;
-	}
-	closedir(dir);
-	return empty || ours ? 0
-			     : sw_fail(e, "%s: it is neither empty nor an earlier capture", folder);
+	if (access(folder, F_OK) == -1 && errno == ENOENT)
+		return 0;
+	if (sw_files_list(&files, folder, arena, e) == -1)
+		return -1;
+	if (files.count > 0 && !sw_files_exist(sw_files_path(arena, folder, MARKER)))
+		return sw_fail(e, "%s: it is neither empty nor an earlier capture", folder);
+	return 0;
 }
 
 static int
@@ -86,10 +82,10 @@ sw_capture_save(const char *folder, const struct sw_exec_config *config, struct 
 	struct sw_capture c = {.slurm = &slurm, .since = (double)time(NULL) - SW_SLURM_PAST_S};
 	int status = -1;
 
-	if (check_folder(folder, e) == -1 || (events != NULL && check_events(events, e) == -1) ||
-	    sw_cluster_state_query(&slurm, c.since, NULL, config->call_timeout_s, e) == -1 ||
-	    (config->fair_share &&
-		sw_cluster_state_shares(&slurm, config->call_timeout_s, e) == -1))
+	if (check_folder(folder, &c.arena, e) == -1 ||
+	    (events != NULL && check_events(events, e) == -1) ||
+	    sw_cluster_state_query(
+		&slurm, c.since, NULL, config->fair_share, config->call_timeout_s, e) == -1)
 		goto out;
 	c.now = slurm.queue.now;
 	if (sw_capture_make(&c, e) == -1)

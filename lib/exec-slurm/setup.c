@@ -1,4 +1,5 @@
-#include "exec-slurm/setup.h"
+/* Is the cluster set up for each level? */
+#include "exec-slurm/executor.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -22,14 +23,11 @@ struct setup_check {
 	int problems;
 };
 
-static void
-advise(struct setup_check *a, int needed_from, const char *text)
-{
-	bool problem = a->config->level >= needed_from;
-
-	a->problems += problem;
-	sw_notes_add(a->advice, NULL, problem ? SW_PROBLEM : SW_WARNING, "%s", text);
-}
+/* Adds a note, which is a problem at level `needed_from` and above, and else a warning. */
+#define advise(a, needed_from, ...)                                                                \
+	sw_notes_add((a)->advice, NULL,                                                            \
+	    (a)->config->level >= (needed_from) ? ((a)->problems++, SW_PROBLEM) : SW_WARNING,      \
+	    __VA_ARGS__)
 
 static void
 check_accounting(struct setup_check *a)
@@ -64,10 +62,9 @@ check_priority(struct setup_check *a)
 		    a->conf, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
 	if (a->config->site_factor < 2 * weights)
 		advise(a, NO_LEVEL,
-		    sw_arena_printf(arena,
-			"the priority weights add up to %.0f, and may outweigh the plan: "
-			"for the plan's order exactly, set site-factor to %.0f",
-			weights, 10 * weights));
+		    "the priority weights add up to %.0f, and may outweigh the plan: "
+		    "for the plan's order exactly, set site-factor to %.0f",
+		    weights, 10 * weights);
 }
 
 static void
@@ -77,10 +74,9 @@ check_requeue(struct setup_check *a)
 
 	if (kill_wait_s < KILL_WAIT_S)
 		advise(a, kill_wait_s < 1 ? SW_LEVEL_PREEMPT : NO_LEVEL,
-		    sw_arena_printf(&a->advice->arena,
-			"a preempted job has only %.0f s to save its work: for level preempt, "
-			"set KillWait=%d or more",
-			kill_wait_s, KILL_WAIT_S));
+		    "a preempted job has only %.0f s to save its work: for level preempt, "
+		    "set KillWait=%d or more",
+		    kill_wait_s, KILL_WAIT_S);
 	if (!sw_list_has("1,Yes,yes", sw_slurm_config_value(a->conf, "JobRequeue")))
 		advise(a, NO_LEVEL,
 		    "only jobs submitted with --requeue can be preempted: set JobRequeue=1");
@@ -98,10 +94,9 @@ check_rights(struct setup_check *a, struct sw_error *e)
 
 	if (privileged == 0)
 		advise(a, SW_LEVEL_ADVISORY,
-		    sw_arena_printf(&a->advice->arena,
-			"levels advisory and preempt need an Operator's rights: "
-			"sacctmgr modify user %s set AdminLevel=Operator",
-			me != NULL ? me->pw_name : "USER"));
+		    "levels advisory and preempt need an Operator's rights: "
+		    "sacctmgr modify user %s set AdminLevel=Operator",
+		    me != NULL ? me->pw_name : "USER");
 	return privileged == -1 ? -1 : 0;
 }
 
@@ -125,26 +120,23 @@ check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *n
 	for (char *name = strtok_r(sw_arena_text(arena, names), ",", &rest); name != NULL;
 	     name = strtok_r(NULL, ",", &rest))
 		if (!is_known(slurm, name, account))
-			advise(a, SW_LEVEL_REPORT,
-			    sw_arena_printf(arena, "Slurm has no %s named '%.80s'",
-				account ? "account" : "partition with GPUs", name));
+			advise(a, SW_LEVEL_REPORT, "Slurm has no %s named '%.80s'",
+			    account ? "account" : "partition with GPUs", name);
 }
 
 /* Cron gives a command almost no environment. */
 static void
 check_cron(struct setup_check *a)
 {
-	struct sw_arena *arena = &a->advice->arena;
-	const char *squeue = sw_process_find("squeue", arena), *conf = getenv("SLURM_CONF");
+	const char *squeue = sw_process_find("squeue", &a->advice->arena);
+	const char *conf = getenv("SLURM_CONF");
 
 	if (squeue != NULL && access("/usr/bin/squeue", X_OK) == -1)
 		advise(a, NO_LEVEL,
-		    sw_arena_printf(arena,
-			"cron will not find Slurm: put PATH=%.*s:/usr/bin:/bin in the crontab",
-			(int)(strlen(squeue) - strlen("/squeue")), squeue));
+		    "cron will not find Slurm: put PATH=%.*s:/usr/bin:/bin in the crontab",
+		    (int)(strlen(squeue) - strlen("/squeue")), squeue);
 	if (conf != NULL)
-		advise(a, NO_LEVEL,
-		    sw_arena_printf(arena, "cron needs SLURM_CONF=%s in the crontab", conf));
+		advise(a, NO_LEVEL, "cron needs SLURM_CONF=%s in the crontab", conf);
 }
 
 int
@@ -152,11 +144,9 @@ sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, str
 {
 	struct sw_cluster_state slurm;
 	struct setup_check a = {.config = config, .conf = &slurm.conf, .advice = advice};
-	int status =
-	    sw_cluster_state_query(&slurm, (double)time(NULL), NULL, config->call_timeout_s, e);
+	int status = sw_cluster_state_query(
+	    &slurm, (double)time(NULL), NULL, config->fair_share, config->call_timeout_s, e);
 
-	if (status == 0 && config->fair_share)
-		status = sw_cluster_state_shares(&slurm, config->call_timeout_s, e);
 	if (status == 0 && (status = check_rights(&a, e)) == 0) {
 		check_accounting(&a);
 		check_priority(&a);

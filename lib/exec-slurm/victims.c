@@ -1,4 +1,5 @@
-#include "exec-slurm/victims.h"
+/* Which running jobs must make way for a waiting one, judged from the state at this moment. */
+#include "exec-slurm/preempt.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "status/view.h"
+#include "status/status.h"
 
 #include <math.h>
 
@@ -37,6 +37,19 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 		return -1;
 	view->has_results = sw_files_exist(results);
 	return view->has_results ? sw_results_read(&view->results, results, e) : 0;
+}
+
+int
+sw_view_open_archive(
+    struct sw_view *view, struct sw_reader *r, const char *required, struct sw_error *e)
+{
+	const char *path = sw_state_path(&view->state, "archive.tsv");
+	struct stat status;
+
+	*r = (struct sw_reader){0};
+	if (stat(path, &status) == -1 || status.st_size == 0)
+		return 0;
+	return sw_reader_open_strict(r, path, required, e) == -1 ? -1 : 1;
 }
 
 static int

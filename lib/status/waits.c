@@ -1,14 +1,12 @@
-#include "status/waits.h"
+/* Waits, and forecast against real starts, from a state folder. */
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/number.h"
 #include "round/job_history.h"
 #include "round/levels.h"
-#include "status/view.h"
-#include "table/reader.h"
+#include "status/status.h"
 #include "table/writer.h"
 
 enum { BEFORE = -1 }; /* the level of a job that came before the first round acted */
@@ -37,6 +35,7 @@ static const struct sw_field shown[] = {
 
 struct wait_report {
 	struct sw_view view;
+	enum sw_grouping by;
 	struct sw_level_period *period;
 	size_t periods;
 	struct job_wait *entry;
@@ -44,43 +43,37 @@ struct wait_report {
 };
 
 static void
-add(struct wait_report *h, struct job_wait x, enum sw_grouping by)
+add(struct wait_report *report, struct job_wait x)
 {
 	const char *key[] = {NULL, x.user, x.account, x.model, NULL};
-	double end = isnan(x.finish) ? h->view.record.time : x.finish;
+	double end = isnan(x.finish) ? report->view.record.time : x.finish;
 
-	x.group = key[by];
+	x.group = key[report->by];
 	x.wait_s = fmax(0, end - x.submit - x.held_s - x.run_s);
 	x.late_s = x.start - x.expected_start;
 	x.level = BEFORE;
-	for (size_t i = 0; i < h->periods && h->period[i].time <= x.submit; i++)
-		x.level = h->period[i].level;
-	h->entry = sw_grow(h->entry, &h->room, h->count + 1, sizeof x);
-	h->entry[h->count++] = x;
+	for (size_t i = 0; i < report->periods && report->period[i].time <= x.submit; i++)
+		x.level = report->period[i].level;
+	report->entry = sw_grow(report->entry, &report->room, report->count + 1, sizeof x);
+	report->entry[report->count++] = x;
 }
 
 static int
-add_archive(struct wait_report *h, enum sw_grouping by, struct sw_error *e)
+add_archive(struct wait_report *report, struct sw_error *e)
 {
 	static const struct sw_field spans[] = {
 	    {COLUMN(held_s, SW_SECONDS)}, {COLUMN(run_s, SW_SECONDS)}, {0}};
-	const char *path = sw_state_path(&h->view.state, "archive.tsv");
 	struct sw_reader r;
-	struct stat status;
-
-	if (stat(path, &status) == -1 || status.st_size == 0)
-		return 0;
-
-	int got = sw_reader_open_strict(&r, path, "job submit finish? run_s?", e) == -1 ? -1 : 1;
+	int got = sw_view_open_archive(&report->view, &r, "job submit finish? run_s?", e);
 
 	sw_reader_bind(&r, shown);
 	sw_reader_bind(&r, spans);
 	while (got == 1) {
 		struct job_wait x = {.expected_start = NAN, .start = NAN, .finish = NAN};
 
-		if ((got = sw_reader_next(&r, &x, &h->view.state.arena, e)) == 1 &&
+		if ((got = sw_reader_next(&r, &x, &report->view.state.arena, e)) == 1 &&
 		    !isnan(x.finish))
-			add(h, x, by);
+			add(report, x);
 	}
 	sw_reader_close(&r);
 	return got;
@@ -88,23 +81,22 @@ add_archive(struct wait_report *h, enum sw_grouping by, struct sw_error *e)
 
 /* Without these, starving a job would make the waits look shorter. */
 static int
-add_unfinished(struct wait_report *h, enum sw_grouping by, struct sw_error *e)
+add_unfinished(struct wait_report *report, struct sw_error *e)
 {
-	const struct sw_jobs *jobs = &h->view.jobs;
+	const struct sw_jobs *jobs = &report->view.jobs;
 	struct sw_job_history history;
-	int status = sw_job_history_read(&history, h->view.record.folder, e);
+	int status = sw_job_history_read(&history, report->view.record.folder, e);
 
 	for (size_t i = 0; i < jobs->count && status == 0; i++) {
 		const struct sw_job *job = &jobs->job[i];
 		const struct sw_history_entry *row = sw_job_history_find(&history, job->name);
 
 		if (job->status != SW_FINISHED && row != NULL)
-			add(h,
+			add(report,
 			    (struct job_wait){job->name, job->user, job->account, job->model,
 				.submit = job->submit, .expected_start = row->expected_start,
 				.start = row->start, .finish = NAN, .held_s = job->held_s,
-				.run_s = job->attained_s, .starts = job->lease.starts},
-			    by);
+				.run_s = job->attained_s, .starts = job->lease.starts});
 	}
 	sw_job_history_free(&history);
 	return status;
@@ -124,23 +116,18 @@ by_group_and_level(const void *pa, const void *pb)
 }
 
 static void
-put_level(struct sw_writer *w, const struct wait_report *h, int level)
+put_level(struct sw_writer *w, const struct wait_report *report, int level)
 {
-	sw_put_text(w, h->periods == 0 ? NULL : level == BEFORE ? "before" : sw_level_words[level]);
+	sw_put_text(w,
+	    report->periods == 0  ? NULL
+		: level == BEFORE ? "before"
+				  : sw_level_words[level]);
 }
 
 static void
 put_seconds(struct sw_writer *w, double s)
 {
 	sw_put_number(w, sw_number_round(s, 3));
-}
-
-static int
-ascending(const void *a, const void *b)
-{
-	double difference = *(const double *)a - *(const double *)b;
-
-	return (difference > 0) - (difference < 0);
 }
 
 /* Writes the mean, and then the median and 95th percentile of the absolute values. */
@@ -153,7 +140,7 @@ put_spread(struct sw_writer *w, double *value, size_t count)
 		sum += value[i];
 		value[i] = fabs(value[i]);
 	}
-	sw_sort(value, count, sizeof *value, ascending);
+	sw_report_sort(value, count);
 	put_seconds(w, count > 0 ? sum / (double)count : NAN);
 	put_seconds(w, sw_report_quantile(value, count, 0.5));
 	put_seconds(w, sw_report_quantile(value, count, 0.95));
@@ -184,22 +171,22 @@ put_measures(struct sw_writer *w, const struct job_wait *x, size_t count)
 }
 
 static void
-put_groups(struct sw_writer *w, const struct wait_report *h, enum sw_grouping by)
+put_groups(struct sw_writer *w, const struct wait_report *report)
 {
-	const struct job_wait *x = h->entry;
+	const struct job_wait *x = report->entry;
 
-	if (by != SW_BY_RUN)
-		sw_put_text(w, sw_grouping_words[by]);
+	if (report->by != SW_BY_RUN)
+		sw_put_text(w, sw_grouping_words[report->by]);
 	sw_writef(w,
 	    "\tjobs\tunfinished\tavg_wait_s\tmedian_wait_s\tp95_wait_s\tpredicted\tavg_late_s"
 	    "\tmedian_error_s\tp95_error_s\trestarts");
 	sw_put_end(w);
-	for (size_t first = 0, end = 0; first < h->count; first = end) {
-		while (end < h->count && x[end].level == x[first].level &&
+	for (size_t first = 0, end = 0; first < report->count; first = end) {
+		while (end < report->count && x[end].level == x[first].level &&
 		    sw_name_order(x[end].group, x[first].group) == 0)
 			end++;
-		put_level(w, h, x[first].level);
-		if (by != SW_BY_RUN)
+		put_level(w, report, x[first].level);
+		if (report->by != SW_BY_RUN)
 			sw_put_text(w, x[first].group);
 		put_measures(w, &x[first], end - first);
 		sw_put_end(w);
@@ -207,16 +194,16 @@ put_groups(struct sw_writer *w, const struct wait_report *h, enum sw_grouping by
 }
 
 static void
-put_each(struct sw_writer *w, const struct wait_report *h)
+put_each(struct sw_writer *w, const struct wait_report *report)
 {
 	sw_put_names(w, shown);
 	sw_writef(w, "\twait_s\tlate_s");
 	sw_put_end(w);
-	for (size_t i = 0; i < h->count; i++) {
-		put_level(w, h, h->entry[i].level);
-		sw_put_record(w, shown, &h->entry[i]);
-		put_seconds(w, h->entry[i].wait_s);
-		put_seconds(w, h->entry[i].late_s);
+	for (size_t i = 0; i < report->count; i++) {
+		put_level(w, report, report->entry[i].level);
+		sw_put_record(w, shown, &report->entry[i]);
+		put_seconds(w, report->entry[i].wait_s);
+		put_seconds(w, report->entry[i].late_s);
 		sw_put_end(w);
 	}
 }
@@ -224,25 +211,25 @@ put_each(struct sw_writer *w, const struct wait_report *h)
 int
 sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e)
 {
-	struct wait_report h = {0};
+	struct wait_report report = {.by = by};
 	struct sw_writer w;
 	int status = -1;
 
-	if (sw_view_open(&h.view, dir, e) == -1 ||
-	    sw_levels_read(&h.view.state, &h.period, &h.periods, e) == -1 ||
-	    add_archive(&h, by, e) == -1 || add_unfinished(&h, by, e) == -1 ||
+	if (sw_view_open(&report.view, dir, e) == -1 ||
+	    sw_levels_read(&report.view.state, &report.period, &report.periods, e) == -1 ||
+	    add_archive(&report, e) == -1 || add_unfinished(&report, e) == -1 ||
 	    sw_writer_open(&w, NULL, e) == -1)
 		goto out;
-	sw_sort(h.entry, h.count, sizeof *h.entry, by_group_and_level);
+	sw_sort(report.entry, report.count, sizeof *report.entry, by_group_and_level);
 	sw_put_text(&w, "level");
 	if (by == SW_BY_JOB)
-		put_each(&w, &h);
+		put_each(&w, &report);
 	else
-		put_groups(&w, &h, by);
+		put_groups(&w, &report);
 	status = sw_writer_close(&w, e);
 out:
-	free(h.entry);
-	free(h.period);
-	sw_view_close(&h.view);
+	free(report.entry);
+	free(report.period);
+	sw_view_close(&report.view);
 	return status;
 }

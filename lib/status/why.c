@@ -1,4 +1,5 @@
-#include "status/why.h"
+/* Explains one job's state, for a person. The layout may change. */
+#include "status/status.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #include "plan/snapshot.h"
 #include "round/job_history.h"
 #include "round/start_estimate.h"
-#include "table/reader.h"
 #include "table/writer.h"
 
 #define ESTIMATE_S 3
@@ -251,15 +251,9 @@ explain_archived(struct explanation *a, const char *name, struct sw_error *e)
 	    {SW_FIELD("run_s", SW_SECONDS, struct archived_job, run_s), 0, SW_MAX_SECONDS},
 	    {SW_FIELD("limit_s", SW_SECONDS, struct archived_job, limit_s), 0, SW_MAX_SECONDS},
 	    {SW_FIELD("ending", SW_TEXT, struct archived_job, ending)}, {0}};
-	const char *path = sw_state_path(&a->view->state, "archive.tsv");
 	struct archived_job row;
 	struct sw_reader r;
-	struct stat status;
-
-	if (stat(path, &status) == -1 || status.st_size == 0)
-		return 0;
-
-	int got = sw_reader_open_strict(&r, path, "job", e) == -1 ? -1 : 1;
+	int got = sw_view_open_archive(a->view, &r, "job", e);
 
 	sw_reader_bind(&r, fields);
 	while (got == 1) {
