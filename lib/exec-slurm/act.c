@@ -9,9 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "exec-slurm/cluster_state.h"
-#include "exec-slurm/preempt.h"
 #include "exec-slurm/reservation.h"
+#include "exec-slurm/steer.h"
 #include "lease/lease.h"
 #include "model/leases.h"
 #include "os/clock.h"
@@ -110,12 +109,12 @@ next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned && p->create;
 	     p++) {
 		const struct sw_slurm_job *job = candidate(ctl, p);
-		const struct sw_change *t = sw_changes_find(&ctl->changes, p->job->name);
+		const struct sw_change *c = sw_changes_find(&ctl->changes, p->job->name);
 		const char *obstacle = "it would not fit on what the plan frees";
 
 		if (job == NULL || sw_node_fit_fits(&v->fit, job, NULL, true))
 			continue;
-		if (t != NULL && t->not_before > ctl->queue.now)
+		if (c != NULL && c->not_before > ctl->queue.now)
 			obstacle = "Slurm did not start it at the last try";
 		else if (job->other_needs)
 			obstacle = "it needs more than GPUs, CPUs and memory";
@@ -272,10 +271,10 @@ revert_changes(struct sw_job_control *ctl, struct sw_error *e)
 	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
 	    sw_advise(ctl, NULL, 0, e) == -1)
 		return -1;
-	for (struct sw_change *t = ctl->changes.entry; t < ctl->changes.entry + ctl->changes.count;
-	     t++) {
-		t->failures = 0;
-		t->not_before = NAN;
+	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
+	     c++) {
+		c->failures = 0;
+		c->not_before = NAN;
 	}
 	return sw_changes_write(&ctl->changes, e);
 }

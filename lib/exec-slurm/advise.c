@@ -1,4 +1,5 @@
-#include "exec-slurm/advise.h"
+/* The plan's order of waiting jobs, as SiteFactors. */
+#include "exec-slurm/steer.h"
 
 #include <math.h>
 
@@ -51,23 +52,23 @@ highest_base(const struct sw_job_control *ctl, const struct sw_index *except)
 
 /* Adds the jobs of one status whose base is at least `least`. */
 static void
-add_jobs(struct queue_order *l, const struct sw_job_control *ctl,
+add_jobs(struct queue_order *o, const struct sw_job_control *ctl,
     const struct sw_planned_job *order, size_t count, enum sw_status status, double least)
 {
-	for (size_t i = 0; i < count && l->count < SW_MAX_ADVISED_JOBS; i++) {
+	for (size_t i = 0; i < count && o->count < SW_MAX_ADVISED_JOBS; i++) {
 		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, order[i].job->name);
 
 		if (order[i].job->status == (int)status && is_orderable(ctl, job) &&
 		    base_priority(ctl, job) >= least) {
-			sw_index_add(&l->index, job->name, l->count);
-			l->job[l->count++] = job;
+			sw_index_add(&o->index, job->name, o->count);
+			o->job[o->count++] = job;
 		}
 	}
 }
 
 /* Whether a raised job could overtake one that is not the planner's to order. */
 static bool
-has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *l)
+has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *o)
 {
 	if (sw_exec_config_restricts(ctl->config->accounts))
 		return true;
@@ -75,8 +76,8 @@ has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *l
 	     j++) {
 		if (!is_eligible(ctl, j) || is_orderable(ctl, j))
 			continue;
-		for (size_t i = 0; i < l->count; i++)
-			if (j->gpus > 0 || sw_lists_overlap(j->partition, l->job[i]->partition))
+		for (size_t i = 0; i < o->count; i++)
+			if (j->gpus > 0 || sw_lists_overlap(j->partition, o->job[i]->partition))
 				return true;
 	}
 	return false;
@@ -84,14 +85,14 @@ has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *l
 
 /* Raises each job only just above the next, so that the group overtakes few other jobs. */
 static void
-space_closely(const struct sw_job_control *ctl, struct queue_order *l)
+space_closely(const struct sw_job_control *ctl, struct queue_order *o)
 {
-	double below = highest_base(ctl, &l->index);
+	double below = highest_base(ctl, &o->index);
 
-	l->step = GAP;
-	for (size_t i = l->count; i-- > 0;) {
-		below = fmax(base_priority(ctl, l->job[i]), below + GAP);
-		l->factor[i] = below - base_priority(ctl, l->job[i]);
+	o->step = GAP;
+	for (size_t i = o->count; i-- > 0;) {
+		below = fmax(base_priority(ctl, o->job[i]), below + GAP);
+		o->factor[i] = below - base_priority(ctl, o->job[i]);
 	}
 }
 
@@ -100,47 +101,47 @@ space_closely(const struct sw_job_control *ctl, struct queue_order *l)
  * Returns false if the range has no room for that.
  */
 static bool
-space_widely(const struct sw_job_control *ctl, struct queue_order *l, double low)
+space_widely(const struct sw_job_control *ctl, struct queue_order *o, double low)
 {
 	double high = INFINITY;
 
-	for (size_t i = 0; i < l->count; i++)
-		high = fmin(high, base_priority(ctl, l->job[i]) + l->range);
-	l->step = (high - low) / ((double)l->count + 1);
-	for (size_t i = 0; i < l->count; i++)
-		l->factor[i] =
-		    low + l->step * (double)(l->count - i) - base_priority(ctl, l->job[i]);
-	return l->step >= GAP;
+	for (size_t i = 0; i < o->count; i++)
+		high = fmin(high, base_priority(ctl, o->job[i]) + o->range);
+	o->step = (high - low) / ((double)o->count + 1);
+	for (size_t i = 0; i < o->count; i++)
+		o->factor[i] =
+		    low + o->step * (double)(o->count - i) - base_priority(ctl, o->job[i]);
+	return o->step >= GAP;
 }
 
 int
 sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
     struct sw_error *e)
 {
-	struct queue_order l = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
-	double top = highest_base(ctl, &l.index);
+	struct queue_order o = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
+	double top = highest_base(ctl, &o.index);
 
 	/* A job that only Slurm can place, as on two types of GPU, stays first if it is first. */
-	add_jobs(&l, ctl, order, count, SW_UNFIT, top);
-	add_jobs(&l, ctl, order, count, SW_ACTIVE, -INFINITY);
+	add_jobs(&o, ctl, order, count, SW_UNFIT, top);
+	add_jobs(&o, ctl, order, count, SW_ACTIVE, -INFINITY);
 	for (size_t i = 0; i < ctl->changes.count; i++) {
-		const struct sw_change *t = &ctl->changes.entry[i];
-		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, t->job);
+		const struct sw_change *c = &ctl->changes.entry[i];
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, c->job);
 
-		if (job != NULL && !isnan(t->original) &&
-		    sw_index_find(&l.index, t->job) == SW_NONE)
+		if (job != NULL && !isnan(c->original) &&
+		    sw_index_find(&o.index, c->job) == SW_NONE)
 			sw_job_control_request_factor(ctl, job, NAN);
 	}
-	if (has_unmanaged_jobs(ctl, &l) || !space_widely(ctl, &l, top))
-		space_closely(ctl, &l);
-	for (size_t i = 0; i < l.count; i++) {
-		double factor = floor(fmin(l.factor[i], l.range));
-		double present = sw_job_control_factor(ctl, l.job[i]);
+	if (has_unmanaged_jobs(ctl, &o) || !space_widely(ctl, &o, top))
+		space_closely(ctl, &o);
+	for (size_t i = 0; i < o.count; i++) {
+		double factor = floor(fmin(o.factor[i], o.range));
+		double present = sw_job_control_factor(ctl, o.job[i]);
 
 		/* Priorities drift with age, and a small drift is not worth a call. */
-		if (fabs(factor - present) > l.step / 4 || present > ctl->config->site_factor)
-			sw_job_control_request_factor(ctl, l.job[i], factor);
+		if (fabs(factor - present) > o.step / 4 || present > ctl->config->site_factor)
+			sw_job_control_request_factor(ctl, o.job[i], factor);
 	}
-	sw_index_free(&l.index);
+	sw_index_free(&o.index);
 	return sw_job_control_apply(ctl, e);
 }

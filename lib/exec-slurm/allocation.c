@@ -1,4 +1,5 @@
-#include "exec-slurm/allocation.h"
+/* Which GPUs each job has. */
+#include "exec-slurm/cluster_state.h"
 
 #include <stdlib.h>
 
@@ -20,17 +21,17 @@ pass_of(const struct sw_slurm_job *job)
 
 /* Gives the job one more GPU of the node; if `used`, only one that sinfo counts as in use. */
 static bool
-assign_gpu(struct gpu_assigner *u, const struct sw_slurm_job *job, const struct sw_sinfo_node *node,
+assign_gpu(struct gpu_assigner *a, const struct sw_slurm_job *job, const struct sw_sinfo_node *node,
     bool used, struct sw_allocation *allocation)
 {
-	for (size_t b = node->first_gres; b < node->first_gres + node->gres_count; b++) {
-		const struct sw_node_gres *gres = &u->nodes->gres[b];
+	for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++) {
+		const struct sw_node_gres *gres = &a->nodes->gres[g];
 
-		if (u->taken[b] < (used ? gres->used : gres->gpus) &&
+		if (a->taken[g] < (used ? gres->used : gres->gpus) &&
 		    (node->gres_count == 1 || job->type == NULL ||
 			sw_name_order(job->type, gres->type) == 0)) {
 			allocation->gpu[allocation->count++] =
-			    (struct sw_allocated_gpu){b, u->taken[b]++};
+			    (struct sw_allocated_gpu){g, a->taken[g]++};
 			return true;
 		}
 	}
@@ -38,11 +39,11 @@ assign_gpu(struct gpu_assigner *u, const struct sw_slurm_job *job, const struct 
 }
 
 static int
-assign_job(struct gpu_assigner *u, const struct sw_slurm_job *job, struct sw_allocation *allocation,
+assign_job(struct gpu_assigner *a, const struct sw_slurm_job *job, struct sw_allocation *allocation,
     struct sw_arena *arena, struct sw_error *e)
 {
 	size_t *node, count;
-	int status = sw_nodes_list(u->nodes, job->node_list, &node, &count, e);
+	int status = sw_nodes_list(a->nodes, job->node_list, &node, &count, e);
 	int gpus = job->gpus < SW_MAX_GPUS ? job->gpus : SW_MAX_GPUS;
 
 	allocation->gpu = sw_arena_alloc(arena, (size_t)gpus * sizeof *allocation->gpu);
@@ -50,7 +51,7 @@ assign_job(struct gpu_assigner *u, const struct sw_slurm_job *job, struct sw_all
 		for (int before = -1; allocation->count > before;) {
 			before = allocation->count;
 			for (size_t i = 0; i < count && allocation->count < gpus; i++)
-				assign_gpu(u, job, &u->nodes->node[node[i]],
+				assign_gpu(a, job, &a->nodes->node[node[i]],
 				    used && job->gpus_per_node == 0, allocation);
 		}
 	free(node);
@@ -61,7 +62,7 @@ int
 sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *queue,
     const struct sw_nodes *nodes, struct sw_arena *arena, struct sw_error *e)
 {
-	struct gpu_assigner u = {nodes, sw_alloc(nodes->gres_count, sizeof *u.taken)};
+	struct gpu_assigner a = {nodes, sw_alloc(nodes->gres_count, sizeof *a.taken)};
 	int status = 0;
 
 	*allocation = sw_arena_alloc(arena, (queue->count + 1) * sizeof **allocation);
@@ -69,7 +70,7 @@ sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *
 		for (size_t j = 0; j < queue->count && status == 0; j++)
 			if (pass_of(&queue->job[j]) == pass)
 				status =
-				    assign_job(&u, &queue->job[j], &(*allocation)[j], arena, e);
-	free(u.taken);
+				    assign_job(&a, &queue->job[j], &(*allocation)[j], arena, e);
+	free(a.taken);
 	return status;
 }

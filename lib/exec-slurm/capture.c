@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exec-slurm/allocation.h"
-#include "exec-slurm/declare.h"
-
 struct capture_builder {
 	struct sw_capture *c;
 	struct sw_allocation *allocation;
@@ -56,36 +53,36 @@ list_pools(struct sw_capture *c, const struct sw_slurm_job *job)
 	const char *list = NULL;
 	bool all = true;
 
-	for (size_t b = 0; b < nodes->gres_count; b++) {
-		const char *pool = nodes->gres[b].pool;
+	for (size_t g = 0; g < nodes->gres_count; g++) {
+		const char *pool = nodes->gres[g].pool;
 
-		if (sw_nodes_usable_by(nodes, b, job) && !sw_list_has(list, pool))
+		if (sw_nodes_usable_by(nodes, g, job) && !sw_list_has(list, pool))
 			list =
 			    list == NULL ? pool : sw_arena_printf(&c->arena, "%s,%s", list, pool);
 	}
-	for (size_t b = 0; b < nodes->gres_count; b++)
-		all &= sw_list_has(list, nodes->gres[b].pool);
+	for (size_t g = 0; g < nodes->gres_count; g++)
+		all &= sw_list_has(list, nodes->gres[g].pool);
 	if (list == NULL)
 		return sw_arena_printf(&c->arena, "%s@none", job->type != NULL ? job->type : "gpu");
 	return all ? NULL : list;
 }
 
 static void
-set_types(struct capture_builder *m, struct sw_captured_job *row)
+set_types(struct capture_builder *b, struct sw_captured_job *row)
 {
-	struct sw_capture *c = m->c;
+	struct sw_capture *c = b->c;
 	const struct sw_slurm_job *job = row->source;
 	const char *key = sw_arena_printf(
 	    &c->arena, "%s,%s", job->type ? job->type : "", job->partition ? job->partition : "");
 	const struct sw_captured_job *first =
-	    &c->row[sw_index_add(&m->pool_cache, key, (size_t)(row - c->row))];
+	    &c->row[sw_index_add(&b->pool_cache, key, (size_t)(row - c->row))];
 
 	row->types = first == row ? list_pools(c, job) : first->types;
 }
 
 /* The count of a throttled array's busy tasks and its limit, or NULL for any other job. */
 static size_t *
-array_of(struct capture_builder *m, const struct sw_slurm_job *job, size_t *most)
+array_of(struct capture_builder *b, const struct sw_slurm_job *job, size_t *most)
 {
 	const char *underscore = strchr(job->name, '_');
 
@@ -93,18 +90,18 @@ array_of(struct capture_builder *m, const struct sw_slurm_job *job, size_t *most
 		return NULL;
 
 	const char *id =
-	    sw_arena_printf(&m->c->arena, "%.*s", (int)(underscore - job->name), job->name);
+	    sw_arena_printf(&b->c->arena, "%.*s", (int)(underscore - job->name), job->name);
 
-	if ((*most = sw_index_find(&m->c->slurm->runs.throttles, id)) == SW_NONE)
+	if ((*most = sw_index_find(&b->c->slurm->runs.throttles, id)) == SW_NONE)
 		return NULL;
-	return &m->busy[sw_index_add(&m->arrays, id, m->arrays.count)];
+	return &b->busy[sw_index_add(&b->arrays, id, b->arrays.count)];
 }
 
 /* Also holds jobs over an array's limit or that require a node that is not up. */
 static int
-check_held(struct capture_builder *m, struct sw_captured_job *row, struct sw_error *e)
+check_held(struct capture_builder *b, struct sw_captured_job *row, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = m->c->slurm;
+	const struct sw_cluster_state *slurm = b->c->slurm;
 	size_t *node, count, *busy, most;
 	int status = sw_nodes_list(&slurm->nodes, row->source->required_nodes, &node, &count, e);
 
@@ -112,7 +109,7 @@ check_held(struct capture_builder *m, struct sw_captured_job *row, struct sw_err
 	for (size_t i = 0; i < count; i++)
 		row->job.held |= slurm->nodes.node[node[i]].state != SW_UP;
 	free(node);
-	if (!row->job.held && (busy = array_of(m, row->source, &most)) != NULL && ++*busy > most) {
+	if (!row->job.held && (busy = array_of(b, row->source, &most)) != NULL && ++*busy > most) {
 		row->job.held = true;
 		row->reason = "JobArrayTaskLimit";
 	}
@@ -161,11 +158,11 @@ format_place(struct sw_capture *c, const struct sw_allocation *allocation)
 }
 
 static void
-set_lease(struct capture_builder *m, struct sw_captured_job *row, double served_s)
+set_lease(struct capture_builder *b, struct sw_captured_job *row, double served_s)
 {
-	struct sw_capture *c = m->c;
+	struct sw_capture *c = b->c;
 	const struct sw_slurm_job *job = row->source;
-	const struct sw_allocation *allocation = &m->allocation[job - c->slurm->queue.job];
+	const struct sw_allocation *allocation = &b->allocation[job - c->slurm->queue.job];
 	const struct sw_node_gres *gres = c->slurm->nodes.gres;
 	struct sw_lease *lease = &row->job.lease;
 
@@ -208,13 +205,13 @@ declare(struct sw_capture *c, struct sw_captured_job *row)
 }
 
 static int
-describe_waiting(struct capture_builder *m, struct sw_captured_job *row, struct sw_error *e)
+describe_waiting(struct capture_builder *b, struct sw_captured_job *row, struct sw_error *e)
 {
-	struct sw_capture *c = m->c;
+	struct sw_capture *c = b->c;
 	const struct sw_slurm_job *job = row->source;
 
 	row->reason = job->reason;
-	if (check_held(m, row, e) == -1)
+	if (check_held(b, row, e) == -1)
 		return -1;
 	/* For a held job, StartTime is only the earliest start allowed, and no estimate. */
 	if (!row->job.held && job->start > 0)
@@ -224,10 +221,10 @@ describe_waiting(struct capture_builder *m, struct sw_captured_job *row, struct 
 }
 
 static int
-add_job(struct capture_builder *m, const struct sw_slurm_job *job, int restarts, bool started,
+add_job(struct capture_builder *b, const struct sw_slurm_job *job, int restarts, bool started,
     struct sw_error *e)
 {
-	struct sw_capture *c = m->c;
+	struct sw_capture *c = b->c;
 	struct earlier_runs earlier_runs = sum_earlier_runs(&c->slurm->runs, job, restarts);
 	bool ended = job->phase == SW_SLURM_ENDED;
 	double end = ended ? fmin(job->end, c->now) : c->now;
@@ -259,10 +256,10 @@ add_job(struct capture_builder *m, const struct sw_slurm_job *job, int restarts,
 		row->job.outcome = (int)job->outcome;
 		row->job.run_s = used_s;
 	} else {
-		set_types(m, row);
-		set_lease(m, row, earlier_runs.served_s);
+		set_types(b, row);
+		set_lease(b, row, earlier_runs.served_s);
 	}
-	if (job->phase == SW_SLURM_PENDING && describe_waiting(m, row, e) == -1)
+	if (job->phase == SW_SLURM_PENDING && describe_waiting(b, row, e) == -1)
 		return -1;
 	row->job.held_s = held_s(c, &row->job, &earlier_runs, used_s);
 	return 0;
@@ -279,20 +276,20 @@ is_wanted(const struct sw_capture *c, const struct sw_slurm_job *job)
 }
 
 static int
-add_queue(struct capture_builder *m, struct sw_error *e)
+add_queue(struct capture_builder *b, struct sw_error *e)
 {
-	const struct sw_squeue *q = &m->c->slurm->queue;
+	const struct sw_squeue *q = &b->c->slurm->queue;
 	size_t *busy, most;
 
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
 		if (job->phase != SW_SLURM_PENDING && job->phase != SW_SLURM_ENDED &&
-		    (busy = array_of(m, job, &most)) != NULL)
+		    (busy = array_of(b, job, &most)) != NULL)
 			++*busy;
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++) {
 		bool started = job->phase != SW_SLURM_PENDING && !isnan(job->start) &&
 		    (job->phase != SW_SLURM_ENDED || job->node_list != NULL);
 
-		if (is_wanted(m->c, job) && add_job(m, job, job->restarts, started, e) == -1)
+		if (is_wanted(b->c, job) && add_job(b, job, job->restarts, started, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -311,9 +308,9 @@ count_restarts(const struct sw_sacct_run *run, size_t count)
 
 /* The controller forgets a job some minutes after its end. */
 static int
-add_forgotten(struct capture_builder *m, struct sw_error *e)
+add_forgotten(struct capture_builder *b, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = m->c->slurm;
+	const struct sw_cluster_state *slurm = b->c->slurm;
 	size_t count;
 
 	for (size_t i = 0; i < slurm->runs.count; i += count) {
@@ -321,47 +318,43 @@ add_forgotten(struct capture_builder *m, struct sw_error *e)
 		    sw_sacct_runs_of(&slurm->runs, slurm->runs.run[i].job.name, &count);
 		const struct sw_sacct_run *last = &run[count - 1];
 
-		if (last->job.phase == SW_SLURM_ENDED && is_wanted(m->c, &last->job) &&
+		if (last->job.phase == SW_SLURM_ENDED && is_wanted(b->c, &last->job) &&
 		    sw_squeue_find(&slurm->queue, last->job.name) == NULL &&
-		    add_job(m, &last->job, count_restarts(run, count), last->started, e) == -1)
+		    add_job(b, &last->job, count_restarts(run, count), last->started, e) == -1)
 			return -1;
 	}
 	return 0;
+}
+
+static void
+read_events(struct sw_capture *c, struct sw_captured_job *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	const char *path = sw_arena_printf(&c->arena, "%s/%s", c->events, job->id);
+
+	sw_events_read(&row->events, path, (uid_t)job->uid, c->now);
+	if (row->events.complaint.text[0] != '\0' && job->phase != SW_SLURM_ENDED)
+		sw_notes_add(&c->notes, job->name, SW_WARNING, "%s", row->events.complaint.text);
 }
 
 int
 sw_capture_make(struct sw_capture *c, struct sw_error *e)
 {
 	const struct sw_cluster_state *slurm = c->slurm;
-	struct capture_builder m = {
-	    .c = c, .busy = sw_alloc(slurm->runs.throttles.count, sizeof *m.busy)};
+	struct capture_builder b = {
+	    .c = c, .busy = sw_alloc(slurm->runs.throttles.count, sizeof *b.busy)};
 	int status = -1;
 
-	if (sw_allocation_assign(&m.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == 0 &&
-	    add_queue(&m, e) == 0)
-		status = add_forgotten(&m, e);
-	sw_index_free(&m.pool_cache);
-	sw_index_free(&m.arrays);
-	free(m.busy);
+	if (sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == 0 &&
+	    add_queue(&b, e) == 0)
+		status = add_forgotten(&b, e);
+	for (size_t i = 0; i < c->count && status == 0 && c->events != NULL; i++)
+		if (!isnan(c->row[i].start) && c->row[i].source->uid != -1)
+			read_events(c, &c->row[i]);
+	sw_index_free(&b.pool_cache);
+	sw_index_free(&b.arrays);
+	free(b.busy);
 	return status;
-}
-
-void
-sw_capture_events(struct sw_capture *c, const char *folder)
-{
-	for (struct sw_captured_job *row = c->row; row < c->row + c->count; row++) {
-		const struct sw_slurm_job *job = row->source;
-
-		if (isnan(row->start) || job->uid == -1)
-			continue;
-
-		const char *path = sw_arena_printf(&c->arena, "%s/%s", folder, job->id);
-
-		sw_events_read(&row->events, path, (uid_t)job->uid, c->now);
-		if (row->events.complaint.text[0] != '\0' && job->phase != SW_SLURM_ENDED)
-			sw_notes_add(
-			    &c->notes, job->name, SW_WARNING, "%s", row->events.complaint.text);
-	}
 }
 
 void

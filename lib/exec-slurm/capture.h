@@ -24,6 +24,7 @@ struct sw_capture {
 	double since; /* omit jobs that ended earlier, unless unfinished in `before` */
 	const struct sw_jobs *before; /* the last capture's jobs, or NULL */
 	double before_now;
+	const char *events; /* the folder of event files, or NULL */
 
 	struct sw_captured_job *row;
 	size_t count, room;
@@ -33,9 +34,6 @@ struct sw_capture {
 
 /* Fills the rows, which borrow from c->slurm. Free the capture even after a failure. */
 int sw_capture_make(struct sw_capture *c, struct sw_error *e);
-
-/* Reads each job's file in a folder of event files. */
-void sw_capture_events(struct sw_capture *c, const char *folder);
 
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
@@ -47,5 +45,11 @@ void sw_capture_free(struct sw_capture *c);
  * as it was, or without jobs.tsv. It uses only call_timeout_s, fair_share and events (may be NULL).
  */
 int sw_capture_save(const char *folder, const struct sw_exec_config *config, struct sw_error *e);
+
+/*
+ * Sets the members that a job's comment declares, and always `preemptible`. The comment may be
+ * NULL. A failure names the first bad word, for the owner; the good ones still count.
+ */
+int sw_declare(struct sw_job *job, const char *comment, struct sw_arena *arena, struct sw_error *e);
 
 #endif

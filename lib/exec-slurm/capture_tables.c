@@ -67,12 +67,12 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 	const struct sw_nodes *nodes = &c->slurm->nodes;
 
 	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\n");
-	for (const struct sw_node_gres *b = nodes->gres; b < nodes->gres + nodes->gres_count; b++) {
-		sw_put_text(w, b->name);
-		sw_put_number(w, b->gpus);
-		sw_put_text(w, b->pool);
-		sw_put_text(w, states[nodes->node[b->node].state]);
-		sw_put_text(w, nodes->node[b->node].partitions);
+	for (const struct sw_node_gres *g = nodes->gres; g < nodes->gres + nodes->gres_count; g++) {
+		sw_put_text(w, g->name);
+		sw_put_number(w, g->gpus);
+		sw_put_text(w, g->pool);
+		sw_put_text(w, states[nodes->node[g->node].state]);
+		sw_put_text(w, nodes->node[g->node].partitions);
 		sw_put_end(w);
 	}
 }

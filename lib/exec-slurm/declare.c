@@ -1,11 +1,10 @@
-#include "exec-slurm/declare.h"
+/* What an owner declares in a job's comment: sw: epochs=90 preempt=yes. See sw-sbatch(7). */
+#include "exec-slurm/capture.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "model/columns.h"
-#include "model/jobs.h"
-#include "slurm-parse/squeue.h"
 
 /* An owner may describe the job, but may not set its user, account or weight. */
 #define KEYS "preempt,epochs,mode,batch,profile,max_regimes,declared,model,restart_s"

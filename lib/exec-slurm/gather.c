@@ -105,7 +105,8 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	struct sw_cluster_state slurm = {0};
 	struct sw_jobs before = {0};
 	struct sw_node_fit fit = {0};
-	struct sw_capture c = {.slurm = &slurm, .now = now};
+	struct sw_capture c = {
+	    .slurm = &slurm, .now = now, .events = sw_exec_config_events(config, state)};
 	const char *own_tree; /* the admin's, which comes before Slurm's */
 	int status = -1;
 
@@ -121,7 +122,6 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	    sw_capture_make(&c, e) == -1 ||
 	    sw_node_fit_make(&fit, &slurm.nodes, &slurm.queue, &slurm.conf, e) == -1)
 		goto out;
-	sw_capture_events(&c, sw_exec_config_events(config, state));
 	for (size_t i = 0; i < c.count; i++)
 		apply_level(&c, &c.row[i], &fit, config);
 	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[config->level],

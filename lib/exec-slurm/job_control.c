@@ -46,20 +46,20 @@ sw_job_control_refresh(struct sw_job_control *ctl, struct sw_error *e)
 	if (sw_squeue_query(&ctl->queue, NULL, ctl->config->call_timeout_s, e) == -1 ||
 	    sw_sprio_query(&ctl->sprio, ctl->config->call_timeout_s, e) == -1)
 		return -1;
-	for (struct sw_change *t = ctl->changes.entry; t < ctl->changes.entry + ctl->changes.count;
-	     t++) {
-		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, t->job);
+	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
+	     c++) {
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, c->job);
 
 		if (job == NULL) {
-			sw_changes_clear(t);
+			sw_changes_clear(c);
 			continue;
 		}
 
 		double factor = sw_job_control_factor(ctl, job);
 
 		/* It has its original factor again, or somebody has set another since. */
-		if (!isnan(factor) && factor != t->factor && factor != t->former)
-			t->original = t->factor = t->former = NAN;
+		if (!isnan(factor) && factor != c->factor && factor != c->former)
+			c->original = c->factor = c->former = NAN;
 	}
 	return 0;
 }
@@ -68,18 +68,18 @@ void
 sw_job_control_request_factor(
     struct sw_job_control *ctl, const struct sw_slurm_job *job, double factor)
 {
-	struct sw_change *t = sw_changes_add(&ctl->changes, job->name);
+	struct sw_change *c = sw_changes_add(&ctl->changes, job->name);
 	double present = sw_job_control_factor(ctl, job);
-	double own = !isnan(t->original) ? t->original : present;
+	double own = !isnan(c->original) ? c->original : present;
 	bool restores = !(factor > own);
 
-	if (isnan(own) || (restores && isnan(t->original)) || job->phase == SW_SLURM_ENDED)
+	if (isnan(own) || (restores && isnan(c->original)) || job->phase == SW_SLURM_ENDED)
 		return;
-	t->original = own;
-	t->former = isnan(present) ? t->factor : present;
-	t->factor = restores ? own : factor;
+	c->original = own;
+	c->former = isnan(present) ? c->factor : present;
+	c->factor = restores ? own : factor;
 	ctl->update = sw_rows_extend(ctl->update, ctl->updates, sizeof *ctl->update, &ctl->arena);
-	ctl->update[ctl->updates++] = (struct sw_pending_update){t->job, t->factor, restores};
+	ctl->update[ctl->updates++] = (struct sw_pending_update){c->job, c->factor, restores};
 }
 
 /*
@@ -120,15 +120,15 @@ static bool
 check_update(struct sw_job_control *ctl, const struct sw_pending_update *u, const char *refusal)
 {
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, u->name);
-	struct sw_change *t = sw_changes_find(&ctl->changes, u->name);
+	struct sw_change *c = sw_changes_find(&ctl->changes, u->name);
 	double factor = job == NULL ? NAN : sw_job_control_factor(ctl, job);
 	bool applied = isnan(factor) ? refusal == NULL : factor == u->factor;
 	const char *detail = sw_arena_printf(&ctl->arena, "SiteFactor=%.0f", u->factor);
 
 	if (applied) {
-		t->former = NAN;
+		c->former = NAN;
 		if (u->restores)
-			t->original = t->factor = NAN;
+			c->original = c->factor = NAN;
 		sw_results_add(&ctl->results, u->name, "priority", SW_RESULT_DONE, detail);
 	} else if (job == NULL || job->phase == SW_SLURM_ENDED ||
 	    job->phase == SW_SLURM_COMPLETING) {
@@ -192,9 +192,9 @@ sw_job_control_requeue(struct sw_job_control *ctl, const struct sw_slurm_job *co
 }
 
 static bool
-has_requeue_delay(const struct sw_slurm_job *job, const struct sw_change *t, double now)
+has_requeue_delay(const struct sw_slurm_job *job, const struct sw_change *c, double now)
 {
-	return job->phase == SW_SLURM_PENDING && job->restarts == t->requeue && job->priority > 0 &&
+	return job->phase == SW_SLURM_PENDING && job->restarts == c->requeue && job->priority > 0 &&
 	    job->eligible > now + 2 * RESTART_MARGIN_S &&
 	    job->eligible <= job->submit + REQUEUE_DELAY_S;
 }
@@ -205,18 +205,18 @@ list_delayed(struct sw_job_control *ctl, const struct sw_squeue *queue)
 {
 	const char *names = NULL;
 
-	for (struct sw_change *t = ctl->changes.entry; t < ctl->changes.entry + ctl->changes.count;
-	     t++) {
-		const struct sw_slurm_job *job = sw_squeue_find(queue, t->job);
+	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
+	     c++) {
+		const struct sw_slurm_job *job = sw_squeue_find(queue, c->job);
 
 		/* While a job is completing, Slurm would overwrite the time that we set. */
-		if (t->requeue == 0 || job == NULL || job->phase == SW_SLURM_COMPLETING)
+		if (c->requeue == 0 || job == NULL || job->phase == SW_SLURM_COMPLETING)
 			continue;
-		if (!has_requeue_delay(job, t, queue->now))
-			t->requeue = 0;
+		if (!has_requeue_delay(job, c, queue->now))
+			c->requeue = 0;
 		else
 			names =
-			    names ? sw_arena_printf(&ctl->arena, "%s,%s", names, t->job) : t->job;
+			    names ? sw_arena_printf(&ctl->arena, "%s,%s", names, c->job) : c->job;
 	}
 	return names;
 }

@@ -30,8 +30,8 @@ sw_node_fit_make(struct sw_node_fit *fit, const struct sw_nodes *nodes,
 	fit->gpus = sw_arena_alloc(&fit->arena, nodes->gres_count * sizeof *fit->gpus);
 	fit->cpus = sw_arena_alloc(&fit->arena, nodes->count * sizeof *fit->cpus);
 	fit->memory_mb = sw_arena_alloc(&fit->arena, nodes->count * sizeof *fit->memory_mb);
-	for (size_t b = 0; b < nodes->gres_count; b++)
-		fit->gpus[b] = nodes->gres[b].gpus - nodes->gres[b].used;
+	for (size_t g = 0; g < nodes->gres_count; g++)
+		fit->gpus[g] = nodes->gres[g].gpus - nodes->gres[g].used;
 	for (size_t n = 0; n < nodes->count; n++) {
 		fit->cpus[n] = nodes->node[n].idle_cpus;
 		fit->memory_mb[n] = nodes->node[n].idle_memory_mb;
@@ -103,8 +103,8 @@ usable_gpus(struct sw_node_fit *fit, const struct sw_slurm_job *job, size_t n, i
 	    (job->exclusive && fit->cpus[n] < node->cpus) ||
 	    (fit->memory && fit->memory_mb[n] < job->memory_mb / job->nodes))
 		return 0;
-	for (size_t b = node->first_gres; b < node->first_gres + node->gres_count; b++)
-		gpus += sw_nodes_usable_by(fit->nodes, b, job) ? fit->gpus[b] : 0;
+	for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
+		gpus += sw_nodes_usable_by(fit->nodes, g, job) ? fit->gpus[g] : 0;
 	if (gpus <= 0 || !has_features(node, job->features, &fit->arena))
 		return 0;
 	if (job->gpus_per_node > 0)
@@ -156,11 +156,11 @@ take_offers(struct sw_node_fit *fit, const struct fit_request *q, int spread)
 
 		fit->cpus[o->node] -= q->job->exclusive ? node->cpus : ceil(q->job->cpus / spread);
 		fit->memory_mb[o->node] -= q->job->memory_mb / q->job->nodes;
-		for (size_t b = node->first_gres; b < node->first_gres + node->gres_count; b++)
-			for (; sw_nodes_usable_by(fit->nodes, b, q->job) && fit->gpus[b] > 0 &&
+		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
+			for (; sw_nodes_usable_by(fit->nodes, g, q->job) && fit->gpus[g] > 0 &&
 			     share > 0 && left > 0;
 			     share--, left--)
-				fit->gpus[b]--;
+				fit->gpus[g]--;
 	}
 }
 
@@ -210,10 +210,10 @@ sw_node_fit_blocked_by_shape(struct sw_node_fit *fit, const struct sw_slurm_job 
 	const struct sw_nodes *nodes = fit->nodes;
 	int gpus = 0;
 
-	for (size_t b = 0; b < nodes->gres_count; b++)
-		if (fit->gpus[b] > 0 && nodes->node[nodes->gres[b].node].state == SW_UP &&
-		    sw_nodes_usable_by(nodes, b, job))
-			gpus += fit->gpus[b];
+	for (size_t g = 0; g < nodes->gres_count; g++)
+		if (fit->gpus[g] > 0 && nodes->node[nodes->gres[g].node].state == SW_UP &&
+		    sw_nodes_usable_by(nodes, g, job))
+			gpus += fit->gpus[g];
 	return gpus >= job->gpus && !job->other_needs && !sw_node_fit_fits(fit, job, NULL, false);
 }
 

@@ -5,8 +5,7 @@
 #ifndef SW_EXEC_SLURM_NODE_FIT_H
 #define SW_EXEC_SLURM_NODE_FIT_H
 
-#include "exec-slurm/allocation.h"
-#include "slurm-parse/access.h"
+#include "exec-slurm/cluster_state.h"
 
 struct sw_node_fit {
 	const struct sw_nodes *nodes;

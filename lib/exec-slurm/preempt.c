@@ -1,4 +1,5 @@
-#include "exec-slurm/preempt.h"
+/* One preemption from end to end. sw-exec-slurm(1) lists its steps. */
+#include "exec-slurm/steer.h"
 
 #include <math.h>
 #include <string.h>
@@ -141,11 +142,11 @@ add_result(struct preemption *s, enum sw_result_kind result, const char *detail)
 static void
 back_off(struct preemption *s, bool failed)
 {
-	struct sw_change *t = sw_changes_add(&s->ctl->changes, s->preemptor);
+	struct sw_change *c = sw_changes_add(&s->ctl->changes, s->preemptor);
 
-	t->failures += failed;
-	t->not_before =
-	    s->ctl->queue.now + ldexp(BACK_OFF_S, t->failures > 8 ? 7 : t->failures - 1);
+	c->failures += failed;
+	c->not_before =
+	    s->ctl->queue.now + ldexp(BACK_OFF_S, c->failures > 8 ? 7 : c->failures - 1);
 }
 
 static const char *

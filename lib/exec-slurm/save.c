@@ -79,7 +79,8 @@ sw_capture_save(const char *folder, const struct sw_exec_config *config, struct 
 {
 	const char *events = config->events;
 	struct sw_cluster_state slurm = {0};
-	struct sw_capture c = {.slurm = &slurm, .since = (double)time(NULL) - SW_SLURM_PAST_S};
+	struct sw_capture c = {
+	    .slurm = &slurm, .since = (double)time(NULL) - SW_SLURM_PAST_S, .events = events};
 	int status = -1;
 
 	if (check_folder(folder, &c.arena, e) == -1 ||
@@ -88,11 +89,8 @@ sw_capture_save(const char *folder, const struct sw_exec_config *config, struct 
 		&slurm, c.since, NULL, config->fair_share, config->call_timeout_s, e) == -1)
 		goto out;
 	c.now = slurm.queue.now;
-	if (sw_capture_make(&c, e) == -1)
-		goto out;
-	if (events != NULL)
-		sw_capture_events(&c, events);
-	status = store(&c, folder, e);
+	if (sw_capture_make(&c, e) == 0)
+		status = store(&c, folder, e);
 out:
 	sw_capture_free(&c);
 	sw_cluster_state_free(&slurm);

@@ -100,26 +100,18 @@ check_rights(struct setup_check *a, struct sw_error *e)
 	return privileged == -1 ? -1 : 0;
 }
 
-static bool
-is_known(struct sw_cluster_state *slurm, const char *name, bool account)
-{
-	if (account)
-		return slurm->shares.count == 0 ||
-		    sw_tree_find(&slurm->shares, name, NULL, NULL) != SW_NONE;
-	return sw_nodes_partition(&slurm->nodes, name) != NULL;
-}
-
 static void
 check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *names, bool account)
 {
 	struct sw_arena *arena = &a->advice->arena;
 	char *rest;
 
-	if (!sw_exec_config_restricts(names))
+	if (!sw_exec_config_restricts(names) || (account && slurm->shares.count == 0))
 		return;
 	for (char *name = strtok_r(sw_arena_text(arena, names), ",", &rest); name != NULL;
 	     name = strtok_r(NULL, ",", &rest))
-		if (!is_known(slurm, name, account))
+		if (account ? sw_tree_find(&slurm->shares, name, NULL, NULL) == SW_NONE
+			    : sw_nodes_partition(&slurm->nodes, name) == NULL)
 			advise(a, SW_LEVEL_REPORT, "Slurm has no %s named '%.80s'",
 			    account ? "account" : "partition with GPUs", name);
 }

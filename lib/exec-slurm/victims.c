@@ -1,11 +1,11 @@
 /* Which running jobs must make way for a waiting one, judged from the state at this moment. */
-#include "exec-slurm/preempt.h"
+#include "exec-slurm/steer.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "exec-slurm/declare.h"
+#include "exec-slurm/capture.h"
 
 /* A job is not requeued until it has run this long, since its launch may still be under way. */
 enum { MIN_RUN_S = 3 };

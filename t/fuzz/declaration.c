@@ -1,5 +1,5 @@
 /* What an owner declares in a Slurm job's comment. */
-#include "exec-slurm/declare.h"
+#include "exec-slurm/capture.h"
 #include "harness.h"
 
 void

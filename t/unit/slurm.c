@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "exec-slurm/declare.h"
+#include "exec-slurm/capture.h"
 #include "exec-slurm/node_fit.h"
 
 static struct sw_arena arena;

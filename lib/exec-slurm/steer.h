@@ -1,9 +1,22 @@
-/* Choosing the jobs that make way for a waiting one, and preempting them. See sw-exec-slurm(1). */
-#ifndef SW_EXEC_SLURM_PREEMPT_H
-#define SW_EXEC_SLURM_PREEMPT_H
+/* The two ways to apply a plan: ordering the queue, and preempting. See sw-exec-slurm(1). */
+#ifndef SW_EXEC_SLURM_STEER_H
+#define SW_EXEC_SLURM_STEER_H
 
-#include "exec-slurm/advise.h"
+#include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"
+
+/* The most jobs that get a SiteFactor. This bounds a round's load on the controller. */
+enum { SW_MAX_ADVISED_JOBS = 100 };
+
+/* A job as the plan saw it. */
+struct sw_planned_job {
+	const struct sw_job *job;
+	const char *create, *lapse; /* the places of its actions, or NULL */
+};
+
+/* Sets SiteFactors for the first waiting jobs of `order`, and restores those of all others. */
+int sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
+    struct sw_error *e);
 
 /* Set the first members and zero the rest. */
 struct sw_victims {
