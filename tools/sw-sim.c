@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "sim/policy.h"
 
-enum { GPUS_PER_NODE = 4 };
-
 struct options {
 	struct sw_sim_options sim;
 	struct sw_snapshot_files files;
@@ -105,7 +103,7 @@ read_start(struct sw_snapshot *start, struct options *opt, const struct sw_setti
 	}
 	if (opt->gpus != 0) {
 		sw_cluster_free(&start->cluster);
-		sw_cluster_uniform(&start->cluster, opt->gpus, GPUS_PER_NODE);
+		sw_cluster_uniform(&start->cluster, opt->gpus, SW_GPUS_PER_NODE);
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "table/field.h"
 
 enum { SW_MAX_NODE_GPUS = 4096, SW_MAX_GPUS = 1 << 24, SW_MAX_TYPES = 1024 };
+enum { SW_GPUS_PER_NODE = 4 }; /* in a cluster of which only the number of GPUs is given */
 
 #define SW_MIN_SPEED 1e-3
 #define SW_MAX_SPEED 1e3
