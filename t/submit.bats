@@ -80,6 +80,18 @@ load live
 	[ ! -e ran ]
 }
 
+@test "a queued request in another dialect, which the first release accepted, is still read" {
+	box 1
+	submit a 'touch ran'
+	sw-round box >/dev/null
+	request=box/exec/queue/$a/request.tsv
+	grep -v '^#' "$request" | sed 's/\t/","/; s/.*/"&"\r/' >csv
+	cat csv >"$request"
+	rounds_until archived "$a"
+	cell "$a" outcome <box/archive.tsv | same 'done'
+	[ -e ran ]
+}
+
 @test "links, pipes, folders, rubbish and copies in the spool are moved aside" {
 	box 1
 	for name in soft hard open moved; do submit $name 'touch ran'; done

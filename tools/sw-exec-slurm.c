@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "exec-slurm/executor.h"
-#include "os/user.h"
+#include "os/process.h"
 
 #define VERBS "check,set,undo,init,gather,act"
 

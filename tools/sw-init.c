@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "model/cluster.h"
-#include "round/init.h"
+#include "round/round.h"
 
 struct options {
 	bool local, slurm;

@@ -24,12 +24,6 @@ struct act_context {
 	size_t predecessors;
 };
 
-static bool
-is_stopping(struct sw_task *task)
-{
-	return sw_task_has_flag(task, "stop");
-}
-
 static int
 lapse(struct sw_task *task, struct sw_error *e)
 {
@@ -76,7 +70,7 @@ find_predecessors(struct act_context *a, const char *place)
 
 		for (const char *p = place; sw_task_open_run(other) && sw_gpus_next(&p, &gpu);)
 			overlaps |= sw_queue_holds(other, gpu.index);
-		if (overlaps && !is_stopping(other))
+		if (overlaps && !sw_task_has_flag(other, "stop"))
 			return other;
 		if (overlaps)
 			a->predecessor[a->predecessors++] =
@@ -115,7 +109,8 @@ dispatch(
 
 	if (sw_files_remove(sw_task_path(task, "stop"), e) == -1)
 		return SW_RESULT_FAILED;
-	sw_task_add_run(task, place);
+	task->run = sw_rows_extend(task->run, task->runs, sizeof *task->run, &task->arena);
+	task->run[task->runs++] = (struct sw_run){.place.text = place};
 	if (sw_task_write_runs(task, e) == -1 ||
 	    (pipe(end) == -1 && sw_files_fail("pipe", e) == -1))
 		return SW_RESULT_FAILED;
@@ -143,8 +138,9 @@ create(struct act_context *a, struct sw_task *task, const char *place, struct sw
 	if (check_place(a, task, place, e) == -1)
 		return SW_RESULT_FAILED;
 	if (sw_task_open_run(task) != NULL)
-		return is_stopping(task) ? result_with(SW_RESULT_PENDING, e, "it must stop first")
-					 : result_with(SW_RESULT_SKIPPED, e, "it runs already");
+		return sw_task_has_flag(task, "stop")
+		    ? result_with(SW_RESULT_PENDING, e, "it must stop first")
+		    : result_with(SW_RESULT_SKIPPED, e, "it runs already");
 	if (sw_task_outcome(task, a->host) != SW_NO_OUTCOME)
 		return result_with(SW_RESULT_SKIPPED, e, "it has ended");
 	if ((holder = find_predecessors(a, place)) != NULL)
@@ -185,7 +181,7 @@ cancel_and_adopt(struct act_context *a, struct sw_results *results)
 
 	for (struct sw_task *task = a->queue.task; task < a->queue.task + a->queue.count; task++) {
 		if (sw_task_open_run(task) && sw_task_has_flag(task, "cancelled") &&
-		    !is_stopping(task)) {
+		    !sw_task_has_flag(task, "stop")) {
 			bool flagged = sw_task_set_flag(task, "stop", &e) == 0;
 
 			sw_results_add(results, task->name, "cancel",
@@ -200,8 +196,7 @@ cancel_and_adopt(struct act_context *a, struct sw_results *results)
 	}
 }
 
-/* Whether the run before this one failed. The circuit breaker ignores retries, which are bounded.
- */
+/* Whether the previous run failed. The circuit breaker ignores retries, which are bounded. */
 static bool
 is_retry(const struct sw_task *task, size_t run)
 {
@@ -219,7 +214,12 @@ do_actions(struct act_context *a, const struct sw_action *action, size_t count,
 		if (x->action != (int)kind)
 			continue;
 
-		struct sw_task *task = sw_queue_find(&a->queue, x->job);
+		struct sw_task *task = NULL;
+
+		for (size_t i = 0; i < a->queue.count && task == NULL; i++)
+			if (strcmp(a->queue.task[i].name, x->job) == 0)
+				task = &a->queue.task[i];
+
 		size_t run = task != NULL ? task->runs : 0;
 		int result = task == NULL
 		    ? result_with(SW_RESULT_SKIPPED, &e, "there is no such job")

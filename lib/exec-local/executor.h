@@ -1,4 +1,4 @@
-/* The two verbs that a round calls. See sw-executor(5). */
+/* The executor of one machine. See sw-executor(5), and sw-spool(5) for the requests. */
 #ifndef SW_EXEC_LOCAL_EXECUTOR_H
 #define SW_EXEC_LOCAL_EXECUTOR_H
 
@@ -11,5 +11,8 @@ int sw_local_gather(struct sw_host *host, double now, const char *out, struct sw
 /* Carries out a table of sw-actions(5). Stale and failed actions are results, not errors. */
 int sw_local_act(
     struct sw_host *host, const char *path, struct sw_results *results, struct sw_error *e);
+
+/* Accepts or refuses each request in the spool. Returns how many there were, or -1. */
+int sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e);
 
 #endif

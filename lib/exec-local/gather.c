@@ -5,9 +5,7 @@
 #include "base/number.h"
 #include "exec-local/declared.h"
 #include "exec-local/executor.h"
-#include "exec-local/nvidia_smi.h"
 #include "exec-local/queue.h"
-#include "exec-local/spool.h"
 #include "model/columns.h"
 #include "model/leases.h"
 #include "os/clock.h"
@@ -44,7 +42,7 @@ drain_spool(struct gather_context *s, struct sw_error *e)
 		sw_watch_add(&s->watch, sw_state_path(&s->host->state, "spool"), &s->arena);
 		taken = sw_spool_drain(s->host, &s->notes, e);
 	}
-	sw_watch_add(&s->watch, sw_host_wakeup_path(s->host), &s->arena);
+	sw_watch_add(&s->watch, sw_state_path(&s->host->state, SW_HOST_WAKEUP), &s->arena);
 	return taken == -1 ? -1 : 0;
 }
 
@@ -166,17 +164,6 @@ describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 	job->run_s = job->lease.served_s;
 }
 
-/* Warns in every round's notes, and once in the job's log. */
-static void
-warn_owner(struct gather_context *s, struct sw_task *task, const char *flag, const char *text)
-{
-	struct sw_error ignored;
-
-	sw_notes_add(&s->notes, task->name, SW_WARNING, "%s", text);
-	if (!sw_task_has_flag(task, flag) && sw_task_set_flag(task, flag, &ignored) == 0)
-		sw_task_log(task, s->host, "%s", text);
-}
-
 static void
 check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
     const struct sw_events *events)
@@ -204,17 +191,22 @@ static void
 check_declarations(
     struct gather_context *s, struct sw_task *task, struct sw_job *job, struct sw_events *events)
 {
+	static const char stalled[] = "it resumed without progress, and will not be preempted "
+				      "again; does it save and load its checkpoint?";
 	double served_s = sw_lease_served_s(&job->lease, s->now);
+	bool warned = sw_task_has_flag(task, "stalled");
+	struct sw_error ignored;
 
 	sw_declared_scale_epochs(events, served_s);
 	if ((job->restart_s = sw_declared_restart_s(task, events)) > served_s)
 		job->restart_s = served_s;
 	if (job->outcome == SW_NO_OUTCOME && job->preemptible &&
-	    (sw_task_has_flag(task, "stalled") || sw_declared_stalled(task, events))) {
+	    (warned || sw_declared_stalled(task, events))) {
 		job->preemptible = false;
-		warn_owner(s, task, "stalled",
-		    "it resumed without progress, and will not be preempted again; does it save "
-		    "and load its checkpoint?");
+		/* Warn in every round's notes, and once in the job's log. */
+		sw_notes_add(&s->notes, task->name, SW_WARNING, "%s", stalled);
+		if (!warned && sw_task_set_flag(task, "stalled", &ignored) == 0)
+			sw_task_log(task, s->host, "%s", stalled);
 	}
 	check_length(s, task, job, events);
 }

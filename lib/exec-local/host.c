@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "exec-local/nvidia_smi.h"
 #include "exec-local/request.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
@@ -53,18 +52,17 @@ create_files(struct sw_state *state, int gpus, struct sw_error *e)
 	for (size_t i = 0; i < SW_COUNT(folder); i++)
 		if (sw_files_folder(sw_state_path(state, folder[i].name), folder[i].mode, e) == -1)
 			return -1;
-	if (sw_files_create(sw_state_path(state, "exec/bell"), 0600, "", 0, e) == -1 ||
+	if (sw_files_create(sw_state_path(state, SW_HOST_WAKEUP), 0600, "", 0, e) == -1 ||
 	    write_cluster(state, gpus, e) == -1)
 		return -1;
 	return sw_keyvalue_write(fields, sw_state_path(state, "executor.tsv"), &options, e);
 }
 
 int
-sw_host_init(const char *dir, int pretend_gpus, struct sw_error *e)
+sw_host_init(const char *dir, int gpus, struct sw_error *e)
 {
 	struct sw_state state;
-	int status =
-	    sw_state_open(&state, dir, e) == -1 ? -1 : create_files(&state, pretend_gpus, e);
+	int status = sw_state_open(&state, dir, e) == -1 ? -1 : create_files(&state, gpus, e);
 
 	sw_state_close(&state);
 	return status;
@@ -97,12 +95,6 @@ sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e)
 	umask(022);
 	host->lock = sw_files_lock(sw_state_path(state, "exec/lock"), state->config.timeout_s, e);
 	return host->lock == -1 ? -1 : 0;
-}
-
-const char *
-sw_host_wakeup_path(struct sw_host *host)
-{
-	return sw_state_path(&host->state, "exec/bell");
 }
 
 void

@@ -1,9 +1,12 @@
-/* One machine's state folder, as its executor sees it. See sw-exec-local(1). */
+/* One machine's state folder and GPUs, as its executor sees it. See sw-exec-local(1). */
 #ifndef SW_EXEC_LOCAL_HOST_H
 #define SW_EXEC_LOCAL_HOST_H
 
 #include "model/cluster.h"
 #include "round/state.h"
+
+/* The file to touch when GPUs come free, to wake a watching round. */
+#define SW_HOST_WAKEUP "exec/bell"
 
 /* executor.tsv */
 struct sw_host_options {
@@ -20,8 +23,8 @@ struct sw_host {
 	int lock;
 };
 
-/* Adds the executor's files to a new state folder. With 0 GPUs it asks nvidia-smi. */
-int sw_host_init(const char *dir, int pretend_gpus, struct sw_error *e);
+/* Adds the executor's files to a new state folder. With 0 pretend `gpus` it asks nvidia-smi. */
+int sw_host_init(const char *dir, int gpus, struct sw_error *e);
 
 /* Reads executor.tsv, which is readable by every user. */
 int sw_host_options_read(
@@ -30,9 +33,16 @@ int sw_host_options_read(
 /* Reads the folder and takes the executor's lock. Close it even after a failure. */
 int sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e);
 
-/* The file to touch when GPUs come free, to wake a watching round. */
-const char *sw_host_wakeup_path(struct sw_host *host);
-
 void sw_host_close(struct sw_host *host);
+
+/* Counts the GPUs. Sets *program to nvidia-smi's absolute path, since cron has another PATH. */
+int sw_smi_find(const char **program, int *gpus, struct sw_arena *arena, struct sw_error *e);
+
+/*
+ * For each GPU i below `gpus` that a process uses or that is not listed, sets unusable[i] to the
+ * reason, in the arena. The other entries are left alone.
+ */
+int sw_smi_unusable(const char *program, const char **unusable, int gpus, struct sw_arena *arena,
+    struct sw_error *e);
 
 #endif

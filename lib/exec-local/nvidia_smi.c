@@ -1,4 +1,4 @@
-#include "exec-local/nvidia_smi.h"
+#include "exec-local/host.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 #include "exec-local/queue.h"
 
-#include <stdlib.h>
-
 #include "exec-local/supervisor.h"
 #include "model/jobs.h"
 #include "os/files.h"
@@ -10,30 +8,21 @@
 int
 sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e)
 {
+	struct sw_arena *arena = &host->state.arena;
 	struct sw_dir_entries all;
 
 	*queue = (struct sw_queue){0};
-	if (sw_files_list(&all, sw_state_path(&host->state, "exec/queue"), &host->state.arena, e) ==
-	    -1)
+	if (sw_files_list(&all, sw_state_path(&host->state, "exec/queue"), arena, e) == -1)
 		return -1;
-	queue->task = sw_alloc(all.count, sizeof *queue->task);
+	queue->task = sw_arena_alloc(arena, all.count * sizeof *queue->task);
 	while (queue->count < all.count) {
 		struct sw_task *task = &queue->task[queue->count];
 
 		if (sw_task_read(task, host, all.name[queue->count++], e) == -1 ||
 		    sw_supervisor_recover(task, host, e) == -1)
 			return -1;
-		sw_index_add(&queue->index, task->name, queue->count - 1);
 	}
 	return 0;
-}
-
-struct sw_task *
-sw_queue_find(const struct sw_queue *queue, const char *job)
-{
-	size_t i = sw_index_find(&queue->index, job);
-
-	return i == SW_NONE ? NULL : &queue->task[i];
 }
 
 bool
@@ -78,7 +67,5 @@ sw_queue_free(struct sw_queue *queue)
 {
 	for (size_t i = 0; i < queue->count; i++)
 		sw_task_free(&queue->task[i]);
-	free(queue->task);
-	sw_index_free(&queue->index);
 	*queue = (struct sw_queue){0};
 }

@@ -7,15 +7,10 @@
 struct sw_queue {
 	struct sw_task *task;
 	size_t count;
-	struct sw_index index;
 };
 
-/* Reads every task, and closes runs that ended unsupervised. Free the queue even after a failure.
- */
+/* Reads every task, and closes runs that ended unsupervised. Free it even after a failure. */
 int sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e);
-
-/* The task of this job, or NULL. */
-struct sw_task *sw_queue_find(const struct sw_queue *queue, const char *job);
 
 /* Whether the task has an open run on the GPU of this index. */
 bool sw_queue_holds(const struct sw_task *task, int gpu);

@@ -1,5 +1,3 @@
-#include "exec-local/spool.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -9,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "exec-local/executor.h"
+#include "exec-local/task.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
@@ -196,9 +196,8 @@ process_request(struct sw_host *host, const char *name, struct sw_notes *notes, 
 }
 
 static void
-remove_if_abandoned(struct sw_host *host, const char *name, struct sw_arena *arena)
+remove_if_abandoned(const char *path)
 {
-	const char *path = sw_arena_printf(arena, "%s/spool/%s", host->state.dir, name);
 	struct stat status;
 
 	if (lstat(path, &status) == 0 &&
@@ -210,17 +209,17 @@ int
 sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 {
 	const char *spool = sw_state_path(&host->state, "spool");
-	struct sw_arena arena = {0};
-	struct sw_dir_entries early, late = {0};
+	struct sw_arena *arena = &host->state.arena;
+	struct sw_dir_entries early, late;
 	int count = 0;
 
 	/* List twice: for each cancellation in the first list, the job is in the second. */
-	if (sw_files_list(&early, spool, &arena, e) == -1 ||
-	    sw_files_list(&late, spool, &arena, e) == -1)
-		count = -1;
+	if (sw_files_list(&early, spool, arena, e) == -1 ||
+	    sw_files_list(&late, spool, arena, e) == -1)
+		return -1;
 	for (size_t i = 0; count != -1 && i < late.count; i++)
 		if (fnmatch("*.tmp", late.name[i], 0) == 0)
-			remove_if_abandoned(host, late.name[i], &arena);
+			remove_if_abandoned(sw_files_path(arena, spool, late.name[i]));
 		else if (fnmatch("*.cancel", late.name[i], 0) != 0)
 			count =
 			    process_request(host, late.name[i], notes, e) == -1 ? -1 : count + 1;
@@ -228,6 +227,5 @@ sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 		if (fnmatch("*.cancel", early.name[i], 0) == 0)
 			count =
 			    process_request(host, early.name[i], notes, e) == -1 ? -1 : count + 1;
-	sw_arena_free(&arena);
 	return count;
 }

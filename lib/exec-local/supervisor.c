@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,12 +13,10 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "exec-local/nvidia_smi.h"
 #include "exec-local/proctrack.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "os/user.h"
 
 #define TICK_S 0.05
 #define ADOPTED_TICK_S 0.5 /* each of these reads all of /proc */
@@ -30,26 +27,14 @@ enum { CANNOT_RUN = 127 };
 extern char **environ;
 
 static const char shut_down[] = "interrupted by a shutdown";
-static const char lost[] = "ended, but its exit status was lost with its supervisor";
-
-static sigset_t
-awaited_signals(void)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGTERM);
-	return set;
-}
+static const char status_lost[] = "ended, but its exit status was lost with its supervisor";
 
 static void
 wait_for_signal(struct sw_supervisor *s, double seconds)
 {
-	sigset_t set = awaited_signals();
 	struct timespec time = {.tv_nsec = (long)(seconds * 1e9)};
 
-	s->terminated |= sigtimedwait(&set, NULL, &time) == SIGTERM;
+	s->terminated |= sigtimedwait(&s->awaited, NULL, &time) == SIGTERM;
 }
 
 static bool
@@ -173,8 +158,8 @@ execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 	restore_signals();
 	sw_process_exec(command);
 	sw_files_fail(command[0], e);
-	sw_process_check_script(
-	    command[0], &task->arena, e); /* a missing interpreter gives a clearer cause */
+	/* A missing interpreter gives a clearer cause. */
+	sw_process_check_script(command[0], &task->arena, e);
 	return -1;
 }
 
@@ -290,7 +275,7 @@ supervise(struct sw_supervisor *s)
 			sw_proctrack_signal(s->task, s->parent, SIGKILL);
 		}
 	}
-	set_end(s, SW_END_LOST, lost);
+	set_end(s, SW_END_LOST, status_lost);
 }
 
 /* runs.tsv says whether the command was executed. On a full disk, retries every second. */
@@ -317,7 +302,8 @@ record_end(struct sw_supervisor *s)
 		if (sw_task_write_runs(task, &e) == 0) {
 			if (run->pid != 0)
 				sw_task_log(task, s->host, "%s", s->detail);
-			utimensat(AT_FDCWD, sw_host_wakeup_path(s->host), NULL, 0);
+			utimensat(
+			    AT_FDCWD, sw_state_path(&s->host->state, SW_HOST_WAKEUP), NULL, 0);
 			return;
 		}
 	}
@@ -327,7 +313,6 @@ int
 sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 {
 	const int keep[] = {s->lock, s->report};
-	sigset_t set = awaited_signals();
 	int side = sw_process_detach(keep, SW_COUNT(keep), e);
 
 	if (side != 0)
@@ -338,7 +323,10 @@ sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 	s->signalled = NAN;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigemptyset(&s->awaited);
+	sigaddset(&s->awaited, SIGCHLD);
+	sigaddset(&s->awaited, SIGTERM);
+	sigprocmask(SIG_BLOCK, &s->awaited, NULL);
 
 	bool running = !s->parent || (chdir("/") == 0 && await_gpus(s) && start_command(s));
 
@@ -373,7 +361,7 @@ recover_locked(struct sw_task *task, struct sw_host *host, int lock, struct sw_e
 		return 0;
 	} else {
 		run->end = SW_END_LOST;
-		run->detail = lost;
+		run->detail = status_lost;
 	}
 	run->finish = fmax(run->since, sw_wallclock_of(status.st_mtim));
 	if (run->pid != 0)

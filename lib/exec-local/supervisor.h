@@ -6,6 +6,8 @@
 #ifndef SW_EXEC_LOCAL_SUPERVISOR_H
 #define SW_EXEC_LOCAL_SUPERVISOR_H
 
+#include <signal.h>
+
 #include "exec-local/task.h"
 
 /* A run that must end before another may have its GPUs. */
@@ -24,6 +26,7 @@ struct sw_supervisor {
 	size_t predecessors;
 
 	const char *stop, *paused; /* paths of the two flag files */
+	sigset_t awaited;          /* blocked, and taken with sigtimedwait */
 	bool parent;               /* it started the command, and did not adopt it */
 	bool terminated;           /* it got SIGTERM */
 	enum sw_end end;           /* what came first: the leader's exit, or a reason to stop it */
@@ -31,8 +34,7 @@ struct sw_supervisor {
 	double signalled; /* when the job got its stop signal, by sw_clock_seconds; or NAN */
 };
 
-/* Starts a supervisor for the task's open run. If that has begun already, the new supervisor adopts
- * it. */
+/* Starts a supervisor for the task's open run. A run that has begun already is adopted. */
 int sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e);
 
 /*

@@ -88,8 +88,7 @@ sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struc
 	if (sw_keyvalue_read_strict(sw_owner_fields, owner, &task->owner, arena, e) == -1)
 		return -1;
 	if (sw_keyvalue_read_strict(sw_request_fields, request, &task->request, arena, e) == -1) {
-		/* The first release accepted requests in any dialect, and one may still be queued.
-		 */
+		/* The first release took requests in any dialect. One may still be queued. */
 		sw_job_free(&task->request.job);
 		task->request = sw_request_blank();
 		if (sw_keyvalue_read(sw_request_fields, request, &task->request, arena, e) == -1)
@@ -126,14 +125,6 @@ bool
 sw_task_has_flag(struct sw_task *task, const char *flag)
 {
 	return sw_files_exist(sw_task_path(task, flag));
-}
-
-struct sw_run *
-sw_task_add_run(struct sw_task *task, const char *place)
-{
-	task->run = sw_rows_extend(task->run, task->runs, sizeof *task->run, &task->arena);
-	task->run[task->runs] = (struct sw_run){.place.text = sw_arena_text(&task->arena, place)};
-	return &task->run[task->runs++];
 }
 
 struct sw_run *

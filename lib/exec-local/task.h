@@ -59,12 +59,9 @@ int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 const char *sw_task_path(struct sw_task *task, const char *name);
 const char *sw_task_public(struct sw_task *task, const struct sw_host *host, const char *name);
 
-/* A flag is an empty file in the task's folder: "cancelled", or "stop" for the present run. */
+/* A flag is an empty file in the task's folder: "cancelled", "stalled", or "stop" (this run). */
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
 bool sw_task_has_flag(struct sw_task *task, const char *flag);
-
-/* Appends a run with nothing but its place. */
-struct sw_run *sw_task_add_run(struct sw_task *task, const char *place);
 
 /* The run that has not ended, or NULL. */
 struct sw_run *sw_task_open_run(const struct sw_task *task);

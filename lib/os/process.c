@@ -1,9 +1,14 @@
+/* For initgroups and setgroups. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <limits.h>
 #include <poll.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,8 +149,7 @@ wait_child(struct sw_process *p, pid_t pid, struct pollfd *from_child, struct sw
 		for (int ms = 0; ms < KILL_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
 			poll(NULL, 0, 1);
 	}
-	/* One read empties a pipe of the usual size. The limit stops a grandchild that writes on.
-	 */
+	/* One read empties a usual pipe. The limit is for a grandchild that keeps writing. */
 	for (int i = 0; i < LAST_READS && read_pipes(from_child, text, 0); i++)
 		continue;
 	if (got == 0)
@@ -289,4 +293,31 @@ sw_process_sibling(const char *name, struct sw_arena *arena)
 	const char *path = sw_files_path(arena, self, name);
 
 	return is_program(path) ? path : name;
+}
+
+int
+sw_user_become(uid_t uid, gid_t gid, struct sw_error *e)
+{
+	if (geteuid() != 0)
+		return 0;
+
+	const struct passwd *user = getpwuid(uid);
+	gid_t group = user != NULL ? user->pw_gid : gid;
+	int grouped = user != NULL ? initgroups(user->pw_name, group) : setgroups(0, NULL);
+
+	/* Root in a user namespace may not set groups. That is harmless for root's own job. */
+	if ((grouped == -1 && uid != 0) || setgid(group) == -1 || setuid(uid) == -1)
+		return sw_fail(
+		    e, "cannot become user %lu: %s", (unsigned long)uid, strerror(errno));
+	return 0;
+}
+
+int
+sw_user_become_owner(const char *folder, struct sw_error *e)
+{
+	struct stat status;
+
+	if (stat(folder, &status) == -1)
+		return sw_files_fail(folder, e);
+	return status.st_uid == 0 ? 0 : sw_user_become(status.st_uid, status.st_gid, e);
 }

@@ -1,8 +1,9 @@
-/* Running other programs. No shell comes between, so text stays text. */
+/* Running other programs, and dropping privileges. No shell comes between, so text stays text. */
 #ifndef SW_OS_PROCESS_H
 #define SW_OS_PROCESS_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "base/memory.h"
 
@@ -48,5 +49,11 @@ int sw_process_check_script(const char *program, struct sw_arena *arena, struct 
 
 /* The path of one of our tools: beside the running one if it is there, else the bare name. */
 const char *sw_process_sibling(const char *name, struct sw_arena *arena);
+
+/* If we are root, becomes this user for good. One not in the password file gets only `gid`. */
+int sw_user_become(uid_t uid, gid_t gid, struct sw_error *e);
+
+/* The same for the owner of a folder, unless that is root. */
+int sw_user_become_owner(const char *folder, struct sw_error *e);
 
 #endif

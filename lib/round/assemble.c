@@ -105,22 +105,6 @@ copy_table(const struct sw_assembly *a, const char *name, const char *folder, co
 	return status;
 }
 
-/* Only a round that acted writes next-plan and next-usage. Otherwise its inputs are reused. */
-static int
-copy_tables(const struct sw_assembly *a, struct sw_error *e)
-{
-	const char *latest = a->latest->folder;
-	const struct {
-		const char *name, *folder, *source;
-	} table[] = {{"accounts", a->state->dir, "accounts"}, {"usage", latest, "next-usage"},
-	    {"usage", latest, "usage"}, {"plan", latest, "next-plan"}, {"plan", latest, "plan"}};
-
-	for (size_t i = 0; i < SW_COUNT(table); i++)
-		if (copy_table(a, table[i].name, table[i].folder, table[i].source, e) == -1)
-			return -1;
-	return 0;
-}
-
 static int
 add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_error *e)
 {
@@ -186,10 +170,17 @@ sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct
 {
 	struct sw_snapshot_files files = {0};
 	struct sw_settings settings = *given;
+	const char *latest = a->latest->folder;
 
+	/* Only a round that acted writes next-usage and next-plan. Else its inputs are reused. */
 	if (sw_snapshot_locate(&files, a->record->folder, &a->state->arena, e) == -1 ||
 	    merge_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
-	    copy_tables(a, e) == -1 || write_summaries(a, &files, &settings, e) == -1)
+	    copy_table(a, "accounts", a->state->dir, "accounts", e) == -1 ||
+	    copy_table(a, "usage", latest, "next-usage", e) == -1 ||
+	    copy_table(a, "usage", latest, "usage", e) == -1 ||
+	    copy_table(a, "plan", latest, "next-plan", e) == -1 ||
+	    copy_table(a, "plan", latest, "plan", e) == -1 ||
+	    write_summaries(a, &files, &settings, e) == -1)
 		return -1;
 	return sw_settings_write(&settings, sw_record_path(a->record, a->state, "settings.tsv"), e);
 }

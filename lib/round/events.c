@@ -137,9 +137,9 @@ sw_events_last_batch(const char *path)
 	char *data = sw_files_read(fd, from, (size_t)(end - from), &size);
 
 	if (data != NULL) {
-		size_t torn = from > 0 ? strcspn(data, "\n") : 0;
+		size_t partial = from > 0 ? strcspn(data, "\n") : 0;
 
-		parse_lines(&events, path, data + torn, size - torn, INFINITY);
+		parse_lines(&events, path, data + partial, size - partial, INFINITY);
 	}
 
 	int batch = sw_events_batch(&events);

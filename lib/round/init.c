@@ -1,4 +1,4 @@
-#include "round/init.h"
+#include "round/round.h"
 
 #include <errno.h>
 #include <string.h>
@@ -6,7 +6,6 @@
 
 #include "os/files.h"
 #include "os/process.h"
-#include "round/state.h"
 #include "table/keyvalue.h"
 #include "table/writer.h"
 
@@ -39,12 +38,11 @@ call_executor(struct sw_state *state, const char *const *argument, struct sw_err
 
 static int
 create_files(const char *dir, const char *executor, const char *const *argument,
-    const struct sw_settings *given, struct sw_error *e)
+    const struct sw_settings *given, struct sw_arena *arena, struct sw_error *e)
 {
 	struct sw_settings settings = *given;
 	struct sw_config config = sw_config_default;
 	struct sw_state state = {.lock = -1};
-	struct sw_arena arena = {0};
 
 	config.executor = executor;
 	if (!sw_settings_given(given, "min-lease"))
@@ -52,7 +50,7 @@ create_files(const char *dir, const char *executor, const char *const *argument,
 
 	bool failed = sw_files_folder(dir, 0755, e) == -1 ||
 	    sw_keyvalue_write(
-		sw_config_fields, sw_files_path(&arena, dir, "config.tsv"), &config, e) == -1 ||
+		sw_config_fields, sw_files_path(arena, dir, "config.tsv"), &config, e) == -1 ||
 	    sw_state_open(&state, dir, e) == -1 || sw_state_trust(&state, e) == -1 ||
 	    sw_settings_write_some(
 		&settings, is_stored, sw_state_path(&state, "settings.tsv"), e) == -1 ||
@@ -61,7 +59,6 @@ create_files(const char *dir, const char *executor, const char *const *argument,
 	    call_executor(&state, argument, e) == -1;
 
 	sw_state_close(&state);
-	sw_arena_free(&arena);
 	return failed ? -1 : 0;
 }
 
@@ -85,7 +82,7 @@ sw_init(const char *dir, const char *executor, const char *const *argument,
 	if (status == 0 && all.count > 0) {
 		status = sw_fail(e, "%s: the folder is not empty", dir);
 	} else if (status == 0 &&
-	    (status = create_files(dir, executor, argument, given, e)) == -1) {
+	    (status = create_files(dir, executor, argument, given, &arena, e)) == -1) {
 		sw_files_list(&all, dir, &arena, &ignored);
 		for (size_t i = 0; i < all.count; i++)
 			sw_files_remove(sw_files_path(&arena, dir, all.name[i]), &ignored);

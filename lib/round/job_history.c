@@ -117,6 +117,7 @@ sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *job
     const char *archive, struct sw_error *e)
 {
 	const char *header = sw_files_line(archive, &history->arena);
+	/* An archive that was begun without the column `ending` goes on without it. */
 	bool endings = header == NULL || header[0] == '\0' || strstr(header, "\tending") != NULL;
 	struct sw_writer w;
 	int count = 0;

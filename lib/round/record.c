@@ -74,8 +74,7 @@ linked_number(struct sw_state *state)
 	    : 0;
 }
 
-/* The link `latest` saves listing the history. It is behind if a round was killed just after its
- * commit. */
+/* The link `latest` saves listing the history. It lags if a round died just after its commit. */
 int
 sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
 {
@@ -97,15 +96,15 @@ sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_err
 static int
 link_latest(struct sw_state *state, int64_t number, struct sw_error *e)
 {
-	const char *fresh = sw_state_path(state, "latest.tmp"),
+	const char *link_tmp = sw_state_path(state, "latest.tmp"),
 		   *latest = sw_state_path(state, "latest");
 
 	if (linked_number(state) == number)
 		return 0;
-	unlink(fresh);
-	if (symlink(name_of(state, number), fresh) == -1)
-		return sw_files_fail(fresh, e);
-	return sw_files_move(fresh, latest, e);
+	unlink(link_tmp);
+	if (symlink(name_of(state, number), link_tmp) == -1)
+		return sw_files_fail(link_tmp, e);
+	return sw_files_move(link_tmp, latest, e);
 }
 
 /* Removes an interrupted round's rows from the archive. Its round.tsv has the earlier size. */
@@ -226,6 +225,7 @@ sw_record_commit(struct sw_record *record, const struct sw_record *latest, struc
 {
 	const char *archive = sw_state_path(state, "archive.tsv");
 	const char *folder = sw_state_path(state, name_of(state, record->number));
+	const char *summary = sw_record_path(record, state, "round.tsv");
 	struct stat status = {0};
 
 	if (stat(archive, &status) == -1 && errno != ENOENT)
@@ -233,8 +233,7 @@ sw_record_commit(struct sw_record *record, const struct sw_record *latest, struc
 	record->archive_offset = status.st_size;
 	if (latest->folder != NULL)
 		link_unchanged(record, latest, state);
-	if (sw_keyvalue_write(fields, sw_record_path(record, state, "round.tsv"), record, e) ==
-		-1 ||
+	if (sw_keyvalue_write(fields, summary, record, e) == -1 ||
 	    (record->finished > 0 && append_archive(record, state, e) == -1) ||
 	    sw_files_move(record->folder, folder, e) == -1)
 		return -1;

@@ -34,7 +34,7 @@ store_estimates(const struct estimator *est)
 {
 	const struct sw_sim *sim = &est->sim;
 	struct sw_index wanted = {0};
-	bool open = false;
+	bool unfinished = false;
 
 	for (size_t i = 0; i < est->count; i++)
 		sw_index_add(&wanted, est->estimate[i].job, i);
@@ -50,10 +50,10 @@ store_estimates(const struct estimator *est)
 			p->start = sim->results.row[id].start;
 		if (isnan(p->finish))
 			p->finish = sim->results.row[id].finish;
-		open |= isnan(p->finish);
+		unfinished |= isnan(p->finish);
 	}
 	sw_index_free(&wanted);
-	return open && sim->snapshot.jobs.count > 0;
+	return unfinished && sim->snapshot.jobs.count > 0;
 }
 
 static void
@@ -78,10 +78,10 @@ simulate(struct estimator *est, struct sw_snapshot *start, double stretch, doubl
 	    sw_sim_run(&est->sim, &e) == -1)
 		_exit(EXIT_FAILURE);
 
-	bool open = store_estimates(est);
+	bool unfinished = store_estimates(est);
 
 	sw_sim_free(&est->sim);
-	return open;
+	return unfinished;
 }
 
 static _Noreturn void

@@ -135,8 +135,7 @@ sw_state_pause(struct sw_state *state, const char *why, struct sw_error *e)
 	return sw_state_flag(state, "paused", why, e);
 }
 
-/* Passes on the executor's standard error. If it failed, the last line joins the message instead.
- */
+/* Relays the executor's standard error. After a failure its last line goes into *e instead. */
 static void
 relay_errors(const struct sw_text *errors, int status, struct sw_error *e)
 {
