@@ -10,12 +10,13 @@
 #define LONGEST_REST_S 5
 
 struct options {
-	struct sw_round_options round;
+	struct sw_settings given;
+	bool act;
 	double watch_s;
 };
 
 static const struct sw_field options[] = {
-    {SW_FIELD("act", SW_FLAG, struct options, round.act),
+    {SW_FIELD("act", SW_FLAG, struct options, act),
 	.help = "carry out the actions instead of printing them"},
     {SW_FIELD("watch", SW_SECONDS, struct options, watch_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "keep running for S seconds, and run a round whenever one is due"},
@@ -37,7 +38,7 @@ static int
 run(struct sw_state *state, const struct options *opt, struct sw_error *e)
 {
 	struct sw_notes warnings = {0};
-	int status = sw_round_run(state, &opt->round, &warnings, e);
+	int status = sw_round_run(state, &opt->given, opt->act, &warnings, e);
 	struct sw_error line;
 
 	for (size_t i = 0; i < warnings.count; i++) {
@@ -84,11 +85,11 @@ main(int argc, char *argv[])
 	bool failed = false;
 	struct sw_error e;
 
-	if (opt.watch_s > 0 && !opt.round.act)
+	if (opt.watch_s > 0 && !opt.act)
 		sw_cli_usage(&tool, "--watch needs --act");
 	if (opt.watch_s > 0 && !isnan(args.settings.now))
 		sw_cli_usage(&tool, "--watch does not go with --now");
-	opt.round.given = args.settings;
+	opt.given = args.settings;
 	for (;;) {
 		double began = sw_clock_seconds();
 		int status = step(args.operand[0], &opt, &e);

@@ -18,7 +18,6 @@ enum { LAUNCH_WAIT_MS = 10000 };
 #define result_with(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
 
 struct act_context {
-	struct sw_host *host;
 	struct sw_queue queue;
 	struct sw_predecessor *predecessor; /* of the run that is being dispatched */
 	size_t predecessors;
@@ -41,8 +40,7 @@ lapse(struct sw_task *task, struct sw_error *e)
 }
 
 static int
-check_place(
-    const struct act_context *a, const struct sw_task *task, const char *text, struct sw_error *e)
+check_place(const struct sw_task *task, const char *text, struct sw_error *e)
 {
 	struct sw_gpus place = {.text = text};
 
@@ -51,7 +49,7 @@ check_place(
 	if (place.count != task->request.job.gpus)
 		return sw_fail(e, "place: %d GPUs for a job that needs %d", place.count,
 		    task->request.job.gpus);
-	sw_gpus_resolve(&place, &a->host->cluster, &a->host->state.arena);
+	sw_gpus_resolve(&place, &task->host->cluster, &task->host->state.arena);
 	for (int i = 0; i < place.count; i++)
 		if (place.gpu[i] == -1)
 			return sw_fail(e, "place: %.200s is not on this machine", text);
@@ -116,8 +114,7 @@ dispatch(
 		return SW_RESULT_FAILED;
 	fcntl(end[1], F_SETFD, FD_CLOEXEC);
 
-	struct sw_supervisor supervisor = {
-	    a->host, task, lock, end[1], a->predecessor, a->predecessors};
+	struct sw_supervisor supervisor = {task, lock, end[1], a->predecessor, a->predecessors};
 	int started = sw_supervisor_start(&supervisor, e);
 
 	close(end[1]);
@@ -135,13 +132,13 @@ create(struct act_context *a, struct sw_task *task, const char *place, struct sw
 {
 	const struct sw_task *holder;
 
-	if (check_place(a, task, place, e) == -1)
+	if (check_place(task, place, e) == -1)
 		return SW_RESULT_FAILED;
 	if (sw_task_open_run(task) != NULL)
 		return sw_task_has_flag(task, "stop")
 		    ? result_with(SW_RESULT_PENDING, e, "it must stop first")
 		    : result_with(SW_RESULT_SKIPPED, e, "it runs already");
-	if (sw_task_outcome(task, a->host) != SW_NO_OUTCOME)
+	if (sw_task_outcome(task) != SW_NO_OUTCOME)
 		return result_with(SW_RESULT_SKIPPED, e, "it has ended");
 	if ((holder = find_predecessors(a, place)) != NULL)
 		return result_with(SW_RESULT_SKIPPED, e, "%s holds its GPUs", holder->name);
@@ -158,10 +155,10 @@ create(struct act_context *a, struct sw_task *task, const char *place, struct sw
 }
 
 static int
-adopt(struct act_context *a, struct sw_task *task, struct sw_error *e)
+adopt(struct sw_task *task, struct sw_error *e)
 {
 	struct sw_supervisor supervisor = {
-	    a->host, task, sw_files_lock(sw_task_path(task, "lock"), 0, e), -1};
+	    task, sw_files_lock(sw_task_path(task, "lock"), 0, e), -1};
 
 	if (supervisor.lock == -1)
 		return SW_RESULT_FAILED;
@@ -189,7 +186,7 @@ cancel_and_adopt(struct act_context *a, struct sw_results *results)
 			    flagged ? NULL : e.text);
 		}
 		if (task->orphaned) {
-			int result = adopt(a, task, &e);
+			int result = adopt(task, &e);
 
 			sw_results_add(results, task->name, "adopt", result, e.text);
 		}
@@ -239,7 +236,7 @@ sw_local_act(struct sw_host *host, const char *path, struct sw_results *results,
 	static const struct sw_table table = {.fields = sw_action_fields,
 	    .required = "job action place?",
 	    .size = sizeof(struct sw_action)};
-	struct act_context a = {.host = host};
+	struct act_context a = {0};
 	struct sw_arena *arena = &host->state.arena;
 	size_t count;
 	const struct sw_action *action =

@@ -140,17 +140,17 @@ static const struct sw_field penalty_fields[] = {
 };
 
 static const char *
-penalty_path(struct sw_task *task, const struct sw_host *host)
+penalty_path(struct sw_task *task)
 {
 	return sw_arena_printf(
-	    &task->arena, "%s/exec/doubt-%" PRId64 ".tsv", host->state.dir, task->owner.uid);
+	    &task->arena, "%s/exec/doubt-%" PRId64 ".tsv", task->host->state.dir, task->owner.uid);
 }
 
-/* When the owner's penalty ends. A file that cannot be read means no penalty. */
-static double
-penalty_end(struct sw_task *task, const struct sw_host *host)
+/* A file that cannot be read means no penalty. */
+double
+sw_declared_penalty_end(struct sw_task *task)
 {
-	const char *path = penalty_path(task, host);
+	const char *path = penalty_path(task);
 	struct sw_error ignored;
 	double until = 0;
 
@@ -160,16 +160,10 @@ penalty_end(struct sw_task *task, const struct sw_host *host)
 }
 
 void
-sw_declared_penalize(struct sw_task *task, const struct sw_host *host, double until)
+sw_declared_penalize(struct sw_task *task, double until)
 {
 	struct sw_error ignored;
 
-	if (until > penalty_end(task, host))
-		sw_keyvalue_write(penalty_fields, penalty_path(task, host), &until, &ignored);
-}
-
-bool
-sw_declared_penalized(struct sw_task *task, const struct sw_host *host)
-{
-	return task->owner.submit <= penalty_end(task, host);
+	if (until > sw_declared_penalty_end(task))
+		sw_keyvalue_write(penalty_fields, penalty_path(task), &until, &ignored);
 }

@@ -21,7 +21,7 @@ double sw_declared_length_s(const struct sw_job *job, const struct sw_events *ev
  * A non-preemptible job that understated its length cannot be stopped, so its owner is penalized:
  * that owner's jobs submitted up to `until` wait as if they had declared no length.
  */
-void sw_declared_penalize(struct sw_task *task, const struct sw_host *host, double until);
-bool sw_declared_penalized(struct sw_task *task, const struct sw_host *host);
+void sw_declared_penalize(struct sw_task *task, double until);
+double sw_declared_penalty_end(struct sw_task *task);
 
 #endif

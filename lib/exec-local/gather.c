@@ -156,7 +156,7 @@ describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 
 	if (last != NULL && last->detail != NULL)
 		sw_notes_add(&s->notes, job->name, SW_NOTE, "its last run: %s", last->detail);
-	if ((job->outcome = sw_task_outcome(task, s->host)) == SW_NO_OUTCOME)
+	if ((job->outcome = sw_task_outcome(task)) == SW_NO_OUTCOME)
 		return;
 	if (job->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &flag) == 0)
 		finish = fmax(finish, sw_wallclock_of(flag.st_mtim));
@@ -174,10 +174,11 @@ check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
 	bool declared = !isnan(job->epochs) || job->declared.count > 0;
 
 	if (overrun && !job->preemptible)
-		sw_declared_penalize(task, s->host, s->now + served_s);
+		sw_declared_penalize(task, s->now + served_s);
 	if (job->outcome != SW_NO_OUTCOME ||
 	    !(overrun ||
-		(declared && job->lease.starts == 0 && sw_declared_penalized(task, s->host))))
+		(declared && job->lease.starts == 0 &&
+		    task->owner.submit <= sw_declared_penalty_end(task))))
 		return;
 	job->epochs = NAN;
 	job->declared = (struct sw_pairs){0};
@@ -206,7 +207,7 @@ check_declarations(
 		/* Warn in every round's notes, and once in the job's log. */
 		sw_notes_add(&s->notes, task->name, SW_WARNING, "%s", stalled);
 		if (!warned && sw_task_set_flag(task, "stalled", &ignored) == 0)
-			sw_task_log(task, s->host, "%s", stalled);
+			sw_task_log(task, "%s", stalled);
 	}
 	check_length(s, task, job, events);
 }
@@ -236,7 +237,7 @@ check_account(struct gather_context *s, struct sw_job *job)
 static void
 describe_task(struct gather_context *s, struct sw_task *task)
 {
-	const char *path = sw_task_public(task, s->host, "events");
+	const char *path = sw_task_public(task, "events");
 	struct sw_job job = task->request.job;
 	struct sw_events events;
 	const struct passwd *user = getpwuid((uid_t)task->owner.uid);

@@ -19,7 +19,7 @@ sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e)
 		struct sw_task *task = &queue->task[queue->count];
 
 		if (sw_task_read(task, host, all.name[queue->count++], e) == -1 ||
-		    sw_supervisor_recover(task, host, e) == -1)
+		    sw_supervisor_recover(task, e) == -1)
 			return -1;
 	}
 	return 0;

@@ -10,7 +10,7 @@
 
 static const char *const verbs[] = {"", "submit", "cancel", NULL};
 static const char *const signal_names[] = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2", NULL};
-static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+const int sw_request_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_request, member)
 
@@ -100,12 +100,6 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 	if (job->profile.count > LONGEST_LIST || job->declared.count > LONGEST_LIST)
 		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
 	return sw_jobs_check(job, e);
-}
-
-int
-sw_request_signal(const struct sw_request *request)
-{
-	return signal_numbers[request->signal];
 }
 
 const char *

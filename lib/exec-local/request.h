@@ -14,7 +14,7 @@ struct sw_request {
 	const char *dir;
 
 	struct sw_job job; /* the name, the GPUs, and what the owner declares */
-	int signal;        /* see sw_request_signal */
+	int signal;        /* what tells it to stop: an index into sw_request_signals */
 	double grace_s;
 	int retries; /* or -1 */
 	int umask;
@@ -22,6 +22,7 @@ struct sw_request {
 };
 
 extern const struct sw_field sw_request_fields[];
+extern const int sw_request_signals[];
 
 /* A request with nothing given. Release one with sw_job_free(&request.job). */
 struct sw_request sw_request_blank(void);
@@ -31,9 +32,6 @@ bool sw_request_name_ok(const char *name);
 
 /* Checks that the values agree. A failure gives key and cause. */
 int sw_request_check(struct sw_request *request, struct sw_error *e);
-
-/* The number of the signal that tells the job to stop. */
-int sw_request_signal(const struct sw_request *request);
 
 /* Turns words of any bytes, ended by NULL, into text for one cell, and back. Both use the arena. */
 const char *sw_request_pack(const char *const *word, struct sw_arena *arena);

@@ -20,7 +20,6 @@ enum { REFUSED = 1, ABANDONED_S = 86400 };
 
 /* A request being read. We parse our own copy, since its owner could still change the file. */
 struct spool_request {
-	struct sw_host *host;
 	const char *name, *path;
 	struct sw_task task; /* in a folder that is not yet part of the queue */
 };
@@ -85,7 +84,7 @@ parse(struct spool_request *in, struct sw_error *e)
 
 	const char *dir = sw_request_unpack(request->dir, arena)[0];
 
-	if (dir == NULL || strcmp(dir, in->host->state.dir) != 0)
+	if (dir == NULL || strcmp(dir, in->task.host->state.dir) != 0)
 		return refuse(e, "it was made for another state folder");
 	in->task.name = request->job.name;
 	if (request->verb == SW_REQUEST_SUBMIT
@@ -97,16 +96,16 @@ parse(struct spool_request *in, struct sw_error *e)
 
 /* The folder stays ours, so the owner cannot replace these files with links. */
 static int
-create_user_files(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
+create_user_files(struct sw_task *task, struct sw_error *e)
 {
 	const struct {
 		const char *name;
 		mode_t mode;
 	} file[] = {{"log", 0600}, {"events", 0644}};
-	int status = sw_files_folder(sw_task_public(task, host, ""), 0755, e);
+	int status = sw_files_folder(sw_task_public(task, ""), 0755, e);
 
 	for (size_t i = 0; status == 0 && i < SW_COUNT(file); i++) {
-		const char *path = sw_task_public(task, host, file[i].name);
+		const char *path = sw_task_public(task, file[i].name);
 		int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, file[i].mode);
 
 		if (fd == -1 ||
@@ -127,7 +126,7 @@ admit(struct spool_request *in, struct sw_task *known, bool queued, struct sw_er
 	struct sw_task *task = &in->task;
 
 	if (queued ? known->owner.uid != task->owner.uid || known->runs > 0
-		   : sw_files_exist(sw_task_public(task, in->host, "")))
+		   : sw_files_exist(sw_task_public(task, "")))
 		return refuse(e, "the name is taken");
 	if (!queued &&
 	    (sw_keyvalue_write(sw_owner_fields, sw_task_path(task, "owner.tsv"), &task->owner, e) ==
@@ -135,7 +134,7 @@ admit(struct spool_request *in, struct sw_task *known, bool queued, struct sw_er
 		sw_task_write_runs(task, e) == -1 ||
 		sw_files_move(task->folder, known->folder, e) == -1))
 		return -1;
-	return create_user_files(task, in->host, e);
+	return create_user_files(task, e);
 }
 
 static int
@@ -143,14 +142,14 @@ cancel(struct spool_request *in, struct sw_task *known, bool queued, struct sw_e
 {
 	int64_t uid = in->task.owner.uid;
 
-	if (!queued && sw_files_exist(sw_task_public(known, in->host, "")))
+	if (!queued && sw_files_exist(sw_task_public(known, "")))
 		return 0;
 	if (!queued)
 		return refuse(e, "there is no such job");
 	if (uid != known->owner.uid && uid != geteuid())
 		return refuse(e, "user %" PRId64 " may not cancel a job of user %" PRId64, uid,
 		    known->owner.uid);
-	if (sw_task_outcome(known, in->host) != SW_NO_OUTCOME)
+	if (sw_task_outcome(known) != SW_NO_OUTCOME)
 		return 0;
 	return sw_task_set_flag(known, "cancelled", e);
 }
@@ -159,7 +158,7 @@ static int
 apply_request(struct spool_request *in, struct sw_error *e)
 {
 	struct sw_task known;
-	bool queued = sw_task_read(&known, in->host, in->task.name, e) == 0;
+	bool queued = sw_task_read(&known, in->task.host, in->task.name, e) == 0;
 	int status = !queued && sw_files_exist(known.folder) ? REFUSED
 	    : in->task.request.verb == SW_REQUEST_SUBMIT     ? admit(in, &known, queued, e)
 							     : cancel(in, &known, queued, e);
@@ -171,7 +170,7 @@ apply_request(struct spool_request *in, struct sw_error *e)
 static int
 process_request(struct sw_host *host, const char *name, struct sw_notes *notes, struct sw_error *e)
 {
-	struct spool_request in = {.host = host, .name = name, .task.request = sw_request_blank()};
+	struct spool_request in = {name, .task = {.host = host, .request = sw_request_blank()}};
 	struct sw_arena *arena = &in.task.arena;
 	const char *dir = host->state.dir;
 

@@ -55,15 +55,16 @@ static bool
 gpus_are_unused(struct sw_supervisor *s)
 {
 	struct sw_arena *arena = &s->task->arena;
-	int gpus = s->host->cluster.gpus;
+	int gpus = s->task->host->cluster.gpus;
 	const char **unusable = sw_arena_alloc(arena, (size_t)gpus * sizeof *unusable);
 	const char *place = sw_task_open_run(s->task)->place.text;
+	const char *program = s->task->host->options.nvidia_smi;
 	struct sw_gpu_name gpu;
 	struct sw_error e;
 
-	if (s->host->options.nvidia_smi == NULL)
+	if (program == NULL)
 		return true;
-	if (sw_smi_unusable(s->host->options.nvidia_smi, unusable, gpus, arena, &e) == -1)
+	if (sw_smi_unusable(program, unusable, gpus, arena, &e) == -1)
 		return false;
 	while (sw_gpus_next(&place, &gpu))
 		if (unusable[gpu.index] != NULL)
@@ -76,7 +77,7 @@ static bool
 await_gpus(struct sw_supervisor *s)
 {
 	for (size_t i = 0; i < s->predecessors && !s->terminated && !sw_files_exist(s->stop);)
-		if (has_ended(s->host, &s->predecessor[i]))
+		if (has_ended(s->task->host, &s->predecessor[i]))
 			i++;
 		else
 			wait_for_signal(s, TICK_S);
@@ -97,13 +98,13 @@ visible_devices(const struct sw_gpus *place, struct sw_arena *arena)
 
 /* Takes on the submitted environment, with our variables replacing any of the same name. */
 static int
-set_environment(struct sw_task *task, const struct sw_host *host)
+set_environment(struct sw_task *task)
 {
 	struct sw_arena *arena = &task->arena;
 	const char *ours[] = {visible_devices(&sw_task_open_run(task)->place, arena),
 	    /* This is the order of nvidia-smi. CUDA's own puts the fastest first. */
 	    "CUDA_DEVICE_ORDER=PCI_BUS_ID", sw_arena_printf(arena, "SW_JOB=%s", task->name),
-	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, host, "events")),
+	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, "events")),
 	    sw_proctrack_variable(task, arena)};
 
 	environ = (char **)sw_request_unpack(task->request.environment, arena);
@@ -126,12 +127,12 @@ restore_signals(void)
 
 /* In a new process: writes the run to runs.tsv, becomes the owner and executes the command. */
 static int
-execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
+execute(struct sw_task *task, struct sw_error *e)
 {
 	const struct sw_request *request = &task->request;
 	const char *folder = sw_request_unpack(request->folder, &task->arena)[0];
 	const char **command = sw_request_unpack(request->command, &task->arena);
-	const char *path = sw_task_public(task, host, "log");
+	const char *path = sw_task_public(task, "log");
 	struct sw_run *run = sw_task_open_run(task);
 
 	setsid();
@@ -145,7 +146,7 @@ execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 
 	if (log == -1 || dup2(log, STDOUT_FILENO) == -1 || dup2(log, STDERR_FILENO) == -1)
 		return sw_files_fail(path, e);
-	sw_task_log(task, host, "started on %s", run->place.text);
+	sw_task_log(task, "started on %s", run->place.text);
 	if (geteuid() != 0 && geteuid() != (uid_t)task->owner.uid)
 		return sw_fail(e, "only root can run another user's job");
 	if (sw_user_become((uid_t)task->owner.uid, (gid_t)task->owner.gid, e) == -1)
@@ -153,7 +154,7 @@ execute(struct sw_task *task, const struct sw_host *host, struct sw_error *e)
 	if (chdir(folder) == -1)
 		return sw_files_fail(folder, e);
 	umask((mode_t)request->umask);
-	if (set_environment(task, host) == -1)
+	if (set_environment(task) == -1)
 		return sw_files_fail("environment", e);
 	restore_signals();
 	sw_process_exec(command);
@@ -169,10 +170,10 @@ start_command(struct sw_supervisor *s)
 	struct sw_run *run = sw_task_open_run(s->task);
 	struct stat events;
 
-	run->boot = s->host->boot;
+	run->boot = s->task->host->boot;
 	run->since = sw_wallclock_now();
 	run->uptime = sw_number_round(sw_clock_seconds(), 3);
-	if (lstat(sw_task_public(s->task, s->host, "events"), &events) == 0)
+	if (lstat(sw_task_public(s->task, "events"), &events) == 0)
 		run->offset = events.st_size;
 	/* Processes that leave the job's session still come to us when their parent dies. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
@@ -182,9 +183,9 @@ start_command(struct sw_supervisor *s)
 	if (pid == 0) {
 		struct sw_error e;
 
-		execute(s->task, s->host, &e);
+		execute(s->task, &e);
 		signal(SIGPIPE, SIG_IGN);
-		sw_task_log(s->task, s->host, "cannot start: %s", e.text);
+		sw_task_log(s->task, "cannot start: %s", e.text);
 		sw_files_write(s->report, e.text, strlen(e.text));
 		_exit(CANNOT_RUN);
 	}
@@ -251,7 +252,7 @@ static void
 supervise(struct sw_supervisor *s)
 {
 	const struct sw_request *request = &s->task->request;
-	double grace_s = fmin(request->grace_s, s->host->options.max_grace_s), heartbeat = 0;
+	double grace_s = fmin(request->grace_s, s->task->host->options.max_grace_s), heartbeat = 0;
 	bool killed = false;
 
 	for (; processes_remain(s); wait_for_signal(s, s->parent ? TICK_S : ADOPTED_TICK_S)) {
@@ -266,11 +267,11 @@ supervise(struct sw_supervisor *s)
 			check_stop_reasons(s);
 		if (s->end != SW_END_NONE && isnan(s->signalled)) {
 			s->signalled = now;
-			sw_proctrack_signal(s->task, s->parent, sw_request_signal(request));
+			sw_proctrack_signal(
+			    s->task, s->parent, sw_request_signals[request->signal]);
 		} else if (now >= s->signalled + grace_s) {
 			if (!killed)
-				sw_task_log(
-				    s->task, s->host, "killed after a grace of %g s", grace_s);
+				sw_task_log(s->task, "killed after a grace of %g s", grace_s);
 			killed = true;
 			sw_proctrack_signal(s->task, s->parent, SIGKILL);
 		}
@@ -301,9 +302,9 @@ record_end(struct sw_supervisor *s)
 		}
 		if (sw_task_write_runs(task, &e) == 0) {
 			if (run->pid != 0)
-				sw_task_log(task, s->host, "%s", s->detail);
-			utimensat(
-			    AT_FDCWD, sw_state_path(&s->host->state, SW_HOST_WAKEUP), NULL, 0);
+				sw_task_log(task, "%s", s->detail);
+			utimensat(AT_FDCWD, sw_state_path(&s->task->host->state, SW_HOST_WAKEUP),
+			    NULL, 0);
 			return;
 		}
 	}
@@ -318,7 +319,7 @@ sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 	if (side != 0)
 		return side == -1 ? -1 : 0;
 	s->stop = sw_task_path(s->task, "stop");
-	s->paused = sw_state_path(&s->host->state, "paused");
+	s->paused = sw_state_path(&s->task->host->state, "paused");
 	s->parent = sw_task_open_run(s->task)->pid == 0;
 	s->signalled = NAN;
 	signal(SIGPIPE, SIG_IGN);
@@ -339,7 +340,7 @@ sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 }
 
 static int
-recover_locked(struct sw_task *task, struct sw_host *host, int lock, struct sw_error *e)
+recover_locked(struct sw_task *task, int lock, struct sw_error *e)
 {
 	struct sw_run *run;
 	struct stat status;
@@ -353,7 +354,7 @@ recover_locked(struct sw_task *task, struct sw_host *host, int lock, struct sw_e
 		return 0;
 	if (run->pid == 0) {
 		run->end = SW_END_WITHDRAWN;
-	} else if (run->boot == NULL || strcmp(run->boot, host->boot) != 0) {
+	} else if (run->boot == NULL || strcmp(run->boot, task->host->boot) != 0) {
 		run->end = SW_END_INTERRUPTED;
 		run->detail = "interrupted by a reboot";
 	} else if (sw_proctrack_signal(task, false, 0) != 0) {
@@ -369,12 +370,12 @@ recover_locked(struct sw_task *task, struct sw_host *host, int lock, struct sw_e
 	if (sw_task_write_runs(task, e) == -1)
 		return -1;
 	if (run->pid != 0)
-		sw_task_log(task, host, "%s", run->detail);
+		sw_task_log(task, "%s", run->detail);
 	return 0;
 }
 
 int
-sw_supervisor_recover(struct sw_task *task, struct sw_host *host, struct sw_error *e)
+sw_supervisor_recover(struct sw_task *task, struct sw_error *e)
 {
 	if (sw_task_open_run(task) == NULL)
 		return 0;
@@ -384,7 +385,7 @@ sw_supervisor_recover(struct sw_task *task, struct sw_host *host, struct sw_erro
 	if (lock == -1)
 		return errno == EWOULDBLOCK ? 0 : -1;
 
-	int status = recover_locked(task, host, lock, e);
+	int status = recover_locked(task, lock, e);
 
 	close(lock);
 	return status;

@@ -18,7 +18,6 @@ struct sw_predecessor {
 
 /* The caller sets the members above the blank line, and zeroes the rest. */
 struct sw_supervisor {
-	struct sw_host *host;
 	struct sw_task *task;
 	int lock;   /* the task's */
 	int report; /* a pipe that closes on exec, or gets the cause of a failed start; or -1 */
@@ -41,6 +40,6 @@ int sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e);
  * Records the end of an open run that has neither supervisor nor processes. If only the supervisor
  * is gone, sets task->orphaned instead.
  */
-int sw_supervisor_recover(struct sw_task *task, struct sw_host *host, struct sw_error *e);
+int sw_supervisor_recover(struct sw_task *task, struct sw_error *e);
 
 #endif

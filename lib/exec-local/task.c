@@ -78,7 +78,8 @@ sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struc
 {
 	struct sw_arena *arena = &task->arena;
 
-	*task = (struct sw_task){.owner = {-1, -1, NAN}, .request = sw_request_blank()};
+	*task =
+	    (struct sw_task){.host = host, .owner = {-1, -1, NAN}, .request = sw_request_blank()};
 	task->name = sw_arena_text(arena, name);
 	task->folder = sw_arena_printf(arena, "%s/exec/queue/%s", host->state.dir, name);
 
@@ -108,9 +109,10 @@ sw_task_path(struct sw_task *task, const char *name)
 }
 
 const char *
-sw_task_public(struct sw_task *task, const struct sw_host *host, const char *name)
+sw_task_public(struct sw_task *task, const char *name)
 {
-	return sw_arena_printf(&task->arena, "%s/jobs/%s/%s", host->state.dir, task->name, name);
+	return sw_arena_printf(
+	    &task->arena, "%s/jobs/%s/%s", task->host->state.dir, task->name, name);
 }
 
 int
@@ -146,7 +148,7 @@ sw_task_served_s(const struct sw_task *task)
 }
 
 enum sw_outcome
-sw_task_outcome(struct sw_task *task, const struct sw_host *host)
+sw_task_outcome(struct sw_task *task)
 {
 	const struct sw_request *request = &task->request;
 	enum sw_end last = task->runs > 0 ? task->run[task->runs - 1].end : SW_END_WITHDRAWN;
@@ -165,14 +167,14 @@ sw_task_outcome(struct sw_task *task, const struct sw_host *host)
 	for (size_t i = 0; i < task->runs; i++)
 		failures += task->run[i].end == SW_END_FAILED ||
 		    task->run[i].end == SW_END_INTERRUPTED || task->run[i].end == SW_END_LOST;
-	if (failures > host->options.retries ||
+	if (failures > task->host->options.retries ||
 	    (request->retries >= 0 && failures > request->retries))
 		return SW_FAILED;
 	return SW_NO_OUTCOME;
 }
 
 void
-sw_task_log(struct sw_task *task, const struct sw_host *host, const char *format, ...)
+sw_task_log(struct sw_task *task, const char *format, ...)
 {
 	char text[sizeof(struct sw_error)], when[SW_WALLCLOCK_TEXT];
 	va_list args;
@@ -183,8 +185,8 @@ sw_task_log(struct sw_task *task, const struct sw_host *host, const char *format
 
 	const char *line = sw_arena_printf(&task->arena, "sw-exec-local: %s: %s\n",
 	    sw_wallclock_show(when, sw_wallclock_now()), text);
-	int fd = open(sw_task_public(task, host, "log"),
-	    O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int fd = open(
+	    sw_task_public(task, "log"), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd != -1) {
 		sw_files_write(fd, line, strlen(line));

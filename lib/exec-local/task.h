@@ -38,6 +38,7 @@ struct sw_owner {
 };
 
 struct sw_task {
+	struct sw_host *host;
 	const char *name, *folder;
 	struct sw_owner owner;
 	struct sw_request request;
@@ -57,7 +58,7 @@ int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 
 /* The path of a file in the task's private folder, or in jobs/JOB, which its owner can read. */
 const char *sw_task_path(struct sw_task *task, const char *name);
-const char *sw_task_public(struct sw_task *task, const struct sw_host *host, const char *name);
+const char *sw_task_public(struct sw_task *task, const char *name);
 
 /* A flag is an empty file in the task's folder: "cancelled", "stalled", or "stop" (this run). */
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
@@ -70,11 +71,10 @@ struct sw_run *sw_task_open_run(const struct sw_task *task);
 double sw_task_served_s(const struct sw_task *task);
 
 /* How the job has ended, or SW_NO_OUTCOME. */
-enum sw_outcome sw_task_outcome(struct sw_task *task, const struct sw_host *host);
+enum sw_outcome sw_task_outcome(struct sw_task *task);
 
 /* Adds a line of ours to the job's log, if that is possible. */
-void sw_task_log(struct sw_task *task, const struct sw_host *host, const char *format, ...)
-    SW_PRINTF(3, 4);
+void sw_task_log(struct sw_task *task, const char *format, ...) SW_PRINTF(2, 3);
 
 void sw_task_free(struct sw_task *task);
 

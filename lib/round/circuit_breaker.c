@@ -1,4 +1,4 @@
-#include "round/circuit_breaker.h"
+#include "round/round.h"
 
 #include <inttypes.h>
 #include <math.h>

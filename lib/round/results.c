@@ -16,12 +16,6 @@ static const struct sw_field fields[] = {
     {0},
 };
 
-static const char *
-copy(struct sw_arena *arena, const char *text)
-{
-	return text != NULL ? sw_arena_text(arena, text) : NULL;
-}
-
 void
 sw_results_add(struct sw_results *results, const char *job, const char *action,
     enum sw_result_kind result, const char *detail)
@@ -30,8 +24,9 @@ sw_results_add(struct sw_results *results, const char *job, const char *action,
 
 	results->result =
 	    sw_rows_extend(results->result, results->count, sizeof *results->result, arena);
-	results->result[results->count++] =
-	    (struct sw_result){copy(arena, job), copy(arena, action), result, copy(arena, detail)};
+	results->result[results->count++] = (struct sw_result){
+	    job != NULL ? sw_arena_text(arena, job) : NULL, sw_arena_text(arena, action), result,
+	    detail != NULL ? sw_arena_text(arena, detail) : NULL};
 }
 
 const struct sw_result *

@@ -5,12 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/leases.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/plan.h"
 #include "round/assemble.h"
-#include "round/circuit_breaker.h"
 #include "round/results.h"
 #include "round/start_estimate.h"
 #include "round/watch.h"
@@ -22,7 +20,8 @@
 
 struct round {
 	struct sw_state *state;
-	const struct sw_round_options *options;
+	const struct sw_settings *given;
+	bool acting;
 	struct sw_notes *warnings;
 	struct sw_record record, latest;
 	struct sw_job_history history, old;
@@ -41,11 +40,10 @@ path_of(struct round *r, const char *name)
 static int
 gather(struct round *r, struct sw_error *e)
 {
-	const struct sw_settings *given = &r->options->given;
 	struct sw_state *state = r->state;
 	struct sw_assembly assembly = {state, &r->record, &r->latest, &r->old, &r->history};
 
-	r->record.time = isnan(given->now) ? sw_wallclock_now() : given->now;
+	r->record.time = isnan(r->given->now) ? sw_wallclock_now() : r->given->now;
 
 	const char *argv[] = {NULL, "gather", "--now",
 	    sw_arena_printf(&state->arena, "%.3f", r->record.time), state->dir, r->record.folder,
@@ -53,7 +51,7 @@ gather(struct round *r, struct sw_error *e)
 
 	if (sw_state_run_executor(state, argv, NULL, e) == -1)
 		return sw_fail_in(e, "nothing was planned");
-	return sw_assemble(&assembly, given, e);
+	return sw_assemble(&assembly, r->given, e);
 }
 
 /* The plan is made from the record's own files, so that sw-plan can reproduce it. */
@@ -67,17 +65,10 @@ plan(struct round *r, struct sw_error *e)
 		return -1;
 	r->record.round_s = s->settings.round_s;
 	r->record.reactive = s->settings.replan == SW_REACTIVE;
-	r->record.mode = !r->options->act       ? SW_ROUND_PRINT
+	r->record.mode = !r->acting             ? SW_ROUND_PRINT
 	    : sw_state_paused(r->state) != NULL ? SW_ROUND_PAUSED
 						: SW_ROUND_ACT;
 	return 0;
-}
-
-static bool
-needs_estimate(const struct sw_job *job, const struct sw_history_entry *row)
-{
-	return job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
-	    isnan(row->start);
 }
 
 /* Stores each job's first start and the first estimate of it. A failed estimate is no error. */
@@ -100,7 +91,8 @@ update_history(struct round *r)
 		if (isnan(row->start) && isnan(row->expected_start))
 			row->expected_start = sw_job_history_time(jobs, job, "expected_start");
 		row->forecast |= !isnan(row->expected_start);
-		if (needs_estimate(job, row))
+		if (job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
+		    isnan(row->start))
 			estimate[wanted++].job = job->name;
 	}
 	if (wanted > 0)
@@ -279,10 +271,10 @@ run_round(struct round *r, struct sw_error *e)
 }
 
 int
-sw_round_run(struct sw_state *state, const struct sw_round_options *options,
+sw_round_run(struct sw_state *state, const struct sw_settings *given, bool acting,
     struct sw_notes *warnings, struct sw_error *e)
 {
-	struct round r = {.state = state, .options = options, .warnings = warnings};
+	struct round r = {.state = state, .given = given, .acting = acting, .warnings = warnings};
 	struct sw_error ignored;
 	int status = run_round(&r, e);
 

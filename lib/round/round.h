@@ -4,18 +4,14 @@
 
 #include "model/settings.h"
 #include "round/notes.h"
-#include "round/state.h"
-
-struct sw_round_options {
-	bool act; /* otherwise the actions go to standard output */
-	struct sw_settings given;
-};
+#include "round/record.h"
 
 /*
  * The state must be locked. Adds to *warnings the warnings and problems that the last round did not
- * have, and the actions that failed. Returns the number of failed actions, or -1.
+ * have, and the actions that failed. Unless `acting`, the actions go to standard output. Returns
+ * the number of failed actions, or -1.
  */
-int sw_round_run(struct sw_state *state, const struct sw_round_options *options,
+int sw_round_run(struct sw_state *state, const struct sw_settings *given, bool acting,
     struct sw_notes *warnings, struct sw_error *e);
 
 /* Whether a watching sw-round should run one now: 1, 0 or -1. */
@@ -30,5 +26,20 @@ int sw_init(const char *dir, const char *executor, const char *const *argument,
 
 /* Writes the crontab line for a state folder to standard output. */
 int sw_init_crontab(const char *dir, struct sw_error *e);
+
+/* The preemptions and failed starts of one round: a row of strikes.tsv. */
+struct sw_incident {
+	int64_t record;
+	double time;
+	int preemptions, failures;
+};
+
+/*
+ * The circuit breaker. If this incident and the recent ones exceed a storm-* limit, it pauses the
+ * planner, keeps their records, calls the alert hook and fails. Otherwise it stores the incident,
+ * if that has `happened` and is not merely planned.
+ */
+int sw_breaker_check(struct sw_state *state, const struct sw_record *record, int gpus,
+    const struct sw_incident *incident, bool happened, struct sw_error *e);
 
 #endif
