@@ -13,7 +13,7 @@
 #include "slurm-parse/command.h"
 #include "slurm-parse/listing.h"
 #include "slurm-parse/sshare.h"
-#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/batch.h"
 #include "slurm-sched/multifactor.h"
 #include "slurm-sched/usage.h"
 #include "table/writer.h"

@@ -2,8 +2,7 @@
 
 #include "cli/cli.h"
 #include "slurm-sched/backfill_queue.h"
-#include "slurm-sched/batch_squeue.h"
-#include "slurm-sched/nodes.h"
+#include "slurm-sched/batch.h"
 
 struct options {
 	const char *cluster, *config, *squeue;

@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 #include "slurm-parse/sshare.h"
-#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/batch.h"
 #include "slurm-sched/multifactor.h"
 
 struct options {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "cli/cli.h"
-#include "fairshare/report.h"
+#include "fairshare/algorithm.h"
 #include "slurm-parse/sshare.h"
 #include "slurm-sched/usage.h"
 

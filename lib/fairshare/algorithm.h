@@ -32,4 +32,11 @@ void sw_share_idle(
 double sw_share_recovery_s(
     struct sw_tree *tree, const struct sw_share_rule *rule, size_t assoc, double target);
 
+/*
+ * Computes the factors and writes this user's rows, or all if user is NULL, to standard output.
+ * Unless target is NAN, recovery_s says how long the user must be idle to reach that factor.
+ */
+int sw_share_report(struct sw_tree *tree, const struct sw_share_rule *rule, const char *user,
+    double target, struct sw_error *e);
+
 #endif

@@ -1,4 +1,4 @@
-#include "fairshare/report.h"
+#include "fairshare/algorithm.h"
 
 #include <math.h>
 #include <stdlib.h>

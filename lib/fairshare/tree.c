@@ -72,10 +72,7 @@ sw_tree_write(const struct sw_tree *tree, const char *path, struct sw_error *e)
 	    sw_assoc_fields, path, tree->assoc, tree->count, sizeof *tree->assoc, e);
 }
 
-/*
- * The index key: the names with tabs between. It is valid until the next call. Partition "" matches
- * any.
- */
+/* The index key, valid until the next call: the names with tabs between. Partition "" is any. */
 static const char *
 key_of(struct sw_tree *tree, const char *account, const char *user, const char *partition)
 {
@@ -117,7 +114,7 @@ sw_tree_find(struct sw_tree *tree, const char *account, const char *user, const 
 }
 
 static int
-compare(const char *a, const char *b)
+text_order(const char *a, const char *b)
 {
 	return strcmp(a != NULL ? a : "", b != NULL ? b : "");
 }
@@ -127,9 +124,9 @@ sw_assoc_order(const struct sw_assoc *a, const struct sw_assoc *b)
 {
 	int order = (a->user == NULL) - (b->user == NULL);
 
-	if (order == 0 && (order = compare(a->account, b->account)) == 0 &&
-	    (order = compare(a->user, b->user)) == 0)
-		order = compare(a->partition, b->partition);
+	if (order == 0 && (order = text_order(a->account, b->account)) == 0 &&
+	    (order = text_order(a->user, b->user)) == 0)
+		order = text_order(a->partition, b->partition);
 	return order;
 }
 
@@ -229,9 +226,7 @@ number_rows(const struct sw_tree *tree)
 	return number;
 }
 
-/*
- * Row i is not below the root, so its parents lead into a cycle. Names the last line in that cycle.
- */
+/* Row i is not below the root, so its parents lead into a cycle. Names the cycle's last line. */
 static int
 refuse_cycle(const struct sw_tree *tree, size_t i, struct sw_error *e)
 {
@@ -287,7 +282,7 @@ sum_usage(struct sw_tree *tree)
 }
 
 static void
-attach(struct sw_tree *tree, size_t i)
+set_level_and_index(struct sw_tree *tree, size_t i)
 {
 	struct sw_assoc *a = &tree->assoc[i];
 
@@ -313,7 +308,7 @@ sw_tree_link(struct sw_tree *tree, struct sw_error *e)
 		return -1;
 	sum_usage(tree);
 	for (i = 0; i < tree->count; i++) {
-		attach(tree, i);
+		set_level_and_index(tree, i);
 		if (tree->assoc[i].user != NULL)
 			sw_index_add(&tree->first_of_user, tree->assoc[i].user, i);
 	}
@@ -321,7 +316,7 @@ sw_tree_link(struct sw_tree *tree, struct sw_error *e)
 }
 
 static size_t
-ensure(
+find_or_add(
     struct sw_tree *tree, size_t up, const char *account, const char *user, const char *partition)
 {
 	size_t i = sw_tree_find(tree, account, user, partition);
@@ -336,20 +331,20 @@ ensure(
 	row.usage = 0;
 	row.up = up;
 	sw_tree_add(tree, &row);
-	attach(tree, tree->count - 1);
+	set_level_and_index(tree, tree->count - 1);
 	return tree->count - 1;
 }
 
 size_t
 sw_tree_ensure_account(struct sw_tree *tree, const char *account)
 {
-	return ensure(tree, 0, account, NULL, NULL);
+	return find_or_add(tree, 0, account, NULL, NULL);
 }
 
 size_t
 sw_tree_ensure_user(struct sw_tree *tree, size_t account, const char *user, const char *partition)
 {
-	return ensure(tree, account, tree->assoc[account].account, user, partition);
+	return find_or_add(tree, account, tree->assoc[account].account, user, partition);
 }
 
 void

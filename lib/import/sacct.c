@@ -9,6 +9,7 @@
 #include "table/reader.h"
 
 #define REQUIRED "JobID/JobIDRaw Submit/Eligible Start End/Elapsed/ElapsedRaw AllocTRES/AllocGRES"
+#define REQUEUE_STATES "BOOT_FAIL,NODE_FAIL,PREEMPTED,REQUEUE,RESIZING,SPECIAL_EXIT"
 
 /* One run of a job, from a start to its end or requeue. */
 struct imported_run {
@@ -27,18 +28,6 @@ struct imported_runs {
 	const char **text;
 	size_t text_room;
 };
-
-static bool
-may_be_requeued(const char *state)
-{
-	static const char *const states[] = {
-	    "BOOT_FAIL", "NODE_FAIL", "PREEMPTED", "REQUEUE", "RESIZING", "SPECIAL_EXIT"};
-
-	for (size_t i = 0; i < SW_COUNT(states) && state != NULL; i++)
-		if (strncmp(state, states[i], strlen(states[i])) == 0)
-			return true;
-	return false;
-}
 
 /* Most rows repeat a few names and requests, so each is kept once. */
 static const char *
@@ -61,9 +50,9 @@ intern(struct imported_runs *runs, struct sw_import *im, const char *text)
 static double
 arrival(const struct sw_sacct_row *row)
 {
-	double time = fmax(row->submit, row->eligible);
+	double time = fmax(row->job.submit, row->job.eligible);
 
-	return time > row->start ? row->start : time;
+	return time > row->job.start ? row->job.start : time;
 }
 
 static void
@@ -72,26 +61,25 @@ add_run(
 {
 	const char *outcome = sw_workload_outcome(row->state);
 	struct imported_run run = {.job = sw_workload_blank,
-	    .start = row->start,
-	    .end = fmax(row->end, row->start + row->run_s),
-	    .requeued = may_be_requeued(row->state),
+	    .start = row->job.start,
+	    .end = fmax(row->job.end, row->job.start + row->run_s),
+	    .requeued = sw_list_has_prefix_of(REQUEUE_STATES, row->state),
 	    .line = line};
 	const char *type;
 
 	run.running = row->state != NULL ? outcome == NULL && !run.requeued : row->open;
-	run.job.name = sw_arena_text(&im->arena, row->job);
-	run.job.user = intern(runs, im, row->user);
-	run.job.account = intern(runs, im, row->account);
-	run.job.partition = intern(runs, im, row->partition);
-	run.job.qos = intern(runs, im, row->qos);
+	run.job.name = sw_arena_text(&im->arena, row->job.name);
+	run.job.user = intern(runs, im, row->job.user);
+	run.job.account = intern(runs, im, row->job.account);
+	run.job.partition = intern(runs, im, row->job.partition);
+	run.job.qos = intern(runs, im, row->job.qos);
 	run.job.tres = intern(runs, im, row->tres_text);
 	run.job.gpus = sw_tres_gpus(&row->tres, &type);
 	run.job.types = intern(runs, im, type);
-	/* Forecasts learn only from jobs that are done, so an unfinished run counts as cancelled.
-	 */
+	/* Forecasts learn only from jobs that are done, so an unfinished run is "cancelled". */
 	run.job.outcome = outcome == NULL && (run.running || run.requeued) ? "cancelled" : outcome;
 	run.job.submit = arrival(row);
-	run.job.limit_s = row->limit_s;
+	run.job.limit_s = row->job.limit_s;
 	run.job.run_s = row->run_s;
 	run.job.real_starts = 1;
 	if (row->id.component != -1)
@@ -107,9 +95,9 @@ add_row(struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_
 	im->rows++;
 	if (row->id.step != NULL)
 		sw_import_skip(im, line, "a step, which its job's row covers");
-	else if (isnan(row->start) || row->id.range)
+	else if (isnan(row->job.start) || row->id.range)
 		sw_import_skip(im, line, "the job has not started");
-	else if (row->end < row->start)
+	else if (row->job.end < row->job.start)
 		sw_import_skip(im, line, "it ends before it starts; did the clocks change?");
 	else if (sw_tres_gpus(&row->tres, NULL) == 0) {
 		sw_import_skip(im, line, "the job held no GPUs");
@@ -210,15 +198,15 @@ int
 sw_import_sacct(struct sw_import *im, struct sw_error *e)
 {
 	struct imported_runs runs = {0};
-	struct sw_sacct s;
+	struct sw_listing l;
 	struct sw_sacct_row row;
-	int status = sw_sacct_open(&s, im->opt.path, REQUIRED, e);
+	int status = sw_sacct_open(&l, im->opt.path, REQUIRED, e);
 
-	while (status == 0 && (status = sw_sacct_next(&s, &row, e)) == 1)
-		status = add_row(&runs, im, &row, s.listing.line, e);
+	while (status == 0 && (status = sw_sacct_next(&l, &row, e)) == 1)
+		status = add_row(&runs, im, &row, l.line, e);
 	if (status == 0)
 		status = write_trace(&runs, im, e);
-	sw_listing_close(&s.listing);
+	sw_listing_close(&l);
 	sw_index_free(&runs.texts);
 	free(runs.text);
 	free(runs.run);

@@ -3,21 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "slurm-parse/values.h"
+
 extern char **environ;
 
-/* False for the variables that silently filter or reformat a Slurm command's output. */
-static bool
-is_harmless(const char *variable)
-{
-	static const char *const prefixes[] = {"SQUEUE_", "SINFO_", "SACCT_", "SPRIO_", "SSHARE_",
-	    "SCONTROL_",
-	    "SLURM_TIME_FORMAT=", "SLURM_BITSTR_LEN=", "SLURM_JSON=", "SLURM_YAML=", "LC_ALL="};
-
-	for (size_t i = 0; i < SW_COUNT(prefixes); i++)
-		if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
-			return false;
-	return true;
-}
+/* The beginnings of the variables that silently filter or reformat a Slurm command's output. */
+static const char unwanted[] = "SQUEUE_,SINFO_,SACCT_,SPRIO_,SSHARE_,SCONTROL_,SLURM_TIME_FORMAT=,"
+			       "SLURM_BITSTR_LEN=,SLURM_JSON=,SLURM_YAML=,LC_ALL=";
 
 static const char **
 make_environment(void)
@@ -30,7 +22,7 @@ make_environment(void)
 	const char **variable = sw_alloc(count + 4, sizeof *variable);
 
 	for (size_t i = 0; i < count; i++)
-		if (is_harmless(environ[i]))
+		if (!sw_list_has_prefix_of(unwanted, environ[i]))
 			variable[kept++] = environ[i];
 	variable[kept++] = "SLURM_TIME_FORMAT=%s";
 	variable[kept++] = "SLURM_BITSTR_LEN=0";

@@ -158,7 +158,7 @@ parse_value(
 }
 
 static int
-set(struct config_parser *p, const struct config_key *keys, void *record, const char *name,
+set_key(struct config_parser *p, const struct config_key *keys, void *record, const char *name,
     const char *text, struct sw_error *e)
 {
 	for (const struct config_key *k = keys; k != NULL && k->name != NULL; k++) {
@@ -254,9 +254,9 @@ assign(struct config_parser *p, const char *name, const char *text, struct sw_er
 		p->record = is_default ? &p->default_partition
 				       : open_partition(p, sw_arena_text(&p->config->arena, text));
 	}
-	return set(p, global_keys, p->config, name, text, e) == -1
+	return set_key(p, global_keys, p->config, name, text, e) == -1
 	    ? -1
-	    : set(p, p->keys, p->record, name, text, e);
+	    : set_key(p, p->keys, p->record, name, text, e);
 }
 
 /* Cuts out the value at *text, which may be in quotes, and steps past it. */
@@ -269,14 +269,6 @@ take_value(char **text)
 	*text = end + (*end != '\0');
 	*end = '\0';
 	return value;
-}
-
-/* scontrol prints these last on a line, unquoted, and an admin may write anything in them. */
-static bool
-is_free_text(const char *name)
-{
-	return strcmp(name, "Reason") == 0 || strcmp(name, "Comment") == 0 ||
-	    strcmp(name, "Extra") == 0;
 }
 
 /* Words that are not Key=value, as in scontrol's free texts, are passed over. */
@@ -300,7 +292,8 @@ parse_line(struct config_parser *p, char *text, struct sw_error *e)
 			text += strspn(text, BLANKS);
 		*end = '\0';
 		p->from_scontrol |= strcmp(name, "CPUTot") == 0;
-		if (p->from_scontrol && is_free_text(name))
+		/* scontrol prints these last on a line, unquoted, and they may hold anything. */
+		if (p->from_scontrol && sw_list_has("Reason,Comment,Extra", name))
 			return 0;
 
 		const char *value = take_value(&text);

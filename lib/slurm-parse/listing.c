@@ -29,31 +29,9 @@ static const char *const names_of_kind[] = {
     [TRES] = "ReqTRES/AllocTRES/TRES_ALLOC",
 };
 
-struct sw_listing_state {
-	struct sw_arena arena;
-	char **header;
-	size_t *place; /* in cell[], by the parser's column */
-
-	/* A query. */
-	const char *terminator; /* ends each field; NULL for saved output */
-	char *unread;
-
-	/* Saved output. */
-	struct sw_lines lines;
-	char delimiter;
-	enum column_kind *kind;
-	size_t first_free; /* or the number of columns */
-	struct sw_text row, ahead;
-	bool more; /* `ahead` has the next line */
-
-	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to edge[i + 1] - 1 */
-	size_t *first, *chosen;          /* each column's first piece: being tried, and found */
-	int splits, tries;
-};
-
 /* Whether the header is one of the alternatives a/b/c, which a blank ends. */
 static bool
-named(const char *header, const char *names)
+is_one_of(const char *header, const char *names)
 {
 	for (const char *p = names; *p != '\0' && *p != ' '; p += *p == '/') {
 		size_t length = strcspn(p, "/ ");
@@ -69,7 +47,7 @@ static bool
 has_header(const struct sw_listing *l, const char *names)
 {
 	for (size_t c = 0; c < l->columns; c++)
-		if (named(l->state->header[c], names))
+		if (is_one_of(l->header[c], names))
 			return true;
 	return false;
 }
@@ -78,17 +56,16 @@ has_header(const struct sw_listing *l, const char *names)
 static void
 find_columns(struct sw_listing *l, const char *const *names, size_t count)
 {
-	struct sw_listing_state *s = l->state;
-	bool *taken = sw_arena_alloc(&s->arena, l->columns * sizeof *taken);
+	bool *taken = sw_arena_alloc(&l->arena, l->columns * sizeof *taken);
 
-	s->place = sw_arena_alloc(&s->arena, count * sizeof *s->place);
+	l->place = sw_arena_alloc(&l->arena, count * sizeof *l->place);
 	for (size_t i = 0; i < count; i++) {
-		char *rest, *name = strtok_r(sw_arena_text(&s->arena, names[i]), "/", &rest);
+		char *rest, *name = strtok_r(sw_arena_text(&l->arena, names[i]), "/", &rest);
 
-		for (s->place[i] = SW_NONE; name != NULL; name = strtok_r(NULL, "/", &rest))
-			for (size_t c = 0; c < l->columns && s->place[i] == SW_NONE; c++)
-				if (!taken[c] && strcasecmp(s->header[c], name) == 0)
-					taken[s->place[i] = c] = true;
+		for (l->place[i] = SW_NONE; name != NULL; name = strtok_r(NULL, "/", &rest))
+			for (size_t c = 0; c < l->columns && l->place[i] == SW_NONE; c++)
+				if (!taken[c] && strcasecmp(l->header[c], name) == 0)
+					taken[l->place[i] = c] = true;
 	}
 }
 
@@ -115,12 +92,12 @@ look_ahead(struct sw_listing *l, struct sw_error *e)
 {
 	char *line;
 	size_t length;
-	int got = sw_lines_next(&l->state->lines, &line, &length, e);
+	int got = sw_lines_next(&l->lines, &line, &length, e);
 
-	l->state->ahead.length = 0;
-	l->state->more = got == 1;
+	l->ahead.length = 0;
+	l->more = got == 1;
 	if (got == 1)
-		append(&l->state->ahead, line, length);
+		append(&l->ahead, line, length);
 	return got == -1 ? -1 : 0;
 }
 
@@ -128,40 +105,36 @@ look_ahead(struct sw_listing *l, struct sw_error *e)
 static int
 take_line(struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_listing_state *s = l->state;
-
-	if (s->row.length > 0)
-		append(&s->row, "\n", 1);
-	append(&s->row, s->ahead.data, s->ahead.length);
+	if (l->row.length > 0)
+		append(&l->row, "\n", 1);
+	append(&l->row, l->ahead.data, l->ahead.length);
 	return look_ahead(l, e);
 }
 
 static int
 begin_row(struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_listing_state *s = l->state;
-
-	while (s->more && s->ahead.data[strspn(s->ahead.data, " \t")] == '\0')
+	while (l->more && l->ahead.data[strspn(l->ahead.data, " \t")] == '\0')
 		if (look_ahead(l, e) == -1)
 			return -1;
-	if (!s->more)
+	if (!l->more)
 		return 0;
-	s->row.length = 0;
-	l->line = s->lines.number;
+	l->row.length = 0;
+	l->line = l->lines.number;
 	return take_line(l, e) == -1 ? -1 : 1;
 }
 
 static void
-find_pieces(struct sw_listing_state *s, const struct sw_text *t)
+find_pieces(struct sw_listing *l, const struct sw_text *t)
 {
-	s->pieces = 0;
-	for (size_t at = 0;; s->pieces++) {
-		s->edge = sw_grow(s->edge, &s->edge_room, s->pieces + 1, sizeof *s->edge);
-		s->edge[s->pieces] = at;
+	l->pieces = 0;
+	for (size_t at = 0;; l->pieces++) {
+		l->edge = sw_grow(l->edge, &l->edge_room, l->pieces + 1, sizeof *l->edge);
+		l->edge[l->pieces] = at;
 		if (at > t->length)
 			return;
 
-		const char *end = memchr(t->data + at, s->delimiter, t->length - at);
+		const char *end = memchr(t->data + at, l->delimiter, t->length - at);
 
 		at = (end != NULL ? (size_t)(end - t->data) : t->length) + 1;
 	}
@@ -170,10 +143,10 @@ find_pieces(struct sw_listing_state *s, const struct sw_text *t)
 /* Whether a piece could be a value of this kind. */
 static bool
 has_type_of(
-    const struct sw_listing_state *s, const struct sw_text *t, size_t piece, enum column_kind kind)
+    const struct sw_listing *l, const struct sw_text *t, size_t piece, enum column_kind kind)
 {
-	const char *start = t->data + s->edge[piece];
-	size_t length = s->edge[piece + 1] - 1 - s->edge[piece];
+	const char *start = t->data + l->edge[piece];
+	size_t length = l->edge[piece + 1] - 1 - l->edge[piece];
 	char text[LONGEST_VALUE] = "";
 	struct sw_slurm_id id;
 	struct sw_error e;
@@ -202,71 +175,65 @@ has_type_of(
 
 /* Counts the ways to give the pieces from `piece` on to the columns from `column` on, up to two. */
 static void
-search(const struct sw_listing *l, size_t column, size_t piece)
+try_splits(struct sw_listing *l, size_t column, size_t piece)
 {
-	struct sw_listing_state *s = l->state;
-
-	for (; column < l->columns && s->kind[column] != FREE; column++, piece++) {
-		if (!has_type_of(s, &s->row, piece, s->kind[column]))
+	for (; column < l->columns && l->kind[column] != FREE; column++, piece++) {
+		if (!has_type_of(l, &l->row, piece, l->kind[column]))
 			return;
-		s->first[column] = piece;
+		l->first[column] = piece;
 	}
-	s->first[column] = piece;
+	l->first[column] = piece;
 	if (column == l->columns) {
-		if (piece == s->pieces && s->splits++ == 0)
-			memcpy(s->chosen, s->first, (l->columns + 1) * sizeof *s->first);
+		if (piece == l->pieces && l->splits++ == 0)
+			memcpy(l->chosen, l->first, (l->columns + 1) * sizeof *l->first);
 		return;
 	}
 
 	/* Where one free text ends and the next begins does not matter, so try one split. */
-	bool next_is_free = column + 1 < l->columns && s->kind[column + 1] == FREE;
-	size_t spare = next_is_free ? 0 : s->pieces - piece - (l->columns - column);
+	bool next_is_free = column + 1 < l->columns && l->kind[column + 1] == FREE;
+	size_t spare = next_is_free ? 0 : l->pieces - piece - (l->columns - column);
 
-	for (size_t n = 0; n <= spare && s->splits < 2; n++)
-		if (++s->tries > MAX_TRIES)
-			s->splits = 2;
+	for (size_t n = 0; n <= spare && l->splits < 2; n++)
+		if (++l->tries > MAX_TRIES)
+			l->splits = 2;
 		else
-			search(l, column + 1, piece + 1 + n);
+			try_splits(l, column + 1, piece + 1 + n);
 }
 
 static int
-count_splits(const struct sw_listing *l)
+count_splits(struct sw_listing *l)
 {
-	struct sw_listing_state *s = l->state;
-
-	find_pieces(s, &s->row);
-	s->splits = s->tries = 0;
-	if (s->pieces == l->columns && strchr(s->row.data, '\n') == NULL) {
+	find_pieces(l, &l->row);
+	l->splits = l->tries = 0;
+	if (l->pieces == l->columns && strchr(l->row.data, '\n') == NULL) {
 		for (size_t c = 0; c <= l->columns; c++)
-			s->chosen[c] = c;
+			l->chosen[c] = c;
 		return 1;
 	}
-	if (s->pieces >= l->columns)
-		search(l, 0, 0);
-	return s->splits;
+	if (l->pieces >= l->columns)
+		try_splits(l, 0, 0);
+	return l->splits;
 }
 
 /* Whether the next line does not begin like a row, and so may continue a free text. */
 static bool
-continues(const struct sw_listing *l)
+next_line_continues(struct sw_listing *l)
 {
-	struct sw_listing_state *s = l->state;
-
-	if (!s->more || s->first_free == l->columns || s->row.length > MAX_ROW)
+	if (!l->more || l->first_free == l->columns || l->row.length > MAX_ROW)
 		return false;
-	find_pieces(s, &s->ahead);
-	if (s->pieces < (s->kind[0] == ID ? 2 : l->columns))
+	find_pieces(l, &l->ahead);
+	if (l->pieces < (l->kind[0] == ID ? 2 : l->columns))
 		return true;
-	for (size_t c = 0; c < s->first_free && c < s->pieces; c++)
-		if (s->kind[c] == ID && !has_type_of(s, &s->ahead, c, ID))
+	for (size_t c = 0; c < l->first_free && c < l->pieces; c++)
+		if (l->kind[c] == ID && !has_type_of(l, &l->ahead, c, ID))
 			return true;
 	return false;
 }
 
 static char *
-cut(struct sw_listing_state *s, size_t first, size_t next)
+cut(struct sw_listing *l, size_t first, size_t next)
 {
-	char *start = s->row.data + s->edge[first], *end = s->row.data + s->edge[next] - 1;
+	char *start = l->row.data + l->edge[first], *end = l->row.data + l->edge[next] - 1;
 
 	while (end > start && end[-1] == ' ')
 		end--;
@@ -277,45 +244,42 @@ cut(struct sw_listing_state *s, size_t first, size_t next)
 static int
 next_saved_row(struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_listing_state *s = l->state;
 	int got = begin_row(l, e), splits;
 
 	if (got != 1)
 		return got;
-	while (((splits = count_splits(l)) == 0 || s->kind[l->columns - 1] == FREE) && continues(l))
+	while (((splits = count_splits(l)) == 0 || l->kind[l->columns - 1] == FREE) &&
+	    next_line_continues(l))
 		if (take_line(l, e) == -1)
 			return -1;
-	find_pieces(s, &s->row);
-	if (splits != 1) {
-		sw_error_set(e, "%zu fields, where the header has %zu%s", s->pieces, l->columns,
+	find_pieces(l, &l->row);
+	if (splits != 1)
+		return sw_listing_fail(l, SW_NONE, e, "%zu fields, where the header has %zu%s",
+		    l->pieces, l->columns,
 		    splits == 0 ? ""
 				: ", and the names can be split in several ways; leave them out");
-		return sw_listing_fail_at(l, SW_NONE, e);
-	}
 	for (size_t c = 0; c < l->columns; c++)
-		l->cell[c] = cut(s, s->chosen[c], s->chosen[c + 1]);
+		l->cell[c] = cut(l, l->chosen[c], l->chosen[c + 1]);
 	return 1;
 }
 
 static int
 next_query_row(struct sw_listing *l, struct sw_error *e)
 {
-	struct sw_listing_state *s = l->state;
-
-	if (*s->unread == '\0')
+	if (*l->unread == '\0')
 		return 0;
 	l->line++;
 	for (size_t c = 0; c < l->columns; c++) {
-		char *end = strstr(s->unread, s->terminator);
+		char *end = strstr(l->unread, l->terminator);
 
 		if (end == NULL)
 			return sw_fail(e, "%s: row %zu: the output stops before %s", l->name,
-			    l->line, s->header[c]);
-		l->cell[c] = s->unread;
-		s->unread = end + strlen(s->terminator);
+			    l->line, l->header[c]);
+		l->cell[c] = l->unread;
+		l->unread = end + strlen(l->terminator);
 		*end = '\0';
 	}
-	if (*s->unread++ != '\n')
+	if (*l->unread++ != '\n')
 		return sw_fail(e,
 		    "%s: row %zu: it does not have the %zu fields that were asked for", l->name,
 		    l->line, l->columns);
@@ -325,38 +289,37 @@ next_query_row(struct sw_listing *l, struct sw_error *e)
 int
 sw_listing_next(struct sw_listing *l, struct sw_error *e)
 {
-	return l->state->terminator != NULL ? next_query_row(l, e) : next_saved_row(l, e);
+	return l->terminator != NULL ? next_query_row(l, e) : next_saved_row(l, e);
 }
 
 static void
 read_header(struct sw_listing *l)
 {
-	struct sw_listing_state *s = l->state;
-	const char *p = s->row.data;
+	const char *p = l->row.data;
 
 	while (isalnum((unsigned char)*p) || *p == '_' || *p == ' ')
 		p++;
-	s->delimiter = strchr(p, '|') != NULL || *p == '\0' ? '|' : *p;
-	find_pieces(s, &s->row);
-	s->first_free = l->columns = s->pieces;
-	l->cell = sw_arena_alloc(&s->arena, l->columns * sizeof *l->cell);
-	s->header = sw_arena_alloc(&s->arena, l->columns * sizeof *s->header);
-	s->kind = sw_arena_alloc(&s->arena, l->columns * sizeof *s->kind);
-	s->first = sw_arena_alloc(&s->arena, (l->columns + 1) * sizeof *s->first);
-	s->chosen = sw_arena_alloc(&s->arena, (l->columns + 1) * sizeof *s->chosen);
+	l->delimiter = strchr(p, '|') != NULL || *p == '\0' ? '|' : *p;
+	find_pieces(l, &l->row);
+	l->first_free = l->columns = l->pieces;
+	l->cell = sw_arena_alloc(&l->arena, l->columns * sizeof *l->cell);
+	l->header = sw_arena_alloc(&l->arena, l->columns * sizeof *l->header);
+	l->kind = sw_arena_alloc(&l->arena, l->columns * sizeof *l->kind);
+	l->first = sw_arena_alloc(&l->arena, (l->columns + 1) * sizeof *l->first);
+	l->chosen = sw_arena_alloc(&l->arena, (l->columns + 1) * sizeof *l->chosen);
 	for (size_t c = l->columns; c-- > 0;) {
-		p = cut(s, c, c + 1);
-		s->header[c] = sw_arena_text(&s->arena, p + strspn(p, " "));
+		p = cut(l, c, c + 1);
+		l->header[c] = sw_arena_text(&l->arena, p + strspn(p, " "));
 		for (size_t kind = 0; kind < SW_COUNT(names_of_kind); kind++)
-			if (named(s->header[c], names_of_kind[kind]))
-				s->kind[c] = (enum column_kind)kind;
+			if (is_one_of(l->header[c], names_of_kind[kind]))
+				l->kind[c] = (int)kind;
 	}
 	/* Only listings of jobs have free text. Elsewhere, Name is one word, as for a QOS. */
 	for (size_t c = l->columns; c-- > 0;)
-		if (s->kind[c] == FREE && !has_header(l, names_of_kind[ID]))
-			s->kind[c] = WORD;
-		else if (s->kind[c] == FREE)
-			s->first_free = c;
+		if (l->kind[c] == FREE && !has_header(l, names_of_kind[ID]))
+			l->kind[c] = WORD;
+		else if (l->kind[c] == FREE)
+			l->first_free = c;
 }
 
 int
@@ -365,26 +328,24 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 {
 	int got;
 
-	*l = (struct sw_listing){.state = sw_alloc(1, sizeof *l->state)};
-	if (sw_lines_open(&l->state->lines, path, e) == -1 || look_ahead(l, e) == -1)
+	*l = (struct sw_listing){0};
+	if (sw_lines_open(&l->lines, path, e) == -1 || look_ahead(l, e) == -1)
 		return -1;
-	l->name = l->state->lines.name;
+	l->name = l->lines.name;
 	/* Skips what may stand above the header: comments, or the output of date +%s. */
 	while ((got = begin_row(l, e)) == 1 &&
-	    (l->state->row.data[0] == '#' || isdigit((unsigned char)l->state->row.data[0])) &&
-	    strchr(l->state->row.data, '|') == NULL)
+	    (l->row.data[0] == '#' || isdigit((unsigned char)l->row.data[0])) &&
+	    strchr(l->row.data, '|') == NULL)
 		continue;
 	if (got != 1)
 		return got == -1 ? -1 : sw_fail(e, "%s: empty; expected %s", l->name, command);
 	read_header(l);
 	find_columns(l, names, count_strings(names));
 	for (const char *p = required; *p != '\0'; p += strcspn(p, " "), p += *p == ' ')
-		if (!has_header(l, p)) {
-			sw_error_set(e, "no column %.*s%s; expected the output of %s",
-			    (int)strcspn(p, "/ "), p,
+		if (!has_header(l, p))
+			return sw_listing_fail(l, SW_NONE, e,
+			    "no column %.*s%s; expected the output of %s", (int)strcspn(p, "/ "), p,
 			    l->columns == 1 ? " between separators, which -P writes" : "", command);
-			return sw_listing_fail_at(l, SW_NONE, e);
-		}
 	return 0;
 }
 
@@ -392,16 +353,15 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 static void
 begin_query(struct sw_listing *l, const char *command, const char *const *names)
 {
-	struct sw_listing_state *s = sw_alloc(1, sizeof *s);
 	size_t count = count_strings(names);
 
-	*l = (struct sw_listing){.name = command, .state = s};
-	l->cell = sw_arena_alloc(&s->arena, count * sizeof *l->cell);
-	s->header = sw_arena_alloc(&s->arena, count * sizeof *s->header);
+	*l = (struct sw_listing){.name = command};
+	l->cell = sw_arena_alloc(&l->arena, count * sizeof *l->cell);
+	l->header = sw_arena_alloc(&l->arena, count * sizeof *l->header);
 	for (size_t i = 0; i < count; i++)
 		if (names[i][0] != '/')
-			s->header[l->columns++] = sw_arena_printf(
-			    &s->arena, "%.*s", (int)strcspn(names[i], "/"), names[i]);
+			l->header[l->columns++] = sw_arena_printf(
+			    &l->arena, "%.*s", (int)strcspn(names[i], "/"), names[i]);
 	find_columns(l, names, count);
 }
 
@@ -409,7 +369,7 @@ begin_query(struct sw_listing *l, const char *command, const char *const *names)
 static int
 skip_query_header(struct sw_listing *l, const char *text, struct sw_error *e)
 {
-	l->state->unread = sw_arena_text(&l->state->arena, text);
+	l->unread = sw_arena_text(&l->arena, text);
 	if (*text == '\0')
 		return sw_fail(e, "%s: no output, not even a header", l->name);
 	if (next_query_row(l, e) == -1)
@@ -423,7 +383,7 @@ sw_listing_open_text(struct sw_listing *l, const char *command, const char *cons
     const char *text, const char *delimiter, struct sw_error *e)
 {
 	begin_query(l, command, names);
-	l->state->terminator = delimiter;
+	l->terminator = delimiter;
 	return skip_query_header(l, text, e);
 }
 
@@ -431,22 +391,21 @@ sw_listing_open_text(struct sw_listing *l, const char *command, const char *cons
 static void
 format_options(struct sw_listing *l, const char **option)
 {
-	struct sw_listing_state *s = l->state;
 	bool sacct = strcmp(l->name, "sacct") == 0, sshare = strcmp(l->name, "sshare") == 0;
-	bool parsable = sacct || sshare, brief = s->header[0][0] == '%';
+	bool parsable = sacct || sshare, brief = l->header[0][0] == '%';
 
 	option[0] = parsable || brief ? "--format=" : "--Format=";
 	for (size_t c = 0; c < l->columns; c++)
 		option[0] =
-		    sw_arena_printf(&s->arena, "%s%s%s%s%s", option[0], c > 0 && !brief ? "," : "",
-			s->header[c], parsable || brief ? "" : ":", parsable ? "" : s->terminator);
+		    sw_arena_printf(&l->arena, "%s%s%s%s%s", option[0], c > 0 && !brief ? "," : "",
+			l->header[c], parsable || brief ? "" : ":", parsable ? "" : l->terminator);
 	if (parsable)
 		option[1] = "--parsable";
 	if (sacct)
-		option[2] = sw_arena_printf(&s->arena, "--delimiter=%s", s->terminator);
+		option[2] = sw_arena_printf(&l->arena, "--delimiter=%s", l->terminator);
 	/* sshare has no choice of delimiter, and prints no text that users write. */
 	if (sshare)
-		s->terminator = "|";
+		l->terminator = "|";
 }
 
 int
@@ -460,9 +419,9 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	/* Users wrote their text before this draw, so they cannot have guessed it. */
 	if (getentropy(&random, sizeof random) == -1)
 		return sw_fail(e, "%s: no random delimiter: %s", l->name, strerror(errno));
-	l->state->terminator = sw_arena_printf(&l->state->arena, "|%016llx", random);
+	l->terminator = sw_arena_printf(&l->arena, "|%016llx", random);
 
-	const char **words = sw_arena_alloc(&l->state->arena, (count + 4) * sizeof *words);
+	const char **words = sw_arena_alloc(&l->arena, (count + 4) * sizeof *words);
 	struct sw_process call = {.argv = words, .timeout_s = timeout_s};
 
 	memcpy(words, argv, count * sizeof *words);
@@ -478,13 +437,13 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 size_t
 sw_listing_place(const struct sw_listing *l, size_t column)
 {
-	return l->state->place[column];
+	return l->place[column];
 }
 
 const char *
 sw_listing_cell(const struct sw_listing *l, size_t column)
 {
-	size_t c = l->state->place[column];
+	size_t c = l->place[column];
 
 	return c == SW_NONE ? "" : l->cell[c] + strspn(l->cell[c], " ");
 }
@@ -502,9 +461,9 @@ sw_listing_text(const struct sw_listing *l, size_t column, struct sw_arena *aren
 int
 sw_listing_fail_at(const struct sw_listing *l, size_t column, struct sw_error *e)
 {
-	if (column != SW_NONE && l->state->place[column] != SW_NONE)
-		sw_error_prefix(e, "%s", l->state->header[l->state->place[column]]);
-	if (l->state->terminator != NULL)
+	if (column != SW_NONE && l->place[column] != SW_NONE)
+		sw_error_prefix(e, "%s", l->header[l->place[column]]);
+	if (l->terminator != NULL)
 		return sw_fail_in(e, "%s: row %zu (%.40s)", l->name, l->line, l->cell[0]);
 	return sw_fail_in(e, "%s:%zu", l->name, l->line);
 }
@@ -518,8 +477,8 @@ sw_listing_number(const struct sw_listing *l, size_t column, double min, double 
 	if (sw_slurm_absent(text) ||
 	    (sw_number_parse(text, value) && *value >= min && *value <= max))
 		return 0;
-	sw_error_set(e, "'%.60s' is not a number from %.15g to %.15g", text, min, max);
-	return sw_listing_fail_at(l, column, e);
+	return sw_listing_fail(
+	    l, column, e, "'%.60s' is not a number from %.15g to %.15g", text, min, max);
 }
 
 int
@@ -560,13 +519,10 @@ sw_listing_duration(const struct sw_listing *l, size_t column, double *value, st
 void
 sw_listing_close(struct sw_listing *l)
 {
-	if (l->state != NULL) {
-		sw_lines_close(&l->state->lines);
-		free(l->state->row.data);
-		free(l->state->ahead.data);
-		free(l->state->edge);
-		sw_arena_free(&l->state->arena);
-		free(l->state);
-	}
+	sw_lines_close(&l->lines);
+	free(l->row.data);
+	free(l->ahead.data);
+	free(l->edge);
+	sw_arena_free(&l->arena);
 	*l = (struct sw_listing){0};
 }

@@ -14,8 +14,8 @@
 #ifndef SW_SLURM_PARSE_LISTING_H
 #define SW_SLURM_PARSE_LISTING_H
 
-#include "base/memory.h"
 #include "base/names.h"
+#include "os/process.h"
 #include "table/lines.h"
 
 struct sw_listing {
@@ -23,7 +23,26 @@ struct sw_listing {
 	size_t line;      /* on which the row begins; in a query, the row's number */
 	size_t columns;
 	char **cell; /* the whole row in the order printed, valid until the next */
-	struct sw_listing_state *state;
+
+	struct sw_arena arena;
+	char **header;
+	size_t *place; /* in cell[], by the parser's column */
+
+	/* A query. */
+	const char *terminator; /* ends each field; NULL for saved output */
+	char *unread;
+
+	/* Saved output. */
+	struct sw_lines lines;
+	char delimiter;
+	int *kind;         /* what each column holds */
+	size_t first_free; /* or the number of columns */
+	struct sw_text row, ahead;
+	bool more; /* `ahead` has the next line */
+
+	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to edge[i + 1] - 1 */
+	size_t *first, *chosen;          /* each column's first piece: being tried, and found */
+	int splits, tries;
 };
 
 /*
@@ -63,6 +82,10 @@ int sw_listing_duration(
 
 /* Puts the row's place and, unless it is SW_NONE, the column before the message. Returns -1. */
 int sw_listing_fail_at(const struct sw_listing *l, size_t column, struct sw_error *e);
+
+/* The same with a new message. */
+#define sw_listing_fail(l, column, e, ...)                                                         \
+	(sw_error_set(e, __VA_ARGS__), sw_listing_fail_at(l, column, e))
 
 /* Also accepts a zeroed listing. */
 void sw_listing_close(struct sw_listing *l);

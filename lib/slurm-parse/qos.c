@@ -15,17 +15,15 @@ add_row(struct sw_qos_list *list, const struct sw_listing *l, struct sw_error *e
 {
 	const char *name = sw_listing_cell(l, NAME);
 	struct sw_qos qos = default_qos;
+	size_t i = list->index.count;
 
-	if (sw_listing_number(l, PRIORITY, 0, 4294967295.0, &qos.priority, e) == -1 ||
+	if (sw_listing_number(l, PRIORITY, 0, UINT32_MAX, &qos.priority, e) == -1 ||
 	    sw_listing_number(l, USAGE_FACTOR, 0, 1e9, &qos.usage_factor, e) == -1)
 		return -1;
-	if (sw_index_add(&list->index, sw_arena_text(&list->arena, name), list->count) !=
-	    list->count) {
-		sw_error_set(e, "'%.80s' is repeated", name);
-		return sw_listing_fail_at(l, NAME, e);
-	}
-	list->qos = sw_grow(list->qos, &list->room, list->count + 1, sizeof qos);
-	list->qos[list->count++] = qos;
+	if (sw_index_add(&list->index, sw_arena_text(&list->arena, name), i) != i)
+		return sw_listing_fail(l, NAME, e, "'%.80s' is repeated", name);
+	list->qos = sw_grow(list->qos, &list->room, i + 1, sizeof qos);
+	list->qos[i] = qos;
 	list->top_priority = fmax(list->top_priority, qos.priority);
 	return 0;
 }

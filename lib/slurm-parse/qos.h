@@ -12,7 +12,7 @@ struct sw_qos {
 struct sw_qos_list {
 	const char *file; /* NULL if none was read */
 	struct sw_qos *qos;
-	size_t count, room;
+	size_t room;
 	double top_priority;
 	struct sw_index index;
 	struct sw_arena arena;

@@ -21,28 +21,30 @@ const char *const sw_sacct_fields[] = {"JobID/JobIDRaw", "JobIDRaw", "User/UID",
     "/AllocCPUS/NCPUS", NULL};
 
 int
-sw_sacct_open(struct sw_sacct *s, const char *path, const char *required, struct sw_error *e)
+sw_sacct_open(struct sw_listing *l, const char *path, const char *required, struct sw_error *e)
 {
-	return sw_listing_open(&s->listing, path, sw_sacct_fields, required, COMMAND, e);
+	return sw_listing_open(l, path, sw_sacct_fields, required, COMMAND, e);
 }
 
 static int
 read_times(const struct sw_listing *l, struct sw_sacct_row *row, struct sw_error *e)
 {
-	row->submit = row->eligible = row->start = row->end = row->limit_s = row->run_s = NAN;
-	if (sw_listing_time(l, SUBMIT, &row->submit, e) == -1 ||
-	    sw_listing_time(l, ELIGIBLE, &row->eligible, e) == -1 ||
-	    sw_listing_time(l, START, &row->start, e) == -1 ||
-	    sw_listing_time(l, END, &row->end, e) == -1 ||
-	    sw_listing_duration(l, LIMIT, &row->limit_s, e) == -1 ||
+	struct sw_slurm_job *job = &row->job;
+
+	job->submit = job->eligible = job->start = job->end = job->limit_s = row->run_s = NAN;
+	if (sw_listing_time(l, SUBMIT, &job->submit, e) == -1 ||
+	    sw_listing_time(l, ELIGIBLE, &job->eligible, e) == -1 ||
+	    sw_listing_time(l, START, &job->start, e) == -1 ||
+	    sw_listing_time(l, END, &job->end, e) == -1 ||
+	    sw_listing_duration(l, LIMIT, &job->limit_s, e) == -1 ||
 	    sw_listing_duration(l, ELAPSED, &row->run_s, e) == -1 ||
 	    sw_listing_number(l, ELAPSED_RAW, 0, SW_MAX_SECONDS, &row->run_s, e) == -1)
 		return -1;
-	row->open = sw_listing_place(l, END) != SW_NONE && isnan(row->end);
+	row->open = sw_listing_place(l, END) != SW_NONE && isnan(job->end);
 	if (isnan(row->run_s))
-		row->run_s = row->end - row->start;
-	if (isinf(row->limit_s))
-		row->limit_s = NAN;
+		row->run_s = job->end - job->start;
+	if (isinf(job->limit_s))
+		job->limit_s = NAN;
 	return 0;
 }
 
@@ -65,32 +67,29 @@ read_resources(const struct sw_listing *l, struct sw_sacct_row *row, struct sw_e
 }
 
 int
-sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e)
+sw_sacct_next(struct sw_listing *l, struct sw_sacct_row *row, struct sw_error *e)
 {
-	struct sw_listing *l = &s->listing;
-
 	/* Concatenated dumps repeat the header. */
 	do {
 		int got = sw_listing_next(l, e);
 
 		if (got != 1)
 			return got;
-		row->job = sw_listing_cell(l, JOB);
-	} while (strncmp(row->job, "JobID", strlen("JobID")) == 0);
-	if (sw_slurm_id(row->job, &row->id, e) == -1)
+		row->job = (struct sw_slurm_job){.name = sw_listing_cell(l, JOB), .uid = -1};
+	} while (strncmp(row->job.name, "JobID", strlen("JobID")) == 0);
+	if (sw_slurm_id(row->job.name, &row->id, e) == -1)
 		return sw_listing_fail_at(l, JOB, e);
 	if (row->id.step != NULL)
 		return 1;
-	row->user = sw_listing_text(l, USER, NULL);
-	row->account = sw_listing_text(l, ACCOUNT, NULL);
-	row->partition = sw_listing_text(l, PARTITION, NULL);
-	row->qos = sw_listing_text(l, QOS, NULL);
+	row->job.user = sw_listing_text(l, USER, NULL);
+	row->job.account = sw_listing_text(l, ACCOUNT, NULL);
+	row->job.partition = sw_listing_text(l, PARTITION, NULL);
+	row->job.qos = sw_listing_text(l, QOS, NULL);
 	row->state = sw_listing_text(l, STATE, NULL);
-	row->raw_id = sw_listing_cell(l, RAW_ID);
-	row->comment = sw_listing_text(l, COMMENT, NULL);
+	row->job.id = sw_listing_cell(l, RAW_ID);
+	row->job.comment = sw_listing_text(l, COMMENT, NULL);
 	row->allocated = !sw_slurm_absent(sw_listing_cell(l, ALLOC_TRES));
-	row->uid = -1;
-	if (sw_listing_uid(l, UID, &row->uid, e) == -1 || read_times(l, row, e) == -1)
+	if (sw_listing_uid(l, UID, &row->job.uid, e) == -1 || read_times(l, row, e) == -1)
 		return -1;
 	return read_resources(l, row, e) == -1 ? -1 : 1;
 }
@@ -108,31 +107,17 @@ read_throttle(struct sw_sacct_runs *runs, const char *name, long array)
 		    &runs->throttles, sw_arena_printf(&runs->arena, "%ld", array), (size_t)most);
 }
 
-static const char *
-copy(struct sw_arena *arena, const char *text)
-{
-	return text == NULL ? NULL : sw_arena_text(arena, text);
-}
-
 static void
 add_run(struct sw_sacct_runs *runs, const struct sw_sacct_row *row)
 {
-	struct sw_arena *arena = &runs->arena;
-	struct sw_slurm_job job = {.name = copy(arena, row->job),
-	    .id = copy(arena, row->raw_id),
-	    .user = copy(arena, row->user),
-	    .account = copy(arena, row->account),
-	    .partition = copy(arena, row->partition),
-	    .qos = copy(arena, row->qos),
-	    .comment = copy(arena, row->comment),
-	    .uid = row->uid,
-	    .submit = row->submit,
-	    .eligible = row->eligible,
-	    .start = row->start,
-	    .end = row->end,
-	    .limit_s = row->limit_s,
-	    .gpus = (int)fmin(sw_tres_gpus(&row->tres, NULL), SW_MAX_INT)};
+	struct sw_slurm_job job = row->job;
+	const char **text[] = {
+	    &job.name, &job.id, &job.user, &job.account, &job.partition, &job.qos, &job.comment};
 
+	for (size_t i = 0; i < SW_COUNT(text); i++)
+		if (*text[i] != NULL)
+			*text[i] = sw_arena_text(&runs->arena, *text[i]);
+	job.gpus = (int)fmin(sw_tres_gpus(&row->tres, NULL), SW_MAX_INT);
 	if (!sw_squeue_state(row->state ? row->state : "", &job.phase, &job.outcome) &&
 	    !isnan(job.end)) {
 		job.phase = SW_SLURM_ENDED;
@@ -176,15 +161,15 @@ put_in_order(struct sw_sacct_runs *runs)
 }
 
 int
-sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_sacct *s, struct sw_error *e)
+sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_listing *l, struct sw_error *e)
 {
 	struct sw_sacct_row row;
 	int got;
 
-	while ((got = sw_sacct_next(s, &row, e)) == 1)
+	while ((got = sw_sacct_next(l, &row, e)) == 1)
 		if (row.id.range)
-			read_throttle(runs, row.job, row.id.job);
-		else if (row.id.step == NULL && !isnan(row.submit))
+			read_throttle(runs, row.job.name, row.id.job);
+		else if (row.id.step == NULL && !isnan(row.job.submit))
 			add_run(runs, &row);
 	put_in_order(runs);
 	return got;
@@ -196,12 +181,12 @@ sw_sacct_runs_query(
 {
 	const char *const argv[] = {
 	    "sacct", "--allusers", "--allocations", "--duplicates", "--local", selection, NULL};
-	struct sw_sacct s;
-	int status = sw_listing_query(&s.listing, argv, sw_sacct_fields, timeout_s, e);
+	struct sw_listing l;
+	int status = sw_listing_query(&l, argv, sw_sacct_fields, timeout_s, e);
 
 	if (status == 0)
-		status = sw_sacct_runs_read(runs, &s, e);
-	sw_listing_close(&s.listing);
+		status = sw_sacct_runs_read(runs, &l, e);
+	sw_listing_close(&l);
 	return status;
 }
 

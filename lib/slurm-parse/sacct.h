@@ -4,15 +4,12 @@
 
 #include "slurm-parse/squeue.h"
 #include "slurm-parse/tres.h"
-#include "slurm-parse/values.h"
 
-/* Text is borrowed until the next row. A missing value is NULL, NAN, or for the uid -1. */
+/* A missing value is NULL, NAN, or for the uid -1. */
 struct sw_sacct_row {
-	const char *job;
-	struct sw_slurm_id id; /* nothing below is read for a step */
-	const char *user, *account, *partition, *qos, *state, *raw_id, *comment;
-	long long uid;
-	double submit, eligible, start, end, limit_s;
+	struct sw_slurm_id id;   /* nothing below is read for a step */
+	struct sw_slurm_job job; /* only its names, uid, comment, times and limit */
+	const char *state;
 	double run_s;        /* without the time for which it was suspended */
 	struct sw_tres tres; /* what it held, or else asked for */
 	const char *tres_text;
@@ -20,17 +17,13 @@ struct sw_sacct_row {
 	bool open;      /* the output has the column End, and this run has no end yet */
 };
 
-struct sw_sacct {
-	struct sw_listing listing;
-};
-
 extern const char *const sw_sacct_fields[];
 
 /* `required` is as for sw_listing_open. Close the listing even after a failure. */
-int sw_sacct_open(struct sw_sacct *s, const char *path, const char *required, struct sw_error *e);
+int sw_sacct_open(struct sw_listing *l, const char *path, const char *required, struct sw_error *e);
 
-/* Returns 1 and the next row, 0 at the end, or -1. */
-int sw_sacct_next(struct sw_sacct *s, struct sw_sacct_row *row, struct sw_error *e);
+/* Returns 1 and a row, 0 at the end, or -1. Its text is borrowed until the next row. */
+int sw_sacct_next(struct sw_listing *l, struct sw_sacct_row *row, struct sw_error *e);
 
 /* One run of a job. A requeued job has several. */
 struct sw_sacct_run {
@@ -53,7 +46,7 @@ int sw_sacct_runs_query(
     struct sw_sacct_runs *runs, const char *selection, double timeout_s, struct sw_error *e);
 
 /* Adds the runs of a listing that is open. */
-int sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_sacct *s, struct sw_error *e);
+int sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_listing *l, struct sw_error *e);
 
 /* The job's runs: returns the first, and sets their number. */
 const struct sw_sacct_run *sw_sacct_runs_of(

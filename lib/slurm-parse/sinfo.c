@@ -6,7 +6,6 @@
 
 #include "base/number.h"
 #include "slurm-parse/tres.h"
-#include "slurm-parse/values.h"
 
 #define TYPED "gres/gpu:"
 
@@ -38,11 +37,9 @@ read_cpus(const struct sw_listing *l, struct sw_sinfo_node *node, struct sw_erro
 	double part[4];
 
 	for (int i = 0; i < 4; i++)
-		if ((p = sw_number_scan(p, &part[i])) == NULL || *p++ != (i < 3 ? '/' : '\0')) {
-			sw_error_set(
-			    e, "\"%.80s\" is not like 1/15/0/16", sw_listing_cell(l, CPUS));
-			return sw_listing_fail_at(l, CPUS, e);
-		}
+		if ((p = sw_number_scan(p, &part[i])) == NULL || *p++ != (i < 3 ? '/' : '\0'))
+			return sw_listing_fail(l, CPUS, e, "\"%.80s\" is not like 1/15/0/16",
+			    sw_listing_cell(l, CPUS));
 	node->idle_cpus = part[1];
 	node->cpus = part[3];
 	return 0;
@@ -222,13 +219,9 @@ name_pools(struct sw_nodes *n)
 int
 sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
 {
-	int got;
-
-	while ((got = sw_listing_next(l, e)) == 1)
-		if (read_row(nodes, l, e) == -1)
+	for (int got; (got = sw_listing_next(l, e)) != 0;)
+		if (got == -1 || read_row(nodes, l, e) == -1)
 			return -1;
-	if (got == -1)
-		return -1;
 	if (nodes->count == 0)
 		return sw_fail(e, "sinfo: it shows no node that has a gpu in its Gres");
 	for (struct sw_sinfo_node *node = nodes->node; node < nodes->node + nodes->count; node++)

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "slurm-parse/tres.h"
-#include "slurm-parse/values.h"
 
 enum {
 	ID,
@@ -251,8 +250,7 @@ check_job(const struct sw_listing *l, const struct sw_slurm_job *job, struct sw_
 			return sw_listing_fail_at(l, column, e);
 	if (!isnan(job->submit))
 		return 0;
-	sw_error_set(e, "a job must have one");
-	return sw_listing_fail_at(l, SUBMIT, e);
+	return sw_listing_fail(l, SUBMIT, e, "a job must have one");
 }
 
 static int

@@ -3,8 +3,8 @@
 #define SW_SLURM_PARSE_SQUEUE_H
 
 #include "model/job.h"
-#include "slurm-parse/list.h"
 #include "slurm-parse/listing.h"
+#include "slurm-parse/values.h"
 
 enum sw_slurm_phase {
 	SW_SLURM_PENDING,

@@ -47,12 +47,10 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 	row.user = sw_listing_text(&r->l, USER, arena);
 	row.partition = sw_listing_text(&r->l, PARTITION, arena);
 	row.shares_text = sw_listing_text(&r->l, SHARES, arena);
-	if (row.account == NULL || depth > r->depth) {
-		sw_error_set(e,
+	if (row.account == NULL || depth > r->depth)
+		return sw_listing_fail(&r->l, ACCOUNT, e,
 		    row.account ? "its parent is unknown: no row above is indented by one less"
 				: "the name is missing");
-		return sw_listing_fail_at(&r->l, ACCOUNT, e);
-	}
 	if (row.user == NULL) {
 		r->above = sw_grow(r->above, &r->room, depth + 1, sizeof *r->above);
 		r->above[depth] = row.account;
@@ -88,16 +86,6 @@ read_tree(struct sshare_parser *r, int status, struct sw_error *e)
 	return status == -1 ? -1 : sw_tree_link(r->tree, e);
 }
 
-static int
-read_sshare(struct sw_tree *tree, const char *path, bool factors, struct sw_error *e)
-{
-	struct sshare_parser r = {.tree = tree, .factors = factors};
-	const char *required = factors ? REQUIRED " FairShare" : REQUIRED;
-
-	return read_tree(
-	    &r, sw_listing_open(&r.l, path, fields, required, "sshare -a -l -m -P", e), e);
-}
-
 /* RawUsage is in the site's billing units, but a round adds GPU-seconds to the usage. */
 int
 sw_sshare_query(struct sw_tree *tree, double timeout_s, struct sw_error *e)
@@ -115,11 +103,9 @@ set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *
 	size_t i = sw_tree_find(
 	    tree, account, sw_listing_text(l, USER, NULL), sw_listing_text(l, PARTITION, NULL));
 
-	if (account == NULL || i == SW_NONE) {
-		sw_error_set(
-		    e, "this association is not in %s; is it another cluster's?", tree->file);
-		return sw_listing_fail_at(l, SW_NONE, e);
-	}
+	if (account == NULL || i == SW_NONE)
+		return sw_listing_fail(l, SW_NONE, e,
+		    "this association is not in %s; is it another cluster's?", tree->file);
 	tree->assoc[i].priority = 0;
 	return sw_listing_number(l, PRIORITY, 0, SW_MAX_U32, &tree->assoc[i].priority, e);
 }
@@ -141,12 +127,18 @@ read_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 int
 sw_sshare_load(struct sw_tree *tree, const struct sw_tree_source *from, struct sw_error *e)
 {
+	struct sshare_parser r = {.tree = tree, .factors = from->follow_ties};
+	const char *required = r.factors ? REQUIRED " FairShare" : REQUIRED;
+	int status = 0;
+
 	*tree = (struct sw_tree){0};
-	if (from->sshare != NULL
-		? read_sshare(tree, from->sshare, from->follow_ties, e) == -1
-		: from->accounts != NULL && sw_tree_read(tree, from->accounts, e) == -1)
-		return -1;
-	return from->assoc != NULL ? read_priorities(tree, from->assoc, e) : 0;
+	if (from->sshare != NULL)
+		status = read_tree(&r,
+		    sw_listing_open(&r.l, from->sshare, fields, required, "sshare -a -l -m -P", e),
+		    e);
+	else if (from->accounts != NULL)
+		status = sw_tree_read(tree, from->accounts, e);
+	return status == 0 && from->assoc != NULL ? read_priorities(tree, from->assoc, e) : status;
 }
 
 const char *

@@ -51,30 +51,21 @@ sw_slurm_absent(const char *text)
 	return text == NULL || among(text, words);
 }
 
-static bool
-scan_duration(const char *text, double *seconds)
-{
-	const char *p = text;
-	long minutes;
-
-	if (digits(&p, &minutes) && *p == '\0')
-		*seconds = (double)minutes * 60;
-	else if (!sw_datetime_parse_duration(text, seconds))
-		return false;
-	return *seconds <= SW_MAX_SECONDS;
-}
-
 int
 sw_slurm_duration(const char *text, double *seconds, struct sw_error *e)
 {
 	static const char *const endless[] = {"UNLIMITED", "infinite", "-1", NULL};
 	static const char *const unset[] = {"Partition_Limit", "NOT_SET", "INVALID", NULL};
+	const char *p = text;
+	long minutes;
 
 	if (sw_slurm_absent(text) || among(text, unset))
 		*seconds = NAN;
 	else if (among(text, endless))
 		*seconds = INFINITY;
-	else if (!scan_duration(text, seconds))
+	else if (digits(&p, &minutes) && *p == '\0' && (double)minutes * 60 <= SW_MAX_SECONDS)
+		*seconds = (double)minutes * 60;
+	else if (!sw_datetime_parse_duration(text, seconds) || *seconds > SW_MAX_SECONDS)
 		return sw_fail(e, "\"%.60s\" is not a duration such as 30, 2:00:00 or 1-12", text);
 	return 0;
 }
@@ -177,4 +168,56 @@ sw_slurm_hosts(const char *text, struct sw_hosts *hosts, struct sw_arena *arena,
 			    e, "\"%.60s\" is not a list of nodes such as gpu[1-4,7]", text);
 	}
 	return 0;
+}
+
+/* Whether the list has this text of `length` bytes, or with `prefix` an item that begins it. */
+static bool
+has_item(const char *list, const char *item, size_t length, bool prefix)
+{
+	for (const char *p = list; p != NULL && *p != '\0'; p += *p == ',') {
+		size_t span = strcspn(p, ",");
+
+		if ((span == length || (prefix && span < length)) && strncmp(p, item, span) == 0)
+			return true;
+		p += span;
+	}
+	return false;
+}
+
+/* Whether `list` has some item of `items`, or if not `present`, lacks some. */
+static bool
+any_item(const char *items, const char *list, bool present)
+{
+	for (const char *p = items; p != NULL && *p != '\0'; p += *p == ',') {
+		size_t span = strcspn(p, ",");
+
+		if (has_item(list, p, span, false) == present)
+			return true;
+		p += span;
+	}
+	return false;
+}
+
+bool
+sw_list_has(const char *list, const char *item)
+{
+	return item != NULL && has_item(list, item, strlen(item), false);
+}
+
+bool
+sw_list_has_prefix_of(const char *list, const char *text)
+{
+	return text != NULL && has_item(list, text, strlen(text), true);
+}
+
+bool
+sw_lists_overlap(const char *a, const char *b)
+{
+	return any_item(a, b, true);
+}
+
+bool
+sw_list_is_subset(const char *part, const char *whole)
+{
+	return any_item(part, whole, true) && !any_item(part, whole, false);
 }

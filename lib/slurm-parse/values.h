@@ -44,4 +44,16 @@ struct sw_hosts {
 int sw_slurm_hosts(
     const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e);
 
+/* These four take lists such as a,b,c. NULL is the empty list. */
+bool sw_list_has(const char *list, const char *item);
+
+/* Whether the text, which may be NULL, begins with one of the items. */
+bool sw_list_has_prefix_of(const char *list, const char *text);
+
+/* Whether the two have an item in common. */
+bool sw_lists_overlap(const char *a, const char *b);
+
+/* Whether `part` has items, and `whole` has them all. */
+bool sw_list_is_subset(const char *part, const char *whole);
+
 #endif

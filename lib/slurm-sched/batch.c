@@ -163,58 +163,47 @@ sw_batch_sort(struct sw_batch *queue)
 	sw_sort(queue->job, queue->count, sizeof *queue->job, by_queue_order);
 }
 
-/*
- * An input column is copied, or left out because it is added again, or shows the row's partition.
+/* Copies the cells that were read, but for the replaced ones. A row shows only its own partition.
  */
-enum cell_output { COPIED, REPLACED, ONE_PARTITION };
-
 static void
 write_input_cells(struct sw_writer *w, const struct sw_batch *queue, const struct sw_batch_job *job,
-    const enum cell_output *output)
+    const bool *replaced)
 {
-	const char *cell = job != NULL ? job->row : NULL;
+	const char *cell = job->row;
 
-	for (size_t c = 0; c < queue->columns; c++) {
-		if (output[c] != REPLACED)
-			sw_put_text(w,
-			    job == NULL               ? queue->header[c]
-				: output[c] == COPIED ? cell
-						      : job->partition);
-		cell = cell != NULL ? cell + strlen(cell) + 1 : NULL;
-	}
+	for (size_t c = 0; c < queue->columns; c++, cell += strlen(cell) + 1)
+		if (!replaced[c])
+			sw_put_text(
+			    w, strcmp(queue->header[c], "partition") == 0 ? job->partition : cell);
 }
 
 int
 sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e)
 {
-	struct sw_field own[SW_COUNT(input_columns)] = {
-	    0}; /* for a queue that was not read from a table */
+	struct sw_field own[SW_COUNT(input_columns)] = {0}; /* if it was not read from a table */
 	struct sw_writer w;
 
 	if (sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 
-	enum cell_output *output = sw_alloc(queue->columns, sizeof *output);
+	bool *replaced = sw_alloc(queue->columns, sizeof *replaced);
 
 	for (size_t c = 0; c < queue->columns; c++)
-		if (sw_field_find(added, queue->header[c]) != NULL)
-			output[c] = REPLACED;
-		else if (strcmp(queue->header[c], "partition") == 0)
-			output[c] = ONE_PARTITION;
+		if (!(replaced[c] = sw_field_find(added, queue->header[c]) != NULL))
+			sw_put_text(&w, queue->header[c]);
 	for (size_t f = 0, n = 0; queue->columns == 0 && input_columns[f].name != NULL; f++)
 		if (sw_field_find(added, input_columns[f].name) == NULL)
 			own[n++] = input_columns[f];
-	write_input_cells(&w, queue, NULL, output);
 	sw_put_names(&w, own);
 	sw_put_names(&w, added);
 	sw_put_end(&w);
 	for (size_t i = 0; i < queue->count; i++) {
-		write_input_cells(&w, queue, &queue->job[i], output);
+		write_input_cells(&w, queue, &queue->job[i], replaced);
 		sw_put_record(&w, own, &queue->job[i]);
 		sw_put_record(&w, added, &queue->job[i]);
 		sw_put_end(&w);
 	}
-	free(output);
+	free(replaced);
 	return sw_writer_close(&w, e);
 }
 

@@ -1,4 +1,4 @@
-#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/batch.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,18 +6,8 @@
 #include "slurm-parse/sprio.h"
 #include "slurm-parse/squeue.h"
 
-/* Whether this reason for waiting is a dependency or a limit, which free GPUs do not lift. */
-static bool
-is_blocking(const char *reason)
-{
-	static const char *const prefixes[] = {"Dependency", "Assoc", "QOS", "Partition", "Max",
-	    "JobArrayTaskLimit", "BadConstraints", "Invalid"};
-
-	for (size_t i = 0; i < SW_COUNT(prefixes); i++)
-		if (strncmp(reason, prefixes[i], strlen(prefixes[i])) == 0)
-			return true;
-	return false;
-}
+/* How the reasons begin that mean a dependency or a limit, which free GPUs do not lift. */
+#define BLOCKING "Dependency,Assoc,QOS,Partition,Max,JobArrayTaskLimit,BadConstraints,Invalid"
 
 static struct sw_batch_job
 convert(const struct sw_slurm_job *from, double now)
@@ -43,7 +33,7 @@ convert(const struct sw_slurm_job *from, double now)
 	job.limit_s = isinf(from->limit_s) || from->limit_s == 0 ? NAN : from->limit_s;
 	if (from->phase == SW_SLURM_PENDING) {
 		job.held = job.priority == 0 || strncmp(from->reason, "JobHeld", 7) == 0;
-		job.blocked = is_blocking(from->reason);
+		job.blocked = sw_list_has_prefix_of(BLOCKING, from->reason);
 	} else {
 		job.nodelist = from->node_list;
 		job.start = from->start;

@@ -1,4 +1,4 @@
-#include "slurm-sched/nodes.h"
+#include "slurm-sched/backfill_queue.h"
 
 #include <string.h>
 

@@ -155,22 +155,22 @@ int
 sw_usage_from_sacct(
     struct sw_tree *tree, const char *path, const struct sw_billing *b, struct sw_error *e)
 {
-	struct sw_sacct s;
+	struct sw_listing l;
 	struct sw_sacct_row row;
 	int got = sw_sacct_open(
-	    &s, path, "JobID/JobIDRaw User Account Start End/Elapsed/ElapsedRaw AllocTRES", e);
+	    &l, path, "JobID/JobIDRaw User Account Start End/Elapsed/ElapsedRaw AllocTRES", e);
 
 	reset_usage(tree);
-	while (got != -1 && (got = sw_sacct_next(&s, &row, e)) == 1) {
-		if (row.id.step != NULL || isnan(row.start))
+	while (got != -1 && (got = sw_sacct_next(&l, &row, e)) == 1) {
+		if (row.id.step != NULL || isnan(row.job.start))
 			continue;
 
-		struct past_run run = {row.account, row.user, row.partition, row.qos,
-		    .start = row.start, .finish = row.end, .run_s = row.run_s};
+		struct past_run run = {row.job.account, row.job.user, row.job.partition,
+		    row.job.qos, .start = row.job.start, .finish = row.job.end, .run_s = row.run_s};
 
 		if (charge(tree, b, &run, &row.tres, e) == -1)
-			got = sw_listing_fail_at(&s.listing, SW_NONE, e);
+			got = sw_listing_fail_at(&l, SW_NONE, e);
 	}
-	sw_listing_close(&s.listing);
+	sw_listing_close(&l);
 	return got;
 }

@@ -11,7 +11,7 @@ fuzz_parse(struct fuzz_input *in)
 	struct sw_nodes nodes = {0};
 	struct sw_sacct_runs runs = {0};
 	struct sw_listing a;
-	struct sw_sacct s;
+	struct sw_listing s;
 	struct sw_error e;
 
 	if (sw_listing_open_text(&a, "squeue", sw_squeue_fields, in->text[0], "|", &e) == 0)
@@ -20,9 +20,9 @@ fuzz_parse(struct fuzz_input *in)
 	if (sw_listing_open_text(&a, "sinfo", sw_nodes_fields, in->text[1], "|", &e) == 0)
 		sw_nodes_read(&nodes, &a, &e);
 	sw_listing_close(&a);
-	if (sw_listing_open_text(&s.listing, "sacct", sw_sacct_fields, in->text[2], "|", &e) == 0)
+	if (sw_listing_open_text(&s, "sacct", sw_sacct_fields, in->text[2], "|", &e) == 0)
 		sw_sacct_runs_read(&runs, &s, &e);
-	sw_listing_close(&s.listing);
+	sw_listing_close(&s);
 	sw_squeue_free(&queue);
 	sw_nodes_free(&nodes);
 	sw_sacct_runs_free(&runs);

@@ -2,7 +2,7 @@
 #include "harness.h"
 #include "slurm-parse/qos.h"
 #include "slurm-parse/sshare.h"
-#include "slurm-sched/batch_squeue.h"
+#include "slurm-sched/batch.h"
 
 void
 fuzz_parse(struct fuzz_input *in)
