@@ -279,7 +279,7 @@ differing_terms(
 	static const char *const names[] = {
 	    "age", "assoc", "fairshare", "size", "partition", "qos"};
 	const double ours[] = {t->age, t->assoc, t->fairshare, t->size, t->partition, t->qos};
-	size_t first = sw_listing_place(sprio, AGE); /* by place: PARTITION is there twice */
+	size_t first = sprio->place[AGE]; /* by place: PARTITION is there twice */
 	const char *list = "";
 
 	for (size_t i = 0; i < SW_COUNT(names) && first + i < sprio->columns; i++) {

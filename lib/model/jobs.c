@@ -1,7 +1,5 @@
 #include "model/jobs.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

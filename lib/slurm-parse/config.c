@@ -18,7 +18,7 @@ enum value_type { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, FLAGS, PLUGIN };
 
 struct config_key {
 	const char *name;
-	enum value_type form;
+	enum value_type type;
 	size_t offset;
 };
 
@@ -124,11 +124,11 @@ parse_flags(const char *text, unsigned *flags, struct sw_error *e)
 
 static int
 parse_value(
-    enum value_type form, const char *text, void *to, struct sw_arena *arena, struct sw_error *e)
+    enum value_type type, const char *text, void *to, struct sw_arena *arena, struct sw_error *e)
 {
 	double *number = to;
 
-	switch (form) {
+	switch (type) {
 	case COUNT:
 		if (!sw_number_parse(text, number) || *number < 0 || *number > 4294967295.0)
 			return sw_fail(e, "'%.60s' is not a number from 0 to 4294967295", text);
@@ -165,7 +165,7 @@ set_key(struct config_parser *p, const struct config_key *keys, void *record, co
 		if (strcasecmp(k->name, name) != 0)
 			continue;
 		p->understood++;
-		if (parse_value(k->form, text, (char *)record + k->offset, &p->config->arena, e) ==
+		if (parse_value(k->type, text, (char *)record + k->offset, &p->config->arena, e) ==
 		    -1)
 			return sw_fail_in(e, "%s", k->name);
 	}

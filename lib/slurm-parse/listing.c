@@ -434,12 +434,6 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	return status;
 }
 
-size_t
-sw_listing_place(const struct sw_listing *l, size_t column)
-{
-	return l->place[column];
-}
-
 const char *
 sw_listing_cell(const struct sw_listing *l, size_t column)
 {

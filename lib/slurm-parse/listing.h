@@ -22,11 +22,11 @@ struct sw_listing {
 	const char *name; /* of the file or command */
 	size_t line;      /* on which the row begins; in a query, the row's number */
 	size_t columns;
-	char **cell; /* the whole row in the order printed, valid until the next */
+	char **cell;   /* the whole row in the order printed, valid until the next */
+	size_t *place; /* each of the parser's columns in cell[], or SW_NONE if it is absent */
 
 	struct sw_arena arena;
 	char **header;
-	size_t *place; /* in cell[], by the parser's column */
 
 	/* A query. */
 	const char *terminator; /* ends each field; NULL for saved output */
@@ -62,9 +62,6 @@ int sw_listing_open_text(struct sw_listing *l, const char *command, const char *
 
 /* Returns 1 and the next row, 0 at the end, or -1. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
-
-/* The column's place in cell[], or SW_NONE if the output lacks it. */
-size_t sw_listing_place(const struct sw_listing *l, size_t column);
 
 /* A cell without leading blanks. It is empty if the output lacks the column. */
 const char *sw_listing_cell(const struct sw_listing *l, size_t column);

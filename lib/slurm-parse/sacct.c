@@ -40,7 +40,7 @@ read_times(const struct sw_listing *l, struct sw_sacct_row *row, struct sw_error
 	    sw_listing_duration(l, ELAPSED, &row->run_s, e) == -1 ||
 	    sw_listing_number(l, ELAPSED_RAW, 0, SW_MAX_SECONDS, &row->run_s, e) == -1)
 		return -1;
-	row->open = sw_listing_place(l, END) != SW_NONE && isnan(job->end);
+	row->open = l->place[END] != SW_NONE && isnan(job->end);
 	if (isnan(row->run_s))
 		row->run_s = job->end - job->start;
 	if (isinf(job->limit_s))

@@ -14,7 +14,7 @@ enum { NAME, PARTITION, AVAILABLE, TIER, STATE, CPUS, MEMORY, USED_MEMORY, GRES,
 const char *const sw_nodes_fields[] = {"NodeList", "PartitionName", "Available", "PriorityTier",
     "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "features_act", NULL};
 
-/* Reads a word and flags such as '*'. A node that takes no new job but may run some drains. */
+/* Reads a word and flags such as '*'. A node drains if it may run jobs but starts none. */
 static enum sw_node_state
 state_of(const char *text, struct sw_arena *arena)
 {
@@ -43,6 +43,12 @@ read_cpus(const struct sw_listing *l, struct sw_sinfo_node *node, struct sw_erro
 	node->idle_cpus = part[1];
 	node->cpus = part[3];
 	return 0;
+}
+
+static const char *
+type_name(const struct sw_node_gres *gres)
+{
+	return gres->type != NULL ? gres->type : "gpu";
 }
 
 static void
@@ -103,10 +109,10 @@ add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 	node.features = sw_listing_text(l, FEATURES, &n->arena);
 	node.state = state_of(sw_listing_cell(l, STATE), &n->arena);
 	node.idle_memory_mb = node.memory_mb - used_mb;
-	for (struct sw_node_gres *b = n->gres + node.first_gres; b < n->gres + n->gres_count; b++)
-		b->name = node.gres_count == 1
+	for (struct sw_node_gres *g = n->gres + node.first_gres; g < n->gres + n->gres_count; g++)
+		g->name = node.gres_count == 1
 		    ? node.name
-		    : sw_arena_printf(&n->arena, "%s/%s", node.name, b->type ? b->type : "gpu");
+		    : sw_arena_printf(&n->arena, "%s/%s", node.name, type_name(g));
 	n->node = sw_grow(n->node, &n->room, n->count + 1, sizeof *n->node);
 	sw_index_add(&n->index, node.name, n->count);
 	n->node[n->count++] = node;
@@ -159,12 +165,6 @@ root_of(size_t *parent, size_t i)
 	return i;
 }
 
-static const char *
-type_name(const struct sw_node_gres *gres)
-{
-	return gres->type != NULL ? gres->type : "gpu";
-}
-
 /* Union-find: joins the entries of one type that share a partition. Returns their parents. */
 static size_t *
 join_pools(struct sw_nodes *n)
@@ -172,16 +172,16 @@ join_pools(struct sw_nodes *n)
 	size_t *parent = sw_alloc(n->gres_count, sizeof *parent);
 	struct sw_index first = {0};
 
-	for (size_t b = 0; b < n->gres_count; b++) {
-		parent[b] = b;
-		for (const char *p = n->node[n->gres[b].node].partitions; *p != '\0';
+	for (size_t g = 0; g < n->gres_count; g++) {
+		parent[g] = g;
+		for (const char *p = n->node[n->gres[g].node].partitions; *p != '\0';
 		     p += *p == ',') {
 			int length = (int)strcspn(p, ",");
 			const char *key = sw_arena_printf(
-			    &n->arena, "%s,%.*s", type_name(&n->gres[b]), length, p);
-			size_t older = root_of(parent, sw_index_add(&first, key, b));
+			    &n->arena, "%s,%.*s", type_name(&n->gres[g]), length, p);
+			size_t older = root_of(parent, sw_index_add(&first, key, g));
 
-			parent[root_of(parent, b)] = older;
+			parent[root_of(parent, g)] = older;
 			p += length;
 		}
 	}
@@ -196,17 +196,17 @@ name_pools(struct sw_nodes *n)
 	size_t *parent = join_pools(n);
 	struct sw_index types = {0}, split = {0};
 
-	for (size_t b = 0; b < n->gres_count; b++)
-		if (parent[b] == b && sw_index_add(&types, type_name(&n->gres[b]), b) != b)
-			sw_index_add(&split, type_name(&n->gres[b]), b);
-	for (size_t b = 0; b < n->gres_count; b++)
-		n->gres[root_of(parent, b)].pool_gpus += n->gres[b].gpus;
-	for (size_t b = 0; b < n->gres_count; b++) {
-		const char *type = type_name(&n->gres[b]);
-		const char *partitions = n->node[n->gres[root_of(parent, b)].node].partitions;
+	for (size_t g = 0; g < n->gres_count; g++)
+		if (parent[g] == g && sw_index_add(&types, type_name(&n->gres[g]), g) != g)
+			sw_index_add(&split, type_name(&n->gres[g]), g);
+	for (size_t g = 0; g < n->gres_count; g++)
+		n->gres[root_of(parent, g)].pool_gpus += n->gres[g].gpus;
+	for (size_t g = 0; g < n->gres_count; g++) {
+		const char *type = type_name(&n->gres[g]);
+		const char *partitions = n->node[n->gres[root_of(parent, g)].node].partitions;
 
-		n->gres[b].pool_gpus = n->gres[root_of(parent, b)].pool_gpus;
-		n->gres[b].pool = sw_index_find(&split, type) == SW_NONE
+		n->gres[g].pool_gpus = n->gres[root_of(parent, g)].pool_gpus;
+		n->gres[g].pool = sw_index_find(&split, type) == SW_NONE
 		    ? type
 		    : sw_arena_printf(
 			  &n->arena, "%s@%.*s", type, (int)strcspn(partitions, ","), partitions);
@@ -269,10 +269,10 @@ sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
 bool
 sw_nodes_usable_by(const struct sw_nodes *nodes, size_t gres, const struct sw_slurm_job *job)
 {
-	const struct sw_node_gres *b = &nodes->gres[gres];
+	const struct sw_node_gres *g = &nodes->gres[gres];
 
-	return (job->type == NULL || sw_name_order(job->type, b->type) == 0) &&
-	    sw_lists_overlap(job->partition, nodes->node[b->node].partitions);
+	return (job->type == NULL || sw_name_order(job->type, g->type) == 0) &&
+	    sw_lists_overlap(job->partition, nodes->node[g->node].partitions);
 }
 
 bool
@@ -280,12 +280,12 @@ sw_nodes_needs_several_pools(const struct sw_nodes *nodes, const struct sw_slurm
 {
 	int gpus = 0;
 
-	for (size_t b = 0; b < nodes->gres_count; b++) {
-		if (!sw_nodes_usable_by(nodes, b, job))
+	for (size_t g = 0; g < nodes->gres_count; g++) {
+		if (!sw_nodes_usable_by(nodes, g, job))
 			continue;
-		if (nodes->gres[b].pool_gpus >= job->gpus)
+		if (nodes->gres[g].pool_gpus >= job->gpus)
 			return false;
-		gpus += nodes->gres[b].gpus;
+		gpus += nodes->gres[g].gpus;
 	}
 	return gpus >= job->gpus;
 }

@@ -17,7 +17,7 @@ has_terms(const struct sw_listing *l)
 		const char *cell = l->cell[c] + strspn(l->cell[c], " ");
 		bool number = cell[strspn(cell, "-.0123456789")] == '\0';
 
-		if (c != sw_listing_place(l, ID) && c != sw_listing_place(l, PRIORITY) &&
+		if (c != l->place[ID] && c != l->place[PRIORITY] &&
 		    (number ? cell[strspn(cell, "-.0")] != '\0' : strchr(cell, '=') != NULL))
 			return true;
 	}

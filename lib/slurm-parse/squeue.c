@@ -174,7 +174,7 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 static void
 read_texts(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena *arena)
 {
-	bool part = strchr(sw_listing_cell(l, NAME), '+') != NULL;
+	bool heterogeneous = strchr(sw_listing_cell(l, NAME), '+') != NULL;
 
 	job->id = sw_arena_text(arena, sw_listing_cell(l, ID));
 	job->name = sw_listing_text(l, NAME, arena);
@@ -193,12 +193,12 @@ read_texts(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena
 	job->required_nodes = sw_listing_text(l, REQUIRED_NODES, arena);
 	job->dependent = !sw_slurm_absent(sw_listing_cell(l, DEPENDENCY));
 	/* A deadline or reservation may pass while a requeued job waits, which then never runs. */
-	job->requeueable = !part && strcmp(sw_listing_cell(l, REQUEUE), "1") == 0 &&
+	job->requeueable = !heterogeneous && strcmp(sw_listing_cell(l, REQUEUE), "1") == 0 &&
 	    strcmp(sw_listing_cell(l, BATCH), "0") != 0 &&
 	    sw_slurm_absent(sw_listing_cell(l, DEADLINE)) &&
 	    sw_slurm_absent(sw_listing_cell(l, RESERVATION));
 	job->exclusive = !sw_list_has("OK,YES", sw_listing_cell(l, SHARING));
-	job->other_needs = part || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
+	job->other_needs = heterogeneous || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
 	    !sw_slurm_absent(sw_listing_cell(l, RESERVATION)) ||
 	    strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0;
 }
@@ -214,7 +214,7 @@ sw_squeue_next(
 	*job = (struct sw_slurm_job){.uid = -1};
 	job->priority = job->nice = job->limit_s = NAN;
 	job->submit = job->eligible = job->start = job->end = NAN;
-	job->accrue = sw_listing_place(l, ACCRUE) == SW_NONE ? NAN : INFINITY;
+	job->accrue = l->place[ACCRUE] == SW_NONE ? NAN : INFINITY;
 	read_texts(l, job, arena);
 	/* A state of a later release: neither start such a job nor give its GPUs away. */
 	if (!sw_squeue_state(job->state, &job->phase, &job->outcome)) {

@@ -23,24 +23,13 @@ struct sshare_parser {
 	struct sw_index seen; /* users' rows */
 };
 
-/* Without -m, sshare omits the partition. A user's repeated rows get @LINE in its place. */
-static void
-name_partition(struct sshare_parser *r, struct sw_assoc *row)
-{
-	struct sw_arena *arena = &r->tree->arena;
-	const char *key = sw_arena_printf(arena, "%s\t%s", row->account, row->user);
-
-	if (sw_index_add(&r->seen, key, row->line) != row->line)
-		row->partition = sw_arena_printf(arena, "@%zu", row->line);
-}
-
 static int
 add_row(struct sshare_parser *r, struct sw_error *e)
 {
 	struct sw_arena *arena = &r->tree->arena;
 	struct sw_assoc row = sw_assoc_default;
 	struct sw_tres minutes;
-	size_t depth = strspn(r->l.cell[sw_listing_place(&r->l, ACCOUNT)], " ");
+	size_t depth = strspn(r->l.cell[r->l.place[ACCOUNT]], " ");
 
 	row.line = r->l.line;
 	row.account = sw_listing_text(&r->l, ACCOUNT, arena);
@@ -56,10 +45,14 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 		r->above[depth] = row.account;
 		r->depth = depth + 1;
 		row.parent = depth > 0 ? r->above[depth - 1] : NULL;
-	} else if (sw_listing_place(&r->l, PARTITION) == SW_NONE) {
-		name_partition(r, &row);
+	} else if (r->l.place[PARTITION] == SW_NONE) {
+		/* Without -m, sshare omits the partition. A repeated row gets @LINE instead. */
+		const char *key = sw_arena_printf(arena, "%s\t%s", row.account, row.user);
+
+		if (sw_index_add(&r->seen, key, row.line) != row.line)
+			row.partition = sw_arena_printf(arena, "@%zu", row.line);
 	}
-	if (sw_listing_place(&r->l, USAGE) == SW_NONE) {
+	if (r->l.place[USAGE] == SW_NONE) {
 		if (sw_tres_parse(sw_listing_cell(&r->l, TRES_MINUTES), &minutes, e) == -1)
 			return sw_listing_fail_at(&r->l, TRES_MINUTES, e);
 		row.usage = 60 * sw_tres_gpus(&minutes, NULL);

@@ -207,12 +207,6 @@ sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struc
 	return sw_writer_close(&w, e);
 }
 
-int
-sw_batch_blame(const struct sw_batch *queue, const struct sw_batch_job *job, struct sw_error *e)
-{
-	return sw_fail_in(e, "%s:%zu", queue->file, job->line);
-}
-
 void
 sw_batch_free(struct sw_batch *queue)
 {

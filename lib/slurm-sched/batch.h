@@ -63,8 +63,7 @@ void sw_batch_sort(struct sw_batch *queue);
 int sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e);
 
 /* Puts the file and the job's line before the message. Returns -1. */
-int sw_batch_blame(
-    const struct sw_batch *queue, const struct sw_batch_job *job, struct sw_error *e);
+#define sw_batch_blame(queue, job, e) sw_fail_in(e, "%s:%zu", (queue)->file, (job)->line)
 
 void sw_batch_free(struct sw_batch *queue);
 
