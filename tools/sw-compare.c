@@ -15,7 +15,7 @@
 #include "sim/policy.h"
 #include "slurm-parse/sshare.h"
 
-enum { GPUS_PER_NODE = 4, PLOTTED_USERS = 8 };
+enum { PLOTTED_USERS = 8 };
 
 /* The runs, in the order of their rows. Those from PLANNER on are this planner's. */
 enum { REAL, SLURM, PLANNER, RUNS = PLANNER + 3 };
@@ -199,7 +199,7 @@ static int
 prepare(struct comparison *c, const char *dump, struct sw_error *e)
 {
 	if (import_dump(dump, e) == -1 ||
-	    sw_compare_read_jobs(&c->job, &c->jobs, path[TRACE], &c->arena, e) == -1)
+	    (c->job = sw_compare_read_jobs(path[TRACE], &c->jobs, &c->arena, e)) == NULL)
 		return -1;
 	if (c->jobs == 0)
 		return sw_fail(e, "%s: there are no jobs in it", dump);
@@ -280,7 +280,7 @@ simulate(struct comparison *c, int run, struct sw_error *e)
 		how.preemptible_share = runs[run].preemptible_share;
 	}
 	if (c->opt.gpus != 0)
-		sw_cluster_uniform(&start.cluster, c->opt.gpus, GPUS_PER_NODE);
+		sw_cluster_uniform(&start.cluster, c->opt.gpus, SW_GPUS_PER_NODE);
 	if ((c->opt.gpus != 0 || sw_cluster_read(&start.cluster, c->opt.cluster, e) == 0) &&
 	    (!sw_files_exist(path[ACCOUNTS]) ||
 		sw_ledger_read(&start.ledger, path[ACCOUNTS], NULL, e) == 0) &&
@@ -540,7 +540,6 @@ main(int argc, char *argv[])
 	sw_tmpdir_remove(&tmp);
 	sw_job_results_free(&c.results);
 	sw_arena_free(&c.arena);
-	free(c.job);
 	free(c.totals.row);
 	free(c.user_row);
 	return sw_cli_finish(&tool, status, &e);

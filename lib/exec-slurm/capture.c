@@ -49,7 +49,7 @@ sum_earlier_runs(const struct sw_sacct_runs *runs, const struct sw_slurm_job *jo
 static const char *
 list_pools(struct sw_capture *c, const struct sw_slurm_job *job)
 {
-	const struct sw_nodes *nodes = &c->slurm->nodes;
+	const struct sw_nodes *nodes = &c->slurm.nodes;
 	const char *list = NULL;
 	bool all = true;
 
@@ -92,7 +92,7 @@ array_of(struct capture_builder *b, const struct sw_slurm_job *job, size_t *most
 	const char *id =
 	    sw_arena_printf(&b->c->arena, "%.*s", (int)(underscore - job->name), job->name);
 
-	if ((*most = sw_index_find(&b->c->slurm->runs.throttles, id)) == SW_NONE)
+	if ((*most = sw_index_find(&b->c->slurm.runs.throttles, id)) == SW_NONE)
 		return NULL;
 	return &b->busy[sw_index_add(&b->arrays, id, b->arrays.count)];
 }
@@ -101,7 +101,7 @@ array_of(struct capture_builder *b, const struct sw_slurm_job *job, size_t *most
 static int
 check_held(struct capture_builder *b, struct sw_captured_job *row, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = b->c->slurm;
+	const struct sw_cluster_state *slurm = &b->c->slurm;
 	size_t *node, count, *busy, most;
 	int status = sw_nodes_list(&slurm->nodes, row->source->required_nodes, &node, &count, e);
 
@@ -124,7 +124,7 @@ static double
 held_s(const struct sw_capture *c, const struct sw_job *job,
     const struct earlier_runs *earlier_runs, double used_s)
 {
-	const struct sw_job *old = c->before == NULL ? NULL : sw_jobs_find(c->before, job->name);
+	const struct sw_job *old = sw_jobs_find(&c->before, job->name);
 	double idle_s = fmax(0, fmin(job->finish, c->now) - job->submit - used_s);
 	double known_s = earlier_runs->eligible - job->submit, s;
 
@@ -142,7 +142,7 @@ held_s(const struct sw_capture *c, const struct sw_job *job,
 static const char *
 format_place(struct sw_capture *c, const struct sw_allocation *allocation)
 {
-	const struct sw_node_gres *gres = c->slurm->nodes.gres;
+	const struct sw_node_gres *gres = c->slurm.nodes.gres;
 	size_t size = 1, used = 0;
 
 	for (int i = 0; i < allocation->count; i++)
@@ -162,8 +162,8 @@ set_lease(struct capture_builder *b, struct sw_captured_job *row, double served_
 {
 	struct sw_capture *c = b->c;
 	const struct sw_slurm_job *job = row->source;
-	const struct sw_allocation *allocation = &b->allocation[job - c->slurm->queue.job];
-	const struct sw_node_gres *gres = c->slurm->nodes.gres;
+	const struct sw_allocation *allocation = &b->allocation[job - c->slurm.queue.job];
+	const struct sw_node_gres *gres = c->slurm.nodes.gres;
 	struct sw_lease *lease = &row->job.lease;
 
 	lease->job = job->name;
@@ -225,7 +225,7 @@ add_job(struct capture_builder *b, const struct sw_slurm_job *job, int restarts,
     struct sw_error *e)
 {
 	struct sw_capture *c = b->c;
-	struct earlier_runs earlier_runs = sum_earlier_runs(&c->slurm->runs, job, restarts);
+	struct earlier_runs earlier_runs = sum_earlier_runs(&c->slurm.runs, job, restarts);
 	bool ended = job->phase == SW_SLURM_ENDED;
 	double end = ended ? fmin(job->end, c->now) : c->now;
 	double used_s = earlier_runs.served_s + (started ? fmax(0, end - job->start) : 0);
@@ -268,7 +268,7 @@ add_job(struct capture_builder *b, const struct sw_slurm_job *job, int restarts,
 static bool
 is_wanted(const struct sw_capture *c, const struct sw_slurm_job *job)
 {
-	const struct sw_job *old = c->before == NULL ? NULL : sw_jobs_find(c->before, job->name);
+	const struct sw_job *old = sw_jobs_find(&c->before, job->name);
 
 	return job->gpus > 0 &&
 	    (job->phase != SW_SLURM_ENDED || job->end >= c->since ||
@@ -278,7 +278,7 @@ is_wanted(const struct sw_capture *c, const struct sw_slurm_job *job)
 static int
 add_queue(struct capture_builder *b, struct sw_error *e)
 {
-	const struct sw_squeue *q = &b->c->slurm->queue;
+	const struct sw_squeue *q = &b->c->slurm.queue;
 	size_t *busy, most;
 
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
@@ -310,7 +310,7 @@ count_restarts(const struct sw_sacct_run *run, size_t count)
 static int
 add_forgotten(struct capture_builder *b, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = b->c->slurm;
+	const struct sw_cluster_state *slurm = &b->c->slurm;
 	size_t count;
 
 	for (size_t i = 0; i < slurm->runs.count; i += count) {
@@ -338,22 +338,24 @@ read_events(struct sw_capture *c, struct sw_captured_job *row)
 }
 
 int
-sw_capture_make(struct sw_capture *c, struct sw_error *e)
+sw_capture_make(struct sw_capture *c, bool shares, double timeout_s, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = c->slurm;
-	struct capture_builder b = {
-	    .c = c, .busy = sw_alloc(slurm->runs.throttles.count, sizeof *b.busy)};
-	int status = -1;
+	struct sw_cluster_state *slurm = &c->slurm;
+	struct capture_builder b = {.c = c};
 
-	if (sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == 0 &&
-	    add_queue(&b, e) == 0)
-		status = add_forgotten(&b, e);
+	if (sw_cluster_state_query(slurm, c->since, &c->before, shares, timeout_s, e) == -1 ||
+	    sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == -1)
+		return -1;
+	c->now = isnan(c->now) ? slurm->queue.now : c->now;
+	b.busy = sw_arena_alloc(&c->arena, slurm->runs.throttles.count * sizeof *b.busy);
+
+	int status = add_queue(&b, e) == -1 ? -1 : add_forgotten(&b, e);
+
 	for (size_t i = 0; i < c->count && status == 0 && c->events != NULL; i++)
 		if (!isnan(c->row[i].start) && c->row[i].source->uid != -1)
 			read_events(c, &c->row[i]);
 	sw_index_free(&b.pool_cache);
 	sw_index_free(&b.arrays);
-	free(b.busy);
 	return status;
 }
 
@@ -365,6 +367,8 @@ sw_capture_free(struct sw_capture *c)
 		sw_events_free(&c->row[i].events);
 	}
 	free(c->row);
+	sw_jobs_free(&c->before);
+	sw_cluster_state_free(&c->slurm);
 	sw_notes_free(&c->notes);
 	sw_arena_free(&c->arena);
 }

@@ -19,21 +19,21 @@ struct sw_captured_job {
 
 /* Set the first members and zero the rest. */
 struct sw_capture {
-	const struct sw_cluster_state *slurm;
-	double now;   /* later times are cut to this */
-	double since; /* omit jobs that ended earlier, unless unfinished in `before` */
-	const struct sw_jobs *before; /* the last capture's jobs, or NULL */
+	double now;            /* later times are cut to this; NAN for Slurm's own time */
+	double since;          /* omit jobs that ended earlier, unless unfinished in `before` */
+	struct sw_jobs before; /* the last capture's jobs, if any; freed with the capture */
 	double before_now;
 	const char *events; /* the folder of event files, or NULL */
 
+	struct sw_cluster_state slurm;
 	struct sw_captured_job *row;
 	size_t count, room;
 	struct sw_notes notes;
 	struct sw_arena arena;
 };
 
-/* Fills the rows, which borrow from c->slurm. Free the capture even after a failure. */
-int sw_capture_make(struct sw_capture *c, struct sw_error *e);
+/* Calls sw_cluster_state_query, and fills the rows. Free the capture even after a failure. */
+int sw_capture_make(struct sw_capture *c, bool shares, double timeout_s, struct sw_error *e);
 
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);

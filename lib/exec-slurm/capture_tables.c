@@ -64,7 +64,7 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 {
 	static const char *const states[] = {
 	    [SW_UP] = "up", [SW_DRAIN] = "drain", [SW_DOWN] = "down"};
-	const struct sw_nodes *nodes = &c->slurm->nodes;
+	const struct sw_nodes *nodes = &c->slurm.nodes;
 
 	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\n");
 	for (const struct sw_node_gres *g = nodes->gres; g < nodes->gres + nodes->gres_count; g++) {
@@ -89,9 +89,9 @@ sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error
 	struct sw_writer w;
 	int status = sw_notes_write(&c->notes, sw_arena_printf(&arena, "%s/notes.tsv", folder), e);
 
-	if (status == 0 && c->slurm->shares.count > 0)
+	if (status == 0 && c->slurm.shares.count > 0)
 		status = sw_tree_write(
-		    &c->slurm->shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
+		    &c->slurm.shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
 	for (size_t i = 0; i < SW_COUNT(table) && status == 0; i++) {
 		const char *path = sw_arena_printf(&arena, "%s/%s.tsv", folder, table[i].name);
 

@@ -13,8 +13,7 @@ enum { OVERLAP_S = 120 };
 
 /* Reads the last round's jobs, if there was one. */
 static int
-read_last_round(
-    struct sw_capture *c, struct sw_jobs *before, struct sw_state *state, struct sw_error *e)
+read_last_round(struct sw_capture *c, struct sw_state *state, struct sw_error *e)
 {
 	const char *latest = sw_state_path(state, "latest");
 	struct sw_settings settings = sw_settings_default;
@@ -25,9 +24,8 @@ read_last_round(
 		return 0;
 	if (sw_snapshot_locate(&files, latest, &state->arena, e) == -1 ||
 	    (files.settings != NULL && sw_settings_read(&settings, files.settings, e) == -1) ||
-	    sw_jobs_read(before, files.jobs, SW_PREDICT, e) == -1)
+	    sw_jobs_read(&c->before, files.jobs, SW_PREDICT, e) == -1)
 		return -1;
-	c->before = before;
 	c->before_now = fmin(settings.now, c->now);
 	c->since = c->before_now - OVERLAP_S;
 	return 0;
@@ -102,11 +100,8 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	    [SW_LEVEL_REPORT] = "Slurm alone decides, and the plan is not applied",
 	    [SW_LEVEL_ADVISORY] = "the plan orders the queue, and no job is preempted",
 	    [SW_LEVEL_PREEMPT] = "the plan orders the queue, and preempts jobs that opt in"};
-	struct sw_cluster_state slurm = {0};
-	struct sw_jobs before = {0};
 	struct sw_node_fit fit = {0};
-	struct sw_capture c = {
-	    .slurm = &slurm, .now = now, .events = sw_exec_config_events(config, state)};
+	struct sw_capture c = {.now = now, .events = sw_exec_config_events(config, state)};
 	const char *own_tree; /* the admin's, which comes before Slurm's */
 	int status = -1;
 
@@ -115,12 +110,11 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 		if (sw_levels_record(state, SW_LEVEL_REPORT, e) == -1)
 			return -1;
 	}
-	if (read_last_round(&c, &before, state, e) == -1 ||
+	if (read_last_round(&c, state, e) == -1 ||
 	    sw_snapshot_find(&own_tree, state->dir, "accounts", &state->arena, e) == -1 ||
-	    sw_cluster_state_query(&slurm, c.since, c.before,
-		config->fair_share && own_tree == NULL, config->call_timeout_s, e) == -1 ||
-	    sw_capture_make(&c, e) == -1 ||
-	    sw_node_fit_make(&fit, &slurm.nodes, &slurm.queue, &slurm.conf, e) == -1)
+	    sw_capture_make(
+		&c, config->fair_share && own_tree == NULL, config->call_timeout_s, e) == -1 ||
+	    sw_node_fit_make(&fit, &c.slurm.nodes, &c.slurm.queue, &c.slurm.conf, e) == -1)
 		goto out;
 	for (size_t i = 0; i < c.count; i++)
 		apply_level(&c, &c.row[i], &fit, config);
@@ -131,7 +125,5 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 out:
 	sw_node_fit_free(&fit);
 	sw_capture_free(&c);
-	sw_jobs_free(&before);
-	sw_cluster_state_free(&slurm);
 	return status;
 }

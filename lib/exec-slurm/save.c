@@ -1,6 +1,7 @@
 /* A capture that stands alone, as a snapshot folder. */
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -54,8 +55,8 @@ store(struct sw_capture *c, const char *folder, struct sw_error *e)
 	static const struct sw_field fields[] = {
 	    {SW_FIELD("cluster", SW_TEXT, struct capture_origin, cluster)},
 	    {SW_FIELD("version", SW_TEXT, struct capture_origin, version)}, {0}};
-	struct capture_origin origin = {sw_slurm_config_value(&c->slurm->conf, "ClusterName"),
-	    sw_slurm_config_value(&c->slurm->conf, "SLURM_VERSION")};
+	struct capture_origin origin = {sw_slurm_config_value(&c->slurm.conf, "ClusterName"),
+	    sw_slurm_config_value(&c->slurm.conf, "SLURM_VERSION")};
 	struct sw_settings settings = sw_settings_default;
 	const char *stale[] = {sw_files_path(&c->arena, folder, "jobs.tsv"),
 	    sw_files_path(&c->arena, folder, "accounts.tsv")};
@@ -77,22 +78,14 @@ store(struct sw_capture *c, const char *folder, struct sw_error *e)
 int
 sw_capture_save(const char *folder, const struct sw_exec_config *config, struct sw_error *e)
 {
-	const char *events = config->events;
-	struct sw_cluster_state slurm = {0};
 	struct sw_capture c = {
-	    .slurm = &slurm, .since = (double)time(NULL) - SW_SLURM_PAST_S, .events = events};
+	    .now = NAN, .since = (double)time(NULL) - SW_SLURM_PAST_S, .events = config->events};
 	int status = -1;
 
-	if (check_folder(folder, &c.arena, e) == -1 ||
-	    (events != NULL && check_events(events, e) == -1) ||
-	    sw_cluster_state_query(
-		&slurm, c.since, NULL, config->fair_share, config->call_timeout_s, e) == -1)
-		goto out;
-	c.now = slurm.queue.now;
-	if (sw_capture_make(&c, e) == 0)
+	if (check_folder(folder, &c.arena, e) == 0 &&
+	    (c.events == NULL || check_events(c.events, e) == 0) &&
+	    sw_capture_make(&c, config->fair_share, config->call_timeout_s, e) == 0)
 		status = store(&c, folder, e);
-out:
 	sw_capture_free(&c);
-	sw_cluster_state_free(&slurm);
 	return status;
 }

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "table/reader.h"
+#include "model/cluster.h"
+#include "table/rows.h"
 #include "table/writer.h"
-
-enum { GPUS_PER_NODE = 4 };
 
 #define CLEARLY_LONGER 1.1 /* a wait must change by this factor to change the verdict */
 
@@ -42,20 +41,19 @@ static const struct sw_field job_fields[] = {
     {0},
 };
 
-int
-sw_compare_read_jobs(struct sw_real_job **job, size_t *count, const char *path,
-    struct sw_arena *arena, struct sw_error *e)
+struct sw_real_job *
+sw_compare_read_jobs(const char *path, size_t *count, struct sw_arena *arena, struct sw_error *e)
 {
-	static const struct sw_table table = {
-	    .fields = job_fields, .required = "job profile", .strict = true, .size = sizeof **job};
-	void *rows;
-	int status = sw_table_read(&table, path, &rows, count, arena, e);
+	static const struct sw_table table = {.fields = job_fields,
+	    .required = "job profile",
+	    .strict = true,
+	    .size = sizeof(struct sw_real_job)};
+	struct sw_real_job *job = sw_rows_read(&table, path, count, arena, e);
 
 	/* An imported job has one epoch, so its profile is "1:" and its run time. */
-	*job = rows;
-	for (size_t i = 0; status == 0 && i < *count; i++)
-		sw_number_parse((*job)[i].profile + strlen("1:"), &(*job)[i].run_s);
-	return status;
+	for (size_t i = 0; i < *count; i++)
+		sw_number_parse(job[i].profile + strlen("1:"), &job[i].run_s);
+	return job;
 }
 
 /* At the same time, releases come first. */
@@ -108,8 +106,8 @@ sw_compare_infer_cluster(
 {
 	struct gpu_change *change = list_changes(job, count);
 	struct inferred_node *node = NULL;
-	struct sw_arena names = {0};
-	size_t nodes = 0, room = 0;
+	struct sw_arena arena = {0};
+	size_t nodes = 0;
 
 	for (size_t i = 0; i < 2 * count;) {
 		const char *type = change[i].type;
@@ -118,20 +116,19 @@ sw_compare_infer_cluster(
 		for (; i < 2 * count && sw_name_order(change[i].type, type) == 0; i++)
 			peak = fmax(peak, used += change[i].gpus);
 		for (int n = 1; peak > 0; n++) {
-			node = sw_grow(node, &room, nodes + 1, sizeof *node);
+			node = sw_rows_extend(node, nodes, sizeof *node, &arena);
 			node[nodes++] = (struct inferred_node){type != NULL
-				? sw_arena_printf(&names, "%s-%d", type, n)
-				: sw_arena_printf(&names, "node%d", n),
-			    type, (int)fmin(peak, GPUS_PER_NODE)};
-			peak -= GPUS_PER_NODE;
+				? sw_arena_printf(&arena, "%s-%d", type, n)
+				: sw_arena_printf(&arena, "node%d", n),
+			    type, (int)fmin(peak, SW_GPUS_PER_NODE)};
+			peak -= SW_GPUS_PER_NODE;
 		}
 	}
 	sw_sort(node, nodes, sizeof *node, by_node_name);
 
 	int status = sw_table_write(node_fields, path, node, nodes, sizeof *node, e);
 
-	sw_arena_free(&names);
-	free(node);
+	sw_arena_free(&arena);
 	free(change);
 	return status;
 }

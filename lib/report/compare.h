@@ -13,9 +13,9 @@ struct sw_real_job {
 	double submit, jct_s, run_s;
 };
 
-/* Reads such a trace. The caller frees *job, even after a failure; its text is in the arena. */
-int sw_compare_read_jobs(struct sw_real_job **job, size_t *count, const char *path,
-    struct sw_arena *arena, struct sw_error *e);
+/* Reads such a trace into the arena. Returns NULL on failure. */
+struct sw_real_job *sw_compare_read_jobs(
+    const char *path, size_t *count, struct sw_arena *arena, struct sw_error *e);
 
 /* Writes the smallest cluster that holds the most GPUs of each type that were in use at once. */
 int sw_compare_infer_cluster(
