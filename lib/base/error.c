@@ -2,16 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-static void
-describe(struct sw_error *e, const char *format, va_list args)
-{
-	vsnprintf(e->text, sizeof e->text, format, args);
-	for (char *p = e->text; *p != '\0'; p++)
-		if ((unsigned char)*p < ' ' || *p == '\177')
-			*p = '?';
-}
 
 void
 sw_error_set(struct sw_error *e, const char *format, ...)
@@ -19,8 +9,11 @@ sw_error_set(struct sw_error *e, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	describe(e, format, args);
+	vsnprintf(e->text, sizeof e->text, format, args);
 	va_end(args);
+	for (char *p = e->text; *p != '\0'; p++)
+		if ((unsigned char)*p < ' ' || *p == '\177')
+			*p = '?';
 }
 
 void
@@ -30,7 +23,7 @@ sw_error_prefix(struct sw_error *e, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	describe(&place, format, args);
+	vsnprintf(place.text, sizeof place.text, format, args);
 	va_end(args);
 	sw_error_set(e, "%s: %s", place.text, cause.text);
 }

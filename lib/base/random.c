@@ -2,8 +2,8 @@
 
 #include "base/names.h"
 
-uint64_t
-sw_random_next(struct sw_random *random)
+static uint64_t
+next_bits(struct sw_random *random)
 {
 	uint64_t z = random->state += 0x9e3779b97f4a7c15U;
 
@@ -17,13 +17,13 @@ sw_random_named(int seed, const char *name, const char *purpose)
 {
 	struct sw_random mixer = {(uint64_t)seed ^ sw_name_hash(purpose)};
 
-	return (struct sw_random){sw_random_next(&mixer) ^ sw_name_hash(name)};
+	return (struct sw_random){next_bits(&mixer) ^ sw_name_hash(name)};
 }
 
 double
 sw_random_unit(struct sw_random *random)
 {
-	return (double)(sw_random_next(random) >> 11) * 0x1p-53;
+	return (double)(next_bits(random) >> 11) * 0x1p-53;
 }
 
 int

@@ -12,8 +12,6 @@ struct sw_random {
 /* An independent stream for each combination of seed, name and purpose. */
 struct sw_random sw_random_named(int seed, const char *name, const char *purpose);
 
-uint64_t sw_random_next(struct sw_random *random);
-
 /* Uniform in [0, 1). */
 double sw_random_unit(struct sw_random *random);
 

@@ -3,9 +3,141 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "budget/active_accounts.h"
 #include "table/reader.h"
 #include "table/writer.h"
+
+/* The account of jobs whose account is unknown, and the user of jobs that name none. */
+#define OTHERS "*"
+
+/* An association that competes now, because it has active jobs. */
+struct active_account {
+	struct sw_assoc *assoc;
+	struct active_account **child; /* in no fixed order */
+	size_t children, jobs;
+	double shares;       /* above 0 */
+	double demand, held; /* GPUs of its active jobs, and of those with a place */
+	double weight;       /* for a user: the sum of the jobs' own weights */
+	double pinned;       /* GPUs of started jobs that may not be preempted */
+	double pinned_s;     /* the GPU-seconds that those jobs still need */
+
+	double gpus, log_weight, shares_left, credit_s; /* scratch space */
+};
+
+struct active_accounts {
+	struct active_account **order; /* the root, then parents before their children */
+	size_t count;
+	struct active_account **of_job; /* its user; NULL if it is not active or has no GPUs */
+	struct active_account *by_assoc;
+};
+
+#define MIN_SHARES 1e-12 /* for zero shares, which get only what nobody else wants */
+
+/* A job's account: its own, or else its user's first, or else OTHERS, which must exist. */
+static size_t
+account_of_job(struct sw_tree *tree, const struct sw_job *job)
+{
+	size_t i = sw_tree_find(tree, job->account, job->account ? NULL : job->user, NULL);
+
+	if (i == SW_NONE)
+		return sw_tree_find(tree, OTHERS, NULL, NULL);
+	return job->account != NULL ? i : tree->assoc[i].up;
+}
+
+/* The association of each active job with GPUs, or SW_NONE. The tree may grow. */
+static size_t *
+assocs_of_jobs(struct sw_tree *tree, const struct sw_jobs *jobs)
+{
+	size_t *assoc = sw_alloc(jobs->count, sizeof *assoc);
+
+	for (size_t j = 0; j < jobs->count; j++) {
+		const struct sw_job *job = &jobs->job[j];
+
+		assoc[j] = job->status != SW_ACTIVE || job->gpus == 0
+		    ? SW_NONE
+		    : sw_tree_ensure_user(
+			  tree, account_of_job(tree, job), job->user ? job->user : OTHERS, NULL);
+	}
+	return assoc;
+}
+
+/* Adds each association's totals to its parent's, from the leaves up. */
+static void
+sum_up(struct active_account *account, struct sw_tree *tree)
+{
+	for (size_t i = tree->count - 1; i > 0; i--) {
+		struct sw_assoc *a = &tree->assoc[i];
+		struct active_account *parent = &account[a->level];
+
+		if (account[i].jobs == 0)
+			continue;
+		account[i].assoc = a;
+		account[i].shares = a->inherits ? 1 : fmax(a->shares, MIN_SHARES);
+		parent->children++;
+		parent->jobs += account[i].jobs;
+		parent->demand += account[i].demand;
+		parent->held += account[i].held;
+		parent->pinned += account[i].pinned;
+		parent->pinned_s += account[i].pinned_s;
+	}
+	account[0].assoc = &tree->assoc[0];
+}
+
+/* Fills order[], in which each account's children are adjacent and come after it. */
+static void
+list_children(struct active_accounts *active, const struct sw_tree *tree)
+{
+	active->order = sw_alloc(tree->count, sizeof(struct active_account *));
+	active->order[active->count++] = &active->by_assoc[0];
+	for (size_t i = 0; i < tree->count; i++) {
+		struct active_account *r = &active->by_assoc[i];
+		struct active_account *parent = &active->by_assoc[tree->assoc[i].level];
+
+		r->child = active->order + active->count;
+		active->count += r->children;
+		r->children = 0;
+		if (i > 0 && r->jobs > 0)
+			parent->child[parent->children++] = r;
+	}
+}
+
+/* Fills *active, which borrows from the tree. Users whom the tree lacks are added to it. */
+static void
+find_active(struct active_accounts *active, struct sw_tree *tree, const struct sw_jobs *jobs)
+{
+	size_t *assoc = assocs_of_jobs(tree, jobs);
+
+	*active = (struct active_accounts){
+	    .of_job = sw_alloc(jobs->count, sizeof(struct active_account *)),
+	    .by_assoc = sw_alloc(tree->count, sizeof *active->by_assoc)};
+	for (size_t j = 0; j < jobs->count; j++) {
+		const struct sw_job *job = &jobs->job[j];
+
+		if (assoc[j] == SW_NONE)
+			continue;
+
+		struct active_account *r = active->of_job[j] = &active->by_assoc[assoc[j]];
+
+		r->jobs++;
+		r->demand += job->gpus;
+		r->held += job->place.count > 0 ? job->gpus : 0;
+		r->weight += job->weight;
+		if (!job->preemptible && job->attained_s > 0) {
+			r->pinned += job->gpus;
+			r->pinned_s += job->gpus * fmax(job->remaining_s, 0);
+		}
+	}
+	free(assoc);
+	sum_up(active->by_assoc, tree);
+	list_children(active, tree);
+}
+
+static void
+free_active(struct active_accounts *active)
+{
+	free(active->order);
+	free(active->of_job);
+	free(active->by_assoc);
+}
 
 /* A row of sw-usage(5). */
 struct balance {
@@ -53,7 +185,7 @@ sw_ledger_read(
 	if (sw_tree_read(&ledger->tree, accounts, e) == -1)
 		return -1;
 	ledger->listed = ledger->tree.count;
-	sw_tree_ensure_account(&ledger->tree, SW_OTHERS);
+	sw_tree_ensure_account(&ledger->tree, OTHERS);
 	if (usage == NULL)
 		return 0;
 	if ((got = sw_reader_open(&r, usage, "account credit_s?", e)) == 0) {
@@ -115,7 +247,7 @@ sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 {
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 		if (job->status == SW_ACTIVE && job->account != NULL &&
-		    sw_account_of_job(&ledger->tree, job) >= ledger->listed)
+		    account_of_job(&ledger->tree, job) >= ledger->listed)
 			return job;
 	return NULL;
 }
@@ -135,8 +267,8 @@ sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 static int
 by_credit(const void *pa, const void *pb)
 {
-	const struct sw_active_account *a = *(struct sw_active_account *const *)pa,
-				       *b = *(struct sw_active_account *const *)pb;
+	const struct active_account *a = *(struct active_account *const *)pa,
+				    *b = *(struct active_account *const *)pb;
 
 	if (a->credit_s != b->credit_s)
 		return a->credit_s < b->credit_s ? 1 : -1;
@@ -149,7 +281,7 @@ by_credit(const void *pa, const void *pb)
  * would take every GPU that comes free, and be overpaid.
  */
 static void
-predict_credit(const struct sw_active_account *parent)
+predict_credit(const struct active_account *parent)
 {
 	double shares = 0,
 	       ahead_s = parent->pinned > 0
@@ -159,7 +291,7 @@ predict_credit(const struct sw_active_account *parent)
 	for (size_t k = 0; k < parent->children; k++)
 		shares += parent->child[k]->shares;
 	for (size_t k = 0; k < parent->children; k++) {
-		struct sw_active_account *r = parent->child[k];
+		struct active_account *r = parent->child[k];
 
 		r->credit_s = r->assoc->credit_s +
 		    (parent->pinned * r->shares / shares - r->pinned) * ahead_s;
@@ -168,15 +300,15 @@ predict_credit(const struct sw_active_account *parent)
 
 /* Sets the children's log_weight. The largest is made equal to the parent's. */
 static void
-set_child_weights(const struct sw_active_account *parent, double round_s)
+set_child_weights(const struct active_account *parent, double round_s)
 {
-	struct sw_active_account **child = parent->child;
+	struct active_account **child = parent->child;
 	size_t n = parent->children;
 	double gpus = parent->gpus / (double)n, usage = 0, behind = 0, best = -INFINITY;
 	double round_gpu_s = round_s * fmax(gpus, parent->demand / (double)parent->jobs);
 
 	predict_credit(parent);
-	sw_sort(child, n, sizeof(struct sw_active_account *), by_credit);
+	sw_sort(child, n, sizeof(struct active_account *), by_credit);
 	for (size_t k = 0; k < n; k++)
 		usage += child[k]->assoc->usage;
 	for (size_t k = 0; k < n; k++) {
@@ -198,12 +330,12 @@ void
 sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
     const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
-	struct sw_active_accounts active;
+	struct active_accounts active;
 	double least = -MAX_RANGE;
 
 	if (ledger->listed == 0)
 		return;
-	sw_active_accounts_find(&active, &ledger->tree, jobs);
+	find_active(&active, &ledger->tree, jobs);
 	active.order[0]->gpus = cluster->up;
 	for (size_t k = 0; k < active.count; k++) {
 		if (active.order[k]->children > 0)
@@ -212,7 +344,7 @@ sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
 	}
 	for (size_t j = 0; j < jobs->count; j++) {
 		struct sw_job *job = &jobs->job[j];
-		const struct sw_active_account *user = active.of_job[j];
+		const struct active_account *user = active.of_job[j];
 
 		if (user == NULL || job->weight == 0)
 			job->share_weight = job->weight;
@@ -220,14 +352,14 @@ sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
 			job->share_weight = exp2(user->log_weight * MAX_RANGE / -least) *
 			    job->weight / user->weight;
 	}
-	sw_active_accounts_free(&active);
+	free_active(&active);
 }
 
 static int
 by_demand_per_share(const void *pa, const void *pb)
 {
-	const struct sw_active_account *a = *(struct sw_active_account *const *)pa,
-				       *b = *(struct sw_active_account *const *)pb;
+	const struct active_account *a = *(struct active_account *const *)pa,
+				    *b = *(struct active_account *const *)pb;
 	double x = a->demand / a->shares, y = b->demand / b->shares;
 
 	return x != y ? (x > y) - (x < y) : sw_assoc_order(a->assoc, b->assoc);
@@ -238,12 +370,12 @@ by_demand_per_share(const void *pa, const void *pb)
  * child's credit grows by what it is due less what it holds.
  */
 static void
-update_credit(const struct sw_active_account *parent, double seconds)
+update_credit(const struct active_account *parent, double seconds)
 {
-	struct sw_active_account **child = parent->child;
+	struct active_account **child = parent->child;
 	double left = parent->held, shares = 0;
 
-	sw_sort(child, parent->children, sizeof(struct sw_active_account *), by_demand_per_share);
+	sw_sort(child, parent->children, sizeof(struct active_account *), by_demand_per_share);
 	for (size_t k = parent->children; k-- > 0;)
 		child[k]->shares_left = shares += child[k]->shares;
 	for (size_t k = 0; k < parent->children; k++) {
@@ -262,14 +394,14 @@ sw_ledger_charge_round(
 	double since_s = isnan(ledger->time) ? settings->round_s : settings->now - ledger->time;
 	double seconds = fmin(since_s, settings->round_s);
 	double kept = settings->half_life_s > 0 ? exp2(-since_s / settings->half_life_s) : 1;
-	struct sw_active_accounts active;
+	struct active_accounts active;
 
 	if (ledger->listed == 0)
 		return;
 	ledger->time = settings->now;
 	if (since_s <= 0)
 		return;
-	sw_active_accounts_find(&active, &ledger->tree, jobs);
+	find_active(&active, &ledger->tree, jobs);
 	for (size_t i = 0; i < ledger->tree.count; i++) {
 		ledger->tree.assoc[i].usage *= kept;
 		ledger->tree.assoc[i].credit_s *= kept;
@@ -278,7 +410,7 @@ sw_ledger_charge_round(
 		active.order[k]->assoc->usage += active.order[k]->held * seconds;
 		update_credit(active.order[k], seconds);
 	}
-	sw_active_accounts_free(&active);
+	free_active(&active);
 }
 
 void

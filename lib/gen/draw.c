@@ -19,8 +19,8 @@ struct replica_group {
 struct generator {
 	const struct sw_catalog *catalog;
 	const struct sw_gen_options *options;
-	double *weight,
-	    *replica_weight;        /* by kind of job: its chance outside a burst, and in one */
+	double *weight;             /* by kind of job: its chance outside a burst */
+	double *replica_weight;     /* and in one */
 	struct replica_group *open; /* two for each kind: without a spread rule, and with */
 	size_t groups;
 	struct {
@@ -249,8 +249,7 @@ draw_pods(struct generator *g, struct sw_drawn *row, size_t kind, struct sw_aren
 		job->max_skew = a->max_skew;
 		job->spread_rule = a->spread_rule;
 	}
-	/* The gap before a burst is that of all its rows together, so the mean rate is unchanged.
-	 */
+	/* A burst follows the gaps of all its rows, so that the mean rate is unchanged. */
 	if (bursting) {
 		job->submit *= g->burst.done == 0 ? g->burst.size : 0;
 		row->delay_s = (double)BURST_S * g->burst.done++ / g->burst.size;
@@ -272,8 +271,7 @@ sw_draw_jobs(struct sw_drawn *row, const struct sw_catalog *catalog, const struc
 		*job = sw_job_default;
 		job->name = sw_arena_printf(arena, "j%04zu", i + 1);
 
-		/* Each job has its own random stream, so changing one option leaves the other draws
-		 * alone. */
+		/* With a stream for each job, changing an option leaves the other draws alone. */
 		struct sw_random random = sw_random_named(o->seed, job->name, "job");
 		size_t kind = choose_kind(
 		    &g, job->name, draw_index(&random, g.weight, catalog->count, sizeof(double)));

@@ -1,4 +1,4 @@
-/* Draws the jobs of a trace from a catalog: sizes, pods, groups of replicas and deploy bursts. */
+/* The jobs that are drawn from a catalog, and a cluster that suits them. */
 #ifndef SW_GEN_DRAW_H
 #define SW_GEN_DRAW_H
 
@@ -17,5 +17,9 @@ double sw_drawn_s(const struct sw_drawn *row);
 /* Fills o->count zeroed rows. Their submit times are in mean gaps, for the caller to scale. */
 int sw_draw_jobs(struct sw_drawn *row, const struct sw_catalog *catalog,
     const struct sw_gen_options *o, struct sw_arena *arena, struct sw_error *e);
+
+/* Writes sw-cluster(5) with `nodes` nodes, or for 0 with as many as the jobs need. */
+int sw_nodes_write(
+    const struct sw_drawn *row, size_t count, int nodes, const char *path, struct sw_error *e);
 
 #endif

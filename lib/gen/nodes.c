@@ -1,8 +1,8 @@
-#include "gen/nodes.h"
-
+/* A cluster that suits a drawn trace. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "gen/draw.h"
 #include "model/shape.h"
 
 #define UTILIZATION 0.8

@@ -32,8 +32,7 @@ const struct sw_field sw_import_csv_fields[] = {
     {0},
 };
 
-/* Whether the run time is finish minus start, rather than the column run_s. --map takes priority.
- */
+/* Whether the run time is finish minus start, and not the column run_s. --map decides first. */
 static bool
 uses_start_and_finish(const struct sw_mapping *m)
 {

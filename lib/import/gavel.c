@@ -1,14 +1,13 @@
 /* The .trace files of Gavel and of the Shockwave authors, with their measured throughputs. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "gen/catalog.h"
 #include "import/workload.h"
 #include "model/trajectory.h"
-#include "table/reader.h"
+#include "table/rows.h"
 
 #define BATCH_SIZE " (batch size "
 
@@ -24,7 +23,6 @@ struct throughput {
 /* What a trace does not say of its job types: their throughputs and batch size schedules. */
 struct job_types {
 	struct throughput *rate;
-	size_t count;
 	struct sw_index index;
 	struct sw_catalog rules;
 };
@@ -53,12 +51,10 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job_type gpus steps_per_s",
 	    .size = sizeof(struct throughput)};
-	void *records;
-	int status =
-	    sw_table_read(&table, im->opt.throughputs, &records, &types->count, &im->arena, e);
+	size_t count;
 
-	types->rate = records;
-	for (size_t i = 0; status == 0 && i < types->count; i++) {
+	types->rate = sw_rows_read(&table, im->opt.throughputs, &count, &im->arena, e);
+	for (size_t i = 0; i < count; i++) {
 		const struct throughput *rate = &types->rate[i];
 		char key[MAX_KEY];
 
@@ -67,7 +63,7 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 			return sw_fail(e, "%s: job_type: '%.80s' is repeated for %d GPUs",
 			    im->opt.throughputs, rate->type, rate->gpus);
 	}
-	return status;
+	return types->rate == NULL ? -1 : 0;
 }
 
 /* Steps a second, or 0 if that was not measured. */
@@ -128,22 +124,6 @@ split_type(const char *type, char model[MAX_KEY])
 	return (int)batch;
 }
 
-/* The samples in an epoch of the authors' models, or 0 for any other. */
-static double
-samples_per_epoch(const char *model)
-{
-	static const struct {
-		const char *model;
-		int samples;
-	} sets[] = {{"ResNet-18", 50000}, {"ResNet-50", 100000}, {"Transformer", 10000},
-	    {"LM", 59675}, {"Recommendation", 117907}};
-
-	for (size_t i = 0; i < SW_COUNT(sets); i++)
-		if (strcmp(sets[i].model, model) == 0)
-			return sets[i].samples;
-	return 0;
-}
-
 /* Sets the profile's times. Returns false if a batch size was not measured. */
 static bool
 set_epoch_times(struct sw_workload_job *job, const struct job_types *types)
@@ -154,7 +134,7 @@ set_epoch_times(struct sw_workload_job *job, const struct job_types *types)
 
 		snprintf(type, sizeof type, "%.200s" BATCH_SIZE "%d)", job->model, p->batch);
 
-		double epoch_s = samples_per_epoch(job->model) / p->batch /
+		double epoch_s = sw_samples_per_epoch(job->model) / p->batch /
 		    steps_per_second(types, type, (int)job->gpus);
 
 		if (epoch_s > SW_MAX_SECONDS)
@@ -185,7 +165,7 @@ count_epochs(struct sw_workload_job *job, const struct gavel_job *row,
     const struct sw_job_kind *rule, struct sw_error *e)
 {
 	int batch = job->profile.pair[0].batch;
-	double steps = samples_per_epoch(job->model) / batch;
+	double steps = sw_samples_per_epoch(job->model) / batch;
 	double epochs = row->mode == SW_NO_MODE ? sw_number_round(row->steps / steps, 6)
 						: ceil(row->steps / ceil(steps));
 
@@ -205,7 +185,7 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct job_typ
 	struct sw_workload_job job = sw_workload_blank;
 	char model[MAX_KEY];
 	int batch = split_type(row->type, model), status = 0;
-	bool in_epochs = batch > 0 && samples_per_epoch(model) > 0;
+	bool in_epochs = batch > 0 && sw_samples_per_epoch(model) > 0;
 	const struct sw_job_kind *rule = in_epochs && row->mode > SW_STATIC
 	    ? sw_catalog_find(&types->rules, model, batch)
 	    : NULL;
@@ -272,7 +252,6 @@ sw_import_gavel(struct sw_import *im, struct sw_error *e)
 		status = read_trace(&workload, im, &types, e);
 	if (status == 0)
 		status = sw_workload_write(&workload, im, e);
-	free(types.rate);
 	sw_index_free(&types.index);
 	sw_catalog_free(&types.rules);
 	sw_workload_free(&workload);

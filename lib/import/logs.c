@@ -216,8 +216,7 @@ fill_times(struct sw_import *im, struct log_epoch *epoch, size_t count, struct s
 	return 0;
 }
 
-/* An epoch without a batch size has the previous one. At the start, use --batch or the first given.
- */
+/* A missing batch size is the previous epoch's. The first is --batch, or the first given. */
 static void
 fill_batches(struct sw_import *im, struct log_epoch *epoch, size_t count)
 {

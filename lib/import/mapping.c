@@ -102,8 +102,7 @@ has_column(const struct sw_mapping *m, const struct map_entry *entry)
 	return entry->column[0] != '\0' && sw_reader_column(&m->reader, entry->column) != SW_NONE;
 }
 
-/* Binds our field under the file's column name, so that messages use the name that the user knows.
- */
+/* Binds our field under the file's column name, which messages then use. */
 static void
 use_entry(struct sw_mapping *m, const struct map_entry *entry)
 {

@@ -57,12 +57,6 @@ copy_text(struct sw_import *im, const char *text)
 	return text == NULL || text[0] == '\0' ? NULL : sw_arena_text(&im->arena, text);
 }
 
-static struct sw_pairs
-copy_pairs(struct sw_import *im, const struct sw_pair *pair, size_t count)
-{
-	return (struct sw_pairs){sw_arena_copy(&im->arena, pair, count * sizeof *pair), count};
-}
-
 static const char *
 unique_name(struct sw_workload *workload, struct sw_import *im, const char *wanted, size_t line)
 {
@@ -95,12 +89,12 @@ copy_job(struct sw_import *im, const struct sw_workload_job *job)
 	copy.weight = job->weight >= 0 ? job->weight : NAN;
 	copy.preemptible = im->opt.preemptible;
 	if (job->regimes.count > 0) {
-		copy.profile = copy_pairs(im, job->profile.pair, job->profile.count);
-		copy.regimes = copy_pairs(im, job->regimes.pair, job->regimes.count);
+		copy.profile = sw_pairs_copy(&im->arena, job->profile.pair, job->profile.count);
+		copy.regimes = sw_pairs_copy(&im->arena, job->regimes.pair, job->regimes.count);
 	} else {
-		copy.profile =
-		    copy_pairs(im, &(struct sw_pair){1, sw_number_round(job->run_s, 3)}, 1);
-		copy.regimes = copy_pairs(im, &(struct sw_pair){1, 1}, 1);
+		copy.profile = sw_pairs_copy(
+		    &im->arena, &(struct sw_pair){1, sw_number_round(job->run_s, 3)}, 1);
+		copy.regimes = sw_pairs_copy(&im->arena, &(struct sw_pair){1, 1}, 1);
 	}
 	/* A policy sees the profile only of a job that declares its epochs. */
 	copy.epochs = im->opt.reveal ? sw_trajectory_epochs(&copy.regimes) : NAN;

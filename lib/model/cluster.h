@@ -80,9 +80,6 @@ void sw_cluster_uniform(struct sw_cluster *cluster, int gpus, int per_node);
 /* Derives everything else from node[], which it sorts. Call it after changing a node. */
 void sw_cluster_index(struct sw_cluster *cluster);
 
-/* The part of sw_cluster_index that derives located[], the levels and the groups. */
-void sw_cluster_locate(struct sw_cluster *cluster);
-
 struct sw_resources sw_node_resources(const struct sw_node *node);
 void sw_resources_add(struct sw_resources *resources, struct sw_resources more, int sign);
 

@@ -77,16 +77,6 @@ static const struct sw_field estimated[] = {
     {0},
 };
 
-static const struct sw_field budgeted[] = {
-    {JOB("weight", SW_REAL, share_weight), 0, 1e30},
-    {0},
-};
-
-static const struct sw_field explained[] = {
-    {JOB("reason", SW_TEXT, reason)},
-    {0},
-};
-
 static const struct sw_field solved[] = {
     {JOB("rank", SW_INT, rank), 1, SW_MAX_INT},
     {JOB("pool", SW_NAME, pool)},
@@ -94,20 +84,7 @@ static const struct sw_field solved[] = {
     {0},
 };
 
-static const struct sw_field placed[] = {
-    {JOB("place", SW_NAME, place.text)},
-    {0},
-};
-
-static const struct sw_field firm[] = {
-    {JOB("firm", SW_BOOL, firm)},
-    {0},
-};
-
-static const struct sw_field speed[] = {
-    {JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED},
-    {0},
-};
+#define ONE_FIELD(...) ((const struct sw_field[]){{__VA_ARGS__}, {0}})
 
 const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
@@ -115,12 +92,14 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PREDICT, training},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
-    {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE, explained},
-    {SW_BUDGET, 0, budgeted},
+    {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE,
+	ONE_FIELD(JOB("reason", SW_TEXT, reason))},
+    {SW_BUDGET, 0, ONE_FIELD(JOB("weight", SW_REAL, share_weight), 0, 1e30)},
     {SW_SOLVE, SW_PLACE, solved},
-    {SW_SOLVE, SW_PLACE, firm, .sparse = true},
-    {SW_PLACE, SW_LEASE, placed},
-    {SW_PLACE, SW_LEASE, speed, .sparse = true},
+    {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("firm", SW_BOOL, firm)), .sparse = true},
+    {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("place", SW_NAME, place.text))},
+    {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED),
+	.sparse = true},
     {0},
 };
 

@@ -26,8 +26,8 @@ struct sw_lease {
 	double since; /* or NAN */
 	double served_s;
 	int starts;
-	double speed,
-	    served_speed; /* of this run, and the mean of those before; 1 unless above 0 */
+	double speed;        /* of this run; 1 unless above 0 */
+	double served_speed; /* the mean of earlier runs; as `speed` unless above 0 */
 	size_t line;
 };
 

@@ -1,6 +1,7 @@
 #include "model/trajectory.h"
 
 #include <math.h>
+#include <string.h>
 
 void
 sw_trajectory_add(struct sw_pairs *regimes, int batch, double epochs)
@@ -85,4 +86,19 @@ sw_trajectory_advance(
 		done = end;
 	}
 	return done;
+}
+
+double
+sw_samples_per_epoch(const char *model)
+{
+	static const struct {
+		const char *model;
+		int samples;
+	} sets[] = {{"ResNet-18", 50000}, {"ResNet-50", 100000}, {"Transformer", 10000},
+	    {"LM", 59675}, {"Recommendation", 117907}};
+
+	for (size_t i = 0; model != NULL && i < SW_COUNT(sets); i++)
+		if (strcmp(sets[i].model, model) == 0)
+			return sets[i].samples;
+	return 0;
 }

@@ -27,4 +27,7 @@ double sw_trajectory_seconds(
 double sw_trajectory_advance(
     const struct sw_pairs *regimes, const struct sw_pairs *epoch_s, double done, double seconds);
 
+/* The samples in an epoch of one of the Shockwave authors' models. 0 for any other, or NULL. */
+double sw_samples_per_epoch(const char *model);
+
 #endif

@@ -8,7 +8,8 @@
 #include "estimate/load.h"
 #include "model/fit.h"
 #include "model/leases.h"
-#include "predict/epochs.h"
+#include "os/files.h"
+#include "predict/predict.h"
 
 int
 sw_snapshot_find(const char **path, const char *folder, const char *name, struct sw_arena *arena,
@@ -30,7 +31,7 @@ sw_snapshot_find(const char **path, const char *folder, const char *name, struct
 			return sw_fail(
 			    e, "%s: there is also %s; keep one of them", *path, candidate);
 		if (stat(candidate, &status) == -1)
-			return sw_fail(e, "%s: %s", candidate, strerror(errno));
+			return sw_files_fail(candidate, e);
 		*path = candidate;
 	}
 	return 0;
@@ -51,7 +52,7 @@ sw_snapshot_locate(
 	struct stat status;
 
 	if (stat(folder, &status) == -1)
-		return sw_fail(e, "%s: %s", folder, strerror(errno));
+		return sw_files_fail(folder, e);
 	if (!S_ISDIR(status.st_mode))
 		return sw_fail(
 		    e, "%s: a snapshot is a folder, with jobs.tsv and cluster.tsv", folder);
@@ -80,11 +81,9 @@ latest_time(const struct sw_jobs *jobs)
 }
 
 int
-sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *files,
+sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
     const struct sw_settings *given, struct sw_error *e)
 {
-	struct sw_snapshot *s = snapshot;
-
 	*s = (struct sw_snapshot){.settings = *given};
 	if ((files->settings != NULL && sw_settings_read(&s->settings, files->settings, e) == -1) ||
 	    (files->cluster != NULL && sw_cluster_read(&s->cluster, files->cluster, e) == -1) ||
@@ -114,14 +113,13 @@ int
 sw_snapshot_folder(const char *folder, struct sw_error *e)
 {
 	if (mkdir(folder, 0777) == -1 && errno != EEXIST)
-		return sw_fail(e, "%s: %s", folder, strerror(errno));
+		return sw_files_fail(folder, e);
 	return 0;
 }
 
 int
-sw_snapshot_write(const struct sw_snapshot *snapshot, const char *folder, struct sw_error *e)
+sw_snapshot_write(const struct sw_snapshot *s, const char *folder, struct sw_error *e)
 {
-	const struct sw_snapshot *s = snapshot;
 	struct sw_arena paths = {0};
 
 #define PATH(name) sw_arena_printf(&paths, "%s/%s.tsv", folder, name)

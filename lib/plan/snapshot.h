@@ -29,14 +29,14 @@ int sw_snapshot_locate(struct sw_snapshot_files *files, const char *folder, stru
     struct sw_error *e);
 
 /*
- * Fills *snapshot; the settings that were given win over its own. Release it with
+ * Fills *s; the settings that were given win over its own. Release it with
  * sw_snapshot_free, even after a failure.
  */
-int sw_snapshot_read(struct sw_snapshot *snapshot, const struct sw_snapshot_files *files,
+int sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
     const struct sw_settings *given, struct sw_error *e);
 
 /* Writes every table to a folder, which it makes if need be. */
-int sw_snapshot_write(const struct sw_snapshot *snapshot, const char *folder, struct sw_error *e);
+int sw_snapshot_write(const struct sw_snapshot *s, const char *folder, struct sw_error *e);
 
 /* Makes a folder unless it is there. */
 int sw_snapshot_folder(const char *folder, struct sw_error *e);

@@ -1,10 +1,10 @@
-#include "predict/epochs.h"
-
+/* The epoch log, sw-epochs(5), to and from the jobs' summaries. */
 #include <math.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "model/leases.h"
+#include "predict/predict.h"
 #include "table/reader.h"
 #include "table/writer.h"
 

@@ -1,13 +1,13 @@
 #include "predict/predict.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/number.h"
 #include "base/random.h"
 #include "model/trajectory.h"
+#include "predict/forecast.h"
 #include "predict/progress.h"
-#include "predict/regimes.h"
-#include "predict/speeds.h"
 #include "table/writer.h"
 
 /* An epoch is not over until the log says so. */
@@ -29,8 +29,7 @@ struct predictor {
 	struct sw_speeds speeds;
 };
 
-/* A job without usable epochs is forecast from its user's jobs, its limit, or its service so far.
- */
+/* Without usable epochs, go by the user's other jobs, the time limit, or the service so far. */
 static void
 predict_plain(const struct predictor *p, struct sw_job *job)
 {
@@ -82,9 +81,8 @@ list_past(struct predictor *p, struct sw_job *job)
 	const struct sw_log *log = &job->log;
 
 	job->forecast.count = 0;
-	for (size_t i = 0; i < log->regimes.count && log->timings > 0; i++)
-		sw_pairs_add(
-		    &job->forecast, log->regimes.pair[i].batch, log->regimes.pair[i].value);
+	if (log->timings > 0)
+		sw_trajectory_copy(&job->forecast, &log->regimes);
 	list_times(p, job);
 	job->epochs_done = log->done;
 }
@@ -205,7 +203,7 @@ sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_setti
 			sw_priors_learn(priors, &jobs->job[i]);
 	for (size_t i = 0; i < jobs->count; i++)
 		predict_job(&p, &jobs->job[i]);
-	sw_speeds_free(&p.speeds);
+	free(p.speeds.sample);
 }
 
 int

@@ -10,4 +10,14 @@ void sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_
 /* Writes the forecasts with a row per regime. See sw-regimes(5). */
 int sw_predict_write_long(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
 
+/*
+ * Adds sw-epochs(5) to the jobs' logs. It skips rows timed after `now`. So that one can replan for
+ * fewer jobs, it also skips rows of jobs that are not in the table, and then sets *warning.
+ */
+int sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_error *warning,
+    struct sw_error *e);
+
+/* Writes a log that adds up to the jobs' summaries, with the mean time on each row. */
+int sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
+
 #endif

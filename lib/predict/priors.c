@@ -45,18 +45,13 @@ kind_key(char key[KEY_SIZE], const char *model, int mode, int gpus, int batch)
 }
 
 static int
-example_order(const struct sw_example *a, const struct sw_example *b)
+by_finish(const void *pa, const void *pb)
 {
+	const struct sw_example *a = pa, *b = pb;
+
 	if (a->finish != b->finish)
 		return a->finish < b->finish ? -1 : 1;
 	return sw_name_order(a->job, b->job);
-}
-
-static struct sw_pairs
-copy_pairs(struct sw_arena *arena, const struct sw_pairs *pairs)
-{
-	return (struct sw_pairs){.count = pairs->count,
-	    .pair = sw_arena_copy(arena, pairs->pair, pairs->count * sizeof *pairs->pair)};
 }
 
 static const struct sw_example *
@@ -67,8 +62,8 @@ copy_example(struct sw_arena *arena, const struct sw_example *example)
 	copy->job = sw_arena_text(arena, example->job);
 	copy->user = example->user == NULL ? NULL : sw_arena_text(arena, example->user);
 	copy->model = example->model == NULL ? NULL : sw_arena_text(arena, example->model);
-	copy->regimes = copy_pairs(arena, &example->regimes);
-	copy->epoch_s = copy_pairs(arena, &example->epoch_s);
+	copy->regimes = sw_pairs_copy(arena, example->regimes.pair, example->regimes.count);
+	copy->epoch_s = sw_pairs_copy(arena, example->epoch_s.pair, example->epoch_s.count);
 	return copy;
 }
 
@@ -89,7 +84,7 @@ insert_example(struct sw_priors *priors, struct sw_index *index, const char *key
 	struct sw_peers *peers = &priors->peers[i];
 	int at = 0, order = 1;
 
-	while (at < peers->count && (order = example_order(example, peers->example[at])) < 0)
+	while (at < peers->count && (order = by_finish(example, peers->example[at])) < 0)
 		at++;
 	if (order == 0 || at == SW_PRIOR_DEPTH)
 		return;
@@ -161,27 +156,19 @@ sw_priors_of_user(const struct sw_priors *priors, const char *user)
 	return user == NULL ? NULL : look_up(priors, &priors->users, user);
 }
 
-static int
-by_finish(const void *a, const void *b)
-{
-	return example_order(
-	    *(const struct sw_example *const *)a, *(const struct sw_example *const *)b);
-}
-
-const struct sw_example **
+struct sw_example *
 sw_priors_list(const struct sw_priors *priors, size_t *count)
 {
-	const size_t size = sizeof(const struct sw_example *);
-	const struct sw_example **list = sw_alloc(priors->count * SW_PRIOR_DEPTH, size);
+	struct sw_example *list = sw_alloc(priors->count * SW_PRIOR_DEPTH, sizeof *list);
 	size_t all = 0;
 
 	for (size_t i = 0; i < priors->count; i++)
 		for (int k = 0; k < priors->peers[i].count; k++)
-			list[all++] = priors->peers[i].example[k];
-	sw_sort(list, all, size, by_finish);
+			list[all++] = *priors->peers[i].example[k];
+	sw_sort(list, all, sizeof *list, by_finish);
 	*count = 0;
 	for (size_t i = 0; i < all; i++)
-		if (i == 0 || example_order(list[i], list[*count - 1]) != 0)
+		if (i == 0 || by_finish(&list[i], &list[*count - 1]) != 0)
 			list[(*count)++] = list[i];
 	return list;
 }
@@ -213,16 +200,10 @@ int
 sw_priors_write(const struct sw_priors *priors, const char *path, struct sw_error *e)
 {
 	size_t count;
-	const struct sw_example **list = sw_priors_list(priors, &count);
-	struct sw_example *example = sw_alloc(count, sizeof *example);
-
-	for (size_t i = 0; i < count; i++)
-		example[i] = *list[i];
-
+	struct sw_example *example = sw_priors_list(priors, &count);
 	int status = sw_table_write(fields, path, example, count, sizeof *example, e);
 
 	free(example);
-	free(list);
 	return status;
 }
 

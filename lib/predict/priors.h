@@ -31,7 +31,7 @@ struct sw_priors {
 	struct sw_arena arena;
 };
 
-/* Learns from a job that has ended, unless it failed or was cancelled. Twice is as once. */
+/* Learns from a job that has ended, unless it failed or was cancelled. A repeat has no effect. */
 void sw_priors_learn(struct sw_priors *priors, const struct sw_job *job);
 
 /* These return NULL when there is no example. Learning invalidates the result. */
@@ -39,7 +39,7 @@ const struct sw_peers *sw_priors_of_kind(const struct sw_priors *priors, const s
 const struct sw_peers *sw_priors_of_user(const struct sw_priors *priors, const char *user);
 
 /* Returns a new array of the examples that still count, oldest first. */
-const struct sw_example **sw_priors_list(const struct sw_priors *priors, size_t *count);
+struct sw_example *sw_priors_list(const struct sw_priors *priors, size_t *count);
 
 /* Adds a table's examples. */
 int sw_priors_read(struct sw_priors *priors, const char *path, struct sw_error *e);

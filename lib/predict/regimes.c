@@ -1,10 +1,10 @@
-#include "predict/regimes.h"
-
+/* The forecast of a job's trajectory: which batch sizes it will use, and for how many epochs. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/number.h"
 #include "model/trajectory.h"
+#include "predict/forecast.h"
 #include "predict/progress.h"
 
 enum { ACCORDION_REGIMES = 4, MOST_LEARNED_REGIMES = 1000 };

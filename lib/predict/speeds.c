@@ -1,11 +1,11 @@
-#include "predict/speeds.h"
-
+/* Epoch times: a job's own, else its profile's, else those measured on jobs of the same model. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "model/trajectory.h"
+#include "predict/forecast.h"
 #include "predict/progress.h"
 
 struct sw_sample {
@@ -66,12 +66,12 @@ static void
 gather(struct sw_speeds *s)
 {
 	size_t count;
-	const struct sw_example **list = sw_priors_list(s->priors, &count);
+	struct sw_example *list = sw_priors_list(s->priors, &count);
 
 	for (size_t i = 0; i < count; i++)
-		for (size_t k = 0; k < list[i]->epoch_s.count; k++)
-			add(s, list[i]->model, list[i]->gpus, list[i]->epoch_s.pair[k].batch,
-			    list[i]->epoch_s.pair[k].value);
+		for (size_t k = 0; k < list[i].epoch_s.count; k++)
+			add(s, list[i].model, list[i].gpus, list[i].epoch_s.pair[k].batch,
+			    list[i].epoch_s.pair[k].value);
 	free(list);
 	for (size_t i = 0; i < s->jobs->count; i++) {
 		const struct sw_job *job = &s->jobs->job[i];
@@ -184,11 +184,4 @@ sw_speeds_batch(struct sw_speeds *speeds, const struct sw_job *job)
 	const struct sw_sample *x = batch == 0 ? nearest_sample(speeds, job, 0) : NULL;
 
 	return x != NULL ? x->batch : batch;
-}
-
-void
-sw_speeds_free(struct sw_speeds *speeds)
-{
-	free(speeds->sample);
-	*speeds = (struct sw_speeds){0};
 }

@@ -4,13 +4,12 @@
  */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/trajectory.h"
 #include "sim/policy.h"
 
 #define HEAD_START_S 60 /* added to the time run since a reallocation, which may be 0 */
-enum { BISECTIONS = 60 };
+enum { BISECTIONS = 60, DEFAULT_SAMPLES = 50000 };
 
 struct job_share {
 	bool known; /* the job was present at the last reallocation */
@@ -23,7 +22,7 @@ struct job_share {
 
 struct baseline_state {
 	double reallocated;
-	bool started, pending;
+	bool started, pending;  /* there has been a reallocation; jobs have come or gone since */
 	struct job_share job[]; /* by id */
 };
 
@@ -80,22 +79,15 @@ share_ossp(struct reallocation *d)
 static double
 steps_per_second(const struct sw_job *job)
 {
-	static const struct {
-		const char *model;
-		double samples;
-	} known[] = {{"ResNet-50", 100000}, {"Transformer", 10000}, {"LM", 59675},
-	    {"Recommendation", 117907}};
-	double samples = 50000;
+	double samples = sw_samples_per_epoch(job->model);
 
-	for (size_t i = 0; i < SW_COUNT(known) && job->model != NULL; i++)
-		if (strcmp(job->model, known[i].model) == 0)
-			samples = known[i].samples;
 	if (job->forecast.count == 0)
 		return 1;
 
 	int batch = job->log.batch != 0 ? job->log.batch : job->forecast.pair[0].batch;
 
-	return samples / batch / sw_trajectory_epoch_s(&job->epoch_s, batch);
+	return (samples > 0 ? samples : DEFAULT_SAMPLES) / batch /
+	    sw_trajectory_epoch_s(&job->epoch_s, batch);
 }
 
 /* Maximises the total of steps per second, as a fractional knapsack. */

@@ -270,8 +270,10 @@ sw_sim_free(struct sw_sim *sim)
 {
 	if (sim->state != NULL)
 		sim->options.policy->release(sim->state);
-	for (size_t id = 0; sim->truth != NULL && id <= sim->ids; id++)
-		sw_truth_free(&sim->truth[id]);
+	for (size_t id = 0; sim->truth != NULL && id <= sim->ids; id++) {
+		sw_pairs_free(&sim->truth[id].regimes);
+		sw_pairs_free(&sim->truth[id].epoch_s);
+	}
 	free(sim->truth);
 	free(sim->id);
 	free(sim->speed);

@@ -60,49 +60,37 @@ decide_by_market(struct sw_sim *sim, struct sw_error *e)
 	    &sim->snapshot.jobs, &sim->snapshot.cluster, &sim->snapshot.settings, e);
 }
 
+/* fifo keeps running jobs first, srpt takes the shortest, and tiresias has two queues. */
+static double
+queue_key(const struct sw_sim *sim, const struct sw_job *job)
+{
+	if (sim->options.policy == &sw_policy_fifo)
+		return !sw_lease_live(&job->lease);
+	if (sim->options.policy == &sw_policy_srpt)
+		return job->remaining_s;
+	return job->gpus * sw_lease_served_s(&job->lease, sim->snapshot.settings.now) >=
+	    sim->options.threshold_s;
+}
+
 /* Serves the jobs in the order of the policy's key. Only fifo lets no job overtake. */
 static int
 decide_by_key(struct sw_sim *sim, struct sw_error *e)
 {
-	const struct sw_policy *policy = sim->options.policy;
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
 
 	(void)e;
 	for (size_t i = 0; i < jobs->count; i++)
-		queue[i] = (struct sw_queue_entry){{policy->key(sim, &jobs->job[i])}, i};
-	sw_policy_grant(sim, queue, jobs->count, policy == &sw_policy_fifo);
+		queue[i] = (struct sw_queue_entry){{queue_key(sim, &jobs->job[i])}, i};
+	sw_policy_grant(sim, queue, jobs->count, sim->options.policy == &sw_policy_fifo);
 	free(queue);
 	return 0;
-}
-
-static double
-is_waiting(const struct sw_sim *sim, const struct sw_job *job)
-{
-	(void)sim;
-	return !sw_lease_live(&job->lease);
-}
-
-static double
-remaining_s(const struct sw_sim *sim, const struct sw_job *job)
-{
-	(void)sim;
-	return job->remaining_s;
-}
-
-static double
-in_second_queue(const struct sw_sim *sim, const struct sw_job *job)
-{
-	return job->gpus * sw_lease_served_s(&job->lease, sim->snapshot.settings.now) >=
-	    sim->options.threshold_s;
 }
 
 const struct sw_policy sw_policy_shockwave = {
     "shockwave", decide_by_market, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_paper = {
     "paper", decide_by_market, .forecasts = true, .steady = true};
-const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .key = is_waiting, .steady = true};
-const struct sw_policy sw_policy_srpt = {
-    "srpt", decide_by_key, .key = remaining_s, .forecasts = true, .steady = true};
-const struct sw_policy sw_policy_tiresias = {
-    "tiresias", decide_by_key, .key = in_second_queue, .steady = true};
+const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .steady = true};
+const struct sw_policy sw_policy_srpt = {"srpt", decide_by_key, .forecasts = true, .steady = true};
+const struct sw_policy sw_policy_tiresias = {"tiresias", decide_by_key, .steady = true};

@@ -13,12 +13,6 @@
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
 
-static double
-start_of(const struct sw_sim *sim, long long round)
-{
-	return sw_number_round(sim->origin + (double)round * sim->snapshot.settings.round_s, 6);
-}
-
 /* How fast a running job really goes. */
 static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
@@ -247,7 +241,8 @@ advance_jobs(struct sw_sim *sim, long long rounds)
 	bool progress = false;
 
 	sim->round += rounds;
-	w->settings.now = start_of(sim, sim->round);
+	w->settings.now =
+	    sw_number_round(sim->origin + (double)sim->round * w->settings.round_s, 6);
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
@@ -280,12 +275,6 @@ open_table(struct sw_writer *w, const char *path, const char *header, struct sw_
 	return 0;
 }
 
-static bool
-has_work(const struct sw_sim *sim)
-{
-	return sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count;
-}
-
 static int
 run_rounds(struct sw_sim *sim, struct sw_error *e)
 {
@@ -294,7 +283,9 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 	double end = sim->snapshot.settings.now + o->until_s;
 	bool recorded = o->record == NULL;
 
-	for (add_arrivals(sim); has_work(sim) && sim->snapshot.settings.now < end;) {
+	add_arrivals(sim);
+	while ((sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) &&
+	    sim->snapshot.settings.now < end) {
 		if (!recorded && sim->round == o->at) {
 			if (sw_snapshot_write(&sim->snapshot, o->record, e) == -1)
 				return -1;

@@ -21,7 +21,6 @@ struct sw_policy {
 	enum sw_rule rule;            /* its forecast, unless the user gives one */
 	bool steady;     /* skip rounds while no job waits, or no waiting job could get GPUs */
 	double period_s; /* if above 0, call it only this often, and when a job arrives or ends */
-	double (*key)(const struct sw_sim *, const struct sw_job *); /* for a plain queue */
 };
 
 struct sw_sim_options {

@@ -63,9 +63,7 @@ sw_truth_resume(
 		sw_progress_unlogged_s(job, settings->now, settings->restart_s));
 }
 
-/*
- * Fills this epoch's row, and sets *end_s to the work done by its end. False after the last epoch.
- */
+/* Fills an epoch's row, and sets *end_s to the work done by its end. False past the last. */
 static bool
 find_epoch(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *row)
 {
@@ -107,11 +105,4 @@ sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double s
 	if (!isnan(last_s))
 		job->log.time =
 		    fmin(now, sw_number_round(now - (truth->worked_s - last_s) / speed, 6));
-}
-
-void
-sw_truth_free(struct sw_truth *truth)
-{
-	sw_pairs_free(&truth->regimes);
-	sw_pairs_free(&truth->epoch_s);
 }

@@ -29,6 +29,4 @@ void sw_truth_resume(
 /* Logs the epochs that are complete at `now`, for a job that has been running at `speed`. */
 void sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double speed);
 
-void sw_truth_free(struct sw_truth *truth);
-
 #endif

@@ -51,8 +51,7 @@ is_line_end(unsigned char byte)
 	return byte == '\n';
 }
 
-/* Adds a line to the row. Returns 1 if the row ends, 0 within a quoted cell, -1 for a stray quote.
- */
+/* Adds a line to the row. Returns 1 at its end, 0 within quotes, or -1 for a stray quote. */
 static int
 parse_line(struct sw_dialect *d, const char *line, size_t length)
 {

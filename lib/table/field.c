@@ -29,6 +29,12 @@ sw_pairs_find(const struct sw_pairs *pairs, int batch)
 	return NULL;
 }
 
+struct sw_pairs
+sw_pairs_copy(struct sw_arena *arena, const struct sw_pair *pair, size_t count)
+{
+	return (struct sw_pairs){sw_arena_copy(arena, pair, count * sizeof *pair), count};
+}
+
 void
 sw_pairs_free(struct sw_pairs *pairs)
 {

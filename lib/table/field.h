@@ -60,6 +60,9 @@ void sw_pairs_add(struct sw_pairs *pairs, int batch, double value);
 /* The first pair with this batch size, or NULL. */
 struct sw_pair *sw_pairs_find(const struct sw_pairs *pairs, int batch);
 
+/* A copy in the arena, which must be neither added to nor freed. */
+struct sw_pairs sw_pairs_copy(struct sw_arena *arena, const struct sw_pair *pair, size_t count);
+
 void sw_pairs_free(struct sw_pairs *pairs);
 
 /* The field with this name, or NULL. */

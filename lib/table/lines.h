@@ -48,8 +48,7 @@ int sw_lines_next_text(struct sw_lines *lines, char **line, struct sw_error *e);
 int sw_lines_look_ahead(struct sw_lines *lines, char *line, size_t wanted, const char **text,
     size_t *size, struct sw_error *e);
 
-/* Cuts a line at its tabs, and stores the first `room` cells. Returns their number, or 0 for a NUL.
- */
+/* Cuts a line at tabs and stores the first `room` cells. Returns the count, or 0 for a NUL. */
 size_t sw_lines_split(char *line, size_t length, char **cell, size_t room);
 
 /* Fails with a message that begins with the file and the current line. */

@@ -9,6 +9,7 @@
 #include "table/spelling.h"
 
 #define NO_HEADER "no header: even an empty table has one"
+#define NOT_UTF8 "the text is not UTF-8; save the file as UTF-8"
 
 /* A field, and the column that it is read from. */
 struct sw_binding {
@@ -170,8 +171,7 @@ sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *l
 	if (first_line(r, path, &line, e) == -1)
 		return -1;
 	r->foreign = foreign;
-	/* Our own header, unless it proves to be further down, or not to be plain names and tabs.
-	 */
+	/* The header is ours if it is the first line, and has only plain names and tabs. */
 	r->own_dialect = !foreign && r->lines.utf16 == NULL;
 
 	size_t first = r->lines.number;
@@ -308,12 +308,6 @@ next_own_row(struct sw_reader *r, struct sw_error *e)
 }
 
 static int
-refuse_encoding(const struct sw_reader *r, struct sw_error *e)
-{
-	return sw_reader_fail(r, e, "the text is not UTF-8; save the file as UTF-8");
-}
-
-static int
 next_dialect_row(struct sw_reader *r, struct sw_error *e)
 {
 	struct sw_dialect *c = &r->dialect;
@@ -327,7 +321,7 @@ next_dialect_row(struct sw_reader *r, struct sw_error *e)
 	if (c->separator == ',' && c->count > r->width)
 		return refuse_cell_count(r, c->count, e);
 	if (!r->foreign && !sw_spelling_is_utf8(c->text, c->size))
-		return refuse_encoding(r, e);
+		return sw_reader_fail(r, e, NOT_UTF8);
 	r->cell[0] = c->text;
 	for (size_t i = 1; i < r->columns; i++)
 		r->cell[i] = r->cell[i - 1] + strlen(r->cell[i - 1]) + 1;
@@ -354,7 +348,7 @@ parse_other_form(struct sw_reader *r, struct sw_binding *b, void *record, struct
 	if (n->text[0] == '\0')
 		return b->mandatory ? sw_reader_fail(r, e, "%s: the cell is empty", name) : 0;
 	if (r->foreign && !sw_spelling_is_utf8(n->text, strlen(n->text)))
-		return refuse_encoding(r, e);
+		return sw_reader_fail(r, e, NOT_UTF8);
 	if (sw_field_parse_plain(b->field, n->text, record, arena, e) == 0)
 		return 0;
 	if (n->is_ambiguous)
@@ -403,8 +397,7 @@ parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struc
 
 	const char *end = sw_number_scan(text, &value);
 
-	/* In case decimal commas follow, note the first number like 2.5, and the first like 1.234.
-	 */
+	/* Decimal commas may follow, so note the first 2.5 and the first 1.234. */
 	if (end != NULL && b->field->type != SW_INT && text[0] != '-' && is_new_point(r, text, end))
 		return false;
 	return end != NULL && *end == '\0' && sw_field_store(b->field, value, record);

@@ -87,8 +87,7 @@ is_in_seconds(const char *name)
 	return length > 2 && strcmp(name + length - 2, "_s") == 0;
 }
 
-/* Short names are often one letter apart (mode, model, node), so the rules for them are stricter.
- */
+/* Short names are often one letter apart (mode, model, node), so their rules are stricter. */
 bool
 sw_spelling_is_typo(const char *typed, const char *name)
 {
