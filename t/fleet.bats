@@ -84,9 +84,9 @@ plan() {
 	tsv 'node|gpus|rack' 'a1|2|a' 'b1|2|b' >cluster.tsv
 	tsv 'job|state|place|since' 'x|running|a1:0|0' 'y|running|b1:0|0' >leases.tsv
 	tsv 'job|submit|gpus|same_rack|limit_s' 'x|0|1||9000' 'y|0|1||8000' 'gang|0|2|yes|200' >jobs.tsv
-	sw-plan --now 60 --guard no . | columns job action place |
+	sw-plan --now 90 --guard no . | columns job action place |
 		same 'x|lapse|a1:0' 'y|extend|b1:0' 'gang|create|a1:0,a1:1' 'x|create|b1:1'
-	sw-plan --now 60 --guard no --min-lease 600 . | columns action | same extend extend
+	sw-plan --now 90 --guard no --min-lease 600 . | columns action | same extend extend
 }
 
 @test "a gang as wide as a rack gets room under a stream of jobs, preemptible or not" {

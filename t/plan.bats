@@ -88,7 +88,7 @@ reverse_rows() {
 @test "settings hold options, the command line wins, and an unknown key is refused" {
 	tsv 'window|3' >>D/settings.tsv
 	sw-plan --keep kept D >/dev/null
-	head -n 1 kept/solve.tsv | has 'r2$'
+	head -n 1 kept/solve.tsv | has 'r2.bid$'
 	sw-plan --keep kept --window 5 D >/dev/null
 	head -n 1 kept/solve.tsv | has 'r4$'
 	tsv 'lp|stolen.lp' >>D/settings.tsv

@@ -3,7 +3,8 @@
 #include "solve/solve.h"
 
 struct options {
-	const char *cluster, *leases, *plan, *lp, *stats;
+	const char *cluster, *leases, *plan, *stats;
+	struct sw_solve_files files;
 };
 
 static const struct sw_field options[] = {
@@ -13,8 +14,10 @@ static const struct sw_field options[] = {
 	.help = "the leases; without them nothing has run"},
     {SW_FIELD("plan", SW_TEXT, struct options, plan), .argument = "FILE",
 	.help = "the last plan, for --replan lazy"},
-    {SW_FIELD("lp", SW_TEXT, struct options, lp), .argument = "FILE",
+    {SW_FIELD("lp", SW_TEXT, struct options, files.lp), .argument = "FILE",
 	.help = "write the problem in CPLEX LP format"},
+    {SW_FIELD("prices", SW_TEXT, struct options, files.prices), .argument = "FILE",
+	.help = "write the price of a GPU in each round"},
     {SW_FIELD("stats", SW_TEXT, struct options, stats), .argument = "FILE",
 	.help = "write the objective, bound, gap and time"},
     {0},
@@ -45,7 +48,7 @@ main(int argc, char *argv[])
 	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
 	    sw_lastplan_read(&jobs.last, opt.plan, &e) == 0 &&
-	    sw_solve(&jobs, &cluster, &args.settings, opt.lp, &stats, &e) == 0 &&
+	    sw_solve(&jobs, &cluster, &args.settings, opt.files, &stats, &e) == 0 &&
 	    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
 		status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);
 	sw_jobs_free(&jobs);

@@ -109,3 +109,12 @@ sw_number_round(double value, int places)
 
 	return fabs(scaled) < power[EXACT_DIGITS] ? scaled / power[places] : value;
 }
+
+double
+sw_number_digits(double value, int digits)
+{
+	char text[SW_NUMBER_MAX];
+
+	snprintf(text, sizeof text, "%.*e", digits - 1, value);
+	return strtod(text, NULL);
+}

@@ -25,4 +25,7 @@ size_t sw_number_format(char text[SW_NUMBER_MAX], double value);
  */
 double sw_number_round(double value, int places);
 
+/* The same for a value of any size: it keeps 1 to 15 significant digits. */
+double sw_number_digits(double value, int digits);
+
 #endif

@@ -97,6 +97,7 @@ const struct sw_columns sw_column_list[] = {
     {SW_BUDGET, 0, ONE_FIELD(JOB("weight", SW_REAL, share_weight), 0, 1e30)},
     {SW_SOLVE, SW_PLACE, solved},
     {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("firm", SW_BOOL, firm)), .sparse = true},
+    {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("bid", SW_REAL, bid), 0, DBL_MAX)},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("place", SW_NAME, place.text))},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED),
 	.sparse = true},

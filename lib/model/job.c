@@ -27,6 +27,7 @@ const struct sw_job sw_job_default = {
     .rho = 1,
     .h_s = NAN,
     .share_weight = NAN,
+    .bid = NAN,
     .speed = NAN,
 };
 

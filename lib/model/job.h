@@ -76,6 +76,7 @@ struct sw_job {
 	/* sw-solve; the matrix is in struct sw_jobs */
 	int request; /* r0 */
 	int rank;
+	double bid; /* for one GPU now; NAN if it takes no part */
 	const char *pool;
 	bool firm; /* it started too recently to be stopped or moved */
 

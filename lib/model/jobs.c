@@ -261,6 +261,7 @@ sw_jobs_free(struct sw_jobs *jobs)
 		sw_job_free(&jobs->job[i]);
 	free(jobs->job);
 	free(jobs->matrix);
+	free(jobs->price);
 	free(jobs->orphan);
 	sw_lastplan_free(&jobs->last);
 	sw_index_free(&jobs->index);

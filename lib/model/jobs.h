@@ -13,6 +13,7 @@ struct sw_jobs {
 
 	int window;              /* the schedule matrix, once solved: */
 	unsigned char *matrix;   /* job i runs in round t if matrix[i * window + t] */
+	double *price;           /* of a GPU in each round of it: [pool * window + t] */
 	struct sw_lastplan last; /* only for lazy replanning */
 
 	struct sw_lease *orphan; /* leases of jobs that have no row */

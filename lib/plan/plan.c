@@ -51,7 +51,7 @@ sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error
 	struct sw_jobs *jobs = &snapshot->jobs;
 
 	if (sw_plan_assess(plan, snapshot, e) == -1 ||
-	    sw_solve(jobs, cluster, settings, plan->lp, &plan->stats, e) == -1 ||
+	    sw_solve(jobs, cluster, settings, plan->files, &plan->stats, e) == -1 ||
 	    keep(plan, snapshot, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
 	    keep(plan, snapshot, SW_PLACE, "place", e) == -1 ||
 	    sw_lease_decide(&plan->actions, jobs, settings, e) == -1)

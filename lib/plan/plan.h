@@ -9,7 +9,7 @@
 struct sw_plan {
 	/* Asked for by the caller; NULL is no. */
 	const char *keep; /* a folder for each stage's table */
-	const char *lp;
+	struct sw_solve_files files;
 
 	struct sw_stats stats;
 	struct sw_actions actions; /* borrows from the snapshot; free it with sw_actions_free */

@@ -1,16 +1,12 @@
 #include "solve/admit.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "model/availability.h"
-#include "model/leases.h"
-
-/* A move to a faster type must save this many times what its restarts cost. */
-#define WORTH_MOVING 3
-
-/* Only so many waiting jobs of a pool get a reservation, which bounds the work. */
-enum { RESERVATIONS = 64 };
+#include "solve/constants.h"
+#include "solve/protect.h"
 
 struct pool_state {
 	int vacant;     /* GPUs of round 0 that nobody has won yet */
@@ -18,11 +14,10 @@ struct pool_state {
 	double captive; /* the GPUs that jobs of lower rank ask for, which fit no other pool */
 	double backlog; /* GPU-seconds of the jobs that bid here */
 
-	struct sw_availability line; /* kept only if a waiting job may not be preempted */
+	struct sw_availability line; /* kept only if some start cannot be undone next round */
 	int reservations;
 	double first_start, last_start;
-	bool just_started; /* a job that may not be preempted starts now, ahead of every reservation
-			    */
+	bool just_started; /* a job that may not be preempted starts now, before any reservation */
 	const struct sw_bidder *widest; /* of those that wait */
 };
 
@@ -31,29 +26,38 @@ struct admission {
 	struct pool_state *pool; /* by pool */
 	struct sw_arena *notes;
 	bool reserving;
-	int *sole; /* by bidder: the one pool of several that it fits, or -1 */
+	int reservations;   /* in all pools */
+	int starting_class; /* the highest class of a job that starts now, or INT_MIN */
+	double *kept;       /* by bidder: the rounds for which a firm job is booked */
+	int *sole;          /* by bidder: the one pool of several that it fits, or -1 */
 };
 
+/* Whether a start of this waiting job could not be undone in the next round. */
 static bool
-any_non_preemptible(const struct sw_problem *p)
+binds(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
+}
+
+static bool
+any_binds(const struct sw_problem *p)
 {
 	for (size_t j = 0; j < p->count; j++)
-		if (p->bidder[j].non_preemptible)
+		if (binds(p, &p->bidder[j]))
 			return true;
 	return false;
 }
 
 static bool
-goes_by_rank(const struct sw_problem *p)
+goes_by_rank(const struct sw_problem *p, bool reserving)
 {
-	const struct sw_settings *s = p->settings;
-
-	if (s->opening == SW_OPEN_RANK || (s->opening == SW_OPEN_AUTO && s->objective != SW_PAPER))
+	if (p->settings->opening == SW_OPEN_RANK)
 		return true;
-	/* Counts say nothing of a start that cannot be undone, of types or of classes. */
-	return p->cluster->pools > 1 || any_non_preemptible(p) ||
-	    (p->count > 0 &&
-		p->bidder[0].job->priority_class != p->bidder[p->count - 1].job->priority_class);
+	/* The paper's counts say nothing of a start that cannot be undone, of types or of classes.
+	 */
+	return p->paper &&
+	    (p->cluster->pools > 1 || reserving ||
+		(p->count > 0 && sw_problem_class_end(p, 0) < p->count));
 }
 
 static void
@@ -67,12 +71,6 @@ static int
 within_window(const struct sw_problem *p, double rounds)
 {
 	return rounds < p->window ? (int)rounds : p->window;
-}
-
-static int
-useful_rounds(const struct sw_problem *p, const struct sw_bidder *b)
-{
-	return within_window(p, sw_problem_rounds(p, b, b->job->remaining_s));
 }
 
 /* Reservations go by the pessimistic time. */
@@ -152,21 +150,29 @@ decided(const struct sw_problem *p)
 	return false;
 }
 
+/* Gives the job its GPUs of round 0, and holds so many rounds for it whatever the market does. */
 static void
-award(struct admission *a, struct sw_bidder *b, int rounds)
+award(struct admission *a, struct sw_bidder *b, double rounds)
 {
 	struct pool_state *f = &a->pool[b->pool];
 
 	f->vacant -= b->gpus;
 	f->backlog += b->gpus * b->job->remaining_s;
-	b->most = useful_rounds(a->p, b);
-	b->held = b->first = rounds < b->most ? rounds : b->most;
+	b->most = sw_problem_most(a->p, b);
+	b->held = b->first = rounds < b->most ? (int)rounds : b->most;
 	take_capacity(a->p, b->pool, b->held, b->gpus);
-	/* A job that can be preempted delays no reservation made before it. */
-	if (a->reserving && (b->non_preemptible || f->reservations == 0))
-		sw_availability_book(&f->line, b->gpus, 0, booked_rounds(a->p, b));
-	f->just_started |= b->non_preemptible && f->reservations == 0;
-	b->non_preemptible = false;
+}
+
+/* Keeps a running job where it is for so many rounds. After those it bids like any other. */
+static void
+keep(struct admission *a, struct sw_bidder *b, double rounds)
+{
+	award(a, b, rounds);
+	b->firm = true;
+	b->job->firm = a->starting_class <= b->job->priority_class;
+	a->kept[b - a->p->bidder] = fmin(rounds, booked_rounds(a->p, b));
+	if (a->reserving)
+		sw_availability_book(&a->pool[b->pool].line, b->gpus, 0, a->kept[b - a->p->bidder]);
 }
 
 /* Settles the jobs that keep running whatever they bid. */
@@ -174,22 +180,18 @@ static void
 keep_protected(struct admission *a)
 {
 	struct sw_problem *p = a->p;
-	int least = decided(p);
+	bool again = decided(p);
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		double owed_s = b->job->lease.since + p->settings->min_lease_s - b->job->now;
-		int owed = p->settings->min_lease_s > 0 && owed_s > 0
-		    ? within_window(p, ceil(owed_s / p->settings->round_s))
-		    : least;
+		double owed = sw_min_lease_rounds(p, b);
 
 		if (b->running)
 			assign(p, b, b->pool);
 		if (b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS) {
-			b->held = b->first = b->most = useful_rounds(p, b);
+			b->held = b->first = b->most = sw_problem_most(p, b);
 			withdraw(a, b, b->held, booked_rounds(p, b), NULL);
-		} else if (b->lease_status == SW_STAYS && owed > 0) {
-			award(a, b, owed);
-			b->job->firm = true;
+		} else if (b->lease_status == SW_STAYS && (owed > 0 || again)) {
+			keep(a, b, fmax(fmax(owed, again), sw_protected_rounds(p, b)));
 		} else if (b->lease_status == SW_STAYS) {
 			a->pool[b->pool].incumbent += b->gpus;
 		}
@@ -213,6 +215,8 @@ rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const stru
 {
 	double rounds = booked_rounds(a->p, b);
 
+	if (!b->non_preemptible && f->reservations > 0 && binds(a->p, b))
+		return fmin(rounds, sw_protected_rounds(a->p, b));
 	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
 }
 
@@ -223,7 +227,7 @@ can_start(struct admission *a, const struct sw_bidder *b, int pool)
 
 	if (f->vacant < b->gpus || !sw_fit_pool(b->job, &a->p->cluster->pool[pool]))
 		return false;
-	if (!b->non_preemptible || f->reservations == 0)
+	if (f->reservations == 0 || !binds(a->p, b))
 		return true;
 
 	struct sw_bidder there = *b;
@@ -270,8 +274,8 @@ faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
 		const struct pool_state *f = &a->pool[other];
 		int restarts =
 		    (b->running && pool == b->pool) + (f->vacant - f->incumbent < b->gpus);
-		double end_s =
-		    work_s / cluster->pool[other].speed + WORTH_MOVING * restarts * restart_s;
+		double end_s = work_s / cluster->pool[other].speed +
+		    sw_constants.worth_moving * restarts * restart_s;
 
 		if (end_s < best_s && can_start(a, b, other)) {
 			best = other;
@@ -332,13 +336,16 @@ static double
 reserve(struct admission *a, const struct sw_bidder *b)
 {
 	struct pool_state *f = &a->pool[b->pool];
-	bool yields = b->non_preemptible && f->widest != NULL && f->widest->gpus > b->gpus;
+	bool yields = binds(a->p, b) && f->widest != NULL && f->widest->gpus > b->gpus;
 
 	if (yields && f->vacant >= b->gpus)
 		b->job->reason = sw_arena_printf(a->notes,
-		    "not yet: it may not be preempted, and would delay %s, which needs %d GPUs",
+		    "not yet: %s, and would delay %s, which needs %d GPUs",
+		    b->non_preemptible ? "it may not be preempted"
+				       : "it would keep its GPUs until its restart is repaid",
 		    f->widest->job->name, f->widest->gpus);
-	if (f->reservations < RESERVATIONS) {
+	a->reservations++;
+	if (f->reservations < sw_constants.reservations) {
 		f->last_start =
 		    sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, b, f), 1, INFINITY);
 		sw_availability_book(
@@ -348,7 +355,7 @@ reserve(struct admission *a, const struct sw_bidder *b)
 		if (f->widest == NULL || b->gpus > f->widest->gpus)
 			f->widest = b;
 	}
-	return yields ? f->last_start : 1;
+	return yields && b->non_preemptible ? f->last_start : 1;
 }
 
 static void
@@ -364,10 +371,13 @@ turn_down(struct admission *a, struct sw_bidder *b)
 	}
 	assign(p, b, pool);
 	a->pool[pool].backlog += b->gpus * b->job->remaining_s;
-	b->first = a->reserving ? within_window(p, reserve(a, b)) : a->p->ranked;
-	b->most = useful_rounds(p, b);
-	if (b->most > p->window - b->first)
-		b->most = p->window - b->first;
+	/* The market may still find it room now, unless that start could delay a more urgent job.
+	 */
+	bool barred = p->ranked || b->non_preemptible || (a->reservations > 0 && binds(p, b));
+	double turn = a->reserving ? reserve(a, b) : 1;
+
+	b->first = barred ? within_window(p, turn) : 0;
+	b->most = sw_problem_most(p, b);
 }
 
 static bool
@@ -396,8 +406,9 @@ count_captive_demand(struct admission *a)
 	}
 }
 
+/* Takes a job out of the demand that is still to come. */
 static void
-consider(struct admission *a, struct sw_bidder *b)
+leave_queue(struct admission *a, const struct sw_bidder *b)
 {
 	int sole = a->sole[b - a->p->bidder];
 
@@ -405,6 +416,64 @@ consider(struct admission *a, struct sw_bidder *b)
 		a->pool[sole].captive -= b->gpus;
 	if (b->running)
 		a->pool[b->pool].incumbent -= b->gpus;
+}
+
+static int
+by_width(const void *pa, const void *pb)
+{
+	const struct sw_bidder *a = *(struct sw_bidder *const *)pa,
+			       *b = *(struct sw_bidder *const *)pb;
+
+	return a->gpus != b->gpus ? b->gpus - a->gpus : (a > b) - (a < b);
+}
+
+/*
+ * Keeps the runs of a class that have not repaid their restart, in what the higher classes have
+ * left. If that is too little, the widest go first, so that the fewest GPUs restart.
+ */
+static void
+keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bidder *end)
+{
+	struct sw_bidder **young = NULL;
+	size_t count = 0, room = 0;
+
+	for (struct sw_bidder *b = first; b < end; b++)
+		if (b->lease_status == SW_STAYS && !b->firm && sw_protected_rounds(a->p, b) > 0) {
+			young = sw_grow(young, &room, count + 1, sizeof(struct sw_bidder *));
+			young[count++] = b;
+		}
+	sw_sort(young, count, sizeof(struct sw_bidder *), by_width);
+	for (size_t i = 0; i < count; i++)
+		if (young[i]->gpus <= a->pool[young[i]->pool].vacant) {
+			leave_queue(a, young[i]);
+			keep(a, young[i], sw_protected_rounds(a->p, young[i]));
+		}
+	free(young);
+}
+
+/*
+ * Books the rounds in which no later job can have this one's GPUs. A job that can be preempted
+ * gives way to the reservations made before its turn, as soon as it is no longer protected.
+ */
+static void
+book_run(struct admission *a, const struct sw_bidder *b)
+{
+	struct pool_state *f = &a->pool[b->pool];
+	double from = a->kept[b - a->p->bidder], to = booked_rounds(a->p, b);
+
+	if (!b->non_preemptible && f->reservations > 0)
+		to = binds(a->p, b) ? rounds_to_clear(a, b, f) : 0;
+	if (to > from)
+		sw_availability_book(&f->line, b->gpus, from, to);
+	f->just_started |= b->non_preemptible && f->reservations == 0;
+}
+
+static void
+consider(struct admission *a, struct sw_bidder *b)
+{
+	const struct sw_problem *p = a->p;
+
+	leave_queue(a, b);
 
 	int pool = pool_to_start(a, b);
 
@@ -414,8 +483,14 @@ consider(struct admission *a, struct sw_bidder *b)
 	}
 	pool = uncontested_pool(a, b, faster_pool(a, b, pool));
 	b->running &= pool == b->pool;
-	assign(a->p, b, pool);
-	award(a, b, b->non_preemptible ? a->p->window : a->p->ranked);
+	assign(p, b, pool);
+	if (a->reserving)
+		book_run(a, b);
+	if (!b->running && b->job->priority_class > a->starting_class)
+		a->starting_class = b->job->priority_class;
+	b->backfills = a->reservations > 0 && binds(p, b);
+	award(a, b, !p->ranked ? 0 : b->non_preemptible ? p->window : 1);
+	b->non_preemptible &= b->held == 0;
 }
 
 void
@@ -425,10 +500,12 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	struct admission a = {.p = p,
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *a.pool),
 	    .notes = notes,
-	    .reserving = any_non_preemptible(p),
+	    .reserving = any_binds(p),
+	    .starting_class = INT_MIN,
+	    .kept = sw_alloc(p->count, sizeof *a.kept),
 	    .sole = sw_alloc(p->count, sizeof *a.sole)};
 
-	p->ranked = goes_by_rank(p);
+	p->ranked = goes_by_rank(p, a.reserving);
 	p->capacity = sw_alloc((size_t)cluster->pools * p->window, sizeof *p->capacity);
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		take_capacity(p, pool, p->window, -cluster->pool[pool].up);
@@ -438,14 +515,22 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	}
 	keep_protected(&a);
 	count_captive_demand(&a);
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		if (competes(b))
-			consider(&a, b);
+	for (size_t j = 0; j < p->count;) {
+		size_t end = sw_problem_class_end(p, j);
+
+		keep_young_runs(&a, &p->bidder[j], &p->bidder[end]);
+		for (; j < end; j++)
+			if (competes(&p->bidder[j]))
+				consider(&a, &p->bidder[j]);
+			else if (p->bidder[j].firm && a.reserving)
+				book_run(&a, &p->bidder[j]);
+	}
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (p->ranked)
 			p->capacity[pool * p->window] = 0;
 		sw_availability_free(&a.pool[pool].line);
 	}
 	free(a.pool);
+	free(a.kept);
 	free(a.sole);
 }

@@ -1,14 +1,14 @@
 /*
- * Admission, before the market: which jobs must keep running, which pool each job bids in, which
- * win round 0 by rank, and which GPUs are reserved for gangs.
+ * Admission sets the rules within which the market is free: which jobs must keep running, and which
+ * may not start before a more urgent gang. To find out, it tries round 0 in rank order. That trial
+ * becomes the decision only under `--opening rank`.
  */
 #ifndef SW_SOLVE_ADMIT_H
 #define SW_SOLVE_ADMIT_H
 
 #include "solve/problem.h"
 
-/* Sets capacity and ranked, and the sorted bidders' pool, held, first and most. Reasons go to the
- * arena. */
+/* Sets the problem's capacity and ranked, and the sorted bidders' part. Reasons go to the arena. */
 void sw_admit(struct sw_problem *p, struct sw_arena *notes);
 
 #endif

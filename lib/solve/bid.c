@@ -1,19 +1,12 @@
-/*
- * The default objective's budgets; sw-method(7) explains each term. The constants were fitted to
- * generated workloads: bursts, queues that never drain, and gangs under a stream of small jobs.
- * Only +, x, / and sqrt are used, so that every machine ranks jobs alike.
- */
+/* Only +, x, / and sqrt are used, so that every machine ranks jobs alike. */
 #include "solve/bid.h"
 
 #include <math.h>
 
-#define INCUMBENCY 0.7 /* a running job's remaining time counts as so much of itself */
-#define SLOWDOWN 2.5   /* completion time over time alone that is never late */
-#define STARVING 1.6   /* times late */
-#define UNEQUAL 1.75   /* times its completion time under equal sharing */
-#define PACKING 1.05   /* the makespan that can be had, over the work spread evenly */
-#define GUARD_ROUNDS 2 /* a running job stays guarded so much longer */
-#define LARGEST_RATIO 100
+#include "solve/constants.h"
+
+#define LARGEST_RATIO 100 /* keeps the eighth powers finite */
+#define HOUR_S 3600.0
 
 struct queue {
 	double jobs;
@@ -21,7 +14,7 @@ struct queue {
 	double spread_s, makespan_s;
 };
 
-/* Nothing below 1, and steep above it. */
+/* Nearly 0 below 1, and steep above it. */
 static double
 eighth_power(double x)
 {
@@ -51,12 +44,6 @@ water_level(const struct sw_problem *p)
 	}
 }
 
-double
-sw_bid_horizon_s(const struct sw_bidder *b)
-{
-	return fmax(b->job->remaining_s, 1e-3) * (b->running ? INCUMBENCY : 1);
-}
-
 static double
 fairness(const struct sw_problem *p, const struct queue *q, const struct sw_bidder *b)
 {
@@ -66,15 +53,16 @@ fairness(const struct sw_problem *p, const struct queue *q, const struct sw_bidd
 	double crowding = job->contention > 1 ? job->contention : fmin(1, 1 / q->level);
 	double equal_s =
 	    fmax(alone_s, fmin(alone_s * b->gpus * crowding, job->age_s + q->spread_s));
-	double late = soonest_s / (alone_s * fmax(job->contention, SLOWDOWN));
+	double late = soonest_s / (alone_s * fmax(job->contention, sw_constants.slowdown));
 	double width = b->gpus / p->gpus;
 
 	return fmin(eighth_power(late), q->jobs / 3) +
-	    (eighth_power(late / STARVING) + eighth_power(soonest_s / equal_s / UNEQUAL)) *
-	    (1 + 5 * (b->gpus - 1) * width * width);
+	    (eighth_power(late / sw_constants.starving) +
+		eighth_power(soonest_s / equal_s / sw_constants.unequal)) *
+	    (1 + sw_constants.wide * (b->gpus - 1) * width * width);
 }
 
-/* A price and never a floor: as a floor it would starve whatever cannot run beside the job. */
+/* Raises the bid of a job that would end last. Forcing it to run could starve a wide gang. */
 static double
 guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder *b)
 {
@@ -83,24 +71,27 @@ guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder 
 		return 0;
 
 	double need_s = fmax(b->job->remaining_hi_s, b->job->remaining_s) / b->speed +
-	    (b->running ? GUARD_ROUNDS * p->settings->round_s : 0);
-	double u = eighth_power(fmin(need_s / q->makespan_s, PACKING));
+	    (b->running ? sw_constants.guard_rounds * p->settings->round_s : 0);
+	double u = eighth_power(fmin(need_s / q->makespan_s, sw_constants.packing));
 
 	return q->jobs / 5 * (u * u) * (u * u);
 }
 
 void
-sw_bid_set_budgets(struct sw_problem *p)
+sw_bid_set(struct sw_problem *p)
 {
 	struct queue q = {(double)p->count, water_level(p), 0, 1e-3};
-	double power = sw_cluster_throughput(p->cluster);
+	double throughput = sw_cluster_throughput(p->cluster);
 
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		q.spread_s += b->gpus * b->job->remaining_s / power;
+		q.spread_s += b->gpus * b->job->remaining_s / throughput;
 		q.makespan_s = fmax(q.makespan_s, b->job->remaining_s / b->speed);
 	}
-	q.makespan_s = fmax(q.makespan_s, PACKING * q.spread_s);
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		b->budget = sw_job_weight(b->job) * sqrt(b->gpus * sqrt(b->gpus)) *
-		    (1 + fairness(p, &q, b) + guard(p, &q, b));
+	q.makespan_s = fmax(q.makespan_s, sw_constants.packing * q.spread_s);
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		double left_s = fmax(b->job->remaining_s, 1e-3);
+		double budget = sw_job_weight(b->job) * (1 + fairness(p, &q, b) + guard(p, &q, b));
+
+		b->bid = budget / sqrt(sqrt(b->gpus)) * HOUR_S / left_s;
+	}
 }

@@ -1,13 +1,10 @@
-/* The default objective's budgets: how much each job has to bid with. See sw-method(7). */
+/* The default objective's bids. sw-method(7) explains each term. */
 #ifndef SW_SOLVE_BID_H
 #define SW_SOLVE_BID_H
 
 #include "solve/problem.h"
 
-/* Sets each bidder's budget, weight included. */
-void sw_bid_set_budgets(struct sw_problem *p);
-
-/* The work against which a bidder's progress is valued. */
-double sw_bid_horizon_s(const struct sw_bidder *b);
+/* Sets each bidder's bid for one GPU. A job of one GPU with an hour left bids about its weight. */
+void sw_bid_set(struct sw_problem *p);
 
 #endif

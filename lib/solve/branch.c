@@ -7,15 +7,18 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
-#include "solve/layout.h"
-#include "solve/milp.h"
+#include "solve/market_milp.h"
+#include "solve/paper_layout.h"
+#include "solve/paper_milp.h"
+#include "solve/reply.h"
 
 /*
  * Work is counted in simplex steps, each weighted by the size of the program, so that a search
  * ends at the same point on any machine. A node counts as several steps.
  */
 #define WORK_PER_EFFORT 3e7
-#define EFFORT_ON_REQUEST 30
+#define EFFORT_ON_REQUEST 30  /* for --gap 0 and --solver glpk */
+#define EFFORT_TO_CERTIFY 0.1 /* when round 0 cannot change */
 enum { STEPS_PER_NODE = 20, STEP_OVERHEAD = 500 };
 
 /* GLPK overlooks costs that are tiny, absolutely or beside the largest, so that is made this. */
@@ -30,6 +33,7 @@ struct search {
 	double steps;    /* that remain, besides those that GLPK counts */
 	double deadline; /* on the stopwatch */
 	double offered;  /* the objective of the last plan that GLPK was given */
+	double found;    /* and of the best that it has found, adopted or not */
 	enum sw_stop stop;
 	double *value; /* from index 1, as GLPK counts */
 	int *index, *count;
@@ -83,17 +87,18 @@ load(struct search *s)
 static bool
 close_enough(const struct search *s)
 {
-	return sw_problem_gap(*s->bound, s->best->objective) <= s->p->settings->gap;
+	return sw_problem_gap(*s->bound, fmax(s->found, s->best->objective)) <= s->p->settings->gap;
 }
 
 /* Takes a bound in GLPK's units. Plans that were left out of the program are below *best. */
 static void
 tighten(struct search *s, double bound)
 {
-	*s->bound = fmax(fmin(*s->bound, s->m.constant + bound / s->scale), s->best->objective);
+	*s->bound = fmax(
+	    fmin(*s->bound, s->m.constant + bound / s->scale), fmax(s->found, s->best->objective));
 }
 
-/* Adopts GLPK's plan if it is sound and better, in a tidy layout if there is one as good. */
+/* Adopts GLPK's plan if it is valid and better. Returns whether it is valid. */
 static bool
 adopt(struct search *s, glp_prob *lp)
 {
@@ -102,22 +107,23 @@ adopt(struct search *s, glp_prob *lp)
 	sw_milp_decode(&s->m, s->p, s->value + 1, &s->trial);
 	if (!sw_problem_allows(s->p, &s->trial))
 		return false;
-	sw_layout_fill(s->p, &s->trial);
-	if (s->trial.objective > s->best->objective) {
-		sw_layout(s->p, s->trial.count, INFINITY, s->best);
+	(s->p->paper ? sw_paper_layout_fill : sw_reply_polish)(s->p, &s->trial);
+	s->found = fmax(s->found, s->trial.objective);
+	if (s->p->paper && s->trial.objective > s->best->objective)
+		sw_paper_layout(s->p, s->trial.count, INFINITY, s->best); /* it may be tidier */
+	if (sw_problem_gap(s->trial.objective, s->best->objective) > 0 &&
+	    (sw_branch_decides(s->p->settings) ||
+		sw_schedule_same_round(&s->trial, s->best, 0, s->p)))
 		sw_schedule_improve(s->best, &s->trial);
-	}
 	return true;
 }
 
-/*
- * Lays out the node's counts, rounded down, and offers GLPK the best plan so far. Our layout finds
- * in one step what branching on interchangeable rounds would take thousands to find.
+/* Lays out the node's counts, rounded down. For the paper's objective that finds in one step what
+ * branching on interchangeable rounds would take thousands to find.
  */
 static void
-suggest(struct search *s, glp_tree *tree)
+lay_out_node(struct search *s, glp_prob *lp)
 {
-	glp_prob *lp = glp_ios_get_prob(tree);
 	double mean = 0;
 
 	for (size_t i = 0; i < s->m.columns; i++) {
@@ -130,13 +136,33 @@ suggest(struct search *s, glp_tree *tree)
 		mean += c->count * glp_get_col_prim(lp, (int)i + 1);
 		s->count[c->bidder] = (int)fmin(fmax(mean + 1e-4, 0), s->p->bidder[c->bidder].most);
 	}
-	sw_layout(s->p, s->count, *s->bound, s->best);
+	sw_paper_layout(s->p, s->count, *s->bound, s->best);
+}
+
+/* Offers GLPK the best plan so far. */
+static void
+suggest(struct search *s, glp_tree *tree)
+{
+	if (s->p->paper)
+		lay_out_node(s, glp_ios_get_prob(tree));
 	if (s->best->objective > s->offered && sw_milp_encode(&s->m, s->p, s->best, s->value + 1))
 		glp_ios_heur_sol(tree, s->value);
 	s->offered = s->best->objective;
 }
 
-/* Counts decide the objective, so the most fractional of them goes before any round. */
+/*
+ * The order in which to branch, the least first, or INFINITY to leave a column to GLPK. Counts
+ * decide the paper's objective; offers and then the earliest rounds decide the default.
+ */
+static double
+branch_order(const struct search *s, const struct sw_milp_column *c)
+{
+	if (s->p->paper)
+		return c->count != -1 ? 0 : INFINITY;
+	return c->kind == SW_COLUMN_STOP ? INFINITY : c->index;
+}
+
+/* Of the first columns in that order, takes the most fractional. */
 static void
 choose_branch(const struct search *s, glp_tree *tree)
 {
@@ -144,12 +170,15 @@ choose_branch(const struct search *s, glp_tree *tree)
 	double nearest = INFINITY;
 	int column = 0;
 
-	for (int i = 1; i <= (int)s->m.columns; i++)
-		if (s->m.column[i - 1].count != -1 && glp_ios_can_branch(tree, i) &&
-		    fabs(glp_get_col_prim(lp, i) - 0.5) < nearest) {
-			nearest = fabs(glp_get_col_prim(lp, i) - 0.5);
+	for (int i = 1; i <= (int)s->m.columns; i++) {
+		double key =
+		    branch_order(s, &s->m.column[i - 1]) + fabs(glp_get_col_prim(lp, i) - 0.5);
+
+		if (key < nearest && glp_ios_can_branch(tree, i)) {
+			nearest = key;
 			column = i;
 		}
+	}
 	if (column != 0)
 		glp_ios_branch_upon(tree, column, GLP_NO_BRNCH);
 }
@@ -227,7 +256,7 @@ run(struct search *s)
 	tree.cb_info = s;
 	code = glp_intopt(lp, &tree);
 	if (code == 0 && s->stop == SW_STOP_GAP && glp_mip_status(lp) == GLP_OPT && adopt(s, lp))
-		*s->bound = s->best->objective;
+		*s->bound = fmax(s->found, s->best->objective);
 	else if (code != GLP_ESTOP)
 		s->stop = stop_for(code);
 }
@@ -261,21 +290,55 @@ choose_scale(struct search *s)
 	return isfinite(sum) && isfinite(s->scale) && s->m.columns > 0 && s->m.rows > 0;
 }
 
+bool
+sw_branch_decides(const struct sw_settings *settings)
+{
+	return settings->objective == SW_PAPER || settings->solver == SW_SOLVER_GLPK ||
+	    (settings->solver == SW_SOLVER_AUTO && settings->gap != sw_settings_default.gap);
+}
+
+static double
+allowed_work(const struct sw_settings *settings)
+{
+	double factor = settings->gap == 0 || settings->solver == SW_SOLVER_GLPK ? EFFORT_ON_REQUEST
+	    : sw_branch_decides(settings)                                        ? 1
+					  : EFFORT_TO_CERTIFY;
+
+	return settings->effort * factor * WORK_PER_EFFORT;
+}
+
+/* The program has at least so many rows, and as many terms. */
+static double
+least_size(const struct sw_problem *p)
+{
+	double size = 0;
+
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		size += p->paper || b->most == b->held ? 1 : b->offers * (p->window - b->first + 1);
+	return size;
+}
+
 enum sw_stop
-sw_branch(const struct sw_problem *p, const struct sw_prices *prices, struct sw_schedule *best,
-    double *bound)
+sw_branch(const struct sw_problem *p, const struct sw_paper_prices *prices,
+    struct sw_schedule *best, double *bound)
 {
 	const struct sw_settings *settings = p->settings;
 	struct search s = {.p = p,
 	    .best = best,
 	    .bound = bound,
 	    .deadline = sw_clock_seconds() + settings->time_limit_s,
-	    .offered = -INFINITY};
-	bool requested = settings->gap == 0 || settings->solver == SW_SOLVER_GLPK;
+	    .offered = -INFINITY,
+	    .found = -INFINITY};
+	double size = least_size(p);
 
-	sw_milp_build(&s.m, p, best, prices);
-	s.steps = settings->effort * (requested ? EFFORT_ON_REQUEST : 1) * WORK_PER_EFFORT /
-	    (double)(s.m.terms + STEP_OVERHEAD);
+	/* A program that is too large to begin on is not worth its memory either. */
+	if (size * size > allowed_work(settings))
+		return close_enough(&s) ? SW_STOP_GAP : SW_STOP_EFFORT;
+	if (p->paper)
+		sw_paper_milp_build(&s.m, p, best, prices);
+	else
+		sw_market_milp_build(&s.m, p, true);
+	s.steps = allowed_work(settings) / (double)(s.m.terms + STEP_OVERHEAD);
 	/* The first relaxation alone takes about a step for each row. */
 	if (s.steps < (double)s.m.rows || s.m.terms > INT_MAX / 2) {
 		s.stop = SW_STOP_EFFORT;
@@ -294,5 +357,8 @@ sw_branch(const struct sw_problem *p, const struct sw_prices *prices, struct sw_
 	free(s.count);
 	sw_schedule_free(&s.trial);
 	sw_milp_free(&s.m);
-	return s.stop != SW_STOP_TIME && close_enough(&s) ? SW_STOP_GAP : s.stop;
+	if (s.stop == SW_STOP_TIME || !close_enough(&s))
+		return s.stop;
+	return sw_problem_gap(*bound, best->objective) <= settings->gap ? SW_STOP_GAP
+									: SW_STOP_PRICE;
 }

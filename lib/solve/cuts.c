@@ -50,15 +50,22 @@ pack(const struct sw_problem *p, const int *factor, bool whole, double best[MOST
 	}
 }
 
-static double
-over_window(const struct sw_problem *p, int pool, const int *factor, bool whole)
+/* Sets the cut's limits, and returns whether they are tighter than the capacity alone. */
+static bool
+set_limits(const struct sw_problem *p, int pool, struct sw_cut *cut)
 {
-	double best[MOST_GPUS + 1], sum = 0;
+	double whole[MOST_GPUS + 1], divided[MOST_GPUS + 1], relaxed = 0;
 
-	pack(p, factor, whole, best);
-	for (int t = 0; t < p->window; t++)
-		sum += best[(int)fmax(0, p->capacity[pool * p->window + t])];
-	return sum;
+	pack(p, cut->factor, true, whole);
+	pack(p, cut->factor, false, divided);
+	cut->in_window = 0;
+	for (int t = 0; t < p->window; t++) {
+		int gpus = (int)fmax(0, p->capacity[pool * p->window + t]);
+
+		cut->in_window += cut->in_round[t] = round(whole[gpus]);
+		relaxed += divided[gpus];
+	}
+	return cut->in_window < relaxed - 1e-6;
 }
 
 void
@@ -78,8 +85,7 @@ sw_cuts_find(const struct sw_problem *p, int pool,
 	for (int w = 1; w <= MOST_GPUS; w++)
 		for (enum weighing how = AT_LEAST; present[w] && how < WEIGHINGS; how++) {
 			weigh(p, pool, how, w, cut.factor);
-			cut.most = round(over_window(p, pool, cut.factor, true));
-			if (cut.most < over_window(p, pool, cut.factor, false) - 1e-6)
+			if (set_limits(p, pool, &cut))
 				add(context, &cut);
 		}
 	free(cut.factor);

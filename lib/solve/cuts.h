@@ -7,10 +7,10 @@
 
 #include "solve/problem.h"
 
-/* The sum over a pool's bidders of factor x (count - held) is at most `most`. */
+/* A limit on the sum of the factors of a pool's bidders that run, held rounds apart. */
 struct sw_cut {
 	int *factor; /* by bidder */
-	double most;
+	double in_round[SW_MAX_WINDOW], in_window;
 };
 
 /* Calls add for each cut of a pool that says more than its capacity. Large pools have none. */

@@ -16,11 +16,9 @@ round_of(const struct sw_problem *p, const struct sw_lastplan *last, const struc
 }
 
 static bool
-must_run(const struct sw_problem *p, const struct sw_bidder *b)
+must_run(const struct sw_bidder *b)
 {
-	return b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS ||
-	    (b->lease_status == SW_STAYS &&
-		b->job->lease.since + p->settings->min_lease_s > b->job->now);
+	return b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS || b->firm;
 }
 
 struct usage {
@@ -36,9 +34,9 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 		int t = round_of(p, last, b->job, row);
 		int pool = t == -1 ? -1 : sw_cluster_pool(p->cluster, row->pool);
 
-		if (pool == -1 || (row->run[t] ? b->lease_status == SW_LEAVING : must_run(p, b)))
+		if (pool == -1 || (row->run[t] ? b->lease_status == SW_LEAVING : must_run(b)))
 			return false;
-		if (row->run[t] && !must_run(p, b) && !sw_fit_type(b->job, row->pool))
+		if (row->run[t] && !must_run(b) && !sw_fit_type(b->job, row->pool))
 			return false;
 		if (row->run[t])
 			usage[pool].used += b->gpus;
@@ -65,25 +63,19 @@ still_holds(const struct sw_problem *p, const struct sw_lastplan *last)
 }
 
 bool
-sw_lazy_follow(const struct sw_problem *p, struct sw_jobs *jobs)
+sw_lazy_follow(const struct sw_problem *p, const struct sw_lastplan *last, struct sw_schedule *s)
 {
-	const struct sw_lastplan *last = &jobs->last;
-
 	if (!still_holds(p, last))
 		return false;
-	sw_jobs_clear_matrix(jobs, p->window);
-	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		struct sw_job *job = b->job;
-		const struct sw_planned *row = sw_lastplan_find(last, job->name);
-		int t = round_of(p, last, job, row);
+	for (size_t j = 0; j < p->count; j++) {
+		struct sw_bidder *b = &p->bidder[j];
+		const struct sw_planned *row = sw_lastplan_find(last, b->job->name);
+		int t = round_of(p, last, b->job, row);
 
-		memcpy(&jobs->matrix[(job - jobs->job) * p->window], row->run + t,
+		memcpy(&s->run[j * p->window], row->run + t,
 		    (size_t)fmin(last->window - t, p->window));
-		job->request = row->run[t];
-		job->rank = row->rank;
-		job->firm &= job->request;
-		job->pool = p->cluster->pool[sw_cluster_pool(p->cluster, row->pool)].type;
-		job->reason = job->request ? NULL : job->reason;
+		b->offer->pool = sw_cluster_pool(p->cluster, row->pool);
+		b->job->rank = row->rank;
 	}
 	return true;
 }

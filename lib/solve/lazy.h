@@ -4,8 +4,12 @@
 
 #include "solve/problem.h"
 
-/* If the last plan still holds for these bidders, makes what is left of it the jobs' plan. */
-bool sw_lazy_follow(const struct sw_problem *p, struct sw_jobs *jobs);
+/*
+ * If the last plan still holds for these bidders, fills an empty schedule with what is left of it.
+ * The jobs then get their old ranks, and their first offers become those of that plan.
+ */
+bool sw_lazy_follow(
+    const struct sw_problem *p, const struct sw_lastplan *last, struct sw_schedule *s);
 
 /* Makes the jobs' new plan the last plan. */
 void sw_lazy_remember(struct sw_jobs *jobs);

@@ -2,16 +2,19 @@
 
 #include <math.h>
 
-#include "solve/milp.h"
+#include "solve/market_milp.h"
+#include "solve/paper_milp.h"
 #include "table/writer.h"
 
 static void
 write_name(struct sw_writer *w, const struct sw_milp_column *c)
 {
 	if (c->kind == SW_COLUMN_H)
-		sw_writef(w, " h\n");
+		sw_writef(w, " h");
 	else
-		sw_writef(w, " %c_%zu_%d\n", c->kind, c->bidder + 1, c->index);
+		sw_writef(w, " %c_%zu_%d", c->kind, c->bidder + 1, c->index);
+	if (c->offer > 0)
+		sw_writef(w, "_%d", c->offer);
 }
 
 /* A term has a line to itself, since readers limit the length of a line. */
@@ -29,10 +32,38 @@ write_row(struct sw_writer *w, const struct sw_milp *m, const struct sw_milp_row
 	for (size_t i = row->first; i < row->first + row->terms; i++) {
 		write_factor(w, m->term[i].factor);
 		write_name(w, &m->column[m->term[i].column]);
+		sw_put_end(w);
 	}
 	sw_writef(w, " %s ", row->equal ? "=" : "<=");
 	sw_write_number(w, row->rhs);
 	sw_put_end(w);
+}
+
+/*
+ * Says who each job is, and what each variable of round 0 stands for. A name holds no line end, so
+ * it cannot leave its comment. It is cut short, because readers limit the length of a line.
+ */
+static void
+write_legend(struct sw_writer *w, const struct sw_problem *p, const struct sw_milp *m)
+{
+	const struct sw_milp_column *c = m->column, *end = c + m->columns;
+
+	sw_writef(w, "\\ Written by sw-solve; its manual explains the names.\n");
+	for (size_t j = 0; j < p->count; j++) {
+		sw_writef(w, "\\ job %zu is %.200s\n", j + 1, p->bidder[j].job->name);
+		for (; c < end && c->bidder == j; c++) {
+			const struct sw_offer *o = &p->bidder[j].offer[c->offer];
+			const char *type = p->cluster->pool[o->pool].type;
+
+			if (c->index != 0 ||
+			    (c->kind != SW_COLUMN_ROUND && c->kind != SW_COLUMN_START))
+				continue;
+			sw_writef(w, "\\");
+			write_name(w, c);
+			sw_writef(w, " runs it now with width %d%s%.200s\n", o->gpus,
+			    type != NULL ? " on type " : "", type != NULL ? type : "");
+		}
+	}
 }
 
 int
@@ -43,16 +74,21 @@ sw_lp_write(const struct sw_problem *p, const char *path, struct sw_error *e)
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
-	sw_milp_build(&m, p, NULL, NULL);
-	/* Readers differ over a constant in the objective, so it is the cost of a variable fixed
-	 * at 1. */
-	sw_writef(&w, "\\ Written by sw-solve; its manual explains the names.\nMaximize\n value:");
+	if (p->paper)
+		sw_paper_milp_build(&m, p, NULL, NULL);
+	else
+		sw_market_milp_build(&m, p, false);
+	write_legend(&w, p, &m);
+	/* Readers differ over a constant in the objective, so it is the cost of a fixed variable.
+	 */
+	sw_writef(&w, "Maximize\n value:");
 	write_factor(&w, m.constant);
 	sw_writef(&w, " one\n");
 	for (size_t i = 0; i < m.columns; i++)
 		if (m.column[i].cost != 0) {
 			write_factor(&w, m.column[i].cost);
 			write_name(&w, &m.column[i]);
+			sw_put_end(&w);
 		}
 	sw_writef(&w, "Subject To\n constant: one = 1\n");
 	for (size_t r = 0; r < m.rows; r++)
@@ -60,8 +96,10 @@ sw_lp_write(const struct sw_problem *p, const char *path, struct sw_error *e)
 			write_row(&w, &m, &m.row[r]);
 	sw_writef(&w, "Binary\n one\n");
 	for (size_t i = 0; i < m.columns; i++)
-		if (m.column[i].kind != SW_COLUMN_H)
+		if (m.column[i].kind != SW_COLUMN_H) {
 			write_name(&w, &m.column[i]);
+			sw_put_end(&w);
+		}
 	sw_writef(&w, "End\n");
 	sw_milp_free(&m);
 	return sw_writer_close(&w, e);

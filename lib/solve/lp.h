@@ -1,4 +1,5 @@
-/* The problem in CPLEX LP format. Names are made of numbers: no text of a user's gets in. */
+/* The problem in CPLEX LP format. Variables are named by numbers; users' text is only in comments.
+ */
 #ifndef SW_SOLVE_LP_H
 #define SW_SOLVE_LP_H
 

@@ -2,54 +2,88 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ROUNDING 1e-12
 
-static double
-lost_s(const struct sw_problem *p, const struct sw_bidder *b)
+double
+sw_problem_restart_s(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return b->running ? 0 : sw_job_restart_s(b->job, p->settings->restart_s);
+	return sw_job_restart_s(b->job, p->settings->restart_s);
 }
 
 double
 sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, double work_s)
 {
-	return fmax(1, ceil((work_s / b->speed + lost_s(p, b)) / p->settings->round_s - 1e-9));
+	double lost_s = b->running ? 0 : sw_problem_restart_s(p, b);
+	double rounds = ceil((work_s / b->speed + lost_s) / p->settings->round_s - 1e-9);
+
+	return rounds > 1 ? rounds : 1;
 }
 
-double
-sw_problem_work_s(const struct sw_problem *p, const struct sw_bidder *b, int count)
+int
+sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	double run_s = (count * p->settings->round_s - lost_s(p, b)) * b->speed;
+	double rounds = sw_problem_rounds(p, b, b->job->remaining_s);
+	int open = p->window - b->first + b->held;
 
-	return run_s < 0 ? 0 : run_s < b->job->remaining_s ? run_s : b->job->remaining_s;
+	return rounds < open ? (int)rounds : open;
 }
 
-struct sw_makespan
-sw_problem_makespan(const struct sw_problem *p, const int *count)
+/*
+ * The market chooses the pool only of a job that it is free to start and stop. A start that cannot
+ * be undone outlasts the window, so admission chooses for it, together with the reservations.
+ */
+static bool
+has_choice(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	struct sw_makespan h = {0};
+	return p->cluster->pools > 1 && !p->ranked && b->held == 0 && b->most > 0 &&
+	    !b->non_preemptible && !b->backfills;
+}
 
-	for (size_t j = 0; j < p->count; j++) {
-		double left_s = p->bidder[j].left[count[j]];
+static struct sw_offer
+offer_in(const struct sw_problem *p, struct sw_bidder b, int pool)
+{
+	b.running = b.lease_status == SW_STAYS &&
+	    sw_fit_node(p->cluster, &b.job->lease.place, 0)->pool == pool;
+	b.speed = sw_fit_speed(b.job, p->cluster->pool[pool].speed);
+	return (struct sw_offer){pool, b.gpus, sw_problem_most(p, &b), b.running};
+}
 
-		h.spread_s += p->bidder[j].gpus * left_s;
-		if (left_s > h.longest_s)
-			h.longest_s = left_s;
+void
+sw_problem_list_offers(struct sw_problem *p)
+{
+	size_t count = 0, room = 0;
+
+	p->offers = sw_grow(NULL, &room, p->count + 1, sizeof *p->offers);
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		size_t first = count;
+
+		p->offers =
+		    sw_grow(p->offers, &room, count + (size_t)p->cluster->pools, sizeof *p->offers);
+		p->offers[count++] = (struct sw_offer){b->pool, b->gpus, b->most, b->running};
+		for (int pool = 0; has_choice(p, b) && pool < p->cluster->pools; pool++)
+			if (pool != b->pool && sw_fit_pool(b->job, &p->cluster->pool[pool]))
+				p->offers[count++] = offer_in(p, *b, pool);
+		b->offers = (int)(count - first);
+		p->choice |= b->offers > 1;
 	}
-	h.spread_s /= p->gpus;
-	return h;
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count;
+	     p->all_offers += b++->offers)
+		b->offer = &p->offers[p->all_offers];
 }
 
-double
-sw_problem_objective(const struct sw_problem *p, const int *count)
+size_t
+sw_problem_class_end(const struct sw_problem *p, size_t first)
 {
-	struct sw_makespan h = sw_problem_makespan(p, count);
-	long double sum = 0;
+	int class = p->bidder[first].job->priority_class;
+	size_t end = first + 1;
 
-	for (size_t j = 0; j < p->count; j++)
-		sum += p->bidder[j].value[count[j]];
-	return (double)sum - p->mu * fmax(h.spread_s, h.longest_s);
+	if (p->bidder[p->count - 1].job->priority_class == class)
+		return p->count;
+	while (p->bidder[end].job->priority_class == class)
+		end++;
+	return end;
 }
 
 double
@@ -61,7 +95,7 @@ sw_problem_gap(double bound, double objective)
 }
 
 static bool
-allows_row(const struct sw_bidder *b, const unsigned char *run, int window, int count)
+allows_row(const struct sw_bidder *b, int most, const unsigned char *run, int window, int count)
 {
 	int sum = 0, runs = 0;
 
@@ -71,29 +105,23 @@ allows_row(const struct sw_bidder *b, const unsigned char *run, int window, int 
 		sum += run[t];
 		runs += run[t] && (t == 0 || !run[t - 1]);
 	}
-	if (b->non_preemptible && sum > 0 && (runs > 1 || (sum < b->most && !run[window - 1])))
+	if (b->non_preemptible && sum > 0 && (runs > 1 || (sum < most && !run[window - 1])))
 		return false;
-	return sum == count && sum <= b->most;
+	return sum == count && sum <= most;
 }
 
 bool
 sw_problem_allows(const struct sw_problem *p, const struct sw_schedule *s)
 {
-	size_t cells = (size_t)p->cluster->pools * p->window;
-	double *used = sw_alloc(cells, sizeof *used);
+	int *idle = sw_schedule_idle(s, p);
 	bool allowed = true;
 
-	for (size_t j = 0; j < p->count && allowed; j++) {
-		const struct sw_bidder *b = &p->bidder[j];
-		const unsigned char *run = &s->run[j * p->window];
-
-		allowed = allows_row(b, run, p->window, s->count[j]);
-		for (int t = b->held; t < p->window; t++)
-			used[b->pool * p->window + t] += run[t] * b->gpus;
-	}
-	for (size_t i = 0; i < cells; i++)
-		allowed &= used[i] <= p->capacity[i];
-	free(used);
+	for (size_t j = 0; j < p->count && allowed; j++)
+		allowed = allows_row(&p->bidder[j], p->bidder[j].offer[s->offer[j]].most,
+		    &s->run[j * p->window], p->window, s->count[j]);
+	for (int i = 0; i < p->cluster->pools * p->window; i++)
+		allowed &= idle[i] >= 0;
+	free(idle);
 	return allowed;
 }
 
@@ -102,6 +130,7 @@ sw_problem_free(struct sw_problem *p)
 {
 	free(p->bidder);
 	free(p->capacity);
+	free(p->offers);
 	free(p->tables);
 	*p = (struct sw_problem){0};
 }
@@ -109,9 +138,66 @@ sw_problem_free(struct sw_problem *p)
 void
 sw_schedule_init(struct sw_schedule *s, const struct sw_problem *p)
 {
+	s->offer = sw_alloc(p->count, sizeof *s->offer);
 	s->count = sw_alloc(p->count, sizeof *s->count);
 	s->run = sw_alloc(p->count, (size_t)p->window);
 	s->objective = -INFINITY;
+}
+
+void
+sw_schedule_clear(struct sw_schedule *s, const struct sw_problem *p)
+{
+	memset(s->run, 0, p->count * p->window);
+	for (size_t j = 0; j < p->count; j++) {
+		s->offer[j] = 0;
+		if ((s->count[j] = p->bidder[j].held) > 0)
+			memset(&s->run[j * p->window], 1, (size_t)s->count[j]);
+	}
+}
+
+void
+sw_schedule_keep(
+    struct sw_schedule *to, const struct sw_schedule *from, int rounds, const struct sw_problem *p)
+{
+	if (rounds == 0) {
+		sw_schedule_clear(to, p);
+		return;
+	}
+	memcpy(to->offer, from->offer, p->count * sizeof *to->offer);
+	memcpy(to->count, from->count, p->count * sizeof *to->count);
+	memcpy(to->run, from->run, p->count * p->window);
+	for (size_t j = 0; j < p->count && rounds < p->window; j++) {
+		for (int t = p->window; t-- > rounds && to->count[j] > p->bidder[j].held;) {
+			to->count[j] -= to->run[j * p->window + t];
+			to->run[j * p->window + t] = 0;
+		}
+	}
+}
+
+int *
+sw_schedule_idle(const struct sw_schedule *s, const struct sw_problem *p)
+{
+	size_t cells = (size_t)p->cluster->pools * p->window;
+	int *idle = memcpy(sw_alloc(cells, sizeof *idle), p->capacity, cells * sizeof *idle);
+
+	for (size_t j = 0; j < p->count; j++) {
+		const struct sw_offer *o = &p->bidder[j].offer[s->offer[j]];
+
+		for (int t = p->bidder[j].held; t < p->window; t++)
+			if (s->run[j * p->window + t] && idle[o->pool * p->window + t] >= 0)
+				idle[o->pool * p->window + t] -= o->gpus;
+	}
+	return idle;
+}
+
+bool
+sw_schedule_same_round(
+    const struct sw_schedule *a, const struct sw_schedule *b, int t, const struct sw_problem *p)
+{
+	for (size_t j = 0, cell = (size_t)t; j < p->count; j++, cell += (size_t)p->window)
+		if (a->run[cell] != b->run[cell] || (a->run[cell] && a->offer[j] != b->offer[j]))
+			return false;
+	return true;
 }
 
 bool
@@ -129,6 +215,7 @@ sw_schedule_improve(struct sw_schedule *best, struct sw_schedule *challenger)
 void
 sw_schedule_free(struct sw_schedule *s)
 {
+	free(s->offer);
 	free(s->count);
 	free(s->run);
 	*s = (struct sw_schedule){0};

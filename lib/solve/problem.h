@@ -1,29 +1,43 @@
 /*
- * The market as the solvers see it. A job's value depends only on how many rounds it gets:
- *
- *	maximise  sum of value[count] - mu x H
- *	where     H = max(sum of gpus x left[count] / M, largest left[count])
- *
- * subject to each pool's capacity in each round. See sw-method(7).
+ * What both objectives share: the jobs that bid, the capacity of each pool in each round, and the
+ * rules that a schedule must keep. solve/market.h and solve/paper_value.h say what it is worth.
  */
 #ifndef SW_SOLVE_PROBLEM_H
 #define SW_SOLVE_PROBLEM_H
 
 #include "model/fit.h"
 
+/* One way for a job to run. A plan gives each job one offer for the whole window. */
+struct sw_offer {
+	int pool, gpus;
+	int most;     /* the most rounds that the job can use on it; at least its held rounds */
+	bool present; /* the job runs so now, and would need no restart */
+	double value; /* of one round at full weight; only in the default objective */
+};
+
 struct sw_bidder {
 	struct sw_job *job;
-	int gpus, pool;
 	enum sw_lease_status lease_status;
-	bool running;         /* so it pays for no restart */
-	bool non_preemptible; /* once started it runs without a break */
-	int held;             /* it has rounds 0 to held - 1 already */
-	int first;            /* the earliest round that it can still be given; at least held */
-	int most;             /* the largest count that it can use; at least held */
-	double speed; /* of its pool; until that is chosen, the mean of those that it fits */
+	bool running;         /* on `pool`, so it pays for no restart there */
+	bool non_preemptible; /* it waits, and once started it runs without a break */
+	double bid;           /* for one GPU now; it sets the rank */
 	double budget;
-	double score;         /* its bid for one GPU now, which sets the rank */
-	double *value, *left; /* by count, from 0 to most; value never falls, left never rises */
+
+	/* Set by admission */
+	int gpus, pool;
+	double speed;   /* of its pool; until that is chosen, the mean of those that it fits */
+	int held;       /* it has rounds 0 to held - 1 already */
+	int first;      /* the earliest round that it can still be given; at least held */
+	int most;       /* the most rounds that it can use in `pool`; at least held */
+	bool firm;      /* it holds its rounds because it started too recently to be stopped */
+	bool backfills; /* it may start now only because, in this pool, it delays no reservation */
+
+	struct sw_offer *offer;
+	int offers;       /* at least 1 */
+	double stop_cost; /* the default objective's charge for each preemption */
+
+	/* The paper's objective, by count from 0 to most. Value never falls, left never rises. */
+	double *value, *left;
 };
 
 struct sw_problem {
@@ -34,14 +48,19 @@ struct sw_problem {
 	int window;
 	int *capacity; /* [pool * window + round], net of the held rounds */
 	double gpus;   /* M, at least 1 */
-	double mu;
-	bool ranked; /* round 0 went by rank, and is not left to the market */
+	bool paper;    /* the objective is the paper's */
+	bool ranked;   /* round 0 went by rank, and is not left to the market */
+	struct sw_offer *offers;
+	size_t all_offers;
+	bool choice; /* some job has several offers */
+
+	double mu; /* the paper's weight of the makespan */
 	double *tables;
 };
 
 /* A schedule for the problem, held rounds included. */
 struct sw_schedule {
-	int *count;         /* by bidder */
+	int *offer, *count; /* by bidder */
 	unsigned char *run; /* [bidder * window + round] */
 	double objective;
 };
@@ -56,19 +75,20 @@ enum sw_stop {
 	SW_STOP_LAZY
 };
 
+/* The seconds that the bidder loses at each start. */
+double sw_problem_restart_s(const struct sw_problem *p, const struct sw_bidder *b);
+
 /* The rounds that the bidder needs for this much work, at least 1. It may exceed the window. */
 double sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, double work_s);
 
-/* The work that the bidder gets done in this many rounds. */
-double sw_problem_work_s(const struct sw_problem *p, const struct sw_bidder *b, int count);
+/* The rounds of the window that the bidder can use, if it may run from round `first` on. */
+int sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b);
 
-/* The two terms of H. */
-struct sw_makespan {
-	double spread_s, longest_s;
-};
+/* Lists each bidder's offers, without their values. Admission comes first. */
+void sw_problem_list_offers(struct sw_problem *p);
 
-struct sw_makespan sw_problem_makespan(const struct sw_problem *p, const int *count);
-double sw_problem_objective(const struct sw_problem *p, const int *count);
+/* The end of the run of bidders that have the same priority class as bidder `first`. */
+size_t sw_problem_class_end(const struct sw_problem *p, size_t first);
 
 /* (bound - objective) / |objective|, or 0 where they differ by no more than rounding. */
 double sw_problem_gap(double bound, double objective);
@@ -80,6 +100,20 @@ void sw_problem_free(struct sw_problem *p);
 
 /* Makes an empty schedule whose objective is -INFINITY. */
 void sw_schedule_init(struct sw_schedule *s, const struct sw_problem *p);
+
+/* Leaves each bidder with its first offer and only its held rounds. */
+void sw_schedule_clear(struct sw_schedule *s, const struct sw_problem *p);
+
+/* Copies the first `rounds` rounds of a schedule, and the held ones. */
+void sw_schedule_keep(
+    struct sw_schedule *to, const struct sw_schedule *from, int rounds, const struct sw_problem *p);
+
+/* Returns a new array, [pool * window + round], of the GPUs that the schedule leaves idle. */
+int *sw_schedule_idle(const struct sw_schedule *s, const struct sw_problem *p);
+
+/* Whether two schedules run the same jobs on the same offers in round t. */
+bool sw_schedule_same_round(
+    const struct sw_schedule *a, const struct sw_schedule *b, int t, const struct sw_problem *p);
 
 /* Swaps the two if the challenger is better, and returns whether it was. */
 bool sw_schedule_improve(struct sw_schedule *best, struct sw_schedule *challenger);

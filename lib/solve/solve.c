@@ -7,14 +7,20 @@
 #include "base/number.h"
 #include "os/clock.h"
 #include "solve/admit.h"
+#include "solve/bid.h"
+#include "solve/bound.h"
 #include "solve/branch.h"
+#include "solve/clearing.h"
 #include "solve/lazy.h"
+#include "solve/lookahead.h"
 #include "solve/lp.h"
-#include "solve/objective.h"
+#include "solve/market.h"
+#include "solve/paper_value.h"
 #include "table/writer.h"
 
-/* Active jobs with GPUs bid. Others take part only if they hold GPUs that cannot be taken from
- * them. */
+enum { BID_DIGITS = 4 }; /* that are published; the solver uses them all */
+
+/* Active jobs with GPUs bid. Others take part only while they hold GPUs. */
 static void
 gather(struct sw_problem *p, struct sw_jobs *jobs)
 {
@@ -25,6 +31,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 
 		job->request = job->rank = 0;
 		job->pool = NULL;
+		job->bid = NAN;
 		job->firm = false;
 		if (job->status == SW_ACTIVE)
 			job->reason = NULL;
@@ -40,6 +47,20 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 	}
 }
 
+static int
+by_rank(const void *pa, const void *pb)
+{
+	const struct sw_bidder *a = pa, *b = pb;
+
+	if (a->job->priority_class != b->job->priority_class)
+		return a->job->priority_class < b->job->priority_class ? 1 : -1;
+	if (a->bid != b->bid)
+		return a->bid < b->bid ? 1 : -1;
+	if (a->running != b->running)
+		return b->running - a->running;
+	return (a->job > b->job) - (a->job < b->job);
+}
+
 int
 sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e)
@@ -47,79 +68,108 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 	*p = (struct sw_problem){.cluster = cluster,
 	    .settings = settings,
 	    .window = settings->window,
-	    .gpus = cluster->up > 0 ? cluster->up : 1};
+	    .gpus = cluster->up > 0 ? cluster->up : 1,
+	    .paper = settings->objective == SW_PAPER};
 	if (sw_fit_leases(jobs, cluster, e) == -1)
 		return -1;
 	gather(p, jobs);
-	sw_objective_rank(p);
+	(p->paper ? sw_paper_set_bids : sw_bid_set)(p);
+	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_rank);
+	for (size_t j = 0; j < p->count; j++)
+		p->bidder[j].job->rank = (int)j + 1;
 	sw_admit(p, &jobs->notes);
-	for (size_t j = 0; j < p->count; j++) {
-		const struct sw_bidder *b = &p->bidder[j];
-
-		b->job->rank = (int)j + 1;
-		b->job->request = b->held > 0;
-		b->job->pool = b->most > 0 ? cluster->pool[b->pool].type : NULL;
-	}
+	sw_problem_list_offers(p);
+	if (!p->paper)
+		sw_market_value_offers(p);
 	return 0;
 }
 
+/* Finds a plan and a bound by prices, and lets GLPK go on from there if the settings say so. */
 static void
-solve_window(struct sw_problem *p, struct sw_jobs *jobs, struct sw_stats *stats)
+optimise(struct sw_problem *p, struct sw_schedule *best, struct sw_stats *stats)
 {
 	const struct sw_settings *settings = p->settings;
-	struct sw_schedule best;
-	struct sw_prices root;
+	struct sw_paper_prices root = {0};
 
-	if (settings->replan == SW_LAZY && sw_lazy_follow(p, jobs)) {
-		*stats = (struct sw_stats){NAN, NAN, NAN, .jobs = (int)p->count, .solver = "lazy",
-		    .stopped = SW_STOP_LAZY};
-		return;
+	if (p->paper) {
+		sw_paper_tabulate(p);
+		stats->bound = sw_paper_solve(p, best, &root);
+	} else {
+		sw_lookahead(p, best, false);
+		stats->bound = sw_bound(p, best);
 	}
-	sw_objective_tabulate(p);
-	sw_schedule_init(&best, p);
-	*stats = (struct sw_stats){.jobs = (int)p->count, .solver = "price"};
-	stats->bound = sw_price_solve(p, &best, &root);
-	if (sw_problem_gap(stats->bound, best.objective) > settings->gap)
-		stats->stopped = SW_STOP_PRICE;
+	stats->solver = "price";
+	stats->stopped = sw_problem_gap(stats->bound, best->objective) > settings->gap
+	    ? SW_STOP_PRICE
+	    : SW_STOP_GAP;
 	if (settings->solver == SW_SOLVER_GLPK ||
 	    (settings->solver == SW_SOLVER_AUTO && stats->stopped == SW_STOP_PRICE)) {
 		stats->solver = "glpk";
-		stats->stopped = sw_branch(p, &root, &best, &stats->bound);
+		stats->stopped = sw_branch(p, p->paper ? &root : NULL, best, &stats->bound);
 	}
-	stats->objective = best.objective;
-	stats->gap = sw_problem_gap(stats->bound, best.objective);
-	sw_jobs_clear_matrix(jobs, p->window);
-	for (size_t j = 0; j < p->count; j++) {
-		struct sw_job *job = p->bidder[j].job;
-
-		memcpy(&jobs->matrix[(job - jobs->job) * p->window], &best.run[j * p->window],
-		    (size_t)p->window);
-		job->request = best.run[j * p->window];
-	}
-	if (settings->replan == SW_LAZY)
-		sw_lazy_remember(jobs);
+	stats->objective = best->objective;
+	stats->gap = sw_problem_gap(stats->bound, best->objective);
 	free(root.price);
-	sw_schedule_free(&best);
+}
+
+static void
+set_requests(const struct sw_problem *p, const struct sw_schedule *s)
+{
+	for (size_t j = 0; j < p->count; j++) {
+		const struct sw_bidder *b = &p->bidder[j];
+		const struct sw_offer *o = &b->offer[s->offer[j]];
+		struct sw_job *job = b->job;
+
+		job->request = s->run[j * p->window];
+		job->pool = o->most > 0 ? p->cluster->pool[o->pool].type : NULL;
+		job->reason = job->request && job->status == SW_ACTIVE ? NULL : job->reason;
+	}
+}
+
+static void
+solve_window(
+    struct sw_problem *p, struct sw_jobs *jobs, struct sw_schedule *s, struct sw_stats *stats)
+{
+	bool lazy = p->settings->replan == SW_LAZY;
+
+	*stats = (struct sw_stats){NAN, NAN, NAN, .jobs = (int)p->count, .solver = "lazy",
+	    .opening = p->ranked ? "rank" : "market", .stopped = SW_STOP_LAZY};
+	if (!lazy || !sw_lazy_follow(p, &jobs->last, s))
+		optimise(p, s, stats);
+	set_requests(p, s);
+	sw_jobs_clear_matrix(jobs, p->window);
+	for (size_t j = 0; j < p->count; j++)
+		memcpy(&jobs->matrix[(p->bidder[j].job - jobs->job) * p->window],
+		    &s->run[j * p->window], (size_t)p->window);
+	if (lazy && stats->stopped != SW_STOP_LAZY)
+		sw_lazy_remember(jobs);
 }
 
 int
 sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings,
-    const char *lp, struct sw_stats *stats, struct sw_error *e)
+    struct sw_solve_files files, struct sw_stats *stats, struct sw_error *e)
 {
 	double began = sw_clock_seconds();
+	struct sw_schedule s = {0};
 	struct sw_problem p;
 	int status = sw_solve_open(&p, jobs, cluster, settings, e);
 
 	if (status == 0) {
-		solve_window(&p, jobs, stats);
-		stats->opening = p.ranked ? "rank" : "market";
+		sw_schedule_init(&s, &p);
+		solve_window(&p, jobs, &s, stats);
+		for (size_t j = 0; j < p.count; j++)
+			p.bidder[j].job->bid = sw_number_digits(p.bidder[j].bid, BID_DIGITS);
+		sw_clearing_prices(&p, &s, jobs);
 		stats->seconds = sw_number_round(sw_clock_seconds() - began, 6);
 	}
-	if (status == 0 && lp != NULL) {
-		if (p.tables == NULL)
-			sw_objective_tabulate(&p);
-		status = sw_lp_write(&p, lp, e);
+	if (status == 0 && files.prices != NULL)
+		status = sw_clearing_write(jobs, cluster, files.prices, e);
+	if (status == 0 && files.lp != NULL) {
+		if (p.paper && p.tables == NULL)
+			sw_paper_tabulate(&p);
+		status = sw_lp_write(&p, files.lp, e);
 	}
+	sw_schedule_free(&s);
 	sw_problem_free(&p);
 	return status;
 }
@@ -128,12 +178,22 @@ int
 sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e)
 {
+	struct sw_schedule s = {0};
 	struct sw_problem p;
 	struct sw_stats stats;
 	int status = sw_solve_open(&p, jobs, cluster, settings, e);
 
-	if (status == 0 && (!p.ranked || settings->replan == SW_LAZY))
-		solve_window(&p, jobs, &stats);
+	if (status == 0) {
+		sw_schedule_init(&s, &p);
+		if (settings->replan == SW_LAZY || (!p.ranked && sw_branch_decides(settings)))
+			solve_window(&p, jobs, &s, &stats);
+		else if (p.ranked)
+			sw_schedule_clear(&s, &p);
+		else
+			sw_lookahead(&p, &s, true);
+		set_requests(&p, &s);
+	}
+	sw_schedule_free(&s);
 	sw_problem_free(&p);
 	return status;
 }

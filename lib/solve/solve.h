@@ -12,15 +12,22 @@ struct sw_stats {
 	int stopped; /* enum sw_stop */
 };
 
-/* Sets the matrix and each job's request, rank and pool. Writes the LP file unless lp is NULL. */
-int sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster,
-    const struct sw_settings *settings, const char *lp, struct sw_stats *stats, struct sw_error *e);
+/* Where to write what a plan has besides its columns. NULL is nowhere. */
+struct sw_solve_files {
+	const char *lp, *prices;
+};
 
-/* Gives the same request, rank and pool, but solves the window only if they depend on it. */
+/* Sets the matrix, the prices and each job's columns. */
+int sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster,
+    const struct sw_settings *settings, struct sw_solve_files files, struct sw_stats *stats,
+    struct sw_error *e);
+
+/* Decides round 0 as sw_solve does, without any work that could not change that round. */
 int sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 
-/* The first half of both: ranks and the opening. Release *p with sw_problem_free in any case. */
+/* The first half of both: bids, admission and values. Release *p with sw_problem_free in any case.
+ */
 int sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 

@@ -1,9 +1,8 @@
-#include "solve/objective.h"
+#include "solve/paper_value.h"
 
 #include <math.h>
 
 #include "model/trajectory.h"
-#include "solve/bid.h"
 
 #define LEAST_PROGRESS 1e-6 /* the floor under the paper's utility, which keeps log(0) out */
 #define LARGEST_POWER 1e30  /* of rho^k, which keeps every sum finite */
@@ -47,48 +46,36 @@ log_utility(const struct utility *u, double work_s)
 	return log(fmin(fmax(fraction, LEAST_PROGRESS), 1));
 }
 
+/* The work that the bidder gets done in this many rounds. */
+static double
+work_in(const struct sw_problem *p, const struct sw_bidder *b, int count)
+{
+	double lost_s = b->running ? 0 : sw_problem_restart_s(p, b);
+	double run_s = (count * p->settings->round_s - lost_s) * b->speed;
+
+	return run_s < 0 ? 0 : run_s < b->job->remaining_s ? run_s : b->job->remaining_s;
+}
+
 /* What the first round that gets any work done would add, per GPU and second. */
 static double
 paper_bid(const struct sw_problem *p, const struct sw_bidder *b)
 {
 	struct utility u = utility_of(b->job);
 	double rounds = fmin(sw_problem_rounds(p, b, 1e-3), p->window);
-	double gain = log_utility(&u, sw_problem_work_s(p, b, (int)rounds)) - log_utility(&u, 0);
+	double gain = log_utility(&u, work_in(p, b, (int)rounds)) - log_utility(&u, 0);
 
 	return b->budget * gain / (b->gpus * rounds);
 }
 
-static int
-by_score(const void *pa, const void *pb)
-{
-	const struct sw_bidder *a = pa, *b = pb;
-
-	if (a->job->priority_class != b->job->priority_class)
-		return a->job->priority_class < b->job->priority_class ? 1 : -1;
-	if (a->score != b->score)
-		return a->score < b->score ? 1 : -1;
-	if (a->running != b->running)
-		return b->running - a->running;
-	return (a->job > b->job) - (a->job < b->job);
-}
-
 void
-sw_objective_rank(struct sw_problem *p)
+sw_paper_set_bids(struct sw_problem *p)
 {
-	bool paper = p->settings->objective == SW_PAPER;
-
-	if (!paper)
-		sw_bid_set_budgets(p);
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		if (paper) {
-			b->budget = sw_job_weight(b->job) *
-			    fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
-			    ((double)p->count * p->gpus);
-			b->score = paper_bid(p, b);
-		} else {
-			b->score = b->budget / (b->gpus * sw_bid_horizon_s(b));
-		}
-	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_score);
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		b->budget = sw_job_weight(b->job) *
+		    fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
+		    ((double)p->count * p->gpus);
+		b->bid = paper_bid(p, b);
+	}
 }
 
 /* The least and the most that a GPU-round adds for the jobs of a class, where it adds anything. */
@@ -135,9 +122,8 @@ scale_classes(struct sw_problem *p)
 }
 
 void
-sw_objective_tabulate(struct sw_problem *p)
+sw_paper_tabulate(struct sw_problem *p)
 {
-	bool paper = p->settings->objective == SW_PAPER;
 	double remaining_s = 0;
 	size_t cells = 0;
 
@@ -147,21 +133,46 @@ sw_objective_tabulate(struct sw_problem *p)
 	double *next = p->tables = sw_alloc(cells, sizeof *next);
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		struct utility u = paper ? utility_of(b->job) : (struct utility){0};
-		double horizon_s = sw_bid_horizon_s(b);
+		struct utility u = utility_of(b->job);
 
 		b->value = next;
 		b->left = b->value + b->most + 1;
 		next = b->left + b->most + 1;
 		for (int c = 0; c <= b->most; c++) {
-			double work_s = sw_problem_work_s(p, b, c);
+			double work_s = work_in(p, b, c);
 
 			b->left[c] = (b->job->remaining_s - work_s) / b->speed;
-			b->value[c] = b->budget *
-			    (paper ? log_utility(&u, work_s) : log1p(work_s / horizon_s));
+			b->value[c] = b->budget * log_utility(&u, work_s);
 		}
 		remaining_s += b->left[0];
 	}
 	scale_classes(p);
-	p->mu = paper && remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
+	p->mu = remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
+}
+
+struct sw_makespan
+sw_paper_makespan(const struct sw_problem *p, const int *count)
+{
+	struct sw_makespan h = {0};
+
+	for (size_t j = 0; j < p->count; j++) {
+		double left_s = p->bidder[j].left[count[j]];
+
+		h.spread_s += p->bidder[j].gpus * left_s;
+		if (left_s > h.longest_s)
+			h.longest_s = left_s;
+	}
+	h.spread_s /= p->gpus;
+	return h;
+}
+
+double
+sw_paper_objective(const struct sw_problem *p, const int *count)
+{
+	struct sw_makespan h = sw_paper_makespan(p, count);
+	long double sum = 0;
+
+	for (size_t j = 0; j < p->count; j++)
+		sum += p->bidder[j].value[count[j]];
+	return (double)sum - p->mu * fmax(h.spread_s, h.longest_s);
 }

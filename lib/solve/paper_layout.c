@@ -1,8 +1,10 @@
-#include "solve/layout.h"
+#include "solve/paper_layout.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "solve/paper_value.h"
 
 /* From the tidiest to the one most likely to fit. */
 enum style { BY_RANK, RUNNING_THEN_WIDE, WIDE_FIRST, LEVELLED, STYLES };
@@ -180,12 +182,10 @@ lay_all(struct layout *l, const int *count, enum style style, struct turn *turn)
 	size_t turns = 0;
 
 	memcpy(l->vacant, p->capacity, (size_t)p->cluster->pools * p->window * sizeof *l->vacant);
-	memset(l->s->run, 0, p->count * p->window);
+	sw_schedule_clear(l->s, p);
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_bidder *b = &p->bidder[j];
 
-		memset(&l->s->run[j * p->window], 1, (size_t)b->held);
-		l->s->count[j] = b->held;
 		if (count[j] > b->held) {
 			l->demand[b->pool * (p->window + 1) + count[j] - b->held] += b->gpus;
 			turn[turns++] = (struct turn){turn_key(p, b, style), j};
@@ -259,27 +259,23 @@ fill(struct layout *l, struct turn *turn)
 			if (vacant_for(l, turn[i].bidder)[t] >= p->bidder[turn[i].bidder].gpus)
 				advance(l, turn[i].bidder, t);
 	}
-	s->objective = sw_problem_objective(p, s->count);
+	s->objective = sw_paper_objective(p, s->count);
 }
 
 void
-sw_layout_fill(const struct sw_problem *p, struct sw_schedule *s)
+sw_paper_layout_fill(const struct sw_problem *p, struct sw_schedule *s)
 {
-	size_t cells = (size_t)p->cluster->pools * p->window;
-	struct layout l = {.p = p, .s = s, .vacant = sw_alloc(cells, sizeof *l.vacant)};
+	struct layout l = {.p = p, .s = s, .vacant = sw_schedule_idle(s, p)};
 	struct turn *turn = sw_alloc(p->count, sizeof *turn);
 
-	memcpy(l.vacant, p->capacity, cells * sizeof *l.vacant);
-	for (size_t j = 0; j < p->count; j++)
-		for (int t = p->bidder[j].held; t < p->window; t++)
-			vacant_for(&l, j)[t] -= s->run[j * p->window + t] * p->bidder[j].gpus;
 	fill(&l, turn);
 	free(l.vacant);
 	free(turn);
 }
 
 void
-sw_layout(const struct sw_problem *p, const int *count, double bound, struct sw_schedule *best)
+sw_paper_layout(
+    const struct sw_problem *p, const int *count, double bound, struct sw_schedule *best)
 {
 	size_t pools = (size_t)p->cluster->pools;
 	struct sw_schedule trial;
@@ -289,7 +285,7 @@ sw_layout(const struct sw_problem *p, const int *count, double bound, struct sw_
 	    .demand = sw_alloc(pools * (p->window + 1), sizeof *l.demand),
 	    .scratch = sw_alloc((size_t)p->window, sizeof *l.scratch)};
 	struct turn *turn = sw_alloc(p->count, sizeof *turn);
-	double ideal = sw_problem_objective(p, count);
+	double ideal = sw_paper_objective(p, count);
 
 	sw_schedule_init(&trial, p);
 	for (enum style style = BY_RANK; style < STYLES; style++) {

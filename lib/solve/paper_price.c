@@ -1,10 +1,11 @@
-#include "solve/price.h"
+#include "solve/paper_price.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "solve/layout.h"
+#include "solve/paper_layout.h"
+#include "solve/paper_value.h"
 
 enum { MOST_LEVELS = 64, THETA_STEPS = 10 };
 
@@ -17,7 +18,7 @@ struct increment {
 
 struct market {
 	const struct sw_problem *p;
-	struct sw_prices *at;
+	struct sw_paper_prices *at;
 	int *count;
 	double *supply; /* by pool: GPU-rounds not yet sold */
 	struct increment *heap;
@@ -25,14 +26,15 @@ struct market {
 };
 
 static double
-worth(const struct sw_problem *p, const struct sw_prices *at, const struct sw_bidder *b, int count)
+worth(const struct sw_problem *p, const struct sw_paper_prices *at, const struct sw_bidder *b,
+    int count)
 {
 	return b->value[count] - p->mu * at->theta * b->gpus / p->gpus * b->left[count];
 }
 
 double
-sw_price_surplus(
-    const struct sw_problem *p, const struct sw_prices *at, const struct sw_bidder *b, int count)
+sw_paper_surplus(const struct sw_problem *p, const struct sw_paper_prices *at,
+    const struct sw_bidder *b, int count)
 {
 	return worth(p, at, b, count) - at->price[b->pool] * b->gpus * (count - b->held);
 }
@@ -143,7 +145,7 @@ sell(struct market *m)
 
 /* The dual value. It is a true bound at any prices, whatever found them. */
 static double
-dual_bound(const struct sw_problem *p, const struct sw_prices *at)
+dual_bound(const struct sw_problem *p, const struct sw_paper_prices *at)
 {
 	long double sum = -p->mu * (1 - at->theta) * at->low_s;
 
@@ -151,7 +153,7 @@ dual_bound(const struct sw_problem *p, const struct sw_prices *at)
 		double best = -INFINITY;
 
 		for (int c = floor_count(b, at->high_s); c <= b->most; c++) {
-			double surplus = sw_price_surplus(p, at, b, c);
+			double surplus = sw_paper_surplus(p, at, b, c);
 
 			best = surplus > best ? surplus : best;
 		}
@@ -164,7 +166,7 @@ dual_bound(const struct sw_problem *p, const struct sw_prices *at)
 
 /* Sets the prices and the bound for at->theta, and the counts that go with them. */
 static void
-clear_market(const struct sw_problem *p, struct sw_prices *at, int *count)
+clear_market(const struct sw_problem *p, struct sw_paper_prices *at, int *count)
 {
 	struct market m = {.p = p,
 	    .at = at,
@@ -183,7 +185,7 @@ clear_market(const struct sw_problem *p, struct sw_prices *at, int *count)
 
 /* The same for the best theta. The bound is convex in it, and falls while spread > low_s. */
 static void
-relax(const struct sw_problem *p, struct sw_prices *at, int *count)
+relax(const struct sw_problem *p, struct sw_paper_prices *at, int *count)
 {
 	double below = 0, above = 1, best_bound = INFINITY, best_theta = 1;
 
@@ -196,8 +198,7 @@ relax(const struct sw_problem *p, struct sw_prices *at, int *count)
 			best_bound = at->bound;
 			best_theta = at->theta;
 		}
-		*(sw_problem_makespan(p, count).spread_s >= at->low_s ? &below : &above) =
-		    at->theta;
+		*(sw_paper_makespan(p, count).spread_s >= at->low_s ? &below : &above) = at->theta;
 	}
 	if (at->theta != best_theta) {
 		at->theta = best_theta;
@@ -207,7 +208,7 @@ relax(const struct sw_problem *p, struct sw_prices *at, int *count)
 
 /* The range of the longest remaining time. */
 static void
-span_levels(const struct sw_problem *p, struct sw_prices *at)
+span_levels(const struct sw_problem *p, struct sw_paper_prices *at)
 {
 	at->low_s = at->high_s = 0;
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
@@ -218,7 +219,8 @@ span_levels(const struct sw_problem *p, struct sw_prices *at)
 
 /* Halves a range, and shrinks both halves to levels that some job can really have. */
 static void
-split_levels(const struct sw_problem *p, struct sw_prices *lower, struct sw_prices *upper)
+split_levels(
+    const struct sw_problem *p, struct sw_paper_prices *lower, struct sw_paper_prices *upper)
 {
 	double middle_s = (lower->low_s + lower->high_s) / 2;
 
@@ -236,18 +238,18 @@ split_levels(const struct sw_problem *p, struct sw_prices *lower, struct sw_pric
 
 /* Whether narrower levels could lower the bound: only if they hide part of the counts' H. */
 static bool
-worth_splitting(const struct sw_problem *p, const struct sw_prices *at, const int *count)
+worth_splitting(const struct sw_problem *p, const struct sw_paper_prices *at, const int *count)
 {
-	struct sw_makespan h = sw_problem_makespan(p, count);
+	struct sw_makespan h = sw_paper_makespan(p, count);
 
 	return p->mu > 0 && at->low_s < at->high_s && h.longest_s > fmax(at->low_s, h.spread_s);
 }
 
 /* Best-first search over the levels. The highest bound of a range is the bound of the whole. */
 double
-sw_price_solve(const struct sw_problem *p, struct sw_schedule *best, struct sw_prices *root)
+sw_paper_solve(const struct sw_problem *p, struct sw_schedule *best, struct sw_paper_prices *root)
 {
-	struct sw_prices range[MOST_LEVELS], *top = range;
+	struct sw_paper_prices range[MOST_LEVELS], *top = range;
 	int *count = sw_alloc(p->count, sizeof *count);
 	double *price = sw_alloc((size_t)p->cluster->pools + 1, sizeof *price);
 
@@ -257,13 +259,13 @@ sw_price_solve(const struct sw_problem *p, struct sw_schedule *best, struct sw_p
 	*top = *root;
 	top->price = price;
 	for (int ranges = 1;;) {
-		sw_layout(p, count, top->bound, best);
+		sw_paper_layout(p, count, top->bound, best);
 		if (sw_problem_gap(top->bound, best->objective) <= p->settings->gap ||
 		    ranges == MOST_LEVELS || !worth_splitting(p, top, count))
 			break;
 
 		double parent = top->bound;
-		struct sw_prices *half[] = {top, &range[ranges++]};
+		struct sw_paper_prices *half[] = {top, &range[ranges++]};
 
 		half[1]->price = price;
 		split_levels(p, half[0], half[1]);
@@ -275,7 +277,7 @@ sw_price_solve(const struct sw_problem *p, struct sw_schedule *best, struct sw_p
 			if (range[i].bound > top->bound)
 				top = &range[i];
 
-		struct sw_prices again = *top;
+		struct sw_paper_prices again = *top;
 
 		clear_market(p, &again, count);
 	}

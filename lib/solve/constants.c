@@ -1,0 +1,17 @@
+#include "solve/constants.h"
+
+const struct sw_constants sw_constants = {
+    .slowdown = 2.5,
+    .starving = 1.6,
+    .unequal = 1.75,
+    .wide = 5,
+    .packing = 1.05,
+    .guard_rounds = 2,
+
+    .stop_cost = 6,
+    .shortest_run = 4,
+    .run_per_stop = 30,
+    .worth_moving = 3,
+
+    .reservations = 64,
+};

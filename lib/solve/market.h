@@ -1,0 +1,43 @@
+/*
+ * The default objective. With x[j,t] = 1 if job j runs in round t of T:
+ *
+ *	maximise  sum of value[j] (T - t) / T x[j,t]  -  stop_cost[j] for each preemption
+ *
+ * Held rounds are not decided here, and count for nothing. See sw-method(7).
+ */
+#ifndef SW_SOLVE_MARKET_H
+#define SW_SOLVE_MARKET_H
+
+#include "solve/problem.h"
+
+/* Sets the offers' values and the stop costs. */
+void sw_market_value_offers(struct sw_problem *p);
+
+/* What round t counts for, from 1 down to 1 / T. */
+static inline double
+sw_market_weight(const struct sw_problem *p, int t)
+{
+	return (double)(p->window - t) / p->window;
+}
+
+/* Whether the bidder runs on this offer just before its first open round. */
+static inline bool
+sw_market_continues(const struct sw_bidder *b, const struct sw_offer *o)
+{
+	return b->first == b->held && (b->held > 0 || o->present);
+}
+
+/* What the bidder pays for this offer whatever its rounds: a running job must stop to get it. */
+static inline double
+sw_market_entry_cost(const struct sw_bidder *b, const struct sw_offer *o)
+{
+	return b->lease_status == SW_STAYS && !sw_market_continues(b, o) ? b->stop_cost : 0;
+}
+
+/* What one row of a schedule is worth. */
+double sw_market_row_value(const struct sw_problem *p, const struct sw_bidder *b,
+    const struct sw_offer *o, const unsigned char *run);
+
+double sw_market_objective(const struct sw_problem *p, const struct sw_schedule *s);
+
+#endif

@@ -1,0 +1,35 @@
+#include "solve/protect.h"
+
+#include <math.h>
+
+#include "model/leases.h"
+#include "solve/constants.h"
+
+/* An unknown time, which is NAN, gives no rounds. */
+static double
+rounds_of(const struct sw_problem *p, double seconds)
+{
+	return seconds > 0 ? ceil(seconds / p->settings->round_s) : 0;
+}
+
+double
+sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	const struct sw_lease *lease = &b->job->lease;
+	bool runs = b->lease_status == SW_STAYS;
+	double restart_s = sw_problem_restart_s(p, b);
+	double run_s = runs ? b->job->now - lease->since : 0;
+	double repay_s = sw_constants.shortest_run * restart_s;
+	double earned_s =
+	    sw_constants.run_per_stop * restart_s * (lease->starts - runs) - lease->served_s;
+
+	return p->paper ? 0 : rounds_of(p, (repay_s > earned_s ? repay_s : earned_s) - run_s);
+}
+
+double
+sw_min_lease_rounds(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	double min_lease_s = p->settings->min_lease_s;
+
+	return min_lease_s > 0 ? rounds_of(p, b->job->lease.since + min_lease_s - b->job->now) : 0;
+}
