@@ -58,3 +58,36 @@ estimate() {
 	run -2 sw-estimate --cluster cluster.tsv
 	[[ $output == *"--now is required"* ]]
 }
+
+# statuses ROW ...: plans these jobs on 8 GPUs, and gives each job's status and reason.
+statuses() {
+	tsv 'node|gpus' 'n|8' >cluster.tsv
+	tsv "$@" >jobs.tsv
+	sw-plan --now 100 --keep out . >/dev/null
+	columns job status reason <out/place.tsv
+}
+
+@test "a job waits until those in its after column are done, and never starts if one failed" {
+	statuses 'job|submit|gpus|after|outcome' 'a|0|1||' 'b|1|1||done' 'c|2|1||failed' \
+		'd|3|1|b, archived|' 'e|4|1|b,a|' 'f|5|1|a,c|' | sed -n '4,$p' |
+		same 'd|active|' 'e|held|not yet: it waits for a to be done' \
+			'f|unfit|never starts: it needs c to be done, but that failed'
+}
+
+@test "running jobs fill a quota first, and then waiting ones by submission" {
+	tsv 'job|state|place' 'last|running|n:0' >leases.tsv
+	statuses 'job|submit|gpus|quotas' 'a|0|2|s:jobs=2,u:gpus=4' 'b|1|1|s:jobs=2' 'c|2|4|u:gpus=4' \
+		'd|3|2|u:gpus=4' 'e|4|5|u:gpus=4' 'last|9|1|s:jobs=2' | same 'a|active|' \
+		'b|held|not yet: running or earlier jobs fill the quota s:jobs=2' \
+		'c|held|not yet: running or earlier jobs fill the quota u:gpus=4' 'd|active|' \
+		'e|unfit|never fits: it alone is over the quota u:gpus=4' 'last|active|'
+	sw-estimate --cluster cluster.tsv --leases leases.tsv --now 100 out/predict.tsv | diff - out/estimate.tsv
+}
+
+@test "a malformed quota, or a job that waits for itself, is refused with its line" {
+	tsv 'node|gpus' 'n|8' >cluster.tsv
+	tsv 'job|submit|gpus|quotas' 'a|0|1|sweep=4' >jobs.tsv
+	refuses "jobs.tsv:2: quotas: 'sweep=4' is not like" sw-plan .
+	tsv 'job|submit|gpus|after' 'a|0|1|a' >jobs.tsv
+	refuses "jobs.tsv:2: after: 'a' cannot wait for itself" sw-plan .
+}

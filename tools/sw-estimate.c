@@ -3,14 +3,17 @@
 #include "cli/cli.h"
 #include "estimate/estimate.h"
 #include "estimate/load.h"
+#include "model/leases.h"
 
 struct options {
-	const char *cluster, *load;
+	const char *cluster, *leases, *load;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
 	.help = "the nodes"},
+    {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
+	.help = "the leases, which tell who fills a quota"},
     {SW_FIELD("load", SW_TEXT, struct options, load), .argument = "FILE",
 	.help = "the load of archived jobs"},
     {0},
@@ -40,7 +43,7 @@ main(int argc, char *argv[])
 		sw_cli_usage(&tool, "--now is required");
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_ESTIMATE, &e) == 0 &&
-	    sw_load_read(&jobs, opt.load, &e) == 0) {
+	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_load_read(&jobs, opt.load, &e) == 0) {
 		sw_estimate(&jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_ESTIMATE, &e);
 	}

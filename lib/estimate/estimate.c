@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "estimate/load.h"
+#include "model/eligible.h"
 #include "model/fit.h"
 
 /* A moment at which the number of competing jobs changes, or at which a job reads the total. */
@@ -129,11 +130,13 @@ sw_estimate(
 	double now = settings->now, gpus = fmax(1, cluster->up);
 	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_throughput(cluster) / gpus;
 
+	for (size_t i = 0; i < jobs->count; i++)
+		jobs->job[i].status = classify(jobs, &jobs->job[i], cluster, now);
+	sw_eligible_hold(jobs);
 	for (size_t i = 0; i < jobs->count; i++) {
-		struct sw_job *job = &jobs->job[i];
+		const struct sw_job *job = &jobs->job[i];
 
-		if ((job->status = classify(jobs, job, cluster, now)) == SW_ACTIVE &&
-		    job->gpus > 0) {
+		if (job->status == SW_ACTIVE && job->gpus > 0) {
 			active++;
 			work_s += job->gpus * job->remaining_s * mean / sw_fit_speed(job, mean);
 			longest_s =

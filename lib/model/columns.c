@@ -42,6 +42,12 @@ static const struct sw_field fleet[] = {
     {0},
 };
 
+static const struct sw_field conditions[] = {
+    {JOB("after", SW_NAME, after)},
+    {JOB("quotas", SW_NAME, quotas)},
+    {0},
+};
+
 static const struct sw_field training[] = {
     {JOB("epochs", SW_REAL, epochs), 1e-6, SW_MAX_INT},
     {JOB("mode", SW_WORD, mode), .words = sw_mode_words},
@@ -89,6 +95,7 @@ static const struct sw_field solved[] = {
 const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
     {SW_INPUT, SW_PIPELINE, fleet, .sparse = true},
+    {SW_INPUT, SW_PREDICT | SW_ESTIMATE, conditions, .sparse = true},
     {SW_INPUT, SW_PREDICT, training},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},

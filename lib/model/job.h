@@ -40,6 +40,7 @@ struct sw_job {
 	bool preemptible, held;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
+	const char *after, *quotas; /* see model/eligible.h */
 
 	/* Fleets. See model/shape.h. */
 	const char *types, *group;

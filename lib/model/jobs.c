@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/columns.h"
+#include "model/eligible.h"
 #include "model/shape.h"
 #include "model/trajectory.h"
 #include "table/reader.h"
@@ -86,7 +87,9 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 			    e, "profile: batch size %d is repeated", job->profile.pair[i].batch);
 	if (job->forecast.count > 0 && job->epoch_s.count == 0)
 		return sw_fail(e, "epoch_s: a forecast needs its epoch times");
-	return sw_shape_check(job, e) == -1 ? -1 : sw_gpus_check(&job->place, e);
+	if (sw_shape_check(job, e) == -1 || sw_eligible_check(job, e) == -1)
+		return -1;
+	return sw_gpus_check(&job->place, e);
 }
 
 static int

@@ -1,0 +1,18 @@
+/* What keeps a job waiting even on an idle cluster: its `after` and its `quotas`. See sw-jobs(5).
+ */
+#ifndef SW_MODEL_ELIGIBLE_H
+#define SW_MODEL_ELIGIBLE_H
+
+#include "model/jobs.h"
+
+/*
+ * Holds each active job that has no GPUs yet and must wait for another job or for a quota, and
+ * gives it a reason. A job becomes unfit if it can never run. Every job's status must be set
+ * already.
+ */
+void sw_eligible_hold(struct sw_jobs *jobs);
+
+/* Checks the form of the two columns. A failure gives column and cause. */
+int sw_eligible_check(const struct sw_job *job, struct sw_error *e);
+
+#endif
