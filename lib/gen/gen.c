@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "gen/draw.h"
 #include "model/columns.h"
 #include "model/fluid.h"
 #include "table/writer.h"
