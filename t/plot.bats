@@ -23,6 +23,48 @@ texts() {
 	for text in ours theirs 2.5 7.5 12.5 'Makespan (hours)'; do grep -qxF "$text" labels; done
 }
 
+@test "the matrix shows each job's width, its bid, and the prices of each type" {
+	tsv 'job|gpus|width|bid|r0|r1' 'grown|2|8|1.25|1|1' 'waits|4||0.375|0|1' >plan.tsv
+	tsv 'round|type|price' '0|a100|1.25' '1|a100|0' '0|v100|0.5' '1|v100|0' >prices.tsv
+	sw-plot matrix --prices prices.tsv --image svg plan.tsv | texts >labels
+	for text in 'grown (8)' 'waits (4)' 0.375 a100 v100 'Price of a GPU'; do
+		grep -qxF "$text" labels
+	done
+}
+
+@test "a schedule shows the widths of a job that was resized, and of no other" {
+	tsv 'round|job|place' '0|a|n:0' '0|b|n:1' '1|a|n:0,n:1' | sw-plot gantt --image svg | texts |
+		grep '^[ab]' | sort | same 'a (1)' 'a (2)' b
+}
+
+# record NUMBER TIME LEASE ...
+record() {
+	local folder=box/history/000000000$1
+
+	mkdir -p "$folder"
+	tsv 'key|value' "time|$2" >"$folder/round.tsv"
+	tsv 'job|user' 'long|ann' 'quick|bob' >"$folder/jobs.tsv"
+	tsv 'job|state|place|since|served_s|starts' "${@:3}" >"$folder/leases.tsv"
+}
+
+@test "a state folder's history is drawn in local time, with its users and its exact runs" {
+	# long runs from 00:00 to 00:10 and from 00:30 on. quick runs between two rounds, for 5 minutes.
+	record 1 600 'long|running|n:0|0|0|1'
+	record 2 1800 'long|suspended|n:0||600|1' 'quick|suspended|n:0||300|1'
+	tsv 'job|finish' 'quick|1200' >box/history/0000000002/finished.tsv
+	record 3 3600 'long|running|n:0|1800|600|2'
+	TZ=XXX-2 sw-plot gantt --image svg box >gantt.svg
+	texts <gantt.svg >labels
+	for text in ann bob quick 02:30; do grep -qxF "$text" labels; done
+	# The boxes' left and right edges, in minutes.
+	sed -n '/PolyCollection/,/<\/g>/p' gantt.svg | awk '
+		/ d="M / { left[++n] = $3; getline; right[n] = $2 }
+		END { for (i = 1; i <= n; i++) printf "%.0f-%.0f\n",
+			60 * (left[i] - left[1]) / (right[n] - left[1]),
+			60 * (right[i] - left[1]) / (right[n] - left[1]) }' | same 0-10 15-20 30-60
+	refuses 'it is no state folder' sw-plot gantt --output a.png box/history
+}
+
 @test "users' text stays text in every plot" {
 	# shellcheck disable=SC2016 # it is meant not to expand
 	name='_$\x{$<b>'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import gzip
 import io
 import math
@@ -14,6 +15,7 @@ import warnings
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Callable, Iterable, Sequence
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -182,6 +184,25 @@ def stretches(rounds: Iterable[int]) -> list[tuple[int, int]]:
     return runs
 
 
+def width_of(job: Row) -> float:
+    """The GPUs that the plan gives a job, or else those that it asks for."""
+    return job.number("width") if job.number("width") > 0 else job.given("gpus")
+
+
+def draw_prices(axes: Any, path: str, window: int) -> None:
+    rows = read_table(path, ("round", "type", "price"), "the file of sw-solve --prices")
+    types = grouped(rows, lambda row: row["type"])
+    lines = []
+    for i, members in enumerate(types.values()):
+        points = sorted((row.given("round"), row.given("price")) for row in members)
+        lines += axes.step(*zip(*points, (window, points[-1][1])), where="post", **line_style(i))
+    axes.set_ylabel("Price of a GPU")
+    axes.set_ylim(0, 1.15 * max((row.given("price") for row in rows), default=0) or 1)
+    if any(types):
+        add_legend(axes, lines, (name or "no type" for name in types), loc="upper left",
+                   bbox_to_anchor=(1, 1))
+
+
 def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
     rows = read(args, ("job", "gpus", "r0"), "the output of sw-solve")
     window = next(t for t in range(len(rows[0].cells) + 1) if f"r{t}" not in rows[0].cells)
@@ -192,47 +213,151 @@ def draw_matrix(figure: Any, args: argparse.Namespace) -> None:
     shown = [p for p in plans if p[1] or len(plans) <= MAX_LABELS]
     if not shown:
         raise Failure("nothing to draw: no job takes part in the plan")
-    figure.set_size_inches(8, 1.4 + 0.2 * min(len(shown), MAX_LABELS))
-    axes = figure.add_subplot()
-    for y, (_, runs) in enumerate(shown):
-        axes.broken_barh([(0, window)], (y - 0.4, 0.8), color=FAINT, linewidth=0)
-        axes.broken_barh([(t, n) for t, n in runs], (y - 0.4, 0.8), color=OURS, linewidth=0)
-    label_rows(axes, [f"{r['job'][:32]} ({r['gpus']})" for r, _ in shown])
+    heights = [0.4 + 0.24 * min(len(shown), MAX_LABELS)] + [1.2] * bool(args.prices)
+    figure.set_size_inches(8, 1 + sum(heights))
+    column = figure.subplots(len(heights), sharex=True, squeeze=False,
+                             gridspec_kw={"height_ratios": heights})[:, 0]
+    axes, widest = column[0], max(width_of(job) for job, _ in shown)
+    for y, (job, runs) in enumerate(shown):
+        thick = 0.9 * max(width_of(job) / widest, 0.12)
+        axes.broken_barh([(0, window)], (y - 0.45, 0.9), color=FAINT, linewidth=0)
+        axes.broken_barh(runs, (y - thick / 2, thick), color=OURS, linewidth=0)
+    label_rows(axes, [f"{job['job'][:32]} ({width_of(job):g})" for job, _ in shown])
+    axes.set(xlim=(0, window), ylabel="Job (GPUs), by rank")
     axes.locator_params(axis="x", integer=True)
+    if args.prices:
+        draw_prices(column[1], args.prices, window)
+        bids = axes.secondary_yaxis("right", ylabel="Its bid for a GPU")
+        label_rows(bids, [f"{job.number('bid'):.3g}" if job["bid"] else "" for job, _ in shown])
+        bids.spines["right"].set_visible(False)
     left_out = len(plans) - len(shown)
-    axes.set(xlim=(0, window), ylabel="Job (GPUs), by rank", xlabel="Rounds from now" + (
+    column[-1].set_xlabel("Rounds from now; thicker bars are wider jobs" + (
         f"; {left_out} more jobs get none" if left_out else ""))
+
+
+@dataclass
+class Run:
+    """A job on the same GPUs without a break, in rounds or in Unix time."""
+    job: str
+    place: str
+    start: float
+    end: float
+
+
+def runs_of_schedule(args: argparse.Namespace) -> list[Run]:
+    rows = read(args, ("round", "job", "place"), "the file of sw-sim --schedule")
+    rounds: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for row in rows:
+        rounds[row["job"], row["place"]].add(int(row.given("round")))
+    return [Run(job, place, first, first + length) for (job, place), held in rounds.items()
+            for first, length in stretches(held)]
+
+
+def runs_of_history(folder: str) -> tuple[list[Run], dict[str, str]]:
+    """The runs that the leases of a state folder's records show, and each job's user."""
+    runs: dict[tuple[str, float], Run] = {}  # by job and number of the start
+    served_before: dict[tuple[str, float], float] = defaultdict(float)
+    last_start: dict[str, float] = {}
+    users: dict[str, str] = {}
+    records = sorted(glob.glob(os.path.join(glob.escape(folder), "history", "[0-9]" * 10)))
+    if not records:
+        raise Failure(f"{folder}: it is no state folder, or it has had no round")
+    earlier = 0.0  # the time of the record before
+    for record in records:
+        def table(name: str, *required: str) -> list[Row]:
+            return read_table(os.path.join(record, name), required, "a state folder")
+
+        now = next(r.given("value") for r in table("round.tsv", "key") if r["key"] == "time")
+        leases = table("leases.tsv", "job", "state", "place", "since", "served_s", "starts")
+        if any(lease["job"] not in users for lease in leases):
+            users.update((r["job"], r["user"]) for r in table("jobs.tsv", "job"))
+        finishes = {r["job"]: r.number("finish") for r in table("finished.tsv", "job")} \
+            if os.path.exists(os.path.join(record, "finished.tsv")) else {}
+        for lease in leases:
+            job, starts, served_s = lease["job"], lease.given("starts"), lease.given("served_s")
+            # served_s is that of the runs that are over, so it tells when the last of them ended.
+            over = (job, starts - (lease["state"] != "suspended"))
+            if lease["state"] == "suspended" and last_start.get(job) != starts and earlier > 0:
+                start = finishes.get(job, math.nan) - (served_s - served_before[over])
+                runs[over] = Run(job, lease["place"], start if start > earlier else earlier, now)
+            if over in runs:
+                runs[over].end = min(now, runs[over].start + served_s - served_before[over])
+            served_before[job, over[1] + 1] = served_s
+            if lease["since"] and lease["state"] != "suspended":
+                runs[job, starts] = Run(job, lease["place"], lease.given("since"), now)
+            last_start[job] = starts
+        for job, finish in finishes.items():
+            run = runs.get((job, last_start.get(job, 0)))
+            if run is not None and run.end >= earlier:
+                run.end = finish
+        earlier = now
+    return list(runs.values()), users
 
 
 def name_order(name: str) -> list[tuple[int, str]]:
     return [(int(p), "") if p.isdecimal() else (-1, p) for p in re.split(r"(\d+)", name)]
 
 
-def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
-    from matplotlib import colormaps
+def draw_runs(figure: Any, runs: Sequence[Run], colour_of: Callable[[str], Any]) -> Any:
+    """A row for each GPU. A job whose width changes has an outline, and its width in its label."""
+    from matplotlib.collections import PolyCollection
 
-    held: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row in read(args, ("round", "job", "place"), "the file of sw-sim --schedule"):
-        for gpu in filter(None, row["place"].split(",")):
-            held[row["job"], gpu].append(int(row.given("round")))
+    held = [(run, run.place.split(",")) for run in runs if ":" in run.place]
     if not held:
-        raise Failure("nothing to draw: no row has a place")
-    gpus = {gpu: y for y, gpu in enumerate(sorted({gpu for _, gpu in held}, key=name_order))}
-    jobs = {job: i for i, job in enumerate(dict.fromkeys(job for job, _ in held))}
-    start = min(min(rounds) for rounds in held.values())
-    end = max(max(rounds) for rounds in held.values()) + 1
-    figure.set_size_inches(11, 1.3 + 0.2 * min(max(len(gpus), 8), MAX_LABELS))
+        raise Failure("nothing to draw: no job has had a GPU")
+    names = sorted({gpu for _, gpus in held for gpu in gpus}, key=name_order)
+    row_of = {gpu: y for y, gpu in enumerate(names)}
+    widths: dict[str, set[int]] = defaultdict(set)
+    for run, gpus in held:
+        widths[run.job].add(len(gpus))
+    start, end = min(run.start for run, _ in held), max(run.end for run, _ in held)
+    figure.set_size_inches(11, 1.3 + 0.2 * min(max(len(names), 8), MAX_LABELS))
     axes = figure.add_subplot()
-    for (job, gpu), rounds in held.items():
-        runs = stretches(set(rounds))
-        axes.broken_barh(runs, (gpus[gpu] - 0.5, 1), color=colormaps["tab20"](jobs[job] % 20),
-                         edgecolor="white", linewidth=0.5 * (len(gpus) <= MAX_LABELS))
-        for first, length in runs:
-            if len(gpus) <= MAX_LABELS and length > (end - start) * (len(job) + 1) / 160:
-                axes.text(first + length / 2, gpus[gpu], label(job), size=7, ha="center",
-                          va="center")
-    label_rows(axes, list(gpus))
-    axes.set(xlim=(start, end), xlabel="Round", ylabel="GPU")
+    boxes = []
+    for run, gpus in sorted(held, key=lambda pair: len(widths[pair[0].job]) > 1):
+        resized = len(widths[run.job]) > 1
+        texts = [f"{run.job} ({len(gpus)})", f"({len(gpus)})"] if resized else [run.job]
+        room = 160 * (run.end - run.start) / (end - start or 1) * (len(names) <= MAX_LABELS)
+        text = next((t for t in texts if len(t) + 1 < room), "")
+        for top, tall in stretches(row_of[gpu] for gpu in gpus):
+            corners = [(run.start, top - 0.5), (run.end, top - 0.5), (run.end, top + tall - 0.5),
+                       (run.start, top + tall - 0.5)]
+            boxes.append((corners, colour_of(run.job), "black" if resized else "white"))
+            if text:
+                axes.text((run.start + run.end) / 2, top + (tall - 1) / 2, label(text), size=7,
+                          ha="center", va="center")
+    shapes, faces, edges = zip(*boxes)
+    axes.add_collection(PolyCollection(shapes, facecolors=faces, edgecolors=edges,
+                                       linewidths=0.6 * (len(names) <= MAX_LABELS)))
+    label_rows(axes, names)
+    axes.set(xlim=(start, max(end, start + 1e-5)), ylabel="GPU")
+    return axes
+
+
+def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
+    from matplotlib import colormaps, dates, patches
+
+    def colours(names: Iterable[str]) -> dict[str, Any]:
+        """The ten light colours first, on which labels are easier to read."""
+        return {name: colormaps["tab20"]((2 * i + (i % 20 < 10)) % 20)
+                for i, name in enumerate(dict.fromkeys(names))}
+
+    if len(args.tables) != 1 or not os.path.isdir(args.tables[0]):
+        runs = runs_of_schedule(args)
+        axes = draw_runs(figure, runs, colours(run.job for run in runs).__getitem__)
+        axes.set_xlabel("Round")
+        return
+    runs, users = runs_of_history(args.tables[0])
+    for run in runs:
+        run.start, run.end = (dates.date2num(datetime.fromtimestamp(moment))
+                              for moment in (run.start, run.end))
+    by_user = colours(sorted(users.get(run.job, "") for run in runs))
+    axes = draw_runs(figure, runs, lambda job: by_user[users.get(job, "")])
+    axes.xaxis.set_major_locator(locator := dates.AutoDateLocator())
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    axes.set_xlabel("Local time")
+    add_legend(axes, [patches.Patch(color=colour) for colour in by_user.values()][:20], by_user,
+               loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def draw_compare(figure: Any, args: argparse.Namespace) -> None:
@@ -333,6 +458,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", metavar="FILE", default="-", help="the picture; standard output by default")
     add("--image", choices=FORMATS, help="its format, if its name does not tell (png)")
     add("--title", metavar="TEXT", help="a line above it")
+    add("--prices", metavar="FILE", help="matrix: the prices, from sw-solve --prices")
     add("--columns", metavar="NAME,...", default=PANELS, help="compare, sweep: a panel for each")
     add("--along", metavar="NAME", default="x", help="sweep: the column that varies (x)")
     add("--rho", choices=("static", "avg", "share"), default="share", help="fairness: its kind")
