@@ -1,13 +1,16 @@
 #include <limits.h>
+#include <math.h>
 
 #include "cli/cli.h"
 #include "report/report.h"
 #include "report/study.h"
 #include "status/status.h"
+#include "status/usage_report.h"
 
 struct options {
 	int by;
-	const char *history, *forecasts, *mean_over;
+	const char *history, *usage, *forecasts, *mean_over;
+	double from, to;
 };
 
 static const struct sw_field options[] = {
@@ -15,6 +18,12 @@ static const struct sw_field options[] = {
 	.help = "what gets a row"},
     {SW_FIELD("history", SW_TEXT, struct options, history), .argument = "DIR",
 	.help = "report on a state folder: waits, and predicted against actual starts"},
+    {SW_FIELD("usage", SW_TEXT, struct options, usage), .argument = "DIR",
+	.help = "or its GPU-hours and shares, by user or account"},
+    {SW_FIELD("from", SW_TIME, struct options, from), .max = SW_MAX_SECONDS, .argument = "TIME",
+	.help = "usage: the start of the period"},
+    {SW_FIELD("to", SW_TIME, struct options, to), .max = SW_MAX_SECONDS, .argument = "TIME",
+	.help = "usage: its end"},
     {SW_FIELD("forecasts", SW_TEXT, struct options, forecasts), .argument = "FILE",
 	.help = "give the error of the forecasts that sw-sim --forecasts wrote"},
     {SW_FIELD("mean-over", SW_TEXT, struct options, mean_over), .argument = "COLUMN",
@@ -24,22 +33,40 @@ static const struct sw_field options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-report",
-    .synopsis =
-	"[--by GROUP] [RUN ... | --history DIR] | --forecasts FILE | --mean-over COLUMN [TABLE]",
+    .synopsis = "[--by GROUP] [RUN ... | --history DIR | --usage DIR [--from TIME] [--to TIME]] | "
+		"--forecasts FILE | --mean-over COLUMN [TABLE]",
     .summary = "Measure runs: makespan, completion time, waits, utilization and fairness.",
     .options = options,
     .max_operands = INT_MAX,
 };
 
+static int
+report_usage(const struct options *opt, int operands, struct sw_error *e)
+{
+	if (opt->usage == NULL)
+		sw_cli_usage(&tool, "--from and --to go with --usage");
+	if (operands > 0 || opt->history != NULL || opt->forecasts != NULL ||
+	    opt->mean_over != NULL)
+		sw_cli_usage(&tool, "--usage takes only --by, --from and --to");
+	if (opt->by == SW_BY_MODEL || opt->by == SW_BY_JOB)
+		sw_cli_usage(&tool, "--usage is by user or by account");
+	if (opt->from >= opt->to)
+		sw_cli_usage(&tool, "--from must be before --to");
+	return sw_usage_report(opt->usage, opt->by == SW_BY_ACCOUNT ? SW_BY_ACCOUNT : SW_BY_USER,
+	    opt->from, opt->to, e);
+}
+
 int
 main(int argc, char *argv[])
 {
-	struct options opt = {0};
+	struct options opt = {.from = -INFINITY, .to = INFINITY};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_job_results results = {0};
 	struct sw_error e;
 	int status = 0;
 
+	if (opt.usage != NULL || isfinite(opt.from) || isfinite(opt.to))
+		return sw_cli_finish(&tool, report_usage(&opt, args.operands, &e), &e);
 	if ((opt.forecasts != NULL) + (opt.mean_over != NULL) +
 		(opt.history != NULL || opt.by != SW_BY_RUN) >
 	    1)

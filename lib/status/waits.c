@@ -1,4 +1,4 @@
-/* Waits, and forecast against real starts, from a state folder. */
+#include "status/waits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,19 +6,10 @@
 #include "base/number.h"
 #include "round/job_history.h"
 #include "round/levels.h"
-#include "status/status.h"
-#include "table/writer.h"
 
 enum { BEFORE = -1 }; /* the level of a job that came before the first round acted */
 
-struct job_wait {
-	const char *job, *user, *account, *model, *group;
-	double submit, expected_start, start, finish, late_s, wait_s;
-	double held_s, run_s;
-	int starts, level;
-};
-
-#define COLUMN(name, type) SW_FIELD(#name, type, struct job_wait, name), 0, SW_MAX_SECONDS
+#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_job_wait, name), 0, SW_MAX_SECONDS
 
 static const struct sw_field shown[] = {
     {COLUMN(job, SW_NAME)},
@@ -29,51 +20,45 @@ static const struct sw_field shown[] = {
     {COLUMN(expected_start, SW_TIME)},
     {COLUMN(start, SW_TIME)},
     {COLUMN(finish, SW_TIME)},
-    {SW_FIELD("starts", SW_INT, struct job_wait, starts), 0, SW_MAX_INT},
+    {SW_FIELD("starts", SW_INT, struct sw_job_wait, starts), 0, SW_MAX_INT},
     {0},
 };
 
 struct wait_report {
-	struct sw_view view;
+	struct sw_waits jobs;
 	enum sw_grouping by;
 	struct sw_level_period *period;
 	size_t periods;
-	struct job_wait *entry;
-	size_t count, room;
 };
 
 static void
-add(struct wait_report *report, struct job_wait x)
+add(struct sw_waits *waits, struct sw_job_wait x)
 {
-	const char *key[] = {NULL, x.user, x.account, x.model, NULL};
-	double end = isnan(x.finish) ? report->view.record.time : x.finish;
+	double end = isnan(x.finish) ? waits->view.record.time : x.finish;
 
-	x.group = key[report->by];
 	x.wait_s = fmax(0, end - x.submit - x.held_s - x.run_s);
 	x.late_s = x.start - x.expected_start;
-	x.level = BEFORE;
-	for (size_t i = 0; i < report->periods && report->period[i].time <= x.submit; i++)
-		x.level = report->period[i].level;
-	report->entry = sw_grow(report->entry, &report->room, report->count + 1, sizeof x);
-	report->entry[report->count++] = x;
+	waits->entry = sw_grow(waits->entry, &waits->room, waits->count + 1, sizeof x);
+	waits->entry[waits->count++] = x;
 }
 
 static int
-add_archive(struct wait_report *report, struct sw_error *e)
+add_archive(struct sw_waits *waits, struct sw_error *e)
 {
-	static const struct sw_field spans[] = {
-	    {COLUMN(held_s, SW_SECONDS)}, {COLUMN(run_s, SW_SECONDS)}, {0}};
+	static const struct sw_field amounts[] = {{COLUMN(held_s, SW_SECONDS)},
+	    {COLUMN(run_s, SW_SECONDS)},
+	    {SW_FIELD("gpus", SW_INT, struct sw_job_wait, gpus), 0, SW_MAX_INT}, {0}};
 	struct sw_reader r;
-	int got = sw_view_open_archive(&report->view, &r, "job submit finish? run_s?", e);
+	int got = sw_view_open_archive(&waits->view, &r, "job submit finish? run_s?", e);
 
 	sw_reader_bind(&r, shown);
-	sw_reader_bind(&r, spans);
+	sw_reader_bind(&r, amounts);
 	while (got == 1) {
-		struct job_wait x = {.expected_start = NAN, .start = NAN, .finish = NAN};
+		struct sw_job_wait x = {.expected_start = NAN, .start = NAN, .finish = NAN};
 
-		if ((got = sw_reader_next(&r, &x, &report->view.state.arena, e)) == 1 &&
+		if ((got = sw_reader_next(&r, &x, &waits->view.state.arena, e)) == 1 &&
 		    !isnan(x.finish))
-			add(report, x);
+			add(waits, x);
 	}
 	sw_reader_close(&r);
 	return got;
@@ -81,31 +66,58 @@ add_archive(struct wait_report *report, struct sw_error *e)
 
 /* Without these, starving a job would make the waits look shorter. */
 static int
-add_unfinished(struct wait_report *report, struct sw_error *e)
+add_unfinished(struct sw_waits *waits, struct sw_error *e)
 {
-	const struct sw_jobs *jobs = &report->view.jobs;
+	const struct sw_jobs *jobs = &waits->view.jobs;
 	struct sw_job_history history;
-	int status = sw_job_history_read(&history, report->view.record.folder, e);
+	int status = sw_job_history_read(&history, waits->view.record.folder, e);
 
 	for (size_t i = 0; i < jobs->count && status == 0; i++) {
 		const struct sw_job *job = &jobs->job[i];
 		const struct sw_history_entry *row = sw_job_history_find(&history, job->name);
 
 		if (job->status != SW_FINISHED && row != NULL)
-			add(report,
-			    (struct job_wait){job->name, job->user, job->account, job->model,
+			add(waits,
+			    (struct sw_job_wait){job->name, job->user, job->account, job->model,
 				.submit = job->submit, .expected_start = row->expected_start,
 				.start = row->start, .finish = NAN, .held_s = job->held_s,
-				.run_s = job->attained_s, .starts = job->lease.starts});
+				.run_s = job->attained_s, .gpus = job->gpus,
+				.starts = job->lease.starts});
 	}
 	sw_job_history_free(&history);
 	return status;
 }
 
+int
+sw_waits_read(struct sw_waits *waits, const char *dir, struct sw_error *e)
+{
+	if (sw_view_open(&waits->view, dir, e) == -1 || add_archive(waits, e) == -1)
+		return -1;
+	return add_unfinished(waits, e);
+}
+
+void
+sw_waits_free(struct sw_waits *waits)
+{
+	free(waits->entry);
+	sw_view_close(&waits->view);
+}
+
+static void
+set_group_and_level(const struct wait_report *report, struct sw_job_wait *x)
+{
+	const char *key[] = {NULL, x->user, x->account, x->model, NULL};
+
+	x->group = key[report->by];
+	x->level = BEFORE;
+	for (size_t i = 0; i < report->periods && report->period[i].time <= x->submit; i++)
+		x->level = report->period[i].level;
+}
+
 static int
 by_group_and_level(const void *pa, const void *pb)
 {
-	const struct job_wait *a = pa, *b = pb;
+	const struct sw_job_wait *a = pa, *b = pb;
 	int order = sw_name_order(a->group, b->group);
 
 	if (order != 0 || a->level != b->level)
@@ -130,9 +142,8 @@ put_seconds(struct sw_writer *w, double s)
 	sw_put_number(w, sw_number_round(s, 3));
 }
 
-/* Writes the mean, and then the median and 95th percentile of the absolute values. */
-static void
-put_spread(struct sw_writer *w, double *value, size_t count)
+void
+sw_waits_put_spread(struct sw_writer *w, double *value, size_t count)
 {
 	double sum = 0;
 
@@ -147,7 +158,7 @@ put_spread(struct sw_writer *w, double *value, size_t count)
 }
 
 static void
-put_measures(struct sw_writer *w, const struct job_wait *x, size_t count)
+put_measures(struct sw_writer *w, const struct sw_job_wait *x, size_t count)
 {
 	double *wait = sw_alloc(count, sizeof *wait), *late = sw_alloc(count, sizeof *late);
 	double unfinished = 0, restarts = 0;
@@ -162,9 +173,9 @@ put_measures(struct sw_writer *w, const struct job_wait *x, size_t count)
 	}
 	sw_put_number(w, (double)count);
 	sw_put_number(w, unfinished);
-	put_spread(w, wait, count);
+	sw_waits_put_spread(w, wait, count);
 	sw_put_number(w, (double)predicted);
-	put_spread(w, late, predicted);
+	sw_waits_put_spread(w, late, predicted);
 	sw_put_number(w, restarts);
 	free(wait);
 	free(late);
@@ -173,7 +184,7 @@ put_measures(struct sw_writer *w, const struct job_wait *x, size_t count)
 static void
 put_groups(struct sw_writer *w, const struct wait_report *report)
 {
-	const struct job_wait *x = report->entry;
+	const struct sw_job_wait *x = report->jobs.entry;
 
 	if (report->by != SW_BY_RUN)
 		sw_put_text(w, sw_grouping_words[report->by]);
@@ -181,8 +192,8 @@ put_groups(struct sw_writer *w, const struct wait_report *report)
 	    "\tjobs\tunfinished\tavg_wait_s\tmedian_wait_s\tp95_wait_s\tpredicted\tavg_late_s"
 	    "\tmedian_error_s\tp95_error_s\trestarts");
 	sw_put_end(w);
-	for (size_t first = 0, end = 0; first < report->count; first = end) {
-		while (end < report->count && x[end].level == x[first].level &&
+	for (size_t first = 0, end = 0; first < report->jobs.count; first = end) {
+		while (end < report->jobs.count && x[end].level == x[first].level &&
 		    sw_name_order(x[end].group, x[first].group) == 0)
 			end++;
 		put_level(w, report, x[first].level);
@@ -199,11 +210,11 @@ put_each(struct sw_writer *w, const struct wait_report *report)
 	sw_put_names(w, shown);
 	sw_writef(w, "\twait_s\tlate_s");
 	sw_put_end(w);
-	for (size_t i = 0; i < report->count; i++) {
-		put_level(w, report, report->entry[i].level);
-		sw_put_record(w, shown, &report->entry[i]);
-		put_seconds(w, report->entry[i].wait_s);
-		put_seconds(w, report->entry[i].late_s);
+	for (size_t i = 0; i < report->jobs.count; i++) {
+		put_level(w, report, report->jobs.entry[i].level);
+		sw_put_record(w, shown, &report->jobs.entry[i]);
+		put_seconds(w, report->jobs.entry[i].wait_s);
+		put_seconds(w, report->jobs.entry[i].late_s);
 		sw_put_end(w);
 	}
 }
@@ -215,12 +226,14 @@ sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e)
 	struct sw_writer w;
 	int status = -1;
 
-	if (sw_view_open(&report.view, dir, e) == -1 ||
-	    sw_levels_read(&report.view.state, &report.period, &report.periods, e) == -1 ||
-	    add_archive(&report, e) == -1 || add_unfinished(&report, e) == -1 ||
+	if (sw_waits_read(&report.jobs, dir, e) == -1 ||
+	    sw_levels_read(&report.jobs.view.state, &report.period, &report.periods, e) == -1 ||
 	    sw_writer_open(&w, NULL, e) == -1)
 		goto out;
-	sw_sort(report.entry, report.count, sizeof *report.entry, by_group_and_level);
+	for (size_t i = 0; i < report.jobs.count; i++)
+		set_group_and_level(&report, &report.jobs.entry[i]);
+	sw_sort(
+	    report.jobs.entry, report.jobs.count, sizeof *report.jobs.entry, by_group_and_level);
 	sw_put_text(&w, "level");
 	if (by == SW_BY_JOB)
 		put_each(&w, &report);
@@ -228,8 +241,7 @@ sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e)
 		put_groups(&w, &report);
 	status = sw_writer_close(&w, e);
 out:
-	free(report.entry);
 	free(report.period);
-	sw_view_close(&report.view);
+	sw_waits_free(&report.jobs);
 	return status;
 }

@@ -1,0 +1,216 @@
+#include "status/usage_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "plan/snapshot.h"
+#include "status/waits.h"
+
+/* A job of the period, in one of the rows that count it. */
+struct usage_entry {
+	const char *name; /* of its user or account */
+	size_t order;     /* accounts go in the order of the tree */
+	size_t assoc;     /* its user's association, or that account */
+	double gpu_s, wait_s;
+};
+
+struct usage_report {
+	enum sw_grouping by;
+	struct sw_ledger ledger;
+	struct usage_entry *entry;
+	size_t count, room;
+	double gpu_s;     /* of all jobs */
+	double *deserved; /* by association */
+};
+
+/* The archive lacks the times of a job's runs, so its GPU time is spread evenly over them all. */
+static double
+gpu_s_within(const struct sw_job_wait *job, double end, double from, double to)
+{
+	double start = fmin(job->start, end - job->run_s);
+
+	if (!(job->run_s > 0))
+		return 0;
+	return job->gpus * job->run_s * fmax(0, fmin(end, to) - fmax(start, from)) / (end - start);
+}
+
+/* The accounts of the latest round. Without any, the tree is only a root. */
+static int
+read_tree(struct sw_ledger *ledger, struct sw_view *view, struct sw_error *e)
+{
+	const char *path = NULL;
+
+	if (view->record.folder != NULL &&
+	    sw_snapshot_find(&path, view->record.folder, "accounts", &view->state.arena, e) == -1)
+		return -1;
+	return path != NULL ? sw_ledger_read(ledger, path, NULL, e)
+			    : sw_tree_link(&ledger->tree, e);
+}
+
+/* As in the ledger, a job with no account is in its user's first, or else among the others. */
+static size_t
+association_of(struct sw_ledger *ledger, const struct sw_job_wait *job)
+{
+	struct sw_tree *tree = &ledger->tree;
+	size_t own = sw_tree_find(tree, NULL, job->user, NULL), account = 0;
+
+	if (job->account != NULL)
+		account = sw_tree_ensure_account(tree, job->account);
+	else if (own != SW_NONE)
+		account = tree->assoc[own].up;
+	else if (ledger->listed > 0)
+		account = sw_tree_ensure_account(tree, "*");
+	return sw_tree_ensure_user(tree, account, job->user != NULL ? job->user : "*", NULL);
+}
+
+static void
+add_entry(struct usage_report *r, struct usage_entry entry)
+{
+	r->entry = sw_grow(r->entry, &r->room, r->count + 1, sizeof entry);
+	r->entry[r->count++] = entry;
+}
+
+static void
+add_jobs(struct usage_report *r, const struct sw_waits *waits, double from, double to)
+{
+	for (size_t i = 0; i < waits->count; i++) {
+		const struct sw_job_wait *job = &waits->entry[i];
+		double end = isnan(job->finish) ? waits->view.record.time : job->finish;
+
+		if (job->submit >= to || (end <= from && job->submit < from))
+			continue;
+
+		size_t assoc = association_of(&r->ledger, job);
+		double gpu_s = gpu_s_within(job, end, from, to);
+
+		r->gpu_s += gpu_s;
+		add_entry(r,
+		    (struct usage_entry){
+			r->ledger.tree.assoc[assoc].user, 0, assoc, gpu_s, job->wait_s});
+	}
+}
+
+/*
+ * Divides each account's share among those of its children that had jobs, as the ledger does. An
+ * account that inherits its shares stands aside: it deserves what its children do together.
+ */
+static void
+divide_shares(struct usage_report *r)
+{
+	const struct sw_assoc *assoc = r->ledger.tree.assoc;
+	size_t count = r->ledger.tree.count;
+	double *shares = sw_alloc(count, sizeof *shares), *among = sw_alloc(count, sizeof *among);
+
+	for (size_t k = 0; k < r->count; k++)
+		for (size_t i = r->entry[k].assoc; i != 0 && shares[i] == 0; i = assoc[i].level) {
+			shares[i] = assoc[i].inherits ? 1 : fmax(assoc[i].shares, 1e-12);
+			among[assoc[i].level] += shares[i];
+		}
+	r->deserved = sw_alloc(count, sizeof *r->deserved);
+	r->deserved[0] = 1;
+	for (size_t i = 1; i < count; i++) {
+		size_t level = assoc[i].level;
+
+		if (shares[i] > 0)
+			r->deserved[i] = r->deserved[level] * shares[i] / among[level];
+		for (size_t up = assoc[i].up; up != level; up = assoc[up].up)
+			r->deserved[up] += r->deserved[i];
+	}
+	free(shares);
+	free(among);
+}
+
+/* Moves each job from its user to its account, and repeats it for every account above. */
+static void
+roll_up(struct usage_report *r)
+{
+	const struct sw_assoc *assoc = r->ledger.tree.assoc;
+
+	for (size_t k = 0; k < r->count; k++) {
+		struct usage_entry *x = &r->entry[k];
+
+		x->order = x->assoc = assoc[x->assoc].up;
+		x->name = assoc[x->assoc].account;
+		if (x->assoc != 0)
+			add_entry(r, *x);
+	}
+}
+
+static int
+by_row(const void *pa, const void *pb)
+{
+	const struct usage_entry *a = pa, *b = pb;
+	int order = sw_name_order(a->name, b->name);
+
+	if (a->order != b->order)
+		return a->order < b->order ? -1 : 1;
+	return order != 0 ? order : (a->assoc > b->assoc) - (a->assoc < b->assoc);
+}
+
+static void
+put_row(
+    struct sw_writer *w, const struct usage_report *r, const struct usage_entry *x, size_t count)
+{
+	const struct sw_assoc *assoc = r->ledger.tree.assoc;
+	double *wait = sw_alloc(count, sizeof *wait), gpu_s = 0, deserved = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		wait[i] = x[i].wait_s;
+		gpu_s += x[i].gpu_s;
+		if (i == 0 || x[i].assoc != x[i - 1].assoc)
+			deserved += r->deserved[x[i].assoc];
+	}
+	sw_put_text(w, x->name);
+	if (r->by == SW_BY_ACCOUNT)
+		sw_put_text(w, x->assoc != 0 ? assoc[assoc[x->assoc].up].account : NULL);
+	sw_put_number(w, sw_number_round(gpu_s / 3600, 6));
+	sw_put_number(w, (double)count);
+	sw_waits_put_spread(w, wait, count);
+	sw_put_number(w, sw_number_round(deserved, 6));
+	sw_put_number(w, r->gpu_s > 0 ? sw_number_round(gpu_s / r->gpu_s, 6) : NAN);
+	sw_put_end(w);
+	free(wait);
+}
+
+static int
+write_rows(const struct usage_report *r, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	sw_writef(&w,
+	    "%s\tgpu_hours\tjobs\tavg_wait_s\tmedian_wait_s\tp95_wait_s\tshare_deserved\t"
+	    "share_received\n",
+	    r->by == SW_BY_ACCOUNT ? "account\tparent" : "user");
+	for (size_t first = 0, end = 0; first < r->count; first = end) {
+		while (
+		    end < r->count && sw_name_order(r->entry[end].name, r->entry[first].name) == 0)
+			end++;
+		put_row(&w, r, &r->entry[first], end - first);
+	}
+	return sw_writer_close(&w, e);
+}
+
+int
+sw_usage_report(const char *dir, enum sw_grouping by, double from, double to, struct sw_error *e)
+{
+	struct usage_report r = {.by = by};
+	struct sw_waits waits = {0};
+	int status = -1;
+
+	if (sw_waits_read(&waits, dir, e) == 0 && read_tree(&r.ledger, &waits.view, e) == 0) {
+		add_jobs(&r, &waits, from, to);
+		divide_shares(&r);
+		if (by == SW_BY_ACCOUNT)
+			roll_up(&r);
+		sw_sort(r.entry, r.count, sizeof *r.entry, by_row);
+		status = write_rows(&r, e);
+	}
+	free(r.entry);
+	free(r.deserved);
+	sw_ledger_free(&r.ledger);
+	sw_waits_free(&waits);
+	return status;
+}
