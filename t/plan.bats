@@ -177,3 +177,12 @@ reverse_rows() {
 	tsv 'job|state|place' 'a|running|n1:3' >odd/leases.tsv
 	sw-plan odd 2>&1 >/dev/null | grep "leases.tsv:2: place: 1 GPU for a job that needs 2"
 }
+
+@test "the example's matrix is what then happens" {
+	sw-plan --keep out "$ROOT/examples/snapshot" >/dev/null
+	sw-sim --snapshot "$ROOT/examples/snapshot" --schedule schedule.tsv >/dev/null
+	columns job r{0..19} <out/solve.tsv |
+		awk -F '|' '{ for (i = 2; i <= NF; i++) if ($i) print i - 2 "|" $1 }' | sort >planned
+	columns round job <schedule.tsv | awk -F '|' 'NR == 1 { first = $1 } $1 < first + 20 { print $1 - first "|" $2 }' |
+		sort | diff planned -
+}

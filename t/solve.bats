@@ -163,3 +163,34 @@ jobs_of() {
 	tsv 'job|state|place|since' 'first|running|n:0|0' >leases.tsv
 	sw-plan --now 1 . | columns job | same first
 }
+
+@test "the LP file names its jobs, and another solver's plan can be carried out" {
+	tsv 'node|gpus|type|speed' 'f|2|a 100|2' 's|4|old|1' >cluster.tsv
+	tsv 'job|state|place' 'pinned|running|s:0' 'slow|running|s:1' >leases.tsv
+	tsv 'job|submit|gpus|epochs|profile|preemptible' 'pinned|0|1|9|1:100|no' 'slow|0|1|90|1:100|' \
+		'\ End|0|2|3|1:100|' 'once|0|1|5|1:100|no' 'wide|0|3|7|1:100|' >jobs.tsv
+	sw-plan --now 500 --window 4 --gap 0 --keep out --lp plan.lp . >/dev/null
+	has -Fx '\ job 1 is \ End' plan.lp
+	# Start from a table in which no job that the solver is free to choose runs.
+	awk -F '\t' -v OFS='\t' 'NR == 1 { for (i = 1; i <= NF; i++) c[$i] = i }
+		NR > 1 && $1 != "pinned" { $c["r0"] = 0; $c["pool"] = "old" } 1' out/solve.tsv >blank.tsv
+	glpsol --lp plan.lp --output glpk.sol >/dev/null
+	cbc plan.lp -increment 1e-10 -solve -solution cbc.sol >/dev/null
+	for solution in glpk.sol cbc.sol; do
+		"$ROOT/examples/apply-solution.sh" plan.lp $solution blank.tsv |
+			sw-place --cluster cluster.tsv --leases leases.tsv | sw-lease --leases leases.tsv | diff out/lease.tsv -
+	done
+	echo 'Infeasible - objective value 0' >none.sol
+	refuses 'none.sol: the solver found no plan' "$ROOT/examples/apply-solution.sh" plan.lp none.sol blank.tsv
+}
+
+@test "sw-why holds a job's bid against the price, on a snapshot" {
+	tsv 'node|gpus' 'n|1' >cluster.tsv
+	tsv 'key|value' 'now|0' 'restart|0' 'guard|no' >settings.tsv
+	tsv 'job|submit|gpus|epochs|profile' 'a|0|1|6|1:120' 'b|0|1|15|1:120' >jobs.tsv
+	sw-why . b >said
+	has 'it bids 2; a GPU costs 5 until round 6, because of the bids of a (5); the plan starts it in round 6, after 12m00s' said
+	has '^start: .*at 720 s (in 12m00s)' said
+	sw-why . a | has 'the plan starts it now, on n:0'
+	refuses 'c: no such job' sw-why . c
+}

@@ -52,7 +52,7 @@ parse_quota(char *item, const struct sw_job *job, struct quota *q)
 }
 
 int
-sw_eligible_check(const struct sw_job *job, struct sw_error *e)
+sw_job_check_conditions(const struct sw_job *job, struct sw_error *e)
 {
 	struct sw_arena arena = {0};
 	const char *list = job->quotas;

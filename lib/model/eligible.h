@@ -12,7 +12,4 @@
  */
 void sw_eligible_hold(struct sw_jobs *jobs);
 
-/* Checks the form of the two columns. A failure gives column and cause. */
-int sw_eligible_check(const struct sw_job *job, struct sw_error *e);
-
 #endif

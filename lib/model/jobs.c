@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "model/columns.h"
-#include "model/eligible.h"
 #include "model/shape.h"
 #include "model/trajectory.h"
 #include "table/reader.h"
@@ -87,7 +86,7 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 			    e, "profile: batch size %d is repeated", job->profile.pair[i].batch);
 	if (job->forecast.count > 0 && job->epoch_s.count == 0)
 		return sw_fail(e, "epoch_s: a forecast needs its epoch times");
-	if (sw_shape_check(job, e) == -1 || sw_eligible_check(job, e) == -1)
+	if (sw_shape_check(job, e) == -1 || sw_job_check_conditions(job, e) == -1)
 		return -1;
 	return sw_gpus_check(&job->place, e);
 }

@@ -58,6 +58,9 @@ const char *sw_jobs_cell(const struct sw_jobs *jobs, const struct sw_job *job, c
 /* Checks that a job's values agree. A failure gives column and cause, but not file and line. */
 int sw_jobs_check(struct sw_job *job, struct sw_error *e);
 
+/* The part of that which checks the form of `after` and `quotas`. */
+int sw_job_check_conditions(const struct sw_job *job, struct sw_error *e);
+
 /* Fails with a message that begins with the file and the job's line. */
 #define sw_jobs_fail(jobs, job, e, ...)                                                            \
 	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", (jobs)->file, (job)->line))

@@ -10,7 +10,7 @@ const struct sw_constants sw_constants = {
 
     .stop_cost = 6,
     .shortest_run = 4,
-    .run_per_stop = 30,
+    .run_per_stop = 50,
     .worth_moving = 3,
 
     .reservations = 64,

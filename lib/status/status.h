@@ -17,10 +17,14 @@ struct sw_view {
 	struct sw_results results;
 	bool has_results; /* the executor has given its results */
 	double now;
+	bool of_snapshot; /* there is no state folder: the record is a snapshot, planned just now */
 };
 
 /* Close the view even after a failure. */
 int sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e);
+
+/* The same for a snapshot, as if a round had just planned it and all its actions had succeeded. */
+int sw_view_open_snapshot(struct sw_view *view, const char *dir, struct sw_error *e);
 
 /* A job's state after the round's actions. */
 enum sw_job_state {
@@ -58,6 +62,9 @@ void sw_status_check_health(struct sw_view *view);
 
 /* Prints the text of sw-why(1). Fails if the job is not in the spool, last round or archive. */
 int sw_why(struct sw_view *view, const char *job, struct sw_error *e);
+
+/* Sets *text to a sentence on the job's bid and the prices, or to NULL if it takes no part. */
+int sw_why_bid(struct sw_view *view, const char *name, const char **text, struct sw_error *e);
 
 /* Writes sw-waits(5) to standard output: a row for each level and group, or for each job. */
 int sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e);

@@ -7,7 +7,8 @@
 #include "model/leases.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "plan/snapshot.h"
+#include "plan/plan.h"
+#include "round/assemble.h"
 
 enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };
 
@@ -37,6 +38,35 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 		return -1;
 	view->has_results = sw_files_exist(results);
 	return view->has_results ? sw_results_read(&view->results, results, e) : 0;
+}
+
+int
+sw_view_open_snapshot(struct sw_view *view, const char *dir, struct sw_error *e)
+{
+	struct sw_plan plan = {0};
+	struct sw_snapshot s;
+
+	*view = (struct sw_view){.state = {.dir = dir, .config = sw_config_default, .lock = -1},
+	    .record.folder = dir,
+	    .of_snapshot = true};
+
+	int status = sw_assemble_read(&s, &view->record, &view->state, e);
+
+	if (status == 0)
+		status = sw_plan_make(&plan, &s, e);
+	for (size_t i = 0; i < plan.actions.count; i++)
+		sw_results_add(&view->results, plan.actions.action[i].job,
+		    sw_field_find(sw_action_fields, "action")->words[plan.actions.action[i].action],
+		    SW_RESULT_PENDING, NULL);
+	view->now = view->record.time = s.settings.now;
+	view->record.round_s = s.settings.round_s;
+	view->cluster = s.cluster;
+	view->jobs = s.jobs;
+	s.cluster = (struct sw_cluster){0};
+	s.jobs = (struct sw_jobs){0};
+	sw_actions_free(&plan.actions);
+	sw_snapshot_free(&s);
+	return status;
 }
 
 int

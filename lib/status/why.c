@@ -2,6 +2,7 @@
 #include "status/status.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "model/leases.h"
@@ -37,8 +38,15 @@ show_time(struct explanation *a, double time)
 	double ahead_s = time - a->view->now;
 	char text[SW_WALLCLOCK_TEXT];
 
-	return sw_arena_printf(a->arena, "%s (%s%s%s)", sw_wallclock_show(text, time),
-	    ahead_s > 0 ? "in " : "", show_duration(a, fabs(ahead_s)), ahead_s > 0 ? "" : " ago");
+	if (a->view->of_snapshot && ahead_s == 0)
+		return sw_arena_printf(a->arena, "at %.15g s (now)", time);
+	if (a->view->of_snapshot)
+		snprintf(text, sizeof text, "at %.0f s", time);
+	else
+		sw_wallclock_show(text, time);
+
+	return sw_arena_printf(a->arena, "%s (%s%s%s)", text, ahead_s > 0 ? "in " : "",
+	    show_duration(a, fabs(ahead_s)), ahead_s > 0 ? "" : " ago");
 }
 
 static const char *
@@ -111,12 +119,16 @@ say_reason(struct explanation *a, enum sw_job_state job_state)
 		    sw_lease_live(&job->lease) ? job->lease.place.text : job->place.text,
 		    job->preemptible ? "may be preempted" : "will not be preempted");
 	} else if (job_state == SW_IS_STOPPING) {
-		say(a, "reason:", "it has been told to release %s", job->lease.place.text);
+		say(a, "reason:", "%s to release %s",
+		    a->view->of_snapshot ? "the plan tells it" : "it has been told",
+		    job->lease.place.text);
+	} else if (job->place.count > 0 && a->view->of_snapshot) {
+		say(a, "reason:", "the plan starts it now, on %s", job->place.text);
 	} else if (job->place.count > 0) {
 		say(a, "reason:", "not yet: it is given %s, but %s", job->place.text,
 		    sw_lease_live(&job->lease) ? "waits for those GPUs to be released"
 					       : start_blocker(a));
-	} else if (job->status == SW_HELD) {
+	} else if (job->status == SW_HELD && job->reason == NULL) {
 		say(a, "reason:", "not yet: it is held, so it is not scheduled");
 	} else if (job->status == SW_FUTURE) {
 		say(a, "reason:", "not yet: it becomes eligible at %s", show_time(a, job->submit));
@@ -212,9 +224,16 @@ explain(struct explanation *a, struct sw_error *e)
 
 	say(a, "job:", "%s, %s%s%s", job->name, counted(a, job->gpus, "GPU"),
 	    job->user != NULL ? ", user " : "", job->user != NULL ? job->user : "");
-	say(a, "state:", "%s, as of %s", sw_view_word(view, job), show_time(a, view->record.time));
+	say(a, "state:", "%s, %s%s", sw_view_word(view, job), view->of_snapshot ? "" : "as of ",
+	    show_time(a, view->record.time));
 	if (job_state != SW_IS_FINISHED) {
+		const char *bid;
+
 		say_reason(a, job_state);
+		if (sw_why_bid(view, job->name, &bid, e) == -1)
+			return -1;
+		if (bid != NULL)
+			say(a, "bid:", "%s", bid);
 		say_times(a, job_state);
 		say_forecast(a);
 	} else if (!isnan(job->finish)) {
@@ -302,7 +321,9 @@ fail_unknown_job(struct explanation *a, const char *name, struct sw_error *e)
 			    "%.80s: no such job; for an array, name one task, such as %s", name,
 			    job->name);
 	return sw_fail(e, "%.80s: no such job%s", name,
-	    sw_state_local(&a->view->state) ? "" : " with GPUs, as of the last round");
+	    a->view->of_snapshot || sw_state_local(&a->view->state)
+		? ""
+		: " with GPUs, as of the last round");
 }
 
 static int
@@ -311,6 +332,10 @@ explain_named(struct explanation *a, const char *name, struct sw_error *e)
 	const char *dir = a->view->state.dir;
 	const char *log = sw_arena_printf(a->arena, "%s/jobs/%s/log", dir, name);
 	bool plain = strchr(name, '/') == NULL, logged = plain && sw_files_exist(log);
+
+	if (a->view->of_snapshot)
+		return a->job != NULL ? explain(a, e) : fail_unknown_job(a, name, e);
+
 	int found = a->job != NULL ? (explain(a, e) == -1 ? -1 : 1) : explain_archived(a, name, e);
 
 	if (found == -1)
