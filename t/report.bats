@@ -27,6 +27,15 @@ two_jobs() {
 	sw-report --by job ljf.tsv | columns job rho_static rho_share | same 'a|2|2' 'b|0.5|0.75'
 }
 
+@test "the longest wait, the slowdown, the wait of wide jobs and the split, worked by hand" {
+	tsv 'job|submit|gpus|finish|alone_s|held_s|gang_gpu_s|split_gpu_s|cluster_gpus' \
+		'tiny|0|1|5|1|0|0|0|8' 'short|0|1|502|2|0|0|0|8' 'two|0|2|400|100|100|200|0|8' \
+		'eight|0|8|200|100|0|800|250|8' >run.tsv
+	# Slowdowns: 1 at least, 502 / 10, (400 - 100) / 100 and 2. The wide jobs wait 200 and 100.
+	sw-report run.tsv | columns max_wait_s bounded_slowdown wide_wait_s split | same '500|14.05|150|0.25'
+	two_jobs sjf 100 500 | sw-report | columns split | same ''
+}
+
 @test "a job with no finish is counted and left out" {
 	two_jobs run 100 '' | sw-report | columns jobs unfinished avg_jct_s | same '2|1|100'
 }

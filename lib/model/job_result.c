@@ -6,6 +6,7 @@
 #include "table/reader.h"
 #include "table/writer.h"
 
+#define MAX_GPU_S ((double)SW_MAX_INT * SW_MAX_SECONDS)
 #define RESULT(name, type, member) SW_FIELD(name, type, struct sw_job_result, member)
 
 const struct sw_field sw_job_result_fields[] = {
@@ -23,8 +24,11 @@ const struct sw_field sw_job_result_fields[] = {
     {RESULT("model", SW_NAME, model)},
     {RESULT("run", SW_NAME, run)},
     {RESULT("cluster_gpus", SW_INT, cluster_gpus), 0, SW_MAX_INT},
-    {RESULT("round_s", SW_SECONDS, round_s), 1e-2, SW_MAX_SECONDS},
+    {RESULT("round_s", SW_SECONDS, round_s), 0, SW_MAX_SECONDS},
     {RESULT("restart_s", SW_SECONDS, restart_s), 0, SW_MAX_SECONDS},
+    {RESULT("held_s", SW_SECONDS, held_s), 0, SW_MAX_SECONDS},
+    {RESULT("gang_gpu_s", SW_REAL, gang_gpu_s), 0, MAX_GPU_S},
+    {RESULT("split_gpu_s", SW_REAL, split_gpu_s), 0, MAX_GPU_S},
     {0},
 };
 
@@ -33,8 +37,13 @@ sw_job_results_add(struct sw_job_results *results)
 {
 	results->row =
 	    sw_grow(results->row, &results->room, results->count + 1, sizeof *results->row);
-	results->row[results->count] = (struct sw_job_result){
-	    .start = NAN, .finish = NAN, .jct_s = NAN, .wait_s = NAN, .round_s = 1};
+	results->row[results->count] = (struct sw_job_result){.start = NAN,
+	    .finish = NAN,
+	    .jct_s = NAN,
+	    .wait_s = NAN,
+	    .round_s = 1,
+	    .gang_gpu_s = NAN,
+	    .split_gpu_s = NAN};
 	return &results->row[results->count++];
 }
 
@@ -45,11 +54,15 @@ fill_defaults(struct sw_job_result *r, const struct sw_reader *reader, struct sw
 	if (r->finish < r->submit)
 		return sw_reader_fail(
 		    reader, e, "finish: %.15g is before submit, %.15g", r->finish, r->submit);
+	if (r->split_gpu_s > r->gang_gpu_s)
+		return sw_reader_fail(reader, e,
+		    "split_gpu_s: %.15g is more than gang_gpu_s, %.15g", r->split_gpu_s,
+		    r->gang_gpu_s);
 	if (r->run == NULL)
 		r->run = reader->lines.name;
 	r->jct_s = r->finish - r->submit;
 	if (isnan(r->wait_s) && !isnan(r->jct_s))
-		r->wait_s = fmax(0, r->jct_s - r->alone_s);
+		r->wait_s = fmax(0, r->jct_s - r->held_s - r->alone_s);
 	return 1;
 }
 

@@ -12,7 +12,10 @@ struct sw_job_result {
 	double start, finish, jct_s, wait_s; /* NAN if it never got so far */
 	int starts;
 	int cluster_gpus;
-	double round_s, restart_s;
+	double round_s;   /* 0 if it could start at any moment */
+	double restart_s; /* lost at its first start */
+	double held_s;
+	double gang_gpu_s, split_gpu_s; /* NAN if its places are not known */
 };
 
 extern const struct sw_field sw_job_result_fields[];

@@ -7,7 +7,9 @@
 #include "base/number.h"
 #include "table/writer.h"
 
-#define UNFAIR_RHO 1.05 /* a job with a larger rho counts as unfairly treated */
+#define UNFAIR_RHO 1.05     /* a job with a larger rho counts as unfairly treated */
+#define SLOWDOWN_BOUND_S 10 /* a shorter job counts as this long */
+#define WIDE 0.25 /* a wide job has at least this fraction of the GPUs of the run's widest */
 
 const char *const sw_grouping_words[] = {"run", "user", "account", "model", "job", NULL};
 
@@ -37,6 +39,10 @@ static const struct sw_field metric_fields[] = {
     METRIC("starts_per_job", starts_per_job, 6),
     METRIC("restarts", restarts, 0),
     METRIC("unfinished", unfinished, 0),
+    METRIC("split", split, 6),
+    METRIC("max_wait_s", max_wait_s, 3),
+    METRIC("bounded_slowdown", bounded_slowdown, 6),
+    METRIC("wide_wait_s", wide_wait_s, 3),
     {0},
 };
 
@@ -82,9 +88,35 @@ measure_fairness(struct sw_metrics *m, const struct group_member *member, size_t
 	}
 }
 
+/* The measures that show who pays for a good mean: split gangs, short jobs and wide jobs. */
+static void
+measure_tails(struct sw_metrics *m, const struct group_member *member, size_t count, int widest)
+{
+	double finished = 0, wide = 0, gang_gpu_s = 0, split_gpu_s = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_job_result *r = &member[i].job->result;
+
+		if (isnan(r->finish))
+			continue;
+		finished++;
+		gang_gpu_s += r->gang_gpu_s;
+		split_gpu_s += r->split_gpu_s;
+		m->bounded_slowdown +=
+		    fmax(1, (r->jct_s - r->held_s) / fmax(r->alone_s, SLOWDOWN_BOUND_S));
+		if (r->gpus >= WIDE * widest) {
+			wide++;
+			m->wide_wait_s += r->wait_s;
+		}
+	}
+	m->split = gang_gpu_s == 0 ? 0 : split_gpu_s / gang_gpu_s;
+	m->bounded_slowdown = finished > 0 ? m->bounded_slowdown / finished : NAN;
+	m->wide_wait_s = wide > 0 ? m->wide_wait_s / wide : NAN;
+}
+
 /* Times count from `origin`. Only `jobs` and `unfinished` include jobs with no finish. */
 static struct sw_metrics
-measure(const struct group_member *member, size_t count, double origin)
+measure(const struct group_member *member, size_t count, double origin, int widest)
 {
 	struct sw_metrics m = {
 	    .run = member->job->result.run, .group = member->group, .jobs = (double)count};
@@ -119,9 +151,11 @@ measure(const struct group_member *member, size_t count, double origin)
 	m.p99_jct_s = sw_report_quantile(jct, n, 0.99);
 	m.median_wait_s = sw_report_quantile(wait, n, 0.5);
 	m.p95_wait_s = sw_report_quantile(wait, n, 0.95);
+	m.max_wait_s = sw_report_quantile(wait, n, 1);
 	m.utilization = m.makespan_s > 0 ? work_s / gpus / m.makespan_s : NAN;
 	m.gpu_hours = work_s / 3600;
 	measure_fairness(&m, member, count);
+	measure_tails(&m, member, count, widest);
 	for (const struct sw_field *f = metric_fields; f->name != NULL; f++) {
 		double *value = (double *)((char *)&m + f->offset);
 
@@ -158,12 +192,15 @@ measure_groups(
 {
 	struct group_member *member = sw_alloc(count, sizeof *member);
 	double origin = origin_of(job, count);
+	int widest = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sw_job_result *r = &job[i].result;
 		const char *key[] = {NULL, r->user, r->account, r->model};
 
 		member[i] = (struct group_member){key[by], &job[i]};
+		if (!isnan(r->finish) && r->gpus > widest)
+			widest = r->gpus;
 	}
 	sw_sort(member, count, sizeof *member, by_group);
 	for (size_t first = 0, end = 0; first < count; first = end) {
@@ -171,7 +208,7 @@ measure_groups(
 			end++;
 		report->row =
 		    sw_grow(report->row, &report->room, report->count + 1, sizeof *report->row);
-		report->row[report->count++] = measure(&member[first], end - first, origin);
+		report->row[report->count++] = measure(&member[first], end - first, origin, widest);
 	}
 	free(member);
 }

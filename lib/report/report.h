@@ -26,6 +26,7 @@ struct sw_metrics {
 	double avg_wait_s, median_wait_s, p95_wait_s, utilization, gpu_hours;
 	double worst_rho[SW_RHO_KINDS], unfair[SW_RHO_KINDS];
 	double starts_per_job, restarts;
+	double split, max_wait_s, bounded_slowdown, wide_wait_s;
 };
 
 struct sw_report {

@@ -221,10 +221,10 @@ decide(struct sw_sim *sim, void (*share)(struct reallocation *))
 	size_t count = 0;
 
 	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->job[i].gpus > 0)
+		if (jobs->job[i].gpus > 0 && jobs->job[i].status == SW_ACTIVE)
 			d.job[d.count++] = &jobs->job[i];
 	state->pending |= sim->changed;
-	if (state->pending &&
+	if (state->pending && d.count > 0 &&
 	    (!state->started ||
 		sim->snapshot.settings.now - state->reallocated >= sim->options.reallocate_s))
 		reallocate(&d, share);

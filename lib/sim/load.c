@@ -11,10 +11,12 @@
 #include "model/trajectory.h"
 #include "plan/plan.h"
 #include "predict/predict.h"
+#include "sim/hold.h"
 #include "sim/policy.h"
 
 const struct sw_sim_options sw_sim_defaults = {
     .policy = &sw_policy_shockwave,
+    .first_start_s = NAN,
     .declared_share = NAN,
     .preemptible_share = NAN,
     .threshold_s = 16 * 3600,
@@ -64,6 +66,7 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 {
 	const struct sw_settings *settings = &sim->snapshot.settings;
 	struct sw_job_result *r = sw_job_results_add(&sim->results);
+	bool by_rounds = sim->options.clock == SW_CLOCK_ROUNDS;
 
 	r->run = sim->options.label != NULL ? sim->options.label : sim->options.policy->name;
 	r->job = job->name;
@@ -78,8 +81,11 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 	r->starts = job->lease.starts;
 	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
 	r->cluster_gpus = sim->snapshot.cluster.up;
-	r->round_s = settings->round_s;
-	r->restart_s = sw_job_restart_s(job, settings->restart_s);
+	r->round_s = by_rounds ? settings->round_s : 0;
+	r->restart_s = !isnan(sim->options.first_start_s) ? sim->options.first_start_s
+	    : by_rounds ? sw_job_restart_s(job, settings->restart_s)
+			: 0;
+	r->gang_gpu_s = r->split_gpu_s = 0;
 	sim->ids++;
 }
 
@@ -153,16 +159,20 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 	if (sw_fit_leases(jobs, &w->cluster, e) == -1)
 		return -1;
 	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->job[i].status == SW_FINISHED)
+		if (jobs->job[i].status == SW_FINISHED) {
 			sw_plan_archive(w, &jobs->job[i]);
+			sw_sim_hold_note_ended(sim, &jobs->job[i]);
+		}
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
 		bool stays = job->status == SW_ACTIVE || job->status == SW_FUTURE ||
+		    sw_sim_hold_may_end(sim, job) ||
 		    sw_fit_lease_status(job, &w->cluster) == SW_PINNED ||
 		    sw_fit_lease_status(job, &w->cluster) == SW_DRAINS;
 
 		if (job->status != SW_FINISHED && job->status != SW_FUTURE && status == 0) {
 			status = load_truth(sim, job, &sim->truth[sim->ids], e);
+			sim->truth[sim->ids].dropped = !stays;
 			sim->id[kept] = sim->ids;
 			add_result(sim, job, &sim->truth[sim->ids]);
 		}
@@ -262,6 +272,10 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	    load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
 		return -1;
 	save_true_speeds(sim);
+	sw_sim_hold_prepare(sim);
+	for (size_t i = 0; i < sim->snapshot.cluster.nodes; i++)
+		sim->largest_node =
+		    (int)fmax(sim->largest_node, sim->snapshot.cluster.node[i].gpus);
 	return 0;
 }
 
@@ -277,6 +291,7 @@ sw_sim_free(struct sw_sim *sim)
 	free(sim->truth);
 	free(sim->id);
 	free(sim->speed);
+	sw_index_free(&sim->by_name);
 	sw_writer_abandon(&sim->schedule);
 	sw_writer_abandon(&sim->forecasts);
 	sw_job_results_free(&sim->results);

@@ -45,6 +45,8 @@ sw_policy_grant(struct sw_sim *sim, struct sw_queue_entry *queue, size_t count, 
 	for (size_t k = 0; k < count; k++) {
 		struct sw_job *job = &jobs->job[queue[k].job];
 
+		if (job->status != SW_ACTIVE && !job->request)
+			continue;
 		job->rank = (int)k + 1;
 		if (job->request)
 			continue;

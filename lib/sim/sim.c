@@ -8,22 +8,46 @@
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
+#include "sim/hold.h"
 
 #define TOLERANCE_S 1e-3 /* a job that misses a round's end by less has finished in it */
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
+
+const char *const sw_sim_clock_words[] = {"rounds", "events", NULL};
 
 /* How fast a running job really goes. */
 static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
 {
 	const struct sw_gpus *place = &job->lease.place;
-	double fixed = sim->truth[sim->id[job - sim->snapshot.jobs.job]].speed;
+	const struct sw_truth *truth = &sim->truth[sim->id[job - sim->snapshot.jobs.job]];
 
-	if (fixed > 0)
-		return fixed;
-	return place->count == 0 ? 1
-				 : sim->speed[sw_fit_node(&sim->snapshot.cluster, place, 0)->pool];
+	if (truth->speed > 0)
+		return truth->speed;
+	if (place->count == 0)
+		return 1;
+	return sim->speed[sw_fit_node(&sim->snapshot.cluster, place, 0)->pool] /
+	    (truth->split ? 1 + sim->options.split_cost : 1);
+}
+
+/* Whether a running job is on more nodes than it would need of the cluster's largest. */
+static bool
+is_split(const struct sw_sim *sim, const struct sw_job *job)
+{
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+	const struct sw_gpus *place = &job->lease.place;
+	int nodes = 0;
+
+	for (int i = 0; i < place->count; i++) {
+		const struct sw_node *node = sw_fit_node(cluster, place, i);
+		int k = i - 1;
+
+		while (k >= 0 && sw_fit_node(cluster, place, k) != node)
+			k--;
+		nodes += k < 0;
+	}
+	return nodes > 1 && (nodes - 1) * sim->largest_node >= place->count;
 }
 
 int
@@ -46,19 +70,27 @@ add_arrivals(struct sw_sim *sim)
 
 		if (job->submit > w->settings.now)
 			return;
-		if (job->held || sw_fit_why_not(job, &w->cluster, &w->jobs.notes) != NULL)
+
+		size_t id = sim->ids - sim->arrivals.count + sim->arrived;
+
+		sim->changed = true;
+		sim->truth[id].dropped =
+		    job->held || sw_fit_why_not(job, &w->cluster, &w->jobs.notes) != NULL;
+		if (sim->truth[id].dropped)
 			continue;
 		job->status = SW_ACTIVE;
-		sim->id[w->jobs.count] = sim->ids - sim->arrivals.count + sim->arrived;
+		sim->id[w->jobs.count] = id;
 		*sw_jobs_add(&w->jobs) = *job;
 		*job = sw_job_default;
-		sim->changed = true;
 	}
 }
 
-/* Drops the jobs that have finished. Summaries take their place, as in a live state folder. */
+/*
+ * Removes the jobs that have finished or will never start. Summaries take the place of the former,
+ * as in a live state folder.
+ */
 static void
-archive_finished(struct sw_sim *sim)
+remove_ended(struct sw_sim *sim)
 {
 	struct sw_jobs *jobs = &sim->snapshot.jobs;
 	size_t kept = 0;
@@ -67,7 +99,7 @@ archive_finished(struct sw_sim *sim)
 		if (!isnan(jobs->job[i].finish))
 			sw_plan_archive(&sim->snapshot, &jobs->job[i]);
 	for (size_t i = 0; i < jobs->count; i++)
-		if (!isnan(jobs->job[i].finish)) {
+		if (!isnan(jobs->job[i].finish) || sim->truth[sim->id[i]].dropped) {
 			sw_job_free(&jobs->job[i]);
 			sim->changed = true;
 		} else if (kept++ != i) {
@@ -75,6 +107,12 @@ archive_finished(struct sw_sim *sim)
 			sim->id[kept - 1] = sim->id[i];
 		}
 	jobs->count = kept;
+}
+
+static double
+round_start(const struct sw_sim *sim, long long round)
+{
+	return sw_number_round(sim->origin + (double)round * sim->snapshot.settings.round_s, 6);
 }
 
 static void
@@ -111,24 +149,28 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		job->firm = false;
 		job->place = (struct sw_gpus){0};
 	}
-	if ((sim->options.policy->forecasts || sim->options.forecasts != NULL) &&
-	    sw_plan_assess(NULL, w, e) == -1)
+	if (!sim->options.policy->forecasts && sim->options.forecasts == NULL)
+		sw_sim_hold_ineligible(sim);
+	else if (sw_plan_assess(NULL, w, e) == -1)
 		return -1;
 	if (sim->options.policy->decide(sim, e) == -1 || sw_place(&w->jobs, &w->cluster, e) == -1)
 		return -1;
 	sim->changed = false;
-	sw_ledger_charge_round(&w->ledger, &w->jobs, &w->settings);
-	if (sim->options.forecasts != NULL)
+	if (sim->options.forecasts != NULL && w->settings.now <= round_start(sim, sim->round))
 		write_forecasts(sim);
 	sw_lease_advance(&w->jobs, w->settings.now);
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
+		struct sw_truth *truth = &sim->truth[sim->id[i]];
 		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
 		if (job->lease.state != SW_DISPATCHED)
 			continue;
 		job->lease.state = SW_RUNNING;
-		sim->truth[sim->id[i]].worked_s -= r->restart_s * speed_of(sim, job);
+		truth->split = is_split(sim, job);
+		truth->lost_s =
+		    r->starts == 0 ? r->restart_s : sw_job_restart_s(job, w->settings.restart_s);
+		truth->worked_s -= truth->lost_s * speed_of(sim, job);
 		r->start = fmin(r->start, w->settings.now);
 		r->starts++;
 	}
@@ -147,6 +189,18 @@ may_speed_up(const struct sw_sim *sim)
 	return false;
 }
 
+/* Whether any job runs or could run. The others wait for a dependency or a quota. */
+static bool
+has_work(const struct sw_sim *sim)
+{
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->status == SW_ACTIVE || sw_lease_live(&job->lease))
+			return true;
+	return false;
+}
+
 /*
  * Whether the decision stays the same until a job arrives or ends. It does if no job waits, or if
  * no waiting job fits the idle GPUs and no running job may be preempted.
@@ -158,7 +212,7 @@ can_skip_rounds(const struct sw_sim *sim)
 	double idle = w->cluster.up, narrowest = INFINITY;
 	bool preemptible = false;
 
-	if (w->jobs.count == 0)
+	if (!has_work(sim))
 		return true;
 	if (!sim->options.policy->steady || sim->options.forecasts != NULL ||
 	    w->settings.replan == SW_LAZY || w->ledger.listed > 0)
@@ -167,55 +221,99 @@ can_skip_rounds(const struct sw_sim *sim)
 		if (sw_lease_live(&job->lease)) {
 			preemptible |= job->preemptible;
 			idle -= sw_sim_gpus_up(sim, job);
-		} else {
+		} else if (job->status == SW_ACTIVE) {
 			narrowest = fmin(narrowest, job->gpus);
 		}
 	return isinf(narrowest) ? !preemptible || !may_speed_up(sim)
 				: !preemptible && narrowest > idle;
 }
 
-/* How many rounds the current decision lasts: at least 1, and not past `end`. */
-static long long
-rounds_to_next_decision(const struct sw_sim *sim, double end)
+/* A moment of the run, and the round in which it lies. */
+struct moment {
+	double time;
+	long long round;
+};
+
+/* When the next job arrives or ends. */
+static double
+next_event(const struct sw_sim *sim)
 {
 	const struct sw_snapshot *w = &sim->snapshot;
-	double event_s = can_skip_rounds(sim) ? INFINITY : sim->options.policy->period_s;
+	double left_s = INFINITY;
 
-	if (event_s == 0 || (isfinite(event_s) && sim->options.forecasts != NULL))
-		return 1;
-	if (sim->arrived < sim->arrivals.count)
-		event_s =
-		    fmin(event_s, sim->arrivals.job[sim->arrived].submit - w->settings.now - 1e-6);
 	for (size_t i = 0; i < w->jobs.count; i++)
 		if (sw_lease_live(&w->jobs.job[i].lease)) {
 			const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-			event_s = fmin(event_s,
-			    (truth->total_s - truth->worked_s) / speed_of(sim, &w->jobs.job[i]) -
-				TOLERANCE_S);
+			left_s = fmin(left_s,
+			    (truth->total_s - truth->worked_s) / speed_of(sim, &w->jobs.job[i]));
 		}
 
-	double rounds =
-	    isinf(event_s) ? 1 : ceil(fmin(event_s, end - w->settings.now) / w->settings.round_s);
+	double end = w->settings.now + left_s;
+	double arrival =
+	    sim->arrived < sim->arrivals.count ? sim->arrivals.job[sim->arrived].submit : INFINITY;
 
-	if (sim->options.record != NULL && sim->options.at > sim->round)
-		rounds = fmin(rounds, (double)(sim->options.at - sim->round));
-	return (long long)fmax(1, rounds);
+	if (sim->options.clock == SW_CLOCK_ROUNDS)
+		return fmin(arrival - 1e-6, end - TOLERANCE_S);
+	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
 }
 
+/* When the policy decides next. That is at the latest in the first round at or after `end`. */
+static struct moment
+next_decision(const struct sw_sim *sim, double end)
+{
+	const struct sw_sim_options *o = &sim->options;
+	double round_s = sim->snapshot.settings.round_s, began = round_start(sim, sim->round);
+	double lasts_s = can_skip_rounds(sim) ? INFINITY
+	    : o->forecasts != NULL            ? 0
+					      : o->policy->period_s;
+	double event = next_event(sim);
+	double due_s = fmin(lasts_s, event - began);
+	double rounds = isinf(due_s) ? 1 : ceil(fmin(due_s, end - began) / round_s);
+
+	if (o->record != NULL && o->at > sim->round)
+		rounds = fmin(rounds, (double)(o->at - sim->round));
+
+	struct moment next = {.round = sim->round + (long long)fmax(1, rounds)};
+
+	next.time = round_start(sim, next.round);
+	if (o->clock == SW_CLOCK_EVENTS && event < next.time)
+		return (struct moment){event, next.round - 1};
+	return next;
+}
+
+/* Writes the running jobs for now, and for each round that starts before the next decision. */
 static void
-write_schedule(struct sw_sim *sim, long long rounds)
+write_schedule(struct sw_sim *sim, struct moment next)
 {
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	struct moment m = {sim->snapshot.settings.now, sim->round};
 
-	for (long long k = 0; k < rounds && jobs->count > 0; k++)
+	for (; m.time < next.time && has_work(sim); m.time = round_start(sim, ++m.round))
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 			if (sw_lease_live(&job->lease)) {
-				sw_put_number(&sim->schedule, (double)(sim->round + k));
+				sw_put_number(&sim->schedule, (double)m.round);
 				sw_put_text(&sim->schedule, job->name);
 				sw_put_text(&sim->schedule, job->lease.place.text);
+				if (sim->options.clock == SW_CLOCK_EVENTS)
+					sw_put_number(&sim->schedule, m.time);
 				sw_put_end(&sim->schedule);
 			}
+}
+
+/* Charges the accounts for the decision just made, which holds until `until`. */
+static void
+charge_accounts(struct sw_sim *sim, double until)
+{
+	struct sw_snapshot *w = &sim->snapshot;
+	struct sw_settings interval = w->settings;
+
+	if (sim->options.clock == SW_CLOCK_EVENTS) {
+		interval.round_s = until - interval.now;
+		interval.now = until;
+	}
+	if (w->jobs.count > 0)
+		sw_ledger_charge_round(&w->ledger, &w->jobs, &interval);
 }
 
 static void
@@ -228,38 +326,48 @@ finish(struct sw_sim *sim, size_t i, double time)
 	job->outcome = sim->truth[sim->id[i]].outcome;
 	r->finish = sw_number_round(time, 6);
 	r->jct_s = sw_number_round(r->finish - r->submit, 6);
-	r->wait_s = sw_number_round(fmax(0, r->jct_s - sw_lease_served_s(&job->lease, time)), 3);
+	r->held_s = job->held_s;
+	r->wait_s = sw_number_round(
+	    fmax(0, r->jct_s - r->held_s - sw_lease_served_s(&job->lease, time)), 3);
+	r->gang_gpu_s = sw_number_round(r->gang_gpu_s, 3);
+	r->split_gpu_s = sw_number_round(r->split_gpu_s, 3);
 	sim->ended++;
 }
 
-/* Runs the jobs for some rounds. Returns whether any ended or ran for longer than its restart. */
+/* Runs the jobs up to a moment. Returns whether any ended or ran for longer than its restart. */
 static bool
-advance_jobs(struct sw_sim *sim, long long rounds)
+advance_jobs(struct sw_sim *sim, struct moment to)
 {
 	struct sw_snapshot *w = &sim->snapshot;
-	double span_s = (double)rounds * w->settings.round_s;
+	double span_s = sw_number_round(to.time - w->settings.now, 6);
 	bool progress = false;
 
-	sim->round += rounds;
-	w->settings.now =
-	    sw_number_round(sim->origin + (double)sim->round * w->settings.round_s, 6);
+	sim->round = to.round;
+	w->settings.now = to.time;
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
+		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
-		if (!sw_lease_live(&job->lease))
+		if (!sw_lease_live(&job->lease)) {
+			if (job->status == SW_HELD)
+				job->held_s = sw_number_round(job->held_s + span_s, 6);
 			continue;
+		}
 
+		double gang_gpu_s =
+		    job->lease.place.count > 1 ? job->lease.place.count * span_s : 0;
 		double speed = speed_of(sim, job);
 		double spare_s = span_s - (truth->total_s - truth->worked_s) / speed;
 		bool ends = spare_s >= -TOLERANCE_S;
 
+		r->gang_gpu_s += gang_gpu_s;
+		r->split_gpu_s += truth->split ? gang_gpu_s : 0;
 		truth->worked_s = ends ? truth->total_s : truth->worked_s + span_s * speed;
 		sw_truth_report(truth, job, w->settings.now - fmax(0, spare_s), speed);
 		if (ends)
 			finish(sim, i, w->settings.now - spare_s);
-		progress |= ends ||
-		    w->settings.now - job->lease.since > sim->results.row[sim->id[i]].restart_s;
+		progress |= ends || w->settings.now - job->lease.since > truth->lost_s;
 	}
 	return progress;
 }
@@ -275,6 +383,14 @@ open_table(struct sw_writer *w, const char *path, const char *header, struct sw_
 	return 0;
 }
 
+static void
+update_jobs(struct sw_sim *sim)
+{
+	add_arrivals(sim);
+	sw_sim_hold_dependents(sim);
+	remove_ended(sim);
+}
+
 static int
 run_rounds(struct sw_sim *sim, struct sw_error *e)
 {
@@ -283,7 +399,10 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 	double end = sim->snapshot.settings.now + o->until_s;
 	bool recorded = o->record == NULL;
 
-	add_arrivals(sim);
+	for (size_t i = 0; i < sim->snapshot.jobs.count; i++)
+		if (sw_lease_live(&sim->snapshot.jobs.job[i].lease))
+			sim->truth[sim->id[i]].split = is_split(sim, &sim->snapshot.jobs.job[i]);
+	update_jobs(sim);
 	while ((sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) &&
 	    sim->snapshot.settings.now < end) {
 		if (!recorded && sim->round == o->at) {
@@ -293,12 +412,15 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 		}
 		if (sim->snapshot.jobs.count > 0 && decide(sim, e) == -1)
 			return -1;
+		if (!has_work(sim) && sim->arrived == sim->arrivals.count)
+			break;
 
-		long long rounds = rounds_to_next_decision(sim, end);
+		struct moment next = next_decision(sim, end);
 
 		if (o->schedule != NULL)
-			write_schedule(sim, rounds);
-		if (advance_jobs(sim, rounds) || sim->snapshot.jobs.count == 0)
+			write_schedule(sim, next);
+		charge_accounts(sim, next.time);
+		if (advance_jobs(sim, next) || !has_work(sim))
 			progressed = sim->snapshot.settings.now;
 		if (sim->snapshot.settings.now - progressed > MAX_STALLED_ROUNDS *
 			    fmax(sim->snapshot.settings.round_s, sim->snapshot.settings.restart_s) +
@@ -306,8 +428,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 			return sw_fail(e,
 			    "round %lld: the policy has let no job make progress since %.15g s",
 			    sim->round, progressed);
-		add_arrivals(sim);
-		archive_finished(sim);
+		update_jobs(sim);
 		if (o->progress != NULL && sw_clock_seconds() - shown > PROGRESS_S) {
 			o->progress(sim);
 			shown = sw_clock_seconds();
@@ -324,7 +445,9 @@ sw_sim_run(struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_sim_options *o = &sim->options;
 
-	if (open_table(&sim->schedule, o->schedule, "round\tjob\tplace", e) == -1 ||
+	if (open_table(&sim->schedule, o->schedule,
+		o->clock == SW_CLOCK_EVENTS ? "round\tjob\tplace\ttime" : "round\tjob\tplace",
+		e) == -1 ||
 	    open_table(&sim->forecasts, o->forecasts,
 		"round\tjob\tprogress\tremaining_s\tremaining_hi_s\ttrue_s", e) == -1 ||
 	    run_rounds(sim, e) == -1 ||

@@ -23,9 +23,17 @@ struct sw_policy {
 	double period_s; /* if above 0, call it only this often, and when a job arrives or ends */
 };
 
+/* When the policy decides: at the start of each round, or also when a job arrives or ends. */
+enum sw_sim_clock { SW_CLOCK_ROUNDS, SW_CLOCK_EVENTS };
+
+extern const char *const sw_sim_clock_words[];
+
 struct sw_sim_options {
 	const struct sw_policy *policy;
-	const char *label; /* the results' `run`; NULL for the policy's name */
+	int clock;            /* enum sw_sim_clock */
+	double first_start_s; /* lost at a job's first start; NAN for what goes with the clock */
+	double split_cost;    /* a gang on more nodes than it needs runs 1 + this times slower */
+	const char *label;    /* the results' `run`; NULL for the policy's name */
 	double declared_share, preemptible_share; /* of the trace's jobs; NAN for no change */
 
 	bool hide_speeds; /* the policy sees the same speed for every type of GPU */
@@ -46,7 +54,7 @@ extern const struct sw_sim_options sw_sim_defaults;
 struct sw_sim {
 	struct sw_sim_options options;
 
-	/* All that a policy may see. Its jobs are active, and settings.now is the round's start. */
+	/* All that a policy may see. It may start only the jobs whose status is active. */
 	struct sw_snapshot snapshot;
 	size_t *id; /* snapshot.jobs.job[i] keeps the number id[i] < ids for the whole run */
 	size_t ids;
@@ -55,14 +63,16 @@ struct sw_sim {
 
 	struct sw_job_results results; /* by id */
 	size_t ended;
-	long long round;
+	long long round; /* the one in which settings.now lies */
 
 	double *speed;           /* the true one of each pool */
 	struct sw_truth *truth;  /* by id */
 	struct sw_jobs arrivals; /* as the policy will see them; the first has id ids - count */
 	size_t arrived;
 	struct sw_jobs trace;
-	double origin; /* the start of round 0 */
+	struct sw_index by_name; /* ids, for sim/hold.h; empty unless a job has `after` */
+	int largest_node;        /* its GPUs */
+	double origin;           /* the start of round 0 */
 	struct sw_writer schedule, forecasts;
 };
 

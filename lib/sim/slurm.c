@@ -294,7 +294,8 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
 		struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 
-		if (jobs->job[i].request || jobs->job[i].gpus == 0)
+		if (jobs->job[i].request || jobs->job[i].gpus == 0 ||
+		    jobs->job[i].status != SW_ACTIVE)
 			continue;
 		if (count == 0)
 			sw_fairshare(&c->tree, &c->rule);
@@ -323,7 +324,9 @@ decide(struct sw_sim *sim, struct sw_error *e)
 
 	charge(c, sim);
 	for (size_t i = 0; i < jobs->count; i++)
-		if (c->job[sim->id[i]].batch.name == NULL && submit(c, sim, i, e) == -1)
+		if (c->job[sim->id[i]].batch.name == NULL &&
+		    (jobs->job[i].status == SW_ACTIVE || sw_lease_live(&jobs->job[i].lease)) &&
+		    submit(c, sim, i, e) == -1)
 			return fail_at_job(sim, &jobs->job[i], e);
 	if (schedule(c, sim, e) == -1)
 		return -1;

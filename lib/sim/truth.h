@@ -7,9 +7,12 @@
 struct sw_truth {
 	struct sw_pairs regimes, epoch_s;
 	double total_s, worked_s; /* seconds of work at speed 1, without restarts */
-	double speed; /* if above 0, its speed on every GPU: it runs to its time limit */
-	int outcome;  /* enum sw_outcome, told when it ends */
-	bool reports; /* it writes an epoch log */
+	double speed;  /* if above 0, its speed on every GPU: it runs to its time limit */
+	int outcome;   /* enum sw_outcome, told when it ends */
+	double lost_s; /* at its latest start */
+	bool split;    /* it runs on more nodes than it needs */
+	bool dropped;  /* it will never start, and has left the run */
+	bool reports;  /* it writes an epoch log */
 
 	size_t regime;           /* the one that holds the end of the epoch in progress, */
 	double before, before_s; /* and the epochs and the work before that regime */

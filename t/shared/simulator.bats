@@ -50,7 +50,8 @@ at_most() {
 	for policy in shockwave paper gavel fifo; do
 		judge shockwave-120 32 "--policy $policy"
 		sw-report run.tsv >report.tsv
-		for name in makespan_s bound_s avg_jct_s utilization {worst_rho,unfair}_{static,avg,share}; do
+		for name in makespan_s bound_s avg_jct_s utilization split \
+			{worst_rho,unfair}_{static,avg,share}; do
 			echo "$policy $name"
 			near "$(columns "$name" <report.tsv)" "$(columns "$name" <verdict.tsv)" 0.001
 		done

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# sw-sim: its clocks, split gangs, dependencies and quotas.
+
+load helper
+
+POLICIES=(shockwave paper ossp themis gavel allox mst gandiva-fair fifo srpt tiresias slurm)
+
+# trace 'COLUMN|...' ROW ...: jobs given as job|submit|gpus|seconds and those further columns.
+trace() {
+	tsv "job|submit|gpus|limit_s|$1|profile|regimes"
+	printf '%s\n' "${@:2}" | awk -F '|' -v OFS='\t' '{ $(NF + 1) = "1:" $4; print $0, "1:1" }'
+}
+
+@test "with events a job starts when it arrives or when GPUs come free, under every policy" {
+	trace preemptible 'a|10|1|130|no' 'b|15|1|200|no' 'c|1000.5|1|5|no' >trace.tsv
+	for policy in "${POLICIES[@]}"; do
+		sw-sim --gpus 1 --clock events --policy "$policy" trace.tsv | columns start finish wait_s |
+			same '10|140|0' '140|340|125' '1000.5|1005.5|0'
+	done
+	sw-sim --gpus 1 --clock events --first-start 7 trace.tsv | columns finish | same 147 354 1012.5
+	sw-sim --gpus 1 --first-start 0 trace.tsv | columns finish | same 250 560 1085
+}
+
+@test "with events a resume still costs a restart, and the schedule has times" {
+	trace user 'long|0|1|300|ann' 'short|50|1|10|bob' >trace.tsv
+	sw-sim --gpus 1 --clock events --policy srpt --schedule schedule.tsv --record round --at 2 trace.tsv |
+		columns finish starts | same '330|2' '60|1'
+	columns round time job <schedule.tsv | same '0|0|long' '0|50|short' '0|60|long' '1|120|long' '2|240|long'
+	has -x $'now\t240' round/settings.tsv
+}
+
+@test "with events a job alone is treated fairly, and gavel still takes turns each round" {
+	trace user 'a|10|1|30|ann' | sw-sim --gpus 1 --clock events | sw-report | columns worst_rho_share | same 1
+	trace user 'a|0|1|240|ann' 'b|0|1|240|bob' | sw-sim --gpus 1 --clock events --restart 0 --policy gavel |
+		columns start finish | same '0|360' '120|480'
+}
+
+@test "with events an account pays for the seconds that it has used" {
+	tsv 'account|shares' 'x|1' 'y|1' >accounts.tsv
+	trace account 'a|10|2|25|x' 'b|20|1|200|y' 'c|500|1|1|y' >trace.tsv
+	sw-sim --gpus 4 --clock events --accounts accounts.tsv --half-life 0 --record round --at 3 trace.tsv >/dev/null
+	columns account user usage <round/usage.tsv | grep '^[xy]||' | same 'x||50' 'y||200'
+}
+
+@test "a gang on more nodes than it needs is slower by --split-cost" {
+	tsv 'node|gpus' 'big|4' 'm|2' 'n|2' >cluster.tsv
+	trace preemptible 'a|0|4|100|no' 'b|1|4|100|no' >trace.tsv
+	sw-sim --cluster cluster.tsv --clock events --policy fifo --split-cost 0.5 trace.tsv >run.tsv
+	columns finish gang_gpu_s split_gpu_s <run.tsv | same '100|400|0' '151|600|600'
+	sw-report run.tsv | columns split | same 0.6
+}
+
+@test "a job waits for its dependencies, present or still to come, under every policy" {
+	trace after 'a|0|1|100|' 'b|0|1|50|a' 'c|0|1|10|b,late,archived' 'd|5|1|10|' 'late|900|1|20|' >trace.tsv
+	for policy in "${POLICIES[@]}"; do
+		sw-sim --gpus 4 --clock events --policy "$policy" trace.tsv | columns job start held_s wait_s |
+			same 'a|0|0|0' 'b|100|100|0' 'c|920|920|0' 'd|5|0|0' 'late|900|0|0'
+	done
+}
+
+@test "a job never starts if its dependency fails, cannot run or waits for it" {
+	trace 'after|outcome' 'a|0|1|100||failed' 'b|0|1|10|c|' 'c|0|1|10|a|' 'late|900|1|10|a|' \
+		'huge|0|9|10||' 'e|0|1|10|huge|' 'x|0|1|10|y|' 'y|0|1|10|x|' 'free|999999|1|10||' >trace.tsv
+	for options in '' '--clock events' '--policy fifo' '--policy slurm' '--policy gavel'; do
+		# shellcheck disable=SC2086 # a list of words
+		sw-sim --gpus 4 $options trace.tsv 2>errors | columns job starts | grep -v '|0' | same 'a|1' 'free|1'
+		has '7 of 9 jobs' errors
+	done
+}
+
+@test "quotas hold under every policy, and do not block the jobs behind them" {
+	trace quotas s{1,2,3}'|0|1|100|sweep:jobs=2' u{1,2}'|0|2|50|ann:gpus=3' 'z|0|1|10|' >trace.tsv
+	for policy in "${POLICIES[@]}"; do
+		sw-sim --gpus 16 --clock events --policy "$policy" trace.tsv | columns start | same 0 0 100 0 50 0
+	done
+}
+
+@test "a run from its own snapshot keeps the dependencies and the quotas" {
+	trace 'after|quotas|outcome' 'bad|0|1|10|||failed' s{1,2}'|0|1|500||sweep:jobs=1|' 't|0|1|50|s2||' \
+		'u|0|1|50|v||' 'v|2000|1|50|||' 'w|2000|1|50|bad||' >trace.tsv
+	sw-sim --gpus 4 --record round --at 2 trace.tsv | columns job finish held_s | sed 1d >whole
+	same 's1|520|0' 's2|1120|600' 't|1270|1200' 'u|2230|2160' 'v|2110|0' 'w||0' <whole
+	sw-sim --snapshot round trace.tsv | columns job finish held_s | diff - whole
+}
