@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "table/writer.h"
 
 static const char *const kinds[] = {"complete", "lapse", "extend", "create", NULL};
@@ -39,9 +40,11 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 	if (p != NULL && job->place.count == 0 && sw_jobs_cell(jobs, job, "gpus") == NULL)
 		return sw_jobs_fail(jobs, job, e,
 		    "place: '%.80s' names no GPU, and no column says that the job needs none", p);
-	if ((transition(job) & 1U << SW_CREATE) && job->gpus != 0 && job->place.count != job->gpus)
-		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d",
-		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus);
+	if ((transition(job) & 1U << SW_CREATE) && job->gpus != 0 &&
+	    !sw_scaling_names(job, job->place.count))
+		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d%s",
+		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus,
+		    job->scaling.count > 0 ? " or another width in its scaling" : "");
 	while (job->status != SW_FINISHED && sw_gpus_next(&p, &gpu)) {
 		const char *name =
 		    sw_arena_printf(arena, "%.*s:%d", gpu.length, gpu.node, gpu.index);
@@ -135,8 +138,9 @@ sw_lease_advance(struct sw_jobs *jobs, double now)
 			dispatch(job, now, &jobs->arena);
 		if (todo & 1U << SW_EXTEND)
 			job->lease.state = SW_RUNNING;
-		if ((todo & 1U << SW_EXTEND) && job->speed > 0)
-			job->lease.speed = job->speed;
+		if ((todo & 1U << SW_EXTEND) &&
+		    (job->speed > 0 || job->scaling.count + job->speeds.count > 0))
+			job->lease.speed = job->speed > 0 ? job->speed : 1;
 	}
 	for (size_t i = 0; i < jobs->orphans; i++)
 		if (sw_lease_live(&jobs->orphan[i]))

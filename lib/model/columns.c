@@ -48,6 +48,12 @@ static const struct sw_field conditions[] = {
     {0},
 };
 
+static const struct sw_field elastic[] = {
+    {JOB("scaling", SW_NAME, scaling.text)},
+    {JOB("speeds", SW_NAME, speeds.text)},
+    {0},
+};
+
 static const struct sw_field training[] = {
     {JOB("epochs", SW_REAL, epochs), 1e-6, SW_MAX_INT},
     {JOB("mode", SW_WORD, mode), .words = sw_mode_words},
@@ -70,6 +76,12 @@ static const struct sw_field predicted[] = {
     {JOB("remaining_hi_s", SW_SECONDS, remaining_hi_s), 0, MAX_DERIVED},
     {JOB("total_s", SW_SECONDS, total_s), 0, MAX_DERIVED},
     {JOB("basis", SW_TEXT, basis)},
+    {0},
+};
+
+static const struct sw_field believed[] = {
+    {JOB("width_speeds", SW_PAIRS, width_speeds), SW_MIN_SPEED, SW_MAX_SPEED},
+    {JOB("type_speeds", SW_NAME, type_speeds.text)},
     {0},
 };
 
@@ -96,13 +108,16 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, general},
     {SW_INPUT, SW_PIPELINE, fleet, .sparse = true},
     {SW_INPUT, SW_PREDICT | SW_ESTIMATE, conditions, .sparse = true},
+    {SW_INPUT, SW_PIPELINE, elastic, .sparse = true},
     {SW_INPUT, SW_PREDICT, training},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
+    {SW_PREDICT, SW_PIPELINE & ~SW_PREDICT, believed, .sparse = true},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
     {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE,
 	ONE_FIELD(JOB("reason", SW_TEXT, reason))},
     {SW_BUDGET, 0, ONE_FIELD(JOB("weight", SW_REAL, share_weight), 0, 1e30)},
     {SW_SOLVE, SW_PLACE, solved},
+    {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("width", SW_INT, width), 1, SW_MAX_INT), .sparse = true},
     {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("firm", SW_BOOL, firm)), .sparse = true},
     {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("bid", SW_REAL, bid), 0, DBL_MAX)},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("place", SW_NAME, place.text))},

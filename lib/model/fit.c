@@ -4,12 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "model/shape.h"
 
 bool
 sw_fit_type(const struct sw_job *job, const char *type)
 {
+	const struct sw_rate *own = sw_rates_of_type(&job->speeds, type);
+
+	if (job->speeds.count > 0 && (own == NULL || own->speed == 0))
+		return false;
 	if (job->types == NULL)
 		return true;
 	for (const char *p = job->types; type != NULL && *p != '\0';) {
@@ -26,11 +32,45 @@ sw_fit_type(const struct sw_job *job, const char *type)
 	return false;
 }
 
+/* The job as a rigid one of this width. CPUs and memory go with the GPUs. */
+static struct sw_job
+at_width(const struct sw_job *job, int gpus)
+{
+	struct sw_job rigid = *job;
+
+	if (gpus != job->gpus) {
+		rigid.cpus *= (double)gpus / job->gpus;
+		rigid.mem_gib *= (double)gpus / job->gpus;
+	}
+	rigid.gpus = gpus;
+	rigid.width = 0;
+	return rigid;
+}
+
+bool
+sw_fit_width(const struct sw_job *job, const struct sw_pool *pool, int gpus)
+{
+	if (gpus > pool->up || !sw_fit_type(job, pool->type))
+		return false;
+	if (!sw_shape_matters(job))
+		return true;
+
+	struct sw_job rigid = at_width(job, gpus);
+
+	return sw_shape_fits(&rigid, pool, false);
+}
+
 bool
 sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 {
-	return job->gpus <= pool->up && sw_fit_type(job, pool->type) &&
-	    (!sw_shape_matters(job) || sw_shape_fits(job, pool, false));
+	struct sw_width width[SW_MAX_WIDTHS];
+	bool fits = sw_fit_width(job, pool, sw_job_width(job));
+
+	if (fits || job->width > 0 || job->scaling.count == 0)
+		return fits;
+	for (int i = 0, count = sw_scaling_widths(job, width); i < count && !fits; i++)
+		fits = sw_fit_width(job, pool, width[i].gpus);
+	return fits;
 }
 
 double
@@ -40,20 +80,46 @@ sw_fit_speed(const struct sw_job *job, double speed)
 								      : speed;
 }
 
+static double
+type_speed(const struct sw_job *job, const struct sw_pool *pool)
+{
+	const struct sw_rate *own = sw_rates_of_type(&job->type_speeds, pool->type);
+
+	if (own == NULL)
+		own = sw_rates_of_type(&job->speeds, pool->type);
+	return own != NULL && own->speed > 0 ? own->speed : pool->speed;
+}
+
+double
+sw_fit_pool_speed(const struct sw_job *job, const struct sw_pool *pool)
+{
+	return sw_fit_speed(job, type_speed(job, pool));
+}
+
+double
+sw_fit_work_speed(const struct sw_job *job, const struct sw_pool *pool, int gpus)
+{
+	double scaled = sw_scaling_speed(job, gpus), speed = type_speed(job, pool);
+
+	if (scaled == 0 || scaled == 1)
+		return speed;
+	return fmin(fmax(sw_number_digits(speed * scaled, 9), SW_MIN_SPEED), SW_MAX_SPEED);
+}
+
 struct sw_speed_range
 sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_pool *end = cluster->pool + cluster->pools;
 	double throughput = 0, gpus = 0, best = 0;
-	bool uniform = true;
+	bool uniform = job->speeds.count == 0 && job->type_speeds.count == 0;
 
 	for (const struct sw_pool *p = cluster->pool; p < end; p++)
 		uniform &= p->speed == 1;
 	for (const struct sw_pool *p = cluster->pool; p < end && !uniform && job->gpus > 0; p++)
 		if (sw_fit_pool(job, p)) {
-			throughput += p->up * sw_fit_speed(job, p->speed);
+			throughput += p->up * sw_fit_pool_speed(job, p);
 			gpus += p->up;
-			best = fmax(best, sw_fit_speed(job, p->speed));
+			best = fmax(best, sw_fit_pool_speed(job, p));
 		}
 	return gpus > 0 ? (struct sw_speed_range){throughput / gpus, best}
 			: (struct sw_speed_range){1, 1};
@@ -62,28 +128,30 @@ sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 const char *
 sw_fit_unit(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	if (job->types != NULL)
-		return job->gpus == 1 ? "GPU of a type that it accepts"
-				      : "GPUs of a type that it accepts";
-	return job->gpus == 1 ? "GPU" : cluster->pools > 1 ? "GPUs of one type" : "GPUs";
+	if (job->types != NULL || job->speeds.count > 0)
+		return sw_job_width(job) == 1 ? "GPU of a type that it accepts"
+					      : "GPUs of a type that it accepts";
+	return sw_job_width(job) == 1 ? "GPU" : cluster->pools > 1 ? "GPUs of one type" : "GPUs";
 }
 
-const char *
-sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
+static const char *
+why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
 {
 	const char *unit = sw_fit_unit(job, cluster);
 	int most = 0, most_up = 0;
 	bool ever = false;
 
 	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
-		if (sw_fit_pool(job, p))
-			return NULL;
 		if (!sw_fit_type(job, p->type))
 			continue;
 		ever |= sw_shape_matters(job) && sw_shape_fits(job, p, true);
 		most = p->gpus > most ? p->gpus : most;
 		most_up = p->up > most_up ? p->up : most_up;
 	}
+	if (job->speeds.count > 0 && most == 0 && job->gpus > 0)
+		return sw_arena_printf(arena,
+		    "never fits: the cluster has no GPUs of a type that it accepts in %s",
+		    job->speeds.text);
 	if (job->types != NULL && most == 0 && job->gpus > 0)
 		return sw_arena_printf(
 		    arena, "never fits: the cluster has no GPUs of type %s", job->types);
@@ -97,6 +165,19 @@ sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struc
 		    sw_shape_words(job, arena));
 	return sw_arena_printf(arena, "not yet: needs %d %s, and only %d %s up", job->gpus, unit,
 	    most_up, most_up == 1 ? "is" : "are");
+}
+
+const char *
+sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena)
+{
+	for (int pool = 0; pool < cluster->pools; pool++)
+		if (sw_fit_pool(job, &cluster->pool[pool]))
+			return NULL;
+
+	struct sw_job least =
+	    at_width(job, job->width > 0 ? job->width : sw_scaling_narrowest(job));
+
+	return why_not(&least, cluster, arena);
 }
 
 const struct sw_node *
@@ -147,6 +228,22 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 }
 
 void
+sw_fit_lease_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster)
+{
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct sw_lease *lease = &jobs->job[i].lease;
+
+		if (lease->speed > 0 || lease->place.count == 0)
+			continue;
+		sw_gpus_resolve(&lease->place, cluster, &jobs->arena);
+		if (lease->place.gpu[0] != -1)
+			lease->speed = sw_fit_work_speed(&jobs->job[i],
+			    &cluster->pool[sw_fit_node(cluster, &lease->place, 0)->pool],
+			    lease->place.count);
+	}
+}
+
+void
 sw_fit_check_leases(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
 {
@@ -163,7 +260,7 @@ sw_fit_check_leases(
 			sw_error_set(warning,
 			    "place: '%.80s' is not all in the cluster, where GPUs count from 0; the run counts as lost",
 			    place->text);
-		else if (place->count != job->gpus)
+		else if (!sw_scaling_names(job, place->count))
 			sw_error_set(warning, "place: %d GPU%s for a job that needs %d",
 			    place->count, place->count == 1 ? "" : "s", job->gpus);
 		else
@@ -177,7 +274,7 @@ enum sw_lease_status
 sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_gpus *place = &job->lease.place;
-	bool draining = false, usable = place->count == job->gpus;
+	bool draining = false, usable = true;
 	int pool = -1;
 
 	if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
@@ -195,7 +292,8 @@ sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 	}
 	if (!job->preemptible)
 		return SW_PINNED;
-	if (!usable || job->status == SW_HELD || job->status == SW_FUTURE)
+	if (!usable || sw_scaling_speed(job, place->count) == 0 || job->status == SW_HELD ||
+	    job->status == SW_FUTURE)
 		return SW_WAITS;
 	return draining ? SW_DRAINS : SW_STAYS;
 }

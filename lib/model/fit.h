@@ -16,13 +16,23 @@ enum sw_lease_status {
 /* Whether the job accepts GPUs of this type, which is NULL for those that name none. */
 bool sw_fit_type(const struct sw_job *job, const char *type);
 
-/* Whether the job could run in this pool if the pool were idle. */
+/* Whether the job could run on so many GPUs of this pool if the pool were idle. */
+bool sw_fit_width(const struct sw_job *job, const struct sw_pool *pool, int gpus);
+
+/* The same at its `width` once that is chosen, and until then at any width that it allows. */
 bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 
 /* How fast a job's remaining_s passes on GPUs of this speed. A time limit passes alike on all. */
 double sw_fit_speed(const struct sw_job *job, double speed);
 
-/* That speed on the GPUs that the job could run on, on average and at best; 1 if there are none. */
+/* That speed in a pool, at the job's own width: its own for the type, else the cluster's. */
+double sw_fit_pool_speed(const struct sw_job *job, const struct sw_pool *pool);
+
+/* How fast the job works on so many GPUs of a pool. This is the `speed` of a lease there. */
+double sw_fit_work_speed(const struct sw_job *job, const struct sw_pool *pool, int gpus);
+
+/* sw_fit_pool_speed on the GPUs that the job could run on, on average and at best; 1 if there are
+ * none. */
 struct sw_speed_range {
 	double mean, best;
 };
@@ -38,6 +48,9 @@ const char *sw_fit_why_not(
 
 /* Resolves the leases' places, and refuses two live leases on one GPU. Do this before the rest. */
 int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e);
+
+/* Gives the leases that state no speed that of their place. */
+void sw_fit_lease_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster);
 
 /* Describes the first live lease that the cluster or its job contradicts, if there is one. */
 void sw_fit_check_leases(

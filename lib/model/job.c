@@ -43,6 +43,12 @@ sw_job_start(const struct sw_job *job)
 	return job->submit + job->held_s;
 }
 
+int
+sw_job_width(const struct sw_job *job)
+{
+	return job->width > 0 ? job->width : job->gpus;
+}
+
 double
 sw_job_restart_s(const struct sw_job *job, double default_s)
 {
@@ -86,5 +92,6 @@ sw_job_free(struct sw_job *job)
 	sw_pairs_free(&job->declared);
 	sw_pairs_free(&job->forecast);
 	sw_pairs_free(&job->epoch_s);
+	sw_pairs_free(&job->width_speeds);
 	sw_log_free(&job->log);
 }

@@ -31,6 +31,20 @@ struct sw_lease {
 	size_t line;
 };
 
+/* An item of `scaling` or of `speeds`. Its speed is NAN if the owner gave none. */
+struct sw_rate {
+	int batch, gpus; /* batch size 0 stands for any */
+	const char *type;
+	double speed;
+};
+
+/* Such a column, and its items by width and batch size, or by type. Both belong to an arena. */
+struct sw_rates {
+	const char *text;
+	const struct sw_rate *rate;
+	size_t count;
+};
+
 /* What is not given is NULL, NAN, or for an int 0. */
 struct sw_job {
 	const char *name;
@@ -40,7 +54,8 @@ struct sw_job {
 	bool preemptible, held;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
-	const char *after, *quotas; /* see model/eligible.h */
+	const char *after, *quotas;      /* see model/eligible.h */
+	struct sw_rates scaling, speeds; /* see model/scaling.h */
 
 	/* Fleets. See model/shape.h. */
 	const char *types, *group;
@@ -65,6 +80,8 @@ struct sw_job {
 	struct sw_pairs forecast, epoch_s;
 	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
 	const char *basis;
+	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
+	struct sw_rates type_speeds;
 
 	/* sw-estimate */
 	int status; /* enum sw_status */
@@ -79,11 +96,12 @@ struct sw_job {
 	int rank;
 	double bid; /* for one GPU now; NAN if it takes no part */
 	const char *pool;
+	int width; /* its GPUs in round 0; 0 for `gpus` */
 	bool firm; /* it started too recently to be stopped or moved */
 
 	/* sw-place */
 	struct sw_gpus place;
-	double speed; /* there; NAN for 1 */
+	double speed; /* there, for its width and type together; NAN for 1 */
 
 	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
 	size_t line;
@@ -97,6 +115,9 @@ bool sw_job_ended(const struct sw_job *job, double now);
 
 /* When it began to compete: its submission, plus the time for which it was held. */
 double sw_job_start(const struct sw_job *job);
+
+/* The GPUs that it is to be given now. */
+int sw_job_width(const struct sw_job *job);
 
 /* Its own restart cost, or else the cluster's. */
 double sw_job_restart_s(const struct sw_job *job, double default_s);

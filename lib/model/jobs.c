@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/columns.h"
+#include "model/scaling.h"
 #include "model/shape.h"
 #include "model/trajectory.h"
 #include "table/reader.h"
@@ -71,8 +72,8 @@ sw_jobs_cell(const struct sw_jobs *jobs, const struct sw_job *job, const char *c
 	return NULL;
 }
 
-int
-sw_jobs_check(struct sw_job *job, struct sw_error *e)
+static int
+check_values(struct sw_job *job, struct sw_error *e)
 {
 	if (job->finish < job->submit)
 		return sw_fail(
@@ -91,6 +92,19 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 	return sw_gpus_check(&job->place, e);
 }
 
+int
+sw_jobs_check(struct sw_job *job, struct sw_error *e)
+{
+	struct sw_arena arena = {0};
+	int status = check_values(job, e);
+	struct sw_job copy = *job;
+
+	if (status == 0)
+		status = sw_scaling_parse(&copy, &arena, e);
+	sw_arena_free(&arena);
+	return status;
+}
+
 static int
 read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
 {
@@ -107,7 +121,7 @@ read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
 		if (first != job->line)
 			return sw_reader_fail(
 			    r, e, "job: '%.80s' is repeated from line %zu", job->name, first);
-		if (sw_jobs_check(job, e) == -1)
+		if (check_values(job, e) == -1 || sw_scaling_parse(job, &jobs->arena, e) == -1)
 			return sw_fail_in(e, "%s:%zu", jobs->file, job->line);
 	}
 	sw_job_free(&jobs->job[--jobs->count]);
@@ -163,14 +177,14 @@ add_field(struct source *source, size_t n, const struct sw_field *field, int win
 	return n;
 }
 
-/* Whether any job differs from the default in this field, which is not a list. */
+/* Whether any job differs from the default in this field. A list differs by its address. */
 static bool
 in_use(const struct sw_jobs *jobs, const struct sw_field *f)
 {
-	size_t size = f->type == SW_BOOL              ? sizeof(bool)
-	    : f->type == SW_INT || f->type == SW_WORD ? sizeof(int)
-	    : f->type == SW_NAME                      ? sizeof(char *)
-						      : sizeof(double);
+	size_t size = f->type == SW_BOOL                ? sizeof(bool)
+	    : f->type == SW_INT || f->type == SW_WORD   ? sizeof(int)
+	    : f->type == SW_NAME || f->type == SW_PAIRS ? sizeof(char *)
+							: sizeof(double);
 
 	for (size_t i = 0; i < jobs->count; i++)
 		if (memcmp((const char *)&jobs->job[i] + f->offset,

@@ -77,22 +77,6 @@ sw_leases_have_speeds(const struct sw_jobs *jobs)
 	return false;
 }
 
-void
-sw_leases_set_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster)
-{
-	for (size_t i = 0; i < jobs->count; i++) {
-		struct sw_lease *lease = &jobs->job[i].lease;
-
-		if (lease->speed > 0 || lease->place.count == 0)
-			continue;
-		sw_gpus_resolve(&lease->place, cluster, &jobs->arena);
-		if (lease->place.gpu[0] != -1)
-			lease->speed =
-			    cluster->pool[cluster->node[cluster->node_of[lease->place.gpu[0]]].pool]
-				.speed;
-	}
-}
-
 static int
 check_lease(void *record, size_t line, struct sw_error *e)
 {

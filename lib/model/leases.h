@@ -27,9 +27,6 @@ double sw_lease_work_s(const struct sw_lease *lease, double until);
 /* Whether any lease has a speed other than 1. */
 bool sw_leases_have_speeds(const struct sw_jobs *jobs);
 
-/* Gives the leases that state no speed that of their place. */
-void sw_leases_set_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster);
-
 /* Ends the present run, and adds it to the service. */
 void sw_lease_suspend(struct sw_lease *lease, double now);
 

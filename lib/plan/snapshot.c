@@ -94,7 +94,7 @@ sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
 	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1))
 		return -1;
 	if (files->cluster != NULL) {
-		sw_leases_set_speeds(&s->jobs, &s->cluster);
+		sw_fit_lease_speeds(&s->jobs, &s->cluster);
 		sw_fit_check_leases(&s->jobs, &s->cluster, &s->warning);
 	}
 	if (files->epochs != NULL &&

@@ -8,6 +8,7 @@
 #include "model/trajectory.h"
 #include "predict/forecast.h"
 #include "predict/progress.h"
+#include "predict/widths.h"
 #include "table/writer.h"
 
 /* An epoch is not over until the log says so. */
@@ -204,6 +205,7 @@ sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_setti
 	for (size_t i = 0; i < jobs->count; i++)
 		predict_job(&p, &jobs->job[i]);
 	free(p.speeds.sample);
+	sw_widths_predict(jobs);
 }
 
 int

@@ -1,0 +1,45 @@
+/* The widths that a job allows, and its speed at each width and on each type. See sw-jobs(5). */
+#ifndef SW_MODEL_SCALING_H
+#define SW_MODEL_SCALING_H
+
+#include "model/job.h"
+
+enum { SW_MAX_WIDTHS = 256 }; /* different widths of one job */
+
+/* A number of GPUs, and the job's speed on so many relative to its speed on its `gpus`. */
+struct sw_width {
+	int gpus;
+	double speed;
+};
+
+/* Makes the job's lists from their texts, in the arena. A failure gives column and cause. */
+int sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e);
+
+/*
+ * Lists the widths that the job allows at its present batch size, narrowest first, with the speeds
+ * that sw-predict believes. Returns their number. The job's `gpus` is always one of them.
+ */
+int sw_scaling_widths(const struct sw_job *job, struct sw_width width[SW_MAX_WIDTHS]);
+
+/* The speed in that list of one width, or 0 if the job does not allow it. */
+double sw_scaling_speed(const struct sw_job *job, int gpus);
+
+/* The first width in that list. */
+int sw_scaling_narrowest(const struct sw_job *job);
+
+/*
+ * The same list for any batch size, as the owner gave it: a speed is NAN where there is no claim.
+ * A job that may not be preempted cannot be resized, and gets only widths that suit all its sizes.
+ */
+int sw_scaling_claims(const struct sw_job *job, int batch, struct sw_width width[SW_MAX_WIDTHS]);
+
+/* Replaces each NAN in such a list by a guess from the speeds beside it. */
+void sw_scaling_guess(struct sw_width *width, int count);
+
+/* Whether `scaling` names this width at any batch size, or it is the job's own. */
+bool sw_scaling_names(const struct sw_job *job, int gpus);
+
+/* The item for this type, or NULL. */
+const struct sw_rate *sw_rates_of_type(const struct sw_rates *rates, const char *type);
+
+#endif

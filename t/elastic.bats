@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Jobs that allow several widths, and jobs with speeds of their own on each type of GPU.
+
+load helper
+
+predict() {
+	sw-predict --jobs jobs.tsv "$@" epochs.tsv
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tsv 'job|epoch|batch|seconds' >epochs.tsv
+	tsv 'node|gpus|type|speed' 'a|4|fast|1' 'b|4|slow|0.5' >cluster.tsv
+}
+
+@test "a bad scaling or speeds is refused with its line" {
+	while IFS='|' read -r scaling speeds message; do
+		tsv 'job|submit|gpus|scaling|speeds' 'ok|0|2|1, 2|fast : 1' "a|0|2|$scaling|$speeds" >jobs.tsv
+		refuses "jobs.tsv:3: $message" predict
+	done <<-'END'
+		0:0.1,2:1||scaling: width '0' is not a whole number above 0
+		2,||scaling: width '' is not
+		2:1,4:-2||scaling: speed '-2' of '4' is not a number from 0.001 to 1000
+		1,4||scaling: the job's own width, 2, is missing
+		32/2:1,64/4:2||scaling: the job's own width, 2, is missing at batch size 64
+		1:1,2:1.9||scaling: speeds are relative to the job's own width, 2, so that one's is 1, not 1.9
+		2:1,4:1,8||scaling: give a speed for every item or for none
+		2,4,4||scaling: width 4 is repeated
+		|fast:-1|speeds: speed '-1' of 'fast' is not a number
+		|fast:1,fast:2|speeds: type 'fast' is repeated
+		|:1|speeds: an item names no type
+	END
+}
+
+@test "the widths are those of the present batch size, and a speed that is not given is guessed" {
+	local both=32/2:1,32/4:1.2,64/2:1,64/4:1.8,64/8:3,1:0.5
+	tsv 'job|submit|gpus|batch|preemptible|scaling' "first|0|2|32||$both" "grown|0|2|32||$both" \
+		'guessed|0|2|||1,2,8' "pinned|0|2|64|no|$both" 'rigid|0|2|||' >jobs.tsv
+	tsv 'grown|1|64|' >>epochs.tsv
+	# 0.5^0.8 = 0.5743 and 4^0.6 = 2.297.
+	predict | columns job width_speeds | same 'first|1:0.5,2:1,4:1.2' 'grown|1:0.5,2:1,4:1.8,8:3' \
+		'guessed|1:0.5743,2:1,8:2.297' 'pinned|1:0.5,2:1,4:1.8' 'rigid|'
+}
+
+@test "a job fits if one of its widths fits a type that it accepts" {
+	tsv 'job|submit|gpus|scaling|speeds' 'narrows|0|8|4,8|' 'nowhere|0|1||other:1,fast:0' \
+		'wide|0|8|6,8|' >jobs.tsv
+	predict | sw-estimate --now 0 --cluster cluster.tsv | columns job status reason | same 'narrows|active|' \
+		'nowhere|unfit|never fits: the cluster has no GPUs of a type that it accepts in other:1,fast:0' \
+		'wide|unfit|never fits: needs 6 GPUs of one type, and the cluster has 4'
+}
+
+@test "a resize is a lapse and a create, at the new speed, and only to a width that is allowed" {
+	tsv 'job|state|place|since|starts' 'j|running|a:0|0|1' >leases.tsv
+	tsv 'job|gpus|scaling|now|place|speed' 'j|1|1:1,2:1.8|60|a:0,a:1|1.8' >plan.tsv
+	sw-lease --leases leases.tsv --next next.tsv plan.tsv | columns action place |
+		same 'lapse|a:0' 'create|a:0,a:1'
+	columns served_s starts speed served_speed <next.tsv | same '60|2|1.8|1'
+	sed -i 's/a:0,a:1/a:0,a:1,a:2/' plan.tsv
+	refuses 'plan.tsv:2: place: 3 GPUs for a job that needs 1 or another width in its scaling' \
+		sw-lease --leases leases.tsv plan.tsv
+}
+
+@test "epochs on a wider, slower place count at the job's own width and a speed of 1" {
+	tsv 'job|submit|gpus|epochs|scaling|speeds' 'j|0|1|10|1:1,4:3.2|fast:1,slow:0.625' >jobs.tsv
+	tsv 'job|state|place|since|starts' 'j|running|b:0,b:1,b:2,b:3|0|1' >leases.tsv
+	tsv 'j|1|32|50' 'j|2|32|50' >>epochs.tsv
+	predict --leases leases.tsv --cluster cluster.tsv --now 100 2>err |
+		columns forecast epoch_s remaining_s | same '32:10|32:100|800'
+	[ ! -s err ]
+}
