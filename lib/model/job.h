@@ -67,6 +67,7 @@ struct sw_job {
 	int spread_rule; /* enum sw_spread_rule */
 
 	/* Only sw-predict reads these. */
+	const char *label; /* the column `name`, which need not be unique */
 	double epochs;
 	int mode; /* enum sw_mode */
 	int batch, max_regimes;
@@ -80,6 +81,7 @@ struct sw_job {
 	struct sw_pairs forecast, epoch_s;
 	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
 	const char *basis;
+	int examples; /* the ended jobs that a basis of width, user, name or burst rests on */
 	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
 	struct sw_rates type_speeds;
 
