@@ -61,3 +61,20 @@ heading "sw-predict on 1,000 jobs, beside awk summing one column of the log: pro
 		done
 	done
 } | align
+
+heading "sw-plan on 100,000 jobs of 1 to 8 GPUs and 3,000 nodes of 8"
+{
+	tsv 'preemptible|seconds|MB'
+	mkdir -p Q
+	awk 'BEGIN { print "node\tgpus"; for (n = 1; n <= 3000; n++) print "node" n "\t8" }' >Q/cluster.tsv
+	for preemptible in yes no; do
+		awk -v OFS='\t' -v preemptible=$preemptible 'BEGIN {
+			print "job", "submit", "gpus", "limit_s", "preemptible"
+			for (seed = j = 1; j <= 100000; j++) {
+				seed = seed * 48271 % 2147483647
+				print "j" j, j % 5000, 2 ^ (seed % 4), 100 + seed % 20011, preemptible
+			}
+		}' >Q/jobs.tsv
+		tsv "$preemptible|$(cpu_s 3 sw-plan Q)|$(peak_mb sw-plan Q)"
+	done
+} | align

@@ -39,3 +39,40 @@ heading "Solving: processor seconds, reading and writing included"
 		compare paper
 	done
 } | align
+
+# cells: the round and the job of each 1 in the matrix on standard input.
+cells() {
+	columns job r{0..19} | awk -F '|' '{ for (i = 2; i <= NF; i++) if ($i) print i - 2 "|" $1 }'
+}
+
+# starts FILE: how many of its cells, after round 0, follow a round in which the job did not run.
+starts() {
+	awk -F '|' '{ cell[$1, $2] } END { for (c in cell) { split(c, at, SUBSEP)
+		n += at[1] > 0 && !((at[1] - 1, at[2]) in cell) } print n }' "$1"
+}
+
+# follow LABEL SNAPSHOT: its matrix beside what the simulator then does.
+follow() {
+	sw-plan --keep kept --stats stats.tsv "$2" >/dev/null
+	sw-sim --snapshot "$2" --schedule schedule.tsv >/dev/null
+	cells <kept/solve.tsv | sort >planned
+	columns round job <schedule.tsv |
+		awk -F '|' 'NR == 1 { first = $1 } $1 < first + 20 { print $1 - first "|" $2 }' | sort >happened
+	tsv "$1|$(columns jobs <stats.tsv)|$(ratio "$(columns gap <stats.tsv)" 0.01 %.3f%%)|$(starts planned)|$(
+		starts happened)|$(ratio "$(comm -12 planned happened | wc -l)" "$(sort -u planned happened | wc -l)" %.2f)"
+}
+
+heading "The matrix beside what happens: starts after round 0, and job-rounds in both over those in either"
+{
+	tsv 'snapshot|jobs|gap|starts planned|starts made|overlap'
+	follow "the authors'" "$SW_SHARED/snapshots/32gpus"
+	for size in 120:32 900:256; do
+		sw-sim --gpus "${size#*:}" --record "R$size" --at 60 "$SW_SHARED/traces/shockwave-${size%:*}.tsv" >/dev/null
+		follow "${size%:*} jobs at round 60" "R$size"
+	done
+	for size in '2400 1' '3360 3'; do
+		"$SW_SHARED/bin/snapshot" "$SW_SHARED/traces/shockwave-900.tsv" D --gpus 256 \
+			--at "${size% *}" --copies "${size#* }"
+		follow "900 jobs x ${size#* }" D
+	done
+} | align
