@@ -224,3 +224,17 @@ rejects() {
 	{ tsv 'job|epoch|batch|seconds' && seq 2000 | sed 's/.*/a\t&\t&\t1/'; } |
 		sw-predict --jobs jobs.tsv | columns forecast | tr , '\n' | tail -n 2 | same 1023:1 1024:978
 }
+
+@test "durations and places may be typed as they are shown" {
+	tsv 'job|submit|gpus|limit_s' 'a|0|3|2h' 'b|0|1|3h02m' 'c|0|1|1d01h' 'd|0|1|1.5m' 'e|0|1|10m05s' >jobs.tsv
+	sw-predict jobs.tsv | columns limit_s | same 7200 10920 90000 90 605
+	for bad in 2m1h 1h1h 3h02 h 1,5h 2hours; do
+		rejects 'a duration like 3h02m' "job\tsubmit\tgpus\tlimit_s\na\t0\t1\t$bad\n"
+	done
+	tsv 'node|gpus' 'gpu1|2' '7|4' >cluster.tsv
+	sed -i '3,$d' jobs.tsv
+	tsv 'job|state|place|since' 'a|running|gpu1:0,1 7:3|0' >leases.tsv
+	sw-plan --now 10 . | columns action place | tr '|,' '\n' | sort | same 7:3 extend gpu1:0 gpu1:1
+	TZ=UTC sw-plan --show --now 1767225600 . | has '^At 2026-01-01 00:00:00:'
+	sw-plan --show --now 10 --round 2m . | has '^20 rounds of 2m00s'
+}

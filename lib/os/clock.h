@@ -6,6 +6,9 @@
 
 enum { SW_WALLCLOCK_TEXT = 32 };
 
+/* September 2001. A smaller time is not taken for Unix time. */
+#define SW_EARLIEST_UNIX_TIME 1e9
+
 /* The monotonic clock, for time limits: seconds since an arbitrary moment. */
 double sw_clock_seconds(void);
 

@@ -7,6 +7,7 @@
 
 #include "model/fit.h"
 #include "model/leases.h"
+#include "os/clock.h"
 #include "table/writer.h"
 
 enum { WIDEST_NAME = 32 };
@@ -29,9 +30,8 @@ sw_show_duration(char text[SW_SHOW_DURATION], double seconds)
 	return text;
 }
 
-/* Characters, and not bytes, of UTF-8. */
-static int
-width_of(const char *text)
+int
+sw_show_width(const char *text)
 {
 	int width = 0;
 
@@ -56,18 +56,21 @@ verb(const struct sw_job *job)
 	return job->attained_s > 0 ? "resume" : "start";
 }
 
-/* Names each node once: node1:0,1 node2:3. */
-static void
-show_place(struct sw_writer *w, const char *text)
+const char *
+sw_show_place(const char *text, struct sw_arena *arena)
 {
 	struct sw_gpu_name gpu, last = {"", 0, 0};
+	size_t size = text != NULL ? strlen(text) + 1 : 0, used = 0;
+	char *shown = sw_arena_alloc(arena, size + 1);
 
-	for (; sw_gpus_next(&text, &gpu); last = gpu)
+	for (const char *p = text; sw_gpus_next(&p, &gpu); last = gpu)
 		if (gpu.length == last.length &&
 		    memcmp(gpu.node, last.node, (size_t)gpu.length) == 0)
-			sw_writef(w, ",%d", gpu.index);
+			used += (size_t)snprintf(shown + used, size - used, ",%d", gpu.index);
 		else
-			sw_writef(w, " %.*s:%d", gpu.length, gpu.node, gpu.index);
+			used += (size_t)snprintf(shown + used, size - used, "%s%.*s:%d",
+			    used > 0 ? " " : "", gpu.length, gpu.node, gpu.index);
+	return used > 0 ? shown : text;
 }
 
 static void
@@ -77,7 +80,8 @@ show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *
 	double speed = job->place.text == NULL ? sw_fit_speeds(job, &s->cluster).mean
 					       : sw_fit_speed(job, job->speed > 0 ? job->speed : 1);
 	char left[SW_SHOW_DURATION];
-	int padding = name_width - width_of(job->name);
+	struct sw_arena arena = {0};
+	int padding = name_width - sw_show_width(job->name);
 
 	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "", job->gpus,
 	    sw_show_duration(left, job->remaining_s / speed), job->rho);
@@ -86,9 +90,9 @@ show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *
 	for (int t = 1; t < jobs->window; t++)
 		sw_write(w, jobs->matrix[(job - jobs->job) * jobs->window + t] ? "#" : ".", 1);
 	sw_writef(w, "%*s  %s", jobs->window < 6 ? 6 - jobs->window : 0, "", verb(job));
-	if (job->place.count == 0 && job->place.text != NULL)
-		sw_writef(w, " %s", job->place.text);
-	show_place(w, job->place.text);
+	if (job->place.text != NULL)
+		sw_writef(w, " %s", sw_show_place(job->place.text, &arena));
+	sw_arena_free(&arena);
 	if (job->reason != NULL)
 		sw_writef(w, " (%s)", job->reason);
 	sw_put_end(w);
@@ -98,7 +102,7 @@ int
 sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &snapshot->jobs;
-	char round[SW_SHOW_DURATION], h[SW_SHOW_DURATION];
+	char round[SW_SHOW_DURATION], h[SW_SHOW_DURATION], date[SW_WALLCLOCK_TEXT];
 	int name_width = 3, busy = 0, draining = 0, active = 0;
 	struct sw_writer w;
 
@@ -114,15 +118,18 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 		if (job->status == SW_FINISHED && job->lease.state == SW_NO_LEASE)
 			continue;
 		order[shown++] = job;
-		name_width = (int)fmin(fmax(name_width, width_of(job->name)), WIDEST_NAME);
+		name_width = (int)fmin(fmax(name_width, sw_show_width(job->name)), WIDEST_NAME);
 		busy += job->place.count;
 		for (int k = 0; k < job->place.count; k++)
 			draining += sw_fit_node(&snapshot->cluster, &job->place, k)->state != SW_UP;
 		active += job->status == SW_ACTIVE || job->place.text != NULL;
 	}
-	sw_writef(&w,
-	    "At %.15g s: %d active jobs, %d of %d GPUs in use, at least %s of GPU work left.\n",
-	    snapshot->settings.now, active, busy, snapshot->cluster.up + draining,
+	if (snapshot->settings.now >= SW_EARLIEST_UNIX_TIME)
+		sw_writef(&w, "At %s: ", sw_wallclock_show(date, snapshot->settings.now));
+	else
+		sw_writef(&w, "At %.15g s: ", snapshot->settings.now);
+	sw_writef(&w, "%d active jobs, %d of %d GPUs in use, at least %s of GPU work left.\n",
+	    active, busy, snapshot->cluster.up + draining,
 	    sw_show_duration(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
 	sw_writef(&w, "%d rounds of %s, ", jobs->window,
 	    sw_show_duration(round, snapshot->settings.round_s));

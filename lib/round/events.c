@@ -9,12 +9,10 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "os/clock.h"
 #include "os/files.h"
 
 enum { LARGEST_FILE = 4 << 20, TAIL = 256, LEAST_CELLS = 3 };
-
-/* September 2001. A smaller time is taken to come from a half-written line. */
-#define EARLIEST 1e9
 
 static int
 parse_line(char *line, size_t length, struct sw_epoch *row, struct sw_error *e)
@@ -39,7 +37,10 @@ parse_line(char *line, size_t length, struct sw_epoch *row, struct sw_error *e)
 	}
 	if (cells < LEAST_CELLS)
 		return sw_fail(e, "it has %d cells, not epoch, batch, seconds and time", cells);
-	return row->time < EARLIEST ? sw_fail(e, "time: %.15g is not Unix time", row->time) : 0;
+	/* A time that is too small comes from a half-written line. */
+	return row->time < SW_EARLIEST_UNIX_TIME
+	    ? sw_fail(e, "time: %.15g is not Unix time", row->time)
+	    : 0;
 }
 
 static void

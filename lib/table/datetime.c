@@ -118,3 +118,24 @@ sw_datetime_parse_duration(const char *text, double *seconds)
 	*seconds = sw_number_round(*seconds, 6);
 	return n > 1 && *text == '\0';
 }
+
+bool
+sw_datetime_parse_units(const char *text, double *seconds)
+{
+	static const char units[] = "dhms";
+	static const int unit_s[] = {86400, 3600, 60, 1};
+	const char *unit = units;
+
+	*seconds = 0;
+	do {
+		size_t digits = strspn(text, DIGITS);
+		double count = (double)strtoll(text, NULL, 10);
+
+		text += digits;
+		count += *text == '.' ? scan_fraction(&text) : 0;
+		if (digits == 0 || *text == '\0' || (unit = strchr(unit, *text++)) == NULL)
+			return false;
+		*seconds += count * unit_s[unit++ - units];
+	} while (*text != '\0');
+	return true;
+}

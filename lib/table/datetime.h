@@ -16,4 +16,7 @@ bool sw_datetime_parse_local_date(const char *text, double *seconds);
 /* One of Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S. A bare number is not one. */
 bool sw_datetime_parse_duration(const char *text, double *seconds);
 
+/* A duration as we show it: 2h, 3h02m, 1.5d. The units are d, h, m and s, in that order. */
+bool sw_datetime_parse_units(const char *text, double *seconds);
+
 #endif

@@ -84,8 +84,8 @@ sw_field_is_na(const char *text)
 bool
 sw_field_is_list(const struct sw_field *field)
 {
-	static const char *const names[] = {
-	    "place", "types", "partition", "nodelist", "tres", NULL};
+	static const char *const names[] = {"place", "types", "partition", "nodelist", "tres",
+	    "scaling", "speeds", "type_speeds", NULL};
 
 	return field->type == SW_PAIRS ||
 	    (field->name != NULL && find_word(names, field->name) != NULL);
@@ -104,7 +104,8 @@ number_advice(const struct sw_field *field, const char *text)
 		return "; leave out the thousands separators";
 	if (field->type == SW_TIME)
 		return " of seconds, or a date like 2026-01-31T09:30:00";
-	return field->type == SW_SECONDS ? " of seconds, or a duration like 1-12:00:00" : "";
+	return field->type == SW_SECONDS ? " of seconds, or a duration like 3h02m or 1-12:00:00"
+					 : "";
 }
 
 /* Digits are read exactly. Another form, such as 1e+15, must be small enough to be exact too. */
@@ -236,7 +237,9 @@ normalize_number(struct sw_normalized *n, enum sw_type type)
 	char *point = n->text + strcspn(n->text, ".,");
 
 	if ((type == SW_TIME && sw_datetime_parse_date(n->text, &n->value)) ||
-	    (type == SW_SECONDS && sw_datetime_parse_duration(n->text, &n->value))) {
+	    (type == SW_SECONDS &&
+		(sw_datetime_parse_duration(n->text, &n->value) ||
+		    sw_datetime_parse_units(n->text, &n->value)))) {
 		sw_number_format(n->text, sw_number_round(n->value, 3));
 		return;
 	}
@@ -263,6 +266,58 @@ normalize_list(char *text)
 			from = next - 1;
 	}
 	*to = '\0';
+}
+
+/* The length of the GPU index that the text begins with, if that is all of the item; or 0. */
+static size_t
+index_length(const char *text)
+{
+	size_t digits = strspn(text, DIGITS);
+
+	return strchr(", ", text[digits]) != NULL ? digits : 0;
+}
+
+bool
+sw_field_is_short_place(const struct sw_field *field, const char *text)
+{
+	for (size_t digits; (text = strchr(text, ':')) != NULL;)
+		if ((digits = index_length(++text)) > 0 &&
+		    (text[digits] == ' ' ||
+			(text[digits] == ',' && index_length(text + digits + 1) > 0)))
+			return strcmp(field->name, "place") == 0;
+	return false;
+}
+
+/* Turns "a:0,1 b:2" into "a:0,a:1,b:2". */
+static void
+expand_place(struct sw_normalized *n)
+{
+	char *typed = n->text;
+	const char *node = typed;
+	size_t used = 0, node_length = 0; /* with its colon; 0 after an item that is a whole node */
+
+	*n = (struct sw_normalized){0};
+	for (const char *p = typed;; p++) {
+		if (node_length == 0 || index_length(p) == 0) {
+			for (node = p; *p != ',' && *p != '\0'; p++)
+				if (p > node && p[-1] == ':' && index_length(p) > 0)
+					break;
+			node_length = (size_t)(p - node);
+		}
+
+		size_t digits = index_length(p);
+
+		n->text = sw_grow(n->text, &n->room, used + node_length + digits + 1, 1);
+		memcpy(n->text + used, node, node_length);
+		memcpy(n->text + used + node_length, p, digits);
+		used += node_length + digits;
+		p += digits;
+		if ((n->text[used++] = *p == '\0' ? '\0' : ',') == '\0')
+			break;
+		if (digits == 0)
+			node_length = 0;
+	}
+	free(typed);
 }
 
 static const char *
@@ -298,6 +353,8 @@ sw_field_normalize(struct sw_normalized *n, const struct sw_field *field, const 
 		normalize_list(n->text);
 	else if (!is_text && (word = plain_word(field, n->text)) != NULL)
 		memcpy(n->text, word, strlen(word) + 1);
+	if (is_list && sw_field_is_short_place(field, n->text))
+		expand_place(n);
 }
 
 void

@@ -101,6 +101,9 @@ bool sw_field_is_na(const char *text);
 /* Whether its values have commas between their items, so that a spreadsheet would quote them. */
 bool sw_field_is_list(const struct sw_field *field);
 
+/* Whether it is a place that names each node once, as in "a:0,1 b:2". That is not plain. */
+bool sw_field_is_short_place(const struct sw_field *field, const char *text);
+
 bool sw_field_is_number(const struct sw_field *field);
 
 /* Stores a number if the field allows it. Not for SW_INT64. */

@@ -392,7 +392,8 @@ parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struc
 	double value;
 
 	if (!b->is_number || b->field->type == SW_INT64)
-		return text[0] != '\0' && !(b->is_list && text[0] == '"') &&
+		return text[0] != '\0' &&
+		    !(b->is_list && (text[0] == '"' || sw_field_is_short_place(b->field, text))) &&
 		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
 
 	const char *end = sw_number_scan(text, &value);
