@@ -279,7 +279,7 @@ records() {
 	box 1
 	configure config storm-failures 2
 	configure config records 2
-	configure config alert-hook 'cat >../alert'
+	configure config alert-hook 'cat >>../alert'
 	mkdir doomed
 	(cd doomed && for _ in 1 2 3; do sw-submit --retries 0 -- true; done)
 	rmdir doomed
@@ -290,6 +290,7 @@ records() {
 		for job in box/exec/queue/*; do soon ended "${job##*/}"; done
 	done
 	soon grep -qs '3 failed starts within 500 s, and the limit is 2' alert
+	[ "$(grep -c 'a storm' alert)" = 1 ]
 	for _ in 1 2 3; do round; done
 	[ -e box/history/0000000002/results.tsv ]
 	[ -e box/history/0000000003/results.tsv ]

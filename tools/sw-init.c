@@ -26,6 +26,7 @@ static const struct sw_tool tool = {
     .stages = SW_PIPELINE,
     .min_operands = 1,
     .max_operands = INT_MAX,
+    .dir_operand = 1,
 };
 
 int

@@ -25,12 +25,13 @@ static const struct sw_field options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-round",
-    .synopsis = "[--act [--watch S]] [OPTION ...] DIR",
+    .synopsis = "[--act [--watch S]] [OPTION ...] [DIR]",
     .summary = "Gather, plan and record one round, and print its actions or carry them out.",
     .options = options,
     .stages = SW_PIPELINE,
     .min_operands = 1,
     .max_operands = 1,
+    .dir_operand = 1,
 };
 
 /* Returns the number of actions that failed, or -1. */

@@ -1,12 +1,30 @@
 #include "cli/cli.h"
+#include "round/alert.h"
 #include "status/status.h"
+
+struct options {
+	bool show, all, prometheus, alert;
+};
+
+static const struct sw_field options[] = {
+    {SW_FIELD("show", SW_FLAG, struct options, show), .help = "write the queue for a person"},
+    {SW_FIELD("all", SW_FLAG, struct options, all),
+	.help = "the same, with the jobs that have ended"},
+    {SW_FIELD("prometheus", SW_FLAG, struct options, prometheus),
+	.help = "write metrics for the node exporter's textfile collector"},
+    {SW_FIELD("alert", SW_FLAG, struct options, alert),
+	.help = "for the admin: call the alert hook if rounds have stopped"},
+    {0},
+};
 
 static const struct sw_tool tool = {
     .name = "sw-status",
-    .synopsis = "DIR",
+    .synopsis = "[--show | --all | --prometheus] [--alert] [DIR]",
     .summary = "Write the queue, and fail if the planner needs attention.",
+    .options = options,
     .min_operands = 1,
     .max_operands = 1,
+    .dir_operand = 1,
 };
 
 /* A warning about a user's job is for that user, who has it from sw-why. */
@@ -36,18 +54,36 @@ print_problems(struct sw_view *view)
 	return problem;
 }
 
+static int
+report(struct sw_view *view, const struct options *opt, struct sw_error *e)
+{
+	/* The hook is the admin's command, so nobody else may run it. */
+	if (opt->alert &&
+	    (sw_state_trust(&view->state, e) == -1 ||
+		sw_alert_if_stale(&view->state, &view->record, view->now, e) == -1))
+		return -1;
+	sw_status_check_health(view);
+	if (opt->prometheus)
+		return sw_status_prometheus(view, e);
+	if ((opt->show || opt->all ? sw_status_show(view, opt->all, e)
+				   : sw_status_write(view, e)) == -1)
+		return -1;
+	return print_problems(view) ? -1 : 0;
+}
+
 int
 main(int argc, char *argv[])
 {
-	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, NULL);
+	struct options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_view view;
 	struct sw_error e = {""};
-	int status = sw_view_open(&view, args.operand[0], &e);
 
-	if (status == 0 && (status = sw_status_write(&view, &e)) == 0) {
-		sw_status_check_health(&view);
-		status = print_problems(&view) ? -1 : 0;
-	}
+	if (opt.prometheus && (opt.show || opt.all))
+		sw_cli_usage(&tool, "--prometheus does not go with --show or --all");
+
+	int status = sw_view_open(&view, args.operand[0], &e) == -1 ? -1 : report(&view, &opt, &e);
+
 	sw_view_close(&view);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -165,6 +165,20 @@ check_required(const struct sw_tool *tool, const void *options)
 	}
 }
 
+/* The operands have moved up into argv[0], so there is room for one more. */
+static void
+add_dir_operand(const struct sw_tool *tool, struct sw_arguments *args)
+{
+	char *dir = getenv("SW_DIR");
+
+	if (tool->dir_operand == 0 || args->operands != tool->min_operands - 1 || dir == NULL ||
+	    dir[0] == '\0')
+		return;
+	for (int i = args->operands++; i >= tool->dir_operand; i--)
+		args->operand[i] = args->operand[i - 1];
+	args->operand[tool->dir_operand - 1] = dir;
+}
+
 struct sw_arguments
 sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 {
@@ -185,6 +199,7 @@ sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 			i += parse_option(&p, &argv[i]);
 		}
 	}
+	add_dir_operand(tool, &args);
 	args.operand[args.operands] = NULL;
 	check_required(tool, options);
 	if (args.operands < tool->min_operands)

@@ -14,6 +14,7 @@ struct sw_tool {
 	const char *required;           /* text options that must be given, with blanks between */
 	unsigned stages;                /* their settings become options, with --settings FILE */
 	int min_operands, max_operands;
+	int dir_operand; /* from 1: which operand is $SW_DIR if one is missing; or 0 */
 };
 
 struct sw_arguments {

@@ -5,9 +5,12 @@
 
 #include "base/number.h"
 #include "model/columns.h"
+#include "model/leases.h"
 #include "os/files.h"
 #include "table/rows.h"
 #include "table/writer.h"
+
+enum { STUCK_STARTS = 4, SHORT_RUN_ROUNDS = 3 };
 
 #define ROW(name, type, member) SW_FIELD(name, type, struct sw_history_entry, member)
 
@@ -18,6 +21,10 @@ static const struct sw_field fields[] = {
     {ROW("forecast", SW_BOOL, forecast)},
     {ROW("archived", SW_BOOL, archived)},
     {ROW("announced", SW_BOOL, announced)},
+    {ROW("epochs_done", SW_INT, epochs_done), 0, SW_MAX_INT},
+    {ROW("progress_starts", SW_INT, progress_starts), 0, SW_MAX_INT},
+    {ROW("progress_s", SW_SECONDS, progress_s), 0, SW_MAX_SECONDS},
+    {ROW("stuck", SW_BOOL, stuck)},
     {0},
 };
 
@@ -74,6 +81,34 @@ sw_job_history_add(
 	row->job = sw_arena_text(&history->arena, job);
 	sw_index_add(&history->index, row->job, history->count++);
 	return row;
+}
+
+/*
+ * A job may save its work in mid-epoch, or report no epochs at all. So starts without a new epoch
+ * mean that it is stuck only if its runs were too short for any work, or if two epochs were due.
+ */
+void
+sw_job_history_track(
+    struct sw_history_entry *row, const struct sw_job *job, const struct sw_settings *settings)
+{
+	double served_s = sw_lease_served_s(&job->lease, settings->now), epoch_s = NAN;
+
+	if (job->log.done > row->epochs_done) {
+		row->epochs_done = job->log.done;
+		row->progress_starts = job->lease.starts;
+		row->progress_s = fmin(served_s, SW_MAX_SECONDS);
+	}
+	for (size_t i = 0; i < job->log.timings; i++)
+		epoch_s = fmax(epoch_s, sw_log_epoch_s(&job->log, i));
+	for (size_t i = 0; i < job->profile.count; i++)
+		epoch_s = fmax(epoch_s, job->profile.pair[i].value);
+
+	int starts = job->lease.starts - row->progress_starts;
+	double restart_s = sw_job_restart_s(job, settings->restart_s);
+	double work_s = served_s - row->progress_s - starts * restart_s;
+
+	row->stuck = job->status != SW_FINISHED && starts >= STUCK_STARTS &&
+	    (work_s <= starts * SHORT_RUN_ROUNDS * settings->round_s || work_s > 2 * epoch_s);
 }
 
 double

@@ -10,6 +10,11 @@ struct sw_history_entry {
 	bool forecast;                /* an estimate of its start has been tried */
 	bool archived;
 	bool announced; /* the stage hook has been told of its next start */
+
+	/* Its most epochs, and its runs and their time when it first had that many. */
+	int epochs_done, progress_starts;
+	double progress_s;
+	bool stuck; /* it keeps restarting without progress */
 };
 
 /* A zeroed history is empty. */
@@ -30,6 +35,10 @@ struct sw_history_entry *sw_job_history_find(const struct sw_job_history *histor
 /* Adds a row for the job, copied from `old` if it is there. The other rows may move. */
 struct sw_history_entry *sw_job_history_add(
     struct sw_job_history *history, const struct sw_job_history *old, const char *job);
+
+/* Notes the progress of a job that has been planned, and judges whether it is stuck. */
+void sw_job_history_track(
+    struct sw_history_entry *row, const struct sw_job *job, const struct sw_settings *settings);
 
 /* The time in a column that the executor added to the jobs table, or NAN. */
 double sw_job_history_time(

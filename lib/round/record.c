@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 #include "os/files.h"
 #include "table/keyvalue.h"
+
+enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };
 
 static const char *const modes[] = {"print", "act", "paused", NULL};
 
@@ -91,6 +94,12 @@ sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_err
 	while (sw_files_exist(sw_state_path(state, name_of(state, number + 1))))
 		number++;
 	return number == 0 ? 0 : read_record(record, state, name_of(state, number), e);
+}
+
+bool
+sw_record_stale(const struct sw_record *record, double now)
+{
+	return fabs(now - record->time) > fmax(STALE_ROUNDS * record->round_s, STALE_LEAST_S);
 }
 
 static int

@@ -24,6 +24,9 @@ struct sw_record {
 /* Reads the newest record's round.tsv. Its text lives as long as the state. */
 int sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e);
 
+/* Whether it is too far from now to rely on. */
+bool sw_record_stale(const struct sw_record *record, double now);
+
 /*
  * Undoes what an interrupted round left, removes the records that are too old, and opens an empty
  * one after *latest. Needs the lock.

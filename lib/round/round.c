@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/plan.h"
+#include "round/alert.h"
 #include "round/assemble.h"
 #include "round/results.h"
 #include "round/start_estimate.h"
@@ -90,6 +91,7 @@ update_history(struct round *r)
 			row->start = isnan(reported) ? job->lease.since : reported;
 		if (isnan(row->start) && isnan(row->expected_start))
 			row->expected_start = sw_job_history_time(jobs, job, "expected_start");
+		sw_job_history_track(row, job, &r->snapshot.settings);
 		row->forecast |= !isnan(row->expected_start);
 		if (job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
 		    isnan(row->start))
@@ -270,6 +272,32 @@ run_round(struct round *r, struct sw_error *e)
 	return r->record.mode == SW_ROUND_ACT ? act(r, e) : 0;
 }
 
+/* What the alert hook should hear of a round that returned this status, or NULL. */
+static const char *
+failure_line(struct round *r, int status, const struct sw_error *e)
+{
+	struct sw_arena *arena = &r->state->arena;
+
+	if (status == -1)
+		return sw_arena_printf(arena, "the round failed: %s", e->text);
+	/* The failed actions are the last of the warnings. */
+	return status == 0
+	    ? NULL
+	    : sw_arena_printf(arena, "%s%s",
+		  sw_notes_line(r->warnings, r->warnings->count - (size_t)status),
+		  status > 1 ? sw_arena_printf(arena, "; and %d more failed", status - 1) : "");
+}
+
+static void
+alert(struct round *r, int status, const struct sw_error *e)
+{
+	struct sw_error cause;
+
+	if (sw_alert_if_stale(r->state, &r->latest, sw_wallclock_now(), &cause) == -1 ||
+	    sw_alert(r->state, "failure", failure_line(r, status, e), &cause) == -1)
+		sw_notes_add(r->warnings, NULL, SW_WARNING, "alert-hook: %s", cause.text);
+}
+
 int
 sw_round_run(struct sw_state *state, const struct sw_settings *given, bool acting,
     struct sw_notes *warnings, struct sw_error *e)
@@ -282,6 +310,9 @@ sw_round_run(struct sw_state *state, const struct sw_settings *given, bool actin
 	unlink(sw_state_path(state, "failure"));
 	if (status == -1)
 		sw_state_flag(state, "failure", e->text, &ignored);
+	/* A storm pauses the planner, and has sent an alert of its own. */
+	if (acting && sw_state_paused(state) == NULL)
+		alert(&r, status, e);
 	sw_results_free(&r.results);
 	sw_actions_free(&r.plan.actions);
 	sw_snapshot_free(&r.snapshot);

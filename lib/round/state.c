@@ -22,7 +22,7 @@ const struct sw_field sw_config_fields[] = {
     {KEY("timeout", SW_SECONDS, timeout_s), 1e-2, 1e6,
 	.help = "seconds that the executor may take"},
     {KEY("stage-hook", SW_TEXT, stage_hook), .help = "shell command, given the jobs to start next"},
-    {KEY("alert-hook", SW_TEXT, alert_hook), .help = "shell command, told of a storm"},
+    {KEY("alert-hook", SW_TEXT, alert_hook), .help = "shell command, told of trouble"},
     {KEY("storm-window", SW_SECONDS, storm_window_s), 1e-2, SW_MAX_SECONDS,
 	.help = "seconds over which a storm is counted; empty is five rounds"},
     {KEY("storm-preemptions", SW_INT, storm_preemptions), 1, SW_MAX_INT,

@@ -30,8 +30,6 @@ sw_status_write(const struct sw_view *view, struct sw_error *e)
 		return -1;
 	sw_writef(&w, "job\tuser\tgpus\tstate\trank\tattained_s\tremaining_s\trho\tplace\n");
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		bool placed = sw_view_job_state(view, job) <= SW_IS_STOPPING;
-
 		sw_put_text(&w, job->name);
 		sw_put_text(&w, job->user);
 		sw_put_number(&w, job->gpus);
@@ -40,10 +38,7 @@ sw_status_write(const struct sw_view *view, struct sw_error *e)
 		sw_put_number(&w, round(job->attained_s));
 		sw_put_number(&w, round(job->remaining_s));
 		sw_put_number(&w, sw_number_round(job->rho, 2));
-		sw_put_text(&w,
-		    has_gpus(job) ? job->lease.place.text
-			: placed  ? job->place.text
-				  : NULL);
+		sw_put_text(&w, sw_view_place(view, job).text);
 		sw_put_end(&w);
 	}
 	return sw_writer_close(&w, e);
@@ -82,6 +77,20 @@ find_idle(struct sw_view *view)
 	free(held);
 }
 
+static void
+find_stuck(struct sw_view *view)
+{
+	for (size_t i = 0; i < view->jobs.count; i++) {
+		const struct sw_job *job = &view->jobs.job[i];
+		const struct sw_history_entry *row = sw_job_history_find(&view->history, job->name);
+
+		if (row != NULL && row->stuck)
+			sw_notes_add(&view->notes, job->name, SW_PROBLEM,
+			    "it keeps restarting without progress: %d starts, and no new epoch",
+			    job->lease.starts - row->progress_starts);
+	}
+}
+
 void
 sw_status_check_health(struct sw_view *view)
 {
@@ -109,6 +118,7 @@ sw_status_check_health(struct sw_view *view)
 	for (size_t i = 0; i < view->results.count; i++)
 		if (view->results.result[i].result == SW_RESULT_FAILED)
 			sw_results_report_failure(&view->results.result[i], notes);
+	find_stuck(view);
 	if (acting && age_s > ACTING_S)
 		sw_notes_add(
 		    notes, NULL, SW_PROBLEM, "the last round has not finished its actions");

@@ -4,6 +4,7 @@
 
 #include "model/jobs.h"
 #include "report/report.h"
+#include "round/job_history.h"
 #include "round/record.h"
 #include "round/results.h"
 #include "table/reader.h"
@@ -13,6 +14,7 @@ struct sw_view {
 	struct sw_record record; /* with no folder before the first round; the rest is then empty */
 	struct sw_cluster cluster;
 	struct sw_jobs jobs; /* with every stage's columns, and the leases before the actions */
+	struct sw_job_history history;
 	struct sw_notes notes;
 	struct sw_results results;
 	bool has_results; /* the executor has given its results */
@@ -37,10 +39,18 @@ enum sw_job_state {
 	SW_IS_FINISHED,
 };
 
+extern const char *const sw_job_state_words[];
+
 enum sw_job_state sw_view_job_state(const struct sw_view *view, const struct sw_job *job);
 
 /* A word for it; for a finished job, its outcome. */
 const char *sw_view_word(const struct sw_view *view, const struct sw_job *job);
+
+/* The GPUs that it holds or is starting on; nowhere if it has none. */
+struct sw_gpus sw_view_place(const struct sw_view *view, const struct sw_job *job);
+
+/* Their number, or else the number that it asks for. */
+int sw_view_gpus(const struct sw_view *view, const struct sw_job *job);
 
 /* Whether the latest round is too old to rely on. */
 bool sw_view_stale(const struct sw_view *view);
@@ -56,6 +66,12 @@ int sw_view_open_archive(
 
 /* Writes the queue of sw-status(1) to standard output. */
 int sw_status_write(const struct sw_view *view, struct sw_error *e);
+
+/* The same for a person. `all` adds the jobs that have ended. */
+int sw_status_show(struct sw_view *view, bool all, struct sw_error *e);
+
+/* The same as metrics. Call sw_status_check_health first. */
+int sw_status_prometheus(struct sw_view *view, struct sw_error *e);
 
 /* Adds the problems of the planner itself to the executor's, in the view's notes. */
 void sw_status_check_health(struct sw_view *view);

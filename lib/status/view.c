@@ -1,7 +1,5 @@
 #include "status/status.h"
 
-#include <math.h>
-
 #include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
@@ -10,7 +8,8 @@
 #include "plan/plan.h"
 #include "round/assemble.h"
 
-enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };
+const char *const sw_job_state_words[] = {
+    "running", "starting", "stopping", "waiting", "held", "unfit", "finished"};
 
 int
 sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
@@ -34,6 +33,7 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 	    sw_jobs_read(&view->jobs, decisions, SW_PIPELINE, e) == -1 ||
 	    sw_leases_read(&view->jobs, files.leases, e) == -1 ||
 	    sw_fit_leases(&view->jobs, &view->cluster, e) == -1 ||
+	    sw_job_history_read(&view->history, record->folder, e) == -1 ||
 	    sw_notes_read(&view->notes, record->folder, e) == -1)
 		return -1;
 	view->has_results = sw_files_exist(results);
@@ -111,25 +111,39 @@ sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
 const char *
 sw_view_word(const struct sw_view *view, const struct sw_job *job)
 {
-	static const char *const words[] = {
-	    "running", "starting", "stopping", "waiting", "held", "unfit", "finished"};
-
 	if (job->status == SW_FINISHED && job->outcome != SW_NO_OUTCOME)
 		return sw_column_find(SW_INPUT, "outcome")->words[job->outcome];
-	return words[sw_view_job_state(view, job)];
+	return sw_job_state_words[sw_view_job_state(view, job)];
+}
+
+struct sw_gpus
+sw_view_place(const struct sw_view *view, const struct sw_job *job)
+{
+	if (sw_view_job_state(view, job) > SW_IS_STOPPING)
+		return (struct sw_gpus){0};
+	return sw_lease_live(&job->lease) || job->lease.state == SW_STOPPING ? job->lease.place
+									     : job->place;
+}
+
+int
+sw_view_gpus(const struct sw_view *view, const struct sw_job *job)
+{
+	int held = sw_view_place(view, job).count;
+
+	return held > 0 ? held : job->gpus;
 }
 
 bool
 sw_view_stale(const struct sw_view *view)
 {
-	return fabs(view->now - view->record.time) >
-	    fmax(STALE_ROUNDS * view->record.round_s, STALE_LEAST_S);
+	return sw_record_stale(&view->record, view->now);
 }
 
 void
 sw_view_close(struct sw_view *view)
 {
 	sw_results_free(&view->results);
+	sw_job_history_free(&view->history);
 	sw_notes_free(&view->notes);
 	sw_jobs_free(&view->jobs);
 	sw_cluster_free(&view->cluster);

@@ -65,16 +65,15 @@ add_archive(struct sw_waits *waits, struct sw_error *e)
 }
 
 /* Without these, starving a job would make the waits look shorter. */
-static int
-add_unfinished(struct sw_waits *waits, struct sw_error *e)
+static void
+add_unfinished(struct sw_waits *waits)
 {
 	const struct sw_jobs *jobs = &waits->view.jobs;
-	struct sw_job_history history;
-	int status = sw_job_history_read(&history, waits->view.record.folder, e);
 
-	for (size_t i = 0; i < jobs->count && status == 0; i++) {
+	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
-		const struct sw_history_entry *row = sw_job_history_find(&history, job->name);
+		const struct sw_history_entry *row =
+		    sw_job_history_find(&waits->view.history, job->name);
 
 		if (job->status != SW_FINISHED && row != NULL)
 			add(waits,
@@ -84,8 +83,6 @@ add_unfinished(struct sw_waits *waits, struct sw_error *e)
 				.run_s = job->attained_s, .gpus = job->gpus,
 				.starts = job->lease.starts});
 	}
-	sw_job_history_free(&history);
-	return status;
 }
 
 int
@@ -93,7 +90,8 @@ sw_waits_read(struct sw_waits *waits, const char *dir, struct sw_error *e)
 {
 	if (sw_view_open(&waits->view, dir, e) == -1 || add_archive(waits, e) == -1)
 		return -1;
-	return add_unfinished(waits, e);
+	add_unfinished(waits);
+	return 0;
 }
 
 void

@@ -1,0 +1,150 @@
+/* The latest round in Prometheus's text format. sw-status(1) lists the metrics. */
+#include "status/status.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/leases.h"
+#include "os/files.h"
+#include "table/spelling.h"
+#include "table/writer.h"
+
+static void
+begin_gauge(struct sw_writer *w, const char *name, const char *help)
+{
+	sw_writef(w, "# HELP shockwave_%s %s\n# TYPE shockwave_%s gauge\n", name, help, name);
+}
+
+/* One byte that is not UTF-8 would cost the whole file, so such a value is written as %XX. */
+static void
+put_sample(struct sw_writer *w, const char *name, const char *label, const char *text, double value)
+{
+	sw_writef(w, "shockwave_%s", name);
+	if (label != NULL) {
+		bool utf8 = sw_spelling_is_utf8(text, strlen(text));
+
+		sw_writef(w, "{%s=\"", label);
+		for (const unsigned char *p = (const unsigned char *)text; *p != '\0'; p++)
+			if (*p > '~' && !utf8)
+				sw_writef(w, "%%%02X", *p);
+			else
+				sw_writef(w, "%s%c", *p == '"' || *p == '\\' ? "\\" : "", *p);
+		sw_writef(w, "\"}");
+	}
+	sw_writef(w, " %.15g\n", value);
+}
+
+static void
+put_gauge(struct sw_writer *w, const char *name, double value, const char *help)
+{
+	begin_gauge(w, name, help);
+	put_sample(w, name, NULL, NULL, value);
+}
+
+static void
+put_health(struct sw_writer *w, struct sw_view *view)
+{
+	int problems = 0, failed = 0, stuck = 0;
+
+	for (size_t i = 0; i < view->notes.count; i++)
+		problems += view->notes.note[i].kind == SW_PROBLEM;
+	for (size_t i = 0; i < view->results.count; i++)
+		failed += view->results.result[i].result == SW_RESULT_FAILED;
+	for (size_t i = 0; i < view->history.count; i++)
+		stuck += view->history.row[i].stuck;
+	put_gauge(w, "problems", problems, "Problems that sw-status reports.");
+	put_gauge(w, "last_round_timestamp_seconds", view->record.time,
+	    "Unix time of the latest round; 0 before the first.");
+	put_gauge(w, "stale", sw_view_stale(view), "1 if the latest round is too old.");
+	put_gauge(w, "paused", sw_state_paused(&view->state) != NULL, "1 if actions are paused.");
+	put_gauge(w, "round_failed", sw_files_exist(sw_state_path(&view->state, "failure")),
+	    "1 if the last attempt at a round failed.");
+	put_gauge(w, "failed_actions", failed, "Actions of the latest round that failed.");
+	put_gauge(w, "stuck_jobs", stuck, "Jobs that keep restarting without progress.");
+}
+
+/* A job that has been told to stop still holds its GPUs, so it counts as well as its successor. */
+static int
+gpus_in_use(struct sw_view *view)
+{
+	bool *used = sw_alloc((size_t)view->cluster.gpus, sizeof *used);
+	int count = 0;
+
+	for (struct sw_job *job = view->jobs.job; job < view->jobs.job + view->jobs.count; job++) {
+		struct sw_gpus place = sw_view_place(view, job);
+
+		sw_gpus_resolve(&place, &view->cluster, &view->jobs.arena);
+		for (int i = 0; i < place.count; i++)
+			if (place.gpu[i] != -1 && !used[place.gpu[i]]) {
+				used[place.gpu[i]] = true;
+				count++;
+			}
+	}
+	free(used);
+	return count;
+}
+
+static void
+put_queue(struct sw_writer *w, struct sw_view *view)
+{
+	int count[SW_IS_FINISHED + 1] = {0};
+	double wait_s = 0, rho = 0;
+
+	for (struct sw_job *job = view->jobs.job; job < view->jobs.job + view->jobs.count; job++) {
+		enum sw_job_state state = sw_view_job_state(view, job);
+
+		count[state]++;
+		if (state == SW_IS_WAITING)
+			wait_s = fmax(wait_s, job->age_s - job->attained_s);
+		if (job->status == SW_ACTIVE)
+			rho = fmax(rho, job->rho);
+	}
+	put_gauge(w, "gpus", view->cluster.gpus, "GPUs in the cluster.");
+	put_gauge(w, "gpus_up", view->cluster.up, "GPUs on nodes that are up.");
+	put_gauge(w, "gpus_used", gpus_in_use(view), "GPUs that jobs hold or are starting on.");
+	begin_gauge(w, "jobs", "Jobs that have not ended.");
+	for (int state = 0; state < SW_IS_FINISHED; state++)
+		put_sample(w, "jobs", "state", sw_job_state_words[state], count[state]);
+	put_gauge(
+	    w, "longest_wait_seconds", round(wait_s), "The most that a waiting job has waited.");
+	put_gauge(w, "worst_rho", rho, "The largest estimated finish-time fairness.");
+}
+
+/* For each user, the GPUs of the jobs in this state. */
+static void
+put_users(struct sw_writer *w, const struct sw_view *view, enum sw_job_state state,
+    const char *name, const char *help)
+{
+	const struct sw_jobs *jobs = &view->jobs;
+	double *gpus = sw_alloc(jobs->count, sizeof *gpus); /* at each user's first job */
+	struct sw_index first = {0};
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+
+		if (job->user != NULL)
+			gpus[sw_index_add(&first, job->user, i)] +=
+			    sw_view_job_state(view, job) == state ? sw_view_gpus(view, job) : 0;
+	}
+	begin_gauge(w, name, help);
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->job[i].user != NULL && sw_index_find(&first, jobs->job[i].user) == i)
+			put_sample(w, name, "user", jobs->job[i].user, gpus[i]);
+	sw_index_free(&first);
+	free(gpus);
+}
+
+int
+sw_status_prometheus(struct sw_view *view, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	put_health(&w, view);
+	put_queue(&w, view);
+	put_users(&w, view, SW_IS_RUNNING, "user_running_gpus", "GPUs of the user's running jobs.");
+	put_users(&w, view, SW_IS_WAITING, "user_waiting_gpus", "GPUs of the user's waiting jobs.");
+	return sw_writer_close(&w, e);
+}
