@@ -316,7 +316,7 @@ records() {
 }
 
 @test "a storm of preemptions is stopped before it happens" {
-	box 2 --guard no --learn no
+	box 2 --guard no --learn no --restart 0
 	configure config storm-preemptions 1
 	submit a "$IDLE" --preemptible --limit 1e6
 	submit b "$IDLE" --preemptible --limit 1e6

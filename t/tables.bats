@@ -227,7 +227,7 @@ rejects() {
 
 @test "durations and places may be typed as they are shown" {
 	tsv 'job|submit|gpus|limit_s' 'a|0|3|2h' 'b|0|1|3h02m' 'c|0|1|1d01h' 'd|0|1|1.5m' 'e|0|1|10m05s' >jobs.tsv
-	sw-predict jobs.tsv | columns limit_s | same 7200 10920 90000 90 605
+	understood jobs.tsv limit_s | same 7200 10920 90000 90 605
 	for bad in 2m1h 1h1h 3h02 h 1,5h 2hours; do
 		rejects 'a duration like 3h02m' "job\tsubmit\tgpus\tlimit_s\na\t0\t1\t$bad\n"
 	done
