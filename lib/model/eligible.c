@@ -20,9 +20,8 @@ struct eligibility {
 	struct sw_arena arena;
 };
 
-/* Returns a copy of the next item of a list, and steps past it. At the end it returns NULL. */
-static char *
-next_item(const char **list, struct sw_arena *arena)
+char *
+sw_eligible_item(const char **list, struct sw_arena *arena)
 {
 	if (*list == NULL || *(*list += strspn(*list, ", ")) == '\0')
 		return NULL;
@@ -59,12 +58,12 @@ sw_job_check_conditions(const struct sw_job *job, struct sw_error *e)
 	struct quota q;
 	int status = 0;
 
-	for (char *item; status == 0 && (item = next_item(&list, &arena)) != NULL;)
+	for (char *item; status == 0 && (item = sw_eligible_item(&list, &arena)) != NULL;)
 		if (!parse_quota(item, job, &q))
 			status = sw_fail(
 			    e, "quotas: '%.80s' is not like sweep:jobs=4 or ann:gpus=8", item);
 	list = job->after;
-	for (char *item; status == 0 && (item = next_item(&list, &arena)) != NULL;)
+	for (char *item; status == 0 && (item = sw_eligible_item(&list, &arena)) != NULL;)
 		if (strcmp(item, job->name) == 0)
 			status = sw_fail(e, "after: '%.80s' cannot wait for itself", item);
 	sw_arena_free(&arena);
@@ -80,7 +79,8 @@ wait_for_dependencies(struct eligibility *x, struct sw_job *job)
 	/* The simulator's table changes every round, and keeps no index of its own. */
 	for (size_t i = x->names.count; i < jobs->count; i++)
 		sw_index_add(&x->names, jobs->job[i].name, i);
-	for (char *name; job->status != SW_UNFIT && (name = next_item(&list, &x->arena)) != NULL;) {
+	for (char *name;
+	     job->status != SW_UNFIT && (name = sw_eligible_item(&list, &x->arena)) != NULL;) {
 		size_t i = sw_index_find(&x->names, name);
 
 		if (i == SW_NONE)
@@ -121,7 +121,7 @@ count_against_quotas(struct eligibility *x, const struct sw_job *job)
 	const char *list = job->quotas;
 	struct quota q;
 
-	for (char *item; (item = next_item(&list, &x->arena)) != NULL;)
+	for (char *item; (item = sw_eligible_item(&list, &x->arena)) != NULL;)
 		if (parse_quota(item, job, &q))
 			*use_of(x, &q) += q.wanted;
 }
@@ -132,7 +132,8 @@ wait_for_quotas(struct eligibility *x, struct sw_job *job)
 	const char *list = job->quotas;
 	struct quota q;
 
-	for (char *item; job->status != SW_UNFIT && (item = next_item(&list, &x->arena)) != NULL;) {
+	for (char *item;
+	     job->status != SW_UNFIT && (item = sw_eligible_item(&list, &x->arena)) != NULL;) {
 		if (!parse_quota(item, job, &q) || *use_of(x, &q) + q.wanted <= q.most)
 			continue;
 		job->status = q.wanted > q.most ? SW_UNFIT : SW_HELD;

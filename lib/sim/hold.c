@@ -1,7 +1,6 @@
 #include "sim/hold.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "model/eligible.h"
 
@@ -57,13 +56,11 @@ static bool
 hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth)
 {
 	size_t first_to_come = sim->ids - sim->arrivals.count + sim->arrived;
-	char *list =
-	    strcpy(sw_arena_alloc(&sim->snapshot.jobs.notes, strlen(job->after) + 1), job->after);
+	const char *list = job->after;
 
 	job->held = false;
-	for (char *rest, *name = strtok_r(list, ",", &rest); name != NULL;
-	     name = strtok_r(NULL, ",", &rest)) {
-		size_t id = sw_index_find(&sim->by_name, name + strspn(name, " "));
+	for (char *name; (name = sw_eligible_item(&list, &sim->snapshot.jobs.notes)) != NULL;) {
+		size_t id = sw_index_find(&sim->by_name, name);
 
 		if (id == SW_NONE)
 			continue;
