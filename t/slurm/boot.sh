@@ -5,10 +5,11 @@
 #   node3         16 CPUs, 4 v100        gpu and debug
 #   node4          8 CPUs, 2 v100        gpu and debug
 #
+# That is slurm.conf and gres.conf. A test may bring its own, with nodes of these names.
 # The users are below. Only root has an association until a test adds more with sacctmgr.
 set -eu
 
-lab=$1
+lab=$1 root=$2
 users='alice bob carol dave erin frank grace heidi ivan judy ken lena planner'
 
 [ $$ = 1 ] || { echo "boot.sh changes mounts, so only lab.bash may run it" >&2; exit 1; }
@@ -30,7 +31,6 @@ isolate() {
 	ip link set lo up
 	ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, getaddrinfo finds no interface
 	hostname head
-	mkdir etc
 	echo '127.0.0.1 localhost head node1 node2 node3 node4' >etc/hosts
 	grep -E '^(root|nobody|slurm):' /etc/passwd >etc/passwd
 	{ grep -E '^(root|nogroup|slurm):' /etc/group; echo lab:x:7000:; } >etc/group
@@ -45,17 +45,19 @@ isolate() {
 	mkdir /run/{munge,mysqld,db,tmp,state} /run/node{1,2,3,4}
 }
 
+# The programs and libraries of another release of Debian, from debootstrap.sh.
+switch_release() {
+	mount --bind "$1/etc/alternatives" /etc/alternatives
+	mount --bind "$1/usr" /usr
+	echo CgroupPlugin=disabled >etc/cgroup.conf
+}
+
 configure() {
 	local i
 
 	for i in 0 1 2 3; do
 		mknod "/run/gpu$i" c 1 3
 	done
-	cat >etc/gres.conf <<-END
-		NodeName=node[1-2] Name=gpu Type=a100 File=/run/gpu[0-3]
-		NodeName=node3 Name=gpu Type=v100 File=/run/gpu[0-3]
-		NodeName=node4 Name=gpu Type=v100 File=/run/gpu[0-1]
-	END
 	cat >etc/slurmdbd.conf <<-END
 		DbdHost=localhost
 		SlurmUser=root
@@ -64,7 +66,6 @@ configure() {
 		StorageUser=root
 	END
 	chmod 600 etc/slurmdbd.conf
-	cat "$1/slurm.conf" extra.conf >etc/slurm.conf
 }
 
 start_database() {
@@ -75,30 +76,33 @@ start_database() {
 	mariadbd "${options[@]}" --skip-networking --socket=/run/mysqld/mysqld.sock \
 		>>log/database 2>&1 &
 	await mariadb --no-defaults -e 'select 1'
-	slurmdbd -D >log/slurmdbd 2>&1 &
+	LD_LIBRARY_PATH=/usr/local/lib/slurmdbd slurmdbd -D >log/slurmdbd 2>&1 &
 	await sh -c 'ss -Hltn sport = :6819 | grep -q .'
 	timeout 120 sacctmgr -i add cluster lab # also the first to read slurm.conf
 }
 
+# shellcheck disable=SC2016 # the inner shell expands it
 start_slurm() {
 	local node
 
 	flock /run/slurmctld.lock slurmctld -D >log/slurmctld 2>&1 &
 	await sh -c 'scontrol ping | grep -q UP'
-	for node in node1 node2 node3 node4; do
-		slurmd -D -N $node >log/$node 2>&1 &
+	for node in $(sinfo -h -N -o %N | grep -x 'node[1-4]' | sort -u); do
+		slurmd -D -N "$node" >"log/$node" 2>&1 &
 	done
-	await sh -c 'sinfo -h -p gpu -t idle -o %D | grep -qx 4'
+	await sh -c 'test "$(sinfo -h -N -o %T | grep -v future | sort -u)" = idle'
 }
 
-here=$(cd "$(dirname "$0")" && pwd)
 cd "$lab"
 isolate
-configure "$here"
+[ -z "$root" ] || switch_release "$root"
+configure
 mungekey --create --keyfile /run/munge/key
 munged --foreground --key-file /run/munge/key --seed-file /run/munge/seed >log/munged 2>&1 &
 await munge --no-input
-start_database
+if grep -q accounting_storage/slurmdbd etc/slurm.conf; then
+	start_database
+fi
 start_slurm
 touch ready
 

@@ -5,18 +5,24 @@
 
 # lab_up [LINE ...]: starts it with these lines added to slurm.conf, and exports LAB, its folder.
 # $LAB/work is open to every user, and $LAB/bin has the tools, since the build folder may not be.
+# $SITE may name another folder with a slurm.conf and a gres.conf, and $SW_SLURM_ROOT one that
+# debootstrap.sh has filled.
 lab_up() {
+	local here
+
+	here=$(dirname "${BASH_SOURCE[0]}")
 	LAB=$(mktemp -d /tmp/sw-lab.XXXXXX)
 	export LAB
 	chmod 755 "$LAB"
-	mkdir "$LAB/log"
+	mkdir "$LAB/log" "$LAB/etc"
 	mkdir -m 1777 "$LAB/work"
 	cp -R "$SW_BUILD/bin" "$LAB/bin"
 	chmod -R a+rX "$LAB/bin"
-	printf '%s\n' "$@" >"$LAB/extra.conf"
+	printf '%s\n' "$@" | cat "${SITE:-$here}/slurm.conf" - >"$LAB/etc/slurm.conf"
+	cp "${SITE:-$here}/gres.conf" "$LAB/etc"
 	unshare --net --uts --ipc --mount-proc --pid --fork --kill-child \
 		env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin TZ=UTC \
-		bash "$(dirname "${BASH_SOURCE[0]}")/boot.sh" "$LAB" \
+		bash "$here/boot.sh" "$LAB" "${SW_SLURM_ROOT:-}" \
 		</dev/null >"$LAB/log/boot" 2>&1 3>&- 4>&- &
 	echo $! >"$LAB/holder"
 	disown
