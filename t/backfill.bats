@@ -111,3 +111,11 @@ starts() {
 		sw-sim --cluster cluster.tsv --policy slurm --round 1 --restart 0 | columns job start |
 		same 'a|0' 'b|100' 'c|1'
 }
+
+@test "a node with two types of GPU serves jobs of either, and of none" {
+	printf '%s\n' 'NodeName=g1 CPUs=8 Gres=gpu:a100:2,gpu:v100:2' 'PartitionName=p Nodes=g1 Default=YES' >slurm.conf
+	tsv 'job|priority|gpus|limit_s|type|start|nodelist' 'r||1|100|v100|0|g1' 'a|9|2|50|a100||' \
+		'v|8|1|50|v100||' 'all|7|4|50|||' >queue.tsv
+	sw-backfill --config slurm.conf --now 1 queue.tsv | columns job decision expected_start expected_nodes |
+		same 'r|running||' 'a|start|1|g1' 'v|start|1|g1' 'all|wait|100|g1'
+}

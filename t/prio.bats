@@ -116,3 +116,20 @@ priorities() {
 	refuses 'stdin:1: PriorityWeightAg: no such key; should this be PriorityWeightAge?' \
 		sw-prio --config - --now 0 queue.tsv <<<PriorityWeightAg=5000
 }
+
+@test "a TRES may have a negative weight" {
+	printf '%s\n' PriorityWeightPartition=1000 PriorityWeightTRES=GRES/gpu=-1000 \
+		'NodeName=g1 CPUs=8 Gres=gpu:4' 'PartitionName=p Nodes=g1 Default=YES' >slurm.conf
+	tsv 'job|submit|gpus' '1|0|1' | sw-prio --config slurm.conf --now 60 | columns priority prio_tres |
+		same '750|-250'
+}
+
+# The capture is from Slurm 24.11.5.
+@test "a job with several QOS has the highest, and one that cannot be audited costs only its rows" {
+	sw-audit "$FAIR/several-qos" | sed 1d | columns job ours | grep '^3' | same '32|9644' '32|9644' '33|4644'
+	cp -R "$FAIR/several-qos" odd
+	sed -i 's/|normal,high|/|gone|/' odd/squeue.txt
+	run -1 --separate-stderr sw-audit odd
+	sed 1d <<<"$output" | columns job agrees terms | grep '^3' | uniq |
+		same "32|no|qos: 'gone' is not in odd/qos.txt" '33|yes|'
+}

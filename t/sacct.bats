@@ -69,9 +69,27 @@ import() {
 	import job profile outcome real_jct_s | same '1|1:20|done|25' '2|1:30|failed|50' '1@8|1:1|failed|1'
 }
 
+@test "a delimiter may have several characters" {
+	for delimiter in '|#' '||' ';;' '<|>'; do
+		dump '1|a#b|COMPLETED|0|0|3600|90|cpu=1,gres/gpu=1'
+		sed -i "s/|/$delimiter/g" dump.txt
+		import job user gpus profile | same '1|a#b|1|1:3600'
+	done
+}
+
+@test "odd rows are counted and the first is named, but a damaged file is refused" {
+	HEADER='JobID|JobName|Partition|Constraints|User|State|Submit|Start|End|AllocTRES'
+	dump '1|train|gpu|a100|h100|u|COMPLETED|0|0|9|gres/gpu=1' '2|train|gpu||u|COMPLETED|0|0|9|gres/gpu=1' \
+		'3|train|gpu||u|COMPLETED|0|Tuesday|9|gres/gpu=1' '4|train|gpu||u|COMPLETED|0|0|9|gres/gpu=2'
+	import job gpus | same '2|1' '4|2'
+	grep -q 'skipped 2 of 4 rows (first at line 2): it cannot be read (dump.txt:2: 11 fields' said
+	gzip <dump.txt | head -c -9 >cut.gz
+	refuses cut.gz sw-import --from sacct cut.gz
+}
+
 @test "a dump that cannot be read says why, and what to run" {
-	dump '1|u|COMPLETED|0|0|9|1|gres/gpu=1' '2|u|COMPLETED|0|0|9'
-	refuses 'dump.txt:3: 6 fields, where the header has 8' sw-import --from sacct dump.txt
+	dump '2|u|COMPLETED|0|0|9'
+	refuses 'dump.txt:2: 6 fields, where the header has 8' sw-import --from sacct dump.txt
 	dump '1|u|COMPLETED|0|Tuesday|9|1|gres/gpu=1'
 	refuses 'dump.txt:2: Start: "Tuesday"' sw-import --from sacct dump.txt
 	dump '1|u|COMPLETED|0|0|9|1|cpu=4'

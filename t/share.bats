@@ -123,3 +123,12 @@ factors() {
 	refuses 'expected the output of sshare' sw-share --sshare "$FAIR/tree/qos.txt"
 	refuses "there is no user 'zed'" sw-share --sshare "$FAIR/tree/sshare.txt" --user zed
 }
+
+@test "sshare's output without -a gets a warning, and whole ones get none" {
+	printf '%s\n' 'Account|User|RawShares|NormShares|RawUsage' 'root|||0.000000|500' \
+		' eng||1|0.500000|500' '  eng|ana|1|0.005000|1' >sshare
+	sw-share --sshare sshare 2>&1 >/dev/null | has "under 'root' add up to only 0.5, so rows are missing"
+	for case in tree classic; do
+		sw-share --sshare "$FAIR/$case/sshare.txt" 2>&1 >/dev/null | same
+	done
+}

@@ -85,7 +85,7 @@ struct audit {
 	struct sw_multifactor multifactor;
 	struct check *check;
 	size_t checks, room;
-	int too_high; /* priorities above Slurm's less those below, of those that age can explain */
+	int too_high; /* priorities above Slurm's less those below, of those that time explains */
 	struct sw_arena arena;
 };
 
@@ -152,7 +152,8 @@ capture_config(struct sw_arena *arena, struct sw_error *e)
 
 	if (ask(&config, ARGV("scontrol", "show", "config"), arena, e) == -1 ||
 	    ask(&config, ARGV("scontrol", "-a", "-o", "show", "partition"), arena, e) == -1 ||
-	    ask(&config, ARGV("scontrol", "-a", "-o", "show", "node"), arena, e) == -1 ||
+	    ask(&config, ARGV("scontrol", "-a", "--future", "-o", "show", "node"), arena, e) ==
+		-1 ||
 	    save(CONFIG, config, e) == -1 || read_setting("ClusterName", &cluster, arena, e) == -1)
 		return -1;
 	cluster = sw_arena_printf(arena, "cluster=%s", cluster);
@@ -293,21 +294,27 @@ differing_terms(
 }
 
 static void
-check_priority(struct audit *a, const struct sw_batch_job *job, const struct sw_listing *sprio)
+check_priority(
+    struct audit *a, struct sw_batch_job *job, const struct sw_listing *sprio, double now)
 {
 	struct check *c = add_check(a, "priority");
 	char ours[SW_NUMBER_MAX];
+	struct sw_error cause;
 
-	sw_number_format(ours, job->priority);
 	c->job = copy_cell(a, sprio, JOBID);
 	c->account = job->account != NULL ? sw_arena_text(&a->arena, job->account) : NULL;
 	c->user = copy_cell(a, sprio, USER);
 	c->partition = copy_cell(a, sprio, PARTITION);
 	c->slurm = copy_cell(a, sprio, PRIORITY);
+	if (sw_multifactor_job(&a->multifactor, job, now, &cause) == -1) {
+		c->terms = sw_arena_text(&a->arena, cause.text);
+		return;
+	}
+	sw_number_format(ours, job->priority);
 	c->ours = sw_arena_text(&a->arena, ours);
 	c->agrees = job->priority == number_of(c->slurm);
 	c->terms = c->agrees ? "" : differing_terms(&job->terms, sprio, &a->arena);
-	if (!c->agrees && (c->terms[0] == '\0' || strcmp(c->terms, "age") == 0))
+	if (!c->agrees && (c->terms[0] == '\0' || sw_list_is_subset(c->terms, "age,size")))
 		a->too_high += job->priority > number_of(c->slurm) ? 1 : -1;
 }
 
@@ -324,11 +331,10 @@ check_priorities(struct audit *a, double now, struct sw_error *e)
 
 	a->too_high = 0;
 	if (sw_batch_read_squeue(&queue, path[SQUEUE], columns, now, e) == 0 &&
-	    sw_batch_read_sprio(&queue, path[SPRIO], e) == 0 &&
-	    sw_multifactor_queue(&a->multifactor, &queue, now, e) == 0)
+	    sw_batch_read_sprio(&queue, path[SPRIO], e) == 0)
 		got = sw_listing_open(
 		    &l, path[SPRIO], column_names, "JOBID AGE", "sprio -o '" SPRIO_FORMAT "'", e);
-	/* The waiting tasks of an array share an id. The last in the queue stands for them. */
+	/* The waiting tasks of an array share an id. The last of them stands for all. */
 	for (size_t i = queue.count; got == 0 && i-- > 0;) {
 		const struct sw_batch_job *job = &queue.job[i];
 
@@ -344,7 +350,7 @@ check_priorities(struct audit *a, double now, struct sw_error *e)
 			copy_cell(a, &l, PARTITION)));
 
 		if (i != SW_NONE)
-			check_priority(a, &queue.job[i], &l);
+			check_priority(a, &queue.job[i], &l, now);
 	}
 	sw_listing_close(&l);
 	sw_index_free(&waiting);

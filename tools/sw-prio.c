@@ -84,6 +84,10 @@ main(int argc, char *argv[])
 		status = sw_batch_write(&queue, sw_priority_columns, &e);
 	}
 	sw_batch_free(&queue);
+	if (status == 0 && tree.warning != NULL) {
+		sw_error_set(&e, "%s", tree.warning);
+		sw_cli_warn(&tool, &e);
+	}
 	sw_tree_free(&tree);
 	sw_qos_free(&qos);
 	sw_slurm_config_free(&config);

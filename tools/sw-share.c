@@ -117,6 +117,10 @@ main(int argc, char *argv[])
 	if (sw_slurm_config_read(&config, opt.config, &e) == 0 &&
 	    sw_qos_read(&qos, opt.qos, &e) == 0)
 		status = run(&opt, &tree, &billing, &e);
+	if (status == 0 && tree.warning != NULL) {
+		sw_error_set(&e, "%s", tree.warning);
+		sw_cli_warn(&tool, &e);
+	}
 	sw_tree_free(&tree);
 	sw_qos_free(&qos);
 	sw_slurm_config_free(&config);

@@ -14,7 +14,8 @@ struct sw_assoc {
 	const char *shares_text;
 	double usage; /* an account's includes that of its descendants */
 	double priority;
-	double reported; /* with --follow-ties, a user's FairShare in sshare; otherwise 0 */
+	double reported;        /* with --follow-ties, a user's FairShare in sshare; otherwise 0 */
+	double reported_shares; /* its NormShares in sshare, or NAN */
 	size_t line;
 
 	double shares;
@@ -33,7 +34,8 @@ struct sw_assoc {
 struct sw_tree {
 	struct sw_assoc *assoc;
 	size_t count, room;
-	const char *file; /* for messages */
+	const char *file;    /* for messages */
+	const char *warning; /* that the file seems to lack rows, or NULL */
 	struct sw_index index, first_of_user;
 	char *key;
 	size_t key_room;

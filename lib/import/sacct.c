@@ -24,6 +24,9 @@ struct imported_runs {
 	struct imported_run *run;
 	size_t count, room;
 	size_t without_gpus; /* skipped rows */
+	size_t unread;       /* rows that could not be read */
+	struct sw_error first_unread;
+	const char *unread_reason;
 	struct sw_index texts;
 	const char **text;
 	size_t text_room;
@@ -110,6 +113,35 @@ add_row(struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_
 	else
 		add_run(runs, im, row, line);
 	return 0;
+}
+
+static void
+skip_unread(struct imported_runs *runs, struct sw_import *im, size_t line, const struct sw_error *e)
+{
+	im->rows++;
+	if (runs->unread++ == 0) {
+		runs->first_unread = *e;
+		runs->unread_reason =
+		    sw_arena_printf(&im->arena, "it cannot be read (%s)", e->text);
+	}
+	sw_import_skip(im, line, runs->unread_reason);
+}
+
+static int
+read_rows(
+    struct imported_runs *runs, struct sw_import *im, struct sw_listing *l, struct sw_error *e)
+{
+	struct sw_sacct_row row;
+
+	for (int got; (got = sw_sacct_next(l, &row, e)) != 0;)
+		if (got == -1 && !l->unreadable)
+			skip_unread(runs, im, l->line, e);
+		else if (got == -1 || add_row(runs, im, &row, l->line, e) == -1)
+			return -1;
+	if (runs->count > 0 || runs->unread == 0)
+		return 0;
+	*e = runs->first_unread;
+	return -1;
 }
 
 static int
@@ -199,11 +231,10 @@ sw_import_sacct(struct sw_import *im, struct sw_error *e)
 {
 	struct imported_runs runs = {0};
 	struct sw_listing l;
-	struct sw_sacct_row row;
 	int status = sw_sacct_open(&l, im->opt.path, REQUIRED, e);
 
-	while (status == 0 && (status = sw_sacct_next(&l, &row, e)) == 1)
-		status = add_row(&runs, im, &row, l.line, e);
+	if (status == 0)
+		status = read_rows(&runs, im, &l, e);
 	if (status == 0)
 		status = write_trace(&runs, im, e);
 	sw_listing_close(&l);

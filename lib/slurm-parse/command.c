@@ -9,7 +9,7 @@ extern char **environ;
 
 /* The beginnings of the variables that silently filter or reformat a Slurm command's output. */
 static const char unwanted[] = "SQUEUE_,SINFO_,SACCT_,SPRIO_,SSHARE_,SCONTROL_,SLURM_TIME_FORMAT=,"
-			       "SLURM_BITSTR_LEN=,SLURM_JSON=,SLURM_YAML=,LC_ALL=";
+			       "SLURM_BITSTR_LEN=,SLURM_CLUSTERS=,SLURM_JSON=,SLURM_YAML=,LC_ALL=";
 
 static const char **
 make_environment(void)

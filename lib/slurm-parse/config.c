@@ -14,7 +14,7 @@
 #define WEEK_S (7 * 86400)
 
 enum { MAX_INCLUDES = 8 };
-enum value_type { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, FLAGS, PLUGIN };
+enum value_type { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, SIGNED_WEIGHTS, FLAGS, PLUGIN };
 
 struct config_key {
 	const char *name;
@@ -34,7 +34,7 @@ static const struct config_key global_keys[] = {
     {"PriorityWeightJobSize", COUNT, GLOBAL(size)},
     {"PriorityWeightPartition", COUNT, GLOBAL(partition_weight)},
     {"PriorityWeightQOS", COUNT, GLOBAL(qos)},
-    {"PriorityWeightTRES", WEIGHTS, GLOBAL(tres)},
+    {"PriorityWeightTRES", SIGNED_WEIGHTS, GLOBAL(tres)},
     {"PriorityMaxAge", DURATION, GLOBAL(max_age_s)},
     {"PriorityDecayHalfLife", DURATION, GLOBAL(half_life_s)},
     {"PriorityFavorSmall", YES, GLOBAL(favor_small)},
@@ -149,6 +149,8 @@ parse_value(
 		return sw_tres_parse(text, to, e);
 	case WEIGHTS:
 		return sw_tres_weights(text, to, e);
+	case SIGNED_WEIGHTS:
+		return sw_tres_signed_weights(text, to, e);
 	case FLAGS:
 		return parse_flags(text, to, e);
 	default:
@@ -442,6 +444,17 @@ sw_slurm_config_number(const struct sw_slurm_config *config, const char *name)
 	double value;
 
 	return sw_number_scan(sw_slurm_config_value(config, name), &value) != NULL ? value : 0;
+}
+
+double
+sw_slurm_config_option(
+    const struct sw_slurm_config *config, const char *name, const char *option, double otherwise)
+{
+	const char *at = strstr(sw_slurm_config_value(config, name), option);
+	double value;
+
+	return at != NULL && sw_number_scan(at + strlen(option), &value) != NULL ? value
+										 : otherwise;
 }
 
 bool

@@ -75,6 +75,10 @@ const char *sw_slurm_config_value(const struct sw_slurm_config *config, const ch
 /* The number with which the value begins, or 0. */
 double sw_slurm_config_number(const struct sw_slurm_config *config, const char *name);
 
+/* The number after an option such as "cred_expire=" in the value. */
+double sw_slurm_config_option(
+    const struct sw_slurm_config *config, const char *name, const char *option, double otherwise);
+
 bool sw_slurm_config_contains(
     const struct sw_slurm_config *config, const char *name, const char *text);
 

@@ -96,6 +96,7 @@ look_ahead(struct sw_listing *l, struct sw_error *e)
 
 	l->ahead.length = 0;
 	l->more = got == 1;
+	l->unreadable = got == -1;
 	if (got == 1)
 		append(&l->ahead, line, length);
 	return got == -1 ? -1 : 0;
@@ -127,6 +128,8 @@ begin_row(struct sw_listing *l, struct sw_error *e)
 static void
 find_pieces(struct sw_listing *l, const struct sw_text *t)
 {
+	size_t width = strlen(l->delimiter);
+
 	l->pieces = 0;
 	for (size_t at = 0;; l->pieces++) {
 		l->edge = sw_grow(l->edge, &l->edge_room, l->pieces + 1, sizeof *l->edge);
@@ -134,9 +137,9 @@ find_pieces(struct sw_listing *l, const struct sw_text *t)
 		if (at > t->length)
 			return;
 
-		const char *end = memchr(t->data + at, l->delimiter, t->length - at);
+		const char *end = strstr(t->data + at, l->delimiter);
 
-		at = (end != NULL ? (size_t)(end - t->data) : t->length) + 1;
+		at = (end != NULL ? (size_t)(end - t->data) : t->length) + width;
 	}
 }
 
@@ -146,7 +149,7 @@ has_type_of(
     const struct sw_listing *l, const struct sw_text *t, size_t piece, enum column_kind kind)
 {
 	const char *start = t->data + l->edge[piece];
-	size_t length = l->edge[piece + 1] - 1 - l->edge[piece];
+	size_t length = l->edge[piece + 1] - strlen(l->delimiter) - l->edge[piece];
 	char text[LONGEST_VALUE] = "";
 	struct sw_slurm_id id;
 	struct sw_error e;
@@ -233,7 +236,8 @@ next_line_continues(struct sw_listing *l)
 static char *
 cut(struct sw_listing *l, size_t first, size_t next)
 {
-	char *start = l->row.data + l->edge[first], *end = l->row.data + l->edge[next] - 1;
+	char *start = l->row.data + l->edge[first];
+	char *end = l->row.data + l->edge[next] - strlen(l->delimiter);
 
 	while (end > start && end[-1] == ' ')
 		end--;
@@ -292,14 +296,31 @@ sw_listing_next(struct sw_listing *l, struct sw_error *e)
 	return l->terminator != NULL ? next_query_row(l, e) : next_saved_row(l, e);
 }
 
+static bool
+is_name_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c == ' ';
+}
+
+/* What follows the header's first name; but '|' if that is further on, as in CPUS(A/I)|MEMORY. */
+static const char *
+find_delimiter(const char *header, struct sw_arena *arena)
+{
+	int length = 0;
+
+	while (is_name_character(*header))
+		header++;
+	while (header[length] != '\0' && !is_name_character(header[length]))
+		length++;
+	if (length == 0 || (strchr(header, '|') != NULL && (int)strcspn(header, "|") >= length))
+		return "|";
+	return sw_arena_printf(arena, "%.*s", length, header);
+}
+
 static void
 read_header(struct sw_listing *l)
 {
-	const char *p = l->row.data;
-
-	while (isalnum((unsigned char)*p) || *p == '_' || *p == ' ')
-		p++;
-	l->delimiter = strchr(p, '|') != NULL || *p == '\0' ? '|' : *p;
+	l->delimiter = find_delimiter(l->row.data, &l->arena);
 	find_pieces(l, &l->row);
 	l->first_free = l->columns = l->pieces;
 	l->cell = sw_arena_alloc(&l->arena, l->columns * sizeof *l->cell);
@@ -308,7 +329,8 @@ read_header(struct sw_listing *l)
 	l->first = sw_arena_alloc(&l->arena, (l->columns + 1) * sizeof *l->first);
 	l->chosen = sw_arena_alloc(&l->arena, (l->columns + 1) * sizeof *l->chosen);
 	for (size_t c = l->columns; c-- > 0;) {
-		p = cut(l, c, c + 1);
+		const char *p = cut(l, c, c + 1);
+
 		l->header[c] = sw_arena_text(&l->arena, p + strspn(p, " "));
 		for (size_t kind = 0; kind < SW_COUNT(names_of_kind); kind++)
 			if (is_one_of(l->header[c], names_of_kind[kind]))
@@ -391,20 +413,21 @@ sw_listing_open_text(struct sw_listing *l, const char *command, const char *cons
 static void
 format_options(struct sw_listing *l, const char **option)
 {
-	bool sacct = strcmp(l->name, "sacct") == 0, sshare = strcmp(l->name, "sshare") == 0;
-	bool parsable = sacct || sshare, brief = l->header[0][0] == '%';
+	bool sacct = strcmp(l->name, "sacct") == 0, sacctmgr = strcmp(l->name, "sacctmgr") == 0;
+	bool piped = sacctmgr || strcmp(l->name, "sshare") == 0;
+	bool parsable = sacct || piped, brief = l->header[0][0] == '%';
 
-	option[0] = parsable || brief ? "--format=" : "--Format=";
+	option[0] = sacctmgr ? "format=" : parsable || brief ? "--format=" : "--Format=";
 	for (size_t c = 0; c < l->columns; c++)
 		option[0] =
 		    sw_arena_printf(&l->arena, "%s%s%s%s%s", option[0], c > 0 && !brief ? "," : "",
 			l->header[c], parsable || brief ? "" : ":", parsable ? "" : l->terminator);
-	if (parsable)
+	if (parsable && !sacctmgr)
 		option[1] = "--parsable";
 	if (sacct)
 		option[2] = sw_arena_printf(&l->arena, "--delimiter=%s", l->terminator);
-	/* sshare has no choice of delimiter, and prints no text that users write. */
-	if (sshare)
+	/* These two have no choice of delimiter, and print no text that users write. */
+	if (piped)
 		l->terminator = "|";
 }
 

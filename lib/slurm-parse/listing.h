@@ -34,13 +34,14 @@ struct sw_listing {
 
 	/* Saved output. */
 	struct sw_lines lines;
-	char delimiter;
+	const char *delimiter;
+	bool unreadable;   /* a failure was the file's, and not that of one row */
 	int *kind;         /* what each column holds */
 	size_t first_free; /* or the number of columns */
 	struct sw_text row, ahead;
 	bool more; /* `ahead` has the next line */
 
-	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to edge[i + 1] - 1 */
+	size_t *edge, edge_room, pieces; /* piece i is from edge[i] up to the next delimiter */
 	size_t *first, *chosen;          /* each column's first piece: being tried, and found */
 	int splits, tries;
 };
@@ -60,7 +61,7 @@ int sw_listing_query(struct sw_listing *l, const char *const *argv, const char *
 int sw_listing_open_text(struct sw_listing *l, const char *command, const char *const *names,
     const char *text, const char *delimiter, struct sw_error *e);
 
-/* Returns 1 and the next row, 0 at the end, or -1. */
+/* Returns 1 and the next row, 0 at the end, or -1. Saved output goes on unless `unreadable`. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
 
 /* A cell without leading blanks. It is empty if the output lacks the column. */

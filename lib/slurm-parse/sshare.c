@@ -1,18 +1,20 @@
 #include "slurm-parse/sshare.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "slurm-parse/listing.h"
 #include "slurm-parse/tres.h"
 
 #define REQUIRED "Account User RawShares RawUsage"
 
-enum { ACCOUNT, USER, PARTITION, SHARES, USAGE, TRES_MINUTES, FACTOR };
+enum { ACCOUNT, USER, PARTITION, SHARES, USAGE, TRES_MINUTES, FACTOR, NORM_SHARES };
 enum { PRIORITY = PARTITION + 1 }; /* in the output of sacctmgr */
 
-static const char *const fields[] = {
-    "Account", "User", "Partition", "RawShares", "/RawUsage", "GrpTRESRaw", "/FairShare", NULL};
+static const char *const fields[] = {"Account", "User", "Partition", "RawShares", "/RawUsage",
+    "GrpTRESRaw", "/FairShare", "/NormShares", NULL};
 
 struct sshare_parser {
 	struct sw_tree *tree;
@@ -60,8 +62,33 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 	if (sw_listing_number(&r->l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
 	    (r->factors && sw_listing_number(&r->l, FACTOR, 0, 1, &row.reported, e) == -1))
 		return -1;
+	if (!sw_number_parse(sw_listing_cell(&r->l, NORM_SHARES), &row.reported_shares))
+		row.reported_shares = NAN;
 	sw_tree_add(r->tree, &row);
 	return 0;
+}
+
+/*
+ * The NormShares of an account's children add up to 1 under Fair Tree, and otherwise to the
+ * account's own. If they do neither, some children are missing.
+ */
+static void
+check_complete(struct sw_tree *tree)
+{
+	const double slack = 1e-3; /* for a thousand values of six places */
+	double *sum = sw_alloc(tree->count, sizeof *sum);
+
+	for (size_t i = 1; i < tree->count; i++)
+		if (!tree->assoc[i].inherits)
+			sum[tree->assoc[i].level] += tree->assoc[i].reported_shares;
+	for (size_t i = 0; i < tree->count && tree->warning == NULL; i++)
+		if (sum[i] > 0 && sum[i] < 1 - slack &&
+		    fabs(sum[i] - tree->assoc[i].reported_shares) > slack)
+			tree->warning = sw_arena_printf(&tree->arena,
+			    "%s:%zu: the NormShares under '%.80s' add up to only %g, so rows are "
+			    "missing and the factors are not Slurm's: run sshare with -a",
+			    tree->file, tree->assoc[i].line, tree->assoc[i].account, sum[i]);
+	free(sum);
 }
 
 /* `status` is that of opening the listing, which this closes. */
@@ -76,7 +103,10 @@ read_tree(struct sshare_parser *r, int status, struct sw_error *e)
 	free(r->above);
 	sw_index_free(&r->seen);
 	sw_listing_close(&r->l);
-	return status == -1 ? -1 : sw_tree_link(r->tree, e);
+	if (status == -1 || sw_tree_link(r->tree, e) == -1)
+		return -1;
+	check_complete(r->tree);
+	return 0;
 }
 
 /* RawUsage is in the site's billing units, but a round adds GPU-seconds to the usage. */

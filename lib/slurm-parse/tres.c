@@ -62,7 +62,7 @@ scan_amount(const char *text, const char *name, double *value, double *unit)
 	bool megabytes = strcmp(name, "mem") == 0 || strncmp(name, "bb/", 3) == 0;
 
 	*unit = 1;
-	if (end == NULL || *value < 0 || *value > MAX_VALUE)
+	if (end == NULL || fabs(*value) > MAX_VALUE)
 		return NULL;
 	if (*end == '\0' || (suffix = strchr(suffixes, toupper((unsigned char)*end))) == NULL)
 		return end;
@@ -70,8 +70,10 @@ scan_amount(const char *text, const char *name, double *value, double *unit)
 	return end + 1;
 }
 
+enum list_kind { AMOUNTS, WEIGHTS, SIGNED_WEIGHTS };
+
 static int
-parse_list(const char *text, bool weights, struct sw_tres *tres, struct sw_error *e)
+parse_list(const char *text, enum list_kind kind, struct sw_tres *tres, struct sw_error *e)
 {
 	tres->count = 0;
 	if (sw_slurm_absent(text))
@@ -83,9 +85,11 @@ parse_list(const char *text, bool weights, struct sw_tres *tres, struct sw_error
 
 		if (p[length] != '=' || !copy_name(name, "", p, length) ||
 		    (p = scan_amount(p + length + 1, name, &value, &unit)) == NULL ||
-		    (*p != ',' && *p != '\0'))
+		    (*p != ',' && *p != '\0') || (value < 0 && kind != SIGNED_WEIGHTS))
 			return sw_fail(e, "\"%.80s\" is not a list such as cpu=4,gres/gpu=2", text);
-		if (sw_tres_add(tres, name, weights ? value / unit : value * unit, e) == -1)
+		if (value == 0 && kind == AMOUNTS)
+			continue;
+		if (sw_tres_add(tres, name, kind == AMOUNTS ? value * unit : value / unit, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -94,13 +98,19 @@ parse_list(const char *text, bool weights, struct sw_tres *tres, struct sw_error
 int
 sw_tres_parse(const char *text, struct sw_tres *tres, struct sw_error *e)
 {
-	return parse_list(text, false, tres, e);
+	return parse_list(text, AMOUNTS, tres, e);
 }
 
 int
 sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e)
 {
-	return parse_list(text, true, tres, e);
+	return parse_list(text, WEIGHTS, tres, e);
+}
+
+int
+sw_tres_signed_weights(const char *text, struct sw_tres *tres, struct sw_error *e)
+{
+	return parse_list(text, SIGNED_WEIGHTS, tres, e);
 }
 
 /* Adds the count of name[:type][:no_consume][:count] to both name:type and name. Edits `name`. */
@@ -113,7 +123,7 @@ add_gres(char *name, struct sw_tres *tres, struct sw_error *e)
 
 	if (colon != NULL) {
 		end = scan_amount(colon + 1, name, &value, &unit);
-		if (end != NULL && *end == '\0')
+		if (end != NULL && *end == '\0' && value >= 0)
 			*colon = '\0';
 		else
 			value = unit = 1;
@@ -184,6 +194,17 @@ double
 sw_tres_amount(const struct sw_tres *tres, const char *name)
 {
 	return strcmp(name, GPU) == 0 ? sw_tres_gpus(tres, NULL) : sw_tres_get(tres, name);
+}
+
+double
+sw_tres_gpu_limit(const char *text)
+{
+	const char *at = strstr(text, GPU "=");
+	double value, unit;
+
+	return at != NULL && scan_amount(at + sizeof GPU, GPU, &value, &unit) != NULL && value >= 0
+	    ? value * unit
+	    : NAN;
 }
 
 int

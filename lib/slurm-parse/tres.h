@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-enum { SW_TRES_MAX = 64, SW_TRES_NAME = 80 };
+enum { SW_TRES_MAX = 512, SW_TRES_NAME = 80 };
 
 struct sw_tres {
 	int count;
@@ -14,11 +14,14 @@ struct sw_tres {
 	} item[SW_TRES_MAX];
 };
 
-/* No value gives an empty list. A failure gives the cause; the caller adds the place. */
+/* Zeros are left out. A failure gives the cause; the caller adds the place. */
 int sw_tres_parse(const char *text, struct sw_tres *tres, struct sw_error *e);
 
 /* The same for weights, where mem=0.25G means 0.25 for each gigabyte. */
 int sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e);
+
+/* The same for the weights of a priority, which may be negative. */
+int sw_tres_signed_weights(const char *text, struct sw_tres *tres, struct sw_error *e);
 
 /* Reads a Gres or --gres: gpu:a100:4(S:0-1),gpu:2 gives gres/gpu:a100=4,gres/gpu=6. */
 int sw_tres_gres(const char *text, struct sw_tres *tres, struct sw_error *e);
@@ -31,6 +34,9 @@ double sw_tres_get(const struct sw_tres *tres, const char *name);
 
 /* The same, but gres/gpu also counts GPUs that are listed only by type. */
 double sw_tres_amount(const struct sw_tres *tres, const char *name);
+
+/* The number after gres/gpu= in a list of limits, or NAN. */
+double sw_tres_gpu_limit(const char *text);
 
 /* Parses a list, which may be NULL, and adds these CPUs and GPUs if it has none. */
 int sw_tres_compose(

@@ -10,11 +10,54 @@ struct backfill_pass {
 	const struct sw_cluster *cluster;
 	const struct sw_slurm_config *config; /* for the partitions, of which it may have none */
 	struct sw_backfill backfill;
-	bool *member; /* [partition * nodes + node] */
+	struct sw_index hosts; /* by name: the first of a host's nodes */
+	bool *member;          /* [partition * nodes + node] */
 	bool *usable;
 	struct sw_index planned; /* by name: the row that holds a job's start */
 	bool anyone_waits;
 };
+
+/* A host with several types of GPU is several nodes, named HOST/TYPE and so side by side. */
+static int
+host_length(const struct sw_node *node)
+{
+	return (int)strcspn(node->name, "/");
+}
+
+/* The next node of the same host, or SW_NONE. */
+static size_t
+next_of_host(const struct sw_cluster *cluster, size_t n)
+{
+	const struct sw_node *node = &cluster->node[n];
+
+	return n + 1 < cluster->nodes &&
+		strncmp(node->name, node[1].name, (size_t)host_length(node) + 1) == 0
+	    ? n + 1
+	    : SW_NONE;
+}
+
+static bool
+has_type(const struct sw_node *node, const char *type)
+{
+	return type == NULL || (node->type != NULL && strcasecmp(node->type, type) == 0);
+}
+
+/* The GPUs of a node that a running job may be using. */
+static int
+gpus_for(const struct sw_node *node, const struct sw_batch_job *job)
+{
+	return strchr(node->name, '/') == NULL || has_type(node, job->type) ? node->gpus : 0;
+}
+
+static int
+gpus_of_host(const struct sw_cluster *cluster, size_t first, const struct sw_batch_job *job)
+{
+	int gpus = 0;
+
+	for (size_t n = first; n != SW_NONE; n = next_of_host(cluster, n))
+		gpus += gpus_for(&cluster->node[n], job);
+	return gpus;
+}
 
 /* squeue does not say how many GPUs a job has on each node. Assume an even spread. */
 static int
@@ -25,23 +68,27 @@ book_hosts(struct backfill_pass *p, const struct sw_batch_job *job, const struct
 	long room = 0, left = job->gpus;
 
 	for (size_t h = 0; h < hosts->count; h++) {
-		size_t n = sw_index_find(&cluster->index, hosts->name[h]);
+		size_t n = sw_index_find(&p->hosts, hosts->name[h]);
 
 		if (n == SW_NONE)
 			return sw_fail(
 			    e, "nodelist: '%.80s' is not in the cluster", hosts->name[h]);
-		room += cluster->node[n].gpus;
+		room += gpus_of_host(cluster, n, job);
 	}
 	if (left > room)
 		return sw_fail(e, "gpus: %ld, but its nodes have %ld", left, room);
 	for (size_t h = 0; h < hosts->count; h++) {
-		size_t n = sw_index_find(&cluster->index, hosts->name[h]);
+		size_t n = sw_index_find(&p->hosts, hosts->name[h]);
 		double even = ceil((double)left / (double)(hosts->count - h));
-		int size = cluster->node[n].gpus;
+		int size = gpus_of_host(cluster, n, job);
 		int gpus = (int)fmin(size, fmax(even, (double)(left - (room -= size))));
 
-		sw_availability_book(&p->backfill.node[n].free, gpus, p->backfill.now, end);
-		left -= gpus;
+		for (left -= gpus; n != SW_NONE; n = next_of_host(cluster, n)) {
+			int part = (int)fmin(gpus, gpus_for(&cluster->node[n], job));
+
+			sw_availability_book(&p->backfill.node[n].free, part, p->backfill.now, end);
+			gpus -= part;
+		}
 	}
 	return 0;
 }
@@ -79,8 +126,8 @@ usable_nodes(
 	if (job->type == NULL)
 		return member;
 	for (size_t n = 0; n < cluster->nodes; n++)
-		p->usable[n] = (member == NULL || member[n]) && cluster->node[n].type != NULL &&
-		    strcasecmp(cluster->node[n].type, job->type) == 0;
+		p->usable[n] =
+		    (member == NULL || member[n]) && has_type(&cluster->node[n], job->type);
 	return p->usable;
 }
 
@@ -109,9 +156,14 @@ allocated_nodes(struct backfill_pass *p)
 
 	char *text = sw_arena_alloc(&p->queue->arena, size), *end = text;
 
-	for (size_t n = 0; n < p->cluster->nodes; n++)
-		if (p->backfill.node[n].allocated > 0)
-			end = stpcpy(stpcpy(end, end > text ? "," : ""), node[n].name);
+	for (size_t n = 0, used = 0; n < p->cluster->nodes; n++) {
+		used += p->backfill.node[n].allocated > 0;
+		if (next_of_host(p->cluster, n) != SW_NONE || used == 0)
+			continue;
+		end = stpcpy(end, end > text ? "," : "");
+		end = stpncpy(end, node[n].name, (size_t)host_length(&node[n]));
+		used = 0;
+	}
 	return text;
 }
 
@@ -184,8 +236,10 @@ decide(struct backfill_pass *p, struct sw_batch_job *job, struct sw_error *e)
 }
 
 static bool *
-partition_members(const struct sw_cluster *cluster, const struct sw_slurm_config *config)
+partition_members(const struct backfill_pass *p)
 {
+	const struct sw_cluster *cluster = p->cluster;
+	const struct sw_slurm_config *config = p->config;
 	size_t nodes = cluster->nodes;
 	bool *member = sw_alloc(config->partitions * nodes, sizeof *member);
 
@@ -195,12 +249,10 @@ partition_members(const struct sw_cluster *cluster, const struct sw_slurm_config
 
 		for (size_t n = 0; n < nodes && all; n++)
 			member[i * nodes + n] = true;
-		for (size_t h = 0; h < partition->hosts.count; h++) {
-			size_t n = sw_index_find(&cluster->index, partition->hosts.name[h]);
-
-			if (n != SW_NONE)
+		for (size_t h = 0; h < partition->hosts.count; h++)
+			for (size_t n = sw_index_find(&p->hosts, partition->hosts.name[h]);
+			     n != SW_NONE; n = next_of_host(cluster, n))
 				member[i * nodes + n] = true;
-		}
 	}
 	return member;
 }
@@ -226,17 +278,23 @@ int
 sw_backfill_queue(struct sw_batch *queue, const struct sw_cluster *cluster,
     const struct sw_slurm_config *config, double now, enum sw_reserve reserve, struct sw_error *e)
 {
-	struct backfill_pass p = {queue, cluster, config,
-	    .member = partition_members(cluster, config),
-	    .usable = sw_alloc(cluster->nodes, sizeof *p.usable)};
+	struct backfill_pass p = {
+	    queue, cluster, config, .usable = sw_alloc(cluster->nodes, sizeof *p.usable)};
 	int status = sort_queue(config, queue, e);
 
+	for (size_t n = 0; n < cluster->nodes; n++)
+		sw_index_add(&p.hosts,
+		    sw_arena_printf(&queue->arena, "%.*s", host_length(&cluster->node[n]),
+			cluster->node[n].name),
+		    n);
+	p.member = partition_members(&p);
 	sw_backfill_init(&p.backfill, cluster, now, reserve);
 	for (size_t i = 0; i < queue->count && status == 0; i++)
 		if (decide(&p, &queue->job[i], e) == -1)
 			status = sw_batch_blame(queue, &queue->job[i], e);
 	sw_backfill_free(&p.backfill);
 	sw_index_free(&p.planned);
+	sw_index_free(&p.hosts);
 	free(p.member);
 	free(p.usable);
 	return status;

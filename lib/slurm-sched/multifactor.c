@@ -97,7 +97,8 @@ tres_term(
 }
 
 static int
-set_resource_terms(const struct sw_slurm_config *c, struct sw_batch_job *job, struct sw_error *e)
+set_resource_terms(
+    const struct sw_slurm_config *c, struct sw_batch_job *job, double now, struct sw_error *e)
 {
 	const struct sw_partition *p = sw_slurm_partition(c, job->partition);
 	double nodes = fmax(job->nodes, 1);
@@ -112,9 +113,13 @@ set_resource_terms(const struct sw_slurm_config *c, struct sw_batch_job *job, st
 	    (sw_tres_get(&requested, "node") == 0 &&
 		sw_tres_add(&requested, "node", nodes, e) == -1))
 		return sw_fail_in(e, "tres");
+
+	/* After its submission Slurm counts a CPU on each of the nodes that it would choose. */
+	double cpus = fmax(sw_tres_get(&requested, "cpu"), job->submit > now ? 0 : nodes);
+
 	if (c->size > 0)
 		job->terms.size = c->size *
-		    size_factor(c, sw_tres_get(&requested, "node"), sw_tres_get(&requested, "cpu"),
+		    size_factor(c, sw_tres_get(&requested, "node"), cpus,
 			!isnan(job->limit_s) ? job->limit_s
 			    : p != NULL      ? p->max_s
 					     : INFINITY);
@@ -161,7 +166,8 @@ sw_multifactor_job(
 	struct sw_priority_terms *t = &job->terms;
 
 	*t = (struct sw_priority_terms){.age = m->config->age * age_factor(m->config, job, now)};
-	if (set_resource_terms(m->config, job, e) == -1 || set_association_terms(m, job, e) == -1)
+	if (set_resource_terms(m->config, job, now, e) == -1 ||
+	    set_association_terms(m, job, e) == -1)
 		return -1;
 	if (job->held || !isnan(job->fixed_priority)) {
 		*t = (struct sw_priority_terms){0};
