@@ -69,7 +69,8 @@ step(const char *dir, const struct options *opt, struct sw_error *e)
 	struct sw_state state;
 	int status = sw_state_open(&state, dir, e);
 
-	if (status == 0 && opt->watch_s > 0)
+	state.watching = opt->watch_s > 0;
+	if (status == 0 && state.watching)
 		status = run_if_due(&state, opt, e);
 	else if (status == 0 && (status = sw_state_lock(&state, LOCK_WAIT_S, e)) == 0)
 		status = run(&state, opt, e);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "os/files.h"
+#include "sim/sim.h"
 #include "table/keyvalue.h"
 
 enum { STALE_ROUNDS = 3, STALE_LEAST_S = 5 };
@@ -25,6 +26,7 @@ static const struct sw_field fields[] = {
     {KEY("round_s", SW_SECONDS, round_s), 0, SW_MAX_SECONDS},
     {KEY("mode", SW_WORD, mode), .words = modes},
     {KEY("reactive", SW_BOOL, reactive)},
+    {KEY("clock", SW_WORD, clock), .words = sw_sim_clock_words},
     {KEY("finished", SW_INT, finished), 0, SW_MAX_INT},
     {KEY("archive_offset", SW_INT64, archive_offset), 0, 1e15},
     {0},

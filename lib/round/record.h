@@ -17,6 +17,7 @@ struct sw_record {
 	double time, round_s;
 	int mode; /* enum sw_round_mode */
 	bool reactive;
+	int clock;              /* enum sw_sim_clock: when jobs can start on this cluster */
 	int finished;           /* the jobs that it added to the archive */
 	int64_t archive_offset; /* the archive's size before that */
 };

@@ -13,6 +13,7 @@
 #include "round/results.h"
 #include "round/start_estimate.h"
 #include "round/watch.h"
+#include "sim/sim.h"
 #include "table/writer.h"
 
 /* Estimating start times delays the actions, so it gets 0.5 s or 5% of a round at most. */
@@ -66,6 +67,8 @@ plan(struct round *r, struct sw_error *e)
 		return -1;
 	r->record.round_s = s->settings.round_s;
 	r->record.reactive = s->settings.replan == SW_REACTIVE;
+	r->record.clock =
+	    r->state->watching || !sw_state_local(r->state) ? SW_CLOCK_EVENTS : SW_CLOCK_ROUNDS;
 	r->record.mode = !r->acting             ? SW_ROUND_PRINT
 	    : sw_state_paused(r->state) != NULL ? SW_ROUND_PAUSED
 						: SW_ROUND_ACT;

@@ -21,7 +21,8 @@ extern const struct sw_config sw_config_default;
 struct sw_state {
 	const char *dir; /* absolute */
 	struct sw_config config;
-	int lock; /* a descriptor, or -1 */
+	int lock;      /* a descriptor, or -1 */
+	bool watching; /* this process runs a round whenever a job arrives or ends */
 	struct sw_arena arena;
 };
 
