@@ -10,6 +10,7 @@ struct sw_planned {
 	double now;
 	int rank;
 	const unsigned char *run; /* by round */
+	int width;                /* 0 for a rigid job */
 };
 
 /* A zeroed plan is none. */

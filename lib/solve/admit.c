@@ -6,6 +6,7 @@
 
 #include "model/availability.h"
 #include "solve/constants.h"
+#include "solve/offers.h"
 #include "solve/protect.h"
 
 struct pool_state {
@@ -64,7 +65,8 @@ static void
 assign(const struct sw_problem *p, struct sw_bidder *b, int pool)
 {
 	b->pool = pool;
-	b->speed = sw_fit_speed(b->job, p->cluster->pool[pool].speed);
+	b->speed =
+	    sw_fit_speed(b->job, sw_fit_work_speed(b->job, &p->cluster->pool[pool], b->gpus));
 }
 
 static int
@@ -167,6 +169,8 @@ award(struct admission *a, struct sw_bidder *b, double rounds)
 static void
 keep(struct admission *a, struct sw_bidder *b, double rounds)
 {
+	b->gpus = b->job->lease.place.count;
+	assign(a->p, b, b->pool);
 	award(a, b, rounds);
 	b->firm = true;
 	b->job->firm = a->starting_class <= b->job->priority_class;
@@ -225,7 +229,7 @@ can_start(struct admission *a, const struct sw_bidder *b, int pool)
 {
 	struct pool_state *f = &a->pool[pool];
 
-	if (f->vacant < b->gpus || !sw_fit_pool(b->job, &a->p->cluster->pool[pool]))
+	if (f->vacant < b->gpus || !sw_fit_width(b->job, &a->p->cluster->pool[pool], b->gpus))
 		return false;
 	if (f->reservations == 0 || !binds(a->p, b))
 		return true;
@@ -267,14 +271,15 @@ faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	double restart_s = sw_job_restart_s(b->job, a->p->settings->restart_s);
-	double work_s = b->job->remaining_s, best_s = work_s / cluster->pool[pool].speed;
+	double work_s = b->job->remaining_s,
+	       best_s = work_s / sw_fit_work_speed(b->job, &cluster->pool[pool], b->gpus);
 	int best = pool;
 
 	for (int other = 0; other < cluster->pools; other++) {
 		const struct pool_state *f = &a->pool[other];
 		int restarts =
 		    (b->running && pool == b->pool) + (f->vacant - f->incumbent < b->gpus);
-		double end_s = work_s / cluster->pool[other].speed +
+		double end_s = work_s / sw_fit_work_speed(b->job, &cluster->pool[other], b->gpus) +
 		    sw_constants.worth_moving * restarts * restart_s;
 
 		if (end_s < best_s && can_start(a, b, other)) {
@@ -325,7 +330,7 @@ pool_to_wait(const struct admission *a, const struct sw_bidder *b)
 	int best = -1;
 
 	for (int pool = 0; pool < cluster->pools; pool++)
-		if (sw_fit_pool(b->job, &cluster->pool[pool]) &&
+		if (sw_fit_width(b->job, &cluster->pool[pool], b->gpus) &&
 		    (best == -1 || backlog_s(a, pool) < backlog_s(a, best)))
 			best = pool;
 	return best;
@@ -424,7 +429,9 @@ by_width(const void *pa, const void *pb)
 	const struct sw_bidder *a = *(struct sw_bidder *const *)pa,
 			       *b = *(struct sw_bidder *const *)pb;
 
-	return a->gpus != b->gpus ? b->gpus - a->gpus : (a > b) - (a < b);
+	int wider = b->job->lease.place.count - a->job->lease.place.count;
+
+	return wider != 0 ? wider : (a > b) - (a < b);
 }
 
 /*
@@ -444,7 +451,7 @@ keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bi
 		}
 	sw_sort(young, count, sizeof(struct sw_bidder *), by_width);
 	for (size_t i = 0; i < count; i++)
-		if (young[i]->gpus <= a->pool[young[i]->pool].vacant) {
+		if (young[i]->job->lease.place.count <= a->pool[young[i]->pool].vacant) {
 			leave_queue(a, young[i]);
 			keep(a, young[i], sw_protected_rounds(a->p, young[i]));
 		}
@@ -506,6 +513,8 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	    .sole = sw_alloc(p->count, sizeof *a.sole)};
 
 	p->ranked = goes_by_rank(p, a.reserving);
+	for (size_t j = 0; j < p->count; j++)
+		p->bidder[j].gpus = sw_offers_trial_width(p, &p->bidder[j]);
 	p->capacity = sw_alloc((size_t)cluster->pools * p->window, sizeof *p->capacity);
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		take_capacity(p, pool, p->window, -cluster->pool[pool].up);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "model/scaling.h"
 #include "solve/constants.h"
 
 #define LARGEST_RATIO 100 /* keeps the eighth powers finite */
@@ -54,12 +55,13 @@ fairness(const struct sw_problem *p, const struct queue *q, const struct sw_bidd
 	double equal_s =
 	    fmax(alone_s, fmin(alone_s * b->gpus * crowding, job->age_s + q->spread_s));
 	double late = soonest_s / (alone_s * fmax(job->contention, sw_constants.slowdown));
-	double width = b->gpus / p->gpus;
+	int narrowest = b->job->scaling.count > 0 ? sw_scaling_narrowest(job) : b->gpus;
+	double width = narrowest / p->gpus;
 
 	return fmin(eighth_power(late), q->jobs / 3) +
 	    (eighth_power(late / sw_constants.starving) +
 		eighth_power(soonest_s / equal_s / sw_constants.unequal)) *
-	    (1 + sw_constants.wide * (b->gpus - 1) * width * width);
+	    (1 + sw_constants.wide * (narrowest - 1) * width * width);
 }
 
 /* Raises the bid of a job that would end last. Forcing it to run could starve a wide gang. */
@@ -68,6 +70,9 @@ guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder 
 {
 	/* A generous time limit must not buy a place at the head of the queue. */
 	if (!p->settings->guard || sw_job_guessed(b->job))
+		return 0;
+	/* An elastic job can catch up later, on more GPUs. */
+	if (b->job->scaling.count > 0)
 		return 0;
 
 	double need_s = fmax(b->job->remaining_hi_s, b->job->remaining_s) / b->speed +

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/scaling.h"
+
 /* The round of its plan that a job is in now, or -1 if there is none. */
 static int
 round_of(const struct sw_problem *p, const struct sw_lastplan *last, const struct sw_job *job,
@@ -19,6 +21,12 @@ static bool
 must_run(const struct sw_bidder *b)
 {
 	return b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS || b->firm;
+}
+
+static int
+planned_width(const struct sw_bidder *b, const struct sw_planned *row)
+{
+	return row->width > 0 ? row->width : b->job->gpus;
 }
 
 struct usage {
@@ -38,8 +46,12 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 			return false;
 		if (row->run[t] && !must_run(b) && !sw_fit_type(b->job, row->pool))
 			return false;
+		if (row->run[t] &&
+		    (must_run(b) ? planned_width(b, row) != b->gpus
+				 : sw_scaling_speed(b->job, planned_width(b, row)) == 0))
+			return false;
 		if (row->run[t])
-			usage[pool].used += b->gpus;
+			usage[pool].used += planned_width(b, row);
 		else if (b->job->preemptible && b->lease_status != SW_LEAVING &&
 		    (usage[pool].narrowest == 0 || b->gpus < usage[pool].narrowest))
 			usage[pool].narrowest = b->gpus;
@@ -75,6 +87,7 @@ sw_lazy_follow(const struct sw_problem *p, const struct sw_lastplan *last, struc
 		memcpy(&s->run[j * p->window], row->run + t,
 		    (size_t)fmin(last->window - t, p->window));
 		b->offer->pool = sw_cluster_pool(p->cluster, row->pool);
+		b->offer->gpus = planned_width(b, row);
 		b->job->rank = row->rank;
 	}
 	return true;
@@ -91,6 +104,6 @@ sw_lazy_remember(struct sw_jobs *jobs)
 		if (job->rank != 0)
 			sw_lastplan_add(&jobs->last,
 			    &(struct sw_planned){job->name, job->pool, job->now, job->rank,
-				&jobs->matrix[i * jobs->window]});
+				&jobs->matrix[i * jobs->window], job->width});
 	}
 }

@@ -8,8 +8,11 @@
 
 /*
  * Bids differ by orders of magnitude, and would buy the first job every fast GPU for a trifling
- * gain. Where jobs choose among offers, bids therefore count with the power 5/16.
+ * gain. Where jobs choose among offers, bids therefore count with the power 5/16. The stop
+ * cost shrinks by the same factor, so that a preemption needs about the same ratio of bids.
  */
+#define POWER (5.0 / 16)
+
 static double
 compress(double bid)
 {
@@ -21,7 +24,8 @@ compress(double bid)
 static double
 stop_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return sw_constants.stop_cost * sw_problem_restart_s(p, b) / p->settings->round_s;
+	return (p->choice ? POWER : 1) * sw_constants.stop_cost * sw_problem_restart_s(p, b) /
+	    p->settings->round_s;
 }
 
 /*
@@ -50,10 +54,12 @@ sw_market_value_offers(struct sw_problem *p)
 	double above = INFINITY;
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		double bid = p->choice ? compress(b->bid) : b->bid;
+		/* A job that is fast on every type gains no more from any one of them. */
+		double mean = p->choice ? sw_fit_speeds(b->job, p->cluster).mean : 1;
+		double bid = p->choice ? compress(b->bid * mean) / mean : b->bid;
 
 		for (struct sw_offer *o = b->offer; o < b->offer + b->offers; o++)
-			o->value = bid * o->gpus * p->cluster->pool[o->pool].speed + LEAST_VALUE;
+			o->value = bid * b->job->gpus * o->speed + LEAST_VALUE;
 	}
 	for (size_t first = 0, end; first < p->count; first = end) {
 		end = sw_problem_class_end(p, first);

@@ -30,49 +30,6 @@ sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b)
 	return rounds < open ? (int)rounds : open;
 }
 
-/*
- * The market chooses the pool only of a job that it is free to start and stop. A start that cannot
- * be undone outlasts the window, so admission chooses for it, together with the reservations.
- */
-static bool
-has_choice(const struct sw_problem *p, const struct sw_bidder *b)
-{
-	return p->cluster->pools > 1 && !p->ranked && b->held == 0 && b->most > 0 &&
-	    !b->non_preemptible && !b->backfills;
-}
-
-static struct sw_offer
-offer_in(const struct sw_problem *p, struct sw_bidder b, int pool)
-{
-	b.running = b.lease_status == SW_STAYS &&
-	    sw_fit_node(p->cluster, &b.job->lease.place, 0)->pool == pool;
-	b.speed = sw_fit_speed(b.job, p->cluster->pool[pool].speed);
-	return (struct sw_offer){pool, b.gpus, sw_problem_most(p, &b), b.running};
-}
-
-void
-sw_problem_list_offers(struct sw_problem *p)
-{
-	size_t count = 0, room = 0;
-
-	p->offers = sw_grow(NULL, &room, p->count + 1, sizeof *p->offers);
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		size_t first = count;
-
-		p->offers =
-		    sw_grow(p->offers, &room, count + (size_t)p->cluster->pools, sizeof *p->offers);
-		p->offers[count++] = (struct sw_offer){b->pool, b->gpus, b->most, b->running};
-		for (int pool = 0; has_choice(p, b) && pool < p->cluster->pools; pool++)
-			if (pool != b->pool && sw_fit_pool(b->job, &p->cluster->pool[pool]))
-				p->offers[count++] = offer_in(p, *b, pool);
-		b->offers = (int)(count - first);
-		p->choice |= b->offers > 1;
-	}
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count;
-	     p->all_offers += b++->offers)
-		b->offer = &p->offers[p->all_offers];
-}
-
 size_t
 sw_problem_class_end(const struct sw_problem *p, size_t first)
 {

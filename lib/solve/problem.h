@@ -12,6 +12,7 @@ struct sw_offer {
 	int pool, gpus;
 	int most;     /* the most rounds that the job can use on it; at least its held rounds */
 	bool present; /* the job runs so now, and would need no restart */
+	double speed; /* the work that it does in a second */
 	double value; /* of one round at full weight; only in the default objective */
 };
 
@@ -83,9 +84,6 @@ double sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, 
 
 /* The rounds of the window that the bidder can use, if it may run from round `first` on. */
 int sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b);
-
-/* Lists each bidder's offers, without their values. Admission comes first. */
-void sw_problem_list_offers(struct sw_problem *p);
 
 /* The end of the run of bidders that have the same priority class as bidder `first`. */
 size_t sw_problem_class_end(const struct sw_problem *p, size_t first);

@@ -15,6 +15,7 @@
 #include "solve/lookahead.h"
 #include "solve/lp.h"
 #include "solve/market.h"
+#include "solve/offers.h"
 #include "solve/paper_value.h"
 #include "table/writer.h"
 
@@ -29,7 +30,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
 		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease.place, 0);
 
-		job->request = job->rank = 0;
+		job->request = job->rank = job->width = 0;
 		job->pool = NULL;
 		job->bid = NAN;
 		job->firm = false;
@@ -78,7 +79,7 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 	for (size_t j = 0; j < p->count; j++)
 		p->bidder[j].job->rank = (int)j + 1;
 	sw_admit(p, &jobs->notes);
-	sw_problem_list_offers(p);
+	sw_offers_list(p);
 	if (!p->paper)
 		sw_market_value_offers(p);
 	return 0;
@@ -121,6 +122,7 @@ set_requests(const struct sw_problem *p, const struct sw_schedule *s)
 		struct sw_job *job = b->job;
 
 		job->request = s->run[j * p->window];
+		job->width = job->scaling.count > 0 ? o->gpus : 0;
 		job->pool = o->most > 0 ? p->cluster->pool[o->pool].type : NULL;
 		job->reason = job->request && job->status == SW_ACTIVE ? NULL : job->reason;
 	}
