@@ -121,3 +121,14 @@ running() {
 	solve 1 '--window 4' 'a|1|100|0|99' 'b|1|200|0|99' 'c|1|400|0|99' >/dev/null
 	columns round type price <prices.tsv | same '0||36' '1||18' '2||18' '3||0'
 }
+
+@test "where jobs choose, a fourfold bid does not buy a second GPU for a gain of half" {
+	tsv 'node|gpus' 'n|2' >cluster.tsv
+	tsv 'job|submit|gpus|epochs|profile|scaling' 'short|0|1|100|1:100|1:1,2:1.5' 'long|0|1|400|1:100|' >jobs.tsv
+	# 0.5 x 4^(5/16) = 0.77 of the other job's value; with the bids as they are it would be 2.
+	sw-plan --guard no --keep out . >/dev/null
+	columns job place <out/place.tsv | sed 's/n:[01]/gpu/g' | same 'long|gpu' 'short|gpu'
+	sed -i 's/2:1.5/2:1.9/' jobs.tsv
+	sw-plan --guard no --keep out . >/dev/null
+	columns job width r0 <out/solve.tsv | grep short | same 'short|2|1'
+}
