@@ -95,15 +95,6 @@ accordion() {
 	predict | columns job forecast | grep ^new | same 'new|32:53,64:47'
 }
 
-@test "a plain job goes by its user's jobs, then its limit, then its service" {
-	tsv 'job|submit|finish|run_s|gpus|user|limit_s' 'old1|0|500|100|1|ana|' 'old2|0|900|700|1|ana|' \
-		'a|1|||1|ana|5000' 'b|2|||1|ana|5000' 'c|3|||1|ana|5000' 'd|4|||1|ben|' 'e|5|||1|ben|5000' >jobs.tsv
-	tsv 'job|state|place|served_s' 'b|suspended||300' 'c|suspended||1000' 'e|suspended||6000' >leases.tsv
-	predict --leases leases.tsv | columns job basis remaining_s remaining_hi_s | tail -n 5 |
-		same 'a|user|400|5000' 'b|user|400|4700' 'c|limit|4000|4000' 'd|attained|1800|3600' \
-			'e|attained|6000|12000'
-}
-
 @test "progress inside a long epoch counts, less the restarts" {
 	tsv 'job|submit|gpus|epochs|profile' 'a|0|1|3|8:1000' 'b|0|1|3|8:1000' 'c|0|1|3|8:1000' >jobs.tsv
 	tsv 'job|state|place|since|served_s|starts' 'a|running|n:0|8500||' 'b|running|n:1|9710|1000|2' \
@@ -163,12 +154,4 @@ accordion() {
 @test "a job's true regimes are passed on and never read" {
 	tsv 'job|submit|gpus|epochs|profile|regimes' 'a|0|1|10|8:10|not even a list' >jobs.tsv
 	predict | columns regimes remaining_s | same 'not even a list|100'
-}
-
-@test "a trial run says nothing of a job with a long time limit, but a habit does" {
-	tsv 'job|epoch|batch|seconds' >epochs.tsv
-	tsv 'job|submit|gpus|user|finish|limit_s' 'new|90|1|u||28800' 'try|0|1|u|10|' >jobs.tsv
-	sw-predict --jobs jobs.tsv --now 90 epochs.tsv | columns job remaining_s | tail -n 1 | same 'new|28800'
-	tsv 'try2|0|1|u|20|' 'try3|0|1|u|30|' >>jobs.tsv
-	sw-predict --jobs jobs.tsv --now 90 epochs.tsv | columns job remaining_s | tail -n 1 | same 'new|20'
 }

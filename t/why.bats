@@ -29,6 +29,15 @@ expected() {
 	sw-why box "$a" | has '^reason: .*:1, and will not be preempted'
 }
 
+@test "a learned length is put in words" {
+	box 1
+	submit a true --limit 900
+	rounds_until archived "$a"
+	submit b "$IDLE" --limit 600
+	round
+	sw-why box "$b" | has "^work: *about 3m2.s left, like the cluster's last job of about 1 GPU and a similar time limit"
+}
+
 @test "the share deserved is the job's age over the jobs per GPU" {
 	box 1
 	submit a true --limit 100

@@ -11,6 +11,8 @@ struct sw_index_slot {
 	size_t number;
 };
 
+static const char no_name[] = "";
+
 static size_t
 count_digits(const char *p)
 {
@@ -59,20 +61,30 @@ probe(const struct sw_index *index, const char *name, uint64_t hash)
 	for (size_t i = hash;; i++) {
 		struct sw_index_slot *s = &index->slot[i & (index->room - 1)];
 
-		if (s->name == NULL || (s->hash == hash && strcmp(s->name, name) == 0))
+		if (s->name == NULL ||
+		    (s->hash == hash && (s->name == name || strcmp(s->name, name) == 0)))
 			return s;
 	}
+}
+
+static size_t
+find(const struct sw_index *index, const char *name, uint64_t hash)
+{
+	const struct sw_index_slot *s = probe(index, name, hash);
+
+	return s->name == NULL ? SW_NONE : s->number;
 }
 
 size_t
 sw_index_find(const struct sw_index *index, const char *name)
 {
-	if (index->count == 0)
-		return SW_NONE;
+	return index->count == 0 ? SW_NONE : find(index, name, sw_name_hash(name));
+}
 
-	const struct sw_index_slot *s = probe(index, name, sw_name_hash(name));
-
-	return s->name == NULL ? SW_NONE : s->number;
+size_t
+sw_index_find_key(const struct sw_index *index, uint64_t key)
+{
+	return index->count == 0 ? SW_NONE : find(index, no_name, key);
 }
 
 static void
@@ -88,13 +100,12 @@ enlarge(struct sw_index *index)
 	free(old.slot);
 }
 
-size_t
-sw_index_add(struct sw_index *index, const char *name, size_t number)
+static size_t
+add(struct sw_index *index, const char *name, uint64_t hash, size_t number)
 {
 	if (2 * (index->count + 1) > index->room)
 		enlarge(index);
 
-	uint64_t hash = sw_name_hash(name);
 	struct sw_index_slot *s = probe(index, name, hash);
 
 	if (s->name == NULL) {
@@ -102,6 +113,18 @@ sw_index_add(struct sw_index *index, const char *name, size_t number)
 		index->count++;
 	}
 	return s->number;
+}
+
+size_t
+sw_index_add(struct sw_index *index, const char *name, size_t number)
+{
+	return add(index, name, sw_name_hash(name), number);
+}
+
+size_t
+sw_index_add_key(struct sw_index *index, uint64_t key, size_t number)
+{
+	return add(index, no_name, key, number);
 }
 
 void

@@ -24,6 +24,19 @@ size_t sw_index_find(const struct sw_index *index, const char *name);
 /* Adds the name unless it is there, and returns the number that it has now. */
 size_t sw_index_add(struct sw_index *index, const char *name, size_t number);
 
+/* Folds a number into a hash of several parts. */
+static inline uint64_t
+sw_key_mix(uint64_t key, uint64_t part)
+{
+	key = (key + 0x9e3779b97f4a7c15U) * 0xbf58476d1ce4e5b9U;
+	key = (key ^ key >> 29 ^ part) * 0x94d049bb133111ebU;
+	return key ^ key >> 32;
+}
+
+/* The same two for an index whose keys are such hashes. */
+size_t sw_index_find_key(const struct sw_index *index, uint64_t key);
+size_t sw_index_add_key(struct sw_index *index, uint64_t key, size_t number);
+
 void sw_index_free(struct sw_index *index);
 
 #endif

@@ -58,9 +58,14 @@ sw_job_restart_s(const struct sw_job *job, double default_s)
 bool
 sw_job_guessed(const struct sw_job *job)
 {
-	return job->basis != NULL &&
-	    (strcmp(job->basis, "limit") == 0 || strcmp(job->basis, "user") == 0 ||
-		strcmp(job->basis, "attained") == 0);
+	static const char *const guesses[] = {
+	    "burst", "user", "name", "width", "limit", "attained"};
+
+	/* This runs for each job in each round, so it compares the first letter itself. */
+	for (size_t i = 0; job->basis != NULL && i < SW_COUNT(guesses); i++)
+		if (job->basis[0] == guesses[i][0] && strcmp(job->basis, guesses[i]) == 0)
+			return true;
+	return false;
 }
 
 double

@@ -81,7 +81,7 @@ struct sw_job {
 	struct sw_pairs forecast, epoch_s;
 	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
 	const char *basis;
-	int examples; /* the ended jobs that a basis of width, user, name or burst rests on */
+	int basis_jobs; /* the ended jobs that a basis of width, user, name or burst rests on */
 	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
 	struct sw_rates type_speeds;
 
@@ -124,7 +124,7 @@ int sw_job_width(const struct sw_job *job);
 /* Its own restart cost, or else the cluster's. */
 double sw_job_restart_s(const struct sw_job *job, double default_s);
 
-/* Whether its remaining time is a guess from its limit, its user or its service, without epochs. */
+/* Whether its remaining time is a guess from other jobs, its limit or its service, not epochs. */
 bool sw_job_guessed(const struct sw_job *job);
 
 /* What multiplies its budget: sw-budget's weight if it has one, else its own. */

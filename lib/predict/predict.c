@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "model/trajectory.h"
 #include "predict/forecast.h"
+#include "predict/guess.h"
 #include "predict/progress.h"
 #include "predict/widths.h"
 #include "table/writer.h"
@@ -17,49 +18,12 @@
 /* The pessimistic time of an Accordion job assumes its slowest batch size with this weight. */
 #define SLOW_SIZE_WEIGHT 0.4
 
-/*
- * Ignore a user's history if it has fewer than TRUSTED_HISTORY jobs and all were shorter than this
- * part of the job's limit: they were probably smoke tests.
- */
-#define SMOKE_TEST_PART 0.002
-enum { TRUSTED_HISTORY = 3 };
-
 struct predictor {
 	const struct sw_settings *settings;
 	const struct sw_priors *priors; /* or NULL */
 	struct sw_speeds speeds;
+	struct sw_guesser guesser;
 };
-
-/* Without usable epochs, go by the user's other jobs, the time limit, or the service so far. */
-static void
-predict_plain(const struct predictor *p, struct sw_job *job)
-{
-	const struct sw_peers *peers = p->priors ? sw_priors_of_user(p->priors, job->user) : NULL;
-	double sum_s = 0, longest_s = 0, allowed_s = sw_progress_allowed_s(job, p->settings->now);
-	int longer = 0;
-
-	for (int i = 0; peers != NULL && i < peers->count; i++) {
-		double more_s = peers->example[i]->run_s - job->attained_s;
-
-		if (more_s > 0) {
-			sum_s += allowed_s > 0 && allowed_s < more_s ? allowed_s : more_s;
-			longest_s = fmax(longest_s, more_s);
-			longer++;
-		}
-	}
-	if (longer > 0 && !(longer < TRUSTED_HISTORY && longest_s < SMOKE_TEST_PART * allowed_s)) {
-		job->basis = "user";
-		job->remaining_s = sum_s / longer;
-		job->remaining_hi_s = allowed_s > 0 ? allowed_s : longest_s;
-	} else if (allowed_s > 0) {
-		job->basis = "limit";
-		job->remaining_s = job->remaining_hi_s = allowed_s;
-	} else {
-		job->basis = "attained";
-		job->remaining_s = fmax(job->attained_s, p->settings->guess_s);
-		job->remaining_hi_s = 2 * job->remaining_s;
-	}
-}
 
 /* Sets epoch_s to the times of the sizes in the forecast. */
 static void
@@ -174,6 +138,7 @@ add_noise(const struct sw_settings *settings, struct sw_job *job)
 static void
 predict_job(struct predictor *p, struct sw_job *job)
 {
+	job->basis_jobs = 0;
 	if (sw_job_ended(job, p->settings->now)) {
 		list_past(p, job);
 		job->basis = "finished";
@@ -181,10 +146,9 @@ predict_job(struct predictor *p, struct sw_job *job)
 		job->remaining_s = job->remaining_hi_s = 0;
 		return;
 	}
-	job->attained_s = sw_progress_attained_s(job, p->settings->now);
 	if (!predict_training(p, job)) {
 		list_past(p, job);
-		predict_plain(p, job);
+		sw_guess(&p->guesser, job);
 	}
 	if (p->settings->noise > 0)
 		add_noise(p->settings, job);
@@ -199,12 +163,19 @@ sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_setti
 	struct predictor p = {.settings = settings, .priors = settings->learn ? priors : NULL};
 
 	p.speeds = (struct sw_speeds){.jobs = jobs, .priors = p.priors, .now = settings->now};
-	for (size_t i = 0; i < jobs->count; i++)
-		if (sw_job_ended(&jobs->job[i], settings->now))
-			sw_priors_learn(priors, &jobs->job[i]);
+	p.guesser = (struct sw_guesser){.settings = settings, .priors = p.priors};
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		if (sw_job_ended(job, settings->now)) {
+			sw_priors_learn(priors, job);
+		} else {
+			job->attained_s = sw_progress_attained_s(job, settings->now);
+			sw_guesser_observe(&p.guesser, job);
+		}
+	}
 	for (size_t i = 0; i < jobs->count; i++)
 		predict_job(&p, &jobs->job[i]);
 	free(p.speeds.sample);
+	sw_guesser_free(&p.guesser);
 	sw_widths_predict(jobs);
 }
 

@@ -1,16 +1,12 @@
 #include "predict/priors.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/trajectory.h"
 #include "predict/progress.h"
 #include "table/reader.h"
 #include "table/writer.h"
-
-enum { KEY_SIZE = 64 };
 
 #define EXAMPLE(name, type, member) SW_FIELD(name, type, struct sw_example, member)
 
@@ -24,24 +20,18 @@ static const struct sw_field fields[] = {
     {EXAMPLE("mode", SW_WORD, mode), .words = sw_mode_words},
     {EXAMPLE("observed", SW_PAIRS, regimes), 1e-6, SW_MAX_INT},
     {EXAMPLE("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, SW_MAX_SECONDS},
+    {EXAMPLE("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
+    {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
+    {EXAMPLE("account", SW_NAME, account)},
+    {EXAMPLE("name", SW_TEXT, label)},
     {0},
 };
 
-/* A kind's key has a fixed length: the model's name enters as its hash. */
-static const char *
-kind_key(char key[KEY_SIZE], const char *model, int mode, int gpus, int batch)
+static uint64_t
+kind_key(const char *model, int mode, int gpus, int batch)
 {
-	uint64_t part[] = {
-	    sw_name_hash(model), (uint64_t)gpus << 32 | (uint64_t)batch, (uint64_t)mode};
-	char *p = key;
-
-	for (size_t i = 0; i < SW_COUNT(part); i++) {
-		for (uint64_t n = part[i]; n != 0; n >>= 6)
-			*p++ = (char)('0' + (n & 63));
-		*p++ = ' ';
-	}
-	*p = '\0';
-	return key;
+	return sw_key_mix(sw_key_mix(sw_name_hash(model), (uint64_t)mode),
+	    (uint64_t)gpus << 32 | (uint64_t)batch);
 }
 
 static int
@@ -54,117 +44,193 @@ by_finish(const void *pa, const void *pb)
 	return sw_name_order(a->job, b->job);
 }
 
+static const char *
+copy_text(struct sw_arena *arena, const char *text)
+{
+	return text == NULL ? NULL : sw_arena_text(arena, text);
+}
+
 static const struct sw_example *
 copy_example(struct sw_arena *arena, const struct sw_example *example)
 {
 	struct sw_example *copy = sw_arena_copy(arena, example, sizeof *example);
 
-	copy->job = sw_arena_text(arena, example->job);
-	copy->user = example->user == NULL ? NULL : sw_arena_text(arena, example->user);
-	copy->model = example->model == NULL ? NULL : sw_arena_text(arena, example->model);
+	copy->job = copy_text(arena, example->job);
+	copy->user = copy_text(arena, example->user);
+	copy->account = copy_text(arena, example->account);
+	copy->model = copy_text(arena, example->model);
+	copy->label = copy_text(arena, example->label);
 	copy->regimes = sw_pairs_copy(arena, example->regimes.pair, example->regimes.count);
 	copy->epoch_s = sw_pairs_copy(arena, example->epoch_s.pair, example->epoch_s.count);
 	return copy;
 }
 
-/* Files the example under one key if it is late enough. *kept is its lasting copy, once made. */
+/* Sums anew, so that the result does not depend on the order of learning. */
 static void
-insert_example(struct sw_priors *priors, struct sw_index *index, const char *key,
-    const struct sw_example *example, const struct sw_example **kept)
+sum_runs(struct sw_peers *peers)
 {
-	size_t i = sw_index_find(index, key);
+	peers->runs = 0;
+	for (int i = 0; i < peers->count; i++) {
+		const struct sw_example *x = peers->example[i];
 
-	if (i == SW_NONE) {
-		i = sw_index_add(index, sw_arena_text(&priors->arena, key), priors->count++);
-		priors->peers =
-		    sw_grow(priors->peers, &priors->room, priors->count, sizeof *priors->peers);
-		priors->peers[i].count = 0;
+		peers->runs += isnan(x->limit_s) ? x->run_s : x->run_s / x->limit_s;
+	}
+}
+
+/* An example that is being filed, and its lasting copy once one is made. */
+struct filing {
+	struct sw_priors *priors;
+	const struct sw_example *example, *kept;
+	const struct sw_example *dropped; /* what the last insertion pushed out, or NULL */
+};
+
+/* Files the example under a key, if it is new and among the latest `depth`. Returns whether. */
+static bool
+insert(struct filing *f, struct sw_peer_table *table, uint64_t key, int depth)
+{
+	if (key == 0)
+		return false;
+
+	size_t i = sw_index_add_key(&table->index, key, table->count);
+
+	if (i == table->count) {
+		table->peers =
+		    sw_grow(table->peers, &table->room, ++table->count, sizeof *table->peers);
+		table->peers[i] =
+		    (struct sw_peers){.example = sw_arena_alloc(&f->priors->arena,
+					  (size_t)depth * sizeof(struct sw_example *))};
 	}
 
-	struct sw_peers *peers = &priors->peers[i];
+	struct sw_peers *peers = &table->peers[i];
 	int at = 0, order = 1;
 
-	while (at < peers->count && (order = by_finish(example, peers->example[at])) < 0)
+	while (at < peers->count && (order = by_finish(f->example, peers->example[at])) < 0)
 		at++;
-	if (order == 0 || at == SW_PRIOR_DEPTH)
-		return;
-	if (*kept == NULL)
-		*kept = copy_example(&priors->arena, example);
-	peers->count += peers->count < SW_PRIOR_DEPTH;
-	for (int k = peers->count - 1; k > at; k--)
+	if (order == 0 || at == depth)
+		return false;
+	if (f->kept == NULL)
+		f->kept = copy_example(&f->priors->arena, f->example);
+	f->dropped = peers->count == depth ? peers->example[--peers->count] : NULL;
+	for (int k = peers->count++; k > at; k--)
 		peers->example[k] = peers->example[k - 1];
-	peers->example[at] = *kept;
+	peers->example[at] = f->kept;
+	sum_runs(peers);
+	return true;
+}
+
+static struct sw_peers *
+look_up(const struct sw_peer_table *table, uint64_t key)
+{
+	size_t i = key == 0 ? SW_NONE : sw_index_find_key(&table->index, key);
+
+	return i == SW_NONE || table->peers[i].count == 0 ? NULL : &table->peers[i];
+}
+
+/* The example was its owner's oldest, so it is the last wherever it still is. */
+static void
+forget_habits(struct sw_priors *priors, const struct sw_example *x)
+{
+	for (int level = SW_SAME_USER; level < SW_LIKE_LEVELS; level++) {
+		struct sw_peers *peers = look_up(&priors->habits, x->likeness.key[level]);
+
+		if (peers != NULL && peers->example[peers->count - 1] == x) {
+			peers->count--;
+			sum_runs(peers);
+		}
+	}
+}
+
+static struct sw_likeness
+likeness_of(const struct sw_example *x)
+{
+	if (isnan(x->submit) && isnan(x->limit_s))
+		return sw_likeness_without_limit(x->user, x->gpus);
+	return sw_likeness_of(&(struct sw_job){.submit = x->submit,
+	    .gpus = x->gpus,
+	    .limit_s = x->limit_s,
+	    .model = x->model,
+	    .user = x->user,
+	    .account = x->account,
+	    .label = x->label});
 }
 
 static void
-add(struct sw_priors *priors, const struct sw_example *x)
+add(struct sw_priors *priors, struct sw_example *x)
 {
-	const struct sw_example *kept = NULL;
-	char key[KEY_SIZE];
+	struct filing f = {.priors = priors, .example = x};
 
-	if (x->user != NULL)
-		insert_example(priors, &priors->users, x->user, x, &kept);
+	x->likeness = likeness_of(x);
 	if (x->model != NULL && x->regimes.count > 0)
-		insert_example(priors, &priors->kinds,
-		    kind_key(key, x->model, x->mode, x->gpus, x->regimes.pair[0].batch), x, &kept);
+		insert(&f, &priors->kinds,
+		    kind_key(x->model, x->mode, x->gpus, x->regimes.pair[0].batch), SW_PRIOR_DEPTH);
+	insert(&f, &priors->widths, x->likeness.key[SW_SAME_WIDTH], SW_PRIOR_DEPTH);
+	if (!insert(&f, &priors->owners, x->likeness.owner, SW_OWNER_DEPTH))
+		return;
+	if (f.dropped != NULL)
+		forget_habits(priors, f.dropped);
+	for (int level = SW_SAME_USER; level < SW_LIKE_LEVELS; level++)
+		insert(&f, &priors->habits, x->likeness.key[level], SW_PRIOR_DEPTH);
 }
 
 void
 sw_priors_learn(struct sw_priors *priors, const struct sw_job *job)
 {
-	if (job->outcome == SW_FAILED || job->outcome == SW_CANCELLED)
-		return;
-
+	bool well = job->outcome != SW_FAILED && job->outcome != SW_CANCELLED;
 	struct sw_example example = {.job = job->name,
 	    .user = job->user,
+	    .account = job->account,
 	    .model = job->model,
+	    .label = job->label,
 	    .mode = job->mode,
 	    .gpus = job->gpus,
+	    .submit = job->submit,
+	    .limit_s = job->limit_s,
 	    .finish = isnan(job->finish) ? job->submit : job->finish,
-	    .run_s = sw_progress_final_s(job),
-	    .regimes = job->log.regimes};
+	    .run_s = sw_progress_final_s(job)};
 
-	for (size_t i = 0; i < job->log.timings; i++)
+	if (!well && example.run_s == 0)
+		return;
+	if (well)
+		example.regimes = job->log.regimes;
+	for (size_t i = 0; well && i < job->log.timings; i++)
 		sw_pairs_add(
 		    &example.epoch_s, job->log.timing[i].batch, sw_log_epoch_s(&job->log, i));
 	add(priors, &example);
 	sw_pairs_free(&example.epoch_s);
 }
 
-static const struct sw_peers *
-look_up(const struct sw_priors *priors, const struct sw_index *index, const char *key)
-{
-	size_t i = sw_index_find(index, key);
-
-	return i == SW_NONE ? NULL : &priors->peers[i];
-}
-
 const struct sw_peers *
 sw_priors_of_kind(const struct sw_priors *priors, const struct sw_job *job)
 {
-	char key[KEY_SIZE];
-
 	if (job->model == NULL || priors->kinds.count == 0)
 		return NULL;
-	return look_up(priors, &priors->kinds,
-	    kind_key(key, job->model, job->mode, job->gpus, sw_progress_first_batch(job)));
+	return look_up(&priors->kinds,
+	    kind_key(job->model, job->mode, job->gpus, sw_progress_first_batch(job)));
 }
 
 const struct sw_peers *
-sw_priors_of_user(const struct sw_priors *priors, const char *user)
+sw_priors_like(
+    const struct sw_priors *priors, const struct sw_likeness *likeness, enum sw_like_level level)
 {
-	return user == NULL ? NULL : look_up(priors, &priors->users, user);
+	return look_up(
+	    level == SW_SAME_WIDTH ? &priors->widths : &priors->habits, likeness->key[level]);
 }
 
-struct sw_example *
-sw_priors_list(const struct sw_priors *priors, size_t *count)
+/* Returns a new array of the tables' examples, each once and the oldest first. */
+static struct sw_example *
+list_examples(const struct sw_peer_table *const table[], size_t tables, size_t *count)
 {
-	struct sw_example *list = sw_alloc(priors->count * SW_PRIOR_DEPTH, sizeof *list);
-	size_t all = 0;
+	size_t all = 0, room = 0;
+	struct sw_example *list = sw_grow(NULL, &room, 1, sizeof *list);
 
-	for (size_t i = 0; i < priors->count; i++)
-		for (int k = 0; k < priors->peers[i].count; k++)
-			list[all++] = *priors->peers[i].example[k];
+	for (size_t t = 0; t < tables; t++)
+		for (size_t i = 0; i < table[t]->count; i++) {
+			const struct sw_peers *peers = &table[t]->peers[i];
+
+			list = sw_grow(list, &room, all + (size_t)peers->count, sizeof *list);
+			for (int k = 0; k < peers->count; k++)
+				list[all++] = *peers->example[k];
+		}
 	sw_sort(list, all, sizeof *list, by_finish);
 	*count = 0;
 	for (size_t i = 0; i < all; i++)
@@ -173,10 +239,20 @@ sw_priors_list(const struct sw_priors *priors, size_t *count)
 	return list;
 }
 
+struct sw_example *
+sw_priors_list(const struct sw_priors *priors, size_t *count)
+{
+	const struct sw_peer_table *kinds = &priors->kinds;
+
+	return list_examples(&kinds, 1, count);
+}
+
 int
 sw_priors_read(struct sw_priors *priors, const char *path, struct sw_error *e)
 {
+	static const struct sw_example empty = {.submit = NAN, .limit_s = NAN};
 	static const struct sw_table table = {.fields = fields,
+	    .defaults = &empty,
 	    .required = "job finish run_s gpus",
 	    .size = sizeof(struct sw_example)};
 	struct sw_arena arena = {0};
@@ -199,8 +275,9 @@ sw_priors_read(struct sw_priors *priors, const char *path, struct sw_error *e)
 int
 sw_priors_write(const struct sw_priors *priors, const char *path, struct sw_error *e)
 {
+	const struct sw_peer_table *tables[] = {&priors->kinds, &priors->widths, &priors->owners};
 	size_t count;
-	struct sw_example *example = sw_priors_list(priors, &count);
+	struct sw_example *example = list_examples(tables, SW_COUNT(tables), &count);
 	int status = sw_table_write(fields, path, example, count, sizeof *example, e);
 
 	free(example);
@@ -210,9 +287,13 @@ sw_priors_write(const struct sw_priors *priors, const char *path, struct sw_erro
 void
 sw_priors_free(struct sw_priors *priors)
 {
-	free(priors->peers);
-	sw_index_free(&priors->kinds);
-	sw_index_free(&priors->users);
+	struct sw_peer_table *table[] = {
+	    &priors->kinds, &priors->widths, &priors->owners, &priors->habits};
+
+	for (size_t t = 0; t < SW_COUNT(table); t++) {
+		free(table[t]->peers);
+		sw_index_free(&table[t]->index);
+	}
 	sw_arena_free(&priors->arena);
 	*priors = (struct sw_priors){0};
 }

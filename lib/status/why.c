@@ -165,6 +165,28 @@ say_times(struct explanation *a, enum sw_job_state job_state)
 		say(a, "finish:", "expected %s", show_time(a, p.finish));
 }
 
+/* Which ended jobs its forecast was learned from, or NULL if it was not. */
+static const char *
+similar_jobs(struct explanation *a)
+{
+	const struct sw_job *job = a->job;
+	const char *basis = job->basis != NULL ? job->basis : "";
+	const char *gpus = job->gpus == 1 ? "GPU" : "GPUs";
+	const char *last = job->basis_jobs == 1
+	    ? "last job"
+	    : sw_arena_printf(a->arena, "last %d jobs", job->basis_jobs);
+
+	if (strcmp(basis, "burst") == 0)
+		return "like the jobs that you submitted with it";
+	if (job->basis_jobs == 0)
+		return NULL;
+	if (strcmp(basis, "width") == 0)
+		return sw_arena_printf(a->arena, "like the cluster's %s of about %d %s%s", last,
+		    job->gpus, gpus, isnan(job->limit_s) ? "" : " and a similar time limit");
+	return sw_arena_printf(a->arena, "like your %s of %d %s%s", last, job->gpus, gpus,
+	    strcmp(basis, "name") == 0 ? " with such a name" : "");
+}
+
 static void
 say_forecast(struct explanation *a)
 {
@@ -174,7 +196,12 @@ say_forecast(struct explanation *a)
 	    {"limit", "its time limit"},
 	    {"attained", "a guess, since it has no timed epochs and no time limit"}};
 	const char *basis = a->job->basis != NULL ? a->job->basis : "a guess";
+	const char *like = similar_jobs(a);
 
+	if (like != NULL) {
+		say(a, "work:", "about %s left, %s", show_duration(a, a->job->remaining_s), like);
+		return;
+	}
 	for (size_t i = 0; i < SW_COUNT(bases); i++)
 		if (strcmp(basis, bases[i][0]) == 0)
 			basis = bases[i][1];
