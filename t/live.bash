@@ -111,11 +111,9 @@ replays() {
 	done
 }
 
-# preempt JOB GPUS: has a short job take its place, and waits until it runs again.
+# preempt JOB: stops it as a plan would, though its run is young, and waits until it runs again.
 preempt() {
-	local rival
-
-	rival=$(sw-submit --gpus "$2" --epochs 1 --profile 1:0.001 --preemptible -- true)
-	rounds_until archived "$rival"
+	tsv 'job|action|place' "$1|lapse|" | sw-exec-local act box | columns result | same pending
+	soon ended "$1"
 	rounds_until is "$1" running
 }

@@ -27,20 +27,22 @@ crash() {
 	soon gone "$pid"
 }
 
-# A stand-in for nvidia-smi with two GPUs, whose compute processes are the lines of the file apps.
+# A stand-in for nvidia-smi, which answers with the files gpus (by default two), apps and names.
 smi() {
 	mkdir bin
-	: >apps
+	touch apps names
+	[ -e gpus ] || printf 'GPU-%s\n' 'aa, 0' 'bb, 1' >gpus
 	cat >bin/nvidia-smi <<-END
 		#!/bin/sh
 		case "\$*" in
-		'--query-gpu=uuid,index --format=csv,noheader') printf 'GPU-aa, 0\nGPU-bb, 1\n' ;;
+		'--query-gpu=uuid,index --format=csv,noheader') cat '$PWD/gpus' ;;
+		'--query-compute-apps=pid,process_name --format=csv,noheader') cat '$PWD/names' ;;
 		'--query-compute-apps=gpu_uuid,pid --format=csv,noheader') cat '$PWD/apps' ;;
 		*) exit 2 ;;
 		esac
 	END
 	chmod +x bin/nvidia-smi
-	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --guard no --learn no box
+	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --restart 0 --guard no --learn no box
 	export SW_DIR=$PWD/box
 }
 
@@ -216,7 +218,7 @@ smi() {
 		box 1 --guard no --learn no --restart 0
 		start a "sw-event --epoch $first --batch 8 --seconds 0.01; $IDLE" --preemptible --limit 1e6
 		rm "$a.pids"
-		preempt "$a" 1
+		preempt "$a"
 		soon test -e "$a.pids"
 		submit b true --limit 1e-2
 		round
@@ -224,8 +226,9 @@ smi() {
 			columns action <box/latest/actions.tsv | same extend
 			logged "$a" 'resumed without progress'
 			sw-why box "$a" | has 'note: .*will not be preempted again'
+			cell "$a" preemptible <box/latest/jobs.tsv | same no
 		else
-			columns action <box/latest/actions.tsv | same lapse create
+			cell "$a" preemptible <box/latest/jobs.tsv | same yes
 		fi
 		stop_jobs
 	done
@@ -301,6 +304,45 @@ smi() {
 	rounds_until test -e ran
 }
 
+# devices GPUS: what a job of this many GPUs finds in the variables of CUDA, ROCr and HIP.
+devices() {
+	submit a 'echo $CUDA_VISIBLE_DEVICES $ROCR_VISIBLE_DEVICES $HIP_VISIBLE_DEVICES >got' --gpus "$1"
+	rounds_until archived "$a"
+	cat got
+}
+
+@test "a lost GPU is known by its UUID, however the others are then numbered" {
+	printf 'GPU-%s\n' 'a, 0' 'b, 1' 'c, 2' 'd, 3' >gpus
+	smi
+	devices 4 | same '0,1,2,3 0,1,2,3 0,1,2,3'
+	for rest in 'GPU-c, 2\nGPU-d, 3' 'GPU-c, 1\nGPU-d, 2'; do
+		printf 'GPU-a, 0\n%b\n' "$rest" >gpus
+		devices 3 | same 'GPU-a,GPU-c,GPU-d 0,2,3 0,1,2'
+		sw-status 2>&1 | has ':1 is withheld: nvidia-smi no longer lists GPU-b'
+	done
+	echo 'GPU-d, 77' >apps
+	devices 2 | same 'GPU-a,GPU-c 0,2 0,1'
+
+	# The card is replaced.
+	: >apps
+	printf 'GPU-%s\n' 'a, 0' 'e, 1' 'c, 2' 'd, 3' >gpus
+	devices 4 | same '0,1,2,3 0,1,2,3 0,1,2,3'
+
+	# A folder of the first release has no list of UUIDs.
+	rm box/gpus.tsv
+	sed -i /GPU-e/d gpus
+	for _ in 1 2; do devices 3 | same 'GPU-a,GPU-c,GPU-d 0,2,3 0,1,2'; done
+}
+
+@test "an MPS server withholds no GPU, but its client does" {
+	smi
+	printf 'GPU-%s\n' 'aa, 70' 'bb, 70' >apps
+	printf '%s\n' '70, /usr/bin/nvidia-cuda-mps-server' '71, python a,b' >names
+	devices 2 | same '0,1 0,1 0,1'
+	echo 'GPU-aa, 71' >>apps
+	devices 1 | same '1 1 0'
+}
+
 @test "if nvidia-smi fails or talks nonsense, nothing starts and the admin is told" {
 	smi
 	submit a true
@@ -331,7 +373,7 @@ smi() {
 	round
 	for epoch in 2 12 24; do
 		soon logged "$job" "^epoch $epoch "
-		preempt "$job" 1
+		preempt "$job"
 	done
 	rounds_until archived "$job"
 	cmp alone model

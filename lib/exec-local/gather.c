@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "exec-local/declared.h"
 #include "exec-local/executor.h"
+#include "exec-local/nvidia_smi.h"
 #include "exec-local/queue.h"
 #include "model/columns.h"
 #include "model/leases.h"
@@ -49,14 +50,13 @@ drain_spool(struct gather_context *s, struct sw_error *e)
 static void
 find_withheld_gpus(struct gather_context *s)
 {
-	const char *program = s->host->options.nvidia_smi;
 	int gpus = s->host->cluster.gpus;
 	struct sw_error e;
 
 	s->unusable = sw_arena_alloc(&s->arena, (size_t)gpus * sizeof *s->unusable);
-	if (program == NULL)
+	if (s->host->options.nvidia_smi == NULL)
 		return;
-	if (sw_smi_unusable(program, s->unusable, gpus, &s->arena, &e) == -1) {
+	if (sw_smi_unusable(s->host, s->unusable, &e) == -1) {
 		sw_notes_add(&s->notes, NULL, SW_PROBLEM, "%s; free GPUs are withheld", e.text);
 		for (int gpu = 0; gpu < gpus; gpu++)
 			s->unusable[gpu] = "nvidia-smi cannot tell who uses it";

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "exec-local/nvidia_smi.h"
 #include "exec-local/request.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
@@ -47,7 +48,7 @@ create_files(struct sw_state *state, int gpus, struct sw_error *e)
 	} folder[] = {{"spool", geteuid() == 0 ? 01733 : 0700}, {"jobs", 0755}, {"exec", 0700},
 	    {"exec/queue", 0700}, {"exec/refused", 0700}};
 
-	if (gpus == 0 && sw_smi_find(&options.nvidia_smi, &gpus, &state->arena, e) == -1)
+	if (gpus == 0 && sw_smi_find(state, &options.nvidia_smi, &gpus, e) == -1)
 		return sw_fail_in(e, "no GPUs found (--gpus N pretends)");
 	for (size_t i = 0; i < SW_COUNT(folder); i++)
 		if (sw_files_folder(sw_state_path(state, folder[i].name), folder[i].mode, e) == -1)

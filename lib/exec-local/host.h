@@ -35,14 +35,4 @@ int sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e);
 
 void sw_host_close(struct sw_host *host);
 
-/* Counts the GPUs. Sets *program to nvidia-smi's absolute path, since cron has another PATH. */
-int sw_smi_find(const char **program, int *gpus, struct sw_arena *arena, struct sw_error *e);
-
-/*
- * For each GPU i below `gpus` that a process uses or that is not listed, sets unusable[i] to the
- * reason, in the arena. The other entries are left alone.
- */
-int sw_smi_unusable(const char *program, const char **unusable, int gpus, struct sw_arena *arena,
-    struct sw_error *e);
-
 #endif

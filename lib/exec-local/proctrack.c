@@ -76,11 +76,12 @@ sw_proctrack_variable(const struct sw_task *task, struct sw_arena *arena)
 	    arena, "SW_LEASE=%s:%d:%" PRId64, task->name, run->pid, run->start_ticks);
 }
 
+/* A `variable` that ends in '=' may have any value. */
 static bool
 has_variable(const struct process *p, uid_t owner, const char *variable)
 {
 	struct stat status;
-	size_t size = 0;
+	size_t size = 0, length = strlen(variable);
 	bool found = false;
 
 	if (fstat(p->fd, &status) == -1 || status.st_uid != owner)
@@ -89,9 +90,17 @@ has_variable(const struct process *p, uid_t owner, const char *variable)
 	char *data = sw_files_load(p->fd, "environ", LARGEST_FILE, &size);
 
 	for (size_t at = 0; data != NULL && at < size && !found; at += strlen(data + at) + 1)
-		found = strcmp(data + at, variable) == 0;
+		found = strncmp(data + at, variable, length + (variable[length - 1] != '=')) == 0;
 	free(data);
 	return found;
+}
+
+/* torchrun gives each worker a session of its own, and forwards every signal but these two. */
+static bool
+is_missed_by_torchrun(const struct process *p, uid_t owner, int signal)
+{
+	return (signal == SIGUSR1 || signal == SIGUSR2) && p->field[SESSION] == p->pid &&
+	    has_variable(p, owner, "TORCHELASTIC_RUN_ID=");
 }
 
 static void
@@ -132,7 +141,8 @@ sw_proctrack_signal(const struct sw_task *task, bool parent, int signal)
 			count++;
 			if (signal != 0 &&
 			    (signal == SIGKILL || !leader_lives || leader ||
-				p.field[GROUP] == run->pid))
+				p.field[GROUP] == run->pid ||
+				is_missed_by_torchrun(&p, (uid_t)task->owner.uid, signal)))
 				send_signal(&p, signal);
 		}
 		close(p.fd);

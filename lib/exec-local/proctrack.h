@@ -14,7 +14,7 @@ const char *sw_proctrack_variable(const struct sw_task *task, struct sw_arena *a
  * Signals the open run's processes and returns their number, or -1 if /proc cannot be read. Signal
  * 0 only counts. The processes are the leader, its session while it lives, the owner's processes
  * with the run's SW_LEASE, and the caller's children if `parent` is set. While the leader lives,
- * any signal but SIGKILL goes only to its process group.
+ * any signal but SIGKILL goes only to its process group and to torchrun's workers.
  */
 int sw_proctrack_signal(const struct sw_task *task, bool parent, int signal);
 

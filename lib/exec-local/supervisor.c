@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "exec-local/environment.h"
+#include "exec-local/nvidia_smi.h"
 #include "exec-local/proctrack.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -23,8 +25,6 @@
 #define HEARTBEAT_S 10
 
 enum { CANNOT_RUN = 127 };
-
-extern char **environ;
 
 static const char shut_down[] = "interrupted by a shutdown";
 static const char status_lost[] = "ended, but its exit status was lost with its supervisor";
@@ -58,13 +58,12 @@ gpus_are_unused(struct sw_supervisor *s)
 	int gpus = s->task->host->cluster.gpus;
 	const char **unusable = sw_arena_alloc(arena, (size_t)gpus * sizeof *unusable);
 	const char *place = sw_task_open_run(s->task)->place.text;
-	const char *program = s->task->host->options.nvidia_smi;
 	struct sw_gpu_name gpu;
 	struct sw_error e;
 
-	if (program == NULL)
+	if (s->task->host->options.nvidia_smi == NULL)
 		return true;
-	if (sw_smi_unusable(program, unusable, gpus, arena, &e) == -1)
+	if (sw_smi_unusable(s->task->host, unusable, &e) == -1)
 		return false;
 	while (sw_gpus_next(&place, &gpu))
 		if (unusable[gpu.index] != NULL)
@@ -83,35 +82,6 @@ await_gpus(struct sw_supervisor *s)
 			wait_for_signal(s, TICK_S);
 	return !s->terminated && !sw_files_exist(s->stop) && !sw_files_exist(s->paused) &&
 	    (s->predecessors == 0 || gpus_are_unused(s));
-}
-
-static const char *
-visible_devices(const struct sw_gpus *place, struct sw_arena *arena)
-{
-	const char *text = "CUDA_VISIBLE_DEVICES=", *rest = place->text;
-	struct sw_gpu_name gpu;
-
-	for (const char *comma = ""; sw_gpus_next(&rest, &gpu); comma = ",")
-		text = sw_arena_printf(arena, "%s%s%d", text, comma, gpu.index);
-	return text;
-}
-
-/* Takes on the submitted environment, with our variables replacing any of the same name. */
-static int
-set_environment(struct sw_task *task)
-{
-	struct sw_arena *arena = &task->arena;
-	const char *ours[] = {visible_devices(&sw_task_open_run(task)->place, arena),
-	    /* This is the order of nvidia-smi. CUDA's own puts the fastest first. */
-	    "CUDA_DEVICE_ORDER=PCI_BUS_ID", sw_arena_printf(arena, "SW_JOB=%s", task->name),
-	    sw_arena_printf(arena, "SW_EVENTS=%s", sw_task_public(task, "events")),
-	    sw_proctrack_variable(task, arena)};
-
-	environ = (char **)sw_request_unpack(task->request.environment, arena);
-	for (size_t i = 0; i < SW_COUNT(ours); i++)
-		if (putenv((char *)ours[i]) != 0)
-			return -1;
-	return 0;
 }
 
 static void
@@ -154,7 +124,7 @@ execute(struct sw_task *task, struct sw_error *e)
 	if (chdir(folder) == -1)
 		return sw_files_fail(folder, e);
 	umask((mode_t)request->umask);
-	if (set_environment(task) == -1)
+	if (sw_environment_set(task) == -1)
 		return sw_files_fail("environment", e);
 	restore_signals();
 	sw_process_exec(command);

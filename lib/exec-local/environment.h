@@ -1,0 +1,10 @@
+/* The variables of a run. See ENVIRONMENT in sw-submit(1). */
+#ifndef SW_EXEC_LOCAL_ENVIRONMENT_H
+#define SW_EXEC_LOCAL_ENVIRONMENT_H
+
+#include "exec-local/task.h"
+
+/* Replaces this process's environment by that of the task's open run. Fails with errno set. */
+int sw_environment_set(struct sw_task *task);
+
+#endif
