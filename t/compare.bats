@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The cluster that sw-compare infers, and its temporary files. t/sacct.bats tests its tables.
+# sw-compare: its advisory run, verdict and capacity planning. t/sacct.bats tests its first columns.
 
 load helper
 
@@ -32,4 +32,108 @@ inferred() {
 	exec 4>&-
 	[ "$status" = 1 ]
 	[ -z "$(ls tmp)" ]
+}
+
+dump() {
+	printf '%s\n' 'JobID|User|QOS|State|Submit|Start|End|Timelimit|ReqTRES|AllocTRES' "$@" >dump.txt
+}
+
+# queue SUBMIT QOS [USER]: 4 GPUs are busy until 1,000 s. A long job of that QOS comes at 200 s, and a
+# short one at SUBMIT. They really ran in that order.
+queue() {
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' \
+		"2|ana|$2|COMPLETED|200|1000|31000|600||gres/gpu=4" \
+		"3|${3:-ana}|normal|COMPLETED|$1|31000|31500|10||gres/gpu=4"
+}
+
+# finishes RUN [OPTION ...]: of the jobs, in their order.
+finishes() {
+	sw-compare --plot no --repeats 1 "${@:2}" dump.txt out >/dev/null
+	columns run finish <out/runs.tsv | sed -n "s/^$1|//p" | paste -sd ' '
+}
+
+@test "at level advisory Slurm starts jobs at once, in the order of the last round" {
+	queue 220 normal
+	finishes slurm | same '1000 31000 31500'
+	finishes advisory | same '1000 31500 1500'
+	finishes shockwave-0% | same '1000 31500 1500'
+	# The last round before the GPUs come free is at 960 s.
+	queue 960 normal
+	finishes advisory | same '1000 31500 1500'
+	queue 961 normal
+	finishes advisory | same '1000 31000 31500'
+}
+
+@test "at level advisory Slurm still backfills, and no round or first start costs anything" {
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=3' \
+		'2|ana|normal|COMPLETED|10|1000|1100|2||gres/gpu=4' \
+		'3|ana|normal|COMPLETED|131|131|181|1||gres/gpu=1' \
+		'4|ana|normal|COMPLETED|200|1100|1150|600||gres/gpu=1'
+	finishes advisory --restart 300 | same '1000 1100 181 1150'
+}
+
+@test "no job passes or preempts one of a higher QOS" {
+	printf '%s\n' 'Name|Priority' 'normal|0' 'paid|100' >qos.txt
+	printf '%s\n' PriorityType=priority/multifactor PriorityWeightQOS=1000 >slurm.conf
+	queue 220 paid
+	finishes advisory --qos qos.txt --config slurm.conf | same '1000 31000 31500'
+	finishes shockwave-100% --qos qos.txt --config slurm.conf >all
+	read -r _ paid short <all
+	holds "$short > $paid"
+}
+
+@test "the verdict says what would change, for whom, and how sure that is" {
+	queue 500 normal ben
+	printf '%s\n' PriorityType=priority/multifactor PriorityWeightAge=100000 >slurm.conf
+	sw-compare --plot no --config slurm.conf dump.txt out >summary.tsv
+	# Waits of 0, 800 and 30,500 s become 0, 1,300 and 500 s. The jitter is at most 120 s.
+	has -F 'Reordering the queue would shorten waits.' out/verdict.txt
+	has -F 'from 2.9 hours to 10 minutes (-94%). It fell in every replay' out/verdict.txt
+	has -F '1 user would wait less, and 1 user longer: ana.' out/verdict.txt
+	columns run user repeats_gain <out/users.tsv | has -x 'advisory|ben|5'
+	IFS='|' read -r low wait_s high < <(columns avg_wait_low_s avg_wait_s avg_wait_high_s <summary.tsv | tail -1)
+	holds "$wait_s == 600 && $low <= 600 && 600 <= $high && $low < $high && $high - $low < 240"
+	sw-compare --plot no --config slurm.conf dump.txt out | cmp - summary.tsv
+	sw-compare --plot no --config slurm.conf --repeats 1 dump.txt out >/dev/null
+	has -F 'might shorten waits' out/verdict.txt
+}
+
+@test "a history whose waits the simulated Slurm misses cannot tell" {
+	dump '1|ana|normal|COMPLETED|0|5000|6000|20||gres/gpu=4'
+	sw-compare --plot no dump.txt out | columns run avg_error_s | has -x 'slurm|-5000'
+	sed -n 1p out/verdict.txt | has '^This history cannot tell'
+	matching -c would out/verdict.txt | same 0
+}
+
+@test "on a candidate cluster a job may use any type that it did not ask for by name" {
+	dump '1|ana|normal|COMPLETED|0|0|1000|20|gres/gpu=4|gres/gpu:old=4' \
+		'2|ana|normal|COMPLETED|0|1000|2000|20|gres/gpu=4|gres/gpu:old=4' \
+		'3|ana|normal|COMPLETED|0|2000|3000|20|gres/gpu:old=4|gres/gpu:old=4'
+	tsv 'node|gpus|type' 'a|4|old' 'b|8|new' >more.tsv
+	tsv 'node|gpus|type|speed' 'b|4|new|2' >fast.tsv
+	sw-compare --plot no --repeats 2 dump.txt out more.tsv fast.tsv 8 >/dev/null
+	# In more.tsv job 1 takes the fullest node that fits, which job 3 needs.
+	columns run cluster gpus unfit avg_wait_s avg_jct_s <out/capacity.tsv | sed -n 's/^slurm|//p' |
+		same 'present|4|0|1000|2000' 'more.tsv|12|0|333|1333' 'fast.tsv|4|1|250|750' '8 GPUs|8|0|333|1333'
+	has -F 'on fast.tsv, which cannot hold 1 job;' out/verdict.txt
+	refuses absent.tsv sw-compare --plot no dump.txt out absent.tsv
+	run -2 sw-compare dump.txt out 0
+}
+
+@test "GPUs that no job can use change nothing" {
+	sed -E 's,gres/gpu=([0-9]+),gres/gpu:a=\1,' "$ROOT/examples/slurm/sacct.txt" >dump.txt
+	tsv 'node|gpus|type|state' 'a1|8|a|up' 'a2|8|a|up' >cluster.tsv
+	sw-compare --plot no --repeats 1 --cluster cluster.tsv dump.txt before >/dev/null
+	tsv 'b|64|other|up' 'c|64|a|down' >>cluster.tsv
+	sw-compare --plot no --repeats 1 --cluster cluster.tsv dump.txt after >/dev/null
+	diff -r before after
+}
+
+@test "the page has the sentences, durations for people, and users' text as text" {
+	# shellcheck disable=SC2016 # it is meant not to expand
+	queue 500 normal '_$\x{$'
+	sw-compare --plot no --repeats 2 dump.txt out 8 >/dev/null
+	sw-plot verdict --image svg out >page.svg
+	# shellcheck disable=SC2016 # the same
+	for text in 'The history has 3 jobs' '>2.9 h<' '>8 GPUs<' '>_$\x{$<'; do has -F "$text" page.svg; done
 }

@@ -108,13 +108,15 @@ history() {
 	history
 	sw-compare --restart 30 dump.txt 'out dir' >table.tsv
 	cmp table.tsv 'out dir/summary.tsv'
-	# Without preemption ben starts in the first round after 36,030 s: at 36,120 s. With it he
-	# starts at once and holds the GPUs for six rounds, and ana has two starts.
+	# Without preemption ben starts when ana ends. With it he starts at once, since a round begins
+	# then, and ana loses his 600 s and one restart.
 	columns run restart_s median_wait_s p95_wait_s restarts p95_error_s users_gain losers <table.tsv |
 		grep -v 25% | same 'real||0|32430|0|||' 'slurm||0|32400|0|-30||' \
-		'shockwave-0%|30|30|32550|0||0|' 'shockwave-100%|30|30|780|1||1|ana'
+		'shockwave-0%|30|0|32400|0||0|' 'shockwave-100%|30|0|630|1||1|ana' 'advisory|30|0|32400|0||0|'
 	columns user run p95_wait_s verdict <'out dir/users.tsv' | grep 100% |
-		same 'ana|shockwave-100%|780|loses' 'ben "b" $(x)|shockwave-100%|30|gains'
+		same 'ana|shockwave-100%|630|loses' 'ben "b" $(x)|shockwave-100%|0|gains'
+	head -c 4 'out dir/verdict.pdf' | has PDF
+	head -c 4 'out dir/users.png' | has PNG
 	head -c 4 'out dir/compare.png' | has PNG
 }
 

@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 import warnings
 import zlib
 from collections import defaultdict
@@ -31,6 +32,12 @@ TITLES = {
     "median_wait_s": "Median wait", "p95_wait_s": "Wait, p95", "users_lose": "Users who lose",
     **{f"worst_rho_{kind}": f"Worst {kind} rho" for kind in ("static", "avg", "share")},
     **{f"unfair_{kind}": f"Unfairly treated, by {kind} rho" for kind in ("static", "avg", "share")},
+}
+OUR_RUNS = ("shockwave", "advisory")
+COMPARED = {  # the runs of sw-compare, as a reader of the verdict knows them
+    "real": ("What happened", "#555555"), "slurm": ("Slurm, simulated", OTHERS),
+    "advisory": ("Queue reordered", OURS), "shockwave-25%": ("and 25% preemptible", "#56b4e9"),
+    "shockwave-100%": ("and all preemptible", "#009e73"),
 }
 MAX_LABELS = 64  # on one axis; more would overlap
 
@@ -83,15 +90,21 @@ def normalized(data: bytes) -> bytes:
     return done.stdout if done.returncode == 0 else data
 
 
-def read_table(path: str, required: Sequence[str], source: str) -> list[Row]:
-    name = "stdin" if path == "-" else path
+def name_of(path: str) -> str:
+    return "stdin" if path == "-" else path
+
+
+def load(path: str) -> bytes:
     try:
         with open(0 if path == "-" else path, "rb") as file:
             data = file.read()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     except (OSError, EOFError, zlib.error) as error:
-        raise Failure(f"{name}: {getattr(error, 'strerror', None) or error}") from error
+        raise Failure(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_table(path: str, required: Sequence[str], source: str) -> list[Row]:
+    name, data = name_of(path), load(path)
     lines = split_lines(data)
     if not lines:
         raise Failure(f"{name}: no header: the input is empty")
@@ -153,6 +166,11 @@ def label_rows(axes: Any, names: Sequence[str]) -> None:
 def time_unit(largest_s: float) -> tuple[float, str]:
     return (3600, "hours") if largest_s >= 7200 else (60, "minutes") if largest_s >= 300 \
         else (1, "seconds")
+
+
+def duration(seconds: float) -> str:
+    unit, word = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{seconds / unit:,.{int(unit > 1 and seconds < 10 * unit)}f} {word}"
 
 
 def unit_and_title(column: str, rows: Sequence[Row]) -> tuple[float, str]:
@@ -368,10 +386,11 @@ def draw_compare(figure: Any, args: argparse.Namespace) -> None:
         unit, title = unit_and_title(column, rows)
         values = [row.number(column) / unit for row in rows]
         bars = axes.barh(range(len(rows)), [0 if math.isnan(v) else v for v in values],
-                         color=[OURS if r["run"].startswith("shockwave") else OTHERS for r in rows])
+                         color=[OURS if r["run"].startswith(OUR_RUNS) else OTHERS for r in rows])
         if len(rows) <= MAX_LABELS:
-            axes.bar_label(bars, ["" if math.isnan(v) else f"{v:.3g}" if abs(v) < 1000
-                                  else f"{v:,.0f}" for v in values], padding=3)
+            axes.bar_label(bars, ["" if math.isnan(v) else duration(v * unit) if "wait" in column
+                                  else f"{v:.3g}" if abs(v) < 1000 else f"{v:,.0f}"
+                                  for v in values], padding=3)
         label_rows(axes, [series(row) for row in rows])
         axes.margins(x=0.15)
         axes.set_title(title, loc="left")
@@ -443,8 +462,82 @@ def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
             add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
 
 
+def draw_waits(axes: Any, groups: dict[str, list[Row]], measure: str, title: str) -> None:
+    """A bar for each run of each group, with a line for the range of its repeats if it has one."""
+    rows = [row for members in groups.values() for row in members if row[f"{measure}_s"]]
+    most = max((row.number(f"{measure}_high_s" if row[f"{measure}_high_s"] else f"{measure}_s")
+                for row in rows), default=0)
+    unit, word = time_unit(most)
+    bars = {}
+    for y, members in enumerate(groups.values()):
+        thick = 0.8 / len(members)
+        for k, row in enumerate(members):
+            at = y - 0.4 + thick * (k + 0.5)
+            wait, low, high = (row.number(f"{measure}{end}_s") for end in ("", "_low", "_high"))
+            name, colour = COMPARED[row["run"]]
+            bars[name] = axes.barh(at, wait / unit if row in rows else 0, thick, color=colour)
+            if high > low:
+                axes.plot([low / unit, high / unit], [at + thick / 3] * 2, "|-", color="black",
+                          linewidth=0.8, markersize=3)
+            if row in rows:
+                unfit = f", without {row['unfit']} unfit" if row.number("unfit") > 0 else ""
+                axes.annotate(duration(wait) + unfit, (wait / unit, at), xytext=(3, 0),
+                              textcoords="offset points", va="center", size=8)
+    label_rows(axes, [name if len(name) <= 20 else "\u2026" + name[-19:] for name in groups])
+    axes.set_xlim(0, 1.3 * most / unit or 1)
+    axes.set_title(f"{title} ({word})", loc="left", fontweight="bold")
+    if len(rows) > len(groups):
+        add_legend(axes, list(bars.values()), bars, loc="upper center", ncol=2, fontsize=8,
+                   bbox_to_anchor=(0.5, -0.08))
+
+
+def draw_heaviest(axes: Any, rows: Sequence[Row]) -> None:
+    runs = ("slurm", "advisory", "shockwave-100%")
+    rows = sorted((row for row in rows if row["run"] in runs),
+                  key=lambda row: (runs.index(row["run"]), -row.given("gpu_hours")))
+    users = dict(list(grouped(rows, lambda row: row["user"]).items())[:8])
+    draw_waits(axes, users, "avg_wait", "Heaviest users: average wait")
+
+
+def draw_users(figure: Any, args: argparse.Namespace) -> None:
+    rows = read(args, ("user", "run", "gpu_hours", "avg_wait_s"), "users.tsv of sw-compare")
+    draw_heaviest(panels(figure, 1, 6)[0], rows)
+
+
+def draw_verdict(figure: Any, args: argparse.Namespace) -> None:
+    if len(args.tables) != 1:
+        raise Failure("give the one folder that sw-compare wrote")
+    summary, users, capacity = (
+        read_table(os.path.join(args.tables[0], f"{name}.tsv"), ("run", "avg_wait_s"),
+                   "the folder of sw-compare") for name in ("summary", "users", "capacity"))
+    sentences = load(os.path.join(args.tables[0], "verdict.txt")).decode("utf-8", "replace")
+    conclusion, *paragraphs = [label(line, 1500) for line in sentences.splitlines()] or [""]
+    heading = textwrap.wrap(conclusion, 62)
+    lines = [line for text in paragraphs for line in (*textwrap.wrap(text, 98), "")]
+    heights = [0.3 + 0.27 * len(heading), 0.17 * len(lines), 1.9, 4.2]
+    figure.set_size_inches(8.27, max(sum(heights) + 1.5, 11.69))  # A4, unless the text needs more
+    parts = figure.add_gridspec(1, 3, width_ratios=[1, 22, 1])[1].subgridspec(
+        4, 1, height_ratios=heights)
+    head, body, totals, details = (figure.add_subfigure(parts[i]) for i in range(4))
+    head.text(0, 0.1, "\n".join(heading), size=14, fontweight="bold", va="bottom")
+    body.text(0, 0.97, "\n".join(lines), size=10, va="top")
+    runs = {name: [row] for run, (name, _) in COMPARED.items() for row in summary
+            if row["run"] == run}
+    left, right = totals.subplots(1, 2)
+    draw_waits(left, runs, "avg_wait", "Average wait")
+    draw_waits(right, runs, "p95_wait", "One job in 20 waits at least")
+    right.set_yticks([])
+    totals.supxlabel("Black lines span the replays. Shorter bars are better.", size=8)
+    below = details.subplots(1, 1 + bool(capacity), squeeze=False)[0]
+    draw_heaviest(below[0], users)
+    if capacity:
+        clusters = grouped(capacity, lambda row: row["cluster"])
+        draw_waits(below[1], clusters, "avg_wait", "Clusters: average wait")
+
+
 PLOTS = {"matrix": draw_matrix, "gantt": draw_gantt, "compare": draw_compare,
-         "fairness": draw_fairness, "forecast": draw_forecast, "sweep": draw_sweep}
+         "fairness": draw_fairness, "forecast": draw_forecast, "sweep": draw_sweep,
+         "users": draw_users, "verdict": draw_verdict}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -58,6 +58,21 @@ arrival(const struct sw_sacct_row *row)
 	return time > row->job.start ? row->job.start : time;
 }
 
+static const char *
+requested_type(
+    struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
+{
+	struct sw_tres tres;
+	struct sw_error ignored;
+	const char *type = NULL;
+
+	if (sw_tres_compose(row->requested, 0, 0, &tres, &ignored) == -1)
+		sw_import_note(im, line, "its ReqTRES cannot be read, and is ignored");
+	else
+		sw_tres_gpus(&tres, &type);
+	return intern(runs, im, type);
+}
+
 static void
 add_run(
     struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
@@ -79,6 +94,7 @@ add_run(
 	run.job.tres = intern(runs, im, row->tres_text);
 	run.job.gpus = sw_tres_gpus(&row->tres, &type);
 	run.job.types = intern(runs, im, type);
+	run.job.req_types = requested_type(runs, im, row, line);
 	/* Forecasts learn only from jobs that are done, so an unfinished run is "cancelled". */
 	run.job.outcome = outcome == NULL && (run.running || run.requeued) ? "cancelled" : outcome;
 	run.job.submit = arrival(row);

@@ -80,6 +80,7 @@ copy_job(struct sw_import *im, const struct sw_workload_job *job)
 	copy.account = copy_text(im, job->account);
 	copy.model = copy_text(im, job->model);
 	copy.types = copy_text(im, job->types);
+	copy.req_types = copy_text(im, job->req_types);
 	copy.partition = copy_text(im, job->partition);
 	copy.qos = copy_text(im, job->qos);
 	copy.tres = copy_text(im, job->tres);
@@ -165,6 +166,7 @@ static const struct sw_field columns[] = {
     {COLUMN("outcome", SW_NAME, outcome)},
     {COLUMN("real_jct_s", SW_SECONDS, real_jct_s)},
     {COLUMN("real_starts", SW_REAL, real_starts)},
+    {COLUMN("req_types", SW_NAME, req_types)},
 };
 
 /* Whether any job has more than the default in this column. */

@@ -2,136 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include "base/number.h"
-#include "model/cluster.h"
-#include "table/rows.h"
-#include "table/writer.h"
 
 #define CLEARLY_LONGER 1.1 /* a wait must change by this factor to change the verdict */
-
-/* GPUs are allocated, or with a negative number released. */
-struct gpu_change {
-	const char *type;
-	double time;
-	int gpus;
-};
-
-struct inferred_node {
-	const char *name, *type;
-	int gpus;
-};
-
-static const struct sw_field node_fields[] = {
-    {SW_FIELD("node", SW_NAME, struct inferred_node, name)},
-    {SW_FIELD("gpus", SW_INT, struct inferred_node, gpus)},
-    {SW_FIELD("type", SW_NAME, struct inferred_node, type)},
-    {0},
-};
-
-static const struct sw_field job_fields[] = {
-    {SW_FIELD("job", SW_NAME, struct sw_real_job, name)},
-    {SW_FIELD("submit", SW_TIME, struct sw_real_job, submit), 0, SW_MAX_SECONDS},
-    {SW_FIELD("gpus", SW_INT, struct sw_real_job, gpus), 0, SW_MAX_INT},
-    {SW_FIELD("types", SW_TEXT, struct sw_real_job, type)},
-    {SW_FIELD("profile", SW_TEXT, struct sw_real_job, profile)},
-    {SW_FIELD("real_jct_s", SW_SECONDS, struct sw_real_job, jct_s), 0, SW_MAX_SECONDS},
-    {SW_FIELD("real_starts", SW_INT, struct sw_real_job, starts), 0, SW_MAX_INT},
-    {0},
-};
-
-struct sw_real_job *
-sw_compare_read_jobs(const char *path, size_t *count, struct sw_arena *arena, struct sw_error *e)
-{
-	static const struct sw_table table = {.fields = job_fields,
-	    .required = "job profile",
-	    .strict = true,
-	    .size = sizeof(struct sw_real_job)};
-	struct sw_real_job *job = sw_rows_read(&table, path, count, arena, e);
-
-	/* An imported job has one epoch, so its profile is "1:" and its run time. */
-	for (size_t i = 0; i < *count; i++)
-		sw_number_parse(job[i].profile + strlen("1:"), &job[i].run_s);
-	return job;
-}
-
-/* At the same time, releases come first. */
-static int
-by_type_and_time(const void *pa, const void *pb)
-{
-	const struct gpu_change *a = pa, *b = pb;
-	int order = sw_name_order(a->type, b->type);
-
-	if (order != 0)
-		return order;
-	return a->time != b->time ? (a->time < b->time ? -1 : 1) : a->gpus - b->gpus;
-}
-
-static int
-by_node_name(const void *pa, const void *pb)
-{
-	const struct inferred_node *a = pa, *b = pb;
-
-	return strcmp(a->name, b->name);
-}
-
-/*
- * Returns two changes for each job, sorted. Types are ignored unless every job has one. The times
- * of a requeued job's runs are lost, so it gets a second of its own before the history begins.
- */
-static struct gpu_change *
-list_changes(const struct sw_real_job *job, size_t count)
-{
-	struct gpu_change *change = sw_alloc(2 * count, sizeof *change);
-	bool typed = true;
-
-	for (size_t i = 0; i < count; i++)
-		typed &= job[i].type != NULL;
-	for (size_t i = 0; i < count; i++) {
-		const char *type = typed ? job[i].type : NULL;
-		double end = job[i].starts == 1 ? job[i].submit + job[i].jct_s : -(double)i;
-		double start = end - (job[i].starts == 1 ? job[i].run_s : 1);
-
-		change[2 * i] = (struct gpu_change){type, start, job[i].gpus};
-		change[2 * i + 1] = (struct gpu_change){type, end, -job[i].gpus};
-	}
-	sw_sort(change, 2 * count, sizeof *change, by_type_and_time);
-	return change;
-}
-
-int
-sw_compare_infer_cluster(
-    const struct sw_real_job *job, size_t count, const char *path, struct sw_error *e)
-{
-	struct gpu_change *change = list_changes(job, count);
-	struct inferred_node *node = NULL;
-	struct sw_arena arena = {0};
-	size_t nodes = 0;
-
-	for (size_t i = 0; i < 2 * count;) {
-		const char *type = change[i].type;
-		double used = 0, peak = 0;
-
-		for (; i < 2 * count && sw_name_order(change[i].type, type) == 0; i++)
-			peak = fmax(peak, used += change[i].gpus);
-		for (int n = 1; peak > 0; n++) {
-			node = sw_rows_extend(node, nodes, sizeof *node, &arena);
-			node[nodes++] = (struct inferred_node){type != NULL
-				? sw_arena_printf(&arena, "%s-%d", type, n)
-				: sw_arena_printf(&arena, "node%d", n),
-			    type, (int)fmin(peak, SW_GPUS_PER_NODE)};
-			peak -= SW_GPUS_PER_NODE;
-		}
-	}
-	sw_sort(node, nodes, sizeof *node, by_node_name);
-
-	int status = sw_table_write(node_fields, path, node, nodes, sizeof *node, e);
-
-	sw_arena_free(&arena);
-	free(change);
-	return status;
-}
 
 /* Whether a's median or p95 wait is clearly longer than b's. */
 static bool
@@ -142,28 +14,149 @@ waits_longer(const struct sw_metrics *a, const struct sw_metrics *b, double marg
 	    a->p95_wait_s > fmax(CLEARLY_LONGER * b->p95_wait_s, b->p95_wait_s + margin_s);
 }
 
-enum sw_verdict
-sw_compare_verdict(const struct sw_metrics *ours, const struct sw_metrics *slurm, double margin_s)
+/*
+ * Judges a user's waits under this planner against those under the simulated Slurm, so that the
+ * simulator's own error counts for neither. A change of up to margin_s is no change.
+ */
+static enum sw_verdict
+verdict_of(const struct sw_metrics *ours, const struct sw_metrics *slurm, double margin_s)
 {
 	if (waits_longer(ours, slurm, margin_s))
 		return SW_LOSES;
 	return waits_longer(slurm, ours, margin_s) ? SW_GAINS : SW_SAME;
 }
 
-double
-sw_compare_job_error_s(
-    const struct sw_job_result *real, const struct sw_job_result *simulated, size_t count)
+/* Every run of every repeat has the same jobs, and so the same users in the same order. */
+static void
+judge_users(struct sw_comparison *c, const struct sw_job_results results[SW_RUNS], int repeat)
 {
-	double *error_s = sw_alloc(count, sizeof *error_s);
+	struct sw_report slurm = sw_report_measure(&results[SW_RUN_SLURM], SW_BY_USER);
+	double margin_s = c->in.planner.round_s + c->in.planner.restart_s;
+
+	if (repeat == 0)
+		c->user = sw_alloc(c->users = slurm.count, sizeof *c->user);
+	for (int run = 0; run < SW_RUNS; run++) {
+		struct sw_report report = sw_report_measure(&results[run], SW_BY_USER);
+
+		for (size_t i = 0; i < report.count; i++) {
+			enum sw_verdict verdict =
+			    verdict_of(&report.row[i], &slurm.row[i], margin_s);
+			struct sw_compared_user *user = &c->user[i];
+
+			user->repeats[run][verdict]++;
+			if (repeat > 0)
+				continue;
+			user->name = report.row[i].group != NULL ? report.row[i].group : "";
+			user->metrics[run] = report.row[i];
+			user->verdict[run] = verdict;
+		}
+		free(report.row);
+	}
+	free(slurm.row);
+}
+
+static void
+drop_users_without_finish(struct sw_comparison *c)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < c->users; i++)
+		if (!isnan(c->user[i].metrics[SW_RUN_SLURM].avg_wait_s))
+			c->user[kept++] = c->user[i];
+	c->users = kept;
+}
+
+static void
+widen(struct sw_repeat_range *range, double value, int repeat)
+{
+	range->low = repeat == 0 ? value : fmin(range->low, value);
+	range->high = repeat == 0 ? value : fmax(range->high, value);
+}
+
+static void
+summarize(
+    struct sw_compared_cluster *cluster, const struct sw_job_results results[SW_RUNS], int repeat)
+{
+	double slurm_s = NAN;
+
+	cluster->gpus = results[SW_RUN_SLURM].row[0].cluster_gpus;
+	for (int run = 0; run < SW_RUNS; run++) {
+		if (results[run].count == 0)
+			continue;
+
+		struct sw_run_summary *s = &cluster->run[run];
+		struct sw_metrics *m = sw_report_measure(&results[run], SW_BY_RUN).row;
+
+		if (repeat == 0)
+			s->metrics = *m;
+		widen(&s->avg_wait_s, m->avg_wait_s, repeat);
+		widen(&s->median_wait_s, m->median_wait_s, repeat);
+		widen(&s->p95_wait_s, m->p95_wait_s, repeat);
+		widen(&s->change_s, m->avg_wait_s - slurm_s, repeat);
+		if (run == SW_RUN_SLURM)
+			slurm_s = m->avg_wait_s;
+		free(m);
+	}
+}
+
+/* In whole seconds; NAN if no job has both finishes. */
+static double
+median_job_error_s(const struct sw_job_results *real, const struct sw_job_results *simulated)
+{
+	double *error_s = sw_alloc(real->count, sizeof *error_s);
 	size_t n = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (!isnan(simulated[i].finish - real[i].finish))
-			error_s[n++] = rint(fabs(simulated[i].finish - real[i].finish));
+	for (size_t i = 0; i < real->count; i++)
+		if (!isnan(simulated->row[i].finish - real->row[i].finish))
+			error_s[n++] = rint(fabs(simulated->row[i].finish - real->row[i].finish));
 	sw_report_sort(error_s, n);
 
 	double median_s = sw_report_quantile(error_s, n, 0.5);
 
 	free(error_s);
 	return median_s;
+}
+
+static void
+free_results(struct sw_job_results results[SW_RUNS])
+{
+	for (int run = 0; run < SW_RUNS; run++)
+		sw_job_results_free(&results[run]);
+}
+
+static int
+replay_once(struct sw_comparison *c, size_t k, int repeat, struct sw_error *e)
+{
+	struct sw_job_results passing[SW_RUNS] = {0};
+	struct sw_job_results *results = k == 0 && repeat == 0 ? c->results : passing;
+	int status = sw_replay(results, &c->in, c->cluster[k].source, repeat, e);
+
+	if (status == 0)
+		summarize(&c->cluster[k], results, repeat);
+	if (status == 0 && k == 0)
+		judge_users(c, results, repeat);
+	free_results(passing);
+	return status;
+}
+
+int
+sw_compare(struct sw_comparison *c, struct sw_error *e)
+{
+	/* Each cluster's first repeat comes before any second, so that bad input is found early. */
+	for (int repeat = 0; repeat < c->repeats; repeat++)
+		for (size_t k = 0; k < c->clusters; k++)
+			if (replay_once(c, k, repeat, e) == -1)
+				return -1;
+	c->job_error_s = median_job_error_s(&c->results[SW_RUN_REAL], &c->results[SW_RUN_SLURM]);
+	if (isnan(c->job_error_s))
+		return sw_fail(e, "no job fits the cluster; do its types have the dump's names?");
+	drop_users_without_finish(c);
+	return 0;
+}
+
+void
+sw_compare_free(struct sw_comparison *c)
+{
+	free_results(c->results);
+	free(c->user);
 }

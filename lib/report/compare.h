@@ -1,35 +1,55 @@
-/* Simulated runs set against a real history. See sw-compare(1) and sw-comparison(5). */
+/* Repeated replays of a history, set against what happened. See sw-compare(1), sw-comparison(5). */
 #ifndef SW_REPORT_COMPARE_H
 #define SW_REPORT_COMPARE_H
 
+#include "report/replay.h"
 #include "report/report.h"
 
-enum sw_verdict { SW_SAME, SW_GAINS, SW_LOSES };
+enum sw_verdict { SW_SAME, SW_GAINS, SW_LOSES, SW_VERDICTS };
 
-/* A job as it really ran: the columns that sw-import --from sacct writes. */
-struct sw_real_job {
-	const char *name, *type, *profile;
-	int gpus, starts;
-	double submit, jct_s, run_s;
+/* The least and the greatest value over the repeats; NAN if there is none. */
+struct sw_repeat_range {
+	double low, high;
 };
 
-/* Reads such a trace into the arena. Returns NULL on failure. */
-struct sw_real_job *sw_compare_read_jobs(
-    const char *path, size_t *count, struct sw_arena *arena, struct sw_error *e);
+struct sw_run_summary {
+	struct sw_metrics metrics; /* of repeat 0 */
+	struct sw_repeat_range avg_wait_s, median_wait_s, p95_wait_s;
+	struct sw_repeat_range change_s; /* of the average wait, from Slurm's in the same repeat */
+};
 
-/* Writes the smallest cluster that holds the most GPUs of each type that were in use at once. */
-int sw_compare_infer_cluster(
-    const struct sw_real_job *job, size_t count, const char *path, struct sw_error *e);
+/* Set the first two members and zero the rest. */
+struct sw_compared_cluster {
+	const char *name;
+	struct sw_replay_cluster source;
+	int gpus; /* that jobs can use */
+	struct sw_run_summary run[SW_RUNS];
+};
 
-/*
- * Judges a user's waits under this planner against those under the simulated Slurm, so that the
- * simulator's own error counts for neither. A change of up to margin_s is no change.
- */
-enum sw_verdict sw_compare_verdict(
-    const struct sw_metrics *ours, const struct sw_metrics *slurm, double margin_s);
+struct sw_compared_user {
+	const char *name;
+	struct sw_metrics metrics[SW_RUNS]; /* of repeat 0, like the verdicts */
+	enum sw_verdict verdict[SW_RUNS];
+	int repeats[SW_RUNS][SW_VERDICTS]; /* how many gave each verdict */
+};
 
-/* The median distance between each job's two finishes, in whole seconds; NAN if none has both. */
-double sw_compare_job_error_s(
-    const struct sw_job_result *real, const struct sw_job_result *simulated, size_t count);
+/* Set the members above the blank line, and zero the rest. */
+struct sw_comparison {
+	struct sw_replay_inputs in;
+	int repeats;
+	struct sw_compared_cluster *cluster; /* borrowed: the history's, then the candidates */
+	size_t clusters;
+
+	/* On the history's cluster. */
+	struct sw_job_results results[SW_RUNS]; /* of repeat 0 */
+	struct sw_compared_user *user;          /* those with a finished job, by name */
+	size_t users;
+	double job_error_s; /* the median distance between a job's real and simulated finish */
+};
+
+/* Replays the history on every cluster. Release *c even after a failure. */
+int sw_compare(struct sw_comparison *c, struct sw_error *e);
+
+void sw_compare_free(struct sw_comparison *c);
 
 #endif

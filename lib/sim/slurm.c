@@ -3,6 +3,8 @@
  * sw-share, sw-prio and sw-backfill. As for every policy, the GPUs of a type are interchangeable,
  * so backfill sees each pool as one node.
  */
+#include "sim/slurm.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,10 +21,11 @@ enum { MAX_RESERVATIONS = 500 }; /* and its bf_max_job_test */
 struct submitted_job {
 	struct sw_batch_job batch; /* its name is NULL until it has been submitted */
 	size_t assoc;
+	int priority_class;
 	double units; /* of usage, for each second that it runs */
 };
 
-struct controller {
+struct sw_controller {
 	struct sw_slurm_config config;
 	struct sw_qos_list qos;
 	struct sw_tree tree;
@@ -39,11 +42,11 @@ struct controller {
 	struct submitted_job job[]; /* by id */
 };
 
-static void
-release(void *state)
+void
+sw_controller_free(struct sw_controller *c)
 {
-	struct controller *c = state;
-
+	if (c == NULL)
+		return;
 	sw_slurm_config_free(&c->config);
 	sw_qos_free(&c->qos);
 	sw_tree_free(&c->tree);
@@ -54,7 +57,7 @@ release(void *state)
 }
 
 static int
-configure(struct controller *c, const struct sw_sim *sim, struct sw_error *e)
+configure(struct sw_controller *c, const struct sw_sim *sim, struct sw_error *e)
 {
 	struct sw_slurm_config *config = &c->config;
 	const char *path = sim->options.config, *qos = sim->options.qos;
@@ -72,13 +75,14 @@ configure(struct controller *c, const struct sw_sim *sim, struct sw_error *e)
 		config->all_nodes = fmax(1, (double)sim->snapshot.cluster.nodes);
 		config->all_cpus = fmax(1, sim->snapshot.cluster.gpus);
 	}
+	sw_qos_classify(&c->qos, config, NULL);
 	c->rule = sw_share_rule_of(config);
 	return 0;
 }
 
 /* The ledger keeps its own usage, in other units, so this takes a copy of the tree. */
 static int
-copy_tree(struct controller *c, const struct sw_ledger *ledger, struct sw_error *e)
+copy_tree(struct sw_controller *c, const struct sw_ledger *ledger, struct sw_error *e)
 {
 	c->tree.file = ledger->tree.file;
 	for (size_t i = 0; i < ledger->listed; i++) {
@@ -90,10 +94,10 @@ copy_tree(struct controller *c, const struct sw_ledger *ledger, struct sw_error 
 }
 
 static int
-start_controller(struct sw_sim *sim, struct sw_error *e)
+start_controller(struct sw_controller **controller, struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
-	struct controller *c = sim->state = sw_alloc(1, sizeof *c + sim->ids * sizeof *c->job);
+	struct sw_controller *c = *controller = sw_alloc(1, sizeof *c + sim->ids * sizeof *c->job);
 
 	c->pools.nodes = (size_t)cluster->pools;
 	c->pools.node = sw_alloc(c->pools.nodes, sizeof *c->pools.node);
@@ -140,7 +144,7 @@ fail_at_job(const struct sw_sim *sim, const struct sw_job *job, struct sw_error 
 
 /* Without `tres`, a job takes the same fraction of the cluster's nodes and CPUs as of its GPUs. */
 static int
-submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error *e)
+submit(struct sw_controller *c, const struct sw_sim *sim, size_t i, struct sw_error *e)
 {
 	const struct sw_job *job = &sim->snapshot.jobs.job[i];
 	struct submitted_job *submitted = &c->job[sim->id[i]];
@@ -169,12 +173,17 @@ submit(struct controller *c, const struct sw_sim *sim, size_t i, struct sw_error
 	if (sw_qos_find(&c->qos, q->qos, &qos, e) == -1)
 		return -1;
 	submitted->units = sw_usage_units(&billing, q->partition, &held) * qos.usage_factor;
+
+	const struct sw_partition *partition = sw_slurm_partition(&c->config, q->partition);
+
+	submitted->priority_class =
+	    sw_qos_class(&c->qos, q->qos, partition != NULL ? partition->tier : 0);
 	return 0;
 }
 
 /* A job that has ended since the last decision is charged up to its end. */
 static void
-charge(struct controller *c, const struct sw_sim *sim)
+charge(struct sw_controller *c, const struct sw_sim *sim)
 {
 	double now = sim->snapshot.settings.now, decay = sw_share_decay(&c->rule);
 
@@ -191,7 +200,7 @@ charge(struct controller *c, const struct sw_sim *sim)
 
 /* How much longer the job may run. One that is over its limit may end at any moment. */
 static double
-length_s(const struct controller *c, const struct sw_sim *sim, size_t i)
+length_s(const struct sw_controller *c, const struct sw_sim *sim, size_t i)
 {
 	const struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 	double limit_s =
@@ -216,9 +225,19 @@ may_backfill(const struct sw_snapshot *s)
 	return waiting > 1 && (s->cluster.pools > 1 || wanted > s->cluster.up);
 }
 
-/* Books the running jobs, and returns the GPUs that they leave. */
+int
+sw_controller_pool(const struct sw_cluster *cluster, const struct sw_job *job)
+{
+	const struct sw_gpus *place = &job->lease.place;
+
+	if (sw_fit_lease_status(job, cluster) == SW_WAITS)
+		return sw_cluster_pool(cluster, job->pool);
+	return sw_fit_node(cluster, place, place->count - 1)->pool;
+}
+
+/* Books the jobs that have a request, and returns the GPUs that they leave. Slurm moves no job. */
 static int
-book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill)
+book_running(const struct sw_controller *c, struct sw_sim *sim, struct sw_backfill *backfill)
 {
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
 	double now = sim->snapshot.settings.now;
@@ -227,19 +246,14 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill 
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
 		struct sw_job *job = &sim->snapshot.jobs.job[i];
+		bool runs = sw_fit_lease_status(job, cluster) != SW_WAITS;
+		int gpus = !job->request ? 0 : runs ? sw_sim_gpus_up(sim, job) : job->gpus;
 
-		job->request = sw_fit_lease_status(job, cluster) != SW_WAITS;
-
-		int gpus = job->request ? sw_sim_gpus_up(sim, job) : 0;
-
+		job->firm = runs && job->request;
 		if (gpus == 0)
 			continue;
-
-		int pool =
-		    sw_fit_node(cluster, &job->lease.place, job->lease.place.count - 1)->pool;
-
-		sw_availability_book(&backfill->node[pool].free, gpus, now,
-		    now + (ends_matter ? length_s(c, sim, i) : 1));
+		sw_availability_book(&backfill->node[sw_controller_pool(cluster, job)].free, gpus,
+		    now, now + (ends_matter ? length_s(c, sim, i) : 1));
 		idle -= gpus;
 	}
 	return idle;
@@ -247,7 +261,7 @@ book_running(const struct controller *c, struct sw_sim *sim, struct sw_backfill 
 
 /* Schedules the jobs in order. It stops when none of the rest is small enough to start now. */
 static void
-schedule_pending(struct controller *c, struct sw_sim *sim, struct sw_backfill *backfill,
+schedule_pending(struct sw_controller *c, struct sw_sim *sim, struct sw_backfill *backfill,
     const struct sw_queue_entry *queue, size_t count, int idle)
 {
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
@@ -278,8 +292,22 @@ schedule_pending(struct controller *c, struct sw_sim *sim, struct sw_backfill *b
 	}
 }
 
-static int
-schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
+/* Advised jobs pass the others of their class. Without advice Slurm knows only tiers. */
+static struct sw_queue_entry
+queue_entry(const struct sw_sim *sim, size_t i, const struct sw_batch_job *q, const int *advice)
+{
+	if (advice == NULL)
+		return (struct sw_queue_entry){{-q->tier, -q->priority}, i};
+
+	double position = advice[sim->id[i]] > 0 ? (double)advice[sim->id[i]] : INFINITY;
+
+	return (struct sw_queue_entry){
+	    {-sim->snapshot.jobs.job[i].priority_class, position, -q->priority}, i};
+}
+
+int
+sw_controller_schedule(
+    struct sw_controller *c, struct sw_sim *sim, const int *advice, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
@@ -292,35 +320,40 @@ schedule(struct controller *c, struct sw_sim *sim, struct sw_error *e)
 	int idle = book_running(c, sim, &backfill);
 
 	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
+		const struct sw_job *job = &jobs->job[i];
 		struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 
-		if (jobs->job[i].request || jobs->job[i].gpus == 0 ||
-		    jobs->job[i].status != SW_ACTIVE)
+		if (job->request || job->gpus == 0 || job->status != SW_ACTIVE ||
+		    sw_fit_lease_status(job, &sim->snapshot.cluster) != SW_WAITS)
 			continue;
 		if (count == 0)
 			sw_fairshare(&c->tree, &c->rule);
 		if (sw_multifactor_job(&c->multifactor, q, sim->snapshot.settings.now, e) == -1)
-			status = fail_at_job(sim, &jobs->job[i], e);
-		queue[count++] = (struct sw_queue_entry){{-q->tier, -q->priority}, i};
+			status = fail_at_job(sim, job, e);
+		queue[count++] = queue_entry(sim, i, q, advice);
 	}
 	if (status == 0) {
 		sw_policy_sort(queue, count);
 		schedule_pending(c, sim, &backfill, queue, count, idle);
 	}
+	c->running_count = 0;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->job[i].request)
+			c->running[c->running_count++] = sim->id[i];
 	sw_backfill_free(&backfill);
 	free(queue);
 	return status;
 }
 
-static int
-decide(struct sw_sim *sim, struct sw_error *e)
+int
+sw_controller_update(struct sw_controller **controller, struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 
-	if (sim->state == NULL && start_controller(sim, e) == -1)
+	if (*controller == NULL && start_controller(controller, sim, e) == -1)
 		return -1;
 
-	struct controller *c = sim->state;
+	struct sw_controller *c = *controller;
 
 	charge(c, sim);
 	for (size_t i = 0; i < jobs->count; i++)
@@ -328,13 +361,32 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		    (jobs->job[i].status == SW_ACTIVE || sw_lease_live(&jobs->job[i].lease)) &&
 		    submit(c, sim, i, e) == -1)
 			return fail_at_job(sim, &jobs->job[i], e);
-	if (schedule(c, sim, e) == -1)
-		return -1;
-	c->running_count = 0;
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->job[i].request)
-			c->running[c->running_count++] = sim->id[i];
 	return 0;
+}
+
+int
+sw_controller_class(const struct sw_controller *c, size_t id)
+{
+	return c->job[id].priority_class;
+}
+
+static int
+decide(struct sw_sim *sim, struct sw_error *e)
+{
+	struct sw_snapshot *w = &sim->snapshot;
+	struct sw_controller *c = sim->state;
+	int status = sw_controller_update(&c, sim, e);
+
+	sim->state = c;
+	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
+		job->request = sw_fit_lease_status(job, &w->cluster) != SW_WAITS;
+	return status == -1 ? -1 : sw_controller_schedule(c, sim, NULL, e);
+}
+
+static void
+release(void *state)
+{
+	sw_controller_free(state);
 }
 
 const struct sw_policy sw_policy_slurm = {

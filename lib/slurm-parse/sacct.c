@@ -9,7 +9,7 @@
 
 #define COMMAND                                                                                    \
 	"sacct -a -D -P -o JobID,User,Account,Partition,QOS,State,Submit,Eligible,Start,End,"      \
-	"Elapsed,Timelimit,AllocTRES"
+	"Elapsed,Timelimit,ReqTRES,AllocTRES"
 
 enum { JOB, RAW_ID, USER, UID, ACCOUNT, PARTITION, QOS, STATE, SUBMIT, ELIGIBLE, START, END };
 enum { LIMIT = END + 1, REQ_TRES, ALLOC_TRES, COMMENT, ELAPSED, ELAPSED_RAW, GRES, CPUS };
@@ -60,6 +60,7 @@ read_resources(const struct sw_listing *l, struct sw_sacct_row *row, struct sw_e
 	/* Older versions, and clusters that do not account for GPUs, show them only as GRES. */
 	if (sw_tres_gres(sw_listing_text(l, GRES, NULL), &gres, e) == -1)
 		return sw_listing_fail_at(l, GRES, e);
+	row->requested = sw_listing_text(l, REQ_TRES, NULL);
 	row->tres_text = sw_listing_text(l, from, NULL);
 	if (sw_tres_compose(row->tres_text, cpus, sw_tres_gpus(&gres, NULL), &row->tres, e) == -1)
 		return sw_listing_fail_at(l, from, e);

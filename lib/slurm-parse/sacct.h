@@ -13,8 +13,9 @@ struct sw_sacct_row {
 	double run_s;        /* without the time for which it was suspended */
 	struct sw_tres tres; /* what it held, or else asked for */
 	const char *tres_text;
-	bool allocated; /* it has an AllocTRES */
-	bool open;      /* the output has the column End, and this run has no end yet */
+	const char *requested; /* the text of ReqTRES */
+	bool allocated;        /* it has an AllocTRES */
+	bool open;             /* the output has the column End, and this run has no end yet */
 };
 
 extern const char *const sw_sacct_fields[];
