@@ -127,6 +127,13 @@ finishes() {
 	tsv 'b|64|other|up' 'c|64|a|down' >>cluster.tsv
 	sw-compare --plot no --repeats 1 --cluster cluster.tsv dump.txt after >/dev/null
 	diff -r before after
+	# The same for the simulated Slurm by itself.
+	head -3 cluster.tsv >own.tsv
+	head -4 cluster.tsv >more.tsv
+	for nodes in own more; do
+		sw-sim --policy slurm --cluster $nodes.tsv before/trace.tsv | columns job finish >$nodes.run
+	done
+	cmp own.run more.run
 }
 
 @test "the page has the sentences, durations for people, and users' text as text" {

@@ -34,7 +34,8 @@ struct sw_controller {
 	bool knows_cpus; /* if not, a GPU stands for a CPU */
 
 	struct sw_cluster pools;
-	bool *usable; /* by pool */
+	bool *usable;       /* by pool */
+	double nodes, gpus; /* of the pools that some job can use: what a job's size is a part of */
 
 	double charged;  /* the time up to which usage is counted */
 	size_t *running; /* the ids of the jobs that have run since */
@@ -72,8 +73,8 @@ configure(struct sw_controller *c, const struct sw_sim *sim, struct sw_error *e)
 		config->half_life_s = sim->snapshot.settings.half_life_s;
 	c->knows_cpus = config->all_cpus > 0;
 	if (!c->knows_cpus) {
-		config->all_nodes = fmax(1, (double)sim->snapshot.cluster.nodes);
-		config->all_cpus = fmax(1, sim->snapshot.cluster.gpus);
+		config->all_nodes = fmax(1, c->nodes);
+		config->all_cpus = fmax(1, c->gpus);
 	}
 	sw_qos_classify(&c->qos, config, NULL);
 	c->rule = sw_share_rule_of(config);
@@ -93,6 +94,31 @@ copy_tree(struct sw_controller *c, const struct sw_ledger *ledger, struct sw_err
 	return sw_tree_link(&c->tree, e) == -1 ? -1 : sw_multifactor_prepare(&c->multifactor, e);
 }
 
+static bool
+any_fits(const struct sw_jobs *jobs, size_t first, const struct sw_pool *pool)
+{
+	for (size_t i = first; i < jobs->count; i++)
+		if (sw_fit_pool(&jobs->job[i], pool))
+			return true;
+	return false;
+}
+
+static void
+measure_cluster(struct sw_controller *c, const struct sw_sim *sim)
+{
+	const struct sw_cluster *cluster = &sim->snapshot.cluster;
+
+	for (int pool = 0; pool < cluster->pools; pool++)
+		c->usable[pool] = any_fits(&sim->snapshot.jobs, 0, &cluster->pool[pool]) ||
+		    any_fits(&sim->arrivals, sim->arrived, &cluster->pool[pool]);
+	for (const struct sw_node *node = cluster->node; node < cluster->node + cluster->nodes;
+	     node++)
+		if (c->usable[node->pool]) {
+			c->nodes++;
+			c->gpus += node->gpus;
+		}
+}
+
 static int
 start_controller(struct sw_controller **controller, struct sw_sim *sim, struct sw_error *e)
 {
@@ -106,6 +132,7 @@ start_controller(struct sw_controller **controller, struct sw_sim *sim, struct s
 	c->usable = sw_alloc(c->pools.nodes, sizeof *c->usable);
 	c->running = sw_alloc(sim->ids, sizeof *c->running);
 	c->charged = sim->snapshot.settings.now;
+	measure_cluster(c, sim);
 	return configure(c, sim, e) == -1 ? -1 : copy_tree(c, &sim->snapshot.ledger, e);
 }
 
@@ -150,7 +177,7 @@ submit(struct sw_controller *c, const struct sw_sim *sim, size_t i, struct sw_er
 	struct submitted_job *submitted = &c->job[sim->id[i]];
 	struct sw_batch_job *q = &submitted->batch;
 	struct sw_billing billing = {.config = &c->config};
-	double part = job->gpus / fmax(job->gpus, sim->snapshot.cluster.gpus);
+	double part = job->gpus / fmax(job->gpus, c->gpus);
 	const char *tres = trace_cell(sim, job, "tres");
 	struct sw_tres held;
 	struct sw_qos qos;
