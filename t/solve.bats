@@ -77,10 +77,10 @@ jobs_of() {
 	solve 2 | rows | same 'gang 0010' 'long 1101' 'old 1100'
 }
 
-@test "a guessed length is not trusted to fit before a reservation" {
+@test "a guessed length is not trusted to fit before a declared job's reservation" {
 	tsv 'job|state|place' 'old|running|n:0' >leases.tsv
 	tsv 'job|submit|gpus|attained_s|remaining_s|weight|preemptible|basis' 'old|0|1|0|200||no|limit' \
-		'gang|0|2|0|100|1e9|no|limit' 'guess|0|1|0|100||no|user' >jobs.tsv
+		'gang|0|2|0|100|1e9|no|profile' 'guess|0|1|0|100||no|user' >jobs.tsv
 	solve 2 | rows | same 'gang 0010' 'guess 0001' 'old 1100'
 }
 

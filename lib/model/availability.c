@@ -140,6 +140,18 @@ sw_availability_start(
 	return INFINITY;
 }
 
+double
+sw_availability_idle(struct sw_availability *a, int gpus)
+{
+	double idle = 0;
+
+	if (!a->sorted)
+		sum_changes(a);
+	for (size_t i = 0; i + 1 < a->steps && a->step[i].gpus < gpus; i++)
+		idle += a->step[i].gpus * (a->step[i + 1].time - a->step[i].time);
+	return idle;
+}
+
 void
 sw_availability_free(struct sw_availability *a)
 {

@@ -28,6 +28,9 @@ int sw_availability_gpus(struct sw_availability *a, double start, double end);
 double sw_availability_start(
     struct sw_availability *a, int gpus, double length, double earliest, double latest);
 
+/* The GPU time that is left unused by waiting from now until so many GPUs are free. */
+double sw_availability_idle(struct sw_availability *a, int gpus);
+
 void sw_availability_free(struct sw_availability *a);
 
 #endif

@@ -45,6 +45,7 @@ struct sw_settings {
 	int opening;   /* enum sw_opening */
 	int replan;    /* enum sw_replan */
 	bool guard;
+	double overdue_share;
 	double k, lambda;
 	int solver; /* enum sw_solver */
 	double gap, effort, time_limit_s;

@@ -8,6 +8,7 @@
 #include "solve/constants.h"
 #include "solve/offers.h"
 #include "solve/protect.h"
+#include "solve/undeclared.h"
 
 struct pool_state {
 	int vacant;     /* GPUs of round 0 that nobody has won yet */
@@ -20,6 +21,9 @@ struct pool_state {
 	double first_start, last_start;
 	bool just_started; /* a job that may not be preempted starts now, before any reservation */
 	const struct sw_bidder *widest; /* of those that wait */
+	const char *yield_reason;       /* why a job that may not be preempted waits for it */
+	bool draining; /* an undeclared job has the one reservation for such jobs */
+	bool asked;    /* the first of them that is not overdue has had its chance */
 };
 
 struct admission {
@@ -27,6 +31,7 @@ struct admission {
 	struct pool_state *pool; /* by pool */
 	struct sw_arena *notes;
 	bool reserving;
+	struct sw_waiting waiting;
 	int reservations;   /* in all pools */
 	int starting_class; /* the highest class of a job that starts now, or INT_MIN */
 	double *kept;       /* by bidder: the rounds for which a firm job is booked */
@@ -75,11 +80,15 @@ within_window(const struct sw_problem *p, double rounds)
 	return rounds < p->window ? (int)rounds : p->window;
 }
 
-/* Reservations go by the pessimistic time. */
+/* Reservations go by the pessimistic time, which for an undeclared job must be its time limit. */
 static double
 booked_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return sw_problem_rounds(p, b, fmax(b->job->remaining_hi_s, b->job->remaining_s));
+	const struct sw_job *job = b->job;
+	bool bounded =
+	    job->remaining_hi_s > job->remaining_s && !(b->undeclared && isnan(job->limit_s));
+
+	return sw_problem_rounds(p, b, bounded ? job->remaining_hi_s : job->remaining_s);
 }
 
 static void
@@ -212,7 +221,8 @@ only_guessed(const struct sw_job *job)
 
 /*
  * Normally a job without a time limit may not backfill. Allow it if another job started this round,
- * because the reserved gang must wait for that one anyway.
+ * because the reserved gang must wait for that one anyway. A short guess is good enough
+ * against a reservation that itself rests on guesses.
  */
 static double
 rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const struct pool_state *f)
@@ -221,6 +231,9 @@ rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const stru
 
 	if (!b->non_preemptible && f->reservations > 0 && binds(a->p, b))
 		return fmin(rounds, sw_protected_rounds(a->p, b));
+	if (f->draining && f->reservations == 1 &&
+	    b->job->remaining_s <= sw_constants.trusted_guess_s)
+		return rounds;
 	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
 }
 
@@ -336,6 +349,28 @@ pool_to_wait(const struct admission *a, const struct sw_bidder *b)
 	return best;
 }
 
+/* Undeclared jobs share one reservation, unless they must be kept ahead of a lower class. */
+static bool
+may_reserve(struct admission *a, const struct sw_bidder *b)
+{
+	const struct sw_problem *p = a->p;
+	struct pool_state *f = &a->pool[b->pool];
+
+	if (!b->undeclared || b->job->priority_class > p->bidder[p->count - 1].job->priority_class)
+		return true;
+	if (f->draining || f->asked)
+		return false;
+	f->asked = !b->overdue;
+	return f->draining = sw_undeclared_may_reserve(p, &a->waiting, b, &f->line);
+}
+
+static const char *
+yield_reason(const struct admission *a, const struct pool_state *f, const char *cause)
+{
+	return sw_arena_printf(a->notes, "not yet: %s, and would delay %s, which needs %d GPUs",
+	    cause, f->widest->job->name, f->widest->gpus);
+}
+
 /* Books the job's turn, and returns the round before which it would delay a wider one. */
 static double
 reserve(struct admission *a, const struct sw_bidder *b)
@@ -343,22 +378,28 @@ reserve(struct admission *a, const struct sw_bidder *b)
 	struct pool_state *f = &a->pool[b->pool];
 	bool yields = binds(a->p, b) && f->widest != NULL && f->widest->gpus > b->gpus;
 
-	if (yields && f->vacant >= b->gpus)
-		b->job->reason = sw_arena_printf(a->notes,
-		    "not yet: %s, and would delay %s, which needs %d GPUs",
-		    b->non_preemptible ? "it may not be preempted"
-				       : "it would keep its GPUs until its restart is repaid",
-		    f->widest->job->name, f->widest->gpus);
-	a->reservations++;
-	if (f->reservations < sw_constants.reservations) {
+	if (yields && f->vacant >= b->gpus) {
+		if (b->non_preemptible && f->yield_reason == NULL)
+			f->yield_reason = yield_reason(a, f, "it may not be preempted");
+		b->job->reason = b->non_preemptible
+		    ? f->yield_reason
+		    : yield_reason(a, f, "it would keep its GPUs until its restart is repaid");
+	}
+
+	bool reserves = may_reserve(a, b);
+
+	a->reservations += reserves;
+	if (reserves && f->reservations < sw_constants.reservations) {
 		f->last_start =
 		    sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, b, f), 1, INFINITY);
 		sw_availability_book(
 		    &f->line, b->gpus, f->last_start, f->last_start + booked_rounds(a->p, b));
 		if (f->reservations++ == 0)
 			f->first_start = f->last_start;
-		if (f->widest == NULL || b->gpus > f->widest->gpus)
+		if (f->widest == NULL || b->gpus > f->widest->gpus) {
 			f->widest = b;
+			f->yield_reason = NULL;
+		}
 	}
 	return yields && b->non_preemptible ? f->last_start : 1;
 }
@@ -508,6 +549,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *a.pool),
 	    .notes = notes,
 	    .reserving = any_binds(p),
+	    .waiting = sw_undeclared_waiting(p),
 	    .starting_class = INT_MIN,
 	    .kept = sw_alloc(p->count, sizeof *a.kept),
 	    .sole = sw_alloc(p->count, sizeof *a.sole)};

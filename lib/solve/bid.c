@@ -5,6 +5,7 @@
 
 #include "model/scaling.h"
 #include "solve/constants.h"
+#include "solve/undeclared.h"
 
 #define LARGEST_RATIO 100 /* keeps the eighth powers finite */
 #define HOUR_S 3600.0
@@ -82,8 +83,8 @@ guard(const struct sw_problem *p, const struct queue *q, const struct sw_bidder 
 	return q->jobs / 5 * (u * u) * (u * u);
 }
 
-void
-sw_bid_set(struct sw_problem *p)
+static struct queue
+measure_queue(const struct sw_problem *p)
 {
 	struct queue q = {(double)p->count, water_level(p), 0, 1e-3};
 	double throughput = sw_cluster_throughput(p->cluster);
@@ -93,10 +94,29 @@ sw_bid_set(struct sw_problem *p)
 		q.makespan_s = fmax(q.makespan_s, b->job->remaining_s / b->speed);
 	}
 	q.makespan_s = fmax(q.makespan_s, sw_constants.packing * q.spread_s);
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		double left_s = fmax(b->job->remaining_s, 1e-3);
-		double budget = sw_job_weight(b->job) * (1 + fairness(p, &q, b) + guard(p, &q, b));
+	return q;
+}
 
-		b->bid = budget / sqrt(sqrt(b->gpus)) * HOUR_S / left_s;
+void
+sw_bid_set(struct sw_problem *p)
+{
+	struct queue q = {0};
+	bool undeclared = false;
+
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+		double left_s = b->job->remaining_s > 1e-3 ? b->job->remaining_s : 1e-3;
+		double budget = sw_job_weight(b->job);
+
+		/* On a guess, the terms for fairness would soon order such jobs by their age alone.
+		 */
+		undeclared |= b->undeclared = !b->job->preemptible && sw_job_guessed(b->job);
+		if (!b->undeclared) {
+			q = q.jobs > 0 ? q : measure_queue(p);
+			budget = budget * (1 + fairness(p, &q, b) + guard(p, &q, b)) /
+			    sqrt(sqrt(b->gpus));
+		}
+		b->bid = budget * HOUR_S / left_s;
 	}
+	if (undeclared)
+		sw_undeclared_raise_overdue(p);
 }

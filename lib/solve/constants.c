@@ -13,5 +13,12 @@ const struct sw_constants sw_constants = {
     .run_per_stop = 50,
     .worth_moving = 3,
 
+    .overdue_waits = 50,
+    .overdue_least_s = 3600,
+    .overdue_most_s = 3 * 86400,
+    .free_drain_s = 1800,
+    .drain_waits = 4,
+    .trusted_guess_s = 4 * 3600,
+
     .reservations = 64,
 };

@@ -1,7 +1,8 @@
 /*
  * The constants of the default policy. sw-method(7) has the formulas in which they stand, and
  * t/policy.bats has a test for each term that fails without it. They were fitted to generated
- * workloads: bursts, queues that never drain, and gangs under a stream of small jobs.
+ * workloads: bursts, queues that never drain, and gangs under a stream of small jobs. Those for
+ * guessed lengths were fitted to the logs of sw-benchmarks(7).
  */
 #ifndef SW_SOLVE_CONSTANTS_H
 #define SW_SOLVE_CONSTANTS_H
@@ -20,6 +21,14 @@ struct sw_constants {
 	double shortest_run; /* no run is preempted sooner */
 	double run_per_stop; /* the service that each preemption after a job's first needs */
 	double worth_moving; /* what a move to a faster type must save, under `--opening rank` */
+
+	/* Jobs that may not be preempted and whose length is a guess. See t/undeclared.bats. */
+	double overdue_waits; /* a job is overdue after so many times the mean wait, */
+	double overdue_least_s, overdue_most_s; /* but within these */
+	double free_drain_s; /* a reservation may always idle this much of the whole pool's time */
+	double
+	    drain_waits; /* more needs a wait of so many times the delay to others, until overdue */
+	double trusted_guess_s; /* a job may pass a reservation on a guess of at most this */
 
 	int reservations; /* so many waiting jobs of a pool get one, which bounds the work */
 };

@@ -23,6 +23,7 @@ struct sw_bidder {
 	bool non_preemptible; /* it waits, and once started it runs without a break */
 	double bid;           /* for one GPU now; it sets the rank */
 	double budget;
+	bool undeclared, overdue; /* see solve/undeclared.h */
 
 	/* Set by admission */
 	int gpus, pool;
