@@ -23,6 +23,7 @@ struct pool_state {
 	const struct sw_bidder *widest; /* of those that wait */
 	const char *yield_reason;       /* why a job that may not be preempted waits for it */
 	bool draining; /* an undeclared job has the one reservation for such jobs */
+	bool strict;   /* some other job has a reservation */
 	bool asked;    /* the first of them that is not overdue has had its chance */
 };
 
@@ -231,8 +232,7 @@ rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const stru
 
 	if (!b->non_preemptible && f->reservations > 0 && binds(a->p, b))
 		return fmin(rounds, sw_protected_rounds(a->p, b));
-	if (f->draining && f->reservations == 1 &&
-	    b->job->remaining_s <= sw_constants.trusted_guess_s)
+	if (f->draining && !f->strict && b->job->remaining_s <= sw_constants.trusted_guess_s)
 		return rounds;
 	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
 }
@@ -357,7 +357,7 @@ may_reserve(struct admission *a, const struct sw_bidder *b)
 	struct pool_state *f = &a->pool[b->pool];
 
 	if (!b->undeclared || b->job->priority_class > p->bidder[p->count - 1].job->priority_class)
-		return true;
+		return f->strict = true;
 	if (f->draining || f->asked)
 		return false;
 	f->asked = !b->overdue;
