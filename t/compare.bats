@@ -127,13 +127,15 @@ finishes() {
 	tsv 'b|64|other|up' 'c|64|a|down' >>cluster.tsv
 	sw-compare --plot no --repeats 1 --cluster cluster.tsv dump.txt after >/dev/null
 	diff -r before after
-	# The same for the simulated Slurm by itself.
-	head -3 cluster.tsv >own.tsv
-	head -4 cluster.tsv >more.tsv
-	for nodes in own more; do
-		sw-sim --policy slurm --cluster $nodes.tsv before/trace.tsv | columns job finish >$nodes.run
-	done
-	cmp own.run more.run
+}
+
+@test "nor do they shrink the size factor of the simulated Slurm" {
+	# Of 4 GPUs, the fourth is worth 125 points, and 10,000 s of age 17. Of 64 it would be worth 8.
+	tsv 'job|submit|gpus|types|profile|regimes' 'first|0|4|a|1:20000|1:1' 'older|1|3|a|1:100|1:1' \
+		'wider|10001|4|a|1:100|1:1' >trace.tsv
+	tsv 'node|gpus|type' 'n|4|a' 'm|60|other' >cluster.tsv
+	sw-sim --policy slurm --clock events --cluster cluster.tsv trace.tsv | columns job start |
+		same 'first|0' 'older|20100' 'wider|20000'
 }
 
 @test "the page has the sentences, durations for people, and users' text as text" {

@@ -264,11 +264,22 @@ class Run:
 
 def runs_of_schedule(args: argparse.Namespace) -> list[Run]:
     rows = read(args, ("round", "job", "place"), "the file of sw-sim --schedule")
-    rounds: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for row in rows:
-        rounds[row["job"], row["place"]].add(int(row.given("round")))
-    return [Run(job, place, first, first + length) for (job, place), held in rounds.items()
-            for first, length in stretches(held)]
+    # Under --clock events a row has a time too, and holds until the next time or its round's end.
+    round_s = min((row.number("time") / row.given("round") for row in rows
+                   if row["time"] and row.given("round") > 0),
+                  default=1 + max(row.number("time") if row["time"] else 0 for row in rows))
+    starts = [row.number("time") / round_s if row["time"] else row.given("round") for row in rows]
+    moments = sorted(set(starts))
+    following = dict(zip(moments, [*moments[1:], math.inf]))
+    runs: list[Run] = []
+    latest: dict[str, Run] = {}
+    for start, row in sorted(zip(starts, rows), key=lambda pair: pair[0]):
+        run = latest.get(row["job"])
+        if run is None or run.place != row["place"] or run.end < start - 1e-6:
+            run = latest[row["job"]] = Run(row["job"], row["place"], start, start)
+            runs.append(run)
+        run.end = min(following[start], row.given("round") + 1)
+    return runs
 
 
 def runs_of_history(folder: str) -> tuple[list[Run], dict[str, str]]:
