@@ -47,6 +47,8 @@ static const struct sw_field options[] = {
 	.help = "this fraction of jobs may be preempted"},
     {OPTION("hide-speeds", SW_FLAG, sim.hide_speeds, NULL),
 	.help = "the policy does not know how fast each type is"},
+    {OPTION("hide-curves", SW_FLAG, sim.hide_curves, NULL),
+	.help = "it sees each job's widths and types, but not the speeds"},
     {OPTION("schedule", SW_TEXT, sim.schedule, "FILE"),
 	.help = "write who ran where in each round"},
     {OPTION("forecasts", SW_TEXT, sim.forecasts, "FILE"),

@@ -1,6 +1,7 @@
 #include "model/scaling.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -282,4 +283,51 @@ sw_rates_of_type(const struct sw_rates *rates, const char *type)
 		if (strcmp(rates->rate[i].type, type) == 0)
 			return &rates->rate[i];
 	return NULL;
+}
+
+struct sw_rates
+sw_rates_make(const struct sw_rate *rate, size_t count, struct sw_arena *arena)
+{
+	size_t size = 0;
+
+	if (count == 0)
+		return (struct sw_rates){0};
+	for (size_t i = 0; i < count; i++)
+		size +=
+		    (rate[i].type != NULL ? strlen(rate[i].type) : 0) + (size_t)2 * SW_NUMBER_MAX;
+
+	char *text = sw_alloc(size, 1), *end = text;
+
+	for (const struct sw_rate *r = rate; r < rate + count; r++) {
+		end = stpcpy(end, r == rate ? "" : ",");
+		if (r->batch != 0)
+			end = stpcpy(end + sw_number_format(end, r->batch), "/");
+		end = r->type != NULL ? stpcpy(end, r->type) : end + sw_number_format(end, r->gpus);
+		if (!isnan(r->speed)) {
+			*end++ = ':';
+			end += sw_number_format(end, r->speed);
+		}
+	}
+
+	struct sw_rates rates = {
+	    sw_arena_text(arena, text), sw_arena_copy(arena, rate, count * sizeof *rate), count};
+
+	free(text);
+	return rates;
+}
+
+void
+sw_rates_level(struct sw_rates *rates, double speed, struct sw_arena *arena)
+{
+	struct sw_rate *rate = sw_alloc(rates->count, sizeof *rate);
+	size_t count = 0;
+
+	for (size_t i = 0; i < rates->count; i++)
+		if (rates->rate[i].speed != 0) {
+			rate[count] = rates->rate[i];
+			rate[count++].speed = speed;
+		}
+	if (count > 0)
+		*rates = sw_rates_make(rate, count, arena);
+	free(rate);
 }

@@ -42,4 +42,10 @@ bool sw_scaling_names(const struct sw_job *job, int gpus);
 /* The item for this type, or NULL. */
 const struct sw_rate *sw_rates_of_type(const struct sw_rates *rates, const char *type);
 
+/* Makes a list of these items, with its text, in the arena. They are all of widths or of types. */
+struct sw_rates sw_rates_make(const struct sw_rate *rate, size_t count, struct sw_arena *arena);
+
+/* Gives every item this speed, which may be NAN, and drops the types that are ruled out. */
+void sw_rates_level(struct sw_rates *rates, double speed, struct sw_arena *arena);
+
 #endif

@@ -69,6 +69,7 @@ read_decisions(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 		job->request = row->request;
 		job->rank = row->rank;
 		job->firm = row->firm;
+		job->width = row->width;
 		job->pool = row->pool == NULL ? NULL : sw_arena_text(&jobs->notes, row->pool);
 		job->reason = row->reason == NULL ? NULL : sw_arena_text(&jobs->notes, row->reason);
 	}
@@ -96,4 +97,5 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	return 0;
 }
 
-const struct sw_policy sw_policy_command = {"command", decide, release, .forecasts = true};
+const struct sw_policy sw_policy_command = {
+    "command", decide, release, .forecasts = true, .elastic = true};

@@ -8,6 +8,7 @@
 #include "estimate/estimate.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "model/trajectory.h"
 #include "plan/plan.h"
 #include "predict/predict.h"
@@ -107,8 +108,10 @@ hide_future(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool
 	job->outcome = SW_NO_OUTCOME;
 	job->held = false;
 	job->held_s = 0;
-	if (sim->snapshot.cluster.pools == 1 && sim->snapshot.cluster.pool[0].type == NULL)
+	if (sim->snapshot.cluster.pools == 1 && sim->snapshot.cluster.pool[0].type == NULL) {
 		job->types = NULL;
+		job->speeds = (struct sw_rates){0};
+	}
 	if (!isnan(o->preemptible_share))
 		job->preemptible = is_sampled(sim, job, "preemptible", o->preemptible_share);
 	truth->reports = (!isnan(job->epochs) || job->declared.count > 0) &&
@@ -240,6 +243,25 @@ save_true_speeds(struct sw_sim *sim)
 	sw_cluster_index(cluster);
 }
 
+/* Takes from the jobs the widths that the policy cannot use, and the speeds that it may not see. */
+static void
+hide_rates(struct sw_sim *sim, struct sw_jobs *jobs)
+{
+	const struct sw_sim_options *o = &sim->options;
+	struct sw_arena *arena = &sim->snapshot.jobs.arena;
+
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		if (!o->policy->elastic) {
+			job->scaling = (struct sw_rates){0};
+			sw_pairs_free(&job->width_speeds);
+		}
+		if (o->hide_curves)
+			sw_rates_level(&job->scaling, NAN, arena);
+		if (o->hide_curves || o->hide_speeds)
+			sw_rates_level(&job->speeds, o->hide_speeds ? 1 : NAN, arena);
+	}
+}
+
 int
 sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_snapshot *start,
     const char *trace, struct sw_error *e)
@@ -272,6 +294,8 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	    load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
 		return -1;
 	save_true_speeds(sim);
+	hide_rates(sim, &sim->snapshot.jobs);
+	hide_rates(sim, &sim->arrivals);
 	sw_sim_hold_prepare(sim);
 	for (size_t i = 0; i < sim->snapshot.cluster.nodes; i++)
 		sim->largest_node =
@@ -284,10 +308,8 @@ sw_sim_free(struct sw_sim *sim)
 {
 	if (sim->state != NULL)
 		sim->options.policy->release(sim->state);
-	for (size_t id = 0; sim->truth != NULL && id <= sim->ids; id++) {
-		sw_pairs_free(&sim->truth[id].regimes);
-		sw_pairs_free(&sim->truth[id].epoch_s);
-	}
+	for (size_t id = 0; sim->truth != NULL && id <= sim->ids; id++)
+		sw_truth_free(&sim->truth[id]);
 	free(sim->truth);
 	free(sim->id);
 	free(sim->speed);

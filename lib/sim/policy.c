@@ -90,7 +90,7 @@ decide_by_key(struct sw_sim *sim, struct sw_error *e)
 }
 
 const struct sw_policy sw_policy_shockwave = {
-    "shockwave", decide_by_market, .forecasts = true, .steady = true};
+    "shockwave", decide_by_market, .forecasts = true, .elastic = true, .steady = true};
 const struct sw_policy sw_policy_paper = {
     "paper", decide_by_market, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .steady = true};

@@ -5,18 +5,18 @@
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
 #include "sim/hold.h"
 
-#define TOLERANCE_S 1e-3 /* a job that misses a round's end by less has finished in it */
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
 
 const char *const sw_sim_clock_words[] = {"rounds", "events", NULL};
 
-/* How fast a running job really goes. */
+/* How fast a running job really goes on its GPUs, apart from their number. */
 static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
 {
@@ -27,7 +27,11 @@ speed_of(const struct sw_sim *sim, const struct sw_job *job)
 		return truth->speed;
 	if (place->count == 0)
 		return 1;
-	return sim->speed[sw_fit_node(&sim->snapshot.cluster, place, 0)->pool] /
+
+	const struct sw_node *node = sw_fit_node(&sim->snapshot.cluster, place, 0);
+	const struct sw_rate *own = sw_rates_of_type(&truth->speeds, node->type);
+
+	return (own != NULL && own->speed > 0 ? own->speed : sim->speed[node->pool]) /
 	    (truth->split ? 1 + sim->options.split_cost : 1);
 }
 
@@ -131,7 +135,8 @@ write_forecasts(struct sw_sim *sim)
 		sw_put_number(w, sw_number_round(fmax(0, truth->worked_s / truth->total_s), 6));
 		sw_put_number(w, jobs->job[i].remaining_s);
 		sw_put_number(w, jobs->job[i].remaining_hi_s);
-		sw_put_number(w, sw_number_round(truth->total_s - truth->worked_s, 3));
+		sw_put_number(
+		    w, sw_number_round(truth->total_s - truth->worked_s + truth->owed_s, 3));
 		sw_put_end(w);
 	}
 }
@@ -145,7 +150,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	sw_arena_free(&w->jobs.notes);
 	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
 		job->reason = job->pool = NULL;
-		job->request = job->rank = 0;
+		job->request = job->rank = job->width = 0;
 		job->firm = false;
 		job->place = (struct sw_gpus){0};
 	}
@@ -170,19 +175,23 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		truth->split = is_split(sim, job);
 		truth->lost_s =
 		    r->starts == 0 ? r->restart_s : sw_job_restart_s(job, w->settings.restart_s);
-		truth->worked_s -= truth->lost_s * speed_of(sim, job);
+		truth->owed_s += truth->lost_s;
 		r->start = fmin(r->start, w->settings.now);
 		r->starts++;
 	}
 	return 0;
 }
 
-/* Whether a running job may yet be moved to a faster type. */
+/* Whether a running job may yet be resized, or moved to a faster type. */
 static bool
 may_speed_up(const struct sw_sim *sim)
 {
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
 
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->scaling.count > 0 || job->speeds.count > 0)
+			return true;
 	for (int pool = 1; pool < cluster->pools; pool++)
 		if (cluster->pool[pool].speed != cluster->pool[0].speed)
 			return true;
@@ -222,7 +231,7 @@ can_skip_rounds(const struct sw_sim *sim)
 			preemptible |= job->preemptible;
 			idle -= sw_sim_gpus_up(sim, job);
 		} else if (job->status == SW_ACTIVE) {
-			narrowest = fmin(narrowest, job->gpus);
+			narrowest = fmin(narrowest, sw_scaling_narrowest(job));
 		}
 	return isinf(narrowest) ? !preemptible || !may_speed_up(sim)
 				: !preemptible && narrowest > idle;
@@ -246,7 +255,8 @@ next_event(const struct sw_sim *sim)
 			const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
 			left_s = fmin(left_s,
-			    (truth->total_s - truth->worked_s) / speed_of(sim, &w->jobs.job[i]));
+			    sw_truth_left_s(
+				truth, &w->jobs.job[i], speed_of(sim, &w->jobs.job[i])));
 		}
 
 	double end = w->settings.now + left_s;
@@ -254,7 +264,7 @@ next_event(const struct sw_sim *sim)
 	    sim->arrived < sim->arrivals.count ? sim->arrivals.job[sim->arrived].submit : INFINITY;
 
 	if (sim->options.clock == SW_CLOCK_ROUNDS)
-		return fmin(arrival - 1e-6, end - TOLERANCE_S);
+		return fmin(arrival - 1e-6, end - SW_TRUTH_TOLERANCE_S);
 	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
 }
 
@@ -357,16 +367,13 @@ advance_jobs(struct sw_sim *sim, struct moment to)
 
 		double gang_gpu_s =
 		    job->lease.place.count > 1 ? job->lease.place.count * span_s : 0;
-		double speed = speed_of(sim, job);
-		double spare_s = span_s - (truth->total_s - truth->worked_s) / speed;
-		bool ends = spare_s >= -TOLERANCE_S;
+		double end = sw_truth_run(truth, job, speed_of(sim, job), span_s, to.time);
+		bool ends = !isnan(end);
 
 		r->gang_gpu_s += gang_gpu_s;
 		r->split_gpu_s += truth->split ? gang_gpu_s : 0;
-		truth->worked_s = ends ? truth->total_s : truth->worked_s + span_s * speed;
-		sw_truth_report(truth, job, w->settings.now - fmax(0, spare_s), speed);
 		if (ends)
-			finish(sim, i, w->settings.now - spare_s);
+			finish(sim, i, end);
 		progress |= ends || w->settings.now - job->lease.since > truth->lost_s;
 	}
 	return progress;

@@ -19,6 +19,7 @@ struct sw_policy {
 	void (*release)(void *state); /* needed if decide sets sim->state */
 	bool forecasts;               /* it reads the columns of sw-predict and sw-estimate */
 	enum sw_rule rule;            /* its forecast, unless the user gives one */
+	bool elastic;                 /* it chooses widths; the others never see `scaling` */
 	bool steady;     /* skip rounds while no job waits, or no waiting job could get GPUs */
 	double period_s; /* if above 0, call it only this often, and when a job arrives or ends */
 };
@@ -37,6 +38,7 @@ struct sw_sim_options {
 	double declared_share, preemptible_share; /* of the trace's jobs; NAN for no change */
 
 	bool hide_speeds; /* the policy sees the same speed for every type of GPU */
+	bool hide_curves; /* it sees which widths and types a job allows, but not its speeds */
 
 	double reallocate_s, filter, threshold_s; /* for the baselines */
 	const char *command;                      /* for sw_policy_command */

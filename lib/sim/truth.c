@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "model/trajectory.h"
 #include "predict/progress.h"
 
@@ -29,6 +30,8 @@ sw_truth_of_trace(struct sw_truth *truth, const struct sw_jobs *trace, const str
 	sw_trajectory_copy(&truth->epoch_s, &job->profile);
 	truth->total_s = sw_trajectory_seconds(&truth->regimes, &truth->epoch_s, 0);
 	truth->outcome = job->outcome;
+	truth->scaling = job->scaling;
+	truth->speeds = job->speeds;
 	if (truth->total_s < SW_MIN_EPOCH_S || truth->total_s > SW_MAX_SECONDS ||
 	    sw_trajectory_epochs(&truth->regimes) > SW_MAX_INT)
 		return sw_jobs_fail(trace, job, e, "regimes: the job has %s work",
@@ -51,7 +54,9 @@ sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job)
 	truth->reports = sw_trajectory_epochs(&job->forecast) > job->epochs_done;
 	truth->worked_s = truth->reports ? work_before_s(truth, job->epochs_done) : job->attained_s;
 	truth->total_s = truth->worked_s + job->remaining_s;
-	truth->speed = sw_fit_speed(job, 0);
+	truth->speed = job->scaling.count == 0 ? sw_fit_speed(job, 0) : 0;
+	truth->speeds = job->type_speeds.count > 0 ? job->type_speeds : job->speeds;
+	sw_trajectory_copy(&truth->width_speeds, &job->width_speeds);
 }
 
 void
@@ -83,8 +88,9 @@ find_epoch(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *ro
 	return false;
 }
 
-void
-sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
+/* Logs the epochs that are complete at `now`, for a job that has been running at `speed`. */
+static void
+report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 {
 	struct sw_epoch row = {.job = job->name};
 	double end_s, last_s = NAN;
@@ -105,4 +111,94 @@ sw_truth_report(struct sw_truth *truth, struct sw_job *job, double now, double s
 	if (!isnan(last_s))
 		job->log.time =
 		    fmin(now, sw_number_round(now - (truth->worked_s - last_s) / speed, 6));
+}
+
+/* A part of a job's work in which its width gives it one speed. */
+struct stretch {
+	int batch;
+	double speed, end_s;
+};
+
+/* The stretch that follows `worked_s` of work. Its speed is 0 if the width is not allowed in it. */
+static struct stretch
+stretch_after(const struct sw_truth *truth, const struct sw_job *job, double worked_s)
+{
+	const struct sw_pair *r = truth->regimes.pair;
+	int gpus = job->lease.place.count;
+	const struct sw_pair *believed = sw_pairs_find(&truth->width_speeds, gpus);
+	struct stretch s = {0};
+
+	if (truth->scaling.count == 0 || gpus == job->gpus)
+		return (struct stretch){0, believed != NULL ? believed->value : 1, truth->total_s};
+	for (size_t i = 0; i < truth->regimes.count && s.end_s <= worked_s; i++) {
+		s.batch = r[i].batch;
+		s.end_s += r[i].value * sw_trajectory_epoch_s(&truth->epoch_s, s.batch);
+	}
+	if (s.end_s <= worked_s || s.end_s > truth->total_s)
+		s.end_s = truth->total_s;
+
+	struct sw_job real = {.gpus = job->gpus, .preemptible = true, .scaling = truth->scaling};
+	struct sw_width width[SW_MAX_WIDTHS];
+	int count = sw_scaling_claims(&real, s.batch, width);
+
+	sw_scaling_guess(width, count);
+	for (int i = 0; i < count; i++)
+		if (width[i].gpus == gpus)
+			s.speed = width[i].speed;
+	return s;
+}
+
+double
+sw_truth_left_s(const struct sw_truth *truth, const struct sw_job *job, double speed)
+{
+	double left_s = truth->owed_s;
+
+	for (double worked_s = truth->worked_s; worked_s < truth->total_s;) {
+		struct stretch s = stretch_after(truth, job, worked_s);
+
+		if (s.speed == 0)
+			return INFINITY;
+		left_s += (s.end_s - worked_s) / (speed * s.speed);
+		worked_s = s.end_s;
+	}
+	return left_s;
+}
+
+double
+sw_truth_run(struct sw_truth *truth, struct sw_job *job, double speed, double span_s, double until)
+{
+	double spare_s = span_s - truth->owed_s;
+
+	truth->owed_s = fmax(0, -spare_s);
+	for (;;) {
+		struct stretch s = stretch_after(truth, job, truth->worked_s);
+
+		if (s.speed == 0) {
+			/* It stalls, and says at which batch size. */
+			sw_log_add(&job->log,
+			    &(struct sw_epoch){job->name, job->log.done + 1, s.batch, NAN, until});
+			return NAN;
+		}
+
+		double need_s = (s.end_s - truth->worked_s) / (speed * s.speed);
+
+		if (need_s > spare_s + SW_TRUTH_TOLERANCE_S) {
+			truth->worked_s += fmax(0, spare_s) * speed * s.speed;
+			report(truth, job, until, speed * s.speed);
+			return NAN;
+		}
+		spare_s -= need_s;
+		truth->worked_s = s.end_s;
+		report(truth, job, until - fmax(0, spare_s), speed * s.speed);
+		if (s.end_s == truth->total_s)
+			return until - spare_s;
+	}
+}
+
+void
+sw_truth_free(struct sw_truth *truth)
+{
+	sw_pairs_free(&truth->regimes);
+	sw_pairs_free(&truth->epoch_s);
+	sw_pairs_free(&truth->width_speeds);
 }
