@@ -89,7 +89,7 @@ finishes() {
 	# Waits of 0, 800 and 30,500 s become 0, 1,300 and 500 s. The jitter is at most 120 s.
 	has -F 'Reordering the queue would shorten waits.' out/verdict.txt
 	has -F 'from 2.9 hours to 10 minutes (-94%). It fell in every replay' out/verdict.txt
-	has -F '1 user would wait less, and 1 user longer: ana.' out/verdict.txt
+	has -F '1 user would wait less. The typical or the longest waits would grow for 1 user: ana.' out/verdict.txt
 	columns run user repeats_gain <out/users.tsv | has -x 'advisory|ben|5'
 	IFS='|' read -r low wait_s high < <(columns avg_wait_low_s avg_wait_s avg_wait_high_s <summary.tsv | tail -1)
 	holds "$wait_s == 600 && $low <= 600 && 600 <= $high && $low < $high && $high - $low < 240"

@@ -26,8 +26,9 @@ counted(struct verdict_writer *v, double count, const char *noun)
 static const char *
 duration(struct verdict_writer *v, double seconds)
 {
+	seconds = rint(seconds); /* as in the tables, from which the charts are drawn */
 	if (seconds < 120)
-		return counted(v, rint(seconds), "second");
+		return counted(v, seconds, "second");
 	if (seconds < 7200)
 		return sw_arena_printf(&v->arena, "%.*f minutes", seconds < 600, seconds / 60);
 	if (seconds < 3 * 86400)
@@ -72,7 +73,7 @@ put_conclusion(struct verdict_writer *v)
 		bool sure = v->c->repeats > 1 && !is_within_error(v, runs[i]);
 
 		sw_writef(&v->w, "%s %s%s.",
-		    i == 0 ? "Reordering the queue" : " Preempting as well",
+		    i == 0 ? "Reordering the queue" : " Letting every job be preempted too",
 		    trend < SHORTER ? ""
 			: sure      ? "would "
 				    : "might ",
@@ -146,9 +147,13 @@ put_users(struct verdict_writer *v, int run)
 		sw_writef(&v->w, " No user would clearly gain or lose.");
 		return;
 	}
-	sw_writef(&v->w, " %s would wait less, and %s longer",
-	    gain > 0 ? counted(v, (double)gain, "user") : "No user",
-	    lose > 0 ? counted(v, (double)lose, "user") : "none");
+	sw_writef(
+	    &v->w, " %s would wait less", gain > 0 ? counted(v, (double)gain, "user") : "No user");
+	if (lose == 0)
+		sw_writef(&v->w, ", and none longer");
+	else
+		sw_writef(&v->w, ". The typical or the longest waits would grow for %s",
+		    counted(v, (double)lose, "user"));
 	for (size_t i = 0; i < v->c->users && named < NAMED_USERS; i++)
 		if (mostly(v, i, run, SW_LOSES))
 			sw_writef(&v->w, "%s%s", named++ == 0 ? ": " : ", ", v->c->user[i].name);
