@@ -3,7 +3,7 @@
 
 static const struct sw_tool base = {
     .name = "sw-capture",
-    .synopsis = "[--events DIR] [--fair-share yes|no] [--call-timeout S] DIR",
+    .synopsis = "[--events DIR] [--fair-share yes|no] [--same-class LIST] [--call-timeout S] DIR",
     .summary = "Take a read-only snapshot of a Slurm cluster.",
     .min_operands = 1,
     .max_operands = 1,
@@ -14,6 +14,7 @@ main(int argc, char *argv[])
 {
 	const struct sw_field options[] = {*sw_field_find(sw_exec_config_fields, "events"),
 	    *sw_field_find(sw_exec_config_fields, "fair-share"),
+	    *sw_field_find(sw_exec_config_fields, "same-class"),
 	    *sw_field_find(sw_exec_config_fields, "call-timeout"), {0}};
 	struct sw_exec_config config = sw_exec_config_default;
 	struct sw_tool tool = base;

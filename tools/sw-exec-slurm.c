@@ -15,7 +15,7 @@ static const struct sw_field gather_options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-exec-slurm",
-    .synopsis = "check DIR [OPTION ...] | set DIR OPTION ... | undo DIR |\n"
+    .synopsis = "check [DIR] [OPTION ...] | set [DIR] OPTION ... | undo [DIR] |\n"
 		"       init DIR [OPTION ...] | gather --now TIME DIR OUT | act DIR ACTIONS",
     .summary = "Set how far the planner may go on Slurm, carry out its plans, or undo them all.",
     .options = sw_exec_config_fields,
@@ -31,6 +31,8 @@ usage_of(const char *verb)
 	if (!sw_list_has(VERBS, verb))
 		return usage;
 	usage.min_operands = usage.max_operands = sw_list_has("gather,act", verb) ? 3 : 2;
+	if (sw_list_has("check,set,undo", verb))
+		usage.dir_operand = 2;
 	if (!sw_list_has("check,set,init", verb))
 		usage.options = strcmp(verb, "gather") == 0 ? gather_options : NULL;
 	return usage;
@@ -39,12 +41,13 @@ usage_of(const char *verb)
 static int
 check(const struct sw_exec_config *config, struct sw_error *e)
 {
+	static const char *const label[] = {
+	    [SW_NOTE] = "effect", [SW_WARNING] = "advice", [SW_PROBLEM] = "needed"};
 	struct sw_notes advice = {0};
 	int status = sw_setup_check(config, &advice, e);
 
 	for (const struct sw_note *n = advice.note; n < advice.note + advice.count; n++)
-		fprintf(stderr, "%s: %s: %s\n", tool.name,
-		    n->kind == SW_PROBLEM ? "needed" : "advice", n->text);
+		fprintf(stderr, "%s: %s: %s\n", tool.name, label[n->kind], n->text);
 	sw_notes_free(&advice);
 	return status;
 }

@@ -51,12 +51,14 @@ read_actions(struct round_plan *p, const char *path, struct sw_error *e)
 	return action != NULL ? 0 : -1;
 }
 
-/* Jobs that start now come first. Then by rank, which is the order of later starts. */
+/* Within a class, jobs that start now come first. Then by rank, the order of later starts. */
 static int
 by_urgency(const void *pa, const void *pb)
 {
 	const struct sw_planned_job *a = pa, *b = pb;
 
+	if (a->job->priority_class != b->job->priority_class)
+		return a->job->priority_class < b->job->priority_class ? 1 : -1;
 	if ((a->create == NULL) != (b->create == NULL))
 		return a->create == NULL ? 1 : -1;
 	return sw_job_rank_order(a->job, b->job);
@@ -106,19 +108,22 @@ candidate(const struct sw_job_control *ctl, const struct sw_planned_job *p)
 static const char *
 next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 {
-	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned && p->create;
-	     p++) {
-		const struct sw_slurm_job *job = candidate(ctl, p);
+	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
+		const struct sw_slurm_job *job = p->create != NULL ? candidate(ctl, p) : NULL;
 		const struct sw_change *c = sw_changes_find(&ctl->changes, p->job->name);
-		const char *obstacle = "it would not fit on what the plan frees";
+		const char *obstacle;
 
 		if (job == NULL || sw_node_fit_fits(&v->fit, job, NULL, true))
 			continue;
 		if (c != NULL && c->not_before > ctl->queue.now)
 			obstacle = "Slurm did not start it at the last try";
-		else if (job->other_needs)
-			obstacle = "it needs more than GPUs, CPUs and memory";
-		else if (sw_victims_choose(v, job, NULL))
+		else if (job->other_needs != NULL)
+			obstacle = job->other_needs;
+		else if (!sw_victims_choose(v, job, NULL))
+			obstacle = "it would not fit on what the plan frees";
+		else if (sw_victims_superior(v, p) != NULL)
+			obstacle = "a job of a higher class waits for those GPUs";
+		else
 			return p->job->name;
 		sw_results_add(&ctl->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
 	}
@@ -128,15 +133,13 @@ next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 static int
 preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error *e)
 {
-	struct sw_slurm_config conf = {0};
 	struct sw_victims v = {.control = ctl,
-	    .conf = &conf,
 	    .order = p->order,
 	    .planned = p->jobs.count,
 	    .min_lease_s = p->settings.min_lease_s};
 	double deadline = sw_clock_seconds() + MAX_PREEMPTING_S;
 	const char *preemptor;
-	int status = sw_slurm_config_query(&conf, "scontrol", ctl->config->call_timeout_s, e);
+	int status = 0;
 
 	for (int n = 0; status == 0 && n < MAX_PREEMPTIONS && sw_clock_seconds() < deadline; n++) {
 		if (sw_state_paused(ctl->state) != NULL ||
@@ -147,7 +150,6 @@ preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error 
 			status = sw_job_control_refresh(ctl, e);
 	}
 	sw_victims_free(&v);
-	sw_slurm_config_free(&conf);
 	return status;
 }
 
@@ -256,18 +258,11 @@ out:
 	return status;
 }
 
-/* A victim that is still completing is left alone: Slurm ends its delay after two minutes. */
+/* A victim that is still completing is left alone: Slurm ends its delay by itself. */
 static int
 revert_changes(struct sw_job_control *ctl, struct sw_error *e)
 {
-	struct sw_slurm_config conf;
-	/* A job that PrivateData hides would seem gone, and we would forget its changes. */
-	bool hidden =
-	    sw_slurm_config_query(&conf, "scontrol", ctl->config->call_timeout_s, e) == -1 ||
-	    sw_access_check(&conf, "jobs", ctl->config->call_timeout_s, e) == -1;
-
-	sw_slurm_config_free(&conf);
-	if (hidden || sw_job_control_refresh(ctl, e) == -1 ||
+	if (sw_job_control_refresh(ctl, e) == -1 ||
 	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
 	    sw_advise(ctl, NULL, 0, e) == -1)
 		return -1;

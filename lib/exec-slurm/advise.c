@@ -15,6 +15,7 @@ struct queue_order {
 	size_t count;
 	struct sw_index index;
 	double range, step;
+	int *class; /* by job of the queue; one that the plan has not seen is of the highest, 0 */
 };
 
 static bool
@@ -37,17 +38,41 @@ base_priority(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 	return job->priority > 1 ? job->priority - sw_job_control_factor(ctl, job) + job->nice : 0;
 }
 
-/* The highest base priority among the jobs that we may order, leaving out `except`. */
+static int
+class_of(
+    const struct sw_job_control *ctl, const struct queue_order *o, const struct sw_slurm_job *job)
+{
+	return o->class[job - ctl->queue.job];
+}
+
+/* The highest base priority among the jobs up to a class that we may order and have not. */
 static double
-highest_base(const struct sw_job_control *ctl, const struct sw_index *except)
+highest_base(const struct sw_job_control *ctl, const struct queue_order *o, int class)
 {
 	double best = 0;
 
 	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
 	     j++)
-		if (is_orderable(ctl, j) && sw_index_find(except, j->name) == SW_NONE)
+		if (class_of(ctl, o, j) <= class && is_orderable(ctl, j) &&
+		    sw_index_find(&o->index, j->name) == SW_NONE)
 			best = fmax(best, base_priority(ctl, j));
 	return best;
+}
+
+/* The most that a job may get without passing one of a higher class that is not being raised. */
+static double
+ceiling(
+    const struct sw_job_control *ctl, const struct queue_order *o, const struct sw_slurm_job *job)
+{
+	double base = base_priority(ctl, job), most = INFINITY;
+
+	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
+	     j++)
+		if (j->gpus > 0 && class_of(ctl, o, j) > class_of(ctl, o, job) &&
+		    is_eligible(ctl, j) && base_priority(ctl, j) > base &&
+		    sw_index_find(&o->index, j->name) == SW_NONE)
+			most = fmin(most, base_priority(ctl, j) - GAP);
+	return most;
 }
 
 /* Adds the jobs of one status whose base is at least `least`. */
@@ -66,12 +91,18 @@ add_jobs(struct queue_order *o, const struct sw_job_control *ctl,
 	}
 }
 
-/* Whether a raised job could overtake one that is not the planner's to order. */
+/*
+ * Whether a raised job could overtake one that is not the planner's to order. Below the highest
+ * class it could: a job of a higher one may be submitted before the next round.
+ */
 static bool
 has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *o)
 {
 	if (sw_exec_config_restricts(ctl->config->accounts))
 		return true;
+	for (size_t i = 0; i < o->count; i++)
+		if (class_of(ctl, o, o->job[i]) < 0)
+			return true;
 	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
 	     j++) {
 		if (!is_eligible(ctl, j) || is_orderable(ctl, j))
@@ -87,12 +118,17 @@ has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *o
 static void
 space_closely(const struct sw_job_control *ctl, struct queue_order *o)
 {
-	double below = highest_base(ctl, &o->index);
+	double below = 0;
 
 	o->step = GAP;
 	for (size_t i = o->count; i-- > 0;) {
-		below = fmax(base_priority(ctl, o->job[i]), below + GAP);
-		o->factor[i] = below - base_priority(ctl, o->job[i]);
+		const struct sw_slurm_job *job = o->job[i];
+		int class = class_of(ctl, o, job);
+
+		if (i + 1 == o->count || class != class_of(ctl, o, o->job[i + 1]))
+			below = fmax(below, highest_base(ctl, o, class));
+		below = fmax(base_priority(ctl, job), fmin(below + GAP, ceiling(ctl, o, job)));
+		o->factor[i] = below - base_priority(ctl, job);
 	}
 }
 
@@ -119,7 +155,16 @@ sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t
     struct sw_error *e)
 {
 	struct queue_order o = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
-	double top = highest_base(ctl, &o.index);
+
+	o.class = sw_arena_alloc(&ctl->arena, ctl->queue.count * sizeof *o.class);
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, order[i].job->name);
+
+		if (job != NULL)
+			o.class[job - ctl->queue.job] = order[i].job->priority_class;
+	}
+
+	double top = highest_base(ctl, &o, 0);
 
 	/* A job that only Slurm can place, as on two types of GPU, stays first if it is first. */
 	add_jobs(&o, ctl, order, count, SW_UNFIT, top);

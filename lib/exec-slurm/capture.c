@@ -5,12 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exec-slurm/constraints.h"
+
+enum { MAX_LABEL = 200 };
+
 struct capture_builder {
 	struct sw_capture *c;
 	struct sw_allocation *allocation;
 	struct sw_index pool_cache; /* from a type and partitions to their first row */
-	struct sw_index arrays;     /* from a throttled array's id to its entry of `busy` */
-	size_t *busy;               /* its tasks that run or may start */
+	struct sw_constraints constraints;
 };
 
 /* What came before a job's present run, or its present wait. */
@@ -80,40 +83,12 @@ set_types(struct capture_builder *b, struct sw_captured_job *row)
 	row->types = first == row ? list_pools(c, job) : first->types;
 }
 
-/* The count of a throttled array's busy tasks and its limit, or NULL for any other job. */
-static size_t *
-array_of(struct capture_builder *b, const struct sw_slurm_job *job, size_t *most)
+/* Whether something else than a lack of resources keeps the job of a row waiting. */
+static bool
+is_stopped(const struct sw_job *job, const char *reason)
 {
-	const char *underscore = strchr(job->name, '_');
-
-	if (underscore == NULL)
-		return NULL;
-
-	const char *id =
-	    sw_arena_printf(&b->c->arena, "%.*s", (int)(underscore - job->name), job->name);
-
-	if ((*most = sw_index_find(&b->c->slurm.runs.throttles, id)) == SW_NONE)
-		return NULL;
-	return &b->busy[sw_index_add(&b->arrays, id, b->arrays.count)];
-}
-
-/* Also holds jobs over an array's limit or that require a node that is not up. */
-static int
-check_held(struct capture_builder *b, struct sw_captured_job *row, struct sw_error *e)
-{
-	const struct sw_cluster_state *slurm = &b->c->slurm;
-	size_t *node, count, *busy, most;
-	int status = sw_nodes_list(&slurm->nodes, row->source->required_nodes, &node, &count, e);
-
-	row->job.held = sw_squeue_blocked(row->source, slurm->queue.now);
-	for (size_t i = 0; i < count; i++)
-		row->job.held |= slurm->nodes.node[node[i]].state != SW_UP;
-	free(node);
-	if (!row->job.held && (busy = array_of(b, row->source, &most)) != NULL && ++*busy > most) {
-		row->job.held = true;
-		row->reason = "JobArrayTaskLimit";
-	}
-	return status == -1 ? sw_fail_in(e, "squeue: job %s: ReqNodes", row->job.name) : 0;
+	return job->held || job->after != NULL ||
+	    (reason != NULL && sw_squeue_reason(reason) == SW_REASON_LIMIT);
 }
 
 /*
@@ -121,9 +96,11 @@ check_held(struct capture_builder *b, struct sw_captured_job *row, struct sw_err
  * added up from capture to capture; with no earlier one, a job that is held has never waited.
  */
 static double
-held_s(const struct sw_capture *c, const struct sw_job *job,
+held_s(const struct sw_capture *c, const struct sw_captured_job *row,
     const struct earlier_runs *earlier_runs, double used_s)
 {
+	const struct sw_job *job = &row->job;
+	bool stopped = is_stopped(job, row->reason);
 	const struct sw_job *old = sw_jobs_find(&c->before, job->name);
 	double idle_s = fmax(0, fmin(job->finish, c->now) - job->submit - used_s);
 	double known_s = earlier_runs->eligible - job->submit, s;
@@ -131,11 +108,13 @@ held_s(const struct sw_capture *c, const struct sw_job *job,
 	if (isnan(known_s))
 		known_s = job->outcome == SW_CANCELLED && used_s == 0 ? idle_s : 0;
 	if (old == NULL)
-		s = job->held ? idle_s : known_s;
-	else if (!job->held && known_s > old->held_s)
+		s = stopped ? idle_s : known_s;
+	else if (!stopped && known_s > old->held_s)
 		s = known_s;
+	else if (is_stopped(old, sw_jobs_cell(&c->before, old, "slurm_reason")))
+		s = old->held_s + c->now - c->before_now;
 	else
-		s = old->held_s + (old->held ? c->now - c->before_now : 0);
+		s = old->held_s;
 	return fmax(0, fmin(s, idle_s));
 }
 
@@ -204,20 +183,93 @@ declare(struct sw_capture *c, struct sw_captured_job *row)
 	row->job.preemptible &= job->requeueable && job->phase != SW_SLURM_OCCUPYING;
 }
 
-static int
-describe_waiting(struct capture_builder *b, struct sw_captured_job *row, struct sw_error *e)
+static void
+describe_waiting(struct sw_capture *c, struct sw_captured_job *row)
 {
-	struct sw_capture *c = b->c;
 	const struct sw_slurm_job *job = row->source;
 
 	row->reason = job->reason;
-	if (check_held(b, row, e) == -1)
-		return -1;
 	/* For a held job, StartTime is only the earliest start allowed, and no estimate. */
-	if (!row->job.held && job->start > 0)
+	if (!is_stopped(&row->job, row->reason) && job->start > 0)
 		row->expected_start = fmax(job->start, c->now);
 	sw_notes_add(&c->notes, job->name, SW_NOTE, "Slurm's reason: %s", row->reason);
-	return 0;
+}
+
+/* A job's name is shown on terminals, so it is cut short and loses its control characters. */
+static const char *
+plain_label(const char *label, struct sw_arena *arena)
+{
+	if (label == NULL)
+		return NULL;
+
+	size_t length = strnlen(label, MAX_LABEL);
+
+	while (length > 0 && ((unsigned char)label[length] & 0xc0) == 0x80)
+		length--;
+
+	char *copy = sw_arena_printf(arena, "%.*s", (int)length, label);
+
+	for (char *p = copy; *p != '\0'; p++)
+		if ((unsigned char)*p < ' ' || *p == 0x7f)
+			*p = '?';
+	return copy;
+}
+
+static struct sw_captured_job *
+add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
+{
+	c->row = sw_grow(c->row, &c->room, c->count + 1, sizeof *c->row);
+
+	struct sw_captured_job *row = &c->row[c->count++];
+
+	*row = (struct sw_captured_job){.job = sw_job_default,
+	    .source = job,
+	    .id = job->id,
+	    .partition = job->partition,
+	    .qos = job->qos,
+	    .start = NAN,
+	    .expected_start = NAN};
+	row->job.name = job->name;
+	row->job.label = plain_label(job->label, &c->arena);
+	row->job.submit = fmin(job->submit, c->now);
+	row->job.gpus = job->gpus;
+	row->job.user = job->user;
+	row->job.account = job->account;
+	/* Slurm gives each run the whole limit, and ours counts across runs. */
+	if (job->limit_s > 0 && job->limit_s < SW_MAX_SECONDS / 2)
+		row->job.limit_s = served_s + job->limit_s;
+	return row;
+}
+
+/* A row without GPUs has one node, so such a job gets a row for each. */
+static int
+add_cpu_job(struct sw_capture *c, const struct sw_slurm_job *job, struct sw_error *e)
+{
+	const struct sw_nodes *nodes = &c->slurm.nodes;
+	size_t *number, count;
+	int status = sw_nodes_list(nodes, job->node_list, &number, &count, e);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_sinfo_node *node = &nodes->node[number[i]];
+
+		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++) {
+			struct sw_captured_job *row = add_row(c, job, 0);
+
+			if (count > 1 || node->gres_count > 1)
+				row->job.name = sw_arena_printf(
+				    &c->arena, "%s@%s", job->name, nodes->gres[g].name);
+			row->start = fmin(job->start, c->now);
+			row->job.preemptible = false;
+			row->job.lease = (struct sw_lease){.job = row->job.name,
+			    .state = SW_RUNNING,
+			    .place.text = nodes->gres[g].name,
+			    .since = row->start,
+			    .starts = 1};
+			sw_constraints_set_resources(&c->slurm, job, 1.0 / job->nodes, &row->job);
+		}
+	}
+	free(number);
+	return status == -1 ? sw_fail_in(e, "squeue: job %s: NodeList", job->name) : 0;
 }
 
 static int
@@ -229,27 +281,11 @@ add_job(struct capture_builder *b, const struct sw_slurm_job *job, int restarts,
 	bool ended = job->phase == SW_SLURM_ENDED;
 	double end = ended ? fmin(job->end, c->now) : c->now;
 	double used_s = earlier_runs.served_s + (started ? fmax(0, end - job->start) : 0);
+	struct sw_captured_job *row = add_row(c, job, earlier_runs.served_s);
 
-	c->row = sw_grow(c->row, &c->room, c->count + 1, sizeof *c->row);
-
-	struct sw_captured_job *row = &c->row[c->count++];
-
-	*row = (struct sw_captured_job){.job = sw_job_default,
-	    .source = job,
-	    .id = job->id,
-	    .partition = job->partition,
-	    .qos = job->qos,
-	    .start = started && isnan(earlier_runs.start) ? job->start : earlier_runs.start,
-	    .expected_start = NAN};
+	row->start = started && isnan(earlier_runs.start) ? job->start : earlier_runs.start;
 	row->start = row->start > c->now ? c->now : row->start;
-	row->job.name = job->name;
 	row->job.submit = fmin(earlier_runs.submit, c->now);
-	row->job.gpus = job->gpus;
-	row->job.user = job->user;
-	row->job.account = job->account;
-	/* Slurm gives each run the whole limit, and ours counts across runs. */
-	if (job->limit_s > 0 && job->limit_s < SW_MAX_SECONDS / 2)
-		row->job.limit_s = earlier_runs.served_s + job->limit_s;
 	declare(c, row);
 	if (ended) {
 		row->job.finish = fmax(end, row->job.submit);
@@ -258,10 +294,12 @@ add_job(struct capture_builder *b, const struct sw_slurm_job *job, int restarts,
 	} else {
 		set_types(b, row);
 		set_lease(b, row, earlier_runs.served_s);
+		if (sw_constraints_set(&b->constraints, row, e) == -1)
+			return -1;
 	}
-	if (job->phase == SW_SLURM_PENDING && describe_waiting(b, row, e) == -1)
-		return -1;
-	row->job.held_s = held_s(c, &row->job, &earlier_runs, used_s);
+	if (job->phase == SW_SLURM_PENDING)
+		describe_waiting(c, row);
+	row->job.held_s = held_s(c, row, &earlier_runs, used_s);
 	return 0;
 }
 
@@ -279,17 +317,15 @@ static int
 add_queue(struct capture_builder *b, struct sw_error *e)
 {
 	const struct sw_squeue *q = &b->c->slurm.queue;
-	size_t *busy, most;
 
-	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
-		if (job->phase != SW_SLURM_PENDING && job->phase != SW_SLURM_ENDED &&
-		    (busy = array_of(b, job, &most)) != NULL)
-			++*busy;
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++) {
 		bool started = job->phase != SW_SLURM_PENDING && !isnan(job->start) &&
 		    (job->phase != SW_SLURM_ENDED || job->node_list != NULL);
 
 		if (is_wanted(b->c, job) && add_job(b, job, job->restarts, started, e) == -1)
+			return -1;
+		if (job->gpus == 0 && job->phase == SW_SLURM_RUNNING &&
+		    add_cpu_job(b->c, job, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -338,25 +374,34 @@ read_events(struct sw_capture *c, struct sw_captured_job *row)
 }
 
 int
-sw_capture_make(struct sw_capture *c, bool shares, double timeout_s, struct sw_error *e)
+sw_capture_convert(struct sw_capture *c, struct sw_error *e)
 {
 	struct sw_cluster_state *slurm = &c->slurm;
-	struct capture_builder b = {.c = c};
+	struct capture_builder b = {.c = c, .constraints = {c}};
 
-	if (sw_cluster_state_query(slurm, c->since, &c->before, shares, timeout_s, e) == -1 ||
-	    sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == -1)
-		return -1;
 	c->now = isnan(c->now) ? slurm->queue.now : c->now;
-	b.busy = sw_arena_alloc(&c->arena, slurm->runs.throttles.count * sizeof *b.busy);
+	if (sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == -1 ||
+	    sw_capture_reservations(c, e) == -1)
+		return -1;
+	sw_constraints_begin(&b.constraints);
 
 	int status = add_queue(&b, e) == -1 ? -1 : add_forgotten(&b, e);
 
 	for (size_t i = 0; i < c->count && status == 0 && c->events != NULL; i++)
-		if (!isnan(c->row[i].start) && c->row[i].source->uid != -1)
+		if (c->row[i].job.gpus > 0 && !isnan(c->row[i].start) &&
+		    c->row[i].source->uid != -1)
 			read_events(c, &c->row[i]);
 	sw_index_free(&b.pool_cache);
-	sw_index_free(&b.arrays);
+	sw_constraints_free(&b.constraints);
 	return status;
+}
+
+int
+sw_capture_make(struct sw_capture *c, const struct sw_exec_config *config, struct sw_error *e)
+{
+	if (sw_cluster_state_query(&c->slurm, c->since, &c->before, config, e) == -1)
+		return -1;
+	return sw_capture_convert(c, e);
 }
 
 void

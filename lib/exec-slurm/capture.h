@@ -7,14 +7,23 @@
 #include "round/events.h"
 #include "round/notes.h"
 
-/* A job that has or wants GPUs. */
+/* A job that has or wants GPUs, or the part of another job that runs on a node with GPUs. */
 struct sw_captured_job {
 	struct sw_job job; /* with its lease */
 	const struct sw_slurm_job *source;
 	const char *id, *types, *partition, *qos, *reason;
+	const char *features, *unmodelled;
+	int min_nodes, max_nodes;
+	bool exclusive;
 	double start;          /* its first, or NAN */
 	double expected_start; /* Slurm's estimate, or NAN */
 	struct sw_events events;
+};
+
+/* A row of reservations.tsv. */
+struct sw_captured_reservation {
+	const char *name, *place;
+	double start, end;
 };
 
 /* Set the first members and zero the rest. */
@@ -28,12 +37,24 @@ struct sw_capture {
 	struct sw_cluster_state slurm;
 	struct sw_captured_job *row;
 	size_t count, room;
+	struct sw_captured_reservation *reservation;
+	size_t reservations;
 	struct sw_notes notes;
 	struct sw_arena arena;
 };
 
 /* Calls sw_cluster_state_query, and fills the rows. Free the capture even after a failure. */
-int sw_capture_make(struct sw_capture *c, bool shares, double timeout_s, struct sw_error *e);
+int sw_capture_make(struct sw_capture *c, const struct sw_exec_config *config, struct sw_error *e);
+
+/* Its second half: fills the rows from c->slurm. */
+int sw_capture_convert(struct sw_capture *c, struct sw_error *e);
+
+/* A part of that: fills the reservations. */
+int sw_capture_reservations(struct sw_capture *c, struct sw_error *e);
+
+/* A list of partitions, which may be NULL, as the features partition=NAME. */
+const char *sw_capture_partition_features(
+    const char *partitions, const char *separator, struct sw_arena *arena);
 
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
@@ -42,7 +63,7 @@ void sw_capture_free(struct sw_capture *c);
 
 /*
  * Captures the cluster into a folder that is new, empty or an earlier capture. A failure leaves it
- * as it was, or without jobs.tsv. It uses only call_timeout_s, fair_share and events (may be NULL).
+ * as it was, or without jobs.tsv. The level and scope do not matter, and `events` may be NULL.
  */
 int sw_capture_save(const char *folder, const struct sw_exec_config *config, struct sw_error *e);
 

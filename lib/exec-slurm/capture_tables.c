@@ -1,14 +1,22 @@
 /* The writing half of capture.h. */
 #include "exec-slurm/capture.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "model/columns.h"
 #include "model/leases.h"
 
 static const char *const planned[] = {"job", "submit", "gpus", "user", "account", "limit_s",
     "preemptible", "held", "held_s", "finish", "outcome", "run_s", "epochs", "mode", "batch",
-    "profile", "max_regimes", "declared", "model", "restart_s"};
+    "profile", "max_regimes", "declared", "model", "restart_s", "name", "priority_class", "cpus",
+    "mem_gib", "pod_gpus", "after", "quotas"};
 
 static const struct sw_field added[] = {
+    {SW_FIELD("features", SW_NAME, struct sw_captured_job, features)},
+    {SW_FIELD("min_nodes", SW_INT, struct sw_captured_job, min_nodes), 1},
+    {SW_FIELD("max_nodes", SW_INT, struct sw_captured_job, max_nodes), 1},
+    {SW_FIELD("exclusive", SW_BOOL, struct sw_captured_job, exclusive)},
     {SW_FIELD("types", SW_NAME, struct sw_captured_job, types)},
     {SW_FIELD("partition", SW_NAME, struct sw_captured_job, partition)},
     {SW_FIELD("qos", SW_NAME, struct sw_captured_job, qos)},
@@ -16,6 +24,7 @@ static const struct sw_field added[] = {
     {SW_FIELD("expected_start", SW_TIME, struct sw_captured_job, expected_start)},
     {SW_FIELD("slurm_id", SW_NAME, struct sw_captured_job, id)},
     {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured_job, reason)},
+    {SW_FIELD("unmodelled", SW_TEXT, struct sw_captured_job, unmodelled)},
     {0},
 };
 
@@ -60,21 +69,59 @@ put_epochs(struct sw_writer *w, const struct sw_capture *c)
 }
 
 static void
+put_reservations(struct sw_writer *w, const struct sw_capture *c)
+{
+	sw_writef(w, "reservation\tplace\tstart\tend\n");
+	for (size_t i = 0; i < c->reservations; i++) {
+		sw_put_text(w, c->reservation[i].name);
+		sw_put_text(w, c->reservation[i].place);
+		sw_put_number(w, c->reservation[i].start);
+		sw_put_number(w, c->reservation[i].end);
+		sw_put_end(w);
+	}
+}
+
+const char *
+sw_capture_partition_features(const char *partitions, const char *separator, struct sw_arena *arena)
+{
+	const char *features = NULL;
+
+	for (const char *p = partitions; p != NULL && *p != '\0';
+	     p += strcspn(p, ","), p += *p == ',')
+		features = sw_list_append(features, separator,
+		    sw_arena_printf(arena, "partition=%.*s", (int)strcspn(p, ","), p), arena);
+	return features;
+}
+
+/* Each row of a node with several types of GPU has all of its CPUs and memory. */
+static void
 put_cluster(struct sw_writer *w, const struct sw_capture *c)
 {
 	static const char *const states[] = {
 	    [SW_UP] = "up", [SW_DRAIN] = "drain", [SW_DOWN] = "down"};
 	const struct sw_nodes *nodes = &c->slurm.nodes;
+	bool memory = sw_cluster_state_counts_memory(&c->slurm);
+	struct sw_arena arena = {0};
 
-	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\n");
+	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\tcpus\tmem_gib\tfeatures\n");
 	for (const struct sw_node_gres *g = nodes->gres; g < nodes->gres + nodes->gres_count; g++) {
+		const struct sw_sinfo_node *node = &nodes->node[g->node];
+		const char *partitions =
+		    sw_capture_partition_features(node->partitions, ",", &arena);
+
 		sw_put_text(w, g->name);
 		sw_put_number(w, g->gpus);
 		sw_put_text(w, g->pool);
-		sw_put_text(w, states[nodes->node[g->node].state]);
-		sw_put_text(w, nodes->node[g->node].partitions);
+		sw_put_text(w, states[node->state]);
+		sw_put_text(w, node->partitions);
+		sw_put_number(w, node->cpus > 0 ? node->cpus : NAN);
+		sw_put_number(w, memory && node->memory_mb > 0 ? node->memory_mb / 1024 : NAN);
+		sw_put_text(w,
+		    partitions == NULL ? node->features
+				       : sw_list_append(node->features, ",", partitions, &arena));
 		sw_put_end(w);
 	}
+	sw_arena_free(&arena);
 }
 
 int
@@ -84,7 +131,7 @@ sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error
 		const char *name;
 		void (*put)(struct sw_writer *, const struct sw_capture *);
 	} table[] = {{"cluster", put_cluster}, {"leases", put_leases}, {"epochs", put_epochs},
-	    {"jobs", put_jobs}};
+	    {"reservations", put_reservations}, {"jobs", put_jobs}};
 	struct sw_arena arena = {0};
 	struct sw_writer w;
 	int status = sw_notes_write(&c->notes, sw_arena_printf(&arena, "%s/notes.tsv", folder), e);

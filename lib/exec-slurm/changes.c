@@ -38,7 +38,7 @@ check_entry(void *record, size_t line, struct sw_error *e)
 }
 
 int
-sw_changes_read(struct sw_changes *c, const char *path, struct sw_arena *arena, struct sw_error *e)
+sw_changes_read(struct sw_changes *c, struct sw_state *state, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "job original? requeue?",
@@ -47,6 +47,8 @@ sw_changes_read(struct sw_changes *c, const char *path, struct sw_arena *arena, 
 	    .size = sizeof(struct sw_change),
 	    .defaults = &blank,
 	    .check = check_entry};
+	const char *path = sw_state_path(state, "exec/changes.tsv");
+	struct sw_arena *arena = &state->arena;
 
 	*c = (struct sw_changes){.path = path, .arena = arena};
 	if (access(path, F_OK) == -1 && errno == ENOENT)

@@ -6,7 +6,7 @@
 #define SW_EXEC_SLURM_CHANGES_H
 
 #include "base/names.h"
-#include "table/field.h"
+#include "round/state.h"
 
 /* A row of exec/changes.tsv. What does not apply is NAN, or for an int 0. */
 struct sw_change {
@@ -27,9 +27,8 @@ struct sw_changes {
 	struct sw_arena *arena;
 };
 
-/* Borrows path and arena; a missing file means no changes. Free it even after a failure. */
-int sw_changes_read(
-    struct sw_changes *changes, const char *path, struct sw_arena *arena, struct sw_error *e);
+/* Uses the state's arena; a missing file means no changes. Free it even after a failure. */
+int sw_changes_read(struct sw_changes *changes, struct sw_state *state, struct sw_error *e);
 
 /* The job's entry, or NULL. */
 struct sw_change *sw_changes_find(const struct sw_changes *changes, const char *job);

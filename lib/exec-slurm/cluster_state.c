@@ -54,17 +54,84 @@ query_earlier_runs(struct sw_cluster_state *slurm, const struct sw_jobs *before,
 	return status == 0 ? flush_list(slurm, &list, timeout_s, e) : -1;
 }
 
+/* Only the short format has the nodes that a job excludes, and an array's throttle. */
+static int
+query_waiting(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e)
+{
+	static const char *const argv[] = {"squeue", "--all", "--local", "--states=pending", NULL};
+	static const char *const fields[] = {"%i", "%x", NULL};
+	struct sw_listing l;
+	int got = sw_listing_query(&l, argv, fields, timeout_s, e);
+
+	while (got != -1 && (got = sw_listing_next(&l, e)) == 1) {
+		const char *name = sw_listing_cell(&l, 0);
+
+		sw_sacct_runs_add_throttle(&slurm->runs, name);
+		if (sw_listing_text(&l, 1, NULL) != NULL)
+			sw_index_add(&slurm->excluding,
+			    sw_arena_printf(&slurm->arena, "%.*s", (int)strcspn(name, "_"), name),
+			    0);
+	}
+	sw_listing_close(&l);
+	return got;
+}
+
+/* The limits of associations for one partition are left to Slurm. */
+static int
+query_gpu_limits(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e)
+{
+	static const char *const fields[] = {"Account", "User", "Partition", "GrpTRES", NULL};
+	const char *const argv[] = {"sacctmgr", "--parsable", "show", "assoc",
+	    sw_arena_printf(
+		&slurm->arena, "cluster=%s", sw_slurm_config_value(&slurm->conf, "ClusterName")),
+	    NULL};
+	struct sw_listing l;
+	int got = sw_listing_query(&l, argv, fields, timeout_s, e);
+
+	while (got != -1 && (got = sw_listing_next(&l, e)) == 1) {
+		double most = sw_tres_gpu_limit(sw_listing_cell(&l, 3));
+
+		if (most < SW_MAX_INT && sw_listing_text(&l, 2, NULL) == NULL)
+			sw_index_add(&slurm->gpu_limits,
+			    sw_arena_printf(&slurm->arena, "%s|%s", sw_listing_cell(&l, 0),
+				sw_listing_cell(&l, 1)),
+			    (size_t)most);
+	}
+	sw_listing_close(&l);
+	return got;
+}
+
+static int
+query_policy(
+    struct sw_cluster_state *slurm, const struct sw_exec_config *config, struct sw_error *e)
+{
+	double timeout_s = config->call_timeout_s;
+
+	if (sw_qos_query(&slurm->qos, timeout_s, e) == -1)
+		return -1;
+	sw_qos_classify(&slurm->qos, &slurm->conf, config->same_class);
+	if (!sw_slurm_config_contains(&slurm->conf, "AccountingStorageEnforce", "limits"))
+		return 0;
+	if (query_gpu_limits(slurm, timeout_s, e) == -1)
+		return -1;
+	return sw_scontrol_query(&slurm->partitions, "partition", timeout_s, &slurm->arena, e);
+}
+
 int
 sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struct sw_jobs *before,
-    bool shares, double timeout_s, struct sw_error *e)
+    const struct sw_exec_config *config, struct sw_error *e)
 {
+	double timeout_s = config->call_timeout_s;
 	char window[64];
 
 	*slurm = (struct sw_cluster_state){0};
 	if (sw_slurm_config_query(&slurm->conf, "scontrol", timeout_s, e) == -1 ||
 	    sw_access_check(&slurm->conf, "jobs", timeout_s, e) == -1 ||
-	    sw_squeue_query(&slurm->queue, NULL, timeout_s, e) == -1 ||
-	    sw_nodes_query(&slurm->nodes, timeout_s, e) == -1)
+	    sw_squeue_query(&slurm->queue, &slurm->conf, NULL, timeout_s, e) == -1 ||
+	    sw_nodes_query(&slurm->nodes, timeout_s, e) == -1 ||
+	    query_waiting(slurm, timeout_s, e) == -1 ||
+	    sw_scontrol_query(&slurm->reservations, "reservation", timeout_s, &slurm->arena, e) ==
+		-1)
 		return -1;
 	if (!sw_access_has_database(&slurm->conf))
 		return 0;
@@ -72,14 +139,29 @@ sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struc
 	    fmax(1, (double)time(NULL) - since) + 60);
 	if (sw_access_check_database(&slurm->conf, timeout_s, e) == -1 ||
 	    sw_sacct_runs_query(&slurm->runs, window, timeout_s, e) == -1 ||
-	    query_earlier_runs(slurm, before, timeout_s, e) == -1)
+	    query_earlier_runs(slurm, before, timeout_s, e) == -1 ||
+	    query_policy(slurm, config, e) == -1)
 		return -1;
-	if (!shares || !sw_slurm_config_contains(&slurm->conf, "PriorityType", "multifactor"))
+	if (!config->fair_share ||
+	    !sw_slurm_config_contains(&slurm->conf, "PriorityType", "multifactor"))
 		return 0;
 	if (sw_access_check(&slurm->conf, "usage", timeout_s, e) == -1 ||
 	    sw_sshare_query(&slurm->shares, timeout_s, e) == -1)
 		return sw_fail_in(e, "no account tree (--fair-share no does without)");
 	return 0;
+}
+
+bool
+sw_cluster_state_counts_memory(const struct sw_cluster_state *slurm)
+{
+	return sw_slurm_config_contains(&slurm->conf, "SelectTypeParameters", "MEMORY");
+}
+
+int
+sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slurm_job *job)
+{
+	return sw_qos_class(&slurm->qos, job->qos,
+	    sw_nodes_tier(&slurm->nodes, job) - sw_nodes_top_tier(&slurm->nodes));
 }
 
 void
@@ -90,4 +172,8 @@ sw_cluster_state_free(struct sw_cluster_state *slurm)
 	sw_nodes_free(&slurm->nodes);
 	sw_sacct_runs_free(&slurm->runs);
 	sw_tree_free(&slurm->shares);
+	sw_qos_free(&slurm->qos);
+	sw_index_free(&slurm->gpu_limits);
+	sw_index_free(&slurm->excluding);
+	sw_arena_free(&slurm->arena);
 }

@@ -2,9 +2,12 @@
 #ifndef SW_EXEC_SLURM_CLUSTER_STATE_H
 #define SW_EXEC_SLURM_CLUSTER_STATE_H
 
+#include "exec-slurm/exec_config.h"
 #include "model/jobs.h"
 #include "slurm-parse/access.h"
+#include "slurm-parse/qos.h"
 #include "slurm-parse/sacct.h"
+#include "slurm-parse/scontrol.h"
 #include "slurm-parse/sinfo.h"
 #include "slurm-parse/sshare.h"
 
@@ -17,15 +20,26 @@ struct sw_cluster_state {
 	struct sw_nodes nodes;
 	struct sw_sacct_runs runs;
 	struct sw_tree shares;
+	struct sw_qos_list qos;
+	struct sw_scontrol_records reservations, partitions;
+	struct sw_index gpu_limits; /* from ACCOUNT|USER, or ACCOUNT|, to the GPUs of its GrpTRES */
+	struct sw_index excluding;  /* the ids of waiting jobs and arrays that exclude nodes */
+	struct sw_arena arena;
 };
 
 /*
  * Fills *slurm with the queue, and with the jobs that ended after `since` or that `before` has as
- * unfinished; that may be NULL. With `shares` it adds the account tree, if Slurm keeps one. It
+ * unfinished; that may be NULL. With `fair_share` it adds the account tree, if Slurm keeps one. It
  * fails rather than return a part. Free *slurm in either case.
  */
 int sw_cluster_state_query(struct sw_cluster_state *slurm, double since,
-    const struct sw_jobs *before, bool shares, double timeout_s, struct sw_error *e);
+    const struct sw_jobs *before, const struct sw_exec_config *config, struct sw_error *e);
+
+/* Whether Slurm counts the memory that jobs ask for against that of their nodes. */
+bool sw_cluster_state_counts_memory(const struct sw_cluster_state *slurm);
+
+/* The job's priority_class. The site's highest is 0. */
+int sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slurm_job *job);
 
 void sw_cluster_state_free(struct sw_cluster_state *slurm);
 

@@ -18,6 +18,8 @@ const struct sw_field sw_exec_config_fields[] = {
 	.help = "act only on jobs of these partitions, or ALL"},
     {KEY("account", SW_NAME, accounts), .argument = "LIST",
 	.help = "act only on jobs of these accounts, or ALL"},
+    {KEY("same-class", SW_NAME, same_class), .argument = "LIST",
+	.help = "reorder across these QOS, whatever their priorities; or ALL, or NONE"},
     {KEY("fair-share", SW_BOOL, fair_share), .help = "take the account tree from sshare"},
     {KEY("events", SW_NAME, events), .argument = "DIR", .help = "where jobs report their epochs"},
     {KEY("call-timeout", SW_SECONDS, call_timeout_s), 0.1, 3600, .argument = "S",
@@ -31,6 +33,7 @@ const struct sw_exec_config sw_exec_config_default = {
     .site_factor = 1000000,
     .partitions = "ALL",
     .accounts = "ALL",
+    .same_class = "NONE",
     .fair_share = true,
     .events = "events",
     .call_timeout_s = SW_SLURM_TIMEOUT_S,
@@ -48,7 +51,8 @@ sw_exec_config_read(struct sw_exec_config *config, struct sw_state *state, struc
 		    e, "%s: its executor is %s, not slurm", state->dir, state->config.executor);
 	if (sw_keyvalue_read(sw_exec_config_fields, path, config, &state->arena, e) == -1)
 		return -1;
-	if (strchr(config->partitions, ' ') != NULL || strstr(config->accounts, ", ") != NULL)
+	if (strchr(config->partitions, ' ') != NULL || strstr(config->same_class, ", ") != NULL ||
+	    strstr(config->accounts, ", ") != NULL)
 		return sw_fail(e, "%s: write a list with commas and no blanks, as a,b", path);
 	return 0;
 }

@@ -12,6 +12,7 @@ struct sw_exec_config {
 	int level; /* enum sw_level */
 	int site_factor;
 	const char *partitions, *accounts; /* lists, or ALL */
+	const char *same_class;            /* QOS whose priorities do not keep them apart */
 	bool fair_share;
 	const char *events;
 	double call_timeout_s, start_timeout_s;

@@ -7,7 +7,8 @@
 
 /*
  * Adds a note for each thing to change in the cluster's setup: a problem if the configured level
- * needs it, and otherwise a warning. Fails if there is a problem, or if the cluster cannot be read.
+ * needs it, and otherwise a warning. Plain notes say what the level does. Fails if there is a
+ * problem, or if the cluster cannot be read.
  */
 int sw_setup_check(
     const struct sw_exec_config *config, struct sw_notes *advice, struct sw_error *e);

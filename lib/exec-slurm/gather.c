@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "exec-slurm/capture.h"
+#include "exec-slurm/changes.h"
 #include "exec-slurm/node_fit.h"
 #include "plan/snapshot.h"
 
@@ -47,41 +48,64 @@ restarted_from_scratch(const struct sw_events *events)
 	return false;
 }
 
+/* A swap that failed is shown for as long as no other is tried for the job. */
+static bool
+report_failed_swap(struct sw_capture *c, const struct sw_changes *changes, const char *job)
+{
+	const struct sw_change *change = sw_changes_find(changes, job);
+
+	if (change == NULL || !(change->not_before > c->now))
+		return false;
+
+	const char *text = sw_arena_printf(&c->arena,
+	    "%s, so nothing is preempted for it for %.0f minutes",
+	    change->failures > 0 ? "a swap failed: Slurm did not start it in the place of others"
+				 : "a swap was given up before any job was stopped",
+	    ceil((change->not_before - c->now) / 60));
+
+	sw_notes_add(&c->notes, job, SW_NOTE, "%s", text);
+	if (change->failures > 0)
+		sw_notes_add(&c->notes, NULL, SW_WARNING,
+		    "a swap failed: jobs were stopped for %s, but Slurm did not start it", job);
+	return true;
+}
+
 /* Keeps Slurm's estimate of the start, unless the plan decides when the job starts. */
 static void
 choose_forecast(
     struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fit *fit, bool covered)
 {
-	bool mixed = sw_nodes_needs_several_pools(fit->nodes, row->source);
-	bool blocked_by_shape = covered && sw_node_fit_blocked_by_shape(fit, row->source);
+	bool planned = covered && row->unmodelled == NULL;
+	bool blocked_by_shape = planned && sw_node_fit_blocked_by_shape(fit, row->source);
 
 	if (blocked_by_shape)
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
-		    "enough GPUs are free, but not with the nodes, CPUs or memory that it needs");
-	if (mixed)
-		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
-		    "the plan leaves it out, but Slurm can start it on GPUs of several types");
-	if (covered && !blocked_by_shape && !mixed)
+		    "enough GPUs are free, but not with the nodes, features, CPUs or memory that it needs");
+	if (planned && (!blocked_by_shape || isnan(row->expected_start)))
 		row->expected_start = NAN;
-	else
-		sw_notes_add(&c->notes, row->job.name, SW_NOTE, "%s",
-		    isnan(row->expected_start)
-			? "Slurm has no estimate of its start yet, and the plan's need not come true"
-			: "the start is Slurm's own estimate");
+	else if (!isnan(row->expected_start))
+		sw_notes_add(
+		    &c->notes, row->job.name, SW_NOTE, "the start is Slurm's own estimate");
+	else if (row->unmodelled == NULL)
+		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
+		    "Slurm has no estimate of its start yet, and the plan's need not come true");
 }
 
 static void
 apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fit *fit,
-    const struct sw_exec_config *config)
+    const struct sw_exec_config *config, const struct sw_changes *changes)
 {
 	const struct sw_slurm_job *job = row->source;
 	bool covered = sw_exec_config_covers(config, job);
 
-	if (job->phase == SW_SLURM_ENDED)
+	if (job->phase == SW_SLURM_ENDED || job->gpus == 0)
 		return;
 	if (!covered && config->level != SW_LEVEL_REPORT)
 		sw_notes_add(&c->notes, job->name, SW_NOTE,
 		    "the planner leaves this partition or account to Slurm");
+	if (job->phase == SW_SLURM_PENDING && report_failed_swap(c, changes, job->name) &&
+	    row->unmodelled == NULL)
+		row->unmodelled = "the last swap for it did not come about";
 	if (job->phase == SW_SLURM_PENDING && !row->job.held)
 		choose_forecast(c, row, fit, covered);
 	row->job.preemptible &= covered && config->level == SW_LEVEL_PREEMPT;
@@ -101,6 +125,7 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	    [SW_LEVEL_ADVISORY] = "the plan orders the queue, and no job is preempted",
 	    [SW_LEVEL_PREEMPT] = "the plan orders the queue, and preempts jobs that opt in"};
 	struct sw_node_fit fit = {0};
+	struct sw_changes changes = {0};
 	struct sw_capture c = {.now = now, .events = sw_exec_config_events(config, state)};
 	const char *own_tree; /* the admin's, which comes before Slurm's */
 	int status = -1;
@@ -112,17 +137,20 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	}
 	if (read_last_round(&c, state, e) == -1 ||
 	    sw_snapshot_find(&own_tree, state->dir, "accounts", &state->arena, e) == -1 ||
-	    sw_capture_make(
-		&c, config->fair_share && own_tree == NULL, config->call_timeout_s, e) == -1 ||
+	    sw_changes_read(&changes, state, e) == -1)
+		goto out;
+	config->fair_share &= own_tree == NULL;
+	if (sw_capture_make(&c, config, e) == -1 ||
 	    sw_node_fit_make(&fit, &c.slurm.nodes, &c.slurm.queue, &c.slurm.conf, e) == -1)
 		goto out;
 	for (size_t i = 0; i < c.count; i++)
-		apply_level(&c, &c.row[i], &fit, config);
+		apply_level(&c, &c.row[i], &fit, config, &changes);
 	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[config->level],
 	    meaning[config->level]);
 	/* No watch.tsv is written: it would let a job trigger rounds, and so flood Slurm. */
 	status = sw_capture_write(&c, out, e);
 out:
+	sw_changes_free(&changes);
 	sw_node_fit_free(&fit);
 	sw_capture_free(&c);
 	return status;

@@ -5,11 +5,12 @@
 #include <time.h>
 
 #include "os/clock.h"
+#include "slurm-parse/access.h"
 #include "slurm-parse/command.h"
 #include "table/rows.h"
 
-/* Slurm delays a requeued job by cred_expire + 1, or 121 s. A longer delay is somebody's choice. */
-enum { REQUEUE_DELAY_S = 125 };
+/* A delay that is longer than Slurm's own by more than this is somebody's choice. */
+enum { DELAY_SLACK_S = 4 };
 
 /* A job that starts on its node in the second of its requeue fails: its credential is revoked. */
 enum { RESTART_MARGIN_S = 2 };
@@ -26,8 +27,7 @@ int
 sw_job_control_open(struct sw_job_control *ctl, struct sw_state *state, struct sw_error *e)
 {
 	ctl->state = state;
-	return sw_changes_read(
-	    &ctl->changes, sw_state_path(state, "exec/changes.tsv"), &ctl->arena, e);
+	return sw_changes_read(&ctl->changes, state, e);
 }
 
 double
@@ -43,8 +43,15 @@ sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_slurm_jo
 int
 sw_job_control_refresh(struct sw_job_control *ctl, struct sw_error *e)
 {
-	if (sw_squeue_query(&ctl->queue, NULL, ctl->config->call_timeout_s, e) == -1 ||
-	    sw_sprio_query(&ctl->sprio, ctl->config->call_timeout_s, e) == -1)
+	double timeout_s = ctl->config->call_timeout_s;
+
+	/* A job that PrivateData hides would seem gone, and we would forget its changes. */
+	if (ctl->conf.file == NULL &&
+	    (sw_slurm_config_query(&ctl->conf, "scontrol", timeout_s, e) == -1 ||
+		sw_access_check(&ctl->conf, "jobs", timeout_s, e) == -1))
+		return -1;
+	if (sw_squeue_query(&ctl->queue, &ctl->conf, NULL, timeout_s, e) == -1 ||
+	    sw_sprio_query(&ctl->sprio, timeout_s, e) == -1)
 		return -1;
 	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
 	     c++) {
@@ -191,12 +198,23 @@ sw_job_control_requeue(struct sw_job_control *ctl, const struct sw_slurm_job *co
 	return 0;
 }
 
+double
+sw_job_control_requeue_delay_s(const struct sw_slurm_config *conf)
+{
+	double credential_s = sw_slurm_config_option(conf, "AuthInfo", "cred_expire=", 120);
+
+	return 1 +
+	    sw_slurm_config_option(conf, "SchedulerParameters", "requeue_delay=", credential_s);
+}
+
 static bool
-has_requeue_delay(const struct sw_slurm_job *job, const struct sw_change *c, double now)
+has_requeue_delay(const struct sw_job_control *ctl, const struct sw_slurm_job *job,
+    const struct sw_change *c, double now)
 {
 	return job->phase == SW_SLURM_PENDING && job->restarts == c->requeue && job->priority > 0 &&
 	    job->eligible > now + 2 * RESTART_MARGIN_S &&
-	    job->eligible <= job->submit + REQUEUE_DELAY_S;
+	    job->eligible <=
+	    job->submit + sw_job_control_requeue_delay_s(&ctl->conf) + DELAY_SLACK_S;
 }
 
 /* Lists our requeued jobs that are still delayed, and clears `requeue` for the rest. */
@@ -212,7 +230,7 @@ list_delayed(struct sw_job_control *ctl, const struct sw_squeue *queue)
 		/* While a job is completing, Slurm would overwrite the time that we set. */
 		if (c->requeue == 0 || job == NULL || job->phase == SW_SLURM_COMPLETING)
 			continue;
-		if (!has_requeue_delay(job, c, queue->now))
+		if (!has_requeue_delay(ctl, job, c, queue->now))
 			c->requeue = 0;
 		else
 			names =
@@ -235,7 +253,7 @@ sw_job_control_end_requeue_delay(
 	    sw_arena_printf(&ctl->arena, "update JobId=%s StartTime=now+%.0f\n", names,
 		RESTART_MARGIN_S + fmax(0, queue->now - (double)time(NULL))),
 	    &refusal);
-	if (sw_squeue_query(&after, names, ctl->config->call_timeout_s, e) == -1)
+	if (sw_squeue_query(&after, &ctl->conf, names, ctl->config->call_timeout_s, e) == -1)
 		return -1;
 
 	const char *left = list_delayed(ctl, &after);
@@ -254,6 +272,7 @@ void
 sw_job_control_close(struct sw_job_control *ctl)
 {
 	sw_changes_free(&ctl->changes);
+	sw_slurm_config_free(&ctl->conf);
 	sw_squeue_free(&ctl->queue);
 	sw_results_free(&ctl->results);
 	sw_sprio_free(&ctl->sprio);

@@ -20,7 +20,8 @@ struct sw_job_control {
 
 	struct sw_state *state;
 	struct sw_changes changes;
-	struct sw_squeue queue; /* as of the last refresh */
+	struct sw_slurm_config conf; /* as of the first refresh */
+	struct sw_squeue queue;      /* as of the last refresh */
 	struct sw_sprio sprio;
 	struct sw_results results;
 
@@ -53,9 +54,12 @@ int sw_job_control_apply(struct sw_job_control *ctl, struct sw_error *e);
 int sw_job_control_requeue(struct sw_job_control *ctl, const struct sw_slurm_job *const *job,
     size_t count, struct sw_error *refusal, struct sw_error *e);
 
-/* Cuts Slurm's two-minute delay short for the jobs of `queue` that we requeued. */
+/* Cuts Slurm's delay short for the jobs of `queue` that we requeued. */
 int sw_job_control_end_requeue_delay(
     struct sw_job_control *ctl, const struct sw_squeue *queue, struct sw_error *e);
+
+/* The seconds for which Slurm keeps a requeued job from starting again. */
+double sw_job_control_requeue_delay_s(const struct sw_slurm_config *conf);
 
 void sw_job_control_close(struct sw_job_control *ctl);
 

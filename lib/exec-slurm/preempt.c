@@ -41,8 +41,8 @@ await(struct preemption *s, bool (*holds)(const struct preemption *), double tim
 		struct sw_squeue queue = {0};
 		struct sw_error ignored;
 
-		if (sw_squeue_query(&queue, s->names, s->ctl->config->call_timeout_s, &ignored) ==
-		    0) {
+		if (sw_squeue_query(&queue, &s->ctl->conf, s->names, s->ctl->config->call_timeout_s,
+			&ignored) == 0) {
 			sw_squeue_free(&s->seen);
 			s->seen = queue;
 			if (holds(s))
@@ -346,7 +346,7 @@ static int
 stop_victims(struct preemption *s, const struct sw_victims *v, struct sw_error *e)
 {
 	struct sw_job_control *ctl = s->ctl;
-	double stop_s = sw_slurm_config_number(v->conf, "KillWait") + EPILOG_S;
+	double stop_s = sw_slurm_config_number(&ctl->conf, "KillWait") + EPILOG_S;
 	double call_s = ctl->config->call_timeout_s;
 	const char *nodes = v->job[0]->node_list;
 	struct sw_error cause;

@@ -8,7 +8,6 @@
 #include "slurm-parse/command.h"
 
 #define NAME_FILE "exec/fence"
-#define PREFIX "shockwave-"
 
 static int
 run(const char *const *argv, double timeout_s, struct sw_error *e)
@@ -25,8 +24,8 @@ sw_reservation_create(
     struct sw_state *state, const char *nodes, double span_s, double timeout_s, struct sw_error *e)
 {
 	struct sw_arena *arena = &state->arena;
-	const char *name =
-	    sw_arena_printf(arena, PREFIX "%.0f-%ld", (double)time(NULL), (long)getpid());
+	const char *name = sw_arena_printf(
+	    arena, SW_RESERVATION_PREFIX "%.0f-%ld", (double)time(NULL), (long)getpid());
 	/* A reservation must be somebody's, and root is known to every cluster. */
 	const char *const argv[] = {"scontrol", "create", "reservation",
 	    sw_arena_printf(arena, "ReservationName=%s", name), "Users=root", "Flags=IGNORE_JOBS",
@@ -44,7 +43,8 @@ sw_reservation_delete(struct sw_state *state, double timeout_s, struct sw_error 
 	const char *path = sw_state_path(state, NAME_FILE),
 		   *name = sw_files_line(path, &state->arena);
 
-	if (name != NULL && strncmp(name, PREFIX, strlen(PREFIX)) == 0) {
+	if (name != NULL &&
+	    strncmp(name, SW_RESERVATION_PREFIX, strlen(SW_RESERVATION_PREFIX)) == 0) {
 		const char *const argv[] = {"scontrol", "delete",
 		    sw_arena_printf(&state->arena, "ReservationName=%s", name), NULL};
 

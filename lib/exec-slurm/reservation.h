@@ -7,6 +7,8 @@
 
 #include "round/state.h"
 
+#define SW_RESERVATION_PREFIX "shockwave-"
+
 /* Reserves a host list. Delete it even after a failure, since Slurm may have made it. */
 int sw_reservation_create(
     struct sw_state *state, const char *nodes, double span_s, double timeout_s, struct sw_error *e);

@@ -84,7 +84,7 @@ sw_capture_save(const char *folder, const struct sw_exec_config *config, struct 
 
 	if (check_folder(folder, &c.arena, e) == 0 &&
 	    (c.events == NULL || check_events(c.events, e) == 0) &&
-	    sw_capture_make(&c, config->fair_share, config->call_timeout_s, e) == 0)
+	    sw_capture_make(&c, config, e) == 0)
 		status = store(&c, folder, e);
 	sw_capture_free(&c);
 	return status;

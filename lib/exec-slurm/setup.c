@@ -116,6 +116,90 @@ check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *n
 			    account ? "account" : "partition with GPUs", name);
 }
 
+static void
+check_classes(struct setup_check *a, const struct sw_cluster_state *slurm)
+{
+	char *rest;
+
+	for (char *name =
+		 strtok_r(sw_arena_text(&a->advice->arena, a->config->same_class), ",", &rest);
+	     name != NULL; name = strtok_r(NULL, ",", &rest))
+		if (!sw_list_has("ALL,NONE", name) &&
+		    sw_index_find(&slurm->qos.index, name) == SW_NONE)
+			advise(a, SW_LEVEL_REPORT, "Slurm has no QOS named '%.80s'", name);
+}
+
+/* Such as "paid, then high and normal, then scav". */
+static const char *
+qos_order(const struct sw_qos_list *list, struct sw_arena *arena)
+{
+	const char *order = NULL;
+
+	for (int level = 0; level > -list->levels; level--) {
+		const char *names = NULL;
+
+		for (size_t i = 0; i < list->index.count; i++)
+			if (list->qos[i].level == level)
+				names = sw_list_append(names, " and ", list->qos[i].name, arena);
+		order = sw_list_append(order, ", then ", names, arena);
+	}
+	return order;
+}
+
+/* The same for the partitions with GPUs, or NULL if they have one tier. */
+static const char *
+tier_order(const struct sw_nodes *nodes, struct sw_arena *arena)
+{
+	const struct sw_gpu_partition *end = nodes->partition + nodes->partitions;
+	const char *order = NULL;
+	double tier = sw_nodes_top_tier(nodes);
+	int tiers = 0;
+
+	for (; tier >= 0; tiers++) {
+		const char *names = NULL;
+		double next = -1;
+
+		for (const struct sw_gpu_partition *p = nodes->partition; p < end; p++)
+			if (p->tier == tier)
+				names = sw_list_append(names, " and ", p->name, arena);
+			else if (p->tier < tier && p->tier > next)
+				next = p->tier;
+		if (names != NULL)
+			order = sw_list_append(order, ", then ", names, arena);
+		tier = next;
+	}
+	return tiers > 1 ? order : NULL;
+}
+
+/* Says what the level will and will not change. */
+static void
+describe_level(struct setup_check *a, const struct sw_cluster_state *slurm)
+{
+#define say(...) sw_notes_add(a->advice, NULL, SW_NOTE, __VA_ARGS__)
+	const char *tiers = tier_order(&slurm->nodes, &a->advice->arena);
+
+	if (a->config->level == SW_LEVEL_REPORT) {
+		say("level report changes nothing in Slurm");
+		return;
+	}
+	say("level %s will reorder waiting GPU jobs within each class, whatever their age, size, "
+	    "fair-share factor and PriorityJobFactor",
+	    sw_level_words[a->config->level]);
+	if (tiers != NULL)
+		say("it will keep the order of the partitions' tiers: %s", tiers);
+	if (slurm->qos.levels > 1)
+		say("it will keep the order of the QOS: %s (--same-class joins some)",
+		    qos_order(&slurm->qos, &a->advice->arena));
+	if (tiers == NULL && slurm->qos.levels <= 1)
+		say("all jobs are of one class: no tier, QOS priority or preemption sets any apart");
+	say("%s",
+	    a->config->level == SW_LEVEL_PREEMPT
+		? "it will requeue jobs that opt in, but never for a job of a lower class"
+		: "it will stop no job");
+	say("it will not change limits, reservations, dependencies, placement or Slurm's own preemption");
+#undef say
+}
+
 /* Cron gives a command almost no environment. */
 static void
 check_cron(struct setup_check *a)
@@ -136,8 +220,7 @@ sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, str
 {
 	struct sw_cluster_state slurm;
 	struct setup_check a = {.config = config, .conf = &slurm.conf, .advice = advice};
-	int status = sw_cluster_state_query(
-	    &slurm, (double)time(NULL), NULL, config->fair_share, config->call_timeout_s, e);
+	int status = sw_cluster_state_query(&slurm, (double)time(NULL), NULL, config, e);
 
 	if (status == 0 && (status = check_rights(&a, e)) == 0) {
 		check_accounting(&a);
@@ -146,6 +229,8 @@ sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, str
 		check_scope(&a, &slurm, config->partitions, false);
 		check_scope(&a, &slurm, config->accounts, true);
 		check_cron(&a);
+		check_classes(&a, &slurm);
+		describe_level(&a, &slurm);
 	}
 	sw_cluster_state_free(&slurm);
 	if (a.problems > 0)

@@ -21,11 +21,11 @@ int sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, si
 /* Set the first members and zero the rest. */
 struct sw_victims {
 	const struct sw_job_control *control;
-	const struct sw_slurm_config *conf;
 	const struct sw_planned_job *order; /* the most urgent first */
 	size_t planned;
 	double min_lease_s;
 
+	struct sw_qos_list qos;
 	struct sw_nodes nodes;
 	struct sw_node_fit fit;
 	const struct sw_slurm_job **job; /* the chosen victims, in control->queue */
@@ -42,6 +42,10 @@ int sw_victims_refresh(struct sw_victims *v, struct sw_error *e);
  */
 bool sw_victims_choose(
     struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
+
+/* A waiting job of a higher class than the preemptor that could use the victims' GPUs, or NULL. */
+const struct sw_slurm_job *sw_victims_superior(
+    const struct sw_victims *v, const struct sw_planned_job *preemptor);
 
 /* A job that Slurm would give the victims' GPUs to before the preemptor, or NULL. */
 const struct sw_slurm_job *sw_victims_competitor(

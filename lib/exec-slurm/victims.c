@@ -15,11 +15,15 @@ sw_victims_refresh(struct sw_victims *v, struct sw_error *e)
 {
 	sw_node_fit_free(&v->fit);
 	v->count = 0;
-	if (v->job == NULL)
+	if (v->job == NULL) {
 		v->job = sw_alloc(v->planned, sizeof(const struct sw_slurm_job *));
+		if (sw_slurm_config_contains(&v->control->conf, "PreemptType", "qos") &&
+		    sw_qos_query(&v->qos, v->control->config->call_timeout_s, e) == -1)
+			return -1;
+	}
 	if (sw_nodes_query(&v->nodes, v->control->config->call_timeout_s, e) == -1)
 		return -1;
-	return sw_node_fit_make(&v->fit, &v->nodes, &v->control->queue, v->conf, e);
+	return sw_node_fit_make(&v->fit, &v->nodes, &v->control->queue, &v->control->conf, e);
 }
 
 /* The owner may have changed the comment since the plan. */
@@ -44,8 +48,8 @@ may_stop(const struct sw_victims *v, const struct sw_planned_job *p, const struc
 	/* It must be the run that the plan saw, and not one that its time limit is about to end. */
 	return p->job->preemptible && job != NULL && job->phase == SW_SLURM_RUNNING &&
 	    job->restarts + 1 == p->job->lease.starts && job->start + MIN_RUN_S <= now &&
-	    !(job->end < now + sw_slurm_config_number(v->conf, "KillWait")) && job->requeueable &&
-	    job->node_list != NULL && sw_nodes_tier(&v->nodes, job) >= 0 &&
+	    !(job->end < now + sw_slurm_config_number(&v->control->conf, "KillWait")) &&
+	    job->requeueable && job->node_list != NULL && sw_nodes_tier(&v->nodes, job) >= 0 &&
 	    sw_exec_config_covers(v->control->config, job) && opts_in(job);
 }
 
@@ -61,24 +65,34 @@ may_substitute(const struct sw_victims *v, const struct sw_planned_job *p, int p
 	    p->job->lease.since + v->min_lease_s <= v->control->queue.now;
 }
 
+/* Whether Slurm itself would take the GPUs of one job for the other. */
+static bool
+preempts(const struct sw_victims *v, const struct sw_slurm_job *a, const struct sw_slurm_job *b)
+{
+	return sw_qos_preempts(&v->qos, &v->control->conf, a->qos, b->qos);
+}
+
 /* Lists the candidates, from least to most expendable, and counts their GPUs as free. */
 static size_t
 list_candidates(struct sw_victims *v, const struct sw_slurm_job *preemptor)
 {
 	const struct sw_planned_job *end = v->order + v->planned;
 	size_t candidates = 0;
-	int rank = INT_MAX;
+	int rank = INT_MAX, class = INT_MIN;
 
-	for (const struct sw_planned_job *p = v->order; p < end && p->create != NULL; p++)
-		if (strcmp(p->job->name, preemptor->name) == 0)
+	for (const struct sw_planned_job *p = v->order; p < end; p++)
+		if (strcmp(p->job->name, preemptor->name) == 0) {
 			rank = p->job->rank;
+			class = p->job->priority_class;
+		}
 	for (int planned = 0; planned <= 1; planned++)
 		for (const struct sw_planned_job *p = v->order; p < end; p++) {
 			const struct sw_slurm_job *job =
 			    sw_squeue_find(&v->control->queue, p->job->name);
 
 			if ((planned ? p->lapse != NULL : may_substitute(v, p, rank)) &&
-			    may_stop(v, p, job)) {
+			    p->job->priority_class <= class && may_stop(v, p, job) &&
+			    !preempts(v, job, preemptor)) {
 				v->job[candidates++] = job;
 				sw_node_fit_release(&v->fit, job, 1);
 			}
@@ -108,13 +122,41 @@ sw_victims_choose(struct sw_victims *v, const struct sw_slurm_job *preemptor, co
 	return possible;
 }
 
-/* Slurm looks at the partition's tier before the priority. */
+/* Slurm looks at who may preempt whom, then at the partition's tier, and then at the priority. */
 static bool
 comes_first(const struct sw_victims *v, const struct sw_slurm_job *a, const struct sw_slurm_job *b)
 {
 	double lead = sw_nodes_tier(&v->nodes, a) - sw_nodes_tier(&v->nodes, b);
 
+	if (preempts(v, a, b) || preempts(v, b, a))
+		return preempts(v, a, b);
 	return lead != 0 ? lead > 0 : a->priority >= b->priority;
+}
+
+/* Whether a job waits for its turn, and could use some of the victims' GPUs. */
+static bool
+wants_their_gpus(const struct sw_victims *v, const struct sw_slurm_job *job)
+{
+	if (job == NULL || job->phase != SW_SLURM_PENDING || job->gpus == 0 ||
+	    sw_squeue_blocked(job, v->control->queue.now))
+		return false;
+	for (size_t i = 0; i < v->count; i++)
+		if (sw_node_fit_can_use_gpus_of(&v->fit, job, v->job[i]))
+			return true;
+	return false;
+}
+
+const struct sw_slurm_job *
+sw_victims_superior(const struct sw_victims *v, const struct sw_planned_job *preemptor)
+{
+	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
+		const struct sw_slurm_job *job = sw_squeue_find(&v->control->queue, p->job->name);
+
+		if (p->job->priority_class > preemptor->job->priority_class &&
+		    wants_their_gpus(v, job))
+			return job;
+	}
+	return NULL;
 }
 
 const struct sw_slurm_job *
@@ -125,20 +167,16 @@ sw_victims_competitor(const struct sw_victims *v, const struct sw_slurm_job *pre
 	for (size_t i = 0; i < v->count; i++)
 		if (comes_first(v, v->job[i], preemptor))
 			return v->job[i];
-	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++) {
-		if (job == preemptor || job->phase != SW_SLURM_PENDING || job->gpus == 0 ||
-		    !comes_first(v, job, preemptor) || sw_squeue_blocked(job, q->now))
-			continue;
-		for (size_t i = 0; i < v->count; i++)
-			if (sw_node_fit_can_use_gpus_of(&v->fit, job, v->job[i]))
-				return job;
-	}
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
+		if (job != preemptor && wants_their_gpus(v, job) && comes_first(v, job, preemptor))
+			return job;
 	return NULL;
 }
 
 void
 sw_victims_free(struct sw_victims *v)
 {
+	sw_qos_free(&v->qos);
 	sw_nodes_free(&v->nodes);
 	sw_node_fit_free(&v->fit);
 	free(v->job);

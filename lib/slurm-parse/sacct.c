@@ -12,12 +12,12 @@
 	"Elapsed,Timelimit,ReqTRES,AllocTRES"
 
 enum { JOB, RAW_ID, USER, UID, ACCOUNT, PARTITION, QOS, STATE, SUBMIT, ELIGIBLE, START, END };
-enum { LIMIT = END + 1, REQ_TRES, ALLOC_TRES, COMMENT, ELAPSED, ELAPSED_RAW, GRES, CPUS };
+enum { LIMIT = END + 1, REQ_TRES, ALLOC_TRES, COMMENT, LABEL, ELAPSED, ELAPSED_RAW, GRES, CPUS };
 
 /* TimelimitRaw is in minutes, as a bare duration is. */
 const char *const sw_sacct_fields[] = {"JobID/JobIDRaw", "JobIDRaw", "User/UID", "UID", "Account",
     "Partition", "QOS", "State", "Submit", "Eligible", "Start", "End", "Timelimit/TimelimitRaw",
-    "ReqTRES", "AllocTRES", "Comment", "/Elapsed", "/ElapsedRaw", "/AllocGRES/ReqGRES",
+    "ReqTRES", "AllocTRES", "Comment", "JobName", "/Elapsed", "/ElapsedRaw", "/AllocGRES/ReqGRES",
     "/AllocCPUS/NCPUS", NULL};
 
 int
@@ -89,31 +89,32 @@ sw_sacct_next(struct sw_listing *l, struct sw_sacct_row *row, struct sw_error *e
 	row->state = sw_listing_text(l, STATE, NULL);
 	row->job.id = sw_listing_cell(l, RAW_ID);
 	row->job.comment = sw_listing_text(l, COMMENT, NULL);
+	row->job.label = sw_listing_text(l, LABEL, NULL);
 	row->allocated = !sw_slurm_absent(sw_listing_cell(l, ALLOC_TRES));
 	if (sw_listing_uid(l, UID, &row->job.uid, e) == -1 || read_times(l, row, e) == -1)
 		return -1;
 	return read_resources(l, row, e) == -1 ? -1 : 1;
 }
 
-/* The row of an array's waiting tasks, such as 12_[4-9%2], is where its throttle shows. */
-static void
-read_throttle(struct sw_sacct_runs *runs, const char *name, long array)
+void
+sw_sacct_runs_add_throttle(struct sw_sacct_runs *runs, const char *name)
 {
 	const char *percent = strchr(name, '%');
 	double most;
 
 	if (percent != NULL && sw_number_scan(percent + 1, &most) != NULL && most >= 1 &&
 	    most < SW_MAX_INT)
-		sw_index_add(
-		    &runs->throttles, sw_arena_printf(&runs->arena, "%ld", array), (size_t)most);
+		sw_index_add(&runs->throttles,
+		    sw_arena_printf(&runs->arena, "%.*s", (int)strcspn(name, "_"), name),
+		    (size_t)most);
 }
 
 static void
 add_run(struct sw_sacct_runs *runs, const struct sw_sacct_row *row)
 {
 	struct sw_slurm_job job = row->job;
-	const char **text[] = {
-	    &job.name, &job.id, &job.user, &job.account, &job.partition, &job.qos, &job.comment};
+	const char **text[] = {&job.name, &job.id, &job.user, &job.account, &job.partition,
+	    &job.qos, &job.comment, &job.label};
 
 	for (size_t i = 0; i < SW_COUNT(text); i++)
 		if (*text[i] != NULL)
@@ -169,7 +170,7 @@ sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_listing *l, struct sw_e
 
 	while ((got = sw_sacct_next(l, &row, e)) == 1)
 		if (row.id.range)
-			read_throttle(runs, row.job.name, row.id.job);
+			sw_sacct_runs_add_throttle(runs, row.job.name);
 		else if (row.id.step == NULL && !isnan(row.job.submit))
 			add_run(runs, &row);
 	put_in_order(runs);

@@ -49,6 +49,9 @@ int sw_sacct_runs_query(
 /* Adds the runs of a listing that is open. */
 int sw_sacct_runs_read(struct sw_sacct_runs *runs, struct sw_listing *l, struct sw_error *e);
 
+/* The name of an array's waiting tasks, such as 12_[4-9%2], is where its throttle shows. */
+void sw_sacct_runs_add_throttle(struct sw_sacct_runs *runs, const char *name);
+
 /* The job's runs: returns the first, and sets their number. */
 const struct sw_sacct_run *sw_sacct_runs_of(
     const struct sw_sacct_runs *runs, const char *name, size_t *count);

@@ -64,6 +64,45 @@ add_gres(struct sw_nodes *n, const char *type, double gpus, double used)
 		.used = (int)fmax(0, fmin(used, fmin(gpus, SW_MAX_NODE_GPUS)))};
 }
 
+/*
+ * How many GPUs an item of GresUsed shows as having shards. Older releases count those GPUs, as in
+ * shard:2(IDX:0-1), and later ones give the shards of each, as in shard:5(4/4,1/4,0/4).
+ */
+static int
+count_shared(const char *item)
+{
+	const char *detail = item + strcspn(item, "(,"), *count = detail;
+	double value;
+	int gpus = 0;
+
+	if (strncmp(detail, "(null)", strlen("(null)")) == 0)
+		count = detail += 1 + strcspn(detail + 1, "(,");
+	while (count > item && count[-1] != ':')
+		count--;
+	if (sw_number_scan(count, &value) == NULL || !(value > 0))
+		return 0;
+	if (strncmp(detail, "(IDX:", strlen("(IDX:")) == 0)
+		return (int)fmin(value, SW_MAX_NODE_GPUS);
+	for (const char *p = detail; *detail == '(' && (*p == '(' || *p == ',');
+	     p += 1 + strcspn(p + 1, ",)"))
+		gpus += p[1] != '0';
+	return gpus > 0 ? gpus : 1;
+}
+
+static void
+read_shared(struct sw_nodes *n, size_t first_gres, const char *used)
+{
+	int shared = 0;
+
+	for (const char *p = used; *p != '\0'; p += strcspn(p, ","), p += *p == ',')
+		if (sw_list_has_prefix_of("shard:,mps:,gres/shard:,gres/mps:", p))
+			shared += count_shared(p);
+	for (struct sw_node_gres *g = n->gres + first_gres; g < n->gres + n->gres_count; g++) {
+		g->shared = (int)fmin(shared, g->gpus - g->used);
+		shared -= g->shared;
+	}
+}
+
 static int
 read_gres(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 {
@@ -101,6 +140,7 @@ add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 		return -1;
 	if ((node.gres_count = n->gres_count - node.first_gres) == 0)
 		return 0;
+	read_shared(n, node.first_gres, sw_listing_cell(l, USED));
 	if (read_cpus(l, &node, e) == -1 ||
 	    sw_listing_number(l, MEMORY, 0, INFINITY, &node.memory_mb, e) == -1 ||
 	    sw_listing_number(l, USED_MEMORY, 0, INFINITY, &used_mb, e) == -1)
@@ -263,6 +303,16 @@ sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
 		if (nodes->partition[i].open &&
 		    sw_list_has(job->partition, nodes->partition[i].name))
 			tier = fmax(tier, nodes->partition[i].tier);
+	return tier;
+}
+
+double
+sw_nodes_top_tier(const struct sw_nodes *nodes)
+{
+	double tier = 0;
+
+	for (size_t i = 0; i < nodes->partitions; i++)
+		tier = fmax(tier, nodes->partition[i].tier);
 	return tier;
 }
 

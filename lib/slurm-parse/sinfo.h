@@ -11,6 +11,7 @@ struct sw_node_gres {
 	const char *pool; /* the type, or TYPE@PARTITION where partitions keep its nodes apart */
 	size_t node;
 	int gpus, used, pool_gpus;
+	int shared; /* those that shards or MPS hold, which `used` leaves out */
 };
 
 struct sw_sinfo_node {
@@ -50,6 +51,9 @@ const struct sw_gpu_partition *sw_nodes_partition(const struct sw_nodes *nodes, 
 
 /* The highest PriorityTier among those of a job's partitions that start jobs, or -1. */
 double sw_nodes_tier(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
+
+/* The highest of all those partitions. */
+double sw_nodes_top_tier(const struct sw_nodes *nodes);
 
 /* Whether these GPUs are in one of the job's partitions, and of a type that it accepts. */
 bool sw_nodes_usable_by(const struct sw_nodes *nodes, size_t gres, const struct sw_slurm_job *job);

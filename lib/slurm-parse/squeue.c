@@ -47,11 +47,12 @@ enum {
 	NODE_LIST,
 	REQUIRED_NODES,
 	COMMENT,
+	LABEL,
+	EXCLUSIVE,
 	ACCRUE,
 	CPUS,
 };
 
-/* A job's own name is of no use to a plan, and is never read. */
 const char *const sw_squeue_fields[] = {"JobID", "JobArrayID/JOBID", "UserName/USER", "UserID",
     "Account", "Partition", "QOS", "State/ST", "Reason", "PriorityLong/PRIORITY", "Nice",
     "SubmitTime/SUBMIT_TIME", "EligibleTime/ELIGIBLE_TIME", "StartTime/START_TIME", "EndTime",
@@ -59,7 +60,17 @@ const char *const sw_squeue_fields[] = {"JobID", "JobArrayID/JOBID", "UserName/U
     "NumNodes/NODES", "MaxNodes", "NumTasks", "tres-alloc/TRES_ALLOC", "tres-per-job",
     "tres-per-node/TRES_PER_NODE", "tres-per-task", "tres-per-socket", "cpus-per-tres",
     "mem-per-tres", "OverSubscribe", "Feature", "Licenses", "Reservation", "Contiguous", "NodeList",
-    "ReqNodes", "Comment", "/ACCRUE_TIME", "/CPUS", NULL};
+    "ReqNodes", "Comment", "Name", "/Exclusive", "/ACCRUE_TIME", "/CPUS", NULL};
+
+const char *const *
+sw_squeue_fields_of(const struct sw_slurm_config *conf, struct sw_arena *arena)
+{
+	const char **fields = sw_arena_copy(arena, sw_squeue_fields, sizeof sw_squeue_fields);
+
+	if (sw_slurm_config_number(conf, "SLURM_VERSION") >= 26)
+		fields[EXCLUSIVE] = "Exclusive";
+	return fields;
+}
 
 bool
 sw_squeue_state(const char *state, enum sw_slurm_phase *phase, enum sw_outcome *outcome)
@@ -125,9 +136,10 @@ read_request(const struct sw_listing *l, int column, struct sw_slurm_job *job, d
 	for (int i = 0; i < tres.count; i++) {
 		const char *name = tres.item[i].name;
 
-		job->other_needs |= strcmp(name, "gres/gpu") != 0 &&
-		    strcmp(name, "gres/cpu") != 0 &&
-		    (type == NULL || strncmp(name, "gres/gpu:", strlen("gres/gpu:")) != 0);
+		job->shares_gpus |= sw_list_has("gres/shard,gres/mps", name);
+		if (!sw_list_has("gres/gpu,gres/cpu", name) &&
+		    (type == NULL || strncmp(name, "gres/gpu:", strlen("gres/gpu:")) != 0))
+			job->other_needs = "it needs another generic resource, or two types of GPU";
 	}
 	return 0;
 }
@@ -154,6 +166,11 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 		if (read_request(l, column, job, &each[column], arena, e) == -1)
 			return -1;
 
+	/* NumNodes of a waiting job is Slurm's guess, which for -N1-4 is 4 although 1 will do. */
+	job->min_nodes = (int)fmin(sw_tres_get(&tres, "node"), SW_MAX_INT);
+	if (job->phase == SW_SLURM_PENDING && each[PER_NODE] > 0 && job->min_nodes > 0 && tasks > 0)
+		job->nodes = (int)fmin(job->nodes, fmax(job->min_nodes, tasks));
+
 	double nodes = fmax(job->nodes, 1);
 
 	if (gpus == 0 || job->phase == SW_SLURM_PENDING)
@@ -167,7 +184,8 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 	job->memory_mb =
 	    fmax(sw_tres_get(&tres, "mem") * nodes / fmax(1, sw_tres_get(&tres, "node")),
 		each[MEMORY_PER_GPU] * job->gpus);
-	job->other_needs |= each[PER_SOCKET] > 0;
+	if (each[PER_SOCKET] > 0)
+		job->other_needs = "it counts its GPUs by socket";
 	return 0;
 }
 
@@ -191,16 +209,25 @@ read_texts(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena
 	job->features = sw_listing_text(l, FEATURES, arena);
 	job->node_list = sw_listing_text(l, NODE_LIST, arena);
 	job->required_nodes = sw_listing_text(l, REQUIRED_NODES, arena);
-	job->dependent = !sw_slurm_absent(sw_listing_cell(l, DEPENDENCY));
+	job->label = sw_listing_text(l, LABEL, arena);
+	job->dependency = sw_listing_text(l, DEPENDENCY, arena);
 	/* A deadline or reservation may pass while a requeued job waits, which then never runs. */
 	job->requeueable = !heterogeneous && strcmp(sw_listing_cell(l, REQUEUE), "1") == 0 &&
 	    strcmp(sw_listing_cell(l, BATCH), "0") != 0 &&
 	    sw_slurm_absent(sw_listing_cell(l, DEADLINE)) &&
 	    sw_slurm_absent(sw_listing_cell(l, RESERVATION));
-	job->exclusive = !sw_list_has("OK,YES", sw_listing_cell(l, SHARING));
-	job->other_needs = heterogeneous || !sw_slurm_absent(sw_listing_cell(l, LICENSES)) ||
-	    !sw_slurm_absent(sw_listing_cell(l, RESERVATION)) ||
-	    strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0;
+	/* From 26.05 OverSubscribe is NO for a plain job too, and a field of its own tells. */
+	job->exclusive = l->place[EXCLUSIVE] != SW_NONE
+	    ? sw_list_has("NODE,USER,MCS,TOPO,YES", sw_listing_cell(l, EXCLUSIVE))
+	    : !sw_list_has("OK,YES", sw_listing_cell(l, SHARING));
+	if (heterogeneous)
+		job->other_needs = "it is a part of a heterogeneous job";
+	else if (!sw_slurm_absent(sw_listing_cell(l, LICENSES)))
+		job->other_needs = "it needs a licence";
+	else if (!sw_slurm_absent(sw_listing_cell(l, RESERVATION)))
+		job->other_needs = "it asks for a reservation";
+	else if (strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0)
+		job->other_needs = "it needs contiguous nodes";
 }
 
 int
@@ -220,6 +247,7 @@ sw_squeue_next(
 	if (!sw_squeue_state(job->state, &job->phase, &job->outcome)) {
 		job->phase = job->node_list != NULL ? SW_SLURM_OCCUPYING : SW_SLURM_PENDING;
 		job->reason = job->state;
+		job->unknown_state = true;
 	}
 	if (sw_listing_uid(l, UID, &job->uid, e) == -1 ||
 	    sw_listing_number(l, PRIORITY, 0, UINT32_MAX, &job->priority, e) == -1 ||
@@ -294,13 +322,16 @@ sw_squeue_parse(struct sw_squeue *q, struct sw_listing *l, double now, struct sw
 }
 
 int
-sw_squeue_query(struct sw_squeue *queue, const char *names, double timeout_s, struct sw_error *e)
+sw_squeue_query(struct sw_squeue *queue, const struct sw_slurm_config *conf, const char *names,
+    double timeout_s, struct sw_error *e)
 {
 	const char *const argv[] = {"squeue", "--all", "--array", "--local", "--states=all",
 	    names == NULL ? NULL : "-j", names, NULL};
 	struct sw_listing l;
-	int status = sw_listing_query(&l, argv, sw_squeue_fields, timeout_s, e);
+	struct sw_arena arena = {0};
+	int status = sw_listing_query(&l, argv, sw_squeue_fields_of(conf, &arena), timeout_s, e);
 
+	sw_arena_free(&arena);
 	sw_squeue_free(queue);
 	if (status == 0 && (status = sw_squeue_parse(queue, &l, (double)time(NULL), e)) == -1)
 		sw_squeue_free(queue);
@@ -316,28 +347,37 @@ sw_squeue_find(const struct sw_squeue *queue, const char *name)
 	return i == SW_NONE ? NULL : &queue->job[i];
 }
 
-/*
- * Whether the reason only means that the job waits for its turn. Slurm has some 200 reasons and
- * adds more in each release, so we list these few. It gives the first two also for nodes that are
- * busy.
- */
-static bool
-is_transient(const char *reason)
+/* Slurm has some 200 reasons, and adds more in each release. These are how they begin. */
+enum sw_reason_kind
+sw_squeue_reason(const char *reason)
 {
-	if (strncmp(reason, "ReqNodeNotAvail", strlen("ReqNodeNotAvail")) == 0)
-		return strstr(reason, "maintenance") == NULL;
-	return strncmp(reason, "Nodes required", strlen("Nodes required")) == 0 ||
-	    sw_list_has("None,Priority,Resources,WaitingForScheduling,SchedDefer,Cleaning,Prolog,"
-			"NodeDown,BeginTime",
-		reason);
+	/* It gives the first two also for nodes that are busy or reserved. */
+	static const char turn[] =
+	    "ReqNodeNotAvail,Nodes required,None,Priority,Resources,WaitingForScheduling,"
+	    "SchedDefer,Cleaning,Prolog,NodeDown,BeginTime";
+	static const char limit[] = "QOS,Assoc,Max,JobArrayTaskLimit";
+	static const char hold[] =
+	    "Dependency,JobHeld,JobHold,Job's ,job requeued,job_requeued,launch failed,launch_failed,"
+	    "user env,user_env,Partition,BadConstraints,Constraints,Invalid,Account,Licenses,"
+	    "Reservation,BurstBuffer,FedJobLock,FrontEndDown,DeadLine,Power,SystemFailure,"
+	    "JobLaunchFailure,NonZeroExitCode,RaisedSignal,TimeLimit,InactiveLimit,OutOfMemory";
+
+	/* From 25.11 a topology plugin has its own words for Resources. */
+	if (sw_list_has_prefix_of(turn, reason) || strstr(reason, " topology") != NULL)
+		return SW_REASON_TURN;
+	if (strcmp(reason, "Dependency") == 0)
+		return SW_REASON_DEPENDENCY;
+	if (sw_list_has_prefix_of(limit, reason))
+		return SW_REASON_LIMIT;
+	return sw_list_has_prefix_of(hold, reason) ? SW_REASON_HOLD : SW_REASON_UNKNOWN;
 }
 
 bool
 sw_squeue_blocked(const struct sw_slurm_job *job, double now)
 {
 	/* An update resets the reason for a moment, so check the causes themselves too. */
-	return !(job->priority > 0) || job->dependent || job->eligible > now + 1 ||
-	    !is_transient(job->reason);
+	return !(job->priority > 0) || job->dependency != NULL || job->eligible > now + 1 ||
+	    sw_squeue_reason(job->reason) != SW_REASON_TURN;
 }
 
 void

@@ -170,6 +170,12 @@ sw_slurm_hosts(const char *text, struct sw_hosts *hosts, struct sw_arena *arena,
 	return 0;
 }
 
+const char *
+sw_list_append(const char *list, const char *separator, const char *item, struct sw_arena *arena)
+{
+	return list == NULL ? item : sw_arena_printf(arena, "%s%s%s", list, separator, item);
+}
+
 /* Whether the list has this text of `length` bytes, or with `prefix` an item that begins it. */
 static bool
 has_item(const char *list, const char *item, size_t length, bool prefix)

@@ -44,6 +44,10 @@ struct sw_hosts {
 int sw_slurm_hosts(
     const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e);
 
+/* A list, which may be NULL, with one more item. The result may be the item itself. */
+const char *sw_list_append(
+    const char *list, const char *separator, const char *item, struct sw_arena *arena);
+
 /* These four take lists such as a,b,c. NULL is the empty list. */
 bool sw_list_has(const char *list, const char *item);
 

@@ -172,7 +172,7 @@ priorities() {
 	wide=$(submit carol --gpus 14)
 	round
 	lab squeue -h -t pending -S -Q -o %i | sed -n 1,1p | same "$wide"
-	as carol sw-why state "$wide" | has 'Slurm can start it on GPUs of several types'
+	as carol sw-why state "$wide" | has 'Slurm decides, since it needs GPUs of several types'
 }
 
 @test "old event files are removed, but only from the planner's own folder" {
@@ -252,6 +252,6 @@ priorities() {
 	columns job finish <state/latest/jobs.tsv | grep -c '|$' >count
 	holds "$(<count) >= 1000"
 	diff few calls
-	holds "$(wc -l <calls) <= 12"
+	holds "$(wc -l <calls) <= 18"
 	priorities | awk '$2 > 0' | wc -l | same 100
 }

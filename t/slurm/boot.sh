@@ -43,6 +43,7 @@ isolate() {
 	mount --bind etc /etc/slurm
 	mount -t tmpfs -o mode=755 lab /run
 	mkdir /run/{munge,mysqld,db,tmp,state} /run/node{1,2,3,4}
+	chown slurm /run/state # for a test whose SlurmUser is not root
 }
 
 # The programs and libraries of another release of Debian, from debootstrap.sh.

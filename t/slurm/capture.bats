@@ -24,7 +24,7 @@ capture() {
 	running "$b"
 	c=$(submit carol --gpus-per-task 2 -n 2 -p long -t 1-0)
 	d=$(submit carol --gpus 3 -p debug -t 5)
-	e=$(submit carol)
+	e=$(submit carol --hold)
 	capture
 	rows "$a" gpus user account types partition limit_s preemptible held <snap/jobs.tsv |
 		same '6|alice|ml|a100|gpu|5400|no|no'
@@ -81,8 +81,9 @@ capture() {
 	array=$(submit bob --gpus a100:1 --array 1-7:2%2)
 	tasks_are() {
 		capture
-		columns job held <snap/jobs.tsv | grep "^${array}_" | same "${array}_1|no" \
-			"${array}_3|no" "${array}_5|yes" "${array}_7|yes"
+		sw-plan --keep stages snap >/dev/null
+		cat stages/*estimate* | columns job status | grep "^${array}_" | same "${array}_1|active" \
+			"${array}_3|active" "${array}_5|held" "${array}_7|held"
 	}
 	eventually 60 tasks_are
 	end_job "$full"

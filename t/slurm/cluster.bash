@@ -20,8 +20,8 @@ setup() {
 
 teardown() {
 	if [ -z "${BATS_TEST_COMPLETED:-}" ]; then
-		lab squeue --states all -o '%i %u %T %r %Q %N' | tail -30
-		zcat state/latest/decisions.tsv.gz | columns job rank rho remaining_s reason | sed -n 1,10p
+		lab squeue -o '%i %u %T %r %Q %N' | tail -30
+		zcat state/latest/decisions.tsv.gz | columns job rank rho remaining_s reason | tail
 		tail -n 20 why state/latest/{actions,results}.tsv 2>/dev/null || true
 	fi
 	lab squeue -h -o %F | sort -u | xargs -r echo >"$BATS_TEST_TMPDIR/left"
@@ -80,7 +80,7 @@ rows() {
 
 # init OPTION ...: makes the planner's folder, state, for rounds and jobs of a few seconds.
 init() {
-	as planner sw-init --round 5 --restart 1 --min-lease 0 --guard no --learn no \
+	as planner sw-init --round 5 --restart 0 --min-lease 0 --guard no --learn no \
 		--slurm state -- "$@" >line 2>advice
 }
 

@@ -139,7 +139,8 @@ round_dies() {
 		# shellcheck disable=SC2086 # several words
 		short=$(urgent $request)
 		round
-		results "$short" | same 'create|skipped'
+		results "$short" | matching -vx 'create|skipped' | same
+		restarts "$a" "$b" | same '0 0'
 		lab scancel "$short"
 	done
 	as alice sw-why state "$c" | has 'preempt=yes has no effect'
@@ -196,6 +197,8 @@ round_dies() {
 	job_is "$other" State PENDING
 	lab scontrol show reservation | same 'No reservations in the system'
 	round
+	says "a swap failed: jobs were stopped for $short" as carol sw-status state
+	says 'a swap failed: Slurm did not start it' as carol sw-why state "$short"
 	as planner sw-exec-slurm undo state
 	job_is "$short" Reason JobHeldUser
 }

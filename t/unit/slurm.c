@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "exec-slurm/capture.h"
+#include "exec-slurm/constraints.h"
+#include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"
 
 static struct sw_arena arena;
@@ -57,8 +58,8 @@ check_requests(void)
 		int gpus;
 		bool other_needs, blocked;
 	} form[] = {
-	    {"tres-per-node=gres:gpu:a100:2;NumNodes=3", "a100", 6},
-	    {"tres-per-node=gres/gpu:a100:2;NumNodes=3", "a100", 6},
+	    {"tres-per-node=gres:gpu:a100:2;NumNodes=3;NumTasks=3", "a100", 6},
+	    {"tres-per-node=gres/gpu:a100:2;NumNodes=3;NumTasks=3", "a100", 6},
 	    {"tres-per-node=gres/gpu:a100=2", "a100", 2},
 	    {"tres-per-node=gpu:2", NULL, 2},
 	    {"tres-per-node=gres/gpu", NULL, 1},
@@ -74,6 +75,10 @@ check_requests(void)
 	    {"tres-per-node=gres/gpu:1,gres/nic:1", NULL, 1, .other_needs = true},
 	    {"TimeLimit=Partition_Limit;StartTime=Unknown;EndTime=None"},
 	    {"Reason=ReqNodeNotAvail, UnavailableNodes:n[1,3]"},
+	    {"tres-per-node=gres/gpu:2;NumNodes=4;MaxNodes=4", NULL, 2},
+	    {"Reason=ReqNodeNotAvail, Reserved for maintenance"},
+	    {"Reason=Insufficient resources in topology unit"},
+	    {"Reason=No suitable topology unit found"},
 	    {"Reason=AReasonOfTheFuture", .blocked = true},
 	    {"State=A_STATE_OF_THE_FUTURE", .blocked = true},
 	};
@@ -83,7 +88,7 @@ check_requests(void)
 		read_job(&q, form[i].given);
 		CHECK(q.job->gpus == form[i].gpus &&
 			sw_name_order(q.job->type, form[i].type) == 0 &&
-			q.job->other_needs == form[i].other_needs &&
+			(q.job->other_needs != NULL) == form[i].other_needs &&
 			sw_squeue_blocked(q.job, q.now) == form[i].blocked,
 		    "%s: %d GPUs", form[i].given, q.job->gpus);
 	}
@@ -125,8 +130,8 @@ check_fit(void)
 	} request[] = {
 	    {"tres-per-node=gres/gpu:2", true},
 	    {"tres-per-node=gres/gpu:3", false},
-	    {"tres-per-node=gres/gpu:2;NumNodes=2", true},
-	    {"tres-per-node=gres/gpu:a100:2;NumNodes=2", false},
+	    {"tres-per-node=gres/gpu:2;NumNodes=2;NumTasks=2", true},
+	    {"tres-per-node=gres/gpu:a100:2;NumNodes=2;NumTasks=2", false},
 	    {"tres-per-node=gres/gpu:t4:1", false},
 	    {"tres-per-job=gres/gpu:1;tres-alloc=cpu=5", false},
 	    {"tres-per-job=gres/gpu:1;OverSubscribe=NO", false},
@@ -242,9 +247,151 @@ check_state_codes(void)
 	sw_squeue_free(&q);
 }
 
+static void
+read_config(struct sw_slurm_config *conf, const char *text)
+{
+	FILE *file = fopen("config.txt", "w");
+
+	CHECK(file != NULL && fprintf(file, "PriorityWeightAge = 1\n%s\n", text) > 0 &&
+		fclose(file) == 0,
+	    "config.txt");
+	CHECK(sw_slurm_config_read(conf, "config.txt", &e) == 0, "%s", e.text);
+}
+
+/* 26.05 prints OverSubscribe=NO for every plain job, and has the field Exclusive. */
+static void
+check_exclusive(void)
+{
+	static const struct {
+		const char *version, *given;
+		bool exclusive;
+	} form[] = {{"25.11.1", "OverSubscribe=OK"}, {"25.11.1", "OverSubscribe=NO", true},
+	    {"26.05.0", "OverSubscribe=NO;Exclusive=NO"},
+	    {"26.05.0", "OverSubscribe=NO;Exclusive=NODE", true},
+	    {"26.05.0", "OverSubscribe=NO;Exclusive=USER", true}};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		struct sw_slurm_config conf;
+		struct sw_squeue q = {0};
+		struct sw_listing l;
+
+		read_config(&conf, sw_arena_printf(&arena, "SLURM_VERSION = %s", form[i].version));
+		open_rows(&l, sw_squeue_fields_of(&conf, &arena),
+		    (const char *const[]){form[i].given, NULL},
+		    "JobArrayID=7;JobID=7;State=PENDING;SubmitTime=100");
+		CHECK(
+		    sw_squeue_parse(&q, &l, 200, &e) == 0 && q.job->exclusive == form[i].exclusive,
+		    "%s: %s", form[i].version, form[i].given);
+		sw_listing_close(&l);
+		sw_squeue_free(&q);
+		sw_slurm_config_free(&conf);
+	}
+}
+
+static void
+check_requeue_delay(void)
+{
+	static const struct {
+		const char *text;
+		double delay_s;
+	} form[] = {{"AuthInfo = (null)", 121}, {"AuthInfo = socket=/m,cred_expire=300", 301},
+	    {"AuthInfo = cred_expire=300\nSchedulerParameters = bf_continue,requeue_delay=20", 21}};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		struct sw_slurm_config conf;
+
+		read_config(&conf, form[i].text);
+		CHECK(sw_job_control_requeue_delay_s(&conf) == form[i].delay_s, "%s", form[i].text);
+		sw_slurm_config_free(&conf);
+	}
+}
+
+static void
+check_constraints(void)
+{
+	static const char *const form[][2] = {{"a", "a"}, {"a&b", "a,b"}, {"a|b", "a|b"},
+	    {"(a|b)&c", "a|b,c"}, {"a&b|c", NULL}, {"(a&b)|c", NULL}, {"[a|b]", NULL},
+	    {"a*2", NULL}};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++)
+		CHECK(sw_name_order(sw_constraints_features(form[i][0], &arena), form[i][1]) == 0,
+		    "%s", form[i][0]);
+}
+
+static void
+check_shards(void)
+{
+	static const struct {
+		const char *given;
+		int shared;
+	} form[] = {{"GresUsed=gpu:t4:1(IDX:3),shard:t4:2(IDX:0-1)", 2},
+	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:t4:9(4/4,0/4,1/4,4/4)", 3},
+	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:(null):5(4/4,1/4,0/4,0/4)", 2},
+	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:t4:0(0/4,0/4,0/4,0/4)", 0},
+	    {"GresUsed=gpu:0,mps:50", 1}};
+
+	for (size_t i = 0; i < SW_COUNT(form); i++) {
+		struct sw_nodes nodes = {0};
+		struct sw_listing l;
+
+		open_rows(&l, sw_nodes_fields, (const char *const[]){form[i].given, NULL},
+		    "NodeList=a;StateLong=mixed;Gres=gpu:t4:4,shard:16;CPUsState=4/4/0/8");
+		CHECK(sw_nodes_read(&nodes, &l, &e) == 0 && nodes.gres->shared == form[i].shared,
+		    "%s", form[i].given);
+		sw_listing_close(&l);
+		sw_nodes_free(&nodes);
+	}
+}
+
+/* Whatever holds a job that no column can express is said on its row, and if unknown to the admin.
+ */
+static void
+check_unmodelled(void)
+{
+	static const char *const rows[] = {"JobID=1;JobArrayID=1;Reason=Priority",
+	    "JobID=2;JobArrayID=2;Reason=ANewReason", "JobID=3;JobArrayID=3;Reason=ANewReason",
+	    "JobID=4;JobArrayID=4;State=A_NEW_STATE",
+	    "JobID=5;JobArrayID=5;Reason=AssocGrpCpuLimit",
+	    "JobID=6;JobArrayID=6;Reason=Dependency;Dependency=afterok:1(unfulfilled)?afterok:2(unfulfilled)",
+	    "JobID=7;JobArrayID=7;Reason=Dependency;Dependency=afterok:1(unfulfilled),afterany:2(unfulfilled)",
+	    "JobID=8;JobArrayID=8;Reason=JobHeldUser;PriorityLong=0", NULL};
+	static const char *const said[] = {NULL, "its reason, 'ANewReason', is unknown",
+	    "'ANewReason'", "its state, 'A_NEW_STATE', is unknown", "a limit", "its dependency",
+	    NULL, NULL};
+	struct sw_capture c = {.now = 200};
+	struct sw_listing l;
+	int warnings = 0;
+
+	read_nodes(&c.slurm.nodes);
+	open_rows(&l, sw_squeue_fields, rows,
+	    "State=PENDING;PriorityLong=5;SubmitTime=100;Partition=gpu;tres-per-job=gres/gpu:1");
+	CHECK(sw_squeue_parse(&c.slurm.queue, &l, 200, &e) == 0 &&
+		sw_capture_convert(&c, &e) == 0 && c.count == SW_COUNT(said),
+	    "%s", e.text);
+	for (size_t i = 0; i < c.count; i++) {
+		const char *text = c.row[i].unmodelled;
+
+		CHECK(
+		    said[i] == NULL ? text == NULL : text != NULL && strstr(text, said[i]) != NULL,
+		    "%s", rows[i]);
+		CHECK(c.row[i].job.held == (i != 0 && i != 6), "%s", rows[i]);
+	}
+	CHECK(strcmp(c.row[6].job.after, "1,2") == 0, "%s", c.row[6].job.after);
+	for (size_t i = 0; i < c.notes.count; i++)
+		warnings += c.notes.note[i].job == NULL && c.notes.note[i].kind == SW_WARNING;
+	CHECK(warnings == 2, "%d warnings", warnings);
+	sw_listing_close(&l);
+	sw_capture_free(&c);
+}
+
 int
 main(void)
 {
+	check_exclusive();
+	check_requeue_delay();
+	check_constraints();
+	check_shards();
+	check_unmodelled();
 	check_query_rows();
 	check_state_codes();
 	check_requests();

@@ -1,0 +1,256 @@
+#include "exec-slurm/constraints.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A job that waits for more jobs than this is left to Slurm. */
+enum { MAX_AFTER = 256 };
+
+const char *
+sw_constraints_features(const char *constraint, struct sw_arena *arena)
+{
+	bool several = strpbrk(constraint, "&,") != NULL;
+	const char *features = NULL;
+	char *rest;
+
+	for (char *term = strtok_r(sw_arena_text(arena, constraint), "&,", &rest); term != NULL;
+	     term = strtok_r(NULL, "&,", &rest)) {
+		size_t length = strlen(term);
+
+		/* Slurm reads a&b|c from left to right, so an "or" needs its parentheses. */
+		if (term[0] == '(' && term[length - 1] == ')') {
+			term[length - 1] = '\0';
+			term++;
+		} else if (several && strchr(term, '|') != NULL) {
+			return NULL;
+		}
+		if (term[0] == '\0' || strpbrk(term, "()[]* \t\n") != NULL)
+			return NULL;
+		features = sw_list_append(features, ",", term, arena);
+	}
+	return features;
+}
+
+static void
+set_features(struct sw_capture *c, struct sw_captured_job *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	const char *partitions = sw_capture_partition_features(job->partition, "|", &c->arena);
+
+	if (job->features != NULL &&
+	    (row->features = sw_constraints_features(job->features, &c->arena)) == NULL)
+		row->unmodelled = "its constraint has counts, brackets or nested terms";
+	if (partitions != NULL)
+		row->features = sw_list_append(row->features, ",", partitions, &c->arena);
+}
+
+void
+sw_constraints_set_resources(const struct sw_cluster_state *slurm, const struct sw_slurm_job *from,
+    double part, struct sw_job *job)
+{
+	if (from->cpus > 0)
+		job->cpus = from->cpus * part;
+	if (from->memory_mb > 0 && sw_cluster_state_counts_memory(slurm))
+		job->mem_gib = from->memory_mb / 1024 * part;
+}
+
+/* The most GPUs that one node could give to the job. */
+static int
+largest_offer(const struct sw_nodes *nodes, const struct sw_slurm_job *job)
+{
+	int most = 0;
+
+	for (size_t g = 0; g < nodes->gres_count; g++)
+		if (nodes->gres[g].gpus > most && sw_nodes_usable_by(nodes, g, job))
+			most = nodes->gres[g].gpus;
+	return most;
+}
+
+static void
+set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	int most = job->max_nodes > job->nodes ? job->max_nodes : job->nodes;
+
+	if (job->gpus_per_node > 0 && job->gpus % job->gpus_per_node == 0 &&
+	    job->gpus / job->gpus_per_node == job->nodes) {
+		row->job.pod_gpus = job->gpus_per_node;
+		row->min_nodes = row->max_nodes = job->nodes;
+		return;
+	}
+	if (job->gpus_per_task > 0 && job->gpus % job->gpus_per_task == 0)
+		row->job.pod_gpus = job->gpus_per_task;
+	if (job->phase != SW_SLURM_PENDING)
+		return;
+	if (job->min_nodes > 1 && job->min_nodes <= job->gpus / fmax(1, row->job.pod_gpus))
+		row->min_nodes = job->min_nodes;
+	/* Without -N, squeue shows Slurm's guess as the limit, and 1 until there is a guess. */
+	if (most >= row->min_nodes && (double)most * largest_offer(nodes, job) >= job->gpus)
+		row->max_nodes = most;
+}
+
+/* The jobs of one term of a Dependency, such as afterok:7(unfulfilled) or aftercorr:8_*. */
+struct dependency {
+	struct sw_capture *c;
+	const char *after;
+	int count;
+	bool any_outcome;
+};
+
+static bool
+add_predecessor(struct dependency *d, const struct sw_slurm_job *job)
+{
+	if (job == NULL)
+		return false;
+	if (job->phase == SW_SLURM_ENDED)
+		return d->any_outcome || job->outcome == SW_DONE;
+	d->after = sw_list_append(d->after, ",", job->name, &d->c->arena);
+	return job->gpus > 0 && ++d->count <= MAX_AFTER;
+}
+
+static bool
+add_term(struct dependency *d, char *term, const char *name)
+{
+	const struct sw_squeue *q = &d->c->slurm.queue;
+	char *id = strchr(term, ':'), *state = strchr(term, '(');
+
+	if (id == NULL || (state != NULL && strcmp(state, "(unfulfilled)") != 0))
+		return false;
+	*id++ = '\0';
+	id[strcspn(id, "(")] = '\0';
+	if (!sw_list_has("afterok,afterany,aftercorr", term))
+		return false;
+	d->any_outcome = strcmp(term, "afterany") == 0;
+
+	size_t length = strcspn(id, "*");
+	const char *task = strchr(name, '_');
+
+	if (id[length] == '\0')
+		return add_predecessor(d, sw_squeue_find(q, id));
+	id[length] = '\0';
+	if (strcmp(term, "aftercorr") == 0 && task != NULL)
+		return add_predecessor(
+		    d, sw_squeue_find(q, sw_arena_printf(&d->c->arena, "%s%s", id, task + 1)));
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
+		if (strncmp(job->name, id, length) == 0 && !add_predecessor(d, job))
+			return false;
+	return true;
+}
+
+/* The job's `after`, or NULL if that cannot express its Dependency. */
+static const char *
+list_predecessors(struct sw_constraints *x, const struct sw_captured_job *row)
+{
+	struct sw_capture *c = x->capture;
+	const struct sw_slurm_job *job = row->source;
+	const struct sw_captured_job *first =
+	    &c->row[sw_index_add(&x->afters, job->dependency, (size_t)(row - c->row))];
+	struct dependency d = {c};
+	char *rest;
+
+	if (first != row && strstr(job->dependency, "aftercorr") == NULL)
+		return first->job.after;
+	for (char *term = strtok_r(sw_arena_text(&c->arena, job->dependency), ",", &rest);
+	     term != NULL; term = strtok_r(NULL, ",", &rest))
+		if (strchr(term, '?') != NULL || !add_term(&d, term, job->name))
+			return NULL;
+	return d.after;
+}
+
+/* Each job gets a warning, and the admin one for each word. */
+static void
+report_unknown(struct sw_constraints *x, struct sw_captured_job *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	struct sw_capture *c = x->capture;
+	const char *what = job->unknown_state ? "state" : "reason";
+
+	row->unmodelled = sw_arena_printf(
+	    &c->arena, "its %s, '%.80s', is unknown to the planner", what, job->reason);
+	if (sw_index_find(&x->unknown, job->reason) == SW_NONE)
+		sw_notes_add(&c->notes, NULL, SW_WARNING,
+		    "Slurm gives the unknown %s '%.80s', first for job %s: such jobs are left to Slurm",
+		    what, job->reason, job->name);
+	sw_index_add(&x->unknown, job->reason, 0);
+}
+
+static const char *
+why_unmodelled(struct sw_capture *c, const struct sw_captured_job *row)
+{
+	const struct sw_slurm_job *job = row->source;
+	const char *id =
+	    sw_arena_printf(&c->arena, "%.*s", (int)strcspn(job->name, "_"), job->name);
+
+	if (job->other_needs != NULL)
+		return job->other_needs;
+	if (job->required_nodes != NULL || sw_index_find(&c->slurm.excluding, id) != SW_NONE)
+		return "it names nodes to use or to avoid";
+	if (sw_nodes_needs_several_pools(&c->slurm.nodes, job))
+		return "it needs GPUs of several types";
+	if (job->dependency != NULL && row->job.after == NULL)
+		return "its dependency is more than a wait for some GPU jobs to end";
+	return row->unmodelled;
+}
+
+/* A job is `held` only if no other column explains why Slurm would not start it. */
+static int
+set_held(struct sw_constraints *x, struct sw_captured_job *row, bool over_quota, struct sw_error *e)
+{
+	const struct sw_cluster_state *slurm = &x->capture->slurm;
+	const struct sw_slurm_job *job = row->source;
+	enum sw_reason_kind kind = sw_squeue_reason(job->reason);
+	struct sw_slurm_job rest = *job;
+	size_t *node, count;
+	int status = sw_nodes_list(&slurm->nodes, job->required_nodes, &node, &count, e);
+
+	if (row->job.after != NULL)
+		rest.dependency = NULL;
+	if (kind == SW_REASON_DEPENDENCY ? row->job.after != NULL
+					 : kind == SW_REASON_LIMIT && over_quota)
+		rest.reason = "None";
+	row->job.held = sw_squeue_blocked(&rest, slurm->queue.now);
+	for (size_t i = 0; i < count; i++)
+		row->job.held |= slurm->nodes.node[node[i]].state != SW_UP;
+	free(node);
+	if (row->job.held && kind == SW_REASON_LIMIT && row->unmodelled == NULL)
+		row->unmodelled = "a limit stops it that the planner does not follow";
+	if (kind == SW_REASON_UNKNOWN && job->priority > 0)
+		report_unknown(x, row);
+	return status == -1 ? sw_fail_in(e, "squeue: job %s: ReqNodes", job->name) : 0;
+}
+
+int
+sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct sw_error *e)
+{
+	struct sw_capture *c = x->capture;
+	const struct sw_slurm_job *job = row->source;
+	bool over_quota;
+
+	set_features(c, row);
+	set_node_counts(&c->slurm.nodes, row);
+	sw_constraints_set_resources(&c->slurm, job, 1, &row->job);
+	row->exclusive = job->exclusive;
+	row->job.priority_class = sw_cluster_state_class(&c->slurm, job);
+	row->job.quotas = sw_quotas_of(x, job, &over_quota);
+	if (job->phase != SW_SLURM_PENDING) {
+		row->unmodelled = NULL;
+		if (job->unknown_state)
+			report_unknown(x, row);
+		return 0;
+	}
+	if (job->dependency != NULL)
+		row->job.after = list_predecessors(x, row);
+	row->unmodelled = why_unmodelled(c, row);
+	return set_held(x, row, over_quota, e);
+}
+
+void
+sw_constraints_free(struct sw_constraints *x)
+{
+	free(x->used);
+	sw_index_free(&x->quotas);
+	sw_index_free(&x->partition_qos);
+	sw_index_free(&x->afters);
+	sw_index_free(&x->unknown);
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# The order of a site's QOS and tiers holds at every level. site.bash describes the cluster.
+
+load ../helper
+load lab
+load cluster
+load site
+
+setup_file() {
+	site_up
+}
+
+teardown_file() {
+	lab_down
+}
+
+queue_order() {
+	lab squeue -h -t pending -S -Q -o %i
+}
+
+@test "check says what each level will and will not change" {
+	init
+	grep -q 'effect: level report changes nothing in Slurm' advice
+	as planner sw-exec-slurm check state --level advisory 2>advice
+	grep -q "effect: it will keep the order of the partitions' tiers: gpu-short, then gpu and cpu" advice
+	grep -q 'effect: it will keep the order of the QOS: paid, then normal and capped and high, then scav' advice
+	grep -q 'effect: it will stop no job' advice
+	says 'QOS: normal and capped and high and paid, then scav' \
+		as planner sw-exec-slurm check state --level preempt --same-class ALL
+	refuses "no QOS named 'payd'" as planner sw-exec-slurm set state --same-class payd,normal
+}
+
+@test "the queue is reordered only within a class, also for a job that comes between rounds" {
+	init --level advisory
+	full=$(submit alice --gpus a100:8 -t 5)
+	running "$full"
+	paid=$(submit bob --gpus a100:8 -q paid -t 60)
+	long=$(submit bob --gpus a100:8 -q scav -t 600)
+	short=$(submit bob --gpus a100:8 -q scav -t 10)
+	round
+	queue_order | same "$paid" "$short" "$long"
+	late=$(submit bob --gpus a100:8 -q paid -t 70)
+	queue_order | tail -n 2 | same "$short" "$long"
+	lab scancel "$late"
+	end_job "$full"
+	running "$paid"
+	job_is "$short" State PENDING
+}
+
+@test "the admin can join classes" {
+	init --level advisory --same-class paid,normal
+	running "$(submit alice --gpus a100:8 -t 5)"
+	paid=$(submit bob --gpus a100:8 -q paid -t 600)
+	normal=$(submit bob --gpus a100:8 -t 10)
+	scav=$(submit bob --gpus a100:8 -q scav -t 1)
+	round
+	queue_order | same "$normal" "$paid" "$scav"
+}
+
+@test "a job is never stopped for one that Slurm would preempt for it, nor for a lower class" {
+	init --level preempt --same-class ALL
+	high=$(submit alice --gres gpu:a100:4 -w node1 -q high -t 5-0 --comment 'sw: preempt=yes')
+	running "$high" "$(submit alice --gres gpu:a100:4 -w node2 -q paid -t 5-0)"
+	sleep 3
+	# In gpu-short its tier puts it in a higher class, but Slurm would still take its GPUs back.
+	for partition in gpu gpu-short; do
+		scav=$(submit carol --gres gpu:a100:4 -q scav -p $partition -t 5)
+		round
+		lab scancel "$scav"
+	done
+	results "$high" | same 'lapse|skipped'
+	as planner sw-exec-slurm set state --same-class NONE
+	scav=$(submit carol --gres gpu:a100:4 -q scav -t 5)
+	round
+	columns action <state/latest/actions.tsv | sort -u | same extend
+	job_is "$high" RestartCnt 0
+
+	paid=$(submit carol --gres gpu:a100:4 -q paid -t 5)
+	round
+	results "$paid" | same 'create|done'
+	job_is "$high" RestartCnt 1
+}
