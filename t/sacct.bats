@@ -37,7 +37,8 @@ import() {
 @test "a name in the middle may hold the delimiter or a line end, with any delimiter" {
 	printf '%s\n' 'JobID|JobName|Submit|Start|End|AllocTRES|' '1|a|b|5|10|20|gres/gpu=1|' \
 		'2|two' 'lines|5|10|30|gres:gpu:t4=2|' >dump.txt
-	import job gpus profile | same '1|1|1:10' '2|2|1:20'
+	import job gpus profile name | same '1|1|1:10|a|b' '2|2|1:20|two?lines'
+	sw-import --from sacct dump.txt | sw-sim --gpus 4 - >/dev/null
 	tr '|' '\037' <dump.txt | gzip | sw-import --from sacct | columns job gpus | same '1|1' '2|2'
 }
 

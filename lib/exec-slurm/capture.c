@@ -7,8 +7,6 @@
 
 #include "exec-slurm/constraints.h"
 
-enum { MAX_LABEL = 200 };
-
 struct capture_builder {
 	struct sw_capture *c;
 	struct sw_allocation *allocation;
@@ -195,26 +193,6 @@ describe_waiting(struct sw_capture *c, struct sw_captured_job *row)
 	sw_notes_add(&c->notes, job->name, SW_NOTE, "Slurm's reason: %s", row->reason);
 }
 
-/* A job's name is shown on terminals, so it is cut short and loses its control characters. */
-static const char *
-plain_label(const char *label, struct sw_arena *arena)
-{
-	if (label == NULL)
-		return NULL;
-
-	size_t length = strnlen(label, MAX_LABEL);
-
-	while (length > 0 && ((unsigned char)label[length] & 0xc0) == 0x80)
-		length--;
-
-	char *copy = sw_arena_printf(arena, "%.*s", (int)length, label);
-
-	for (char *p = copy; *p != '\0'; p++)
-		if ((unsigned char)*p < ' ' || *p == 0x7f)
-			*p = '?';
-	return copy;
-}
-
 static struct sw_captured_job *
 add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
 {
@@ -230,7 +208,7 @@ add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
 	    .start = NAN,
 	    .expected_start = NAN};
 	row->job.name = job->name;
-	row->job.label = plain_label(job->label, &c->arena);
+	row->job.label = sw_slurm_label(job->label, &c->arena);
 	row->job.submit = fmin(job->submit, c->now);
 	row->job.gpus = job->gpus;
 	row->job.user = job->user;

@@ -87,6 +87,7 @@ add_run(
 
 	run.running = row->state != NULL ? outcome == NULL && !run.requeued : row->open;
 	run.job.name = sw_arena_text(&im->arena, row->job.name);
+	run.job.label = sw_slurm_label(row->job.label, &im->arena);
 	run.job.user = intern(runs, im, row->job.user);
 	run.job.account = intern(runs, im, row->job.account);
 	run.job.partition = intern(runs, im, row->job.partition);

@@ -79,6 +79,7 @@ copy_job(struct sw_import *im, const struct sw_workload_job *job)
 	copy.user = copy_text(im, job->user);
 	copy.account = copy_text(im, job->account);
 	copy.model = copy_text(im, job->model);
+	copy.label = copy_text(im, job->label);
 	copy.types = copy_text(im, job->types);
 	copy.req_types = copy_text(im, job->req_types);
 	copy.partition = copy_text(im, job->partition);
@@ -166,6 +167,7 @@ static const struct sw_field columns[] = {
     {COLUMN("outcome", SW_NAME, outcome)},
     {COLUMN("real_jct_s", SW_SECONDS, real_jct_s)},
     {COLUMN("real_starts", SW_REAL, real_starts)},
+    {COLUMN("name", SW_NAME, label)},
     {COLUMN("req_types", SW_NAME, req_types)},
 };
 

@@ -11,7 +11,7 @@ struct sw_workload_job {
 	double submit, gpus, run_s, limit_s, weight;
 
 	/* Only a batch system's own records have these. */
-	const char *types, *req_types, *partition, *qos, *tres, *outcome;
+	const char *label, *types, *req_types, *partition, *qos, *tres, *outcome;
 	double real_jct_s, real_starts;
 
 	/* A job whose epochs are known has these in place of run_s. */

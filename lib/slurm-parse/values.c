@@ -8,7 +8,7 @@
 #include "table/datetime.h"
 #include "table/field.h"
 
-enum { MAX_DIGITS = 11, MAX_HOSTS = 1 << 20, MAX_HOST_NAME = 255 };
+enum { MAX_DIGITS = 11, MAX_HOSTS = 1 << 20, MAX_HOST_NAME = 255, MAX_LABEL = 200 };
 
 static bool
 among(const char *text, const char *const *words)
@@ -109,6 +109,25 @@ sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e)
 	else if (!good || *p != '\0')
 		return sw_fail(e, "\"%.60s\" is not a job id", text);
 	return 0;
+}
+
+const char *
+sw_slurm_label(const char *label, struct sw_arena *arena)
+{
+	if (label == NULL)
+		return NULL;
+
+	size_t length = strnlen(label, MAX_LABEL);
+
+	while (length > 0 && ((unsigned char)label[length] & 0xc0) == 0x80)
+		length--;
+
+	char *copy = sw_arena_printf(arena, "%.*s", (int)length, label);
+
+	for (char *p = copy; *p != '\0'; p++)
+		if ((unsigned char)*p < ' ' || *p == 0x7f)
+			*p = '?';
+	return copy;
 }
 
 struct expansion {

@@ -34,6 +34,9 @@ struct sw_slurm_id {
 
 int sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e);
 
+/* A copy of a JobName, which may be NULL, that is short and has no control characters. */
+const char *sw_slurm_label(const char *label, struct sw_arena *arena);
+
 /* A zeroed list is empty. The caller frees name[], even after a failure. */
 struct sw_hosts {
 	const char **name;
