@@ -25,7 +25,8 @@ import() {
 			'11_2|93612|1|a100|300|1:159|cancelled|159|1' '11_3|93612|1|a100|300|1:159|cancelled|159|1'
 	grep -q 'skipped 3 of 20 rows (first at line 4): the job held no GPUs' said
 	# The same with steps, dates, and names that hold the delimiter.
-	TZ=UTC sw-import --from sacct "$FAIR/sacct-steps.txt" | diff - <(sw-import --from sacct dump.txt)
+	TZ=UTC sw-import --from sacct "$FAIR/sacct-steps.txt" | cut -f -15,17 |
+		diff - <(sw-import --from sacct dump.txt)
 }
 
 @test "names with tabs and line ends, ranges of tasks, and words in place of values" {

@@ -18,8 +18,8 @@
 #include "round/job_history.h"
 #include "table/rows.h"
 
-/* Limits on one round's preemptions. What is left waits for the next round. */
-enum { MAX_PREEMPTIONS = 16, MAX_PREEMPTING_S = 120 };
+/* A limit on one round's preemptions. What is left waits for the next round. */
+enum { MAX_PREEMPTING_S = 120 };
 
 struct round_plan {
 	struct sw_jobs jobs;
@@ -141,7 +141,8 @@ preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error 
 	const char *preemptor;
 	int status = 0;
 
-	for (int n = 0; status == 0 && n < MAX_PREEMPTIONS && sw_clock_seconds() < deadline; n++) {
+	for (int n = 0; status == 0 && n < SW_MAX_PREEMPTIONS && sw_clock_seconds() < deadline;
+	     n++) {
 		if (sw_state_paused(ctl->state) != NULL ||
 		    (status = sw_victims_refresh(&v, e)) == -1 ||
 		    (preemptor = next_preemptor(ctl, &v)) == NULL)

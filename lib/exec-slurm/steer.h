@@ -4,9 +4,7 @@
 
 #include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"
-
-/* The most jobs that get a SiteFactor. This bounds a round's load on the controller. */
-enum { SW_MAX_ADVISED_JOBS = 100 };
+#include "slurm-sched/steering.h"
 
 /* A job as the plan saw it. */
 struct sw_planned_job {

@@ -111,6 +111,14 @@ sw_job_history_track(
 	    (work_s <= starts * SHORT_RUN_ROUNDS * settings->round_s || work_s > 2 * epoch_s);
 }
 
+const char *
+sw_job_history_unmodelled(const struct sw_jobs *jobs, const struct sw_job *job)
+{
+	const char *cell = sw_jobs_cell(jobs, job, "unmodelled");
+
+	return cell != NULL && *cell != '\0' && job->lease.place.text == NULL ? cell : NULL;
+}
+
 double
 sw_job_history_time(const struct sw_jobs *jobs, const struct sw_job *job, const char *column)
 {

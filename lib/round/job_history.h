@@ -40,6 +40,9 @@ struct sw_history_entry *sw_job_history_add(
 void sw_job_history_track(
     struct sw_history_entry *row, const struct sw_job *job, const struct sw_settings *settings);
 
+/* What the executor says that the plan does not model of this waiting job, or NULL. */
+const char *sw_job_history_unmodelled(const struct sw_jobs *jobs, const struct sw_job *job);
+
 /* The time in a column that the executor added to the jobs table, or NAN. */
 double sw_job_history_time(
     const struct sw_jobs *jobs, const struct sw_job *job, const char *column);

@@ -97,7 +97,7 @@ update_history(struct round *r)
 		sw_job_history_track(row, job, &r->snapshot.settings);
 		row->forecast |= !isnan(row->expected_start);
 		if (job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
-		    isnan(row->start) && sw_jobs_cell(jobs, job, "unmodelled") == NULL)
+		    isnan(row->start) && sw_job_history_unmodelled(jobs, job) == NULL)
 			estimate[wanted++].job = job->name;
 	}
 	if (wanted > 0)

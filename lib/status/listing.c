@@ -150,7 +150,8 @@ add_queue(struct listing *l, bool all)
 		const struct sw_job *job = &view->jobs.job[i];
 
 		entry[i] = (struct entry){job, sw_view_job_state(view, job), {job->name, NAN, NAN}};
-		if (job->status == SW_ACTIVE || job->status == SW_FUTURE)
+		if ((job->status == SW_ACTIVE || job->status == SW_FUTURE) &&
+		    sw_job_history_unmodelled(&view->jobs, job) == NULL)
 			estimate[wanted++].job = job->name;
 	}
 	if (wanted > 0)

@@ -172,7 +172,7 @@ priorities() {
 	wide=$(submit carol --gpus 14)
 	round
 	lab squeue -h -t pending -S -Q -o %i | sed -n 1,1p | same "$wide"
-	as carol sw-why state "$wide" | has 'Slurm decides, since it needs GPUs of several types'
+	rows "$wide" unmodelled <state/latest/jobs.tsv | same 'it needs GPUs of several types'
 }
 
 @test "old event files are removed, but only from the planner's own folder" {
