@@ -90,7 +90,7 @@ reverse_rows() {
 	sw-plan --keep kept D >/dev/null
 	head -n 1 kept/solve.tsv | has 'r2.bid$'
 	sw-plan --keep kept --window 5 D >/dev/null
-	head -n 1 kept/solve.tsv | has 'r4$'
+	head -n 1 kept/solve.tsv | has 'r4.bid$'
 	tsv 'lp|stolen.lp' >>D/settings.tsv
 	refuses "D/settings.tsv:5: key: 'lp' is not a setting" sw-plan D
 	tsv 'key|value' 'novelty|1' 'format|2' >D/settings.tsv

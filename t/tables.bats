@@ -146,11 +146,7 @@ rejects() {
 	rejects "should 'submit_time' be 'submit'?" 'job,Submit time,gpus\n'
 	rejects "sheet:1: wieght: should this be 'weight'?" 'job\tsubmit\tgpus\twieght\n'
 	rejects "preemptable: should this be 'preemptible'?" 'job,submit,gpus,preemptable\n'
-	rejects "should this be 'types'?" 'job,submit,gpus,GPU type\n'
-	rejects "should this be 'limit_s', in seconds?" 'job\tsubmit\tgpus\tLimit (min)\n'
-	rejects "should this be 'mem_gib', in GiB?" 'job,submit,gpus,memory\n'
-	tsv 'node|gpus|status' 'n|4|down' >cluster.tsv
-	refuses "should this be 'state'?" sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
+	rejects "should this be 'limit_s', in seconds?" 'job\tsubmit\tgpus\tlimit\n'
 	tsv 'job|submit|gpus|x_wieght|node|note' 'a|0|1|2|n|t' >sheet
 	understood sheet x_wieght node note | same '2|n|t'
 }

@@ -71,6 +71,7 @@ main(int argc, char *argv[])
 {
 	const char *names[SW_COUNT(formats) + 1] = {0};
 
+	sw_warn_as("sw-import");
 	for (size_t i = 0; i < SW_COUNT(formats); i++)
 		names[i] = formats[i].name;
 

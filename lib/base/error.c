@@ -2,6 +2,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+static const char *warning_tool;
+
+void
+sw_text_disarm(char *text)
+{
+	for (char *p = text; (p = strchr(p, '\xc2')) != NULL; p++)
+		if ((p[1] & 0xe0) == 0x80)
+			p[0] = p[1] = '?';
+}
 
 void
 sw_error_set(struct sw_error *e, const char *format, ...)
@@ -14,6 +25,7 @@ sw_error_set(struct sw_error *e, const char *format, ...)
 	for (char *p = e->text; *p != '\0'; p++)
 		if ((unsigned char)*p < ' ' || *p == '\177')
 			*p = '?';
+	sw_text_disarm(e->text);
 }
 
 void
@@ -26,4 +38,24 @@ sw_error_prefix(struct sw_error *e, const char *format, ...)
 	vsnprintf(place.text, sizeof place.text, format, args);
 	va_end(args);
 	sw_error_set(e, "%s: %s", place.text, cause.text);
+}
+
+void
+sw_warn_as(const char *tool)
+{
+	warning_tool = tool;
+}
+
+void
+sw_warn(const char *format, ...)
+{
+	struct sw_error raw, safe;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw.text, sizeof raw.text, format, args);
+	va_end(args);
+	sw_error_set(&safe, "%s", raw.text);
+	if (warning_tool != NULL)
+		fprintf(stderr, "%s: %s\n", warning_tool, safe.text);
 }

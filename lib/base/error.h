@@ -18,7 +18,17 @@ void sw_error_set(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
 /* Puts the place in front of the message that is already there. */
 void sw_error_prefix(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
 
-/* The same two as expressions whose value is -1, for "return sw_fail(e, ...)". */
+/*
+ * Names input that was passed over, on standard error, once a tool has given its name. The live
+ * tools give none, since cron would mail the same warning every round.
+ */
+void sw_warn_as(const char *tool);
+void sw_warn(const char *format, ...) SW_PRINTF(1, 2);
+
+/* Replaces each C1 control character in UTF-8 text, which a terminal would obey, by "??". */
+void sw_text_disarm(char *text);
+
+/* The first two as expressions whose value is -1, for "return sw_fail(e, ...)". */
 #define sw_fail(...) (sw_error_set(__VA_ARGS__), -1)
 #define sw_fail_in(...) (sw_error_prefix(__VA_ARGS__), -1)
 

@@ -15,10 +15,22 @@ struct sw_arena_block {
 	max_align_t data[];
 };
 
+/* The longest input so far, which is the likeliest cause. */
+static struct sw_error input_place;
+static size_t input_lines;
+
+void
+sw_memory_note_input(const char *file, size_t line)
+{
+	if (line > input_lines)
+		sw_error_set(&input_place, "%s:%zu: ", file, input_lines = line);
+}
+
 static _Noreturn void
 out_of_memory(void)
 {
-	fputs("shockwave: out of memory\n", stderr);
+	fprintf(stderr, "shockwave: %sout of memory%s\n", input_place.text,
+	    input_lines > 0 ? ", with this many lines read" : "");
 	exit(1);
 }
 

@@ -11,6 +11,9 @@
 
 #define SW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Notes how far the reading of a file has got, for the message when memory runs out. */
+void sw_memory_note_input(const char *file, size_t line);
+
 /* Returns count zeroed items, never NULL. Release them with free. */
 void *sw_alloc(size_t count, size_t size);
 

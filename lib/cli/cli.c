@@ -189,6 +189,8 @@ sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 
 	/* A limit on file size should be an error that we report, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	if (tool->stages != 0 && tool->dir_operand == 0)
+		sw_warn_as(tool->name);
 	for (int i = 1; i < argc;) {
 		if (ended || argv[i][0] != '-' || argv[i][1] == '\0') {
 			args.operand[args.operands++] = argv[i++];

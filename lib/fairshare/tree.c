@@ -55,6 +55,7 @@ sw_tree_read(struct sw_tree *tree, const char *path, struct sw_error *e)
 		tree->file = sw_arena_text(&tree->arena, r.lines.name);
 		sw_reader_bind(&r, sw_assoc_fields);
 		sw_reader_bind(&r, given);
+		sw_reader_name_unknown(&r, NULL);
 		while ((got = sw_reader_next(&r, &row, &tree->arena, e)) == 1) {
 			row.line = r.lines.number;
 			sw_tree_add(tree, &row);

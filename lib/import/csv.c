@@ -72,12 +72,16 @@ read_jobs(
 }
 
 static int
-import(struct sw_import *im, const char *const *layouts, struct sw_error *e)
+import(struct sw_import *im, const char *const *layouts, bool own_table, struct sw_error *e)
 {
 	struct sw_workload workload = {0};
 	struct sw_mapping m;
 	int status = sw_mapping_open(&m, im, sw_import_csv_fields, layouts, e);
 
+	/* A published trace has known columns of no use to us. In any other, one may have been
+	 * meant. */
+	if (status == 0 && own_table)
+		sw_reader_name_unknown(&m.reader, NULL);
 	if (status == 0)
 		status = read_jobs(&workload, im, &m, e);
 	if (status == 0)
@@ -95,7 +99,7 @@ sw_import_csv(struct sw_import *im, struct sw_error *e)
 	    "limit_s=limit_s,weight=weight,user=user,account=account,model=model,outcome=outcome",
 	    NULL};
 
-	return import(im, layouts, e);
+	return import(im, layouts, true, e);
 }
 
 int
@@ -104,7 +108,7 @@ sw_import_philly(struct sw_import *im, struct sw_error *e)
 	static const char *const layouts[] = {
 	    "submit=timestamp,gpus=num_gpus,run_s=duration,account=cluster", NULL};
 
-	return import(im, layouts, e);
+	return import(im, layouts, false, e);
 }
 
 /* The second layout's walltime_limit_s is not used: it is a copy of the run time. */
@@ -118,5 +122,5 @@ sw_import_helios(struct sw_import *im, struct sw_error *e)
 	    "run_s=duration_s,outcome=final_status",
 	    NULL};
 
-	return import(im, layouts, e);
+	return import(im, layouts, false, e);
 }

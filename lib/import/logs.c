@@ -329,6 +329,35 @@ by_job_and_line(const void *pa, const void *pb)
 }
 
 static int
+by_clock(const void *pa, const void *pb)
+{
+	const struct log_row *a = pa, *b = pb;
+
+	if (a->time[CLOCK] != b->time[CLOCK])
+		return a->time[CLOCK] < b->time[CLOCK] ? -1 : 1;
+	return a->line < b->line ? -1 : 1;
+}
+
+/*
+ * An epoch number that falls is a restart only if the clock goes on. If both fall, the log has a
+ * block of rows for each metric, as MLflow's has, and is put into the order of time.
+ */
+static void
+order_by_clock(struct log_row *row, size_t rows)
+{
+	bool blocks = false;
+
+	for (size_t i = 0; i < rows; i++) {
+		if (isnan(row[i].time[CLOCK]))
+			return;
+		blocks |= i > 0 && row[i].epoch < row[i - 1].epoch &&
+		    row[i].time[CLOCK] < row[i - 1].time[CLOCK];
+	}
+	if (blocks)
+		sw_sort(row, rows, sizeof *row, by_clock);
+}
+
+static int
 write_epochs(struct training_log *log, struct sw_error *e)
 {
 	static const struct sw_field fields[] = {
@@ -343,6 +372,7 @@ write_epochs(struct training_log *log, struct sw_error *e)
 	for (size_t i = 0, end = 0; i < log->rows; i = end) {
 		while (end < log->rows && strcmp(log->row[end].job, log->row[i].job) == 0)
 			end++;
+		order_by_clock(&log->row[i], end - i);
 		if (add_job(log, &log->row[i], end - i, e) == -1)
 			return -1;
 	}

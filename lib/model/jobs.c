@@ -128,6 +128,27 @@ read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
 	return got;
 }
 
+static bool
+is_later_round(const char *name)
+{
+	return name[0] == 'r' && name[1] >= '1' && name[1] <= '9' &&
+	    name[1 + strspn(name + 1, "0123456789")] == '\0';
+}
+
+/* Whether a stage knows the column, or it is one that traces and the executors add. */
+static bool
+is_known(const char *column)
+{
+	static const char *const others[] = {"regimes", "tres", "real_jct_s", "real_starts",
+	    "partition", "qos", "start", "expected_start", "slurm_id", "slurm_reason", "unmodelled",
+	    "ending"};
+
+	for (size_t i = 0; i < SW_COUNT(others); i++)
+		if (strcmp(column, others[i]) == 0)
+			return true;
+	return sw_column_find(~0U, column) != NULL || is_later_round(column);
+}
+
 int
 sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct sw_error *e)
 {
@@ -139,6 +160,8 @@ sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct
 		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 			if (c->readers & stage)
 				sw_reader_bind(&r, c->fields);
+		if (stage == SW_PREDICT) /* the later stages would only repeat it */
+			sw_reader_name_unknown(&r, is_known);
 		jobs->file = sw_arena_text(&jobs->arena, r.lines.name);
 		jobs->columns = r.columns;
 		jobs->header = sw_arena_alloc(&jobs->arena, r.columns * sizeof *jobs->header);
@@ -159,13 +182,6 @@ struct source {
 	int round;
 	size_t column;
 };
-
-static bool
-is_later_round(const char *name)
-{
-	return name[0] == 'r' && name[1] >= '1' && name[1] <= '9' &&
-	    name[1 + strspn(name + 1, "0123456789")] == '\0';
-}
 
 /* Appends a column of a stage, with the rest of the matrix behind r0. */
 static size_t

@@ -10,6 +10,7 @@
 #include "model/leases.h"
 #include "os/files.h"
 #include "predict/predict.h"
+#include "table/spelling.h"
 
 int
 sw_snapshot_find(const char **path, const char *folder, const char *name, struct sw_arena *arena,
@@ -37,6 +38,27 @@ sw_snapshot_find(const char **path, const char *folder, const char *name, struct
 	return 0;
 }
 
+/* Warns of files that look as if they were meant as this absent table, such as Leases.txt. */
+static void
+name_near_misses(const char *folder, const char *table, struct sw_arena *arena)
+{
+	struct sw_dir_entries list;
+	struct sw_error unused;
+
+	if (sw_files_list(&list, folder, arena, &unused) == -1)
+		return;
+	for (size_t i = 0; i < list.count; i++) {
+		char *stem =
+		    sw_arena_printf(arena, "%.*s", (int)strcspn(list.name[i], "."), list.name[i]);
+
+		sw_spelling_normalize(stem);
+		if (strcmp(stem, table) == 0 || sw_spelling_is_typo(stem, table))
+			sw_warn(
+			    "%s/%s: the file is ignored; the table is read from %s.tsv, %s.tsv.gz or %s.csv",
+			    folder, list.name[i], table, table, table);
+	}
+}
+
 int
 sw_snapshot_locate(
     struct sw_snapshot_files *files, const char *folder, struct sw_arena *arena, struct sw_error *e)
@@ -62,6 +84,9 @@ sw_snapshot_locate(
 			return -1;
 		if (*table[i].path == NULL && table[i].required)
 			return sw_fail(e, "%s: the snapshot has no %s.tsv", folder, table[i].name);
+		/* A last plan is optional, and `plan` is a likely name for sw-plan's own output. */
+		if (*table[i].path == NULL && table[i].path != &files->plan)
+			name_near_misses(folder, table[i].name, arena);
 	}
 	return 0;
 }

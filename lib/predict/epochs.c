@@ -50,6 +50,7 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 		goto out;
 	sw_reader_bind(&r, sw_epoch_fields);
 	sw_reader_bind(&r, speed_fields);
+	sw_reader_name_unknown(&r, NULL);
 	for (struct epoch_row p = blank; (got = sw_reader_next(&r, &p, NULL, e)) == 1; p = blank) {
 		struct sw_epoch row = p.row;
 

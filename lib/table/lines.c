@@ -12,6 +12,14 @@
 /* One read takes READ_SIZE bytes. As UTF-8, UTF-16 text grows by half at most, so it fits. */
 enum { READ_SIZE = 1 << 16, TEXT_ROOM = 2 * READ_SIZE };
 
+/* zlib's gzread would silently drop text that follows the gzip data, so this uses inflate. */
+struct sw_source {
+	int fd;
+	bool gzip, in_member, ended;
+	z_stream z;
+	unsigned char raw[READ_SIZE];
+};
+
 int
 sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
 {
@@ -22,34 +30,80 @@ sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
 	*lines = (struct sw_lines){.name = standard ? "stdin" : path};
 	if (fd == -1)
 		return sw_fail(e, "%s: %s", lines->name, strerror(errno));
-	if ((lines->file = gzdopen(fd, "rb")) == NULL) {
-		close(fd);
-		return sw_fail(e, "%s: out of memory", lines->name);
-	}
+	lines->source = sw_alloc(1, sizeof *lines->source);
+	lines->source->fd = fd;
 	lines->buffer = sw_grow(NULL, &lines->room, 2 * (size_t)TEXT_ROOM, 1);
 	return 0;
+}
+
+/* Fills the buffer unless the file ends first. Returns how many bytes it got, or -1. */
+static int
+read_raw(int fd, void *into, int size, struct sw_error *e)
+{
+	int got = 0;
+
+	for (ssize_t more = 1; got < size && more != 0; got += more > 0 ? (int)more : 0)
+		if ((more = read(fd, (char *)into + got, (size_t)(size - got))) == -1 &&
+		    errno != EINTR)
+			return sw_fail(e, "%s", strerror(errno));
+	return got;
+}
+
+static int
+read_gzip(struct sw_lines *l, char *into, struct sw_error *e)
+{
+	struct sw_source *s = l->source;
+	int got = 1;
+
+	s->z.next_out = (unsigned char *)into;
+	for (s->z.avail_out = READ_SIZE; s->z.avail_out > 0;) {
+		if (s->z.avail_in == 0) {
+			if ((got = read_raw(s->fd, s->z.next_in = s->raw, READ_SIZE, e)) <= 0)
+				break;
+			s->z.avail_in = (unsigned)got;
+		}
+		if (!s->in_member && s->z.next_in[0] != 0x1f) {
+			/* Tapes and some archivers pad with zeros. */
+			if (s->z.next_in[0] != 0)
+				sw_warn("%s: what follows the end of the gzip data is ignored",
+				    l->name);
+			s->ended = true;
+			break;
+		}
+
+		int code = inflate(&s->z, Z_NO_FLUSH);
+
+		if (code != Z_OK && code != Z_STREAM_END)
+			return sw_fail(e, "the gzip data is damaged");
+		if (!(s->in_member = code == Z_OK))
+			inflateReset(&s->z);
+	}
+	if (got == 0 && s->in_member && s->z.avail_out == READ_SIZE)
+		return sw_fail(e, "the gzip data is cut off");
+	if (l->total + READ_SIZE - s->z.avail_out > SW_MAX_UNPACKED)
+		return sw_fail(
+		    e, "the gzip data unpacks to more than %d GiB", SW_MAX_UNPACKED >> 30);
+	return got == -1 ? -1 : READ_SIZE - (int)s->z.avail_out;
 }
 
 static int
 read_bytes(struct sw_lines *l, char *into, struct sw_error *e)
 {
-	int code, got = gzread(l->file, into, READ_SIZE);
+	struct sw_source *s = l->source;
+	int got = s->ended ? 0
+	    : s->gzip      ? read_gzip(l, into, e)
+			   : read_raw(s->fd, into, READ_SIZE, e);
 
-	if (got > 0) {
-		l->total += (uint64_t)got;
-		if (l->total > SW_MAX_UNPACKED && !gzdirect(l->file))
-			return sw_fail(
-			    e, "the gzip data unpacks to more than %d GiB", SW_MAX_UNPACKED >> 30);
-		return got;
+	if (!s->gzip && l->total == 0 && got >= 2 && memcmp(into, "\x1f\x8b", 2) == 0) {
+		s->z.next_in = memcpy(s->raw, into, s->z.avail_in = (unsigned)got);
+		if (!(s->gzip = inflateInit2(&s->z, 16 + MAX_WBITS) == Z_OK))
+			return sw_fail(e, "out of memory");
+		got = read_gzip(l, into, e);
 	}
-	/* A stream that is cut off reads like a clean end; only gzerror tells them apart. */
-	gzerror(l->file, &code);
-	if (code == Z_ERRNO)
-		return sw_fail(e, "%s", strerror(errno));
-	if (code != Z_OK)
-		return sw_fail(
-		    e, "the gzip data is %s", code == Z_BUF_ERROR ? "cut off" : "damaged");
-	return 0;
+	s->ended |= !s->gzip && got < READ_SIZE;
+	l->total += got > 0 ? (uint64_t)got : 0;
+	sw_memory_note_input(l->name, l->number);
+	return got;
 }
 
 static int
@@ -272,8 +326,12 @@ sw_lines_close(struct sw_lines *lines)
 {
 	if (lines->utf16 != NULL)
 		iconv_close(lines->decoder);
-	if (lines->file != NULL)
-		gzclose(lines->file);
+	if (lines->source != NULL) {
+		sw_memory_note_input(lines->name, lines->number);
+		inflateEnd(&lines->source->z);
+		close(lines->source->fd);
+	}
+	free(lines->source);
 	free(lines->utf16);
 	free(lines->buffer);
 	*lines = (struct sw_lines){.name = lines->name, .number = lines->number};

@@ -15,7 +15,7 @@ enum { SW_MAX_LINE = 64 << 20, SW_MAX_UNPACKED = 1 << 30 };
 struct sw_lines {
 	const char *name; /* for messages: the borrowed path, or "stdin" */
 	size_t number;    /* of the line last returned, from 1 */
-	struct gzFile_s *file;
+	struct sw_source *source;
 	uint64_t total; /* bytes read from it */
 	char *utf16;    /* bytes that await the decoder; NULL unless the file is UTF-16 */
 	size_t pending;

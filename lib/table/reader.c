@@ -223,7 +223,7 @@ sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 
 		if (column != SW_NONE)
 			r->header[column] = sw_arena_text(&r->arena, fields->name);
-		else if (!r->check_typos || r->rows > 0)
+		else if (!r->check_typos || r->rows > 0 || fields->recent)
 			continue;
 		r->binding =
 		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
@@ -245,14 +245,23 @@ is_bound(const struct sw_reader *r, size_t column)
 	return r->mandatory[column];
 }
 
+void
+sw_reader_name_unknown(const struct sw_reader *r, bool (*is_known)(const char *column))
+{
+	for (size_t c = 0; c < r->columns; c++)
+		if (r->header[c][0] != '\0' && strncmp(r->header[c], "x_", 2) != 0 &&
+		    !is_bound(r, c) && (is_known == NULL || !is_known(r->header[c])))
+			sw_warn(
+			    "%s:%zu: %.80s: the column is ignored; begin a name of your own with x_",
+			    r->lines.name, r->header_line, r->header[c]);
+}
+
 /* A misspelt column is an error, because the plan would silently use the default instead. */
 static int
 refuse_misspelt(const struct sw_reader *r, const char *absent, struct sw_error *e)
 {
 	for (size_t c = 0; c < r->columns; c++)
-		if ((sw_spelling_is_typo(r->header[c], absent) ||
-			sw_spelling_is_synonym(r->header[c], absent)) &&
-		    !is_bound(r, c))
+		if (sw_spelling_is_typo(r->header[c], absent) && !is_bound(r, c))
 			return sw_fail(e,
 			    "%s:%zu: %.80s: should this be '%s'%s? Begin a name of your own with x_",
 			    r->lines.name, r->header_line, r->header[c], absent,
@@ -436,15 +445,12 @@ check_numbers(const struct sw_reader *r, struct sw_error *e)
 	return status;
 }
 
-/* Whether the row is labelled as a total, and each of its numbers is the sum of those above. */
+/* Whether each of the row's numbers is the sum of those above. */
 static bool
-is_total(const struct sw_reader *r)
+is_sum(const struct sw_reader *r)
 {
-	const char *label = r->cell[0];
 	bool any = false;
 
-	if (r->rows < 2 || (strcasecmp(label, "total") != 0 && strcasecmp(label, "totals") != 0))
-		return false;
 	for (size_t i = 0; i < r->bindings; i++) {
 		const struct sw_binding *b = &r->binding[i];
 
@@ -456,6 +462,26 @@ is_total(const struct sw_reader *r)
 		any = true;
 	}
 	return any;
+}
+
+/* Many a real row is the sum of those above, so only its label can make it a row of totals. */
+static int
+check_label(struct sw_reader *r, struct sw_error *e)
+{
+	const char *label = r->cell[0];
+
+	if (label[0] == '#' && !r->foreign && r->check_typos)
+		sw_warn(
+		    "%s:%zu: '%.80s' is read as a row; # starts a comment only above the header",
+		    r->lines.name, r->lines.number, label);
+	if (r->own_dialect || r->rows == 0 ||
+	    (strstr(label, "otal") == NULL && strstr(label, "OTAL") == NULL) || !is_sum(r))
+		return 0;
+	if (r->rows > 1 && (strcasecmp(label, "total") == 0 || strcasecmp(label, "totals") == 0))
+		return sw_reader_fail(r, e, "this is a row of totals; remove it");
+	sw_warn("%s:%zu: '%.80s' is read as a row, but looks like a sum of the rows above",
+	    r->lines.name, r->lines.number, label);
+	return 0;
 }
 
 int
@@ -470,10 +496,8 @@ sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct
 		return got == 0 ? check_numbers(r, e) : -1;
 	if (arena != NULL && r->rows >= SW_MAX_ROWS)
 		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
-	if (parse_cells(r, record, arena, e) == -1)
+	if (parse_cells(r, record, arena, e) == -1 || check_label(r, e) == -1)
 		return -1;
-	if (!r->own_dialect && is_total(r))
-		return sw_reader_fail(r, e, "this is a row of totals; remove it");
 	r->rows++;
 	return 1;
 }

@@ -26,6 +26,7 @@ struct sw_reader {
 	size_t width; /* the columns, and any without a name that follow them */
 	size_t header_line, rows;
 	bool foreign, check_typos; /* how it was opened */
+
 	bool own_dialect;          /* no guess at thousands, day numbers or totals */
 	struct sw_dialect dialect; /* its separator is 0 if lines are simply cut at tabs */
 	struct sw_numbers numbers;
@@ -71,6 +72,12 @@ int sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_err
  * table was opened by sw_reader_open.
  */
 void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
+
+/*
+ * Warns of the columns that are neither bound, nor the user's (x_...), nor known by the test, which
+ * may be NULL. Call it after binding.
+ */
+void sw_reader_name_unknown(const struct sw_reader *r, bool (*is_known)(const char *column));
 
 /*
  * Returns 1 and the next row, 0 at the end, or -1. Bound cells go to *record; an empty cell leaves

@@ -38,6 +38,8 @@ sw_table_read(const struct sw_table *table, const char *path, void **records, si
 	*records = NULL;
 	*count = 0;
 	sw_reader_bind(&r, table->fields);
+	if (got == 1 && !table->strict)
+		sw_reader_name_unknown(&r, NULL);
 	while (got == 1) {
 		*records = sw_grow(*records, &room, *count + 1, table->size);
 

@@ -110,34 +110,6 @@ sw_spelling_is_typo(const char *typed, const char *name)
 	return strspn(typed, name) == length && strspn(name, typed) == length;
 }
 
-bool
-sw_spelling_is_synonym(const char *typed, const char *name)
-{
-	static const struct {
-		const char *name, *others;
-	} words[] = {
-	    {"types", " type gpu_type gpu_types "},
-	    {"type", " gpu_type "},
-	    {"mem_gib", " mem memory ram mem_gb mem_mb memory_gb memory_gib memory_mb "},
-	    {"limit_s",
-		" time_limit timelimit walltime limit_min limit_minutes limit_h limit_hours "},
-	    {"priority_class", " priority "},
-	    {"state", " status "},
-	};
-	char word[MAX_NAME + 3] = " ";
-	size_t length = strlen(typed);
-
-	if (length > MAX_NAME)
-		return false;
-	memcpy(word + 1, typed, length + 1);
-	sw_spelling_normalize(word + 1);
-	memcpy(word + strlen(word), " ", 2);
-	for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-		if (strcmp(words[i].name, name) == 0)
-			return strstr(words[i].others, word) != NULL;
-	return false;
-}
-
 const char *
 sw_spelling_unit(const char *name)
 {

@@ -17,9 +17,6 @@ void sw_spelling_normalize(char *name);
 /* Whether `typed` is a typo for `name`, with enough certainty to refuse a table. */
 bool sw_spelling_is_typo(const char *typed, const char *name);
 
-/* Whether `typed` is another word for `name`, or the same with another unit. */
-bool sw_spelling_is_synonym(const char *typed, const char *name);
-
 /* What to say of a name's unit when suggesting it, such as ", in seconds". It may be empty. */
 const char *sw_spelling_unit(const char *name);
 

@@ -174,6 +174,7 @@ sw_writef(struct sw_writer *w, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reserve(w, (size_t)length + 1), (size_t)length + 1, format, args);
 	va_end(args);
+	sw_text_disarm(w->buffer + w->used);
 	w->used += (size_t)length;
 }
 

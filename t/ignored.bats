@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# Whatever is passed over is named on standard error, once, and the tool goes on.
+
+load helper
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tsv 'node|gpus' 'n1|4' >cluster.tsv
+	tsv 'job|submit|gpus' 'a|0|1' >jobs.tsv
+}
+
+# warnings COMMAND ...: what it says, without the tool's name. It must succeed.
+warnings() {
+	"$@" 2>said >out
+	sed 's/^[a-z-]*: //' said
+}
+
+@test "a column that no tool knows is named, and one of the user's own is not" {
+	printf 'job,submit,gpus,Time limit (min),memory,x_note,regimes\na,0,1,90,5,n,\n' >sheet.csv
+	warnings sw-plan --jobs sheet.csv . | cut -d ';' -f 1 |
+		same 'sheet.csv:1: '{time_limit_min,memory}': the column is ignored'
+	columns job action <out | same 'a|create'
+	tsv 'node|gpus|status' 'n|4|down' >cluster.tsv
+	warnings sw-plan . | has '^./cluster.tsv:1: status: the column is ignored'
+	printf 'job,submit,gpus,run_s,wall\na,0,1,100,500\n' >sheet.csv
+	warnings sw-import --from csv sheet.csv | has '^sheet.csv:1: wall: the column is ignored'
+}
+
+@test "a file that is nearly a table of the snapshot is named" {
+	touch leases.txt Epochs.tsv notes.txt
+	warnings sw-plan . | cut -d ';' -f 1 | same ./{Epochs.tsv,leases.txt}': the file is ignored'
+}
+
+@test "a row that looks like a comment or a sum is read, and named" {
+	tsv 'node|gpus' '#gpu1|4' >cluster.tsv
+	warnings sw-plan . | same "./cluster.tsv:2: '#gpu1' is read as a row; # starts a comment only above the header"
+	printf 'node,gpus\nn1,4\nn2,4\nGrand Total,8\n' >sheet.csv
+	warnings sw-plan --cluster sheet.csv . | has "^sheet.csv:4: 'Grand Total' is read as a row"
+}
+
+@test "text after gzip data is named, and a second member is read" {
+	{ gzip <jobs.tsv; tsv 'b|0|1' | gzip; tsv 'c|0|1'; } >more.gz
+	warnings sw-plan --jobs more.gz . | same 'more.gz: what follows the end of the gzip data is ignored'
+	columns job <out | same a b
+}
+
+@test "a C1 control character does not reach the terminal" {
+	tsv 'job|submit|gpus' $'c\xc2\x9b31m|0|1' >jobs.tsv
+	sw-plan --show . | has '^c??31m '
+}
+
+@test "a log with a block of rows for each metric gives each epoch once" {
+	printf 'key,step,timestamp\n' >metrics.csv
+	printf 'loss,%s\n' 0,1000000 1,1060000 2,1121000 >>metrics.csv
+	printf 'acc,%s\n' 0,1000004 1,1060004 2,1121004 >>metrics.csv
+	sw-import --from log --batch 32 --map epoch=step,clock=timestamp:ms metrics.csv |
+		columns epoch seconds | same '1|60' '2|60' '3|61'
+}
+
+@test "running out of memory names the file and the line reached" {
+	# The sanitizers reserve terabytes of address space, and cannot run under a limit on it.
+	(ulimit -v 100000 && sw-plan --version) >/dev/null 2>&1 || skip 'this build needs more address space'
+	{ cat jobs.tsv; seq 400000 | sed 's/$/\t0\t1/'; } >many.tsv
+	run -1 bash -c 'ulimit -v 100000 && sw-plan --jobs many.tsv .'
+	[[ $output =~ many.tsv:[0-9]+:\ out\ of\ memory ]]
+}
