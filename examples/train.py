@@ -4,36 +4,25 @@
     sw-submit --preemptible --epochs 20 -- python3 train.py model.pt
     sw-submit --preemptible --epochs 20 --gpus 2 -- torchrun --nproc_per_node 2 train.py model.pt
 
-For a job of your own, take report(), save(), must_stop() and the loop in train().
+For a job of your own, take shockwave.py, save(), must_stop() and the loop in train().
 """
 
 # mypy: allow-untyped-calls
 
 import argparse
-import contextlib
 import os
-import signal
 import sys
-import threading
 import time
-from typing import Any, Optional
+from typing import Any
 
 import torch
 import torch.distributed as dist
 
+import shockwave
+
 RANK = int(os.environ.get("RANK", 0))
 RANKS = int(os.environ.get("WORLD_SIZE", 1))
 SAMPLES = 2048
-STOPPED = 75  # Not 0, in case the signal came from someone other than the planner.
-
-signalled = threading.Event()
-
-
-def report(epoch: int, batch: int, seconds: Optional[float] = None) -> None:
-    """Tell the planner that an epoch is over, or with no seconds that it begins at this size."""
-    if RANK == 0:
-        with contextlib.suppress(KeyError, OSError), open(os.environ["SW_EVENTS"], "a") as f:
-            f.write(f"{epoch}\t{batch}\t{'' if seconds is None else seconds}\t{time.time()}\n")
 
 
 def save(state: dict[str, Any], path: str) -> None:
@@ -48,7 +37,7 @@ def save(state: dict[str, Any], path: str) -> None:
 
 def must_stop(device: Any) -> bool:
     """The ranks get the signal at different moments, and must stop after the same step."""
-    votes = torch.tensor([float(signalled.is_set())], device=device)
+    votes = torch.tensor([float(shockwave.signalled.is_set())], device=device)
     if RANKS > 1:
         dist.all_reduce(votes)
     return bool(votes.item() > 0)
@@ -80,8 +69,8 @@ def train(args: argparse.Namespace, device: Any) -> int:
     while state["epoch"] <= args.epochs and not must_stop(device):
         began = time.monotonic()
         batch = 64 if state["epoch"] <= args.epochs / 2 else 128
-        if state["next"] == 0:
-            report(state["epoch"], batch)
+        if state["next"] == 0 and RANK == 0:
+            shockwave.report(state["epoch"], batch)
         # The order follows from the epoch, so that a resumed run sees the same batches.
         order = torch.randperm(SAMPLES, generator=torch.Generator().manual_seed(state["epoch"]))
         chosen = order[state["next"]:state["next"] + batch]
@@ -90,16 +79,17 @@ def train(args: argparse.Namespace, device: Any) -> int:
         state["next"] += batch
         state["seconds"] += time.monotonic() - began
         if state["next"] >= SAMPLES:
-            report(state["epoch"], batch, state["seconds"])
+            if RANK == 0:
+                shockwave.report(state["epoch"], batch, state["seconds"])
             state.update(epoch=state["epoch"] + 1, next=0, seconds=0.0)
 
     state.update(model=model.state_dict(), optimizer=optimizer.state_dict())
     save(state, args.checkpoint)
-    return STOPPED if state["epoch"] <= args.epochs else 0
+    return shockwave.STOPPED if state["epoch"] <= args.epochs else 0
 
 
 def main() -> int:
-    signal.signal(signal.SIGTERM, lambda number, frame: signalled.set())
+    shockwave.listen()
     parser = argparse.ArgumentParser(description="Train a small network, and survive preemption.")
     parser.add_argument("--epochs", type=int, default=20)
     parser.add_argument("--pace", type=float, default=0, help="seconds to add to each step")

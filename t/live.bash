@@ -44,11 +44,11 @@ round() {
 	sw-round --act "$@" box
 }
 
-# soon COMMAND ...: it succeeds within a minute, which allows for a loaded machine.
+# soon COMMAND ...: it succeeds within a minute, or SOON_S, which allows for a loaded machine.
 soon() {
 	local tries
 
-	for ((tries = 0; tries < 1200; tries++)); do
+	for ((tries = 0; tries < 20 * ${SOON_S:-60}; tries++)); do
 		"$@" && return
 		sleep 0.05
 	done

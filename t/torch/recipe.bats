@@ -24,7 +24,7 @@ survives() {
 	round
 	for epoch in 2 5; do
 		soon grep -q "^$epoch	" "box/jobs/$job/events"
-		preempt "$job" "$1"
+		preempt "$job"
 	done
 	rounds_until archived "$job"
 	same_model alone.pt model.pt

@@ -1,0 +1,35 @@
+"""usage: lightning_job.py RANKS. Writes the number of each step of its optimizer to `steps`."""
+
+import sys
+import time
+
+import lightning
+import torch
+
+import shockwave_lightning
+
+
+class Model(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(4, 1)
+
+    def training_step(self, batch):
+        if self.trainer.is_global_zero:
+            with open("steps", "a") as f:
+                print(self.global_step + 1, file=f)
+        time.sleep(0.2)
+        return self.layer(batch).square().mean()
+
+    def validation_step(self, batch):
+        self.log("loss", self.layer(batch).square().mean())
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), lr=0.01)
+
+
+ranks = int(sys.argv[1])
+data = torch.utils.data.DataLoader(torch.ones(80, 4), batch_size=8 // ranks, num_workers=ranks - 1)
+trainer = lightning.Trainer(max_epochs=4, accelerator="cpu", devices=ranks, logger=False,
+                            enable_progress_bar=False)
+shockwave_lightning.fit(trainer, Model(), data, data)
