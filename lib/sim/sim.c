@@ -213,6 +213,7 @@ has_work(const struct sw_sim *sim)
 /*
  * Whether the decision stays the same until a job arrives or ends. It does if no job waits, or if
  * no waiting job fits the idle GPUs and no running job may be preempted.
+ * The clock of rounds charges accounts a round at a time, and so cannot skip if there are any.
  */
 static bool
 can_skip_rounds(const struct sw_sim *sim)
@@ -224,7 +225,8 @@ can_skip_rounds(const struct sw_sim *sim)
 	if (!has_work(sim))
 		return true;
 	if (!sim->options.policy->steady || sim->options.forecasts != NULL ||
-	    w->settings.replan == SW_LAZY || w->ledger.listed > 0)
+	    w->settings.replan == SW_LAZY ||
+	    (w->ledger.listed > 0 && sim->options.clock == SW_CLOCK_ROUNDS))
 		return false;
 	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
 		if (sw_lease_live(&job->lease)) {

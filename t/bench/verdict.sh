@@ -20,7 +20,7 @@ if [ "$(id -u)" != 0 ] || [ ! -x /usr/sbin/slurmctld ]; then
 fi
 
 # Lines of: submit, user, GPUs, limit in minutes, run time. Three jobs in ten are long.
-workload() {
+make_workload() {
 	awk -v seed="$SEED" -v jobs=$JOBS '
 		function draw() { seed = seed * 48271 % 2147483647; return seed / 2147483647 }
 		BEGIN { split("alice bob carol", user)
@@ -80,7 +80,7 @@ summary() {
 		columns run avg_wait_s avg_wait_low_s avg_wait_high_s p95_wait_s | sed "s/^/$1 /"
 }
 
-workload >workload
+make_workload >workload
 (run_on_slurm plain) &
 plain=$!
 (run_on_slurm advisory) &
