@@ -355,7 +355,7 @@ int
 sw_capture_convert(struct sw_capture *c, struct sw_error *e)
 {
 	struct sw_cluster_state *slurm = &c->slurm;
-	struct capture_builder b = {.c = c, .constraints = {c}};
+	struct capture_builder b = {.c = c, .constraints = {slurm, &c->notes, &c->arena}};
 
 	c->now = isnan(c->now) ? slurm->queue.now : c->now;
 	if (sw_allocation_assign(&b.allocation, &slurm->queue, &slurm->nodes, &c->arena, e) == -1 ||

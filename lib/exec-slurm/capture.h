@@ -2,23 +2,10 @@
 #ifndef SW_EXEC_SLURM_CAPTURE_H
 #define SW_EXEC_SLURM_CAPTURE_H
 
+#include "exec-slurm/captured_job.h"
 #include "exec-slurm/cluster_state.h"
 #include "exec-slurm/exec_config.h"
-#include "round/events.h"
 #include "round/notes.h"
-
-/* A job that has or wants GPUs, or the part of another job that runs on a node with GPUs. */
-struct sw_captured_job {
-	struct sw_job job; /* with its lease */
-	const struct sw_slurm_job *source;
-	const char *id, *types, *partition, *qos, *reason;
-	const char *features, *unmodelled;
-	int min_nodes, max_nodes;
-	bool exclusive;
-	double start;          /* its first, or NAN */
-	double expected_start; /* Slurm's estimate, or NAN */
-	struct sw_events events;
-};
 
 /* A row of reservations.tsv. */
 struct sw_captured_reservation {
@@ -51,10 +38,6 @@ int sw_capture_convert(struct sw_capture *c, struct sw_error *e);
 
 /* A part of that: fills the reservations. */
 int sw_capture_reservations(struct sw_capture *c, struct sw_error *e);
-
-/* A list of partitions, which may be NULL, as the features partition=NAME. */
-const char *sw_capture_partition_features(
-    const char *partitions, const char *separator, struct sw_arena *arena);
 
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);

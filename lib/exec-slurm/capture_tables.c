@@ -2,8 +2,8 @@
 #include "exec-slurm/capture.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "exec-slurm/constraints.h"
 #include "model/columns.h"
 #include "model/leases.h"
 
@@ -81,18 +81,6 @@ put_reservations(struct sw_writer *w, const struct sw_capture *c)
 	}
 }
 
-const char *
-sw_capture_partition_features(const char *partitions, const char *separator, struct sw_arena *arena)
-{
-	const char *features = NULL;
-
-	for (const char *p = partitions; p != NULL && *p != '\0';
-	     p += strcspn(p, ","), p += *p == ',')
-		features = sw_list_append(features, separator,
-		    sw_arena_printf(arena, "partition=%.*s", (int)strcspn(p, ","), p), arena);
-	return features;
-}
-
 /* Each row of a node with several types of GPU has all of its CPUs and memory. */
 static void
 put_cluster(struct sw_writer *w, const struct sw_capture *c)
@@ -106,8 +94,7 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\tcpus\tmem_gib\tfeatures\n");
 	for (const struct sw_node_gres *g = nodes->gres; g < nodes->gres + nodes->gres_count; g++) {
 		const struct sw_sinfo_node *node = &nodes->node[g->node];
-		const char *partitions =
-		    sw_capture_partition_features(node->partitions, ",", &arena);
+		const char *partitions = sw_constraints_partitions(node->partitions, ",", &arena);
 
 		sw_put_text(w, g->name);
 		sw_put_number(w, g->gpus);

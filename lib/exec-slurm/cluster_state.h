@@ -11,7 +11,7 @@
 #include "slurm-parse/sinfo.h"
 #include "slurm-parse/sshare.h"
 
-enum { SW_SLURM_TIMEOUT_S = 60, SW_SLURM_PAST_S = 86400 };
+enum { SW_SLURM_PAST_S = 86400 };
 
 /* A zeroed state is empty. */
 struct sw_cluster_state {

@@ -32,17 +32,29 @@ sw_constraints_features(const char *constraint, struct sw_arena *arena)
 	return features;
 }
 
+const char *
+sw_constraints_partitions(const char *partitions, const char *separator, struct sw_arena *arena)
+{
+	const char *features = NULL;
+
+	for (const char *p = partitions; p != NULL && *p != '\0';
+	     p += strcspn(p, ","), p += *p == ',')
+		features = sw_list_append(features, separator,
+		    sw_arena_printf(arena, "partition=%.*s", (int)strcspn(p, ","), p), arena);
+	return features;
+}
+
 static void
-set_features(struct sw_capture *c, struct sw_captured_job *row)
+set_features(struct sw_constraints *x, struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
-	const char *partitions = sw_capture_partition_features(job->partition, "|", &c->arena);
+	const char *partitions = sw_constraints_partitions(job->partition, "|", x->arena);
 
 	if (job->features != NULL &&
-	    (row->features = sw_constraints_features(job->features, &c->arena)) == NULL)
+	    (row->features = sw_constraints_features(job->features, x->arena)) == NULL)
 		row->unmodelled = "its constraint has counts, brackets or nested terms";
 	if (partitions != NULL)
-		row->features = sw_list_append(row->features, ",", partitions, &c->arena);
+		row->features = sw_list_append(row->features, ",", partitions, x->arena);
 }
 
 void
@@ -92,7 +104,7 @@ set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
 
 /* The jobs of one term of a Dependency, such as afterok:7(unfulfilled) or aftercorr:8_*. */
 struct dependency {
-	struct sw_capture *c;
+	struct sw_constraints *x;
 	const char *after;
 	int count;
 	bool any_outcome;
@@ -105,14 +117,14 @@ add_predecessor(struct dependency *d, const struct sw_slurm_job *job)
 		return false;
 	if (job->phase == SW_SLURM_ENDED)
 		return d->any_outcome || job->outcome == SW_DONE;
-	d->after = sw_list_append(d->after, ",", job->name, &d->c->arena);
+	d->after = sw_list_append(d->after, ",", job->name, d->x->arena);
 	return job->gpus > 0 && ++d->count <= MAX_AFTER;
 }
 
 static bool
 add_term(struct dependency *d, char *term, const char *name)
 {
-	const struct sw_squeue *q = &d->c->slurm.queue;
+	const struct sw_squeue *q = &d->x->slurm->queue;
 	char *id = strchr(term, ':'), *state = strchr(term, '(');
 
 	if (id == NULL || (state != NULL && strcmp(state, "(unfulfilled)") != 0))
@@ -131,7 +143,7 @@ add_term(struct dependency *d, char *term, const char *name)
 	id[length] = '\0';
 	if (strcmp(term, "aftercorr") == 0 && task != NULL)
 		return add_predecessor(
-		    d, sw_squeue_find(q, sw_arena_printf(&d->c->arena, "%s%s", id, task + 1)));
+		    d, sw_squeue_find(q, sw_arena_printf(d->x->arena, "%s%s", id, task + 1)));
 	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
 		if (strncmp(job->name, id, length) == 0 && !add_predecessor(d, job))
 			return false;
@@ -142,20 +154,20 @@ add_term(struct dependency *d, char *term, const char *name)
 static const char *
 list_predecessors(struct sw_constraints *x, const struct sw_captured_job *row)
 {
-	struct sw_capture *c = x->capture;
 	const struct sw_slurm_job *job = row->source;
-	const struct sw_captured_job *first =
-	    &c->row[sw_index_add(&x->afters, job->dependency, (size_t)(row - c->row))];
-	struct dependency d = {c};
+	size_t count = x->afters.count, i = sw_index_add(&x->afters, job->dependency, count);
+	struct dependency d = {x};
 	char *rest;
 
-	if (first != row && strstr(job->dependency, "aftercorr") == NULL)
-		return first->job.after;
-	for (char *term = strtok_r(sw_arena_text(&c->arena, job->dependency), ",", &rest);
+	if (i < count && strstr(job->dependency, "aftercorr") == NULL)
+		return x->after[i];
+	x->after = sw_grow(x->after, &x->after_room, i + 1, sizeof *x->after);
+	x->after[i] = NULL;
+	for (char *term = strtok_r(sw_arena_text(x->arena, job->dependency), ",", &rest);
 	     term != NULL; term = strtok_r(NULL, ",", &rest))
 		if (strchr(term, '?') != NULL || !add_term(&d, term, job->name))
 			return NULL;
-	return d.after;
+	return x->after[i] = d.after;
 }
 
 /* Each job gets a warning, and the admin one for each word. */
@@ -163,30 +175,28 @@ static void
 report_unknown(struct sw_constraints *x, struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
-	struct sw_capture *c = x->capture;
 	const char *what = job->unknown_state ? "state" : "reason";
 
 	row->unmodelled = sw_arena_printf(
-	    &c->arena, "its %s, '%.80s', is unknown to the planner", what, job->reason);
+	    x->arena, "its %s, '%.80s', is unknown to the planner", what, job->reason);
 	if (sw_index_find(&x->unknown, job->reason) == SW_NONE)
-		sw_notes_add(&c->notes, NULL, SW_WARNING,
+		sw_notes_add(x->notes, NULL, SW_WARNING,
 		    "Slurm gives the unknown %s '%.80s', first for job %s: such jobs are left to Slurm",
 		    what, job->reason, job->name);
 	sw_index_add(&x->unknown, job->reason, 0);
 }
 
 static const char *
-why_unmodelled(struct sw_capture *c, const struct sw_captured_job *row)
+why_unmodelled(struct sw_constraints *x, const struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
-	const char *id =
-	    sw_arena_printf(&c->arena, "%.*s", (int)strcspn(job->name, "_"), job->name);
+	const char *id = sw_arena_printf(x->arena, "%.*s", (int)strcspn(job->name, "_"), job->name);
 
 	if (job->other_needs != NULL)
 		return job->other_needs;
-	if (job->required_nodes != NULL || sw_index_find(&c->slurm.excluding, id) != SW_NONE)
+	if (job->required_nodes != NULL || sw_index_find(&x->slurm->excluding, id) != SW_NONE)
 		return "it names nodes to use or to avoid";
-	if (sw_nodes_needs_several_pools(&c->slurm.nodes, job))
+	if (sw_nodes_needs_several_pools(&x->slurm->nodes, job))
 		return "it needs GPUs of several types";
 	if (job->dependency != NULL && row->job.after == NULL)
 		return "its dependency is more than a wait for some GPU jobs to end";
@@ -197,7 +207,7 @@ why_unmodelled(struct sw_capture *c, const struct sw_captured_job *row)
 static int
 set_held(struct sw_constraints *x, struct sw_captured_job *row, bool over_quota, struct sw_error *e)
 {
-	const struct sw_cluster_state *slurm = &x->capture->slurm;
+	const struct sw_cluster_state *slurm = x->slurm;
 	const struct sw_slurm_job *job = row->source;
 	enum sw_reason_kind kind = sw_squeue_reason(job->reason);
 	struct sw_slurm_job rest = *job;
@@ -223,15 +233,14 @@ set_held(struct sw_constraints *x, struct sw_captured_job *row, bool over_quota,
 int
 sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct sw_error *e)
 {
-	struct sw_capture *c = x->capture;
 	const struct sw_slurm_job *job = row->source;
 	bool over_quota;
 
-	set_features(c, row);
-	set_node_counts(&c->slurm.nodes, row);
-	sw_constraints_set_resources(&c->slurm, job, 1, &row->job);
+	set_features(x, row);
+	set_node_counts(&x->slurm->nodes, row);
+	sw_constraints_set_resources(x->slurm, job, 1, &row->job);
 	row->exclusive = job->exclusive;
-	row->job.priority_class = sw_cluster_state_class(&c->slurm, job);
+	row->job.priority_class = sw_cluster_state_class(x->slurm, job);
 	row->job.quotas = sw_quotas_of(x, job, &over_quota);
 	if (job->phase != SW_SLURM_PENDING) {
 		row->unmodelled = NULL;
@@ -241,7 +250,7 @@ sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct
 	}
 	if (job->dependency != NULL)
 		row->job.after = list_predecessors(x, row);
-	row->unmodelled = why_unmodelled(c, row);
+	row->unmodelled = why_unmodelled(x, row);
 	return set_held(x, row, over_quota, e);
 }
 
@@ -249,6 +258,7 @@ void
 sw_constraints_free(struct sw_constraints *x)
 {
 	free(x->used);
+	free(x->after);
 	sw_index_free(&x->quotas);
 	sw_index_free(&x->partition_qos);
 	sw_index_free(&x->afters);

@@ -2,18 +2,24 @@
 #ifndef SW_EXEC_SLURM_CONSTRAINTS_H
 #define SW_EXEC_SLURM_CONSTRAINTS_H
 
-#include "exec-slurm/capture.h"
+#include "exec-slurm/captured_job.h"
+#include "exec-slurm/cluster_state.h"
+#include "round/notes.h"
 
-/* Set the first member and zero the rest. */
+/* Set the first members and zero the rest. */
 struct sw_constraints {
-	struct sw_capture *capture;
+	struct sw_cluster_state *slurm;
+	struct sw_notes *notes;
+	struct sw_arena *arena;
 
 	struct sw_index quotas; /* from NAME:UNIT to its entry of `used` */
 	double *used;           /* by the jobs that run */
 	size_t used_room;
-	struct sw_index partition_qos; /* from a partition to its QOS in the capture's list */
-	struct sw_index afters;        /* from a Dependency to the first row that has it */
-	struct sw_index unknown;       /* the reasons and states that were reported */
+	struct sw_index partition_qos; /* from a partition to its QOS in slurm->qos */
+	struct sw_index afters;        /* from a Dependency to its entry of `after` */
+	const char **after;
+	size_t after_room;
+	struct sw_index unknown; /* the reasons and states that were reported */
 };
 
 /* Counts what the running jobs use of each quota. */
@@ -34,6 +40,10 @@ const char *sw_quotas_of(struct sw_constraints *x, const struct sw_slurm_job *jo
 
 /* A constraint as `features`, or NULL if it is more than an "and" of "or"s. */
 const char *sw_constraints_features(const char *constraint, struct sw_arena *arena);
+
+/* A list of partitions, which may be NULL, as the features partition=NAME. */
+const char *sw_constraints_partitions(
+    const char *partitions, const char *separator, struct sw_arena *arena);
 
 void sw_constraints_free(struct sw_constraints *x);
 

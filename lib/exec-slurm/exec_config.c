@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "exec-slurm/cluster_state.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
 
@@ -36,7 +35,7 @@ const struct sw_exec_config sw_exec_config_default = {
     .same_class = "NONE",
     .fair_share = true,
     .events = "events",
-    .call_timeout_s = SW_SLURM_TIMEOUT_S,
+    .call_timeout_s = 60,
     .start_timeout_s = 45,
 };
 

@@ -18,7 +18,7 @@ add(struct quota_list *q, const char *kind, const char *name, const char *owner,
     double most)
 {
 	struct sw_constraints *x = q->x;
-	struct sw_arena *arena = &x->capture->arena;
+	struct sw_arena *arena = x->arena;
 
 	if (isnan(most))
 		return;
@@ -54,14 +54,14 @@ add_qos(struct quota_list *q, const struct sw_qos *qos, const struct sw_qos *par
 static void
 add_array(struct quota_list *q)
 {
-	struct sw_capture *c = q->x->capture;
+	struct sw_constraints *x = q->x;
 	int length = (int)strcspn(q->job->name, "_");
 
 	if (q->job->name[length] == '\0')
 		return;
 
-	const char *id = sw_arena_printf(&c->arena, "%.*s", length, q->job->name);
-	size_t most = sw_index_find(&c->slurm.runs.throttles, id);
+	const char *id = sw_arena_printf(x->arena, "%.*s", length, q->job->name);
+	size_t most = sw_index_find(&x->slurm->runs.throttles, id);
 
 	add(q, "array", id, NULL, "jobs", most == SW_NONE ? NAN : (double)most);
 }
@@ -70,14 +70,14 @@ add_array(struct quota_list *q)
 static void
 add_association(struct quota_list *q, const char *user)
 {
-	struct sw_capture *c = q->x->capture;
+	struct sw_constraints *x = q->x;
 	const char *account = q->job->account;
 
-	if (account == NULL || c->slurm.gpu_limits.count == 0)
+	if (account == NULL || x->slurm->gpu_limits.count == 0)
 		return;
 
-	size_t most = sw_index_find(&c->slurm.gpu_limits,
-	    sw_arena_printf(&c->arena, "%s|%s", account, user != NULL ? user : ""));
+	size_t most = sw_index_find(&x->slurm->gpu_limits,
+	    sw_arena_printf(x->arena, "%s|%s", account, user != NULL ? user : ""));
 
 	add(q, "account", account, user, "gpus", most == SW_NONE ? NAN : (double)most);
 }
@@ -85,7 +85,7 @@ add_association(struct quota_list *q, const char *user)
 static void
 list_quotas(struct quota_list *q)
 {
-	const struct sw_cluster_state *slurm = &q->x->capture->slurm;
+	const struct sw_cluster_state *slurm = q->x->slurm;
 	const struct sw_slurm_job *job = q->job;
 
 	add_array(q);
@@ -140,7 +140,7 @@ infer_throttle(struct sw_cluster_state *slurm, const struct sw_slurm_job *task)
 void
 sw_constraints_begin(struct sw_constraints *x)
 {
-	struct sw_cluster_state *slurm = &x->capture->slurm;
+	struct sw_cluster_state *slurm = x->slurm;
 	const struct sw_squeue *queue = &slurm->queue;
 
 	for (size_t i = 0; i < slurm->partitions.count; i++) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "exec-slurm/capture.h"
 #include "exec-slurm/constraints.h"
 #include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"

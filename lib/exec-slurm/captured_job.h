@@ -1,0 +1,21 @@
+/* A row of a capture's jobs.tsv. */
+#ifndef SW_EXEC_SLURM_CAPTURED_JOB_H
+#define SW_EXEC_SLURM_CAPTURED_JOB_H
+
+#include "round/events.h"
+#include "slurm-parse/squeue.h"
+
+/* A job that has or wants GPUs, or the part of another job that runs on a node with GPUs. */
+struct sw_captured_job {
+	struct sw_job job; /* with its lease */
+	const struct sw_slurm_job *source;
+	const char *id, *types, *partition, *qos, *reason;
+	const char *features, *unmodelled;
+	int min_nodes, max_nodes;
+	bool exclusive;
+	double start;          /* its first, or NAN */
+	double expected_start; /* Slurm's estimate, or NAN */
+	struct sw_events events;
+};
+
+#endif
