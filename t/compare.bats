@@ -146,3 +146,11 @@ finishes() {
 	# shellcheck disable=SC2016 # the same
 	for text in 'The history has 3 jobs' '>2.9 h<' '>8 GPUs<' '>_$\x{$<'; do has -F "$text" page.svg; done
 }
+
+@test "a user loses if one job in thirty is preempted for hours" {
+	dump "$(for j in {1..29}; do echo "$j|ana|normal|COMPLETED|$j|$j|$((j + 1))|1||gres/gpu=4"; done)" \
+		'30|ana|normal|COMPLETED|100|100|900100|20-0||gres/gpu=4' \
+		'31|ben|normal|COMPLETED|36001|900100|907300|120||gres/gpu=4'
+	sw-compare --plot no --repeats 1 dump.txt out >/dev/null
+	columns user run p95_wait_s verdict <out/users.tsv | has -x 'ana|shockwave-100%|0|loses'
+}

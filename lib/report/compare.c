@@ -5,13 +5,19 @@
 
 #define CLEARLY_LONGER 1.1 /* a wait must change by this factor to change the verdict */
 
-/* Whether a's median or p95 wait is clearly longer than b's. */
+static bool
+is_longer(double a_s, double b_s, double margin_s)
+{
+	return a_s > fmax(CLEARLY_LONGER * b_s, b_s + margin_s);
+}
+
+/* The average counts too, because only it shows the loss if a few jobs wait for days. */
 static bool
 waits_longer(const struct sw_metrics *a, const struct sw_metrics *b, double margin_s)
 {
-	return a->median_wait_s >
-	    fmax(CLEARLY_LONGER * b->median_wait_s, b->median_wait_s + margin_s) ||
-	    a->p95_wait_s > fmax(CLEARLY_LONGER * b->p95_wait_s, b->p95_wait_s + margin_s);
+	return is_longer(a->median_wait_s, b->median_wait_s, margin_s) ||
+	    is_longer(a->p95_wait_s, b->p95_wait_s, margin_s) ||
+	    is_longer(a->avg_wait_s, b->avg_wait_s, margin_s);
 }
 
 /*
