@@ -3,7 +3,7 @@
 
 load helper
 
-POLICIES=(shockwave paper ossp themis gavel allox mst gandiva-fair fifo srpt tiresias slurm)
+POLICIES=(shockwave paper ossp themis gavel allox mst gandiva-fair fifo qssf srpt tiresias slurm)
 
 # trace 'COLUMN|...' ROW ...: jobs given as job|submit|gpus|seconds and those further columns.
 trace() {
@@ -40,6 +40,24 @@ trace() {
 	trace account 'a|10|2|25|x' 'b|20|1|200|y' 'c|500|1|1|y' >trace.tsv
 	sw-sim --gpus 4 --clock events --accounts accounts.tsv --half-life 0 --record round --at 3 trace.tsv >/dev/null
 	columns account user usage <round/usage.tsv | grep '^[xy]||' | same 'x||50' 'y||200'
+}
+
+@test "rounds that are skipped are charged as if each had been planned" {
+	tsv 'account|shares' 'x|3' 'y|1' >accounts.tsv
+	trace 'account|preemptible' 'a|10|1|5000|x|no' 'b|20|1|9000|y|no' 'c|500|2|100|x|no' >trace.tsv
+	set -- sw-sim --gpus 2 --accounts accounts.tsv --half-life 3000 --record round --at 60 trace.tsv
+	"$@" >/dev/null
+	columns usage credit_s <round/usage.tsv | tr '|' '\n' >skipped
+	"$@" --forecasts forecasts.tsv >/dev/null
+	columns usage credit_s <round/usage.tsv | tr '|' '\n' | paste - skipped >both
+	has -v '^0	' both
+	while read -r planned skipped; do near "$skipped" "$planned"; done <both
+}
+
+@test "qssf takes the least GPU time first, and neither preempts nor backfills" {
+	trace epochs 'first|0|2|1000|1' 'wide|1|3|100|1' 'short|2|1|50|1' 'long|3|1|900|1' >trace.tsv
+	sw-sim --gpus 3 --clock events --policy qssf trace.tsv | columns job start starts |
+		same 'first|0|1' 'wide|1000|1' 'short|2|1' 'long|1100|1'
 }
 
 @test "a gang on more nodes than it needs is slower by --split-cost" {

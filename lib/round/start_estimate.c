@@ -11,85 +11,175 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "model/fit.h"
+#include "model/leases.h"
 #include "round/assemble.h"
-#include "sim/sim.h"
+#include "sim/policy.h"
 
-enum { PASSES = 6, COARSER = 8, LEAST_ROUNDS = 20, MOST_ROUNDS = 10000 };
+#define COARSENESS 0.02 /* see struct sw_sim_options */
+#define SIMULATING 0.75 /* the part of the budget after which the rest is extrapolated */
 
-#define LONGEST_ROUND_S 1e7
-#define JOB_ROUNDS_PER_S 1e6 /* about what the simulator manages */
+/* How the jobs whose length is a guess turn out: as guessed, or so many times shorter or longer. */
+enum scenario { AS_GUESSED, SHORTER, LONGER };
 
-/* The simulation comes first, so that its progress callback can find the rest. */
+#define SHORTER_BY 8
+#define LONGER_BY 4
+
+/* The simulation comes first, so that its `stop` callback can find the rest. */
 struct estimator {
 	struct sw_sim sim;
+	enum scenario scenario;
+	double budget_s;
 	struct sw_start_estimate *estimate; /* in memory that is shared with the parent */
 	size_t count;
+
+	size_t *id;   /* of each estimate's job, or SW_NONE */
+	size_t known; /* the estimates before this one are complete */
+	bool out_of_time;
+	double work_s; /* the GPU-seconds of work left at the outset */
 };
 
-/* Stores the times found so far. Returns whether a job has yet to finish. */
-static bool
-store_estimates(const struct estimator *est)
+static double
+left_s(const struct sw_sim *sim, size_t i)
 {
-	const struct sw_sim *sim = &est->sim;
-	struct sw_index wanted = {0};
-	bool unfinished = false;
+	const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-	for (size_t i = 0; i < est->count; i++)
-		sw_index_add(&wanted, est->estimate[i].job, i);
-	for (size_t id = 0; id < sim->ids; id++) {
-		size_t i = sw_index_find(&wanted, sim->results.row[id].job);
+	return (truth->total_s - truth->worked_s) /
+	    sw_fit_speeds(&sim->snapshot.jobs.job[i], &sim->snapshot.cluster).mean;
+}
 
-		if (i == SW_NONE)
+static double
+work_left_s(const struct sw_sim *sim)
+{
+	double work_s = 0;
+
+	for (size_t i = 0; i < sim->snapshot.jobs.count; i++)
+		work_s += sim->snapshot.jobs.job[i].gpus * left_s(sim, i);
+	return work_s;
+}
+
+/* Changes what the jobs will do, not what the policy expects. Returns whether any is a guess. */
+static bool
+vary_guesses(struct sw_sim *sim, enum scenario scenario)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
+		const struct sw_job *job = &sim->snapshot.jobs.job[i];
+		struct sw_truth *truth = &sim->truth[sim->id[i]];
+		double longest_s = job->limit_s > job->attained_s
+		    ? job->remaining_hi_s
+		    : fmax(job->remaining_hi_s, LONGER_BY * job->remaining_s);
+
+		if (!sw_job_guessed(job))
 			continue;
-
-		struct sw_start_estimate *p = &est->estimate[i];
-
-		if (isnan(p->start))
-			p->start = sim->results.row[id].start;
-		if (isnan(p->finish))
-			p->finish = sim->results.row[id].finish;
-		unfinished |= isnan(p->finish);
+		any = true;
+		truth->total_s = truth->worked_s +
+		    (scenario == SHORTER ? job->remaining_s / SHORTER_BY : longest_s);
 	}
-	sw_index_free(&wanted);
-	return unfinished && sim->snapshot.jobs.count > 0;
+	return any;
 }
 
 static void
-store_progress(const struct sw_sim *sim)
+find_ids(struct estimator *est)
 {
-	store_estimates((const struct estimator *)sim);
+	struct sw_index ids = {0};
+
+	for (size_t id = 0; id < est->sim.ids; id++)
+		sw_index_add(&ids, est->sim.results.row[id].job, id);
+	est->id = sw_alloc(est->count, sizeof *est->id);
+	for (size_t i = 0; i < est->count; i++)
+		est->id[i] = sw_index_find(&ids, est->estimate[i].job);
+	sw_index_free(&ids);
 }
 
-/* Simulates with rounds `stretch` times as long. Returns whether a job has yet to finish. */
 static bool
-simulate(struct estimator *est, struct sw_snapshot *start, double stretch, double budget_s)
+is_known(const struct estimator *est, size_t id)
 {
-	struct sw_sim_options options = sw_sim_defaults;
-	double rounds = JOB_ROUNDS_PER_S * budget_s / PASSES / fmax(1, (double)start->jobs.count);
-	struct sw_error e;
+	if (id == SW_NONE || est->sim.truth[id].dropped)
+		return true;
+	return !isnan(est->scenario == AS_GUESSED ? est->sim.results.row[id].finish
+						  : est->sim.results.row[id].start);
+}
 
-	start->settings.round_s = fmin(start->settings.round_s * stretch, LONGEST_ROUND_S);
-	start->settings.solver = SW_SOLVER_PRICE;
-	options.until_s = start->settings.round_s * fmin(fmax(rounds, LEAST_ROUNDS), MOST_ROUNDS);
-	options.progress = store_progress;
-	if (sw_sim_load(&est->sim, &options, start, NULL, &e) == -1 ||
-	    sw_sim_run(&est->sim, &e) == -1)
-		_exit(EXIT_FAILURE);
+static bool
+should_stop(struct sw_sim *sim)
+{
+	struct estimator *est = (struct estimator *)sim;
 
-	bool unfinished = store_estimates(est);
+	while (est->known < est->count && is_known(est, est->id[est->known]))
+		est->known++;
+	if (est->known == est->count)
+		return true;
+	est->out_of_time = (double)clock() / CLOCKS_PER_SEC > SIMULATING * est->budget_s;
+	return est->out_of_time;
+}
 
-	sw_sim_free(&est->sim);
-	return unfinished;
+/*
+ * Completes the results of a simulation that was cut short. The waiting jobs start in the order of
+ * their ranks, and the cluster gets through their work as fast as it has so far.
+ */
+static void
+extrapolate(struct estimator *est)
+{
+	struct sw_sim *sim = &est->sim;
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
+	double now = sim->snapshot.settings.now, next_start = now;
+	double done_s = est->work_s - work_left_s(sim);
+	double busy_gpus = done_s > 0 && now > sim->began ? done_s / (now - sim->began)
+							  : fmax(1, sim->snapshot.cluster.up);
+
+	for (size_t i = 0; i < jobs->count; i++)
+		queue[i] = (struct sw_queue_entry){{jobs->job[i].rank == 0, jobs->job[i].rank}, i};
+	sw_policy_sort(queue, jobs->count);
+	for (size_t k = 0; k < jobs->count; k++) {
+		size_t i = queue[k].job;
+		struct sw_job_result *r = &sim->results.row[sim->id[i]];
+
+		if (sw_lease_live(&jobs->job[i].lease)) {
+			r->finish = now + left_s(sim, i);
+		} else if (jobs->job[i].status == SW_ACTIVE) {
+			r->start = fmin(r->start, next_start);
+			r->finish = next_start + left_s(sim, i);
+			next_start += jobs->job[i].gpus * left_s(sim, i) / busy_gpus;
+		}
+	}
+	free(queue);
+}
+
+static void
+store_estimates(struct estimator *est)
+{
+	for (size_t i = 0; i < est->count; i++) {
+		struct sw_start_estimate *p = &est->estimate[i];
+
+		if (est->id[i] == SW_NONE)
+			continue;
+
+		const struct sw_job_result *r = &est->sim.results.row[est->id[i]];
+
+		if (est->scenario == AS_GUESSED) {
+			p->start = r->start;
+			p->finish = r->finish;
+			p->rough =
+			    est->out_of_time && !(r->start <= est->sim.snapshot.settings.now);
+		} else if (!isnan(p->start) && !isnan(r->start)) {
+			p->earliest = fmin(fmin(p->earliest, p->start), r->start);
+			p->latest = fmax(fmax(p->latest, p->start), r->start);
+		}
+	}
 }
 
 static _Noreturn void
-run_child(
-    struct estimator *est, const struct sw_record *record, struct sw_state *state, double budget_s)
+run_child(struct estimator *est, const struct sw_record *record, struct sw_state *state)
 {
 	struct itimerval timer = {
-	    .it_value = {(time_t)budget_s, (suseconds_t)(fmod(budget_s, 1) * 1e6)}};
+	    .it_value = {(time_t)est->budget_s, (suseconds_t)(fmod(est->budget_s, 1) * 1e6)}};
+	struct sw_sim_options options = sw_sim_defaults;
 	struct sw_snapshot start;
 	struct sw_error e;
 
@@ -97,23 +187,34 @@ run_child(
 		close(state->lock);
 	signal(SIGPROF, SIG_DFL);
 	setitimer(ITIMER_PROF, &timer, NULL);
-	for (int pass = 0; pass < PASSES && sw_assemble_read(&start, record, state, &e) == 0;
-	     pass++)
-		if (!simulate(est, &start, pow(COARSER, pass), budget_s))
-			_exit(EXIT_SUCCESS);
-	_exit(EXIT_FAILURE);
+	options.clock = record->clock;
+	options.coarseness = COARSENESS;
+	options.stop = should_stop;
+	if (sw_assemble_read(&start, record, state, &e) == -1)
+		_exit(EXIT_FAILURE);
+	start.settings.solver = SW_SOLVER_PRICE;
+	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
+	    (est->scenario != AS_GUESSED && !vary_guesses(&est->sim, est->scenario)))
+		_exit(EXIT_FAILURE);
+	find_ids(est);
+	est->work_s = work_left_s(&est->sim);
+	if (sw_sim_run(&est->sim, &e) == -1)
+		_exit(EXIT_FAILURE);
+	if (est->out_of_time)
+		extrapolate(est);
+	store_estimates(est);
+	_exit(EXIT_SUCCESS);
 }
 
-bool
-sw_estimate_starts(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
-    struct sw_state *state, double budget_s)
+/* Returns whether the child has stored its estimates. */
+static bool
+simulate(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
+    struct sw_state *state, double budget_s, enum scenario scenario)
 {
 	size_t size = count * sizeof *estimate;
 	void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int status = -1;
 
-	for (size_t i = 0; i < count; i++)
-		estimate[i].start = estimate[i].finish = NAN;
 	if (shared == MAP_FAILED)
 		return false;
 	memcpy(shared, estimate, size);
@@ -121,11 +222,41 @@ sw_estimate_starts(struct sw_start_estimate *estimate, size_t count, const struc
 	pid_t pid = fork();
 
 	if (pid == 0)
-		run_child(&(struct estimator){.estimate = shared, .count = count}, record, state,
-		    budget_s);
+		run_child(&(struct estimator){.scenario = scenario,
+			      .budget_s = budget_s,
+			      .estimate = shared,
+			      .count = count},
+		    record, state);
 	while (pid != -1 && waitpid(pid, &status, 0) == -1 && errno == EINTR)
 		continue;
 	memcpy(estimate, shared, size);
 	munmap(shared, size);
 	return status == 0;
+}
+
+bool
+sw_start_is_foreseeable(const struct sw_job *job)
+{
+	return job->status == SW_ACTIVE || job->status == SW_FUTURE ||
+	    (job->status == SW_HELD && !job->held);
+}
+
+bool
+sw_estimate_starts(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
+    struct sw_state *state, double budget_s)
+{
+	for (size_t i = 0; i < count; i++)
+		estimate[i] = (struct sw_start_estimate){estimate[i].job, NAN, NAN, NAN, NAN};
+	return simulate(estimate, count, record, state, budget_s, AS_GUESSED);
+}
+
+void
+sw_estimate_ranges(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
+    struct sw_state *state, double budget_s)
+{
+	if (simulate(estimate, count, record, state, budget_s / 2, SHORTER) &&
+	    simulate(estimate, count, record, state, budget_s / 2, LONGER))
+		return;
+	for (size_t i = 0; i < count; i++)
+		estimate[i].earliest = estimate[i].latest = NAN;
 }

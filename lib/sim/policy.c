@@ -8,7 +8,7 @@
 
 const struct sw_policy *const sw_policy_list[] = {&sw_policy_shockwave, &sw_policy_paper,
     &sw_policy_ossp, &sw_policy_themis, &sw_policy_gavel, &sw_policy_allox, &sw_policy_mst,
-    &sw_policy_gandiva_fair, &sw_policy_fifo, &sw_policy_srpt, &sw_policy_tiresias,
+    &sw_policy_gandiva_fair, &sw_policy_fifo, &sw_policy_srpt, &sw_policy_tiresias, &sw_policy_qssf,
     &sw_policy_slurm, NULL};
 
 static int
@@ -62,19 +62,24 @@ decide_by_market(struct sw_sim *sim, struct sw_error *e)
 	    &sim->snapshot.jobs, &sim->snapshot.cluster, &sim->snapshot.settings, e);
 }
 
-/* fifo keeps running jobs first, srpt takes the shortest, and tiresias has two queues. */
+/*
+ * fifo and qssf keep running jobs first, and then qssf takes the least GPU time. srpt takes the
+ * shortest job, and tiresias has two queues.
+ */
 static double
 queue_key(const struct sw_sim *sim, const struct sw_job *job)
 {
 	if (sim->options.policy == &sw_policy_fifo)
 		return !sw_lease_live(&job->lease);
+	if (sim->options.policy == &sw_policy_qssf)
+		return sw_lease_live(&job->lease) ? -1 : job->gpus * job->remaining_s;
 	if (sim->options.policy == &sw_policy_srpt)
 		return job->remaining_s;
 	return job->gpus * sw_lease_served_s(&job->lease, sim->snapshot.settings.now) >=
 	    sim->options.threshold_s;
 }
 
-/* Serves the jobs in the order of the policy's key. Only fifo lets no job overtake. */
+/* Serves the jobs in the order of the policy's key. fifo and qssf let no job overtake. */
 static int
 decide_by_key(struct sw_sim *sim, struct sw_error *e)
 {
@@ -84,7 +89,8 @@ decide_by_key(struct sw_sim *sim, struct sw_error *e)
 	(void)e;
 	for (size_t i = 0; i < jobs->count; i++)
 		queue[i] = (struct sw_queue_entry){{queue_key(sim, &jobs->job[i])}, i};
-	sw_policy_grant(sim, queue, jobs->count, sim->options.policy == &sw_policy_fifo);
+	sw_policy_grant(sim, queue, jobs->count,
+	    sim->options.policy == &sw_policy_fifo || sim->options.policy == &sw_policy_qssf);
 	free(queue);
 	return 0;
 }
@@ -94,5 +100,6 @@ const struct sw_policy sw_policy_shockwave = {
 const struct sw_policy sw_policy_paper = {
     "paper", decide_by_market, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .steady = true};
+const struct sw_policy sw_policy_qssf = {"qssf", decide_by_key, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_srpt = {"srpt", decide_by_key, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_tiresias = {"tiresias", decide_by_key, .steady = true};

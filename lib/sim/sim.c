@@ -225,8 +225,7 @@ can_skip_rounds(const struct sw_sim *sim)
 	if (!has_work(sim))
 		return true;
 	if (!sim->options.policy->steady || sim->options.forecasts != NULL ||
-	    w->settings.replan == SW_LAZY ||
-	    (w->ledger.listed > 0 && sim->options.clock == SW_CLOCK_ROUNDS))
+	    w->settings.replan == SW_LAZY)
 		return false;
 	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
 		if (sw_lease_live(&job->lease)) {
@@ -270,18 +269,19 @@ next_event(const struct sw_sim *sim)
 	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
 }
 
-/* When the policy decides next. That is at the latest in the first round at or after `end`. */
+/* When the policy decides next. */
 static struct moment
-next_decision(const struct sw_sim *sim, double end)
+next_decision(const struct sw_sim *sim)
 {
 	const struct sw_sim_options *o = &sim->options;
 	double round_s = sim->snapshot.settings.round_s, began = round_start(sim, sim->round);
 	double lasts_s = can_skip_rounds(sim) ? INFINITY
-	    : o->forecasts != NULL            ? 0
-					      : o->policy->period_s;
+	    : o->forecasts != NULL
+	    ? 0
+	    : fmax(o->policy->period_s, o->coarseness * (began - sim->began));
 	double event = next_event(sim);
 	double due_s = fmin(lasts_s, event - began);
-	double rounds = isinf(due_s) ? 1 : ceil(fmin(due_s, end - began) / round_s);
+	double rounds = isinf(due_s) ? 1 : ceil(due_s / round_s);
 
 	if (o->record != NULL && o->at > sim->round)
 		rounds = fmin(rounds, (double)(o->at - sim->round));
@@ -313,19 +313,31 @@ write_schedule(struct sw_sim *sim, struct moment next)
 			}
 }
 
-/* Charges the accounts for the decision just made, which holds until `until`. */
+/*
+ * Charges the accounts for the decision just made, which holds until `next`. The ledger takes all
+ * that time for one round, which is made shorter by what would have decayed within it.
+ */
 static void
-charge_accounts(struct sw_sim *sim, double until)
+charge_accounts(struct sw_sim *sim, struct moment next)
 {
 	struct sw_snapshot *w = &sim->snapshot;
-	struct sw_settings interval = w->settings;
+	struct sw_settings once = w->settings;
+	double decay = once.half_life_s > 0 ? log(2) / once.half_life_s : 0;
 
+	if (w->jobs.count == 0)
+		return;
 	if (sim->options.clock == SW_CLOCK_EVENTS) {
-		interval.round_s = until - interval.now;
-		interval.now = until;
+		double span_s = next.time - once.now;
+
+		once.round_s = decay > 0 ? -expm1(-decay * span_s) / decay : span_s;
+		once.now = next.time;
+	} else if (next.round > sim->round + 1) {
+		double rounds = (double)(next.round - sim->round), step = -decay * once.round_s;
+
+		once.round_s *= decay > 0 ? expm1(rounds * step) / expm1(step) : rounds;
+		once.now = round_start(sim, next.round - 1);
 	}
-	if (w->jobs.count > 0)
-		sw_ledger_charge_round(&w->ledger, &w->jobs, &interval);
+	sw_ledger_charge_round(&w->ledger, &w->jobs, &once);
 }
 
 static void
@@ -405,15 +417,13 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_sim_options *o = &sim->options;
 	double shown = sw_clock_seconds(), progressed = sim->snapshot.settings.now;
-	double end = sim->snapshot.settings.now + o->until_s;
 	bool recorded = o->record == NULL;
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++)
 		if (sw_lease_live(&sim->snapshot.jobs.job[i].lease))
 			sim->truth[sim->id[i]].split = is_split(sim, &sim->snapshot.jobs.job[i]);
 	update_jobs(sim);
-	while ((sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) &&
-	    sim->snapshot.settings.now < end) {
+	while (sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) {
 		if (!recorded && sim->round == o->at) {
 			if (sw_snapshot_write(&sim->snapshot, o->record, e) == -1)
 				return -1;
@@ -421,14 +431,15 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 		}
 		if (sim->snapshot.jobs.count > 0 && decide(sim, e) == -1)
 			return -1;
-		if (!has_work(sim) && sim->arrived == sim->arrivals.count)
+		if ((!has_work(sim) && sim->arrived == sim->arrivals.count) ||
+		    (o->stop != NULL && o->stop(sim)))
 			break;
 
-		struct moment next = next_decision(sim, end);
+		struct moment next = next_decision(sim);
 
 		if (o->schedule != NULL)
 			write_schedule(sim, next);
-		charge_accounts(sim, next.time);
+		charge_accounts(sim, next);
 		if (advance_jobs(sim, next) || !has_work(sim))
 			progressed = sim->snapshot.settings.now;
 		if (sim->snapshot.settings.now - progressed > MAX_STALLED_ROUNDS *
@@ -454,6 +465,7 @@ sw_sim_run(struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_sim_options *o = &sim->options;
 
+	sim->began = sim->snapshot.settings.now;
 	if (open_table(&sim->schedule, o->schedule,
 		o->clock == SW_CLOCK_EVENTS ? "round\tjob\tplace\ttime" : "round\tjob\tplace",
 		e) == -1 ||

@@ -47,7 +47,14 @@ struct sw_sim_options {
 	const char *schedule, *forecasts; /* files to write, or NULL */
 	const char *record;               /* a folder for the snapshot of round `at`, or NULL */
 	int at;
-	double until_s; /* give up after so long; the jobs that remain have no finish */
+	double until_s;
+
+	/*
+	 * To see far ahead cheaply: unless a job arrives or ends, a decision lasts at least this
+	 * fraction of the time that has been simulated.
+	 */
+	double coarseness;
+	bool (*stop)(struct sw_sim *sim);           /* asked after each decision, or NULL */
 	void (*progress)(const struct sw_sim *sim); /* called five times a second, or NULL */
 };
 
@@ -75,6 +82,7 @@ struct sw_sim {
 	struct sw_index by_name; /* ids, for sim/hold.h; empty unless a job has `after` */
 	int largest_node;        /* its GPUs */
 	double origin;           /* the start of round 0 */
+	double began;            /* the start of the run */
 	struct sw_writer schedule, forecasts;
 };
 

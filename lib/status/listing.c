@@ -14,7 +14,7 @@
 
 #define ESTIMATE_S 2
 
-enum { JOB, NAME, USER, STATE, GPUS, PROGRESS, START, END, PLACE, PARAMETERS, COLUMNS };
+enum { JOB, NAME, USER, STATE, GPUS, PROGRESS, START, RANGE, END, PLACE, PARAMETERS, COLUMNS };
 enum { WIDEST = 64 }; /* a longer cell pushes the rest of its own row aside */
 
 struct line {
@@ -115,6 +115,10 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 		    l, "", isnan(job->lease.since) ? view->record.time : job->lease.since);
 	else if (!isnan(expected.start))
 		cell[START] = show_time(l, "~", fmax(expected.start, view->record.time));
+	if (state != SW_IS_RUNNING && expected.latest > fmax(expected.earliest, view->now))
+		cell[RANGE] = sw_arena_printf(l->arena, "%s to %s",
+		    show_duration(l, fmax(0, expected.earliest - view->now)),
+		    show_duration(l, expected.latest - view->now));
 	cell[END] = show_time(l, "~", expected.finish);
 }
 
@@ -149,13 +153,15 @@ add_queue(struct listing *l, bool all)
 	for (size_t i = 0; i < count; i++) {
 		const struct sw_job *job = &view->jobs.job[i];
 
-		entry[i] = (struct entry){job, sw_view_job_state(view, job), {job->name, NAN, NAN}};
-		if ((job->status == SW_ACTIVE || job->status == SW_FUTURE) &&
+		entry[i] = (struct entry){
+		    job, sw_view_job_state(view, job), {job->name, NAN, NAN, NAN, NAN}};
+		if ((sw_start_is_foreseeable(job)) &&
 		    sw_job_history_unmodelled(&view->jobs, job) == NULL)
 			estimate[wanted++].job = job->name;
 	}
-	if (wanted > 0)
-		sw_estimate_starts(estimate, wanted, &view->record, &view->state, ESTIMATE_S);
+	if (wanted > 0 &&
+	    sw_estimate_starts(estimate, wanted, &view->record, &view->state, ESTIMATE_S))
+		sw_estimate_ranges(estimate, wanted, &view->record, &view->state, ESTIMATE_S);
 	for (size_t i = 0; i < wanted; i++)
 		entry[sw_jobs_find(&view->jobs, estimate[i].job) - view->jobs.job].expected =
 		    estimate[i];
@@ -242,8 +248,8 @@ sw_status_show(struct sw_view *view, bool all, struct sw_error *e)
 	struct sw_writer w;
 
 	add_line(&l,
-	    (struct line){{"job", "name", "user", "state", "gpus", "progress", "start", "end",
-		"place", "parameters"}});
+	    (struct line){{"job", "name", "user", "state", "gpus", "progress", "start", "likely in",
+		"end", "place", "parameters"}});
 	if ((all && add_archive(&l, e) == -1) || sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 	add_queue(&l, all);

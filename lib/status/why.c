@@ -145,13 +145,18 @@ say_times(struct explanation *a, enum sw_job_state job_state)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
-	struct sw_start_estimate p = {job->name, NAN, NAN};
+	struct sw_start_estimate p = {job->name, NAN, NAN, NAN, NAN};
 	double reported = sw_job_history_time(&view->jobs, job, "expected_start");
-	bool complete = (job->status != SW_ACTIVE && job->status != SW_FUTURE) ||
-	    sw_estimate_starts(&p, 1, &view->record, &view->state, ESTIMATE_S);
+	bool waits = job_state != SW_IS_RUNNING && job_state != SW_IS_STOPPING, complete = true;
 
-	if (!isnan(reported) && job_state != SW_IS_RUNNING)
-		p = (struct sw_start_estimate){job->name, reported, reported + job->remaining_s};
+	if (!isnan(reported) && job_state != SW_IS_RUNNING) {
+		p.start = reported;
+		p.finish = reported + job->remaining_s;
+	} else if (sw_start_is_foreseeable(job)) {
+		complete = sw_estimate_starts(&p, 1, &view->record, &view->state, ESTIMATE_S);
+		if (waits && p.start > view->record.time)
+			sw_estimate_ranges(&p, 1, &view->record, &view->state, ESTIMATE_S);
+	}
 	if (job_state == SW_IS_RUNNING)
 		say(a, "start:", "%s",
 		    show_time(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
@@ -159,8 +164,12 @@ say_times(struct explanation *a, enum sw_job_state job_state)
 		say(a, "start:", "%s",
 		    complete ? "none is expected unless something changes"
 			     : "too far ahead to estimate");
-	else if (job_state != SW_IS_STOPPING)
-		say(a, "start:", "expected %s", show_time(a, fmax(p.start, view->record.time)));
+	else if (waits)
+		say(a, "start:", "expected %s%s", show_time(a, fmax(p.start, view->record.time)),
+		    p.rough ? ", roughly" : "");
+	if (p.latest > p.earliest)
+		say(a, "range:", "earliest %s, latest %s, as run times are guesses",
+		    show_time(a, p.earliest), show_time(a, p.latest));
 	if (!isnan(p.finish))
 		say(a, "finish:", "expected %s", show_time(a, p.finish));
 }
