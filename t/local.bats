@@ -48,7 +48,7 @@ smi() {
 
 @test "a failure is retried as often as allowed, and the log keeps every run" {
 	box 3
-	submit a 'echo out; echo err >&2; exit 3'
+	submit a 'echo out; echo err >&2; exit 3' --retries 2
 	submit b 'kill -KILL $$' --retries 0
 	submit c '[ -e once ] || { touch once; exit 1; }' --retries 99
 	rounds_until archived "$a" "$b" "$c"
@@ -126,7 +126,7 @@ smi() {
 
 @test "a time limit counts across runs, and needs no round" {
 	box 1
-	submit a '[ -e once ] || { touch once; sleep 1; exit 1; }; exec sleep 300' --limit 3
+	submit a '[ -e once ] || { touch once; sleep 1; exit 1; }; exec sleep 300' --limit 3 --retries 1
 	round
 	soon ended "$a"
 	round

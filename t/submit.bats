@@ -26,7 +26,7 @@ load live
 	refuses "no-such-thing: no such program" sw-submit -- no-such-thing
 	refuses "name: '../x'" sw-submit --name ../x -- true
 	refuses "nobody-1: no such job" sw-submit --cancel nobody-1
-	for option in --gpus=0 --limit=soon --signal=KILL --weight=9 --user=root --submit=0; do
+	for option in --gpus=-1 --limit=soon --signal=KILL --weight=9 --user=root --submit=0; do
 		run -2 sw-submit "$option" -- true
 	done
 	run -2 env -u SW_DIR sw-submit -- true
@@ -71,7 +71,7 @@ load live
 		submit a 'touch ran'
 		printf '%s\t5\n' $key >>"box/spool/$a.job"
 		run -0 round
-		[[ $output == *"$a.job is refused: "*"request.tsv:37: key: '$key' is not known" ]]
+		[[ $output == *"$a.job is refused: "*"request.tsv:"*": key: '$key' is not known" ]]
 	done
 	submit b true
 	touch -d '1 year ago' "box/spool/$b.job"

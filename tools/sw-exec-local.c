@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "exec-local/executor.h"
+#include "exec-local/interactive.h"
 #include "os/clock.h"
 
 struct options {
@@ -51,6 +52,11 @@ main(int argc, char *argv[])
 
 	if (strcmp(verb, "init") == 0 && file == NULL)
 		return sw_cli_finish(&tool, sw_host_init(dir, opt.gpus, &e), &e);
+	if (strcmp(verb, "attend") == 0 && file != NULL) {
+		int exit_status = sw_interactive_attend(dir, file, &e);
+
+		return exit_status == -1 ? sw_cli_finish(&tool, -1, &e) : exit_status;
+	}
 	if (!gathering && strcmp(verb, "act") != 0)
 		sw_cli_usage(&tool, "%.80s: no such verb, or not with these operands", verb);
 

@@ -3,24 +3,32 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "exec-local/interactive.h"
 #include "exec-local/submit.h"
+#include "exec-local/sweep.h"
+#include "exec-local/verbs.h"
 #include "table/writer.h"
 
-enum { MOST_OPTIONS = 32 };
+enum { MOST_OPTIONS = 40 };
 
 /* The request comes first, so that its fields serve as options too. */
 struct options {
 	struct sw_request request;
-	const char *dir, *name;
-	bool cancel;
+	const char *dir, *each, *on_end;
+	bool cancel, wait;
 };
 
 static const struct sw_field own_options[] = {
     {SW_FIELD("dir", SW_TEXT, struct options, dir), .argument = "DIR",
 	.help = "the state folder ($SW_DIR)"},
     {SW_FIELD("cancel", SW_FLAG, struct options, cancel), .help = "cancel the named jobs"},
-    {SW_FIELD("name", SW_TEXT, struct options, name), .argument = "NAME",
+    {SW_FIELD("name", SW_TEXT, struct options, request.job.label), .argument = "NAME",
 	.help = "what the job's name begins with"},
+    {SW_FIELD("each", SW_TEXT, struct options, each), .argument = "FILE",
+	.help = "a job for each row of this table, with {column} replaced"},
+    {SW_FIELD("wait", SW_FLAG, struct options, wait), .help = "wait, and fail unless all are done"},
+    {SW_FIELD("on-end", SW_TEXT, struct options, on_end), .argument = "COMMAND",
+	.help = "a shell command to run as you when the job ends"},
 };
 
 static void
@@ -46,43 +54,113 @@ parse(const struct sw_tool *tool, int argc, char *argv[], struct options *opt)
 	free(typed);
 	if (!whole && !opt->cancel)
 		sw_cli_usage(tool, "put -- between the options and the command");
+	if (opt->request.interactive &&
+	    (opt->each != NULL || opt->wait || opt->request.job.preemptible))
+		sw_cli_usage(
+		    tool, "--interactive does not go with --each, --wait or --preemptible");
+	if (opt->request.max_running > 0 && opt->each == NULL)
+		sw_cli_usage(tool, "--max-running goes with --each");
+	/* An interactive shell ignores TERM. */
+	if (opt->request.signal == -1)
+		opt->request.signal = opt->request.interactive ? SW_SIGNAL_HUP : SW_SIGNAL_TERM;
 	return args;
 }
 
-static int
-submit(const struct sw_tool *tool, struct sw_state *state, struct options *opt, char **command,
-    struct sw_error *e)
+static void
+print_notes(const struct sw_tool *tool, struct sw_notes *notes)
 {
-	struct sw_notes warnings = {0};
 	struct sw_error line;
-	struct sw_writer w;
-	int status = sw_submit_job(
-	    state, &opt->request, opt->name, (const char *const *)command, &warnings, e);
 
-	for (size_t i = 0; i < warnings.count; i++) {
-		sw_error_set(&line, "%s", warnings.note[i].text);
+	for (size_t i = 0; i < notes->count; i++) {
+		sw_error_set(&line, "%s", sw_notes_line(notes, i));
 		sw_cli_warn(tool, &line);
 	}
-	sw_notes_free(&warnings);
-	if (status == -1 || sw_writer_open(&w, NULL, e) == -1)
+	sw_notes_free(notes);
+}
+
+static int
+prepare(const struct sw_tool *tool, struct sw_host *host, struct options *opt,
+    const char *const *command, struct sw_error *e)
+{
+	struct sw_request *request = &opt->request;
+	struct sw_arena *arena = &host->state.arena;
+	struct sw_notes notes = {0};
+
+	if (opt->on_end != NULL)
+		request->on_end = sw_request_pack_one(opt->on_end, arena);
+	if ((opt->each != NULL &&
+		sw_sweep_read_table(request, opt->each, command, arena, e) == -1) ||
+	    sw_verb_resolve_after(host, request, e) == -1 ||
+	    sw_submit_prepare(&host->state, request, command, &notes, e) == -1)
 		return -1;
-	sw_writef(&w, "%s\n", opt->request.job.name);
+	if (request->interactive)
+		sw_notes_add(&notes, request->job.name, SW_NOTE, "waiting for its turn");
+	print_notes(tool, &notes);
+	return 0;
+}
+
+static int
+submit(struct sw_state *state, struct sw_request *request, struct sw_error *e)
+{
+	struct sw_sweep sweep;
+	struct sw_writer w;
+
+	if (sw_sweep_open(&sweep, request, &state->arena, e) == -1 ||
+	    sw_submit_send(state, request, e) == -1 || sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	for (size_t row = 0; row < sweep.rows; row++)
+		sw_writef(&w, "%s\n", sw_sweep_row(&sweep, row, &state->arena).job.name);
 	return sw_writer_close(&w, e);
+}
+
+static int
+wait_for(const struct sw_tool *tool, struct sw_host *host, const char *job, struct sw_error *e)
+{
+	struct sw_selection s = {host};
+	struct sw_notes notes = {0};
+	int status = sw_selection_make(&s, (const char *const[]){job, NULL}, e);
+
+	if (status == 0)
+		status = sw_verb_wait(&s, &notes, e);
+	print_notes(tool, &notes);
+	sw_selection_free(&s);
+	return status;
 }
 
 /* One job that cannot be cancelled does not spare the others. */
 static int
-cancel(const struct sw_tool *tool, struct sw_state *state, char **job, struct sw_error *e)
+cancel(const struct sw_tool *tool, struct sw_host *host, const char *const *job, struct sw_error *e)
 {
 	int status = 0;
 
-	for (; *job != NULL; job++)
-		if (sw_submit_cancel(state, *job, e) == -1) {
+	for (; *job != NULL; job++) {
+		struct sw_selection s = {host};
+
+		if (sw_selection_make(&s, (const char *const[]){*job, NULL}, e) == -1 ||
+		    sw_verb_cancel(&s, e) == -1) {
 			sw_cli_warn(tool, e);
-			e->text[0] = '\0';
 			status = -1;
 		}
+		sw_selection_free(&s);
+	}
+	e->text[0] = '\0';
 	return status;
+}
+
+/* Returns 0, -1, or an interactive command's exit status. */
+static int
+run(const struct sw_tool *tool, struct sw_host *host, struct options *opt,
+    const char *const *operand, struct sw_error *e)
+{
+	if (opt->cancel)
+		return cancel(tool, host, operand, e);
+	if (prepare(tool, host, opt, operand, e) == -1)
+		return -1;
+	if (opt->request.interactive)
+		return sw_interactive_run(host, &opt->request, e);
+	if (submit(&host->state, &opt->request, e) == -1)
+		return -1;
+	return opt->wait ? wait_for(tool, host, opt->request.job.name, e) : 0;
 }
 
 int
@@ -97,19 +175,18 @@ main(int argc, char *argv[])
 	    .min_operands = 1,
 	    .max_operands = INT_MAX};
 	struct options opt = {.request = sw_request_blank(), .dir = getenv("SW_DIR")};
-	struct sw_state state;
+	struct sw_host host = {0};
 	struct sw_error e;
 
 	list_options(options);
+	opt.request.signal = -1;
 
 	struct sw_arguments args = parse(&tool, argc, argv, &opt);
-	int status = sw_state_open(&state, opt.dir, &e);
+	int status = sw_state_open(&host.state, opt.dir, &e);
 
-	if (status == 0 && opt.cancel)
-		status = cancel(&tool, &state, args.operand, &e);
-	else if (status == 0)
-		status = submit(&tool, &state, &opt, args.operand, &e);
+	if (status == 0)
+		status = run(&tool, &host, &opt, (const char *const *)args.operand, &e);
 	sw_job_free(&opt.request.job);
-	sw_state_close(&state);
-	return sw_cli_finish(&tool, status, &e);
+	sw_state_close(&host.state);
+	return status > 0 ? status : sw_cli_finish(&tool, status, &e);
 }

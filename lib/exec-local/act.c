@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "exec-local/supervisor.h"
 #include "lease/lease.h"
 #include "os/files.h"
+#include "os/process.h"
 #include "table/rows.h"
 
 enum { LAUNCH_WAIT_MS = 10000 };
@@ -16,6 +18,8 @@ enum { LAUNCH_WAIT_MS = 10000 };
 
 /* Each step returns an enum sw_result_kind, with the detail in *e. */
 #define result_with(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
+
+extern char **environ;
 
 struct act_context {
 	struct sw_queue queue;
@@ -140,6 +144,8 @@ create(struct act_context *a, struct sw_task *task, const char *place, struct sw
 		    : result_with(SW_RESULT_SKIPPED, e, "it runs already");
 	if (sw_task_outcome(task) != SW_NO_OUTCOME)
 		return result_with(SW_RESULT_SKIPPED, e, "it has ended");
+	if (task->changes.held == SW_YES)
+		return result_with(SW_RESULT_SKIPPED, e, "it is held");
 	if ((holder = find_predecessors(a, place)) != NULL)
 		return result_with(SW_RESULT_SKIPPED, e, "%s holds its GPUs", holder->name);
 
@@ -190,6 +196,43 @@ cancel_and_adopt(struct act_context *a, struct sw_results *results)
 
 			sw_results_add(results, task->name, "adopt", result, e.text);
 		}
+	}
+}
+
+/* In a new process. Only one process can make the flag, so the command never runs twice. */
+static _Noreturn void
+run_on_end(struct sw_task *task)
+{
+	const char *outcome = sw_outcome_words[task->ending.outcome];
+	const char *const argv[] = {
+	    "/bin/sh", "-c", sw_request_unpack(task->request.on_end, &task->arena)[0], NULL};
+	struct sw_error e;
+
+	if (sw_files_create(sw_task_path(task, "notified"), 0600, "", 0, &e) == -1)
+		_exit(EXIT_FAILURE);
+	environ = (char **)sw_request_unpack(task->request.environment, &task->arena);
+	if (sw_task_become_owner(task, &e) == 0) {
+		if (setenv("SW_JOB", task->name, 1) == 0 && setenv("SW_OUTCOME", outcome, 1) == 0 &&
+		    setenv("SW_DIR", task->host->state.dir, 1) == 0)
+			sw_process_exec(argv);
+		sw_files_fail(argv[0], &e);
+	}
+	sw_task_log(task, "cannot run its command for the end: %s", e.text);
+	_exit(EXIT_FAILURE);
+}
+
+static void
+notify_owners(struct act_context *a, struct sw_results *results)
+{
+	struct sw_error e;
+
+	for (struct sw_task *task = a->queue.task; task < a->queue.task + a->queue.count; task++) {
+		int side = sw_queue_must_notify(task) ? sw_process_detach(NULL, 0, &e) : 1;
+
+		if (side == 0)
+			run_on_end(task);
+		if (side == -1)
+			sw_results_add(results, task->name, "notify", SW_RESULT_FAILED, e.text);
 	}
 }
 
@@ -254,6 +297,7 @@ sw_local_act(struct sw_host *host, const char *path, struct sw_results *results,
 		cancel_and_adopt(&a, results);
 		do_actions(&a, action, count, SW_LAPSE, results);
 		do_actions(&a, action, count, SW_CREATE, results);
+		notify_owners(&a, results);
 	}
 	sw_queue_free(&a.queue);
 	return status;

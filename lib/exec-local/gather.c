@@ -1,11 +1,11 @@
-#include <inttypes.h>
 #include <math.h>
-#include <pwd.h>
 
 #include "base/number.h"
 #include "exec-local/declared.h"
 #include "exec-local/executor.h"
+#include "exec-local/holds.h"
 #include "exec-local/nvidia_smi.h"
+#include "exec-local/publish.h"
 #include "exec-local/queue.h"
 #include "model/columns.h"
 #include "model/leases.h"
@@ -23,6 +23,7 @@ struct gather_context {
 	struct sw_host *host;
 	double now, uptime;
 	struct sw_queue queue;
+	struct sw_holds holds;
 	struct sw_tree accounts;
 	const char **unusable; /* by GPU: why it is withheld, or NULL */
 	int withheld;
@@ -151,16 +152,12 @@ static void
 describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_run *last = task->runs > 0 ? &task->run[task->runs - 1] : NULL;
-	double finish = last != NULL ? last->finish : 0;
-	struct stat flag;
 
 	if (last != NULL && last->detail != NULL)
 		sw_notes_add(&s->notes, job->name, SW_NOTE, "its last run: %s", last->detail);
-	if ((job->outcome = sw_task_outcome(task)) == SW_NO_OUTCOME)
+	if ((job->outcome = task->ending.outcome) == SW_NO_OUTCOME)
 		return;
-	if (job->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &flag) == 0)
-		finish = fmax(finish, sw_wallclock_of(flag.st_mtim));
-	job->finish = fmax(job->submit, fmin(finish, s->now));
+	job->finish = fmax(job->submit, fmin(task->ending.finish, s->now));
 	job->run_s = job->lease.served_s;
 }
 
@@ -218,7 +215,7 @@ check_account(struct gather_context *s, struct sw_job *job)
 {
 	struct sw_tree *tree = &s->accounts;
 
-	if (job->account == NULL || tree->count == 0 ||
+	if (job->account == NULL || tree->count <= 1 ||
 	    sw_tree_find(tree, job->account, job->user, NULL) != SW_NONE)
 		return;
 
@@ -234,18 +231,29 @@ check_account(struct gather_context *s, struct sw_job *job)
 	job->account = NULL;
 }
 
+/*
+ * A job can come after the round has read the clock. It is put within the millisecond before, with
+ * a microsecond for each millisecond that it was late, so that such jobs keep their order.
+ */
+static double
+submit_of(const struct gather_context *s, const struct sw_task *task)
+{
+	double late_s = task->owner.submit - s->now;
+
+	return late_s < 0 ? task->owner.submit : fmax(0, s->now - fmax(0, 0.9 - late_s) / 1000);
+}
+
 static void
 describe_task(struct gather_context *s, struct sw_task *task)
 {
 	const char *path = sw_task_public(task, "events");
 	struct sw_job job = task->request.job;
 	struct sw_events events;
-	const struct passwd *user = getpwuid((uid_t)task->owner.uid);
+	struct sw_error ignored;
 	int up = s->host->cluster.up;
 
-	job.user = user != NULL ? sw_arena_text(&s->arena, user->pw_name)
-				: sw_arena_printf(&s->arena, "%" PRId64, task->owner.uid);
-	job.submit = fmin(task->owner.submit, s->now);
+	job.user = sw_task_user(task);
+	job.submit = submit_of(s, task);
 
 	double start = describe_lease(s, task, &job);
 	/* A waiting job is watched too, since this very round may start it. */
@@ -265,7 +273,10 @@ describe_task(struct gather_context *s, struct sw_task *task)
 		sw_notes_add(&s->notes, job.name, SW_NOTE,
 		    "it needs %d GPUs, and %d of the %d are withheld", job.gpus, s->withheld, up);
 	}
-	put_job(s, &job, start, task->runs > 0 ? task->run[task->runs - 1].detail : NULL);
+	sw_holds_describe(&s->holds, task, &job);
+	sw_task_publish(task, &ignored);
+	put_job(s, &job, start,
+	    task->runs > 0 ? task->run[task->runs - 1].detail : task->ending.detail);
 	sw_events_put(&s->epochs, job.name, &events);
 	sw_events_free(&events);
 }
@@ -313,13 +324,17 @@ sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_err
 	if (sw_snapshot_find(&accounts, host->state.dir, "accounts", &s.arena, e) == 0 &&
 	    (accounts == NULL || sw_tree_read(&s.accounts, accounts, e) == 0) &&
 	    sw_queue_prune(host, e) == 0 && drain_spool(&s, e) == 0 &&
-	    sw_queue_read(&s.queue, host, e) == 0) {
+	    sw_queue_read(&s.queue, host, e) == 0 && sw_holds_settle(&s.queue, now, e) == 0) {
 		find_withheld_gpus(&s);
+		s.holds = (struct sw_holds){
+		    &s.queue, &s.notes, &s.watch, now, host->cluster.up - s.withheld};
+		sw_holds_open(&s.holds, host);
 		status = write_tables(&s, out, e);
 	}
 	sw_writer_abandon(&s.jobs);
 	sw_writer_abandon(&s.leases);
 	sw_writer_abandon(&s.epochs);
+	sw_holds_free(&s.holds);
 	sw_queue_free(&s.queue);
 	sw_tree_free(&s.accounts);
 	sw_notes_free(&s.notes);

@@ -15,12 +15,21 @@ static const struct sw_field fields[] = {
     {KEY("nvidia-smi", SW_TEXT, nvidia_smi),
 	.help = "the program that shows who uses the GPUs; empty for pretend ones"},
     {KEY("retries", SW_INT, retries), 0, 1000, .help = "most runs of a job after a failure"},
+    {KEY("retry-failed", SW_BOOL, retry_failed),
+	.help = "whether a job that fails by itself runs again without --retries"},
+    {KEY("cpu-jobs", SW_INT, cpu_jobs), 0, SW_MAX_INT,
+	.help = "most jobs without a GPU that run at once"},
     {KEY("max-grace", SW_SECONDS, max_grace_s), 0, 1e7,
 	.help = "most seconds from a job's signal to the kill"},
     {0},
 };
 
-static const struct sw_host_options defaults = {.retries = 2, .max_grace_s = 300};
+/* For keys that the file lacks. A new folder's file says retry-failed no. */
+static const struct sw_host_options defaults = {
+    .retries = 2, .retry_failed = true, .max_grace_s = 300, .cpu_jobs = 4};
+
+/* With only a root, each user has one share. */
+static const char equal_shares[] = "account\tuser\tshares\nroot\t\t1\n";
 
 static int
 write_cluster(struct sw_state *state, int gpus, struct sw_error *e)
@@ -54,8 +63,11 @@ create_files(struct sw_state *state, int gpus, struct sw_error *e)
 		if (sw_files_folder(sw_state_path(state, folder[i].name), folder[i].mode, e) == -1)
 			return -1;
 	if (sw_files_create(sw_state_path(state, SW_HOST_WAKEUP), 0600, "", 0, e) == -1 ||
+	    sw_files_create(sw_state_path(state, "accounts.tsv"), 0644, equal_shares,
+		strlen(equal_shares), e) == -1 ||
 	    write_cluster(state, gpus, e) == -1)
 		return -1;
+	options.retry_failed = false;
 	return sw_keyvalue_write(fields, sw_state_path(state, "executor.tsv"), &options, e);
 }
 

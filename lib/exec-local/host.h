@@ -12,7 +12,9 @@
 struct sw_host_options {
 	const char *nvidia_smi; /* NULL for pretend GPUs */
 	int retries;
+	bool retry_failed; /* a job's own failure is retried even if its owner did not ask */
 	double max_grace_s;
+	int cpu_jobs;
 };
 
 struct sw_host {

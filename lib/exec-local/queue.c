@@ -1,8 +1,9 @@
 #include "exec-local/queue.h"
 
+#include "exec-local/publish.h"
 #include "exec-local/supervisor.h"
-#include "model/jobs.h"
 #include "os/files.h"
+#include "round/job_history.h"
 
 /* A task that cannot be read may be running anywhere, so it fails the whole queue. */
 int
@@ -37,28 +38,41 @@ sw_queue_holds(const struct sw_task *task, int gpu)
 	return false;
 }
 
+bool
+sw_queue_must_notify(struct sw_task *task)
+{
+	return task->ending.outcome != SW_NO_OUTCOME && task->request.on_end != NULL &&
+	    !sw_task_has_flag(task, "notified");
+}
+
+static int
+prune_task(struct sw_host *host, const char *name, struct sw_error *e)
+{
+	struct sw_task task;
+	/* A task that cannot be published now is kept for the next round. */
+	bool keep = sw_task_read(&task, host, name, e) == 0 &&
+	    (sw_task_settle(&task, e) == -1 || sw_queue_must_notify(&task) ||
+		sw_task_publish_last(&task, e) == -1);
+	int status = keep || !sw_files_exist(task.folder)
+	    ? 0
+	    : sw_files_discard(task.folder, sw_state_path(&host->state, "exec/trash"), e);
+
+	sw_task_free(&task);
+	return status;
+}
+
 int
 sw_queue_prune(struct sw_host *host, struct sw_error *e)
 {
-	const char *path = sw_state_path(&host->state, "latest/jobs.tsv");
-	struct sw_jobs jobs;
+	const char *latest = sw_state_path(&host->state, "latest");
+	bool recorded = sw_files_exist(sw_files_path(&host->state.arena, latest, "roster.tsv"));
+	struct sw_job_history history;
+	int status = sw_job_history_read(&history, recorded ? latest : NULL, e);
 
-	if (!sw_files_exist(path))
-		return 0;
-
-	int status = sw_jobs_read(&jobs, path, SW_PREDICT, e);
-
-	for (size_t i = 0; status == 0 && i < jobs.count; i++) {
-		const struct sw_job *job = &jobs.job[i];
-		const char *folder = sw_arena_printf(
-		    &host->state.arena, "%s/exec/queue/%s", host->state.dir, job->name);
-
-		if (job->outcome != SW_NO_OUTCOME && sw_request_name_ok(job->name) &&
-		    sw_files_exist(folder))
-			status =
-			    sw_files_discard(folder, sw_state_path(&host->state, "exec/trash"), e);
-	}
-	sw_jobs_free(&jobs);
+	for (size_t i = 0; status == 0 && i < history.count; i++)
+		if (history.row[i].archived && sw_request_name_ok(history.row[i].job))
+			status = prune_task(host, history.row[i].job, e);
+	sw_job_history_free(&history);
 	return status;
 }
 

@@ -15,7 +15,10 @@ int sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error 
 /* Whether the task has an open run on the GPU of this index. */
 bool sw_queue_holds(const struct sw_task *task, int gpu);
 
-/* Drops the tasks that the latest record shows as finished, and that are therefore archived. */
+/* Whether the task has ended, and its command for the end is still to be run. */
+bool sw_queue_must_notify(struct sw_task *task);
+
+/* Drops the tasks that the latest record shows as archived, once nothing is left to do for them. */
 int sw_queue_prune(struct sw_host *host, struct sw_error *e);
 
 void sw_queue_free(struct sw_queue *queue);

@@ -1,5 +1,6 @@
 #include "exec-local/request.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,19 +8,36 @@
 
 #include "model/jobs.h"
 #include "model/trajectory.h"
+#include "table/keyvalue.h"
 
-static const char *const verbs[] = {"", "submit", "cancel", NULL};
+static const char *const verbs[] = {"", "submit", "cancel", "change", NULL};
+const char *const sw_choice_words[] = {"", "no", "yes", NULL};
 static const char *const signal_names[] = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2", NULL};
 const int sw_request_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_request, member)
+
+#define CHANGE(name, type, member) SW_FIELD(name, type, struct sw_changes, member)
+
+/* clang-format off */
+#define CHANGES									\
+    {CHANGE("new-held", SW_WORD, held), .words = sw_choice_words},		\
+    {CHANGE("new-preemptible", SW_WORD, preemptible), .words = sw_choice_words},	\
+    {CHANGE("new-limit", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},		\
+    {CHANGE("new-priority", SW_REAL, priority), -SW_MAX_INT, SW_MAX_INT},	\
+    {CHANGE("new-weight", SW_REAL, weight), 0, 1e30},				\
+    {CHANGE("new-class", SW_REAL, priority_class), -SW_MAX_INT, SW_MAX_INT}
+/* clang-format on */
+
+const struct sw_field sw_change_fields[] = {CHANGES, {0}};
+const struct sw_changes sw_no_changes = {SW_UNCHANGED, SW_UNCHANGED, NAN, NAN, NAN, NAN};
 
 /* Those with a help text are the options of sw-submit. */
 const struct sw_field sw_request_fields[] = {
     {KEY("request", SW_WORD, verb), .words = verbs},
     {KEY("state", SW_TEXT, dir)},
     {KEY("job", SW_NAME, job.name)},
-    {KEY("gpus", SW_INT, job.gpus), 1, SW_MAX_NODE_GPUS, .argument = "N",
+    {KEY("gpus", SW_INT, job.gpus), 0, SW_MAX_NODE_GPUS, .argument = "N",
 	.help = "GPUs that the job needs (1)"},
     {KEY("limit", SW_SECONDS, job.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "stop it after this time, over all of its runs"},
@@ -30,6 +48,11 @@ const struct sw_field sw_request_fields[] = {
 	.help = "time from the signal to the kill (30)"},
     {KEY("retries", SW_INT, retries), 0, 1000, .argument = "N",
 	.help = "run it again at most so often after a failure"},
+    {KEY("after", SW_NAME, job.after), .argument = "JOB,...",
+	.help = "start when these are done; cancel it if one is not"},
+    {KEY("max-running", SW_INT, max_running), 1, SW_MAX_INT, .argument = "N",
+	.help = "with --each: run at most so many rows at once"},
+    {KEY("interactive", SW_FLAG, interactive), .help = "wait, and run it on this terminal"},
     {KEY("account", SW_NAME, job.account), .argument = "NAME", .help = "whose share it uses"},
     {KEY("model", SW_NAME, job.model), .argument = "NAME",
 	.help = "jobs of one model learn from each other"},
@@ -47,6 +70,14 @@ const struct sw_field sw_request_fields[] = {
     {KEY("folder", SW_TEXT, folder)},
     {KEY("command", SW_TEXT, command)},
     {KEY("environment", SW_TEXT, environment)},
+    {KEY("on-end", SW_TEXT, on_end)},
+    {KEY("name", SW_NAME, job.label)},
+    {KEY("replaces", SW_NAME, replaces)},
+    {KEY("columns", SW_TEXT, columns)},
+    {KEY("rows", SW_TEXT, rows)},
+    {KEY("sweep", SW_NAME, sweep)},
+    {KEY("jobs", SW_TEXT, jobs)},
+    CHANGES,
     {0},
 };
 
@@ -56,7 +87,7 @@ struct sw_request
 sw_request_blank(void)
 {
 	struct sw_request request = {
-	    .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
+	    sw_no_changes, .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
 
 	request.job.gpus = 1;
 	request.job.preemptible = false;
@@ -89,8 +120,17 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 		return sw_fail(e, "request, state and job must be given");
 	if (!sw_request_name_ok(job->name))
 		return sw_fail(e, "job: '%.80s' is not a job's name", job->name);
-	if (request->verb == SW_REQUEST_CANCEL)
+	if (request->verb != SW_REQUEST_SUBMIT)
 		return 0;
+	if ((job->label != NULL && !sw_request_name_ok(job->label)) ||
+	    (request->sweep != NULL && !sw_request_name_ok(request->sweep)))
+		return sw_fail(e, "name and sweep must be like a job's name");
+	if (request->on_end != NULL && !packs_a_word(request->on_end))
+		return sw_fail(e, "on-end: it must be packed");
+	if (request->max_running > 0 && request->columns == NULL)
+		return sw_fail(e, "max-running: it needs a table of parameters, --each");
+	if (request->interactive && (job->preemptible || request->columns != NULL))
+		return sw_fail(e, "interactive: such a job is neither preemptible nor a sweep");
 	if (!packs_a_word(request->command) || !packs_a_word(request->folder))
 		return sw_fail(e, "command and folder must be given");
 	/* Every round copies these into its record. */
@@ -100,6 +140,59 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 	if (job->profile.count > LONGEST_LIST || job->declared.count > LONGEST_LIST)
 		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
 	return sw_jobs_check(job, e);
+}
+
+int
+sw_request_read(
+    struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e)
+{
+	*request = sw_request_blank();
+	if (sw_keyvalue_read_strict(sw_request_fields, path, request, arena, e) == -1)
+		return -1;
+	return sw_request_check(request, e);
+}
+
+void
+sw_changes_merge(struct sw_changes *to, const struct sw_changes *from)
+{
+	for (const struct sw_field *f = sw_change_fields; f->name != NULL; f++) {
+		const void *value = (const char *)from + f->offset;
+
+		if (f->type == SW_WORD ? *(const int *)value != SW_UNCHANGED
+				       : !isnan(*(const double *)value))
+			memcpy((char *)to + f->offset, value,
+			    f->type == SW_WORD ? sizeof(int) : sizeof(double));
+	}
+}
+
+void
+sw_changes_apply(const struct sw_changes *changes, struct sw_job *job)
+{
+	if (changes->preemptible != SW_UNCHANGED)
+		job->preemptible = changes->preemptible == SW_YES;
+	if (!isnan(changes->limit_s))
+		job->limit_s = changes->limit_s;
+	if (!isnan(changes->weight))
+		job->weight = changes->weight;
+	if (!isnan(changes->priority_class))
+		job->priority_class = (int)changes->priority_class;
+}
+
+const char **
+sw_request_after(const struct sw_request *request, struct sw_arena *arena)
+{
+	char *list = sw_arena_text(arena, request->job.after != NULL ? request->job.after : ""),
+	     *rest;
+	size_t count = 1;
+
+	for (const char *p = list; *p != '\0'; p++)
+		count += *p == ',' || *p == ' ';
+
+	const char **name = sw_arena_alloc(arena, (count + 1) * sizeof *name);
+
+	for (size_t i = 0; (name[i] = strtok_r(list, ", ", &rest)) != NULL; i++)
+		list = NULL;
+	return name;
 }
 
 const char *
@@ -119,6 +212,12 @@ sw_request_pack(const char *const *word, struct sw_arena *arena)
 			else
 				*to++ = (char)*p;
 	return text;
+}
+
+const char *
+sw_request_pack_one(const char *word, struct sw_arena *arena)
+{
+	return sw_request_pack((const char *const[]){word, NULL}, arena);
 }
 
 const char **

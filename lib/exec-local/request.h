@@ -6,9 +6,24 @@
 
 enum { SW_REQUEST_NAME = 64, SW_REQUEST_BYTES = 4 << 20 };
 
-enum sw_request_verb { SW_REQUEST_NONE, SW_REQUEST_SUBMIT, SW_REQUEST_CANCEL };
+enum sw_request_verb { SW_REQUEST_NONE, SW_REQUEST_SUBMIT, SW_REQUEST_CANCEL, SW_REQUEST_CHANGE };
+enum sw_signal {
+	SW_SIGNAL_TERM,
+	SW_SIGNAL_INT,
+	SW_SIGNAL_HUP
+}; /* the first of sw_request_signals */
+enum sw_choice { SW_UNCHANGED, SW_NO, SW_YES };
+
+/* What sw-job changes in a queued job. A number that is NAN is unchanged. */
+struct sw_changes {
+	int held, preemptible; /* enum sw_choice */
+	double limit_s, priority;
+	double weight, priority_class; /* only the admin may set these */
+};
 
 struct sw_request {
+	struct sw_changes changes; /* first, so that sw_change_fields describe a request too */
+
 	/* These stop a moved or renamed file from being used for another purpose. */
 	int verb; /* enum sw_request_verb */
 	const char *dir;
@@ -19,9 +34,21 @@ struct sw_request {
 	int retries; /* or -1 */
 	int umask;
 	const char *folder, *command, *environment; /* packed */
+	const char *on_end;                         /* packed: a line for the shell */
+	bool interactive;
+	const char *replaces; /* the job that it runs again */
+
+	/* See sweep.h. */
+	const char *columns, *rows; /* packed */
+	const char *sweep;
+	int max_running; /* or 0 */
+
+	const char *jobs; /* packed: further jobs to cancel or change */
 };
 
-extern const struct sw_field sw_request_fields[];
+extern const struct sw_field sw_request_fields[], sw_change_fields[];
+extern const struct sw_changes sw_no_changes;
+extern const char *const sw_choice_words[];
 extern const int sw_request_signals[];
 
 /* A request with nothing given. Release one with sw_job_free(&request.job). */
@@ -33,8 +60,21 @@ bool sw_request_name_ok(const char *name);
 /* Checks that the values agree. A failure gives key and cause. */
 int sw_request_check(struct sw_request *request, struct sw_error *e);
 
+/* Reads and checks a request. Free its job even after a failure. */
+int sw_request_read(
+    struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e);
+
+/* Adds to *to what `from` changes. */
+void sw_changes_merge(struct sw_changes *to, const struct sw_changes *from);
+
+void sw_changes_apply(const struct sw_changes *changes, struct sw_job *job);
+
+/* The jobs of its `after`, ended by NULL. */
+const char **sw_request_after(const struct sw_request *request, struct sw_arena *arena);
+
 /* Turns words of any bytes, ended by NULL, into text for one cell, and back. Both use the arena. */
 const char *sw_request_pack(const char *const *word, struct sw_arena *arena);
+const char *sw_request_pack_one(const char *word, struct sw_arena *arena);
 const char **sw_request_unpack(const char *text, struct sw_arena *arena);
 
 #endif

@@ -1,14 +1,16 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "exec-local/executor.h"
-#include "exec-local/task.h"
+#include "exec-local/holds.h"
+#include "exec-local/publish.h"
+#include "exec-local/sweep.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
@@ -23,6 +25,14 @@ struct spool_request {
 	const char *name, *path;
 	struct sw_task task; /* in a folder that is not yet part of the queue */
 };
+
+static bool
+has_suffix(const char *name, const char *suffix)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot != NULL && strcmp(dot, suffix) == 0;
+}
 
 static int
 check_inode(const struct stat *status, struct sw_error *e)
@@ -78,92 +88,182 @@ parse(struct spool_request *in, struct sw_error *e)
 	struct sw_arena *arena = &in->task.arena;
 	const char *copy = sw_task_path(&in->task, "request.tsv");
 
-	if (sw_keyvalue_read_strict(sw_request_fields, copy, request, arena, e) == -1 ||
-	    sw_request_check(request, e) == -1)
+	if (sw_request_read(request, copy, arena, e) == -1)
 		return REFUSED;
 
 	const char *dir = sw_request_unpack(request->dir, arena)[0];
 
 	if (dir == NULL || strcmp(dir, in->task.host->state.dir) != 0)
 		return refuse(e, "it was made for another state folder");
-	in->task.name = request->job.name;
 	if (request->verb == SW_REQUEST_SUBMIT
-		? strcmp(in->name, sw_arena_printf(arena, "%s.job", in->task.name)) != 0
-		: fnmatch("*.cancel", in->name, 0) != 0)
+		? strcmp(in->name, sw_arena_printf(arena, "%s.job", request->job.name)) != 0
+		: !has_suffix(in->name, request->verb == SW_REQUEST_CANCEL ? ".cancel" : ".change"))
 		return refuse(e, "it was made under another name");
 	return 0;
 }
 
-/* The folder stays ours, so the owner cannot replace these files with links. */
+/* A job that has ended other than as done, of those that a submission needs. */
+struct unmet {
+	const char *job;
+	int outcome;
+};
+
+/* Those that are still in the queue are left to sw_holds_settle. */
 static int
-create_user_files(struct sw_task *task, struct sw_error *e)
+check_needed(struct sw_task *draft, struct unmet *unmet, struct sw_error *e)
 {
-	const struct {
-		const char *name;
-		mode_t mode;
-	} file[] = {{"log", 0600}, {"events", 0644}};
-	int status = sw_files_folder(sw_task_public(task, ""), 0755, e);
+	struct sw_state *state = &draft->host->state;
+	struct sw_arena *arena = &draft->arena;
 
-	for (size_t i = 0; status == 0 && i < SW_COUNT(file); i++) {
-		const char *path = sw_task_public(task, file[i].name);
-		int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, file[i].mode);
+	for (const char **job = sw_request_after(&draft->request, arena); *job != NULL; job++) {
+		bool named = sw_request_name_ok(*job);
 
-		if (fd == -1 ||
-		    (geteuid() == 0 &&
-			fchown(fd, (uid_t)task->owner.uid, (gid_t)task->owner.gid) == -1) ||
-		    fsync(fd) == -1)
-			status = sw_files_fail(path, e);
-		if (fd != -1)
-			close(fd);
+		if (named &&
+		    sw_files_exist(sw_arena_printf(arena, "%s/exec/queue/%s", state->dir, *job)))
+			continue;
+
+		int outcome = named ? sw_task_ending_of(state, *job, arena).outcome : SW_NO_OUTCOME;
+
+		if (outcome == SW_NO_OUTCOME)
+			return refuse(e, "after: %.80s: no such job", *job);
+		if (outcome != SW_DONE)
+			*unmet = (struct unmet){*job, outcome};
 	}
-	return status;
+	return 0;
+}
+
+/* Builds the task's folder beside the queue. One unreadable task would stop every round. */
+static int
+build_task(struct sw_task *task, const struct sw_request *request, const struct unmet *unmet,
+    struct sw_error *e)
+{
+	const char *path = sw_task_path(task, "request.tsv");
+
+	if (sw_files_remove(task->folder, e) == -1 ||
+	    sw_files_folder(task->folder, 0700, e) == -1 ||
+	    sw_keyvalue_write(sw_request_fields, path, request, e) == -1)
+		return -1;
+	if (sw_request_read(&task->request, path, &task->arena, e) == -1)
+		return REFUSED;
+	if (sw_keyvalue_write(sw_owner_fields, sw_task_path(task, "owner.tsv"), &task->owner, e) ==
+		-1 ||
+	    sw_task_write_runs(task, e) == -1)
+		return -1;
+	return unmet->job ? sw_holds_skip(task, unmet->job, unmet->outcome, task->owner.submit, e)
+			  : 0;
 }
 
 /* Each step can be repeated: the request leaves the spool only after the last. */
 static int
-admit(struct spool_request *in, struct sw_task *known, bool queued, struct sw_error *e)
+admit_row(struct sw_task *draft, const struct sw_sweep *sweep, size_t row,
+    const struct unmet *unmet, struct sw_error *e)
 {
-	struct sw_task *task = &in->task;
+	struct sw_arena arena = {0};
+	struct sw_request request = sw_sweep_row(sweep, row, &arena);
+	struct sw_task task;
+	bool queued = sw_task_read(&task, draft->host, request.job.name, e) == 0;
+	int status = 0;
 
-	if (queued ? known->owner.uid != task->owner.uid || known->runs > 0
-		   : sw_files_exist(sw_task_public(task, "")))
-		return refuse(e, "the name is taken");
-	if (!queued &&
-	    (sw_keyvalue_write(sw_owner_fields, sw_task_path(task, "owner.tsv"), &task->owner, e) ==
-		    -1 ||
-		sw_task_write_runs(task, e) == -1 ||
-		sw_files_move(task->folder, known->folder, e) == -1))
-		return -1;
-	return create_user_files(task, e);
+	if (queued ? task.owner.uid != draft->owner.uid || task.runs > 0
+		   : sw_files_exist(task.folder) || sw_files_exist(sw_task_public(&task, ""))) {
+		status = refuse(e, "the name is taken");
+	} else if (!queued) {
+		const char *folder = task.folder;
+
+		task.owner = draft->owner;
+		task.folder = sw_files_path(&arena, draft->host->state.dir, "exec/new");
+		if ((status = build_task(&task, &request, unmet, e)) == 0)
+			status = sw_files_move(task.folder, folder, e);
+		task.folder = folder;
+	}
+	if (status == 0)
+		status = sw_task_publish_first(&task, e);
+	sw_task_free(&task);
+	sw_arena_free(&arena);
+	return status;
 }
 
 static int
-cancel(struct spool_request *in, struct sw_task *known, bool queued, struct sw_error *e)
+admit(struct sw_task *draft, struct sw_error *e)
 {
-	int64_t uid = in->task.owner.uid;
+	struct unmet unmet = {0};
+	struct sw_sweep sweep;
 
-	if (!queued && sw_files_exist(sw_task_public(known, "")))
+	if (sw_sweep_open(&sweep, &draft->request, &draft->arena, e) == -1)
+		return REFUSED;
+
+	int status = check_needed(draft, &unmet, e);
+
+	for (size_t row = 0; status == 0 && row < sweep.rows; row++)
+		status = admit_row(draft, &sweep, row, &unmet, e);
+	return status;
+}
+
+static int
+change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
+{
+	const struct sw_changes *changes = &asker->request.changes;
+
+	if (asker->owner.uid != geteuid() &&
+	    (!isnan(changes->weight) || !isnan(changes->priority_class)))
+		return refuse(e, "only the admin may set a weight or a class");
+	if (task->request.interactive && changes->preemptible == SW_YES)
+		return refuse(e, "an interactive job cannot be preemptible");
+	/* Its supervisor goes by the limit that it started with, and others were planned by it. */
+	if (sw_task_open_run(task) != NULL &&
+	    (!isnan(changes->limit_s) || changes->preemptible != SW_UNCHANGED)) {
+		sw_task_log(task, "it was not changed, because it had started");
 		return 0;
-	if (!queued)
+	}
+	sw_changes_merge(&task->changes, changes);
+	return sw_keyvalue_write(
+	    sw_change_fields, sw_task_path(task, "changes.tsv"), &task->changes, e);
+}
+
+static int
+cancel_or_change(const struct sw_task *asker, const char *name, struct sw_error *e)
+{
+	bool cancelling = asker->request.verb == SW_REQUEST_CANCEL;
+	int64_t uid = asker->owner.uid;
+	struct sw_task task;
+	int status = 0;
+
+	if (!sw_request_name_ok(name))
 		return refuse(e, "there is no such job");
-	if (uid != known->owner.uid && uid != geteuid())
-		return refuse(e, "user %" PRId64 " may not cancel a job of user %" PRId64, uid,
-		    known->owner.uid);
-	if (sw_task_outcome(known) != SW_NO_OUTCOME)
-		return 0;
-	return sw_task_set_flag(known, "cancelled", e);
+	if (sw_task_read(&task, asker->host, name, e) == -1) {
+		if (sw_files_exist(task.folder))
+			status = REFUSED;
+		else if (!sw_files_exist(sw_task_public(&task, "")))
+			status = refuse(e, "there is no such job");
+	} else if (uid != task.owner.uid && uid != geteuid()) {
+		status = refuse(e, "user %" PRId64 " may not %s a job of user %" PRId64, uid,
+		    cancelling ? "cancel" : "change", task.owner.uid);
+	} else if (sw_task_outcome(&task) == SW_NO_OUTCOME) {
+		status =
+		    cancelling ? sw_task_set_flag(&task, "cancelled", e) : change(&task, asker, e);
+	}
+	sw_task_free(&task);
+	return status;
 }
 
+/* One job that is refused does not spare the others. */
 static int
-apply_request(struct spool_request *in, struct sw_error *e)
+apply_request(struct sw_task *draft, struct sw_error *e)
 {
-	struct sw_task known;
-	bool queued = sw_task_read(&known, in->task.host, in->task.name, e) == 0;
-	int status = !queued && sw_files_exist(known.folder) ? REFUSED
-	    : in->task.request.verb == SW_REQUEST_SUBMIT     ? admit(in, &known, queued, e)
-							     : cancel(in, &known, queued, e);
+	if (draft->request.verb == SW_REQUEST_SUBMIT)
+		return admit(draft, e);
 
-	sw_task_free(&known);
+	int status = cancel_or_change(draft, draft->request.job.name, e);
+	const char **job = sw_request_unpack(draft->request.jobs, &draft->arena);
+
+	for (struct sw_error cause; status != -1 && *job != NULL; job++) {
+		int result = cancel_or_change(draft, *job, &cause);
+
+		if (result != 0) {
+			status = result;
+			*e = cause;
+		}
+	}
 	return status;
 }
 
@@ -180,7 +280,7 @@ process_request(struct sw_host *host, const char *name, struct sw_notes *notes, 
 	int status = copy_in(&in, e);
 
 	if (status == 0 && (status = parse(&in, e)) == 0)
-		status = apply_request(&in, e);
+		status = apply_request(&in.task, e);
 	if (status == 0)
 		unlink(in.path);
 	if (status == REFUSED) {
@@ -194,37 +294,78 @@ process_request(struct sw_host *host, const char *name, struct sw_notes *notes, 
 	return status;
 }
 
-static void
-remove_if_abandoned(const char *path)
+struct spool_entry {
+	const char *name;
+	bool submission;
+	double time;
+};
+
+/* Submissions first, and each kind in the order in which it came. */
+static int
+by_arrival(const void *pa, const void *pb)
 {
+	const struct spool_entry *a = pa, *b = pb;
+
+	if (a->submission != b->submission)
+		return a->submission ? -1 : 1;
+	return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
+				  : sw_name_order(a->name, b->name);
+}
+
+/* Returns the requests, in order, or NULL. Sets *newest to the time of the newest. */
+static struct spool_entry *
+list_requests(struct sw_state *state, size_t *count, double *newest, struct sw_error *e)
+{
+	const char *spool = sw_state_path(state, "spool");
+	struct sw_dir_entries all;
 	struct stat status;
 
-	if (lstat(path, &status) == 0 &&
-	    sw_wallclock_now() - sw_wallclock_of(status.st_ctim) > ABANDONED_S)
-		unlink(path);
+	if (sw_files_list(&all, spool, &state->arena, e) == -1)
+		return NULL;
+
+	struct spool_entry *entry = sw_arena_alloc(&state->arena, (all.count + 1) * sizeof *entry);
+
+	*count = 0;
+	*newest = 0;
+	for (const char **name = all.name; name < all.name + all.count; name++) {
+		const char *path = sw_files_path(&state->arena, spool, *name);
+
+		if (lstat(path, &status) == -1)
+			continue;
+
+		double time = sw_wallclock_of(status.st_ctim);
+
+		/* These are users' own, and no requests. */
+		if (has_suffix(*name, ".tmp") || has_suffix(*name, ".names") ||
+		    has_suffix(*name, ".tty")) {
+			if (sw_wallclock_now() - time > ABANDONED_S)
+				unlink(path);
+			continue;
+		}
+		entry[(*count)++] = (struct spool_entry){
+		    *name, !has_suffix(*name, ".cancel") && !has_suffix(*name, ".change"), time};
+		*newest = fmax(*newest, time);
+	}
+	sw_sort(entry, *count, sizeof *entry, by_arrival);
+	return entry;
 }
 
 int
 sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 {
-	const char *spool = sw_state_path(&host->state, "spool");
-	struct sw_arena *arena = &host->state.arena;
-	struct sw_dir_entries early, late;
-	int count = 0;
+	const struct spool_entry *entry;
+	double until, ignored;
+	size_t count;
 
-	/* List twice: for each cancellation in the first list, the job is in the second. */
-	if (sw_files_list(&early, spool, arena, e) == -1 ||
-	    sw_files_list(&late, spool, arena, e) == -1)
+	/*
+	 * A listing can miss a request that comes meanwhile, and yet have a later one that names
+	 * it. So list twice, and go only as far as the newest of the first listing.
+	 */
+	if (list_requests(&host->state, &count, &until, e) == NULL ||
+	    (entry = list_requests(&host->state, &count, &ignored, e)) == NULL)
 		return -1;
-	for (size_t i = 0; count != -1 && i < late.count; i++)
-		if (fnmatch("*.tmp", late.name[i], 0) == 0)
-			remove_if_abandoned(sw_files_path(arena, spool, late.name[i]));
-		else if (fnmatch("*.cancel", late.name[i], 0) != 0)
-			count =
-			    process_request(host, late.name[i], notes, e) == -1 ? -1 : count + 1;
-	for (size_t i = 0; count != -1 && i < early.count; i++)
-		if (fnmatch("*.cancel", early.name[i], 0) == 0)
-			count =
-			    process_request(host, early.name[i], notes, e) == -1 ? -1 : count + 1;
-	return count;
+	for (size_t i = 0; i < count; i++)
+		if (entry[i].time <= until && process_request(host, entry[i].name, notes, e) == -1)
+			return -1;
+	return (int)count;
 }

@@ -1,47 +1,83 @@
 #include "exec-local/submit.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "exec-local/host.h"
+#include "exec-local/sweep.h"
 #include "model/fit.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "table/keyvalue.h"
 
-enum { SUFFIX = 6, LONGEST_LABEL = SW_REQUEST_NAME - SUFFIX - 1 };
+enum { SUFFIX = 6, LONGEST_TICK_MS = 20 };
 
 extern char **environ;
 
 /* The suffix is random so that other users cannot guess the name and link to a request. */
-static int
-make_suffix(char text[SUFFIX + 1], struct sw_error *e)
+const char *
+sw_submit_new_name(const char *stem, struct sw_arena *arena, struct sw_error *e)
 {
 	static const char letters[] = "0123456789abcdefghjkmnpqrstvwxyz";
-	unsigned char random[SUFFIX];
+	unsigned char suffix[SUFFIX + 1] = "";
 
-	if (getentropy(random, SUFFIX) == -1)
-		return sw_files_fail("getentropy", e);
+	if (getentropy(suffix, SUFFIX) == -1) {
+		sw_files_fail("getentropy", e);
+		return NULL;
+	}
 	for (int i = 0; i < SUFFIX; i++)
-		text[i] = letters[random[i] % (sizeof letters - 1)];
-	text[SUFFIX] = '\0';
-	return 0;
+		suffix[i] = (unsigned char)letters[suffix[i] % (sizeof letters - 1)];
+	return sw_arena_printf(arena, "%s-%s", stem, (const char *)suffix);
 }
 
-static const char *
-pack_one(const char *word, struct sw_arena *arena)
+const char *
+sw_submit_names_path(struct sw_state *state)
 {
-	return sw_request_pack((const char *const[]){word, NULL}, arena);
+	return sw_arena_printf(
+	    &state->arena, "%s/spool/%lu.names", state->dir, (unsigned long)geteuid());
 }
 
-static int
-write_request(
-    struct sw_state *state, struct sw_request *request, const char *file, struct sw_error *e)
+/* If this fails, a pattern finds the job only from the next round on. */
+static void
+note_name(struct sw_state *state, const char *name)
 {
-	const char *spool = sw_state_path(state, "spool");
+	const char *line = sw_arena_printf(&state->arena, "%s\n", name);
+	int fd = open(sw_submit_names_path(state),
+	    O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	struct stat status;
+
+	if (fd != -1 && fstat(fd, &status) == 0 && status.st_uid == geteuid())
+		sw_files_write(fd, line, strlen(line));
+	if (fd != -1)
+		close(fd);
+}
+
+/* Requests are ordered by their files' times, and the clock of files moves only every few ms. */
+static void
+await_tick(void)
+{
+	double sent = sw_wallclock_now();
+	struct timespec time;
+
+	for (int ms = 0; ms < LONGEST_TICK_MS && clock_gettime(CLOCK_REALTIME_COARSE, &time) == 0 &&
+	     sw_wallclock_of(time) <= sent;
+	     ms++)
+		sw_clock_sleep(1e-3);
+}
+
+int
+sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_error *e)
+{
+	static const char *const kinds[] = {[SW_REQUEST_SUBMIT] = "job",
+	    [SW_REQUEST_CANCEL] = "cancel",
+	    [SW_REQUEST_CHANGE] = "change"};
+	struct sw_arena *arena = &state->arena;
+	const char *spool = sw_state_path(state, "spool"), *name = request->job.name;
 
 	if (strcmp(state->config.executor, "local") != 0)
 		return sw_fail(e, "%s: its jobs are submitted and cancelled through %s", state->dir,
@@ -52,24 +88,29 @@ write_request(
 			  "%s: it takes only its owner's jobs, because its owner is not root",
 			  state->dir)
 		    : sw_files_fail(spool, e);
-	request->dir = pack_one(state->dir, &state->arena);
-	if (sw_request_check(request, e) == -1)
+	request->dir = sw_request_pack_one(state->dir, arena);
+	if (sw_request_check(request, e) == -1 ||
+	    (request->verb != SW_REQUEST_SUBMIT &&
+		(name = sw_submit_new_name(name, arena, e)) == NULL))
 		return -1;
 
 	mode_t old_umask = umask(077);
-	int status = sw_keyvalue_write(
-	    sw_request_fields, sw_files_path(&state->arena, spool, file), request, e);
+	int status = sw_keyvalue_write(sw_request_fields,
+	    sw_arena_printf(arena, "%s/%s.%s", spool, name, kinds[request->verb]), request, e);
 
+	if (status == 0 && request->verb == SW_REQUEST_SUBMIT && access(spool, R_OK) == -1)
+		note_name(state, name);
 	umask(old_umask);
+	await_tick();
 	return status;
 }
 
 static const char *
-label_of(const char *program, struct sw_arena *arena)
+label_of(const char *program, int longest, struct sw_arena *arena)
 {
 	const char *slash = strrchr(program, '/');
 	const char *label =
-	    sw_arena_printf(arena, "%.*s", LONGEST_LABEL, slash != NULL ? slash + 1 : program);
+	    sw_arena_printf(arena, "%.*s", longest, slash != NULL ? slash + 1 : program);
 
 	return sw_request_name_ok(label) ? label : "job";
 }
@@ -107,79 +148,77 @@ check_limits(struct sw_state *state, const struct sw_request *request, struct sw
 		    most.retries);
 }
 
+/* A sweep's program may be one of its parameters. */
+static int
+check_programs(const struct sw_request *request, struct sw_error *e)
+{
+	struct sw_arena arena = {0};
+	struct sw_sweep sweep;
+	const char *checked = NULL;
+	int status = sw_sweep_open(&sweep, request, &arena, e);
+
+	for (size_t row = 0; status == 0 && row < sweep.rows; row++) {
+		const char *program =
+		    sw_request_unpack(sw_sweep_row(&sweep, row, &arena).command, &arena)[0];
+
+		if (checked == NULL || strcmp(program, checked) != 0)
+			status = sw_process_find(program, &arena) == NULL
+			    ? sw_fail(e, "%.200s: no such program", program)
+			    : sw_process_check_script(program, &arena, e);
+		checked = program;
+	}
+	sw_arena_free(&arena);
+	return status;
+}
+
 int
-sw_submit_job(struct sw_state *state, struct sw_request *request, const char *label,
-    const char *const *command, struct sw_notes *warnings, struct sw_error *e)
+sw_submit_prepare(struct sw_state *state, struct sw_request *request, const char *const *command,
+    struct sw_notes *warnings, struct sw_error *e)
 {
 	struct sw_arena *arena = &state->arena;
-	char folder[PATH_MAX], suffix[SUFFIX + 1];
+	struct sw_job *job = &request->job;
+	int longest = (request->columns != NULL ? SW_SWEEP_NAME : SW_REQUEST_NAME) - SUFFIX - 1;
+	char folder[PATH_MAX];
 
-	if (label == NULL)
-		label = label_of(command[0], arena);
-	if (!sw_request_name_ok(label) || strlen(label) > LONGEST_LABEL)
+	if (job->label == NULL)
+		job->label = label_of(command[0], longest, arena);
+	if (!sw_request_name_ok(job->label) || strlen(job->label) > (size_t)longest)
 		return sw_fail(e,
 		    "name: '%.80s' is not up to %d letters, digits, '_', '-' and '.', the last two "
 		    "not first",
-		    label, LONGEST_LABEL);
-	if (sw_process_find(command[0], arena) == NULL)
-		return sw_fail(e, "%.200s: no such program", command[0]);
-	if (sw_process_check_script(command[0], arena, e) == -1)
-		return -1;
+		    job->label, longest);
 	if (getcwd(folder, sizeof folder) == NULL)
 		return sw_files_fail("the current folder", e);
-	if (make_suffix(suffix, e) == -1)
+	if ((job->name = sw_submit_new_name(job->label, arena, e)) == NULL)
 		return -1;
 	request->verb = SW_REQUEST_SUBMIT;
-	request->job.name = sw_arena_printf(arena, "%s-%s", label, suffix);
 	request->umask = (int)umask(0);
 	umask((mode_t)request->umask);
-	request->folder = pack_one(folder, arena);
+	request->folder = sw_request_pack_one(folder, arena);
 	request->command = sw_request_pack(command, arena);
 	request->environment = sw_request_pack((const char *const *)environ, arena);
 	if (strlen(request->command) + strlen(request->environment) > SW_REQUEST_BYTES / 2)
 		return sw_fail(e, "the command and the environment are too large");
-	if (write_request(state, request, sw_arena_printf(arena, "%s.job", request->job.name), e) ==
-	    -1)
+	if (request->rows != NULL && strlen(request->rows) > SW_REQUEST_BYTES / 4)
+		return sw_fail(e, "the sweep is too large; split its table");
+	if (check_programs(request, e) == -1)
 		return -1;
-	check_fit(state, &request->job, warnings);
+	check_fit(state, job, warnings);
 	check_limits(state, request, warnings);
 	return 0;
 }
 
-/*
- * Finds a file that shows who owns the job. The spool is checked first, because a round may be
- * moving the job out of it. The log takes precedence, because anyone can put a name in the spool.
- */
-static bool
-find_job(struct sw_state *state, const char *job, struct stat *file)
-{
-	struct sw_arena *arena = &state->arena;
-	struct stat log;
-	bool spooled = lstat(sw_arena_printf(arena, "%s/spool/%s.job", state->dir, job), file) == 0;
-
-	if (lstat(sw_arena_printf(arena, "%s/jobs/%s/log", state->dir, job), &log) == -1)
-		return spooled;
-	*file = log;
-	return true;
-}
-
 int
-sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e)
+sw_submit_change(struct sw_state *state, const char *const *job, const struct sw_changes *changes,
+    struct sw_error *e)
 {
 	struct sw_request request = sw_request_blank();
-	struct sw_arena *arena = &state->arena;
-	char suffix[SUFFIX + 1];
-	struct stat file, folder;
 
-	if (!sw_request_name_ok(job) || !find_job(state, job, &file))
-		return sw_fail(e, "%.80s: no such job", job);
-	if (file.st_uid != geteuid() &&
-	    (stat(state->dir, &folder) == -1 || folder.st_uid != geteuid()))
-		return sw_fail(e, "%s: only its owner or the admin may cancel it", job);
-	if (make_suffix(suffix, e) == -1)
-		return -1;
-	request.verb = SW_REQUEST_CANCEL;
-	request.job.name = job;
-	return write_request(
-	    state, &request, sw_arena_printf(arena, "%s.%s.cancel", job, suffix), e);
+	if (job[0] == NULL)
+		return 0;
+	request.verb = changes != NULL ? SW_REQUEST_CHANGE : SW_REQUEST_CANCEL;
+	request.changes = changes != NULL ? *changes : sw_no_changes;
+	request.job.name = job[0];
+	request.jobs = sw_request_pack(job + 1, &state->arena);
+	return sw_submit_send(state, &request, e);
 }

@@ -8,12 +8,23 @@
 
 /*
  * Completes the request with the command, the caller's folder, umask and environment, and a new
- * name that begins with `label` or else the command's. Adds a warning if it can never run, or
+ * name that begins with its label or else the command's. Adds a warning if it can never run, or
  * asks for more than the admin allows.
  */
-int sw_submit_job(struct sw_state *state, struct sw_request *request, const char *label,
+int sw_submit_prepare(struct sw_state *state, struct sw_request *request,
     const char *const *command, struct sw_notes *warnings, struct sw_error *e);
 
-int sw_submit_cancel(struct sw_state *state, const char *job, struct sw_error *e);
+/* Returns a name that begins with the stem and that nobody can guess, or NULL. */
+const char *sw_submit_new_name(const char *stem, struct sw_arena *arena, struct sw_error *e);
+
+/* Puts a request of any kind into the spool. */
+int sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_error *e);
+
+/* Cancels these jobs, ended by NULL, or with `changes` changes them. */
+int sw_submit_change(struct sw_state *state, const char *const *job,
+    const struct sw_changes *changes, struct sw_error *e);
+
+/* The file in which a user who cannot list the spool notes their submissions, a name to a line. */
+const char *sw_submit_names_path(struct sw_state *state);
 
 #endif

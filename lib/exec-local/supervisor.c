@@ -1,6 +1,3 @@
-/* For NSIG. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
 #include "exec-local/supervisor.h"
 
 #include <errno.h>
@@ -14,8 +11,10 @@
 
 #include "base/number.h"
 #include "exec-local/environment.h"
+#include "exec-local/interactive.h"
 #include "exec-local/nvidia_smi.h"
 #include "exec-local/proctrack.h"
+#include "exec-local/publish.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -83,26 +82,14 @@ await_gpus(struct sw_supervisor *s)
 	return !s->terminated && !sw_files_exist(s->stop) && !sw_files_exist(s->paused) &&
 	    (s->predecessors == 0 || gpus_are_unused(s));
 }
-
-static void
-restore_signals(void)
-{
-	sigset_t none;
-
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 /* In a new process: writes the run to runs.tsv, becomes the owner and executes the command. */
 static int
 execute(struct sw_task *task, struct sw_error *e)
 {
 	const struct sw_request *request = &task->request;
-	const char *folder = sw_request_unpack(request->folder, &task->arena)[0];
-	const char **command = sw_request_unpack(request->command, &task->arena);
-	const char *path = sw_task_public(task, "log");
+	const char **command = request->interactive
+	    ? sw_interactive_command(task)
+	    : sw_request_unpack(request->command, &task->arena);
 	struct sw_run *run = sw_task_open_run(task);
 
 	setsid();
@@ -111,22 +98,12 @@ execute(struct sw_task *task, struct sw_error *e)
 		return sw_fail(e, "cannot find this process in /proc");
 	if (sw_task_write_runs(task, e) == -1)
 		return -1;
-
-	int log = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-
-	if (log == -1 || dup2(log, STDOUT_FILENO) == -1 || dup2(log, STDERR_FILENO) == -1)
-		return sw_files_fail(path, e);
+	sw_task_publish(task, e);
 	sw_task_log(task, "started on %s", run->place.text);
-	if (geteuid() != 0 && geteuid() != (uid_t)task->owner.uid)
-		return sw_fail(e, "only root can run another user's job");
-	if (sw_user_become((uid_t)task->owner.uid, (gid_t)task->owner.gid, e) == -1)
+	if (sw_task_become_owner(task, e) == -1)
 		return -1;
-	if (chdir(folder) == -1)
-		return sw_files_fail(folder, e);
-	umask((mode_t)request->umask);
 	if (sw_environment_set(task) == -1)
 		return sw_files_fail("environment", e);
-	restore_signals();
 	sw_process_exec(command);
 	sw_files_fail(command[0], e);
 	/* A missing interpreter gives a clearer cause. */
@@ -198,7 +175,9 @@ processes_remain(struct sw_supervisor *s)
 			    WIFEXITED(status)
 				? sw_arena_printf(arena, "exit status %d", WEXITSTATUS(status))
 				: sw_arena_printf(arena, "killed by signal %d", WTERMSIG(status)));
-	return pid == 0;
+	/* An interactive job's processes are children of its owner's sw-submit, not ours. */
+	return pid == 0 ||
+	    (s->task->request.interactive && sw_proctrack_signal(s->task, false, 0) > 0);
 }
 
 static void
@@ -273,6 +252,7 @@ record_end(struct sw_supervisor *s)
 		if (sw_task_write_runs(task, &e) == 0) {
 			if (run->pid != 0)
 				sw_task_log(task, "%s", s->detail);
+			sw_task_publish(task, &e);
 			utimensat(AT_FDCWD, sw_state_path(&s->task->host->state, SW_HOST_WAKEUP),
 			    NULL, 0);
 			return;

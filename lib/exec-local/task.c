@@ -1,7 +1,13 @@
+/* For NSIG. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "exec-local/task.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
+#include <pwd.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +16,7 @@
 #include "base/number.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/process.h"
 #include "table/keyvalue.h"
 #include "table/rows.h"
 #include "table/writer.h"
@@ -21,6 +28,15 @@ const struct sw_field sw_owner_fields[] = {
     {SW_FIELD("uid", SW_INT64, struct sw_owner, uid), 0, LARGEST_ID},
     {SW_FIELD("gid", SW_INT64, struct sw_owner, gid), 0, LARGEST_ID},
     {SW_FIELD("submit", SW_TIME, struct sw_owner, submit), 0, SW_MAX_SECONDS},
+    {0},
+};
+
+/* All but the last are columns of the archive too. */
+static const struct sw_field ending_fields[] = {
+    {SW_FIELD("outcome", SW_WORD, struct sw_ending, outcome), .words = sw_outcome_words},
+    {SW_FIELD("finish", SW_TIME, struct sw_ending, finish), 0, SW_MAX_SECONDS},
+    {SW_FIELD("ending", SW_TEXT, struct sw_ending, detail)},
+    {SW_FIELD("skipped", SW_BOOL, struct sw_ending, skipped)},
     {0},
 };
 
@@ -73,16 +89,33 @@ sw_task_write_runs(struct sw_task *task, struct sw_error *e)
 	    sizeof *task->run, e);
 }
 
-int
-sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e)
+struct sw_task
+sw_task_blank(struct sw_host *host, const char *name)
+{
+	struct sw_task task = {.host = host,
+	    .owner = {-1, -1, NAN},
+	    .request = sw_request_blank(),
+	    .changes = sw_no_changes};
+
+	task.name = sw_arena_text(&task.arena, name);
+	task.folder = sw_arena_printf(&task.arena, "%s/exec/queue/%s", host->state.dir, name);
+	return task;
+}
+
+static int
+read_optional(struct sw_task *task, const char *name, const struct sw_field *fields, void *record,
+    struct sw_error *e)
+{
+	const char *path = sw_task_path(task, name);
+
+	return sw_files_exist(path) ? sw_keyvalue_read_strict(fields, path, record, &task->arena, e)
+				    : 0;
+}
+
+static int
+read_folder(struct sw_task *task, struct sw_error *e)
 {
 	struct sw_arena *arena = &task->arena;
-
-	*task =
-	    (struct sw_task){.host = host, .owner = {-1, -1, NAN}, .request = sw_request_blank()};
-	task->name = sw_arena_text(arena, name);
-	task->folder = sw_arena_printf(arena, "%s/exec/queue/%s", host->state.dir, name);
-
 	const char *request = sw_task_path(task, "request.tsv");
 	const char *owner = sw_task_path(task, "owner.tsv");
 
@@ -99,7 +132,28 @@ sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struc
 		return sw_fail(e, "%s: uid, gid and submit must be given", owner);
 	if (sw_request_check(&task->request, e) == -1)
 		return sw_fail_in(e, "%s", request);
+	/* The ending comes before the runs, which are final once it is there. */
+	if (read_optional(task, "changes.tsv", sw_change_fields, &task->changes, e) == -1 ||
+	    read_optional(task, "end.tsv", ending_fields, &task->ending, e) == -1)
+		return -1;
+	sw_changes_apply(&task->changes, &task->request.job);
 	return sw_task_read_runs(task, e);
+}
+
+int
+sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e)
+{
+	*task = sw_task_blank(host, name);
+	return read_folder(task, e);
+}
+
+int
+sw_task_read_public(
+    struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e)
+{
+	*task = sw_task_blank(host, name);
+	task->folder = sw_task_public(task, ".");
+	return read_folder(task, e);
 }
 
 const char *
@@ -154,6 +208,8 @@ sw_task_outcome(struct sw_task *task)
 	enum sw_end last = task->runs > 0 ? task->run[task->runs - 1].end : SW_END_WITHDRAWN;
 	int failures = 0;
 
+	if (task->ending.outcome != SW_NO_OUTCOME)
+		return task->ending.outcome;
 	if (last == SW_END_NONE)
 		return SW_NO_OUTCOME;
 	if (last == SW_END_DONE)
@@ -164,6 +220,9 @@ sw_task_outcome(struct sw_task *task)
 	if (last == SW_END_LIMIT || sw_task_served_s(task) >= request->job.limit_s ||
 	    (last == SW_END_LOST && !request->job.preemptible))
 		return SW_FAILED;
+	if ((last == SW_END_FAILED && request->retries < 0 && !task->host->options.retry_failed) ||
+	    (last != SW_END_WITHDRAWN && request->interactive))
+		return SW_FAILED;
 	for (size_t i = 0; i < task->runs; i++)
 		failures += task->run[i].end == SW_END_FAILED ||
 		    task->run[i].end == SW_END_INTERRUPTED || task->run[i].end == SW_END_LOST;
@@ -171,6 +230,110 @@ sw_task_outcome(struct sw_task *task)
 	    (request->retries >= 0 && failures > request->retries))
 		return SW_FAILED;
 	return SW_NO_OUTCOME;
+}
+
+int
+sw_task_write_ending(struct sw_task *task, struct sw_error *e)
+{
+	return sw_keyvalue_write(ending_fields, sw_task_path(task, "end.tsv"), &task->ending, e);
+}
+
+int
+sw_task_settle(struct sw_task *task, struct sw_error *e)
+{
+	struct sw_ending *end = &task->ending;
+	struct stat flag;
+
+	if (end->outcome != SW_NO_OUTCOME ||
+	    (end->outcome = sw_task_outcome(task)) == SW_NO_OUTCOME)
+		return 0;
+	if (task->runs > 0) {
+		end->finish = task->run[task->runs - 1].finish;
+		end->detail = task->run[task->runs - 1].detail;
+	}
+	if (end->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &flag) == 0)
+		end->finish = fmax(end->finish, sw_wallclock_of(flag.st_mtim));
+	return sw_task_write_ending(task, e);
+}
+
+const char *
+sw_task_ending_text(struct sw_task *task)
+{
+	const struct sw_ending *end = &task->ending;
+	const char *word = sw_outcome_words[end->outcome];
+
+	return end->detail == NULL || strcmp(end->detail, word) == 0
+	    ? word
+	    : sw_arena_printf(&task->arena, "%s: %s", word, end->detail);
+}
+
+const char *
+sw_task_user(struct sw_task *task)
+{
+	const struct passwd *user = getpwuid((uid_t)task->owner.uid);
+
+	return user != NULL ? sw_arena_text(&task->arena, user->pw_name)
+			    : sw_arena_printf(&task->arena, "%" PRId64, task->owner.uid);
+}
+
+static struct sw_ending
+archived_ending(struct sw_state *state, const char *name, struct sw_arena *arena)
+{
+	struct sw_ending row = {0}, found = {0};
+	struct sw_reader r;
+	struct sw_error ignored;
+
+	if (sw_reader_open_strict(
+		&r, sw_files_path(arena, state->dir, "archive.tsv"), "job", &ignored) == 0) {
+		sw_reader_bind(&r, ending_fields);
+		for (; sw_reader_next(&r, &row, NULL, &ignored) == 1; row = (struct sw_ending){0})
+			if (strcmp(r.cell[sw_reader_column(&r, "job")], name) == 0) {
+				found = row;
+				found.detail = row.detail ? sw_arena_text(arena, row.detail) : NULL;
+			}
+	}
+	sw_reader_close(&r);
+	return found;
+}
+
+struct sw_ending
+sw_task_ending_of(struct sw_state *state, const char *name, struct sw_arena *arena)
+{
+	const char *folder = sw_arena_printf(arena, "%s/jobs/%s", state->dir, name);
+	const char *path = sw_files_path(arena, folder, "end.tsv");
+	struct sw_ending ending = {0};
+	struct sw_error ignored;
+
+	/* The first release left no copies, and the admin may have removed the folder. */
+	if (!sw_files_exist(sw_files_path(arena, folder, "owner.tsv")))
+		return archived_ending(state, name, arena);
+	if (sw_files_exist(path))
+		sw_keyvalue_read_strict(ending_fields, path, &ending, arena, &ignored);
+	return ending;
+}
+
+int
+sw_task_become_owner(struct sw_task *task, struct sw_error *e)
+{
+	const char *folder = sw_request_unpack(task->request.folder, &task->arena)[0];
+	const char *path = sw_task_public(task, "log");
+	int log = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+	sigset_t none;
+
+	if (log == -1 || dup2(log, STDOUT_FILENO) == -1 || dup2(log, STDERR_FILENO) == -1)
+		return sw_files_fail(path, e);
+	if (geteuid() != 0 && geteuid() != (uid_t)task->owner.uid)
+		return sw_fail(e, "only root can run another user's job");
+	if (sw_user_become((uid_t)task->owner.uid, (gid_t)task->owner.gid, e) == -1)
+		return -1;
+	if (chdir(folder) == -1)
+		return sw_files_fail(folder, e);
+	umask((mode_t)task->request.umask);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	return 0;
 }
 
 void

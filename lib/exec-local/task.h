@@ -37,11 +37,21 @@ struct sw_owner {
 	double submit;
 };
 
+/* How a job has ended. Once this is on disk it is final. */
+struct sw_ending {
+	int outcome; /* enum sw_outcome */
+	double finish;
+	const char *detail;
+	bool skipped; /* it was cancelled because a job that it needed was not done */
+};
+
 struct sw_task {
 	struct sw_host *host;
 	const char *name, *folder;
 	struct sw_owner owner;
-	struct sw_request request;
+	struct sw_request request; /* with the changes applied */
+	struct sw_changes changes;
+	struct sw_ending ending;
 	struct sw_run *run;
 	size_t runs;
 	bool orphaned; /* its processes live, but their supervisor has died */
@@ -53,6 +63,13 @@ extern const struct sw_field sw_owner_fields[];
 /* Fills *task. Free it even after a failure. */
 int sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e);
 
+/* The same from the copies in jobs/JOB. A job's owner can change those, so act on none. */
+int sw_task_read_public(
+    struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e);
+
+/* A task that has only its name, and the folder that it has or would have in the queue. */
+struct sw_task sw_task_blank(struct sw_host *host, const char *name);
+
 int sw_task_read_runs(struct sw_task *task, struct sw_error *e);
 int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 
@@ -60,7 +77,8 @@ int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 const char *sw_task_path(struct sw_task *task, const char *name);
 const char *sw_task_public(struct sw_task *task, const char *name);
 
-/* A flag is an empty file in the task's folder: "cancelled", "stalled", or "stop" (this run). */
+/* A flag is an empty file in the task's folder: "cancelled", "stalled", "notified" (its
+ * command for the end was run), or "stop" (this run). */
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
 bool sw_task_has_flag(struct sw_task *task, const char *flag);
 
@@ -72,6 +90,25 @@ double sw_task_served_s(const struct sw_task *task);
 
 /* How the job has ended, or SW_NO_OUTCOME. */
 enum sw_outcome sw_task_outcome(struct sw_task *task);
+
+/* Writes task->ending to disk. */
+int sw_task_write_ending(struct sw_task *task, struct sw_error *e);
+
+/* Sets and writes the ending, if the job has ended and has none yet. */
+int sw_task_settle(struct sw_task *task, struct sw_error *e);
+
+/* The ending for a person, such as "failed: exit status 3". */
+const char *sw_task_ending_text(struct sw_task *task);
+
+/* Its owner's name, or else number. */
+const char *sw_task_user(struct sw_task *task);
+
+/* How any job has ended, by its folder in jobs/ or else by the archive. Anyone may ask. */
+struct sw_ending sw_task_ending_of(
+    struct sw_state *state, const char *name, struct sw_arena *arena);
+
+/* In a new process: takes on the job's log, owner, folder and umask, and default signals. */
+int sw_task_become_owner(struct sw_task *task, struct sw_error *e);
 
 /* Adds a line of ours to the job's log, if that is possible. */
 void sw_task_log(struct sw_task *task, const char *format, ...) SW_PRINTF(2, 3);

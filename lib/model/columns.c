@@ -7,8 +7,6 @@
 
 #define JOB(name, type, member) SW_FIELD(name, type, struct sw_job, member)
 
-static const char *const outcomes[] = {"", "done", "failed", "cancelled", NULL};
-
 static const struct sw_field general[] = {
     {JOB("job", SW_NAME, name)},
     {JOB("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
@@ -23,7 +21,7 @@ static const struct sw_field general[] = {
     {JOB("held", SW_BOOL, held)},
     {JOB("held_s", SW_SECONDS, held_s), 0, SW_MAX_SECONDS},
     {JOB("finish", SW_TIME, finish), 0, SW_MAX_SECONDS},
-    {JOB("outcome", SW_WORD, outcome), .words = outcomes},
+    {JOB("outcome", SW_WORD, outcome), .words = sw_outcome_words},
     {JOB("run_s", SW_SECONDS, run_s), 0, SW_MAX_SECONDS},
     {0},
 };

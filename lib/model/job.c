@@ -4,6 +4,7 @@
 #include <string.h>
 
 const char *const sw_mode_words[] = {"", "static", "accordion", "gns", "expert", NULL};
+const char *const sw_outcome_words[] = {"", "done", "failed", "cancelled", NULL};
 const char *const sw_status_words[] = {"active", "future", "held", "finished", "unfit", NULL};
 const char *const sw_spread_words[] = {"", "zone", "rack", "node", NULL};
 const char *const sw_spread_rule_words[] = {"", "hard", "soft", NULL};

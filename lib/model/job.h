@@ -14,6 +14,7 @@ enum sw_spread_rule { SW_NO_RULE, SW_HARD, SW_SOFT };
 enum sw_lease_state { SW_NO_LEASE, SW_DISPATCHED, SW_RUNNING, SW_STOPPING, SW_SUSPENDED };
 
 extern const char *const sw_mode_words[];
+extern const char *const sw_outcome_words[];
 extern const char *const sw_status_words[];
 extern const char *const sw_spread_words[];
 extern const char *const sw_spread_rule_words[];

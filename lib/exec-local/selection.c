@@ -1,0 +1,299 @@
+#include "exec-local/selection.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "exec-local/submit.h"
+#include "exec-local/sweep.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "table/rows.h"
+
+/* A job that may be meant. It is read only if its name could match. */
+struct candidate {
+	struct sw_selected job;
+	const char *name;
+	bool read, chosen;
+};
+
+struct search {
+	struct sw_selection *s;
+	struct sw_state *state;
+	struct candidate *candidate;
+	size_t count;
+	struct sw_index names;
+};
+
+static struct candidate *
+find_or_add(struct search *x, const char *name)
+{
+	size_t i = sw_index_add(&x->names, name, x->count);
+
+	if (i == x->count) {
+		x->candidate =
+		    sw_rows_extend(x->candidate, x->count, sizeof *x->candidate, &x->s->arena);
+		x->candidate[x->count++] = (struct candidate){.name = name};
+	}
+	return &x->candidate[i];
+}
+
+/* Adds the jobs of a request that waits in the spool. Another user's shows only its name. */
+static void
+add_spooled(struct search *x, const char *name)
+{
+	struct sw_arena *arena = &x->s->arena;
+	const char *path = sw_arena_printf(arena, "%s/spool/%s.job", x->state->dir, name);
+	struct sw_request request = sw_request_blank();
+	struct sw_sweep sweep = {&request, .rows = 1};
+	struct sw_error ignored;
+	struct stat file;
+
+	if (!sw_request_name_ok(name) || lstat(path, &file) == -1 || !S_ISREG(file.st_mode))
+		return;
+
+	bool readable = sw_request_read(&request, path, arena, &ignored) == 0 &&
+	    request.verb == SW_REQUEST_SUBMIT && strcmp(request.job.name, name) == 0 &&
+	    sw_sweep_open(&sweep, &request, arena, &ignored) == 0;
+
+	sw_job_free(&request.job);
+	if (!readable && !sw_files_exist(path))
+		return;
+	for (size_t i = 0; i < (readable ? sweep.rows : 1); i++) {
+		struct sw_request row =
+		    readable ? sw_sweep_row(&sweep, i, arena) : sw_request_blank();
+		struct candidate *c = find_or_add(x, readable ? row.job.name : name);
+
+		if (c->job.spooled != NULL)
+			continue;
+		c->job = (struct sw_selected){sw_task_blank(x->s->host, c->name), path};
+		c->job.task.request = row;
+		c->job.task.owner =
+		    (struct sw_owner){file.st_uid, file.st_gid, sw_wallclock_of(file.st_ctim)};
+	}
+}
+
+static void
+search_spool(struct search *x, const char *const *word)
+{
+	struct sw_arena *arena = &x->s->arena;
+	struct sw_dir_entries all;
+	struct sw_error ignored;
+	size_t size;
+
+	if (sw_files_list(&all, sw_state_path(x->state, "spool"), arena, &ignored) == 0) {
+		for (const char **name = all.name; name < all.name + all.count; name++)
+			if (fnmatch("*.job", *name, 0) == 0)
+				add_spooled(x,
+				    sw_arena_printf(arena, "%.*s",
+					(int)(strlen(*name) - strlen(".job")), *name));
+		return;
+	}
+
+	char *names =
+	    sw_files_load(AT_FDCWD, sw_submit_names_path(x->state), SW_REQUEST_BYTES, &size);
+
+	for (char *name = names, *rest; name && (name = strtok_r(name, "\n", &rest)); name = NULL)
+		add_spooled(x, sw_arena_text(arena, name));
+	free(names);
+	for (; *word != NULL; word++)
+		if (sw_index_find(&x->names, *word) == SW_NONE)
+			add_spooled(x, *word);
+}
+
+/*
+ * Returns whether the job exists. Its folder in jobs/ takes precedence over the spool, into which
+ * anyone can put any name, and its log tells who owns it.
+ */
+static bool
+read_job(struct search *x, struct candidate *c)
+{
+	struct sw_task *task = &c->job.task, public;
+	struct sw_error ignored;
+	struct stat log;
+
+	if (c->read)
+		return task->name != NULL;
+	c->read = true;
+	if (lstat(sw_arena_printf(&x->s->arena, "%s/jobs/%s/log", x->state->dir, c->name), &log) ==
+	    -1)
+		return c->job.spooled != NULL;
+	if (sw_task_read_public(&public, x->s->host, c->name, &ignored) == 0) {
+		c->job.spooled = NULL;
+	} else {
+		sw_task_free(&public);
+		/* A round may be taking it in just now. */
+		if (c->job.spooled != NULL && (task->owner.uid == log.st_uid || log.st_uid == 0))
+			return true;
+		public = sw_task_blank(x->s->host, c->name);
+		public.owner.uid = log.st_uid;
+	}
+	sw_task_free(task);
+	*task = public;
+	return true;
+}
+
+static bool
+is_own(const struct sw_task *task)
+{
+	return task->owner.uid == geteuid();
+}
+
+static bool
+equal(const char *a, const char *b)
+{
+	return a != NULL && strcmp(a, b) == 0;
+}
+
+/* Whether a pattern, the name of a sweep, or what the caller called a job, means this job. */
+static bool
+matches(struct search *x, struct candidate *c, const char *word)
+{
+	const struct sw_task *task = &c->job.task;
+	bool pattern = strpbrk(word, "*?[") != NULL;
+
+	if ((pattern ? fnmatch(word, c->name, 0) : strncmp(word, c->name, strlen(word))) != 0 ||
+	    !read_job(x, c) || task->request.verb == SW_REQUEST_NONE)
+		return false;
+	if (is_own(task) && equal(task->request.job.label, word))
+		return true;
+	return (is_own(task) || (x->s->admin && !x->s->mine)) &&
+	    (pattern || equal(task->request.sweep, word));
+}
+
+static int
+choose(struct search *x, const char *word, bool required, struct sw_error *e)
+{
+	struct sw_dir_entries all;
+	bool found = false;
+
+	if (sw_request_name_ok(word)) {
+		struct candidate *c = find_or_add(x, word);
+
+		if (read_job(x, c)) {
+			c->chosen = c->job.named = true;
+			return 0;
+		}
+	}
+	if (sw_files_list(&all, sw_state_path(x->state, "jobs"), &x->s->arena, e) == -1)
+		return -1;
+	for (size_t i = 0; i < all.count; i++)
+		find_or_add(x, all.name[i]);
+	for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++)
+		if (matches(x, c, word))
+			found = c->chosen = true;
+	return found || !required ? 0 : sw_fail(e, "%.80s: no such job", word);
+}
+
+static int
+by_submission(const void *pa, const void *pb)
+{
+	const struct sw_task *a = pa, *b = pb;
+	double x = fmax(a->owner.submit, 0), y = fmax(b->owner.submit, 0);
+
+	return x != y ? (x > y) - (x < y) : sw_name_order(a->name, b->name);
+}
+
+static void
+drop_replaced(struct search *x)
+{
+	for (const struct candidate *c = x->candidate; c < x->candidate + x->count; c++) {
+		const char *name = c->job.task.request.replaces;
+		size_t i = name != NULL ? sw_index_find(&x->names, name) : SW_NONE;
+
+		if (i != SW_NONE && !x->candidate[i].job.named &&
+		    x->candidate[i].job.task.owner.uid == c->job.task.owner.uid)
+			x->candidate[i].chosen = false;
+	}
+}
+
+/* Moves the chosen jobs to the selection, and frees the rest. */
+static void
+collect(struct search *x)
+{
+	struct sw_selection *s = x->s;
+
+	s->job = sw_arena_alloc(&s->arena, (x->count + 1) * sizeof *s->job);
+	for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++) {
+		struct sw_task *task = &c->job.task;
+
+		if (c->chosen && task->request.verb == SW_REQUEST_NONE)
+			task->ending = sw_task_ending_of(x->state, task->name, &task->arena);
+		if (c->chosen &&
+		    (!s->failed || task->ending.outcome == SW_FAILED || task->ending.skipped))
+			s->job[s->count++] = c->job;
+		else
+			sw_task_free(task);
+	}
+	sw_sort(s->job, s->count, sizeof *s->job, by_submission);
+}
+
+int
+sw_selection_make(struct sw_selection *s, const char *const *word, struct sw_error *e)
+{
+	struct search x = {s, &s->host->state};
+	struct stat folder;
+
+	if (strcmp(x.state->config.executor, "local") != 0)
+		return sw_fail(e, "%s: its jobs are submitted and cancelled through %s",
+		    x.state->dir, x.state->config.executor);
+	s->admin = stat(x.state->dir, &folder) == 0 && folder.st_uid == geteuid();
+	/* The spool comes first, because a round may be moving a job out of it. */
+	search_spool(&x, word);
+
+	int status = word[0] == NULL ? choose(&x, "*", false, e) : 0;
+
+	for (; status == 0 && *word != NULL; word++)
+		status = choose(&x, *word, true, e);
+	if (!s->replaced)
+		drop_replaced(&x);
+	collect(&x);
+	sw_index_free(&x.names);
+	return status;
+}
+
+int
+sw_selection_check_owner(const struct sw_selection *s, const char *verb, struct sw_error *e)
+{
+	for (size_t i = 0; i < s->count && !s->admin; i++)
+		if (!is_own(&s->job[i].task))
+			return sw_fail(e, "%s: only its owner or the admin may %s it",
+			    s->job[i].task.name, verb);
+	return 0;
+}
+
+int
+sw_selection_poll(struct sw_selected *job, struct sw_error *e)
+{
+	struct sw_task *task = &job->task;
+	struct sw_arena arena = {0};
+
+	if (task->ending.outcome != SW_NO_OUTCOME)
+		return 1;
+	if (job->spooled != NULL && sw_files_exist(job->spooled))
+		return 0;
+
+	struct sw_ending end = sw_task_ending_of(&task->host->state, task->name, &arena);
+	bool gone = !sw_files_exist(
+	    sw_arena_printf(&arena, "%s/jobs/%s", task->host->state.dir, task->name));
+
+	task->ending = end;
+	task->ending.detail = end.detail != NULL ? sw_arena_text(&task->arena, end.detail) : NULL;
+	sw_arena_free(&arena);
+	if (end.outcome != SW_NO_OUTCOME)
+		return 1;
+	return gone ? sw_fail(e, "%s: it was refused, or its folder has been removed", task->name)
+		    : 0;
+}
+
+void
+sw_selection_free(struct sw_selection *s)
+{
+	for (size_t i = 0; i < s->count; i++)
+		sw_task_free(&s->job[i].task);
+	sw_arena_free(&s->arena);
+	s->count = 0;
+}

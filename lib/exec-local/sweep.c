@@ -1,0 +1,309 @@
+#include "exec-local/sweep.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "table/rows.h"
+#include "table/spelling.h"
+
+enum { LONGEST_COLUMN = 64 };
+
+#define LARGEST_SWEEP 512e6 /* bytes in the requests of all rows together */
+
+bool
+sw_sweep_is(const struct sw_request *request)
+{
+	return request->columns != NULL && request->sweep == NULL;
+}
+
+/* The length of the name if the text begins with {name}, and otherwise 0. */
+static size_t
+placeholder_length(const char *text)
+{
+	size_t length = 0;
+
+	if (text[0] != '{')
+		return 0;
+	while (length <= LONGEST_COLUMN && strchr("{}", text[length + 1]) == NULL)
+		length++;
+	return text[length + 1] == '}' ? length : 0;
+}
+
+/* The column for which the text begins with a placeholder, or SW_NONE. */
+static size_t
+column_at(const struct sw_sweep *sweep, const char *text)
+{
+	size_t length = placeholder_length(text);
+
+	for (size_t c = 0; length > 0 && c < sweep->columns; c++)
+		if (strncmp(sweep->column[c], text + 1, length) == 0 &&
+		    sweep->column[c][length] == '\0')
+			return c;
+	return SW_NONE;
+}
+
+/* Returns the length of the word with a row's values in it, and writes it unless `to` is NULL. */
+static size_t
+substitute(const struct sw_sweep *sweep, size_t row, const char *word, char *to)
+{
+	size_t length = 0;
+
+	while (*word != '\0' && length <= SW_REQUEST_BYTES) {
+		size_t c = column_at(sweep, word);
+		const char *text = c == SW_NONE ? word : sweep->cell[row * sweep->columns + c];
+		size_t size = c == SW_NONE ? 1 : strlen(text);
+
+		if (to != NULL)
+			memcpy(to + length, text, size);
+		length += size;
+		word += c == SW_NONE ? 1 : strlen(sweep->column[c]) + 2;
+	}
+	return length;
+}
+
+static size_t
+count_words(const char *const *word)
+{
+	size_t count = 0;
+
+	while (word[count] != NULL)
+		count++;
+	return count;
+}
+
+static size_t
+length_of(const char *text)
+{
+	return text != NULL ? strlen(text) : 0;
+}
+
+/* A small request must not be able to fill the disk, or keep a round busy. */
+static int
+check_size(const struct sw_sweep *sweep, struct sw_error *e)
+{
+	const struct sw_request *r = sweep->request;
+	size_t common = length_of(r->environment) + length_of(r->job.after) + length_of(r->on_end) +
+	    length_of(r->folder) + length_of(r->columns) + length_of(r->jobs) +
+	    length_of(r->replaces);
+	double total = (double)sweep->rows * (double)(common + strlen(r->command) * sweep->columns);
+
+	for (size_t row = 0; row < sweep->rows && total <= LARGEST_SWEEP; row++) {
+		size_t size = 0;
+
+		for (const char **word = sweep->command; *word && size <= SW_REQUEST_BYTES; word++)
+			size += substitute(sweep, row, *word, NULL);
+		if (size > SW_REQUEST_BYTES / 4)
+			return sw_fail(e, "row %zu: its command is too large", row + 1);
+		total += (double)size;
+	}
+	return total <= LARGEST_SWEEP ? 0 : sw_fail(e, "the sweep is too large; split its table");
+}
+
+int
+sw_sweep_open(struct sw_sweep *sweep, const struct sw_request *request, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	*sweep = (struct sw_sweep){request, .rows = 1};
+	if (!sw_sweep_is(request))
+		return 0;
+	sweep->column = sw_request_unpack(request->columns, arena);
+	sweep->cell = sw_request_unpack(request->rows, arena);
+	sweep->command = sw_request_unpack(request->command, arena);
+	sweep->columns = count_words(sweep->column);
+
+	size_t cells = count_words(sweep->cell);
+
+	if (sweep->columns == 0 || cells == 0 || cells % sweep->columns != 0 ||
+	    (sweep->rows = cells / sweep->columns) > SW_SWEEP_ROWS)
+		return sw_fail(e, "rows: a sweep has 1 to %d rows, with a cell for each column",
+		    SW_SWEEP_ROWS);
+	if (strlen(request->job.name) > SW_SWEEP_NAME)
+		return sw_fail(e, "job: a sweep's name has at most %d bytes", SW_SWEEP_NAME);
+	return check_size(sweep, e);
+}
+
+struct sw_request
+sw_sweep_row(const struct sw_sweep *sweep, size_t row, struct sw_arena *arena)
+{
+	struct sw_request request = *sweep->request;
+
+	if (sweep->columns == 0)
+		return request;
+
+	size_t words = count_words(sweep->command);
+	const char **word = sw_arena_alloc(arena, (words + 1) * sizeof *word);
+	const char **cell = sw_arena_alloc(arena, (sweep->columns + 1) * sizeof *cell);
+
+	for (size_t i = 0; i < words; i++) {
+		char *text =
+		    sw_arena_alloc(arena, substitute(sweep, row, sweep->command[i], NULL) + 1);
+
+		substitute(sweep, row, sweep->command[i], text);
+		word[i] = text;
+	}
+	memcpy(cell, sweep->cell + row * sweep->columns, sweep->columns * sizeof *cell);
+	request.command = sw_request_pack(word, arena);
+	request.rows = sw_request_pack(cell, arena);
+	request.sweep = request.job.name;
+	request.job.name = sw_arena_printf(arena, "%s.%zu", request.sweep, row + 1);
+	return request;
+}
+
+/* The command's placeholders, as they were typed and as the reader would spell such a column. */
+struct placeholders {
+	const char **typed;
+	size_t count;
+	struct sw_index spelt;
+};
+
+static const char *
+spelt(const char *name, struct sw_arena *arena)
+{
+	char *copy = sw_arena_text(arena, name);
+
+	sw_spelling_normalize(copy);
+	return copy;
+}
+
+static void
+find_placeholders(struct placeholders *p, const char *const *word, struct sw_arena *arena)
+{
+	for (; *word != NULL; word++)
+		for (const char *at = *word; *at != '\0'; at++) {
+			int length = (int)placeholder_length(at);
+
+			if (length == 0)
+				continue;
+			p->typed = sw_rows_extend(p->typed, p->count, sizeof *p->typed, arena);
+			p->typed[p->count] = sw_arena_printf(arena, "%.*s", length, at + 1);
+			sw_index_add(&p->spelt, spelt(p->typed[p->count], arena), p->count);
+			p->count++;
+		}
+}
+
+/* The reader respells the columns of some dialects, so each takes its name from the command. */
+static int
+name_columns(const char **column, const struct sw_reader *r, const struct placeholders *p,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	const char *unused = NULL, *unknown = NULL;
+
+	for (size_t i = 0; i < p->count; i++) {
+		size_t c = sw_reader_column(r, spelt(p->typed[i], arena));
+
+		if (c == SW_NONE)
+			unknown = p->typed[i];
+		else if (column[c] != NULL && strcmp(column[c], p->typed[i]) != 0)
+			return sw_reader_fail(r, e,
+			    "{%s} and {%s} are one column; spell them alike", column[c],
+			    p->typed[i]);
+		else
+			column[c] = p->typed[i];
+	}
+	for (size_t c = 0; c < r->columns; c++)
+		if (column[c] == NULL) {
+			column[c] = sw_arena_text(arena, r->header[c]);
+			unused = column[c][0] != '\0' ? column[c] : unused;
+		}
+	/* Other braces belong to the command, as in awk '{print}'. Both at once suggest a typo. */
+	if (unknown != NULL && unused != NULL)
+		return sw_reader_fail(r, e,
+		    "{%s} is not a column, and the column %.80s is not used", unknown, unused);
+	return 0;
+}
+
+static int
+read_rows(struct sw_request *request, struct sw_reader *r, const struct placeholders *p,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	const char **column = sw_arena_alloc(arena, (r->columns + 1) * sizeof *column),
+		   **cell = NULL;
+	size_t cells = 0;
+	int got;
+
+	if (name_columns(column, r, p, arena, e) == -1)
+		return -1;
+	while ((got = sw_reader_next(r, NULL, NULL, e)) == 1) {
+		if (cells == SW_SWEEP_ROWS * r->columns)
+			return sw_reader_fail(r, e, "a sweep has at most %d rows", SW_SWEEP_ROWS);
+		for (size_t c = 0; c < r->columns; c++) {
+			cell = sw_rows_extend(cell, cells, sizeof *cell, arena);
+			cell[cells++] = sw_arena_text(arena, r->cell[c]);
+		}
+	}
+	if (got == -1 || cells == 0)
+		return got == -1 ? -1 : sw_reader_fail(r, e, "the table has a header, but no row");
+	cell = sw_rows_extend(cell, cells, sizeof *cell, arena);
+	cell[cells] = NULL;
+	request->columns = sw_request_pack(column, arena);
+	request->rows = sw_request_pack(cell, arena);
+	return 0;
+}
+
+int
+sw_sweep_read_table(struct sw_request *request, const char *path, const char *const *command,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	struct placeholders p = {0};
+	struct sw_reader r;
+
+	find_placeholders(&p, command, arena);
+
+	int status = sw_reader_detect(&r, path, &p.spelt, false, e);
+
+	if (status == 0)
+		status = read_rows(request, &r, &p, arena, e);
+	sw_reader_close(&r);
+	sw_index_free(&p.spelt);
+	return status;
+}
+
+/* Writes up to 4 bytes for each of the word's, and 3 more. Returns the end. */
+static char *
+quote(char *to, const char *word)
+{
+	bool plain = word[0] != '\0', control = false;
+
+	for (const unsigned char *p = (const unsigned char *)word; *p != '\0'; p++) {
+		plain &= isalnum(*p) || strchr("_-+=/.,:@%", *p) != NULL;
+		control |= iscntrl(*p) != 0;
+	}
+	if (plain)
+		return stpcpy(to, word);
+	to = stpcpy(to, control ? "$'" : "'");
+	for (const unsigned char *p = (const unsigned char *)word; *p != '\0'; p++)
+		if (control && (iscntrl(*p) || *p == '\'' || *p == '\\'))
+			to += snprintf(to, sizeof "\\377", "\\%03o", *p);
+		else if (*p == '\'')
+			to = stpcpy(to, "'\\''");
+		else
+			*to++ = (char)*p;
+	return stpcpy(to, "'");
+}
+
+const char *
+sw_sweep_parameters(const struct sw_request *request, struct sw_arena *arena)
+{
+	if (request->columns == NULL || request->rows == NULL)
+		return NULL;
+
+	const char **column = sw_request_unpack(request->columns, arena);
+	const char **cell = sw_request_unpack(request->rows, arena);
+	char *text =
+	    sw_arena_alloc(arena, 4 * (strlen(request->columns) + strlen(request->rows)) + 1);
+
+	for (char *to = text; *column != NULL && *cell != NULL; column++, cell++)
+		to = quote(stpcpy(quote(stpcpy(to, to > text ? " " : ""), *column), "="), *cell);
+	return text;
+}
+
+const char *
+sw_sweep_quote(const char *packed, struct sw_arena *arena)
+{
+	char *text = sw_arena_alloc(arena, 4 * strlen(packed) + 1), *to = text;
+
+	for (const char **word = sw_request_unpack(packed, arena); *word != NULL; word++)
+		to = quote(stpcpy(to, to > text ? " " : ""), *word);
+	return text;
+}

@@ -1,0 +1,118 @@
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "exec-local/verbs.h"
+
+enum verb { SHOW, LOG, WAIT, HOLD, RELEASE, SET, RERUN, CANCEL };
+
+static const char *const verbs[] = {
+    "show", "log", "wait", "hold", "release", "set", "rerun", "cancel", NULL};
+
+struct options {
+	const char *dir;
+	bool mine, failed, follow;
+	struct sw_changes changes;
+};
+
+#define OPTION(name, type, member) SW_FIELD(name, type, struct options, member)
+
+static const struct sw_field options[] = {
+    {OPTION("dir", SW_TEXT, dir), .argument = "DIR", .help = "the state folder ($SW_DIR)"},
+    {OPTION("mine", SW_FLAG, mine), .help = "all of your own jobs"},
+    {OPTION("failed", SW_FLAG, failed), .help = "only the jobs that failed"},
+    {OPTION("follow", SW_FLAG, follow), .help = "for log: go on until the job ends"},
+    {OPTION("limit", SW_SECONDS, changes.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
+	.help = "for set and rerun: the time limit"},
+    {OPTION("preemptible", SW_WORD, changes.preemptible), .words = sw_choice_words,
+	.argument = "yes|no", .help = "for set and rerun: whether it may be stopped"},
+    {OPTION("priority", SW_REAL, changes.priority), -SW_MAX_INT, SW_MAX_INT, .argument = "N",
+	.help = "for set: of one user's jobs, the highest starts first (0)"},
+    {OPTION("weight", SW_REAL, changes.weight), 0, 1e30, .argument = "X",
+	.help = "for set, by the admin: multiplies its budget (1)"},
+    {OPTION("class", SW_REAL, changes.priority_class), -SW_MAX_INT, SW_MAX_INT, .argument = "N",
+	.help = "for set, by the admin: a higher class always goes first (0)"},
+    {0},
+};
+
+static const struct sw_tool tool = {
+    .name = "sw-job",
+    .synopsis = "[OPTION ...] show|log|wait|hold|release|set|rerun|cancel JOB ... | --mine",
+    .summary = "See, wait for, change or rerun jobs. A JOB may be a sweep, a name or a pattern.",
+    .options = options,
+    .required = "dir",
+    .min_operands = 1,
+    .max_operands = INT_MAX,
+};
+
+static enum verb
+parse_verb(const struct sw_arguments *args, const struct options *opt)
+{
+	static const struct sw_field field = {.type = SW_WORD, .words = verbs};
+	const struct sw_changes *c = &opt->changes;
+	bool for_rerun = !isnan(c->limit_s) || c->preemptible != SW_UNCHANGED;
+	bool for_set = !isnan(c->priority) || !isnan(c->weight) || !isnan(c->priority_class);
+	struct sw_error e;
+	int verb;
+
+	if (sw_field_parse(&field, args->operand[0], &verb, NULL, &e) == -1)
+		sw_cli_usage(&tool, "%s", e.text);
+	if (args->operands == 1 && !opt->mine)
+		sw_cli_usage(&tool, "name a job, or give --mine");
+	if ((opt->follow && verb != LOG) || (for_set && verb != SET) ||
+	    (for_rerun && verb != SET && verb != RERUN))
+		sw_cli_usage(&tool, "%s does not take all of these options", verbs[verb]);
+	if (verb == SET && !for_set && !for_rerun)
+		sw_cli_usage(&tool, "set needs an option, such as --limit");
+	if (fmod(c->priority_class, 1) != 0 && !isnan(c->priority_class))
+		sw_cli_usage(&tool, "--class: give a whole number");
+	return (enum verb)verb;
+}
+
+static int
+run(enum verb verb, struct sw_selection *s, struct options *opt, struct sw_notes *notes,
+    struct sw_error *e)
+{
+	switch (verb) {
+	case SHOW:
+		return sw_verb_show(s, e);
+	case LOG:
+		return sw_verb_log(s, opt->follow, e);
+	case WAIT:
+		return sw_verb_wait(s, notes, e);
+	case RERUN:
+		return sw_verb_rerun(s, &opt->changes, e);
+	case CANCEL:
+		return sw_verb_cancel(s, e);
+	default:
+		opt->changes.held = verb == HOLD ? SW_YES : verb == RELEASE ? SW_NO : SW_UNCHANGED;
+		return sw_verb_change(s, &opt->changes, e);
+	}
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct options opt = {.dir = getenv("SW_DIR"), .changes = sw_no_changes};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
+	enum verb verb = parse_verb(&args, &opt);
+	struct sw_host host = {0};
+	struct sw_selection selection = {&host, opt.mine, opt.failed};
+	struct sw_notes notes = {0};
+	struct sw_error e, line;
+	int status = -1;
+
+	if (sw_state_open(&host.state, opt.dir, &e) == 0 &&
+	    sw_selection_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
+		status = run(verb, &selection, &opt, &notes, &e);
+	for (size_t i = 0; i < notes.count; i++) {
+		sw_error_set(&line, "%s", sw_notes_line(&notes, i));
+		sw_cli_warn(&tool, &line);
+	}
+	sw_notes_free(&notes);
+	sw_selection_free(&selection);
+	sw_state_close(&host.state);
+	return sw_cli_finish(&tool, status, &e);
+}
