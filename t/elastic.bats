@@ -69,3 +69,24 @@ setup() {
 		columns forecast epoch_s remaining_s | same '32:10|32:100|800'
 	[ ! -s err ]
 }
+
+@test "speeds are learned from a job's own epochs before its claims, and from its model's jobs last" {
+	tsv 'job|submit|gpus|model|epochs|profile|scaling|finish' 'boasts|0|1|m|10|32:100|1:1,2:2,4:4|' \
+		'done|0|1|m|2|32:100|1,8|1' 'new|0|2|m|10|32:160|1,2,4,8|' >jobs.tsv
+	tsv 'job|epoch|batch|seconds|gpus' 'boasts|1|32|100|1' 'boasts|2|32|80|2' 'done|1|32|100|1' \
+		'done|2|32|20|8' >epochs.tsv
+	# new takes twice as long as its peers. Its 4 GPUs lie halfway between 2 and 8, by ratio.
+	predict | columns job width_speeds forecast remaining_s | sed 2d | same \
+		'boasts|1:1,2:1.25,4:4|32:10|800' 'new|1:0.8,2:1,4:2,8:4|32:10|1600'
+}
+
+@test "the speeds of types are learned from epochs of one width, and kept when a job is archived" {
+	tsv 'job|submit|gpus|model|epochs|speeds' 'moved|0|1|m|10|fast:1,slow:0.9' 'new|0|1|m|10|fast,slow' >jobs.tsv
+	tsv 'job|epoch|batch|seconds|gpus|type' 'moved|1|32|40|1|slow' 'moved|2|32|10|1|fast' >epochs.tsv
+	predict --cluster cluster.tsv | columns job type_speeds remaining_s | same 'moved|slow:0.25|80' 'new|slow:0.25|100'
+	sed -i 2,3d epochs.tsv
+	tsv 'job|finish|run_s|gpus|model|observed|measured' 'old|0|9|1|m|32:2|32/1/fast:10,32/1/slow:50' >priors.tsv
+	predict --cluster cluster.tsv --priors priors.tsv | columns job type_speeds | same 'moved|' 'new|slow:0.2'
+	sed -i 's,32/1/fast,32/fast,' priors.tsv
+	refuses "priors.tsv:2: measured: '32/fast:10' is not like" predict --priors priors.tsv
+}

@@ -14,7 +14,7 @@ static const struct sw_field options[] = {
     {SW_FIELD("priors", SW_TEXT, struct options, files.priors), .argument = "FILE",
 	.help = "archived jobs to learn from"},
     {SW_FIELD("cluster", SW_TEXT, struct options, files.cluster), .argument = "FILE",
-	.help = "the nodes, for the speed of leases that state none"},
+	.help = "the nodes, for the speeds of their types"},
     {SW_FIELD("long", SW_FLAG, struct options, by_regime), .help = "write a row per regime"},
     {0},
 };
@@ -43,7 +43,7 @@ main(int argc, char *argv[])
 
 	if (status == 0) {
 		sw_cli_warn(&tool, &s.warning);
-		sw_predict(&s.jobs, &s.priors, &s.settings);
+		sw_predict(&s.jobs, &s.priors, &s.cluster, &s.settings);
 		status = opt.by_regime ? sw_predict_write_long(&s.jobs, NULL, &e)
 				       : sw_jobs_write(&s.jobs, NULL, SW_PREDICT, &e);
 	}

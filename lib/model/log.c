@@ -112,10 +112,44 @@ sw_log_measured_s(const struct sw_log *log, int batch)
 	return i < log->timings && log->timing[i].batch == batch ? sw_log_epoch_s(log, i) : NAN;
 }
 
+int
+sw_measurement_order(const struct sw_measurement *a, const struct sw_measurement *b)
+{
+	if (a->batch != b->batch)
+		return a->batch - b->batch;
+	return a->gpus != b->gpus ? a->gpus - b->gpus : strcmp(a->type, b->type);
+}
+
+double
+sw_measurement_epoch_s(const struct sw_measurement *m)
+{
+	return fmax(sw_number_round(m->seconds / m->epochs, 6), SW_MIN_EPOCH_S);
+}
+
+void
+sw_log_measure(struct sw_log *log, struct sw_measurement m)
+{
+	size_t i = 0;
+
+	while (i < log->measurements && sw_measurement_order(&log->measurement[i], &m) < 0)
+		i++;
+	if (i < log->measurements && sw_measurement_order(&log->measurement[i], &m) == 0) {
+		log->measurement[i].epochs += m.epochs;
+		log->measurement[i].seconds += m.seconds;
+	} else if (log->measurements < SW_MAX_SIZES) {
+		log->measurement = sw_grow(
+		    log->measurement, &log->measurement_room, log->measurements + 1, sizeof m);
+		memmove(&log->measurement[i + 1], &log->measurement[i],
+		    (log->measurements++ - i) * sizeof m);
+		log->measurement[i] = m;
+	}
+}
+
 void
 sw_log_free(struct sw_log *log)
 {
 	sw_pairs_free(&log->regimes);
 	free(log->timing);
+	free(log->measurement);
 	*log = (struct sw_log){0};
 }

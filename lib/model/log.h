@@ -18,6 +18,13 @@ struct sw_timing {
 	double epochs, seconds;
 };
 
+/* The epochs that ran wholly at one batch size, width and type, and the time that they took. */
+struct sw_measurement {
+	int batch, gpus;
+	const char *type; /* "" if it is not known; borrowed */
+	double epochs, seconds;
+};
+
 /* A zeroed log has seen nothing. */
 struct sw_log {
 	struct sw_pairs regimes;  /* the completed epochs, less those that a restart undid */
@@ -28,6 +35,8 @@ struct sw_log {
 	double seconds;           /* of all rows, repeated epochs too */
 	struct sw_timing *timing; /* for each batch size, in order of size */
 	size_t timings, room;
+	struct sw_measurement *measurement; /* in order; only of a job with scaling or speeds */
+	size_t measurements, measurement_room;
 };
 
 void sw_log_add(struct sw_log *log, const struct sw_epoch *row);
@@ -37,6 +46,14 @@ double sw_log_epoch_s(const struct sw_log *log, size_t i);
 
 /* The same by batch size, or NAN if no such epoch was timed. */
 double sw_log_measured_s(const struct sw_log *log, int batch);
+
+/* Adds to the measurements. */
+void sw_log_measure(struct sw_log *log, struct sw_measurement m);
+
+/* By batch size, width and type. */
+int sw_measurement_order(const struct sw_measurement *a, const struct sw_measurement *b);
+
+double sw_measurement_epoch_s(const struct sw_measurement *m);
 
 void sw_log_free(struct sw_log *log);
 

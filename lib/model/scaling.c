@@ -175,6 +175,12 @@ sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e)
 }
 
 bool
+sw_scaling_given(const struct sw_job *job)
+{
+	return job->scaling.count > 0 || job->speeds.count > 0;
+}
+
+bool
 sw_scaling_names(const struct sw_job *job, int gpus)
 {
 	for (size_t i = 0; i < job->scaling.count; i++)

@@ -12,6 +12,9 @@ struct sw_width {
 	double speed;
 };
 
+/* Whether the job gives `scaling` or `speeds`. Only then are its speeds learned. */
+bool sw_scaling_given(const struct sw_job *job);
+
 /* Makes the job's lists from their texts, in the arena. A failure gives column and cause. */
 int sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e);
 

@@ -26,7 +26,7 @@ sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct 
 {
 	struct sw_jobs *jobs = &snapshot->jobs;
 
-	sw_predict(jobs, &snapshot->priors, &snapshot->settings);
+	sw_predict(jobs, &snapshot->priors, &snapshot->cluster, &snapshot->settings);
 	if (keep(plan, snapshot, SW_PREDICT, "predict", e) == -1)
 		return -1;
 	sw_estimate(jobs, &snapshot->cluster, &snapshot->settings);

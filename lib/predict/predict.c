@@ -158,10 +158,12 @@ predict_job(struct predictor *p, struct sw_job *job)
 }
 
 void
-sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_settings *settings)
+sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_cluster *cluster,
+    const struct sw_settings *settings)
 {
 	struct predictor p = {.settings = settings, .priors = settings->learn ? priors : NULL};
 
+	sw_widths_predict(jobs, p.priors, cluster);
 	p.speeds = (struct sw_speeds){.jobs = jobs, .priors = p.priors, .now = settings->now};
 	p.guesser = (struct sw_guesser){.settings = settings, .priors = p.priors};
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
@@ -176,7 +178,6 @@ sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_setti
 		predict_job(&p, &jobs->job[i]);
 	free(p.speeds.sample);
 	sw_guesser_free(&p.guesser);
-	sw_widths_predict(jobs);
 }
 
 int

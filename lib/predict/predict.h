@@ -5,7 +5,8 @@
 #include "predict/priors.h"
 
 /* Sets the stage's columns from the jobs' logs and leases. Jobs that have ended join the priors. */
-void sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_settings *settings);
+void sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_cluster *cluster,
+    const struct sw_settings *settings);
 
 /* Writes the forecasts with a row per regime. See sw-regimes(5). */
 int sw_predict_write_long(const struct sw_jobs *jobs, const char *path, struct sw_error *e);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/trajectory.h"
+#include "predict/measured.h"
 #include "predict/progress.h"
 #include "table/reader.h"
 #include "table/writer.h"
@@ -24,6 +25,7 @@ static const struct sw_field fields[] = {
     {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
     {EXAMPLE("account", SW_NAME, account)},
     {EXAMPLE("name", SW_TEXT, label)},
+    {EXAMPLE("measured", SW_NAME, measured)},
     {0},
 };
 
@@ -60,6 +62,7 @@ copy_example(struct sw_arena *arena, const struct sw_example *example)
 	copy->account = copy_text(arena, example->account);
 	copy->model = copy_text(arena, example->model);
 	copy->label = copy_text(arena, example->label);
+	copy->measured = copy_text(arena, example->measured);
 	copy->regimes = sw_pairs_copy(arena, example->regimes.pair, example->regimes.count);
 	copy->epoch_s = sw_pairs_copy(arena, example->epoch_s.pair, example->epoch_s.count);
 	return copy;
@@ -195,7 +198,12 @@ sw_priors_learn(struct sw_priors *priors, const struct sw_job *job)
 	for (size_t i = 0; well && i < job->log.timings; i++)
 		sw_pairs_add(
 		    &example.epoch_s, job->log.timing[i].batch, sw_log_epoch_s(&job->log, i));
+
+	struct sw_arena arena = {0};
+
+	example.measured = sw_measured_text(&job->log, &arena);
 	add(priors, &example);
+	sw_arena_free(&arena);
 	sw_pairs_free(&example.epoch_s);
 }
 
@@ -247,12 +255,26 @@ sw_priors_list(const struct sw_priors *priors, size_t *count)
 	return list_examples(&kinds, 1, count);
 }
 
+static int
+check_example(void *record, size_t line, struct sw_error *e)
+{
+	struct sw_measurements list = {0};
+	struct sw_arena arena = {0};
+	int status = sw_measured_parse(&list, ((struct sw_example *)record)->measured, &arena, e);
+
+	(void)line;
+	free(list.item);
+	sw_arena_free(&arena);
+	return status;
+}
+
 int
 sw_priors_read(struct sw_priors *priors, const char *path, struct sw_error *e)
 {
 	static const struct sw_example empty = {.submit = NAN, .limit_s = NAN};
 	static const struct sw_table table = {.fields = fields,
 	    .defaults = &empty,
+	    .check = check_example,
 	    .required = "job finish run_s gpus",
 	    .size = sizeof(struct sw_example)};
 	struct sw_arena arena = {0};

@@ -15,6 +15,7 @@ struct sw_example {
 	int mode, gpus;
 	double submit, limit_s, finish, run_s;
 	struct sw_pairs regimes, epoch_s;
+	const char *measured; /* see predict/measured.h */
 	struct sw_likeness likeness;
 };
 

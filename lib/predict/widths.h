@@ -4,7 +4,12 @@
 
 #include "predict/priors.h"
 
-/* Sets width_speeds for each job's present batch size. */
-void sw_widths_predict(struct sw_jobs *jobs);
+/*
+ * Sets width_speeds and type_speeds of the jobs that give `scaling` or `speeds`, and restates their
+ * logs' epoch times to agree. With NULL for the priors, a job learns only from its own epochs. The
+ * cluster may be zeroed; then no speeds of types are learned.
+ */
+void sw_widths_predict(
+    struct sw_jobs *jobs, const struct sw_priors *priors, const struct sw_cluster *cluster);
 
 #endif

@@ -157,7 +157,7 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 	size_t kept = 0;
 	int status = 0;
 
-	sw_predict(jobs, &w->priors, &w->settings);
+	sw_predict(jobs, &w->priors, &w->cluster, &w->settings);
 	sw_estimate(jobs, &w->cluster, &w->settings);
 	if (sw_fit_leases(jobs, &w->cluster, e) == -1)
 		return -1;
@@ -236,6 +236,8 @@ save_true_speeds(struct sw_sim *sim)
 	sim->speed = sw_alloc((size_t)cluster->pools, sizeof *sim->speed);
 	for (int pool = 0; pool < cluster->pools; pool++)
 		sim->speed[pool] = cluster->pool[pool].speed;
+	for (size_t id = 0; id < sim->ids && !sim->options.hide_speeds; id++)
+		sim->truth[id].cluster = cluster;
 	if (!sim->options.hide_speeds)
 		return;
 	for (size_t i = 0; i < cluster->nodes; i++)

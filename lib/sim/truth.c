@@ -1,6 +1,7 @@
 #include "sim/truth.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "model/fit.h"
@@ -98,6 +99,12 @@ report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 	while (truth->reports && find_epoch(truth, job->log.done + 1, &end_s, &row)) {
 		if (end_s <= truth->worked_s + 1e-6) {
 			last_s = end_s;
+			/* An epoch that began on another width or type says nothing about either.
+			 */
+			if (truth->place.gpus > 0 && end_s - row.seconds >= truth->placed_s - 1e-6)
+				sw_log_measure(&job->log,
+				    (struct sw_measurement){row.batch, truth->place.gpus,
+					truth->place.type, 1, row.seconds / speed});
 			row.seconds *= sw_lease_speed(&job->lease) / speed;
 			sw_log_add(&job->log, &row);
 			continue;
@@ -111,6 +118,19 @@ report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 	if (!isnan(last_s))
 		job->log.time =
 		    fmin(now, sw_number_round(now - (truth->worked_s - last_s) / speed, 6));
+}
+
+static void
+note_place(struct sw_truth *truth, const struct sw_gpus *place)
+{
+	int gpus = place->count;
+	const char *type =
+	    gpus > 0 && truth->cluster != NULL ? sw_fit_node(truth->cluster, place, 0)->type : NULL;
+
+	type = type != NULL ? type : "";
+	if (gpus != truth->place.gpus || (gpus > 0 && strcmp(type, truth->place.type) != 0))
+		truth->placed_s = truth->worked_s;
+	truth->place = (struct sw_measurement){.gpus = gpus, .type = type};
 }
 
 /* A part of a job's work in which its width gives it one speed. */
@@ -170,6 +190,8 @@ sw_truth_run(struct sw_truth *truth, struct sw_job *job, double speed, double sp
 	double spare_s = span_s - truth->owed_s;
 
 	truth->owed_s = fmax(0, -spare_s);
+	if (sw_scaling_given(job))
+		note_place(truth, &job->lease.place);
 	for (;;) {
 		struct stretch s = stretch_after(truth, job, truth->worked_s);
 

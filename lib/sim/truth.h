@@ -11,13 +11,16 @@ struct sw_truth {
 	double total_s, worked_s; /* seconds of work at speed 1, without restarts */
 	double speed; /* if above 0, its speed on every GPU: it runs to its time limit */
 	int outcome;  /* enum sw_outcome, told when it ends */
-	struct sw_rates scaling, speeds; /* the true ones */
-	struct sw_pairs width_speeds;    /* in place of `scaling`, if the truth is a forecast */
-	double owed_s;                   /* the part of its restarts that it has yet to sit out */
-	double lost_s;                   /* at its latest start */
-	bool split;                      /* it runs on more nodes than it needs */
-	bool dropped;                    /* it will never start, and has left the run */
-	bool reports;                    /* it writes an epoch log */
+	struct sw_rates scaling, speeds;  /* the true ones */
+	struct sw_pairs width_speeds;     /* in place of `scaling`, if the truth is a forecast */
+	const struct sw_cluster *cluster; /* for the types in its log; NULL to leave them out */
+	struct sw_measurement place;      /* the width and type of its latest run, */
+	double placed_s;                  /* and the work done when either last changed */
+	double owed_s;                    /* the part of its restarts that it has yet to sit out */
+	double lost_s;                    /* at its latest start */
+	bool split;                       /* it runs on more nodes than it needs */
+	bool dropped;                     /* it will never start, and has left the run */
+	bool reports;                     /* it writes an epoch log */
 
 	size_t regime;           /* the one that holds the end of the epoch in progress, */
 	double before, before_s; /* and the epochs and the work before that regime */
