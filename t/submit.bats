@@ -126,6 +126,16 @@ load live
 	refuses "No space left" sw-event --epoch 1 --batch 1 /dev/full
 }
 
+@test "a grace that an older torchrun would cut short gets a warning" {
+	box 1
+	run -0 --separate-stderr sw-submit --grace 2m -- env torchrun train.py
+	[[ $stderr == *"kills its workers after 30 s; with --signal USR1 they have all 120 s" ]]
+	run -0 --separate-stderr sw-submit --grace 2m --signal USR1 -- env torchrun train.py
+	[ -z "$stderr" ]
+	run -0 --separate-stderr sw-submit -- env torchrun train.py
+	[ -z "$stderr" ]
+}
+
 @test "a grace or retries above the admin's most are cut with a warning" {
 	box 1
 	run -0 --separate-stderr sw-submit --grace 301 --retries 3 -- true

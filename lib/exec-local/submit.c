@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -15,6 +17,7 @@
 #include "os/process.h"
 #include "table/keyvalue.h"
 
+enum { TORCHRUN_GRACE_S = 30 };
 enum { SUFFIX = 6, LONGEST_TICK_MS = 20 };
 
 extern char **environ;
@@ -128,6 +131,21 @@ check_fit(struct sw_state *state, const struct sw_job *job, struct sw_notes *war
 	sw_cluster_free(&cluster);
 }
 
+/* We cannot tell its version, and one without --shutdown-timeout ignores the grace that we give. */
+static void
+check_torchrun(const struct sw_request *request, double grace_s, struct sw_notes *warnings)
+{
+	int signal = sw_request_signals[request->signal];
+
+	if (grace_s > TORCHRUN_GRACE_S && signal != SIGUSR1 && signal != SIGUSR2 &&
+	    (strstr(request->command, "torchrun") != NULL ||
+		strstr(request->command, "torch.distributed.") != NULL))
+		sw_notes_add(warnings, NULL, SW_WARNING,
+		    "grace: a torchrun that has no --shutdown-timeout kills its workers after %d s; "
+		    "with --signal USR1 they have all %g s",
+		    TORCHRUN_GRACE_S, grace_s);
+}
+
 /* A default grace above the limit gets a warning only if the job needs it for a checkpoint. */
 static void
 check_limits(struct sw_state *state, const struct sw_request *request, struct sw_notes *warnings)
@@ -142,6 +160,7 @@ check_limits(struct sw_state *state, const struct sw_request *request, struct sw
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "grace: %g s is cut to %g s, the most that the admin allows", request->grace_s,
 		    most.max_grace_s);
+	check_torchrun(request, fmin(request->grace_s, most.max_grace_s), warnings);
 	if (request->retries > most.retries)
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "retries: %d is cut to %d, the most that the admin allows", request->retries,

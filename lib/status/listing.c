@@ -88,7 +88,6 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 	struct sw_view *view = l->view;
 	const struct sw_history_entry *past = sw_job_history_find(&view->history, job->name);
 	enum sw_job_state state = sw_view_job_state(view, job);
-	double reported = sw_job_history_time(&view->jobs, job, "expected_start");
 	const char *name = sw_jobs_cell(&view->jobs, job, "name");
 	const char **cell = add_line(l,
 	    (struct line){{[JOB] = job->name,
@@ -107,9 +106,6 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 		cell[END] = show_time(l, "", job->finish);
 		return;
 	}
-	if (state != SW_IS_RUNNING && !isnan(reported))
-		expected =
-		    (struct sw_start_estimate){job->name, reported, reported + job->remaining_s};
 	if (state == SW_IS_RUNNING || state == SW_IS_STOPPING)
 		cell[START] = show_time(
 		    l, "", isnan(job->lease.since) ? view->record.time : job->lease.since);
@@ -152,10 +148,14 @@ add_queue(struct listing *l, bool all)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sw_job *job = &view->jobs.job[i];
+		double reported = sw_job_history_time(&view->jobs, job, "expected_start");
 
 		entry[i] = (struct entry){
 		    job, sw_view_job_state(view, job), {job->name, NAN, NAN, NAN, NAN}};
-		if ((sw_start_is_foreseeable(job)) &&
+		if (entry[i].state != SW_IS_RUNNING && !isnan(reported))
+			entry[i].expected = (struct sw_start_estimate){
+			    job->name, reported, reported + job->remaining_s, NAN, NAN};
+		else if (sw_start_is_foreseeable(job) &&
 		    sw_job_history_unmodelled(&view->jobs, job) == NULL)
 			estimate[wanted++].job = job->name;
 	}
