@@ -31,6 +31,13 @@ struct preemption {
 	struct sw_squeue seen; /* those jobs, at the last poll */
 };
 
+/* The longest that victims may take to leave their nodes. */
+static double
+stop_time_s(const struct sw_job_control *ctl)
+{
+	return sw_slurm_config_number(&ctl->conf, "KillWait") + EPILOG_S;
+}
+
 /* Polls until the condition holds. A failed query is retried: the controller may be restarting. */
 static bool
 await(struct preemption *s, bool (*holds)(const struct preemption *), double timeout_s)
@@ -202,6 +209,30 @@ query_excluded(struct preemption *s, const char **excluded, struct sw_error *e)
 	return got;
 }
 
+/* Also excludes the nodes that will be reserved before the job, once started, reaches its limit. */
+static int
+exclude_reserved(struct preemption *s, const char **excluded, struct sw_error *e)
+{
+	struct sw_job_control *ctl = s->ctl;
+	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
+	struct sw_scontrol_records all;
+
+	if (sw_scontrol_query(&all, "reservation", ctl->config->call_timeout_s, &ctl->arena, e) ==
+	    -1)
+		return -1;
+	for (size_t i = 0; i < all.count && job != NULL; i++) {
+		const char *nodes = sw_scontrol_value(all.line[i], "Nodes", &ctl->arena);
+		double start, end = ctl->queue.now + stop_time_s(ctl) + ELIGIBLE_S + job->limit_s;
+
+		if (sw_slurm_time(
+			sw_scontrol_value(all.line[i], "StartTime", &ctl->arena), &start, e) == -1)
+			return sw_fail_in(e, "scontrol: a reservation's StartTime");
+		if (nodes != NULL && !(end <= start))
+			*excluded = sw_list_append(*excluded, ",", nodes, &ctl->arena);
+	}
+	return 0;
+}
+
 /* Chooses the victims from a fresh queue. Returns 1 if there are some, else 0, or -1. */
 static int
 choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
@@ -211,7 +242,7 @@ choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
 	const char *excluded = NULL, *obstacle = NULL;
 
 	if (query_excluded(s, &excluded, e) == -1 || sw_job_control_refresh(ctl, e) == -1 ||
-	    sw_victims_refresh(v, e) == -1)
+	    exclude_reserved(s, &excluded, e) == -1 || sw_victims_refresh(v, e) == -1)
 		return -1;
 	job = sw_squeue_find(&ctl->queue, s->preemptor);
 	if (sw_state_paused(ctl->state) != NULL)
@@ -346,7 +377,7 @@ static int
 stop_victims(struct preemption *s, const struct sw_victims *v, struct sw_error *e)
 {
 	struct sw_job_control *ctl = s->ctl;
-	double stop_s = sw_slurm_config_number(&ctl->conf, "KillWait") + EPILOG_S;
+	double stop_s = stop_time_s(ctl);
 	double call_s = ctl->config->call_timeout_s;
 	const char *nodes = v->job[0]->node_list;
 	struct sw_error cause;

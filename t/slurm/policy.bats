@@ -80,3 +80,18 @@ queue_order() {
 	results "$paid" | same 'create|done'
 	job_is "$high" RestartCnt 1
 }
+
+@test "a job is not stopped for one that cannot end before the node's reservation" {
+	init --level preempt --start-timeout 10
+	victim=$(submit alice --gres gpu:a100:4 -w node1 -t 100 --comment 'sw: preempt=yes')
+	running "$victim" "$(submit alice --gres gpu:a100:4 -w node2 -t 5-0)"
+	sleep 3
+	job=$(submit carol --gres gpu:a100:4 -q paid -t 200)
+	as planner sw-round state | columns job action | has -x "$victim|lapse"
+	lab scontrol create reservation ReservationName=class Users=bob StartTime=now+7200 Duration=60 Nodes=node1
+	as planner sw-exec-slurm act state state/latest/actions.tsv >answer
+	lab scontrol delete ReservationName=class
+	rows "$victim" action result <answer | same 'lapse|skipped'
+	job_is "$victim" RestartCnt 0
+	job_is "$job" State PENDING
+}
