@@ -75,7 +75,9 @@ add_unfinished(struct sw_waits *waits)
 		const struct sw_history_entry *row =
 		    sw_job_history_find(&waits->view.history, job->name);
 
-		if (job->status != SW_FINISHED && row != NULL)
+		/* Slurm's jobs without GPUs have rows only for the CPUs that they hold. */
+		if (job->status != SW_FINISHED && row != NULL &&
+		    (job->gpus > 0 || sw_state_local(&waits->view.state)))
 			add(waits,
 			    (struct sw_job_wait){job->name, job->user, job->account, job->model,
 				.submit = job->submit, .expected_start = row->expected_start,

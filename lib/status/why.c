@@ -113,7 +113,12 @@ static void
 say_reason(struct explanation *a, enum sw_job_state job_state)
 {
 	const struct sw_job *job = a->job;
+	const char *unmodelled = sw_job_history_unmodelled(&a->view->jobs, job);
 
+	if (unmodelled != NULL) {
+		say(a, "reason:", "not yet: Slurm decides, since %s", unmodelled);
+		return;
+	}
 	if (job_state == SW_IS_RUNNING) {
 		say(a, "reason:", "it runs on %s, and %s",
 		    sw_lease_live(&job->lease) ? job->lease.place.text : job->place.text,
@@ -152,6 +157,9 @@ say_times(struct explanation *a, enum sw_job_state job_state)
 	if (!isnan(reported) && job_state != SW_IS_RUNNING) {
 		p.start = reported;
 		p.finish = reported + job->remaining_s;
+	} else if (sw_job_history_unmodelled(&view->jobs, job) != NULL) {
+		say(a, "start:", "%s", "Slurm has no estimate yet");
+		return;
 	} else if (sw_start_is_foreseeable(job)) {
 		complete = sw_estimate_starts(&p, 1, &view->record, &view->state, ESTIMATE_S);
 		if (waits && p.start > view->record.time)
