@@ -90,3 +90,24 @@ setup() {
 	sed -i 's,32/1/fast,32/fast,' priors.tsv
 	refuses "priors.tsv:2: measured: '32/fast:10' is not like" predict --priors priors.tsv
 }
+
+@test "sw-gen makes elastic jobs with speeds, and sw-import takes speeds from Gavel's throughputs" {
+	tsv 'model|sizes|gangs|profile|speedup|speeds' 'm|100:1|2:1|32:10|4:3,2:2|fast:1,slow:0.3' >catalog.tsv
+	sw-gen --catalog catalog.tsv --count 1 --elastic 1 | columns gpus scaling speeds |
+		same '2|1:0.5,2:1,4:1.5|fast:1,slow:0.3'
+	jq -r -f "$ROOT/examples/import/throughputs.jq" >rates.tsv <<-'END'
+		{"k80": {"('Net', 1)": {"null": 0.5}, "('Net', 2)": {"null": 0}},
+		 "k80_unconsolidated": {"('Net', 1)": {"null": 0.1}},
+		 "v100": {"('Net', 1)": {"null": 2}, "('Net', 2)": {"null": 4}}}
+	END
+	tsv 'Net|run|-n|1|1000|0.000000|1' 'Net|run|-n|1|1000|60.000000|2' |
+		sw-import --from gavel --throughputs rates.tsv | columns submit gpus profile speeds |
+		same '0|1|1:500|v100:1,k80:0.25' '60|2|1:250|v100:1'
+}
+
+@test "gavel gives each type to the job that gains most from it" {
+	tsv 'job|submit|gpus|epochs|profile|regimes|speeds' 'a|0|4|1|1:600|1:1|fast:1,slow:1' \
+		'b|0|4|1|1:600|1:1|fast:0.25,slow:1' 'c|1200|4|1|1:600|1:1|fast:2,slow:1' >trace.tsv
+	sw-sim --cluster cluster.tsv --round 60 --restart 0 --policy gavel trace.tsv |
+		columns job jct_s starts | same 'a|600|1' 'b|600|1' 'c|300|1'
+}

@@ -3,7 +3,7 @@
 
 load helper
 
-POLICIES=(shockwave paper ossp themis gavel allox mst gandiva-fair fifo qssf srpt tiresias slurm)
+POLICIES=(shockwave paper ossp themis gavel allox mst gandiva-fair fifo qssf srpt tiresias pollux slurm)
 
 # trace 'COLUMN|...' ROW ...: jobs given as job|submit|gpus|seconds and those further columns.
 trace() {

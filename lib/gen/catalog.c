@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/jobs.h"
 #include "model/trajectory.h"
 #include "os/files.h"
 #include "os/tmpdir.h"
@@ -25,6 +26,7 @@ static const struct sw_field fields[] = {
     {COLUMN("warmup", SW_REAL, warmup), 0, 1},
     {COLUMN("critical", SW_PAIRS, critical), 1, SW_MAX_INT},
     {COLUMN("doublings", SW_PAIRS, doublings), 1, SW_MAX_INT},
+    {COLUMN("speeds", SW_NAME, speeds)},
     {COLUMN("types", SW_NAME, types)},
     {COLUMN("shapes", SW_PAIRS, shapes), 0, 1e9},
     {COLUMN("pod_gpus", SW_INT, pod_gpus), 0, SW_MAX_NODE_GPUS},
@@ -90,7 +92,11 @@ check_row(void *record, size_t line, struct sw_error *e)
 	if (a->spread_share > 0 && (!a->allow_partial || a->max_pods < 2))
 		return sw_fail(
 		    e, "spread: only replicas are spread; set allow_partial and max_pods");
-	return sw_catalog_check(record, e);
+
+	struct sw_job job = sw_job_default;
+
+	job.speeds.text = a->speeds;
+	return sw_jobs_check(&job, e) == -1 ? -1 : sw_catalog_check(record, e);
 }
 
 static int

@@ -12,6 +12,8 @@ struct sw_job_kind {
 	double min_s, warmup;
 	double mode_weight[3]; /* static, accordion, gns */
 
+	const char *speeds;
+
 	/* Fleets */
 	const char *types;
 	struct sw_pairs shapes; /* thousandths of a CPU to MiB */

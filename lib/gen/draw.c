@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "model/scaling.h"
 #include "model/trajectory.h"
 
 #define SHORTEST_ACCORDION_S 1000 /* a shorter job becomes static, as in the paper */
@@ -140,6 +141,30 @@ draw_job(struct sw_drawn *row, const struct sw_job_kind *a, const struct sw_gen_
 	sw_catalog_regimes(&row->regimes, a,
 	    &(struct sw_catalog_job){
 		job->mode, job->gpus, (int)job->epochs, stretch, &job->profile});
+}
+
+/* Allows one GPU, the job's own width and each in `speedup`. */
+static void
+make_elastic(struct sw_job *job, const struct sw_job_kind *a, struct sw_arena *arena)
+{
+	struct sw_rate rate[SW_MAX_WIDTHS];
+	size_t count = 0;
+
+	for (int gpus = 1; gpus != 0 && count < SW_MAX_WIDTHS;) {
+		double speed = sw_number_digits(speedup(a, gpus) / speedup(a, job->gpus), 4);
+		int next = job->gpus > gpus ? job->gpus : 0;
+
+		/* The last place is kept for the job's own width. */
+		if (speed >= SW_MIN_SPEED && speed <= SW_MAX_SPEED &&
+		    (gpus >= job->gpus || count + 1 < SW_MAX_WIDTHS))
+			rate[count++] = (struct sw_rate){.gpus = gpus, .speed = speed};
+		for (const struct sw_pair *p = a->speedup.pair;
+		     p < a->speedup.pair + a->speedup.count; p++)
+			if (p->batch > gpus && (next == 0 || p->batch < next))
+				next = p->batch;
+		gpus = next;
+	}
+	job->scaling = sw_rates_make(rate, count, arena);
 }
 
 static bool
@@ -279,6 +304,10 @@ sw_draw_jobs(struct sw_drawn *row, const struct sw_catalog *catalog, const struc
 
 		draw_job(&row[i], &a, o, &random, arena);
 		draw_pods(&g, &row[i], kind, arena);
+		job->speeds.text = a.speeds;
+		random = sw_random_named(o->seed, job->name, "elastic");
+		if (a.speedup.count > 0 && a.pod_gpus < 0 && sw_random_unit(&random) < o->elastic)
+			make_elastic(job, &a, arena);
 		job->submit = i == 0 ? 0 : row[i - 1].job.submit + job->submit;
 	}
 	return 0;

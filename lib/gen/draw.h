@@ -12,6 +12,8 @@ struct sw_gen_options {
 	int count, seed, users;
 	double jitter; /* the epochs at which batch sizes change vary by a factor of 1 +- this */
 
+	double elastic; /* the fraction of jobs that may run on any width in their `speedup` */
+
 	/* Where given, these replace the catalog's for every row. */
 	struct sw_pairs gangs, sizes;
 	double min_s, mode_weight[3];

@@ -69,7 +69,7 @@ choose_gap(
 	return 0;
 }
 
-/* The columns after `regimes` are written only for a catalog that uses fleet columns. */
+/* The columns after `regimes` are written only for a catalog or an option that uses them. */
 static int
 write_trace(
     const struct sw_drawn *row, size_t count, bool fleet, const char *path, struct sw_error *e)
@@ -79,15 +79,25 @@ write_trace(
 	    "mem_gib", "pod_gpus", "same_rack", "group", "spread", "max_skew", "spread_rule"};
 	static const struct sw_field regimes = {
 	    SW_FIELD("regimes", SW_PAIRS, struct sw_drawn, regimes)};
-	struct sw_field columns[SW_COUNT(names) + 1] = {0};
+	struct sw_field columns[SW_COUNT(names) + 3] = {0};
+	bool scaling = false, speeds = false;
+	size_t n = 0;
 
 	for (size_t i = 0; i < SW_COUNT(names); i++) {
 		const struct sw_field *field = sw_column_find(SW_INPUT, names[i]);
 
-		columns[i] = field != NULL ? *field : regimes;
+		columns[n++] = field != NULL ? *field : regimes;
 		if (field == NULL && !fleet)
 			break;
 	}
+	for (size_t i = 0; i < count; i++) {
+		scaling |= row[i].job.scaling.text != NULL;
+		speeds |= row[i].job.speeds.text != NULL;
+	}
+	if (scaling)
+		columns[n++] = *sw_column_find(SW_INPUT, "scaling");
+	if (speeds)
+		columns[n] = *sw_column_find(SW_INPUT, "speeds");
 	return sw_table_write(columns, path, row, count, sizeof *row, e);
 }
 

@@ -1,21 +1,34 @@
 /* The .trace files of Gavel and of the Shockwave authors, with their measured throughputs. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "gen/catalog.h"
 #include "import/workload.h"
+#include "model/scaling.h"
 #include "model/trajectory.h"
 #include "table/rows.h"
 
 #define BATCH_SIZE " (batch size "
 
-/* Gavel writes ten fields. Shockwave adds a mode after the GPUs, and a duration that it ignores. */
-enum { GAVEL_FIELDS = 10, SHOCKWAVE_FIELDS = 12, STEPS = 5, GPUS = 6, MODE = 7, MAX_KEY = 256 };
+/*
+ * Gavel writes ten fields, or seven that end with steps, arrival and GPUs. Shockwave adds to the
+ * ten a mode after the GPUs, and a duration that it ignores.
+ */
+enum {
+	SHORT_FIELDS = 7,
+	GAVEL_FIELDS = 10,
+	SHOCKWAVE_FIELDS = 12,
+	STEPS = 5,
+	GPUS = 6,
+	MODE = 7,
+	MAX_KEY = 256
+};
 
 struct throughput {
-	const char *type;
+	const char *type, *gpu_type;
 	int gpus;
 	double steps_per_s;
 };
@@ -23,6 +36,8 @@ struct throughput {
 /* What a trace does not say of its job types: their throughputs and batch size schedules. */
 struct job_types {
 	struct throughput *rate;
+	const char **gpu_type; /* a trace's times are those of the first */
+	size_t gpu_types, room;
 	struct sw_index index;
 	struct sw_catalog rules;
 };
@@ -34,9 +49,22 @@ struct gavel_job {
 };
 
 static void
-make_key(char key[MAX_KEY], const char *type, int gpus)
+make_key(char key[MAX_KEY], size_t gpu_type, const char *type, int gpus)
 {
-	snprintf(key, MAX_KEY, "%d %.240s", gpus, type);
+	snprintf(key, MAX_KEY, "%zu %d %.220s", gpu_type, gpus, type);
+}
+
+/* The number of a type of GPU, which is added if it is new. */
+static size_t
+number_gpu_type(struct job_types *types, const char *name)
+{
+	for (size_t i = 0; i < types->gpu_types; i++)
+		if (strcmp(types->gpu_type[i], name) == 0)
+			return i;
+	types->gpu_type =
+	    sw_grow(types->gpu_type, &types->room, types->gpu_types + 1, sizeof *types->gpu_type);
+	types->gpu_type[types->gpu_types] = name;
+	return types->gpu_types++;
 }
 
 static int
@@ -46,6 +74,7 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 	    {SW_FIELD("job_type", SW_NAME, struct throughput, type)},
 	    {SW_FIELD("gpus", SW_INT, struct throughput, gpus), 1, SW_MAX_INT},
 	    {SW_FIELD("steps_per_s", SW_REAL, struct throughput, steps_per_s), 0, 1e9},
+	    {SW_FIELD("type", SW_NAME, struct throughput, gpu_type)},
 	    {0},
 	};
 	static const struct sw_table table = {.fields = fields,
@@ -58,7 +87,13 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 		const struct throughput *rate = &types->rate[i];
 		char key[MAX_KEY];
 
-		make_key(key, rate->type, rate->gpus);
+		if ((rate->gpu_type == NULL) != (types->rate[0].gpu_type == NULL) ||
+		    (rate->gpu_type != NULL && strchr(rate->gpu_type, ',') != NULL))
+			return sw_fail(e,
+			    "%s: type: give one type, without a comma, in every row or in none",
+			    im->opt.throughputs);
+		make_key(key, number_gpu_type(types, rate->gpu_type ? rate->gpu_type : ""),
+		    rate->type, rate->gpus);
 		if (sw_index_add(&types->index, sw_arena_text(&im->arena, key), i) != i)
 			return sw_fail(e, "%s: job_type: '%.80s' is repeated for %d GPUs",
 			    im->opt.throughputs, rate->type, rate->gpus);
@@ -68,11 +103,11 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 
 /* Steps a second, or 0 if that was not measured. */
 static double
-steps_per_second(const struct job_types *types, const char *type, int gpus)
+steps_per_second(const struct job_types *types, size_t gpu_type, const char *type, int gpus)
 {
 	char key[MAX_KEY];
 
-	make_key(key, type, gpus);
+	make_key(key, gpu_type, type, gpus);
 
 	size_t i = sw_index_find(&types->index, key);
 
@@ -94,12 +129,14 @@ parse_row(struct gavel_job *row, char *line, struct sw_error *e)
 	char *cell[SHOCKWAVE_FIELDS];
 	size_t n = sw_lines_split(line, strlen(line), cell, SHOCKWAVE_FIELDS);
 
-	if (n != GAVEL_FIELDS && n != SHOCKWAVE_FIELDS)
-		return sw_fail(e, "the line has %zu fields; Gavel writes %d, and Shockwave %d", n,
-		    GAVEL_FIELDS, SHOCKWAVE_FIELDS);
+	if (n != SHORT_FIELDS && n != GAVEL_FIELDS && n != SHOCKWAVE_FIELDS)
+		return sw_fail(e,
+		    "the line has %zu fields; Gavel writes %d or %d, and Shockwave %d", n,
+		    SHORT_FIELDS, GAVEL_FIELDS, SHOCKWAVE_FIELDS);
 
-	bool has_mode = n == SHOCKWAVE_FIELDS;
-	const char *text[] = {cell[0], cell[STEPS], cell[GPUS], cell[MODE + has_mode], cell[n - 1],
+	bool has_mode = n == SHOCKWAVE_FIELDS, is_short = n == SHORT_FIELDS;
+	const char *text[] = {cell[0], cell[STEPS - is_short], cell[GPUS],
+	    is_short ? "1" : cell[MODE + has_mode], cell[n - 1 - is_short],
 	    has_mode ? cell[MODE] : ""};
 
 	for (size_t i = 0; i < SW_COUNT(fields); i++)
@@ -135,7 +172,7 @@ set_epoch_times(struct sw_workload_job *job, const struct job_types *types)
 		snprintf(type, sizeof type, "%.200s" BATCH_SIZE "%d)", job->model, p->batch);
 
 		double epoch_s = sw_samples_per_epoch(job->model) / p->batch /
-		    steps_per_second(types, type, (int)job->gpus);
+		    steps_per_second(types, 0, type, (int)job->gpus);
 
 		if (epoch_s > SW_MAX_SECONDS)
 			return false;
@@ -178,6 +215,28 @@ count_epochs(struct sw_workload_job *job, const struct gavel_job *row,
 	return 0;
 }
 
+/* The job's `speeds` at its first batch size, or NULL if there is only one type of GPU. */
+static const char *
+list_speeds(const struct job_types *types, const struct gavel_job *row, struct sw_arena *arena)
+{
+	double first = steps_per_second(types, 0, row->type, row->gpus);
+	struct sw_rate *rate = sw_alloc(types->gpu_types, sizeof *rate);
+	size_t count = 0;
+
+	for (size_t i = 0; i < types->gpu_types && types->gpu_types > 1 && first > 0; i++) {
+		double speed = steps_per_second(types, i, row->type, row->gpus) / first;
+
+		if (speed >= SW_MIN_SPEED)
+			rate[count++] = (struct sw_rate){.type = types->gpu_type[i],
+			    .speed = sw_number_digits(fmin(speed, SW_MAX_SPEED), 4)};
+	}
+
+	const char *text = sw_rates_make(rate, count, arena).text;
+
+	free(rate);
+	return text;
+}
+
 static int
 add_row(struct sw_workload *workload, struct sw_import *im, const struct job_types *types,
     const struct gavel_job *row, size_t line, struct sw_error *e)
@@ -189,11 +248,12 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct job_typ
 	const struct sw_job_kind *rule = in_epochs && row->mode > SW_STATIC
 	    ? sw_catalog_find(&types->rules, model, batch)
 	    : NULL;
-	double rate = steps_per_second(types, row->type, row->gpus);
+	double rate = steps_per_second(types, 0, row->type, row->gpus);
 
 	job.model = model;
 	job.submit = row->arrival;
 	job.gpus = row->gpus;
+	job.speeds = list_speeds(types, row, &im->arena);
 	job.weight = row->weight == 1 ? NAN : row->weight;
 	job.mode = rule != NULL ? row->mode : in_epochs ? SW_STATIC : SW_NO_MODE;
 	if (rule != NULL)
@@ -252,6 +312,7 @@ sw_import_gavel(struct sw_import *im, struct sw_error *e)
 		status = read_trace(&workload, im, &types, e);
 	if (status == 0)
 		status = sw_workload_write(&workload, im, e);
+	free(types.gpu_type);
 	sw_index_free(&types.index);
 	sw_catalog_free(&types.rules);
 	sw_workload_free(&workload);

@@ -160,6 +160,7 @@ static const struct sw_field columns[] = {
     {COLUMN("epochs", SW_REAL, epochs)},
     {COLUMN("profile", SW_PAIRS, profile)},
     {COLUMN("regimes", SW_PAIRS, regimes)},
+    {COLUMN("speeds", SW_NAME, speeds)},
     {COLUMN("types", SW_NAME, types)},
     {COLUMN("partition", SW_NAME, partition)},
     {COLUMN("qos", SW_NAME, qos)},

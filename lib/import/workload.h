@@ -17,6 +17,7 @@ struct sw_workload_job {
 	/* A job whose epochs are known has these in place of run_s. */
 	int mode; /* enum sw_mode */
 	struct sw_pairs profile, regimes;
+	const char *speeds; /* in the import's arena */
 
 	double epochs;    /* set by sw_workload_add */
 	bool preemptible; /* likewise */

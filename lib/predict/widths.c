@@ -25,7 +25,7 @@ struct learner {
 };
 
 /* Measurements in order: a job's own, or its model's. */
-struct evidence {
+struct sample_list {
 	const struct sw_measurement *item;
 	size_t count;
 };
@@ -86,7 +86,7 @@ are_comparable(const struct sw_measurement *a, const struct sw_measurement *b)
 
 /* The geometric mean of the speeds that comparisons with fitted pools give this pool, or NAN. */
 static double
-compare_pool(const struct learner *l, struct evidence ev, int pool)
+compare_pool(const struct learner *l, struct sample_list ev, int pool)
 {
 	double sum = 0, count = 0;
 
@@ -111,7 +111,7 @@ compare_pool(const struct learner *l, struct evidence ev, int pool)
 /* Sets fitted[], NAN where nothing is known. The fastest type that can be compared keeps its speed.
  */
 static void
-fit_types(struct learner *l, struct evidence ev)
+fit_types(struct learner *l, struct sample_list ev)
 {
 	int anchor = -1;
 
@@ -146,7 +146,7 @@ claimed_speed(const struct sw_job *job, const char *type)
 
 /* Sets speed[] from the job's own epochs, else its claims, else its peers, else the cluster. */
 static void
-learn_types(struct learner *l, struct sw_job *job, struct evidence own, struct evidence peers,
+learn_types(struct learner *l, struct sw_job *job, struct sample_list own, struct sample_list peers,
     struct sw_arena *arena)
 {
 	const struct sw_pool *pool = l->cluster->pool;
@@ -161,7 +161,7 @@ learn_types(struct learner *l, struct sw_job *job, struct evidence own, struct e
 		l->speed[p] = isnan(claim) ? pool[p].speed : claim;
 		unclaimed |= isnan(claim);
 	}
-	fit_types(l, unclaimed ? peers : (struct evidence){0});
+	fit_types(l, unclaimed ? peers : (struct sample_list){0});
 	for (int p = 0; p < pools; p++)
 		if (!isnan(l->fitted[p]) && isnan(claimed_speed(job, pool[p].type)))
 			l->speed[p] = publish(l->fitted[p]);
@@ -184,7 +184,8 @@ learn_types(struct learner *l, struct sw_job *job, struct evidence own, struct e
 
 /* The mean time of an epoch at this batch size and width on a type of speed 1, or NAN. */
 static double
-epoch_s(const struct learner *l, const struct sw_job *job, struct evidence ev, int batch, int gpus)
+epoch_s(
+    const struct learner *l, const struct sw_job *job, struct sample_list ev, int batch, int gpus)
 {
 	double seconds = 0, epochs = 0;
 
@@ -214,8 +215,8 @@ struct curve {
 
 /* Takes each speed from the job's own epochs, else its claims, else its peers, else a guess. */
 static void
-fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job, struct evidence own,
-    struct evidence peers, int batch)
+fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
+    struct sample_list own, struct sample_list peers, int batch)
 {
 	const struct sw_pair *profile = sw_pairs_find(&job->profile, batch);
 	double own_s[SW_MAX_WIDTHS], peer_s[SW_MAX_WIDTHS], sum = 0, common = 0;
@@ -256,8 +257,8 @@ static void
 learn_job(struct learner *l, struct sw_job *job, struct sw_arena *arena)
 {
 	const struct sw_measurements *model = peers_of(l, job->model);
-	struct evidence own = {job->log.measurement, job->log.measurements};
-	struct evidence peers = {model ? model->item : NULL, model ? model->count : 0};
+	struct sample_list own = {job->log.measurement, job->log.measurements};
+	struct sample_list peers = {model ? model->item : NULL, model ? model->count : 0};
 	struct curve c;
 
 	learn_types(l, job, own, peers, arena);

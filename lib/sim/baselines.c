@@ -6,9 +6,8 @@
 #include <stdlib.h>
 
 #include "model/trajectory.h"
-#include "sim/policy.h"
+#include "sim/gavel.h"
 
-#define HEAD_START_S 60 /* added to the time run since a reallocation, which may be 0 */
 enum { BISECTIONS = 60, DEFAULT_SAMPLES = 50000 };
 
 struct job_share {
@@ -42,7 +41,7 @@ share_of(const struct reallocation *d, size_t i)
 	return &d->state->job[d->sim->id[d->job[i] - d->sim->snapshot.jobs.job]];
 }
 
-/* Max-min fairness in GPUs, by water-filling. */
+/* Max-min fairness in GPUs of one type, by water-filling. */
 static void
 share_gavel(struct reallocation *d)
 {
@@ -230,7 +229,7 @@ decide(struct sw_sim *sim, void (*share)(struct reallocation *))
 		reallocate(&d, share);
 	for (size_t i = 0; i < d.count; i++) {
 		const struct job_share *a = share_of(&d, i);
-		double used_s = HEAD_START_S + d.job[i]->attained_s - a->attained_s;
+		double used_s = SW_GAVEL_HEAD_START_S + d.job[i]->attained_s - a->attained_s;
 
 		if (a->known)
 			d.queue[count++] =
@@ -252,9 +251,17 @@ decide(struct sw_sim *sim, void (*share)(struct reallocation *))
 	const struct sw_policy sw_policy_##symbol = {                                              \
 	    text, decide_##symbol, free, .forecasts = true, .rule = SW_GREEDY}
 
-BASELINE(gavel, "gavel");
 BASELINE(gandiva_fair, "gandiva-fair");
 BASELINE(ossp, "ossp");
 BASELINE(mst, "mst");
 BASELINE(themis, "themis");
 BASELINE(allox, "allox");
+
+static int
+decide_gavel(struct sw_sim *sim, struct sw_error *e)
+{
+	return sim->snapshot.cluster.pools > 1 ? sw_gavel_decide(sim, e) : decide(sim, share_gavel);
+}
+
+const struct sw_policy sw_policy_gavel = {
+    "gavel", decide_gavel, free, .forecasts = true, .rule = SW_GREEDY};

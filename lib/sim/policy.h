@@ -5,7 +5,7 @@
 #include "sim/sim.h"
 
 extern const struct sw_policy sw_policy_shockwave, sw_policy_paper, sw_policy_fifo, sw_policy_srpt,
-    sw_policy_tiresias, sw_policy_qssf, sw_policy_slurm;
+    sw_policy_tiresias, sw_policy_qssf, sw_policy_pollux, sw_policy_slurm;
 extern const struct sw_policy sw_policy_ossp, sw_policy_themis, sw_policy_gavel, sw_policy_allox,
     sw_policy_mst, sw_policy_gandiva_fair;
 
