@@ -132,3 +132,20 @@ running() {
 	sw-plan --guard no --keep out . >/dev/null
 	columns job width r0 <out/solve.tsv | grep short | same 'short|2|1'
 }
+
+@test "once a job gives its own speeds, the least work goes first" {
+	tsv 'node|gpus|type' 'n|4|a' >cluster.tsv
+	# 4,000 GPU-seconds against 2,000; by the fourth root, 1,414 against 2,000.
+	for row in '|gang' 'a:1|one'; do
+		tsv 'job|submit|gpus|epochs|profile|speeds' 'gang|0|4|10|1:100|' "one|0|1|20|1:100|${row%|*}" \
+			{x,y,z}'|0|4|900|1:100|' >jobs.tsv
+		sw-plan --guard no --keep out . >/dev/null
+		columns rank job <out/solve.tsv | grep '^1|' | same "1|${row#*|}"
+	done
+}
+
+@test "on unlike types a job is not late before it would be on the slowest" {
+	tsv 'node|gpus|type|speed' 'n|1|slow|1' 'f|1|fast|3' >cluster.tsv
+	# b = (1,000 + 500) / 2,500 gives 3.6 x 1.02 against 4.5. At the mean speed, 1.2 would give 3.6 x 2.1.
+	solve 0 '' 'old|1|1000|1000|2.5' 'new|1|800|0|2.5' 'idle|1|9000|0|2.5' | columns job rank | same 'idle|3' 'new|1' 'old|2'
+}
