@@ -10,20 +10,25 @@ random_fleet() {
 		return word == "-" ? "" : word }
 	BEGIN {
 		OFS = "\t"; draw(1); draw(1)
-		print "node\tgpus\ttype\tspeed\tzone\track\tcpus\tmem_gib\tstate" >"cluster.tsv"
+		print "node\tgpus\ttype\tspeed\tzone\track\tcpus\tmem_gib\tstate\tfeatures" >"cluster.tsv"
 		for (n = 12 + draw(20); n > 0; n--) {
 			type = one("a a b")
 			print "n" n, one("0 2 4 8 8"), type, type == "a" ? 1 : 2.5, "z" draw(3), "r" draw(2),
-			    one("16 32 64 -"), one("64 256 -"), one("up up up up up up drain down") >"cluster.tsv"
+			    one("16 32 64 -"), one("64 256 -"), one("up up up up up up drain down"),
+			    one("- ib ib,ssd ssd") >"cluster.tsv"
 		}
 		print "job\tsubmit\tprofile\tregimes\tpreemptible\tgroup\tgpus\tpod_gpus\tcpus\tmem_gib\ttypes" \
-		    "\tpriority_class\tsame_rack\tspread\tmax_skew\tspread_rule" >"trace.tsv"
+		    "\tpriority_class\tsame_rack\tspread\tmax_skew\tspread_rule\tmin_nodes\tmax_nodes" \
+		    "\texclusive\tfeatures" >"trace.tsv"
 		for (g = 1; g <= 45; g++) {
 			pod = one("0 0 1 1 2 4 8"); pods = draw(2) ? 1 : 1 + draw(4); rows = draw(2) ? 1 : 2 + draw(8)
 			spread = rows > 1 ? one("- zone zone rack node") : ""
 			ask = pod * pods OFS (pod > 0 && draw(4) ? pod : "") OFS one("- 0.1 2.2 8") * pods OFS \
 			    one("- 0.375 16 32") * pods OFS one("- - - a b a,b") OFS one("0 0 100") OFS \
 			    one("no no yes") OFS spread OFS (spread ? one("- 1 2") OFS one("- hard soft") : OFS)
+			least = pod > 0 && pods > 1 && spread != "node" ? one("- - 2") : ""
+			ask = ask OFS least OFS one(least ? "- 2 3" : "- - - 1 2") OFS one("- - - - - - - yes") OFS \
+			    one("- - - - ib ib|ssd ib,ssd")
 			for (r = 1; r <= rows; r++)
 				print "j" g "." r, draw(3000), "1:" 100 + draw(2500), "1:1", one("yes yes no"),
 				    (rows > 1 ? "g" g : ""), ask >"trace.tsv"
@@ -45,6 +50,12 @@ obeys() {
 	run -1 awk -f "$ROOT/t/constraints.awk" cluster.tsv jobs.tsv schedule.tsv
 	for what in 'n1:0 is not free' 'a has a split pod' 'a spans racks' 'a is on a wrong type' \
 		'b is on a wrong type' 'n1 lacks CPUs' 'n1 lacks memory' 'c breaks the spread'; do
+		[[ $output == *"$what"* ]]
+	done
+	tsv 'job|gpus|min_nodes|max_nodes|exclusive|features' 'a|2||1|yes|' 'b|1|2|||ib' >jobs.tsv
+	tsv 'round|job|place' '0|a|n1:0,n2:0' '0|b|n1:1' >schedule.tsv
+	run -1 awk -f "$ROOT/t/constraints.awk" cluster.tsv jobs.tsv schedule.tsv
+	for what in 'a is on too many' 'b is on too few' 'a shares n1' 'b lacks a feature'; do
 		[[ $output == *"$what"* ]]
 	done
 }

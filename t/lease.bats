@@ -48,3 +48,24 @@ lease() {
 	refuses "--next needs this column, or --now" lease --next next.tsv
 	refuses "missing/next.tsv: cannot write" lease --now 0 --next missing/next.tsv
 }
+
+@test "a job that may not be preempted is neither stopped nor moved, unless it has ended" {
+	tsv 'job|state|place' 'a|running|n1:0' >leases.tsv
+	tsv 'job|preemptible|place' 'a|no|n2:0' >plan.tsv
+	refuses "plan.tsv:2: place: 'a' runs on n1:0 and may not be preempted, so it cannot be moved" lease
+	tsv 'job|preemptible|place' 'a|no|' >plan.tsv
+	refuses "so it cannot be stopped" lease --now 5 --next next.tsv
+	[ ! -e next.tsv ]
+	tsv 'job|preemptible|status|place' 'a|no|finished|' >plan.tsv
+	lease | columns action | same complete
+	tsv 'job|preemptible|outcome|place' 'a|no|cancelled|' >plan.tsv
+	lease | columns action | same lapse
+}
+
+@test "sw-place tells sw-lease that such a job's node is down or gone" {
+	tsv 'node|gpus|state' 'n1|1|down' 'n2|1|up' >cluster.tsv
+	tsv 'job|state|place' 'a|running|n1:0' 'b|running|gone:0' >leases.tsv
+	tsv 'job|gpus|preemptible|r0' 'a|1|no|1' 'b|1|no|0' |
+		sw-place --cluster cluster.tsv --leases leases.tsv >plan.tsv
+	lease | columns job action place | same 'a|lapse|n1:0' 'b|lapse|gone:0' 'a|create|n2:0'
+}

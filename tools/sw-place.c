@@ -17,7 +17,7 @@ static const struct sw_field options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-place",
-    .synopsis = "--cluster FILE [--leases FILE] [TABLE]",
+    .synopsis = "--cluster FILE [--leases FILE] [OPTION ...] [TABLE]",
     .summary = "Choose the GPUs of the jobs that run in the first round.",
     .options = options,
     .required = "cluster",
@@ -37,7 +37,8 @@ main(int argc, char *argv[])
 
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_PLACE, &e) == 0 &&
-	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_place(&jobs, &cluster, &e) == 0) {
+	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
+	    sw_place(&jobs, &cluster, &args.settings, &e) == 0) {
 		sw_fit_check_leases(&jobs, &cluster, &warning);
 		sw_cli_warn(&tool, &warning);
 		status = sw_jobs_write(&jobs, NULL, SW_PLACE, &e);

@@ -45,6 +45,11 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 		return sw_jobs_fail(jobs, job, e, "place: %d GPU%s for a job that needs %d%s",
 		    job->place.count, job->place.count == 1 ? "" : "s", job->gpus,
 		    job->scaling.count > 0 ? " or another width in its scaling" : "");
+	if ((transition(job) & 1U << SW_LAPSE) && !job->preemptible && !job->lease_lost &&
+	    !sw_job_ended(job, isnan(job->now) ? INFINITY : job->now))
+		return sw_jobs_fail(jobs, job, e,
+		    "place: '%.80s' runs on %.80s and may not be preempted, so it cannot be %s",
+		    job->name, job->lease.place.text, p == NULL ? "stopped" : "moved");
 	while (job->status != SW_FINISHED && sw_gpus_next(&p, &gpu)) {
 		const char *name =
 		    sw_arena_printf(arena, "%.*s:%d", gpu.length, gpu.node, gpu.index);

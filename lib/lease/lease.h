@@ -21,7 +21,10 @@ struct sw_actions {
 	size_t count, room;
 };
 
-/* Refuses places that another program got wrong: a GPU given twice, or the wrong number. */
+/*
+ * Refuses places that another program got wrong: a GPU given twice, the wrong number, or another
+ * place for a job that may not be preempted.
+ */
 int sw_lease_check(const struct sw_jobs *jobs, struct sw_error *e);
 
 /* Fills *actions, which must be zeroed or reused, and is freed with sw_actions_free. */

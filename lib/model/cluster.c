@@ -19,6 +19,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("cpus", SW_REAL, struct sw_node, cpus), 1e-3, 1e9},
     {SW_FIELD("mem_gib", SW_REAL, struct sw_node, mem_gib), 1e-3, 1e9},
     {SW_FIELD("speed", SW_REAL, struct sw_node, speed), SW_MIN_SPEED, SW_MAX_SPEED},
+    {SW_FIELD("features", SW_NAME, struct sw_node, features)},
     {0},
 };
 
@@ -91,20 +92,21 @@ sw_cluster_write(const struct sw_cluster *cluster, const char *path, struct sw_e
 {
 	struct sw_field columns[SW_COUNT(fields)];
 	struct sw_node *copy = sw_alloc(cluster->nodes, sizeof *copy);
-	bool stated = false;
+	bool stated = false, features = false;
 
 	for (size_t i = 0; i < cluster->nodes; i++) {
 		struct sw_node *n = &copy[i];
 
 		*n = cluster->node[i];
+		features |= n->features != NULL;
 		stated |= n->cpus > 0 || n->mem_gib > 0 || n->speed > 0;
 		n->cpus = n->cpus > 0 ? n->cpus : NAN;
 		n->mem_gib = n->mem_gib > 0 ? n->mem_gib : NAN;
 		n->speed = n->speed > 0 ? n->speed : NAN;
 	}
 	memcpy(columns, fields, sizeof fields);
-	if (!stated)
-		columns[sw_field_find(fields, "cpus") - fields].name = NULL;
+	if (!features)
+		columns[sw_field_find(fields, stated ? "features" : "cpus") - fields].name = NULL;
 
 	int status = sw_table_write(columns, path, copy, cluster->nodes, sizeof *copy, e);
 
@@ -161,27 +163,31 @@ by_location(const void *pa, const void *pb)
 }
 
 static bool
-same_group(const struct sw_node_group *group, const struct sw_node *node)
+same_group(const struct sw_node_group *a, const struct sw_node_group *b)
 {
-	struct sw_resources resources = sw_node_resources(node);
-
-	return group->rack == node->in[SW_BY_RACK] && group->resources.gpus == resources.gpus &&
-	    group->resources.cpus == resources.cpus &&
-	    group->resources.mem_gib == resources.mem_gib;
+	return a->rack == b->rack && a->resources.gpus == b->resources.gpus &&
+	    a->resources.cpus == b->resources.cpus &&
+	    a->resources.mem_gib == b->resources.mem_gib &&
+	    sw_name_order(a->features, b->features) == 0;
 }
 
-static void
-add_to_group(struct sw_pool *pool, const struct sw_node *node)
+void
+sw_pool_add(struct sw_pool *pool, const struct sw_node *node, int gpus)
 {
-	if (pool->groups == 0 || !same_group(&pool->group[pool->groups - 1], node)) {
+	struct sw_node_group group = {
+	    node->in[SW_BY_ZONE], node->in[SW_BY_RACK], sw_node_resources(node), node->features};
+
+	group.resources.gpus = gpus;
+	if (pool->groups == 0 || !same_group(&pool->group[pool->groups - 1], &group)) {
 		pool->group =
 		    sw_grow(pool->group, &pool->room, pool->groups + 1, sizeof *pool->group);
-		pool->group[pool->groups++] = (struct sw_node_group){.zone = node->in[SW_BY_ZONE],
-		    .rack = node->in[SW_BY_RACK],
-		    .resources = sw_node_resources(node)};
+		pool->group[pool->groups++] = group;
 	}
 	pool->group[pool->groups - 1].nodes++;
 	pool->group[pool->groups - 1].up += node->state == SW_UP;
+	pool->gpus += gpus;
+	pool->up += node->state == SW_UP ? gpus : 0;
+	pool->largest = gpus > pool->largest ? gpus : pool->largest;
 }
 
 struct sw_resources
@@ -189,14 +195,6 @@ sw_node_resources(const struct sw_node *node)
 {
 	return (struct sw_resources){node->gpus, node->cpus > 0 ? node->cpus : INFINITY,
 	    node->mem_gib > 0 ? node->mem_gib : INFINITY};
-}
-
-void
-sw_resources_add(struct sw_resources *resources, struct sw_resources more, int sign)
-{
-	resources->gpus += sign * more.gpus;
-	resources->cpus += sign * more.cpus;
-	resources->mem_gib += sign * more.mem_gib;
 }
 
 /* Derives located[], the levels and the groups. Zones hold racks, which hold nodes. */
@@ -224,7 +222,7 @@ index_topology(struct sw_cluster *cluster)
 			l->first[l->domains] = (int)i + 1;
 			node->in[level] = l->domains - 1;
 		}
-		add_to_group(&cluster->pool[node->pool], node);
+		sw_pool_add(&cluster->pool[node->pool], node, node->gpus);
 	}
 }
 
@@ -239,8 +237,11 @@ drop_index(struct sw_cluster *cluster)
 	free(cluster->pool);
 	free(cluster->node_of);
 	sw_index_free(&cluster->index);
-	*cluster = (struct sw_cluster){
-	    .node = cluster->node, .nodes = cluster->nodes, .arena = cluster->arena};
+	*cluster = (struct sw_cluster){.node = cluster->node,
+	    .nodes = cluster->nodes,
+	    .reservation = cluster->reservation,
+	    .reservations = cluster->reservations,
+	    .arena = cluster->arena};
 }
 
 void
@@ -251,7 +252,6 @@ sw_cluster_index(struct sw_cluster *cluster)
 	cluster->pool = sw_alloc(cluster->nodes, sizeof *cluster->pool);
 	for (size_t i = 0; i < cluster->nodes; i++) {
 		struct sw_node *node = &cluster->node[i];
-		int up = node->state == SW_UP ? node->gpus : 0;
 
 		sw_index_add(&cluster->index, node->name, i);
 		if ((node->pool = sw_cluster_pool(cluster, node->type)) == -1) {
@@ -260,9 +260,8 @@ sw_cluster_index(struct sw_cluster *cluster)
 		}
 		node->first = cluster->gpus;
 		cluster->gpus += node->gpus;
-		cluster->up += up;
-		cluster->pool[node->pool].gpus += node->gpus;
-		cluster->pool[node->pool].up += up;
+		cluster->largest = node->gpus > cluster->largest ? node->gpus : cluster->largest;
+		cluster->up += node->state == SW_UP ? node->gpus : 0;
 		if (node->speed > 0 && cluster->pool[node->pool].speed == 0)
 			cluster->pool[node->pool].speed = node->speed;
 	}
@@ -281,6 +280,7 @@ sw_cluster_free(struct sw_cluster *cluster)
 {
 	drop_index(cluster);
 	free(cluster->node);
+	free(cluster->reservation);
 	sw_arena_free(&cluster->arena);
 	*cluster = (struct sw_cluster){0};
 }

@@ -23,7 +23,7 @@ struct sw_resources {
 };
 
 struct sw_node {
-	const char *name, *rack, *zone, *type;
+	const char *name, *rack, *zone, *type, *features;
 	int gpus;
 	int state;                   /* enum sw_node_state */
 	double cpus, mem_gib, speed; /* not stated unless above 0 */
@@ -35,10 +35,11 @@ struct sw_node {
 	int in[SW_LEVELS]; /* its domain at each level; the last is its place in located[] */
 };
 
-/* Adjacent nodes of one rack that have the same resources. */
+/* Adjacent nodes of one rack that have the same resources and features. */
 struct sw_node_group {
 	int zone, rack;
 	struct sw_resources resources;
+	const char *features;
 	int nodes, up;
 };
 
@@ -51,6 +52,7 @@ struct sw_topology_level {
 struct sw_pool {
 	const char *type; /* NULL for the nodes that name none */
 	int gpus, up;
+	int largest;                 /* the most GPUs on a node */
 	double speed;                /* seconds of work in a second */
 	struct sw_node_group *group; /* by location */
 	size_t groups, room;
@@ -62,9 +64,12 @@ struct sw_cluster {
 	struct sw_pool *pool;
 	int pools;                /* at least one, which may be empty */
 	int gpus, up;             /* all GPUs, and M: those on nodes that are up */
+	int largest;              /* the most GPUs on a node */
 	int *node_of;             /* by GPU number */
 	struct sw_node **located; /* by zone, rack and name */
 	struct sw_topology_level level[SW_LEVELS];
+	struct sw_reservation *reservation; /* see model/reservations.h */
+	size_t reservations;
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -81,7 +86,9 @@ void sw_cluster_uniform(struct sw_cluster *cluster, int gpus, int per_node);
 void sw_cluster_index(struct sw_cluster *cluster);
 
 struct sw_resources sw_node_resources(const struct sw_node *node);
-void sw_resources_add(struct sw_resources *resources, struct sw_resources more, int sign);
+
+/* Adds so many GPUs of a node to a pool. Nodes must come in the order of their location. */
+void sw_pool_add(struct sw_pool *pool, const struct sw_node *node, int gpus);
 
 /* The seconds of work that all GPUs that are up do in a second; 1 if none is. */
 double sw_cluster_throughput(const struct sw_cluster *cluster);

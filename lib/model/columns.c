@@ -37,6 +37,10 @@ static const struct sw_field fleet[] = {
     {JOB("spread", SW_WORD, spread), .words = sw_spread_words},
     {JOB("max_skew", SW_INT, max_skew), 1, SW_MAX_INT},
     {JOB("spread_rule", SW_WORD, spread_rule), .words = sw_spread_rule_words},
+    {JOB("min_nodes", SW_INT, min_nodes), 1, SW_MAX_INT},
+    {JOB("max_nodes", SW_INT, max_nodes), 1, SW_MAX_INT},
+    {JOB("exclusive", SW_BOOL, exclusive)},
+    {JOB("features", SW_NAME, features)},
     {0},
 };
 
@@ -69,6 +73,10 @@ static const struct sw_field predicted[] = {
     {JOB("forecast", SW_PAIRS, forecast), 0, MAX_DERIVED},
     {JOB("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, MAX_DERIVED},
     {JOB("epochs_done", SW_REAL, epochs_done), 0, MAX_DERIVED},
+    {0},
+};
+
+static const struct sw_field predicted_times[] = {
     {JOB("attained_s", SW_SECONDS, attained_s), 0, MAX_DERIVED},
     {JOB("remaining_s", SW_SECONDS, remaining_s), 0, MAX_DERIVED},
     {JOB("remaining_hi_s", SW_SECONDS, remaining_hi_s), 0, MAX_DERIVED},
@@ -110,6 +118,7 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PREDICT, training},
     {SW_INPUT, SW_PREDICT, ONE_FIELD(JOB("name", SW_TEXT, label)), .sparse = true},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
+    {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE, predicted_times},
     {SW_PREDICT, SW_PIPELINE & ~SW_PREDICT, believed, .sparse = true},
     {SW_PREDICT, SW_ESTIMATE, ONE_FIELD(JOB("basis_jobs", SW_INT, basis_jobs), 1, SW_MAX_INT),
 	.sparse = true},
@@ -124,6 +133,7 @@ const struct sw_columns sw_column_list[] = {
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("place", SW_NAME, place.text))},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED),
 	.sparse = true},
+    {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("lease_lost", SW_BOOL, lease_lost)), .sparse = true},
     {0},
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/name_list.h"
 #include "base/number.h"
 #include "model/leases.h"
 #include "model/scaling.h"
@@ -16,20 +17,8 @@ sw_fit_type(const struct sw_job *job, const char *type)
 
 	if (job->speeds.count > 0 && (own == NULL || own->speed == 0))
 		return false;
-	if (job->types == NULL)
-		return true;
-	for (const char *p = job->types; type != NULL && *p != '\0';) {
-		p += strspn(p, ", ");
-
-		size_t span = strcspn(p, ","), length = span;
-
-		while (length > 0 && p[length - 1] == ' ')
-			length--;
-		if (length == strlen(type) && strncmp(p, type, length) == 0)
-			return true;
-		p += span;
-	}
-	return false;
+	return job->types == NULL ||
+	    (type != NULL && sw_name_listed(job->types, type, strlen(type)));
 }
 
 /* The job as a rigid one of this width. CPUs and memory go with the GPUs. */

@@ -59,10 +59,10 @@ struct sw_job {
 	struct sw_rates scaling, speeds; /* see model/scaling.h */
 
 	/* Fleets. See model/shape.h. */
-	const char *types, *group;
-	int priority_class, pod_gpus;
+	const char *types, *features, *group;
+	int priority_class, pod_gpus, min_nodes, max_nodes;
 	double cpus, mem_gib;
-	bool same_rack;
+	bool same_rack, exclusive;
 	int spread; /* enum sw_spread */
 	int max_skew;
 	int spread_rule; /* enum sw_spread_rule */
@@ -104,7 +104,8 @@ struct sw_job {
 
 	/* sw-place */
 	struct sw_gpus place;
-	double speed; /* there, for its width and type together; NAN for 1 */
+	double speed;    /* there, for its width and type together; NAN for 1 */
+	bool lease_lost; /* it may not be preempted, but a node of its lease is down or gone */
 
 	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
 	size_t line;

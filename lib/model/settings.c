@@ -28,6 +28,7 @@ const struct sw_settings sw_settings_default = {
     .gap = 1e-4,
     .effort = 1,
     .time_limit_s = 15,
+    .repack = true,
 };
 
 #define SETTING(name, type, member) SW_FIELD(name, type, struct sw_settings, member)
@@ -57,7 +58,7 @@ const struct sw_setting sw_setting_list[] = {
     {SW_SOLVE,
 	{SETTING("window", SW_INT, window), 1, SW_MAX_WINDOW, .argument = "N",
 	    .help = "rounds to plan"}},
-    {SW_PREDICT | SW_SOLVE,
+    {SW_PREDICT | SW_ESTIMATE | SW_SOLVE | SW_PLACE,
 	{SETTING("restart", SW_SECONDS, restart_s), 0, 1e7, .argument = "S",
 	    .help = "time lost at each start of a job with no restart_s"}},
     {SW_SOLVE,
@@ -94,6 +95,8 @@ const struct sw_setting sw_setting_list[] = {
     {SW_SOLVE,
 	{SETTING("overdue-share", SW_REAL, overdue_share), 0, 1, .argument = "P",
 	    .help = "part of the GPUs for jobs that have waited too long"}},
+    {SW_PLACE,
+	{SETTING("repack", SW_BOOL, repack), .help = "move running jobs to make room for a gang"}},
     {SW_LEASE,
 	{SETTING("lapse-missing", SW_FLAG, lapse_missing),
 	    .help = "lapse the leases of jobs that have no row"}},

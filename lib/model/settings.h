@@ -50,6 +50,8 @@ struct sw_settings {
 	int solver; /* enum sw_solver */
 	double gap, effort, time_limit_s;
 
+	bool repack;
+
 	bool lapse_missing;
 
 	uint64_t given; /* a bit for each setting that was given: the first to give it wins */

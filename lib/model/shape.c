@@ -1,19 +1,28 @@
 #include "model/shape.h"
 
+#include <limits.h>
 #include <math.h>
+#include <string.h>
 
-/* Ten pods of 0.1 CPUs fit one CPU, whatever the rounding of their sum. */
-#define SLACK 1e-6
+#include "base/name_list.h"
 
 bool
 sw_shape_matters(const struct sw_job *job)
 {
 	return job->gpus == 0 || job->cpus > 0 || job->mem_gib > 0 || job->pod_gpus > 1 ||
-	    job->same_rack || job->spread != SW_ANYWHERE;
+	    job->same_rack || job->spread != SW_ANYWHERE || job->max_nodes > 0 ||
+	    job->min_nodes > 1 || job->exclusive || job->features != NULL;
 }
 
 int
 sw_shape_size(const struct sw_job *job)
+{
+	return job->gpus > 0 ? sw_job_width(job) : 1;
+}
+
+/* The size at which the job uses its `cpus` and its `mem_gib`. */
+static double
+own_size(const struct sw_job *job)
 {
 	return job->gpus > 0 ? job->gpus : 1;
 }
@@ -21,7 +30,7 @@ sw_shape_size(const struct sw_job *job)
 struct sw_resources
 sw_shape_use(const struct sw_job *job, int part)
 {
-	double fraction = (double)part / sw_shape_size(job);
+	double fraction = part / own_size(job);
 
 	return (struct sw_resources){job->gpus > 0 ? part : 0,
 	    job->cpus > 0 ? job->cpus * fraction : 0,
@@ -31,9 +40,37 @@ sw_shape_use(const struct sw_job *job, int part)
 int
 sw_shape_pod(const struct sw_job *job)
 {
-	if (job->spread == SW_BY_NODE || job->gpus == 0)
+	if (job->spread == SW_BY_NODE || job->gpus == 0 || job->max_nodes == 1)
 		return sw_shape_size(job);
 	return job->pod_gpus > 0 ? job->pod_gpus : 1;
+}
+
+int
+sw_shape_min_nodes(const struct sw_job *job)
+{
+	return job->min_nodes > 1 ? job->min_nodes : 1;
+}
+
+int
+sw_shape_max_nodes(const struct sw_job *job)
+{
+	return job->max_nodes > 0 ? job->max_nodes : INT_MAX;
+}
+
+int
+sw_shape_fewest_nodes(const struct sw_job *job, const struct sw_pool *pool)
+{
+	int nodes = pool->largest > 0 ? (sw_shape_size(job) - 1) / pool->largest + 1 : 1;
+
+	return nodes > job->min_nodes ? nodes : job->min_nodes;
+}
+
+int
+sw_shape_next_part(const struct sw_job *job, int rest, int nodes)
+{
+	int others = job->min_nodes - nodes - 1;
+
+	return others > 0 ? (int)fmax(0, rest - (double)others * sw_shape_pod(job)) : rest;
 }
 
 int
@@ -41,48 +78,118 @@ sw_shape_part_that_fits(const struct sw_job *job, struct sw_resources resources)
 {
 	int size = sw_shape_size(job), pod = sw_shape_pod(job);
 	int part = job->gpus > 0 && resources.gpus < size ? resources.gpus : size;
+	double cpus = (resources.cpus + SW_SHAPE_SLACK) * own_size(job);
+	double mem_gib = (resources.mem_gib + SW_SHAPE_SLACK) * own_size(job);
 
-	if (job->cpus * part > (resources.cpus + SLACK) * size)
-		part = (int)fmax(0, (resources.cpus + SLACK) * size / job->cpus);
-	if (job->mem_gib * part > (resources.mem_gib + SLACK) * size)
-		part = (int)fmax(0, (resources.mem_gib + SLACK) * size / job->mem_gib);
-	return part - part % pod;
+	if (job->cpus > 0 && job->cpus * part > cpus)
+		part = (int)fmax(0, cpus / job->cpus);
+	if (job->mem_gib > 0 && job->mem_gib * part > mem_gib)
+		part = (int)fmax(0, mem_gib / job->mem_gib);
+	return part <= 0 ? 0 : pod == 1 ? part : part - part % pod;
+}
+
+bool
+sw_shape_has_features(const struct sw_job *job, const char *features)
+{
+	bool met = false;
+
+	for (const char *p = job->features; p != NULL; p++) {
+		size_t length = strcspn(p, ",|");
+
+		met = met || sw_name_listed(features, p, length);
+		p += length;
+		if (*p == '\0' || (*p == ',' && !met))
+			return met;
+		met &= *p == '|';
+	}
+	return true;
+}
+
+static bool
+same_domain(const struct sw_job *job, const struct sw_node_group *a, const struct sw_node_group *b)
+{
+	if (job->same_rack || job->spread == SW_BY_RACK)
+		return a->rack == b->rack;
+	return job->spread != SW_BY_ZONE || a->zone == b->zone;
+}
+
+/* Whether some groups of nodes hold the job. Their largest offers are taken first. */
+static bool
+holds(const struct sw_job *job, const struct sw_node_group *first, const struct sw_node_group *end,
+    bool all_up)
+{
+	double rest = sw_shape_size(job), nodes = 0, most = sw_shape_max_nodes(job);
+
+	for (int below = INT_MAX; below > 0 && nodes < most;) {
+		double count = 0;
+		int part = 0;
+
+		for (const struct sw_node_group *g = first; g < end; g++) {
+			int offer = sw_shape_part_that_fits(job, g->resources);
+
+			if (offer == 0 || offer < part || offer >= below ||
+			    !sw_shape_has_features(job, g->features))
+				continue;
+			count = fmin(
+			    (offer > part ? 0 : count) + (all_up ? g->nodes : g->up), most - nodes);
+			part = offer;
+			if (count * part >= rest && nodes + count >= sw_shape_min_nodes(job))
+				return true;
+		}
+		rest -= count * part;
+		nodes += count;
+		below = part;
+	}
+	return false;
 }
 
 bool
 sw_shape_fits(const struct sw_job *job, const struct sw_pool *pool, bool all_up)
 {
-	bool racked = job->same_rack || job->spread == SW_BY_RACK;
-	double held = 0;
+	bool whole = !job->same_rack && job->spread != SW_BY_RACK && job->spread != SW_BY_ZONE;
+	int size = sw_shape_size(job);
 
-	for (const struct sw_node_group *b = pool->group; b < pool->group + pool->groups; b++) {
-		if (b > pool->group &&
-		    (racked ? b->rack != b[-1].rack
-			    : job->spread == SW_BY_ZONE && b->zone != b[-1].zone))
-			held = 0;
-		held += (double)sw_shape_part_that_fits(job, b->resources) *
-		    (all_up ? b->nodes : b->up);
-		if (held >= sw_shape_size(job))
+	if (size % sw_shape_pod(job) != 0 || sw_shape_next_part(job, size, 0) == 0)
+		return false;
+	for (size_t first = 0, end; first < pool->groups; first = end) {
+		end = whole ? pool->groups : first + 1;
+		while (
+		    end < pool->groups && same_domain(job, &pool->group[first], &pool->group[end]))
+			end++;
+		if (holds(job, &pool->group[first], &pool->group[end], all_up))
 			return true;
 	}
 	return false;
+}
+
+static const char *
+node_words(const struct sw_job *job, struct sw_arena *arena)
+{
+	if (job->min_nodes > 1 && job->min_nodes == job->max_nodes)
+		return sw_arena_printf(arena, " on %d nodes", job->min_nodes);
+	if (job->min_nodes > 1 && job->max_nodes > 0)
+		return sw_arena_printf(arena, " on %d to %d nodes", job->min_nodes, job->max_nodes);
+	if (job->min_nodes > 1)
+		return sw_arena_printf(arena, " on at least %d nodes", job->min_nodes);
+	return job->max_nodes > 0 ? sw_arena_printf(arena, " on at most %d nodes", job->max_nodes)
+				  : "";
 }
 
 const char *
 sw_shape_words(const struct sw_job *job, struct sw_arena *arena)
 {
 	int size = sw_shape_size(job), pod = sw_shape_pod(job);
+	struct sw_resources use = sw_shape_use(job, size);
 	const char *item[3], *words = "";
 	int items = 0;
 
 	if (job->gpus > 0)
-		item[items++] =
-		    sw_arena_printf(arena, "%d GPU%s", job->gpus, job->gpus == 1 ? "" : "s");
+		item[items++] = sw_arena_printf(arena, "%d GPU%s", size, size == 1 ? "" : "s");
 	if (job->cpus > 0)
 		item[items++] =
-		    sw_arena_printf(arena, "%g CPU%s", job->cpus, job->cpus == 1 ? "" : "s");
+		    sw_arena_printf(arena, "%g CPU%s", use.cpus, use.cpus == 1 ? "" : "s");
 	if (job->mem_gib > 0)
-		item[items++] = sw_arena_printf(arena, "%g GiB", job->mem_gib);
+		item[items++] = sw_arena_printf(arena, "%g GiB", use.mem_gib);
 	for (int i = 0; i < items; i++)
 		words = sw_arena_printf(arena, "%s%s%s", words,
 		    i == 0              ? ""
@@ -93,11 +200,31 @@ sw_shape_words(const struct sw_job *job, struct sw_arena *arena)
 		words = items == 0 ? "a node" : sw_arena_printf(arena, "%s on one node", words);
 	else if (pod > 1)
 		words = sw_arena_printf(arena, "%s as %d pods", words, size / pod);
+	if (pod < size)
+		words = sw_arena_printf(arena, "%s%s", words, node_words(job, arena));
 	if (pod < size && (job->same_rack || job->spread != SW_ANYWHERE))
 		words = sw_arena_printf(arena, "%s in one %s", words,
 		    job->same_rack ? "rack" : sw_spread_words[job->spread]);
+	if (job->exclusive)
+		words = sw_arena_printf(arena, "%s, shared with no other job", words);
+	if (job->features != NULL)
+		words = sw_arena_printf(arena, "%s, with the features %s", words, job->features);
 	return job->types == NULL ? words
 				  : sw_arena_printf(arena, "%s, of a type that it accepts", words);
+}
+
+/* Whether an item between commas and bars is blank. */
+static bool
+has_blank_item(const char *list)
+{
+	for (const char *p = list;; p++) {
+		size_t length = strcspn(p, ",|");
+
+		if (strspn(p, " ") == length)
+			return true;
+		if (*(p += length) == '\0')
+			return false;
+	}
 }
 
 int
@@ -106,6 +233,15 @@ sw_shape_check(const struct sw_job *job, struct sw_error *e)
 	if (job->pod_gpus > 0 && job->gpus % job->pod_gpus != 0)
 		return sw_fail(
 		    e, "pod_gpus: %d does not divide the job's %d GPUs", job->pod_gpus, job->gpus);
+	if (job->max_nodes > 0 && job->min_nodes > job->max_nodes)
+		return sw_fail(
+		    e, "min_nodes: %d is more than max_nodes, %d", job->min_nodes, job->max_nodes);
+	if (job->min_nodes > own_size(job) / sw_shape_pod(job) && job->width == 0)
+		return sw_fail(
+		    e, "min_nodes: the job cannot be divided among %d nodes", job->min_nodes);
+	if (job->features != NULL && has_blank_item(job->features))
+		return sw_fail(
+		    e, "features: '%.80s' is not a list like ib,a100|h100", job->features);
 	if (job->spread != SW_ANYWHERE && job->group == NULL)
 		return sw_fail(e, "spread: name the group of rows that are to be spread");
 	if (job->spread == SW_ANYWHERE && (job->max_skew != 0 || job->spread_rule != SW_NO_RULE))

@@ -10,6 +10,12 @@ struct span {
 	int from, to;
 };
 
+static const struct sw_cluster *
+cluster_of(const struct sw_node_request *w)
+{
+	return w->occupancy->vacancy.cluster;
+}
+
 static struct span
 span_of(const struct sw_cluster *cluster, int level, int domain, struct span within)
 {
@@ -20,20 +26,19 @@ span_of(const struct sw_cluster *cluster, int level, int domain, struct span wit
 }
 
 static void
-swap(struct sw_selection *a, struct sw_selection *b)
+swap(struct sw_node_choice *a, struct sw_node_choice *b)
 {
-	struct sw_selection old = *a;
+	struct sw_node_choice old = *a;
 
 	*a = *b;
 	*b = old;
 }
 
-/* Leaves in `kept` the best selection of the span, in one rack if the job is a gang that asks so.
- */
+/* Leaves in `kept` the best nodes of the span, in one rack if the job is a gang that asks so. */
 static bool
 select_in_span(struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->state->cluster;
+	const struct sw_cluster *cluster = cluster_of(w);
 	int level = w->job->same_rack && w->job->gpus > 0 ? SW_BY_RACK : SW_ANYWHERE;
 	bool found = false;
 
@@ -41,7 +46,7 @@ select_in_span(struct sw_search *s, const struct sw_node_request *w, struct span
 		struct span part = span_of(cluster, level, cluster->located[at]->in[level], span);
 
 		if (sw_select_nodes(&s->trial, w, part.from, part.to) &&
-		    (!found || sw_selection_better(&s->trial, &s->kept))) {
+		    (!found || sw_select_better(&s->trial, &s->kept))) {
 			swap(&s->trial, &s->kept);
 			found = true;
 		}
@@ -55,11 +60,12 @@ static bool
 eligible(const struct sw_node_request *w, struct span span)
 {
 	for (int at = span.from; at < span.to; at++) {
-		const struct sw_node *node = w->state->cluster->located[at];
+		const struct sw_node *node = cluster_of(w)->located[at];
 
 		if (node->state == SW_UP &&
 		    sw_shape_part_that_fits(w->job, sw_node_resources(node)) > 0 &&
-		    sw_fit_type(w->job, node->type))
+		    sw_fit_type(w->job, node->type) &&
+		    sw_shape_has_features(w->job, node->features))
 			return true;
 	}
 	return false;
@@ -72,7 +78,7 @@ load_rows(
 	const struct sw_domain_counts *list = &group->by[w->job->spread];
 
 	if (s->rows == NULL)
-		s->rows = sw_alloc(w->state->cluster->nodes, sizeof *s->rows);
+		s->rows = sw_alloc(cluster_of(w)->nodes, sizeof *s->rows);
 	for (size_t i = 0; i < list->count; i++)
 		s->rows[list->tally[i].domain] = load ? list->tally[i].rows : 0;
 }
@@ -81,7 +87,7 @@ load_rows(
 static int
 most_rows(const struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->state->cluster;
+	const struct sw_cluster *cluster = cluster_of(w);
 	int level = w->job->spread, least = INT_MAX;
 
 	for (int at = span.from; at < span.to && least > 0;) {
@@ -99,7 +105,7 @@ most_rows(const struct sw_search *s, const struct sw_node_request *w, struct spa
 static bool
 select_spread(struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
-	const struct sw_cluster *cluster = w->state->cluster;
+	const struct sw_cluster *cluster = cluster_of(w);
 	int level = w->job->spread, fewest = INT_MAX;
 
 	for (int at = span.from; at < span.to && fewest > 0;) {
@@ -121,13 +127,17 @@ select_spread(struct sw_search *s, const struct sw_node_request *w, struct span 
 static double
 copies(const struct sw_node_request *w, int at)
 {
-	struct sw_resources free = w->state->usage[at].free,
-			    use = sw_shape_use(w->job, sw_shape_size(w->job));
+	struct sw_node_vacancy room;
 
+	if (!sw_select_room(w, at, &room) || sw_node_vacancy_offer(&room, w->job) == 0)
+		return 0;
+
+	struct sw_resources free = room.free, use = sw_shape_use(w->job, sw_shape_size(w->job));
 	double count = use.gpus > 0 ? (double)free.gpus / use.gpus : INT_MAX;
 
 	count = use.cpus > 0 ? fmin(count, free.cpus / use.cpus) : count;
 	count = use.mem_gib > 0 ? fmin(count, free.mem_gib / use.mem_gib) : count;
+	count = w->job->exclusive ? fmin(count, 1) : count;
 	return sw_shape_pod(w->job) == sw_shape_size(w->job) ? floor(count + 1e-9) : count;
 }
 
@@ -135,7 +145,7 @@ copies(const struct sw_node_request *w, int at)
 static int
 choose_rack(const struct sw_node_request *w, const struct sw_group *group)
 {
-	const struct sw_cluster *cluster = w->state->cluster;
+	const struct sw_cluster *cluster = cluster_of(w);
 	const struct sw_topology_level *racks = &cluster->level[SW_BY_RACK];
 	double most = 0;
 	int best = -1;
@@ -145,9 +155,8 @@ choose_rack(const struct sw_node_request *w, const struct sw_group *group)
 			double room = 0;
 
 			for (int at = racks->first[rack]; at < racks->first[rack + 1]; at++)
-				if (sw_select_node_usable(w, at) &&
-				    (pass == 1 || cluster->located[at]->gpus == 0))
-					room += fmax(0, copies(w, at));
+				if (pass == 1 || cluster->located[at]->gpus == 0)
+					room += copies(w, at);
 			if (room > most) {
 				most = room;
 				best = rack;
@@ -160,11 +169,11 @@ choose_rack(const struct sw_node_request *w, const struct sw_group *group)
 static struct span
 bounds(const struct sw_node_request *w, const struct sw_group *group)
 {
-	struct span all = {0, (int)w->state->cluster->nodes};
+	struct span all = {0, (int)cluster_of(w)->nodes};
 
 	if (group == NULL || !w->job->same_rack || group->rack == -1)
 		return all;
-	return span_of(w->state->cluster, SW_BY_RACK, group->rack, all);
+	return span_of(cluster_of(w), SW_BY_RACK, group->rack, all);
 }
 
 static bool
@@ -194,35 +203,30 @@ sw_group_select(
 
 	s->skewed = false;
 	if (rack != -1 &&
-	    select_within(
-		s, request, group, span_of(request->state->cluster, SW_BY_RACK, rack, all)))
+	    select_within(s, request, group, span_of(cluster_of(request), SW_BY_RACK, rack, all)))
 		return true;
 	return select_within(s, request, group, all);
 }
 
-/* Lists the nodes of the lease with the job's part of each. Fails if one is gone. */
-static bool
-list_former(struct sw_selection *selection, const struct sw_node_request *w)
+bool
+sw_group_list_former(
+    struct sw_selection *nodes, const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	const struct sw_gpus *place = &w->job->lease.place;
+	const struct sw_gpus *place = &job->lease.place;
 
-	*selection = (struct sw_selection){.chosen = selection->chosen, .room = selection->room};
+	nodes->count = 0;
 	for (int i = 0; i == 0 || i < place->count; i++) {
-		const struct sw_node *node = sw_fit_node(w->state->cluster, place, i);
-		size_t k = selection->count;
+		const struct sw_node *node = sw_fit_node(cluster, place, i);
+		size_t k = nodes->count;
 
 		if (node == NULL)
 			return false;
-		while (k > 0 && selection->chosen[k - 1].at != node->in[SW_BY_NODE])
+		while (k > 0 && nodes->chosen[k - 1].at != node->in[SW_BY_NODE])
 			k--;
-		if (k == 0) {
-			selection->chosen = sw_grow(selection->chosen, &selection->room,
-			    selection->count + 1, sizeof *selection->chosen);
-			selection->chosen[selection->count] =
-			    (struct sw_node_part){node->in[SW_BY_NODE], 0, 0};
-			k = ++selection->count;
-		}
-		selection->chosen[k - 1].part++;
+		if (k == 0)
+			sw_selection_add(nodes, (struct sw_node_part){node->in[SW_BY_NODE], 1, 0});
+		else
+			nodes->chosen[k - 1].part++;
 	}
 	return true;
 }
@@ -232,26 +236,30 @@ sw_group_select_former(
     struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group)
 {
 	const struct sw_job *job = request->job;
-	struct sw_node *const *located = request->state->cluster->located;
+	struct sw_node *const *located = cluster_of(request)->located;
+	struct sw_selection *nodes = &s->best.nodes;
 	struct span all = bounds(request, group);
 	int level = job->same_rack && job->spread < SW_BY_RACK ? SW_BY_RACK : job->spread;
-	bool allowed = job->lease.place.count == job->gpus && list_former(&s->best, request);
+	bool allowed = job->lease.place.count == sw_job_width(job) &&
+	    sw_group_list_former(nodes, job, cluster_of(request)) &&
+	    nodes->count <= (size_t)request->max_nodes &&
+	    nodes->count >= (size_t)sw_shape_min_nodes(job);
 
-	for (size_t i = 0; allowed && i < s->best.count; i++) {
-		const struct sw_node_part *chosen = &s->best.chosen[i];
+	for (size_t i = 0; allowed && i < nodes->count; i++) {
+		const struct sw_node_part *chosen = &nodes->chosen[i];
+		struct sw_node_vacancy room;
 
 		allowed = chosen->at >= all.from && chosen->at < all.to &&
-		    sw_select_node_usable(request, chosen->at) &&
-		    located[chosen->at]->in[level] == located[s->best.chosen[0].at]->in[level] &&
+		    sw_select_room(request, chosen->at, &room) &&
+		    located[chosen->at]->in[level] == located[nodes->chosen[0].at]->in[level] &&
 		    chosen->part % sw_shape_pod(job) == 0 &&
-		    chosen->part <=
-			sw_shape_part_that_fits(job, request->state->usage[chosen->at].free);
+		    chosen->part <= sw_node_vacancy_offer(&room, job);
 	}
 	if (!allowed || group == NULL || job->spread == SW_ANYWHERE)
 		return allowed;
 	load_rows(s, request, group, true);
 	allowed =
-	    s->rows[located[s->best.chosen[0].at]->in[job->spread]] <= most_rows(s, request, all);
+	    s->rows[located[nodes->chosen[0].at]->in[job->spread]] <= most_rows(s, request, all);
 	load_rows(s, request, group, false);
 	return allowed;
 }
@@ -259,9 +267,9 @@ sw_group_select_former(
 void
 sw_search_free(struct sw_search *s)
 {
-	free(s->best.chosen);
-	free(s->trial.chosen);
-	free(s->kept.chosen);
+	free(s->best.nodes.chosen);
+	free(s->trial.nodes.chosen);
+	free(s->kept.nodes.chosen);
 	free(s->rows);
 	*s = (struct sw_search){0};
 }

@@ -7,10 +7,10 @@
 
 /* A zeroed search is ready, and may be used again and again. */
 struct sw_search {
-	struct sw_selection best;
+	struct sw_node_choice best;
 	bool skewed; /* there was room, but only where a hard spread forbids it */
 
-	struct sw_selection trial, kept;
+	struct sw_node_choice trial, kept;
 	int *rows; /* by domain; all 0 between searches */
 };
 
@@ -18,12 +18,13 @@ struct sw_search {
 bool sw_group_select(
     struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group);
 
-/*
- * The same for the nodes of the job's lease, if they have the room and keep every rule. It may take
- * as many nodes as it had.
- */
+/* The same for the nodes of the job's lease, if they have the room and keep every rule. */
 bool sw_group_select_former(
     struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group);
+
+/* Lists the nodes of the job's lease with its part of each. Fails if one is gone. */
+bool sw_group_list_former(
+    struct sw_selection *nodes, const struct sw_job *job, const struct sw_cluster *cluster);
 
 void sw_search_free(struct sw_search *s);
 

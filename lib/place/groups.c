@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/leases.h"
+
 void
 sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs)
 {
@@ -17,7 +19,9 @@ sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
 
-		if (job->group == NULL)
+		if (job->group == NULL ||
+		    (job->status != SW_ACTIVE &&
+			(job->status == SW_FINISHED || !sw_lease_live(&job->lease))))
 			continue;
 
 		struct sw_group *g = groups->of_job[i] =
@@ -60,7 +64,10 @@ sw_groups_count(
 	if (g == NULL)
 		return;
 	g->waiting -= sign;
-	if (job->same_rack && g->rack == -1)
+	g->racked += job->same_rack ? sign : 0;
+	if (g->racked == 0)
+		g->rack = -1;
+	else if (g->rack == -1)
 		g->rack = node->in[SW_BY_RACK];
 	for (int level = SW_BY_ZONE; level < SW_LEVELS; level++)
 		if (g->by[level].kept)

@@ -10,7 +10,8 @@ struct sw_domain_count {
 
 struct sw_group {
 	int waiting; /* its active rows without a place */
-	int rack;    /* that of its first placed row that asks for the same rack, or -1 */
+	int racked;  /* its placed rows that ask for the same rack */
+	int rack;    /* that of the first of those, or -1 */
 	bool hard;   /* a row has a hard spread, which an eviction could break */
 	struct sw_domain_counts {
 		bool kept; /* a row is spread at this level */
@@ -28,7 +29,7 @@ struct sw_groups {
 /* Starts with no row placed. Borrows the jobs. */
 void sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs);
 
-/* The job's group, or NULL. */
+/* The job's group, or NULL. A row that is not active has none, unless it still runs. */
 struct sw_group *sw_groups_of(const struct sw_groups *groups, const struct sw_job *job);
 
 /* Notes that a row has come to a node (+1) or left it (-1). A gang counts at its first node. */

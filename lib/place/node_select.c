@@ -1,10 +1,11 @@
 #include "place/node_select.h"
 
-#include <math.h>
+#include "model/leases.h"
 
-#include "model/fit.h"
+#define ROW_GPUS 0.25 /* what a job without GPUs counts as */
 
-#define ROW_COST 0.25 /* of evicting a job that has no GPUs */
+/* The search for nodes to clear ends when it has so many more than the job needs. */
+enum { SPARE_OFFERS = 64 };
 
 int
 sw_select_order(const struct sw_job *a, const struct sw_job *b)
@@ -14,221 +15,307 @@ sw_select_order(const struct sw_job *a, const struct sw_job *b)
 	return sw_job_rank_order(a, b);
 }
 
+/* A second is added, so that of moves that cost nothing the smallest is chosen. */
+double
+sw_select_cost(const struct sw_occupant *occupant, const struct sw_settings *settings)
+{
+	const struct sw_job *job = occupant->job;
+	double lost_s =
+	    occupant->tenure == SW_STARTING ? 0 : sw_job_restart_s(job, settings->restart_s);
+
+	return (job->place.count > 0 ? job->place.count : ROW_GPUS) * (lost_s + 1);
+}
+
+/* How many of a node's GPUs are barred to the job and are free, or with `all` taken too. */
+static int
+barred_gpus(const struct sw_node_request *w, int at, bool all)
+{
+	const struct sw_node *node = w->occupancy->vacancy.cluster->located[at];
+	int count = 0;
+
+	for (int g = node->first; w->barred != NULL && g < node->first + node->gpus; g++)
+		count += w->barred->gpu[g] && (all || !w->occupancy->taken[g]);
+	return count;
+}
+
+static bool
+allows(const void *context, int at, int *gpus)
+{
+	const struct sw_node_request *w = context;
+
+	if (w->occupancy->keeping[at] > w->enters || (w->barred != NULL && w->barred->node[at]))
+		return false;
+	*gpus -= barred_gpus(w, at, false);
+	return true;
+}
+
+static struct sw_vacancy_request
+in_span(const struct sw_node_request *w, int from, int to)
+{
+	return (struct sw_vacancy_request){w->job, w->pool, from, to, w->max_nodes, allows, w};
+}
+
 bool
-sw_select_node_usable(const struct sw_node_request *request, int at)
+sw_select_room(const struct sw_node_request *request, int at, struct sw_node_vacancy *room)
 {
-	const struct sw_node *node = request->state->cluster->located[at];
+	struct sw_vacancy_request one = in_span(request, at, at + 1);
 
-	return node->state == SW_UP &&
-	    (request->job->gpus > 0 ? node->pool == request->pool
-				    : sw_fit_type(request->job, node->type)) &&
-	    (request->state->usage[at].reserved == NULL ||
-		(request->movable && request->job->gpus > 0));
+	return sw_vacancy_room(&request->occupancy->vacancy, &one, at, room);
 }
 
 static bool
-yields(const struct sw_node_allocation *t, const struct sw_job *job)
+yields(const struct sw_occupant *t, const struct sw_node_request *w)
 {
-	return t->movable && sw_select_order(t->job, job) > 0;
+	if (t->tenure > SW_MOVABLE)
+		return false;
+	if (w->mode != SW_MOVING)
+		return sw_lease_live(&t->job->lease) && t->job->preemptible &&
+		    sw_select_order(t->job, w->job) > 0;
+	return t->job->place.count < sw_job_width(w->job) &&
+	    (t->tenure == SW_STARTING ||
+		(w->settings->repack && t->job->priority_class <= w->job->priority_class));
 }
 
-/* The smallest job goes first, and of equal ones the least urgent. */
+/* The cheapest job goes first, and of equal ones the least urgent. */
 static bool
-goes_before(const struct sw_node_allocation *a, const struct sw_node_allocation *b)
+goes_before(
+    const struct sw_node_request *w, const struct sw_occupant *a, const struct sw_occupant *b)
 {
-	return a->job->gpus != b->job->gpus ? a->job->gpus < b->job->gpus
-					    : sw_select_order(a->job, b->job) > 0;
+	double a_cost = sw_select_cost(a, w->settings), b_cost = sw_select_cost(b, w->settings);
+
+	return a_cost != b_cost ? a_cost < b_cost : sw_select_order(a->job, b->job) > 0;
 }
 
-/* The allocation to evict after `last`, or NULL: one that has GPUs while GPUs are lacking. */
-static const struct sw_node_allocation *
-next_victim(
-    const struct sw_node_request *w, int at, bool needs_gpus, const struct sw_node_allocation *last)
+/* What an occupant would free for the job. */
+static struct sw_resources
+freed_by(const struct sw_node_request *w, int at, const struct sw_occupant *t)
 {
-	const struct sw_node_allocation *best = NULL;
+	const struct sw_cluster *cluster = w->occupancy->vacancy.cluster;
+	const struct sw_gpus *place = &t->job->place;
+	struct sw_resources freed = sw_shape_use(t->job, t->part);
 
-	for (size_t i = w->state->usage[at].allocation; i != SW_NONE;
-	     i = w->state->allocation[i].next) {
-		const struct sw_node_allocation *t = &w->state->allocation[i];
+	for (int i = 0; w->barred != NULL && i < place->count; i++)
+		freed.gpus -= w->barred->gpu[place->gpu[i]] &&
+		    &cluster->node[cluster->node_of[place->gpu[i]]] == cluster->located[at];
+	return freed;
+}
 
-		if (t->job != NULL && yields(t, w->job) && needs_gpus == (t->job->gpus > 0) &&
-		    (last == NULL || goes_before(last, t)) &&
-		    (best == NULL || goes_before(t, best)))
+/* The occupant to go after `last`, or NULL: of those that would free GPUs, or of the others. */
+static const struct sw_occupant *
+next_victim(const struct sw_node_request *w, int at, bool gpus, const struct sw_occupant *last)
+{
+	const struct sw_occupancy *o = w->occupancy;
+	const struct sw_occupant *best = NULL;
+
+	for (size_t i = o->first[at]; i != SW_NONE; i = o->occupant[i].next) {
+		const struct sw_occupant *t = &o->occupant[i];
+
+		if (yields(t, w) && gpus == (freed_by(w, at, t).gpus > 0) &&
+		    (last == NULL || goes_before(w, last, t)) &&
+		    (best == NULL || goes_before(w, t, best)))
 			best = t;
 	}
 	return best;
 }
 
-/* Works out which evictions free the wanted part, and sets its part and cost. Evicts nobody. */
-static struct sw_job *
-plan_evictions(const struct sw_node_request *w, struct sw_node_part *chosen)
+/*
+ * Works out who would have to leave for the wanted part, and returns the first of them. Sets the
+ * part that can be had so, and its cost.
+ */
+static const struct sw_occupant *
+plan_clearing(const struct sw_node_request *w, struct sw_node_part *chosen)
 {
-	struct sw_resources resources = w->state->usage[chosen->at].free;
-	const struct sw_node_allocation *last[2] = {NULL, NULL};
-	struct sw_job *first = NULL;
+	const struct sw_occupant *last[2] = {NULL, NULL}, *first = NULL, *t;
+	struct sw_node_vacancy room;
 	int wanted = chosen->part;
 	double cost = 0;
 
-	chosen->part = sw_shape_part_that_fits(w->job, resources);
-	chosen->cost = 0;
+	sw_select_room(w, chosen->at, &room);
+	*chosen = (struct sw_node_part){chosen->at, sw_node_vacancy_offer(&room, w->job), 0};
 	while (chosen->part < wanted) {
-		bool gpus = resources.gpus < wanted;
-		const struct sw_node_allocation *t = next_victim(w, chosen->at, gpus, last[gpus]);
+		bool gpus = room.free.gpus < wanted;
 
-		if (t == NULL) {
+		if ((t = next_victim(w, chosen->at, gpus, last[gpus])) == NULL) {
 			gpus = !gpus;
 			if ((t = next_victim(w, chosen->at, gpus, last[gpus])) == NULL)
 				break;
 		}
 		last[gpus] = t;
-		first = first != NULL ? first : t->job;
-		cost += fmax(t->job->gpus, ROW_COST);
-		sw_resources_add(&resources, sw_shape_use(t->job, t->part), 1);
-		if (sw_shape_part_that_fits(w->job, resources) > chosen->part) {
-			chosen->part = sw_shape_part_that_fits(w->job, resources);
-			chosen->cost = cost;
-		}
+		first = first != NULL ? first : t;
+		cost += sw_select_cost(t, w->settings);
+		sw_node_vacancy_use(&room, freed_by(w, chosen->at, t), t->job->exclusive, -1);
+
+		int part = sw_node_vacancy_offer(&room, w->job);
+
+		if (part > chosen->part)
+			*chosen = (struct sw_node_part){chosen->at, part, cost};
 	}
+	chosen->part = chosen->part < wanted ? chosen->part : wanted;
 	return first;
 }
 
-struct sw_job *
-sw_select_victim(const struct sw_node_request *request, const struct sw_node_part *chosen)
+const struct sw_occupant *
+sw_select_victim(const struct sw_node_request *request, struct sw_node_part chosen)
 {
-	struct sw_node_part copy = *chosen;
-
-	return plan_evictions(request, &copy);
+	return plan_clearing(request, &chosen);
 }
 
-/* What a node can do for so much of the job. */
+/* What a node that the job may use can do for so much of it. */
 static struct sw_node_part
 offer(const struct sw_node_request *w, int at, int wanted)
 {
-	const struct sw_node_usage *usage = &w->state->usage[at];
-	struct sw_node_part chosen = {at, sw_shape_part_that_fits(w->job, usage->free), 0};
+	const struct sw_occupancy *o = w->occupancy;
+	struct sw_resources idle = sw_node_resources(o->vacancy.cluster->located[at]);
 
-	if (w->mode != SW_FREE_NOW && chosen.part < wanted) {
-		int most = sw_shape_part_that_fits(
-		    w->job, sw_node_resources(w->state->cluster->located[at]));
+	idle.gpus -= barred_gpus(w, at, true);
 
-		chosen.part = wanted < most ? wanted : most;
-		if (w->mode == SW_EVICTING)
-			plan_evictions(w, &chosen);
-		for (size_t i = usage->allocation; w->mode == SW_EVENTUALLY && i != SW_NONE;
-		     i = w->state->allocation[i].next)
-			chosen.cost += w->state->allocation[i].job != NULL &&
-			    !yields(&w->state->allocation[i], w->job);
+	int most = sw_shape_part_that_fits(w->job, idle), part = wanted < most ? wanted : most;
+	struct sw_node_part cleared = {at, part, 0}, awaited = cleared;
+
+	plan_clearing(w, &cleared);
+	if (w->mode != SW_EVENTUALLY)
+		return cleared;
+	for (size_t i = o->first[at]; cleared.part < part && i != SW_NONE;
+	     i = o->occupant[i].next) {
+		const struct sw_occupant *t = &o->occupant[i];
+
+		if (!yields(t, w))
+			awaited.cost += t->tenure == SW_FIRM && sw_select_order(t->job, w->job) > 0
+			    ? 1
+			    : SW_LASTING_COST;
 	}
-	chosen.part = chosen.part < wanted ? chosen.part : wanted;
-	return chosen;
+	return awaited;
+}
+
+/* Lists the offers of the span, beginning with the nodes that have the most free GPUs. */
+static void
+gather(struct sw_selection *offers, const struct sw_node_request *w, int from, int to)
+{
+	struct sw_vacancy_request span = in_span(w, from, to);
+	struct sw_vacancy *v = &w->occupancy->vacancy;
+	struct sw_node_vacancy room;
+	int size = sw_shape_size(w->job), spare = -sw_shape_min_nodes(w->job);
+	double sure = 0; /* the sum of the offers that are large enough in any combination */
+
+	offers->count = 0;
+	for (int at = -1; (spare < SPARE_OFFERS || w->mode == SW_EVENTUALLY) &&
+	     (at = sw_vacancy_next(v, &span, at)) != -1;) {
+		--*w->effort;
+		if (!sw_vacancy_room(v, &span, at, &room))
+			continue;
+
+		struct sw_node_part chosen = offer(w, at, sw_shape_next_part(w->job, size, 0));
+
+		if (chosen.part > 0)
+			sw_selection_add(offers, chosen);
+		if ((double)chosen.part * w->max_nodes >= size && (sure += chosen.part) >= size)
+			spare++;
+	}
 }
 
 static int
-by_value(const void *pa, const void *pb)
+by_size(const void *pa, const void *pb)
+{
+	const struct sw_node_part *a = pa, *b = pb;
+
+	if (a->part != b->part)
+		return b->part - a->part;
+	return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost) : a->at - b->at;
+}
+
+static int
+by_price(const void *pa, const void *pb)
 {
 	const struct sw_node_part *a = pa, *b = pb;
 
 	if (a->cost * b->part != b->cost * a->part)
 		return a->cost * b->part < b->cost * a->part ? -1 : 1;
-	return a->part != b->part ? b->part - a->part : a->at - b->at;
+	return by_size(a, b);
 }
 
+/* Sorts the offers, and says whether the first of them hold the job on few enough nodes. */
+static bool
+suffice(struct sw_selection *offers, const struct sw_node_request *w,
+    int (*order)(const void *, const void *))
+{
+	int rest = sw_shape_size(w->job);
+
+	sw_sort(offers->chosen, offers->count, sizeof *offers->chosen, order);
+	for (size_t i = 0; i < offers->count && i < (size_t)w->max_nodes && rest > 0; i++)
+		rest -= offers->chosen[i].part;
+	return rest <= 0 && offers->count >= (size_t)sw_shape_min_nodes(w->job);
+}
+
+/* Puts at `first` the cheapest and then the tightest of the later offers that hold this part. */
 static void
-add(struct sw_selection *selection, struct sw_node_part chosen)
+choose_for_part(
+    struct sw_selection *offers, const struct sw_node_request *w, size_t first, int part)
 {
-	selection->chosen = sw_grow(
-	    selection->chosen, &selection->room, selection->count + 1, sizeof *selection->chosen);
-	selection->chosen[selection->count++] = chosen;
-}
+	const struct sw_node_vacancy *node = w->occupancy->vacancy.node;
+	struct sw_node_part best = offer(w, offers->chosen[first].at, part);
+	size_t from = first;
 
-/* Lists every offer in the span. Returns their sum, and sets the largest. */
-static double
-gather(
-    struct sw_selection *selection, const struct sw_node_request *w, int from, int to, int *largest)
-{
-	const struct sw_cluster *cluster = w->state->cluster;
-	double sum = 0;
-
-	for (int at = from; at < to; at++) {
-		const struct sw_node *node = cluster->located[at];
-
-		if (w->mode == SW_FREE_NOW && w->state->rack_gpus[node->in[SW_BY_RACK]] == 0) {
-			at = cluster->level[SW_BY_RACK].first[node->in[SW_BY_RACK] + 1] - 1;
+	for (size_t i = first + 1; i < offers->count; i++) {
+		if (offers->chosen[i].part < part)
 			continue;
+
+		struct sw_node_part other = offers->chosen[i].part == part
+		    ? offers->chosen[i]
+		    : offer(w, offers->chosen[i].at, part);
+
+		if (other.cost < best.cost ||
+		    (other.cost == best.cost &&
+			node[other.at].free.gpus < node[best.at].free.gpus)) {
+			best = other;
+			from = i;
 		}
-		if (node->gpus == 0 || !sw_select_node_usable(w, at))
-			continue;
-
-		struct sw_node_part chosen = offer(w, at, w->job->gpus);
-
-		selection->spare += w->state->usage[at].free.gpus;
-		if (chosen.part > 0)
-			add(selection, chosen);
-		sum += chosen.part;
-		*largest = chosen.part > *largest ? chosen.part : *largest;
 	}
-	return sum;
+	offers->chosen[from] = offers->chosen[first];
+	offers->chosen[first] = best;
 }
 
-/* Puts at `first` the cheapest and then the tightest of the offers that hold all the rest. */
-static void
-finish_tightly(
-    struct sw_selection *selection, const struct sw_node_request *w, size_t first, int rest)
+static bool
+select_to_clear(struct sw_selection *offers, const struct sw_node_request *w, int from, int to)
 {
-	const struct sw_node_usage *usage = w->state->usage;
-	struct sw_node_part best = {-1};
-
-	for (size_t i = first; i < selection->count; i++) {
-		if (selection->chosen[i].part < rest)
-			continue;
-
-		struct sw_node_part chosen = offer(w, selection->chosen[i].at, rest);
-
-		if (best.at == -1 || chosen.cost < best.cost ||
-		    (chosen.cost == best.cost &&
-			usage[chosen.at].free.gpus < usage[best.at].free.gpus))
-			best = chosen;
-	}
-	selection->chosen[first] = best;
-}
-
-bool
-sw_select_nodes(
-    struct sw_selection *selection, const struct sw_node_request *request, int from, int to)
-{
-	int rest = request->job->gpus, largest = 0;
 	size_t used = 0;
 
-	*selection = (struct sw_selection){.chosen = selection->chosen, .room = selection->room};
-	if (rest == 0) {
-		/* Nodes with GPUs are the last resort: their CPUs are needed beside the GPUs. */
-		int at = sw_node_state_first_fit(request->state, request->job, false, from, to);
-
-		if (at == -1 &&
-		    (at = sw_node_state_first_fit(request->state, request->job, true, from, to)) !=
-			-1)
-			selection->cost = 1;
-		add(selection, (struct sw_node_part){at, 1, 0});
-		return at != -1;
-	}
-	if (gather(selection, request, from, to, &largest) < rest)
+	gather(offers, w, from, to);
+	if (!suffice(offers, w, by_price) && !suffice(offers, w, by_size))
 		return false;
-	if (largest < rest || request->mode != SW_FREE_NOW) {
-		sw_sort(selection->chosen, selection->count, sizeof *selection->chosen, by_value);
-		for (; selection->chosen[used].part < rest; used++)
-			rest -= selection->chosen[used].part;
+	for (int rest = sw_shape_size(w->job); rest > 0; rest -= offers->chosen[used++].part) {
+		int part = sw_shape_next_part(w->job, rest, (int)used);
+
+		if (offers->chosen[used].part >= part)
+			choose_for_part(offers, w, used, part);
 	}
-	finish_tightly(selection, request, used, rest);
-	selection->count = used + 1;
-	for (size_t i = 0; i < selection->count; i++)
-		selection->cost += selection->chosen[i].cost;
+	offers->count = used;
 	return true;
 }
 
 bool
-sw_selection_better(const struct sw_selection *a, const struct sw_selection *b)
+sw_select_nodes(
+    struct sw_node_choice *choice, const struct sw_node_request *request, int from, int to)
+{
+	struct sw_vacancy_request span = in_span(request, from, to);
+	struct sw_vacancy *v = &request->occupancy->vacancy;
+	struct sw_selection *nodes = &choice->nodes;
+
+	if (!(request->mode == SW_FREE_NOW ? sw_vacancy_select(v, &span, nodes)
+					   : select_to_clear(nodes, request, from, to)))
+		return false;
+	choice->spare = v->rack_gpus[v->cluster->located[nodes->chosen[0].at]->in[SW_BY_RACK]];
+	choice->cost = 0;
+	for (size_t i = 0; i < nodes->count; i++)
+		choice->cost += nodes->chosen[i].cost;
+	return true;
+}
+
+bool
+sw_select_better(const struct sw_node_choice *a, const struct sw_node_choice *b)
 {
 	if (a->cost != b->cost)
 		return a->cost < b->cost;
-	return a->count != b->count ? a->count < b->count : a->spare < b->spare;
+	if (a->nodes.count != b->nodes.count)
+		return a->nodes.count < b->nodes.count;
+	return a->spare < b->spare;
 }

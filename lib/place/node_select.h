@@ -1,52 +1,59 @@
-/* The best nodes for one job within a span of nodes. */
+/* The best nodes for one job within a span of nodes, and which jobs would have to leave them. */
 #ifndef SW_PLACE_NODE_SELECT_H
 #define SW_PLACE_NODE_SELECT_H
 
-#include "place/node_state.h"
+#include "model/reserved.h"
+#include "place/occupancy.h"
 
-/* Which of a node's resources a search counts as available. */
+/* Which of a node's resources a search counts as available, besides those that are free. */
 enum sw_select_mode {
-	SW_FREE_NOW, /* it gets what is free */
-	SW_EVICTING, /* and what less urgent jobs hold, if they can move; a GPU of theirs costs 1 */
-	SW_EVENTUALLY, /* and all the rest, once that is given back; each job in the way costs 1 */
+	SW_FREE_NOW,   /* no others */
+	SW_MOVING,     /* those of narrower jobs, which must then find another place */
+	SW_EVICTING,   /* those of less urgent jobs, which may have to stop */
+	SW_EVENTUALLY, /* all, once the jobs that cannot be evicted now have gone */
+	SW_SELECT_MODES
 };
+
+/* Under SW_EVENTUALLY a less urgent job that is only firm costs 1, and any other in the way this.
+ */
+#define SW_LASTING_COST 1e6
 
 struct sw_node_request {
-	const struct sw_node_state_table *state;
+	struct sw_occupancy *occupancy;
+	const struct sw_settings *settings;
 	const struct sw_job *job;
 	enum sw_select_mode mode;
-	int pool;
-	bool movable; /* so it may use reserved nodes for the time being */
+	int pool, max_nodes;              /* the pool is -1 for a job without GPUs */
+	enum sw_keeping enters;           /* the most closely kept nodes that it may use */
+	const struct sw_reserved *barred; /* the GPUs that it may not use, or NULL */
+	double *effort;                   /* 1 is taken off for each node that might be cleared */
 };
 
-struct sw_node_part {
-	int at, part;
+/* Selected nodes, with what decides between two such choices. Its holder frees nodes.chosen. */
+struct sw_node_choice {
+	struct sw_selection nodes;
 	double cost;
-};
-
-/* A zeroed list is empty. Its holder frees chosen[]. */
-struct sw_selection {
-	struct sw_node_part *chosen;
-	size_t count, room;
-	double cost;
-	int spare; /* the GPUs that were free in the span */
+	int spare; /* the free GPUs of the first node's rack */
 };
 
 /* The order in which jobs are placed: by class, then by rank. */
 int sw_select_order(const struct sw_job *a, const struct sw_job *b);
 
-/* Whether the job may start on a node at all. */
-bool sw_select_node_usable(const struct sw_node_request *request, int at);
+/* The GPU-seconds that it costs to take a job from its place. */
+double sw_select_cost(const struct sw_occupant *occupant, const struct sw_settings *settings);
+
+/* Whether the job may start on a node at all. If so, *room is what is free there for it. */
+bool sw_select_room(const struct sw_node_request *request, int at, struct sw_node_vacancy *room);
 
 /* Selects the cheapest nodes in [from, to). Ties go to fewer nodes, then to fuller ones. */
 bool sw_select_nodes(
-    struct sw_selection *selection, const struct sw_node_request *request, int from, int to);
+    struct sw_node_choice *choice, const struct sw_node_request *request, int from, int to);
 
-/* Whether a is cheaper than b. Ties go to fewer nodes, then to the fuller span. */
-bool sw_selection_better(const struct sw_selection *a, const struct sw_selection *b);
+/* Whether a is cheaper than b. Ties go to fewer nodes, then to the fuller rack. */
+bool sw_select_better(const struct sw_node_choice *a, const struct sw_node_choice *b);
 
-/* The next job to evict to free this part of a node, or NULL if it is free. */
-struct sw_job *sw_select_victim(
-    const struct sw_node_request *request, const struct sw_node_part *chosen);
+/* The next job that has to leave to free this part of a node, or NULL if it is free. */
+const struct sw_occupant *sw_select_victim(
+    const struct sw_node_request *request, struct sw_node_part chosen);
 
 #endif

@@ -3,225 +3,432 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/shape.h"
-#include "place/fleet.h"
-#include "place/stay.h"
-#include "place/vacancy.h"
+#include "model/fit.h"
+#include "model/leases.h"
+#include "place/placer.h"
 
-struct candidate {
-	struct sw_job *job;
-	int pool; /* once admitted */
+struct pool_choice {
+	int pool, key;
 };
 
-/* Who runs is settled by counting, in rank order; only then are GPUs chosen, the widest first. */
-struct placer {
+/* Jobs are placed one by one, the most urgent first. */
+struct placement {
 	struct sw_jobs *jobs;
 	const struct sw_cluster *cluster;
-	struct sw_vacancy vacancy;
-	int *promised; /* by pool: GPUs admitted but not yet chosen */
-	struct candidate *admitted;
-	size_t admissions;
+	struct sw_job **queue;
+	size_t count;
+	bool *spared; /* by job: it runs without a request, and is known to get GPUs all the same */
+
+	struct sw_placer placer;
+	struct pool_choice *pool; /* those of the job in hand, the best first */
+	int pools;
+	const struct sw_job **waiting; /* by pool: the gang for which nodes are kept */
+	double spare;                  /* the GPUs of the requests that were turned down */
 };
 
-static int
-by_rank(const void *a, const void *b)
+static bool
+asks(const struct sw_job *job)
 {
-	return sw_job_rank_order(
-	    ((const struct candidate *)a)->job, ((const struct candidate *)b)->job);
+	return job->request || job->gpus == 0;
 }
 
 static int
-by_width(const void *pa, const void *pb)
+former_pool(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	const struct sw_job *a = ((const struct candidate *)pa)->job;
-	const struct sw_job *b = ((const struct candidate *)pb)->job;
+	const struct sw_node *node = sw_fit_node(cluster, &job->lease.place, 0);
 
-	return a->gpus != b->gpus ? b->gpus - a->gpus : by_rank(pa, pb);
+	return node == NULL ? -1 : node->pool;
 }
 
-static int
-room(const struct placer *p, int pool)
+/* Whether it goes on where it is. */
+static bool
+stays_put(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	return p->vacancy.pool_free[pool] - p->promised[pool];
+	enum sw_lease_status status = sw_fit_lease_status(job, cluster);
+
+	if ((status != SW_STAYS && status != SW_DRAINS) || !asks(job))
+		return status == SW_PINNED;
+
+	int pool = job->pool == NULL ? -1 : sw_cluster_pool(cluster, job->pool);
+
+	return (pool == -1 || pool == former_pool(job, cluster)) &&
+	    (job->lease.place.count == sw_job_width(job) || job->firm || status == SW_DRAINS);
 }
 
-/* The solver's pool, else the former one, else the tightest with room; or -1. */
-static int
-choose_pool(const struct placer *p, const struct sw_job *job)
+/* Whether narrower jobs could keep it waiting for ever, though enough GPUs come free. */
+static bool
+can_starve(const struct sw_job *job)
 {
-	int preferred[] = {sw_cluster_pool(p->cluster, job->pool), sw_stay_former(job, p->cluster)},
-	    best = -1;
-
-	for (size_t i = 0; i < SW_COUNT(preferred); i++)
-		if (preferred[i] != -1 && sw_fit_pool(job, &p->cluster->pool[preferred[i]]) &&
-		    room(p, preferred[i]) >= job->gpus)
-			return preferred[i];
-	for (int pool = 0; pool < p->cluster->pools; pool++)
-		if (sw_fit_pool(job, &p->cluster->pool[pool]) && room(p, pool) >= job->gpus &&
-		    (best == -1 || room(p, pool) < room(p, best)))
-			best = pool;
-	return best;
-}
-
-static void
-keep(struct placer *p, struct sw_job *job)
-{
-	sw_vacancy_take(&p->vacancy, &job->lease.place);
-	job->place = job->lease.place;
+	return job->gpus > 0 &&
+	    (job->exclusive || (sw_job_width(job) > 1 && sw_shape_matters(job)));
 }
 
 static bool
-admit(struct placer *p, struct sw_job *job)
+has_no_place(const struct sw_job *job)
 {
-	int pool = choose_pool(p, job);
-
-	if (pool == -1)
-		return false;
-	p->promised[pool] += job->gpus;
-	p->admitted[p->admissions++] = (struct candidate){job, pool};
-	return true;
+	return job->status == SW_ACTIVE && job->lease.state != SW_STOPPING &&
+	    job->place.text == NULL;
 }
 
-/* Settles the jobs that stay put, and lists the active ones that request new GPUs. */
-static size_t
-keep_running(struct placer *p, struct candidate *asking)
+static int
+by_urgency(const void *a, const void *b)
 {
-	size_t count = 0;
+	return sw_select_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
+}
 
-	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++) {
-		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
+struct group_turn {
+	size_t leader, own;
+	struct sw_job *job;
+};
 
-		job->place = (struct sw_gpus){0};
-		if (lease_status == SW_LEAVING) {
-			sw_vacancy_take(&p->vacancy, &job->lease.place);
-		} else if (sw_stay_put(job, p->cluster, lease_status)) {
-			keep(p, job);
-		} else if (job->request && job->status == SW_ACTIVE) {
-			asking[count++].job = job;
+static int
+by_leader(const void *pa, const void *pb)
+{
+	const struct group_turn *a = pa, *b = pb;
+
+	if (a->leader != b->leader)
+		return a->leader < b->leader ? -1 : 1;
+	return (a->own > b->own) - (a->own < b->own);
+}
+
+/* Moves the new rows of a same-rack group up behind its first, so that nobody takes their rack. */
+static void
+gather_groups(struct placement *p)
+{
+	struct group_turn *entry = sw_alloc(p->count, sizeof *entry);
+	struct sw_index first = {0};
+
+	for (size_t i = 0; i < p->count; i++) {
+		struct sw_job *job = p->queue[i];
+		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(&job->lease);
+		size_t leader = follows ? sw_index_add(&first, job->group, i) : i;
+
+		entry[i] = (struct group_turn){
+		    p->queue[leader]->priority_class == job->priority_class ? leader : i, i, job};
+	}
+	sw_sort(entry, p->count, sizeof *entry, by_leader);
+	for (size_t i = 0; i < p->count; i++)
+		p->queue[i] = entry[i].job;
+	sw_index_free(&first);
+	free(entry);
+}
+
+/* Settles the jobs that stay put, and queues those for which something is to be done. */
+static bool
+queue_requests(struct placement *p)
+{
+	bool any = false;
+
+	p->count = 0;
+	for (size_t i = 0; i < p->jobs->count; i++) {
+		struct sw_job *job = &p->jobs->job[i];
+
+		job->place = p->spared[i] || stays_put(job, p->cluster) ? job->lease.place
+									: (struct sw_gpus){0};
+		if ((asks(job) || can_starve(job)) && has_no_place(job)) {
+			p->queue[p->count++] = job;
+			any |= asks(job);
 		}
 	}
-	return count;
+	return any;
 }
 
-/* Gives the GPUs of the requests that were turned down to the next jobs by rank. */
+static int
+by_key(const void *pa, const void *pb)
+{
+	const struct pool_choice *a = pa, *b = pb;
+
+	return a->key != b->key ? a->key - b->key : a->pool - b->pool;
+}
+
+/* Lists the pools that the job fits: the solver's, its former one, and the others, tightest first.
+ */
 static void
-reassign_spare(struct placer *p, struct candidate *next, double spare)
+list_pools(struct placement *p, const struct sw_job *job)
 {
-	size_t count = 0;
+	/* For other jobs the pool is that of a later round, which the simulator does not plan. */
+	int given = job->request || !job->preemptible ? sw_cluster_pool(p->cluster, job->pool) : -1;
+	int former = former_pool(job, p->cluster);
 
-	/* A job with a reason was held back on purpose. */
-	for (struct sw_job *job = p->jobs->job; job < p->jobs->job + p->jobs->count; job++)
-		if (job->status == SW_ACTIVE && !job->request && job->place.count == 0 &&
-		    job->reason == NULL && job->lease.state != SW_STOPPING)
-			next[count++].job = job;
-	sw_sort(next, count, sizeof *next, by_rank);
-	for (size_t i = 0; i < count && spare > 0; i++) {
-		struct sw_job *job = next[i].job;
-
-		if (job->gpus > spare)
-			continue;
-		if (sw_fit_lease_status(job, p->cluster) == SW_STAYS &&
-		    room(p, sw_stay_former(job, p->cluster)) >= job->gpus)
-			keep(p, job);
-		else if (!admit(p, job))
-			continue;
-		spare -= job->gpus;
-	}
+	p->pools = 0;
+	if (job->gpus == 0)
+		p->pool[p->pools++].pool = -1;
+	for (int pool = 0; job->gpus > 0 && pool < p->cluster->pools; pool++)
+		if (sw_fit_width(job, &p->cluster->pool[pool], sw_job_width(job)))
+			p->pool[p->pools++] = (struct pool_choice){pool,
+			    pool == given        ? -2
+				: pool == former ? -1
+						 : p->placer.occupancy.vacancy.pool_gpus[pool]};
+	sw_sort(p->pool, (size_t)p->pools, sizeof *p->pool, by_key);
 }
 
-static const char *
-failure_reason(struct placer *p, const struct sw_job *job)
+static bool
+start(struct placement *p, struct sw_job *job)
 {
-	const char *obstacle = sw_fit_why_not(job, p->cluster, &p->jobs->notes);
+	list_pools(p, job);
+	for (int k = 0; k < p->pools; k++)
+		if (sw_placer_start(&p->placer, job, p->pool[k].pool))
+			return true;
+	return false;
+}
+
+/* What keeps a job from room that is free in a pool, or NULL if there is none. */
+static const char *
+obstacle(struct placement *p, const struct sw_job *job, int pool)
+{
+	struct sw_node_request request = sw_placer_request(&p->placer, job, SW_FREE_NOW, pool);
+	const struct sw_reserved *barred = request.barred;
+	struct sw_arena *notes = &p->jobs->notes;
+
+	if (job->spread != SW_ANYWHERE && !sw_placer_search(&p->placer, &request) &&
+	    p->placer.search.skewed)
+		return sw_arena_printf(notes, "in a %s where group %s would exceed a skew of %d",
+		    sw_spread_words[job->spread], job->group,
+		    job->max_skew > 0 ? job->max_skew : 1);
+	request.enters = SW_CLOSED;
+	if (pool != -1 && p->waiting[pool] != NULL && sw_placer_search(&p->placer, &request))
+		return sw_arena_printf(
+		    notes, "on nodes that are kept for %s", p->waiting[pool]->name);
+	request.barred = NULL;
+	if (barred == NULL || !sw_placer_search(&p->placer, &request))
+		return NULL;
+
+	const struct sw_selection *nodes = &p->placer.search.best.nodes;
+	const char *words = NULL;
+
+	for (size_t i = 0; i < nodes->count && words == NULL; i++)
+		words = sw_reserved_words(barred, p->cluster, nodes->chosen[i].at, notes);
+	return words == NULL ? NULL : sw_arena_printf(notes, "in %s", words);
+}
+
+/* The most GPUs of one type that are free and that the job accepts. */
+static int
+most_free(const struct placement *p, const struct sw_job *job)
+{
+	const int *free_gpus = p->placer.occupancy.vacancy.pool_gpus;
 	int most = 0;
 
 	for (int pool = 0; pool < p->cluster->pools; pool++)
-		if (sw_fit_type(job, p->cluster->pool[pool].type) && room(p, pool) > most)
-			most = room(p, pool);
-	if (obstacle != NULL)
-		return obstacle;
-	return sw_arena_printf(&p->jobs->notes, "not yet: needs %d %s, and %d %s free", job->gpus,
+		if (free_gpus[pool] > most && sw_fit_type(job, p->cluster->pool[pool].type))
+			most = free_gpus[pool];
+	return most;
+}
+
+/* Why the job in hand could not start. */
+static const char *
+failure_reason(struct placement *p, const struct sw_job *job)
+{
+	struct sw_arena *notes = &p->jobs->notes;
+	const struct sw_group *group = sw_groups_of(&p->placer.groups, job);
+	const char *words = sw_fit_why_not(job, p->cluster, notes);
+	int width = sw_job_width(job), most = most_free(p, job);
+
+	if (words != NULL)
+		return words;
+	for (int k = 0; k < p->pools; k++)
+		if ((words = obstacle(p, job, p->pool[k].pool)) != NULL)
+			return sw_arena_printf(notes, "not yet: the only room is %s", words);
+	if (group != NULL && job->same_rack && group->rack != -1)
+		return sw_arena_printf(notes,
+		    "not yet: needs %s, and the rack of group %s has no such room",
+		    sw_shape_words(job, notes), job->group);
+	if (sw_shape_matters(job))
+		return sw_arena_printf(notes, "not yet: needs %s, and there is no such room",
+		    sw_shape_words(job, notes));
+	if (most >= width)
+		return "not yet: the free GPUs are on nodes that other jobs do not share";
+	return sw_arena_printf(notes, "not yet: needs %d %s, and %d %s free", width,
 	    sw_fit_unit(job, p->cluster), most, most == 1 ? "is" : "are");
 }
 
-/* Chooses GPUs for gangs of one width: first for those that can return to their former nodes. */
 static void
-place_gangs(struct placer *p, const struct candidate *gang, size_t count)
+turn_down(struct placement *p, struct sw_job *job)
 {
-	int width = gang[0].job->gpus;
-	int *gpu = sw_alloc((size_t)width, sizeof *gpu);
+	job->reason = failure_reason(p, job);
+	p->spare += sw_job_width(job);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		struct sw_job *job = gang[i].job;
+/*
+ * Lets the job in hand displace less urgent ones, which move if there is room. A plain job does so
+ * only if it is not short of GPUs: the solver counts those, and has chosen who stops.
+ */
+static bool
+evict_for(struct placement *p, struct sw_job *job)
+{
+	struct sw_placer *placer = &p->placer;
+	int k = 0;
 
-		if (job->lease.place.count == width &&
-		    sw_vacancy_return(&p->vacancy, gang[i].pool, &job->lease.place, gpu))
-			job->place = sw_gpus_make(p->cluster, gpu, width, &p->jobs->notes);
-	}
+	if (job->gpus == 0 || (!sw_shape_matters(job) && most_free(p, job) < sw_job_width(job)))
+		return false;
+	while (k < p->pools && !sw_placer_evict_for(placer, job, p->pool[k].pool))
+		k++;
+	if (k == p->pools)
+		return false;
+
+	size_t count = placer->changes;
+	struct sw_job **victim = sw_alloc(count, sizeof(struct sw_job *));
+
 	for (size_t i = 0; i < count; i++)
-		if (gang[i].job->place.count == 0) {
-			sw_vacancy_pack(&p->vacancy, gang[i].pool, width, gpu);
-			gang[i].job->place = sw_gpus_make(p->cluster, gpu, width, &p->jobs->notes);
-		}
-	free(gpu);
+		victim[i] = placer->journal[i].job;
+	sw_sort(victim, count, sizeof(struct sw_job *), by_urgency);
+	for (size_t i = 0; i < count; i++)
+		if (!start(p, victim[i]))
+			turn_down(p, victim[i]);
+	free(victim);
+	return true;
+}
+
+/*
+ * Keeps the nodes with the fewest jobs in the way for a pool's most urgent gang. Nothing that it
+ * could never evict starts there, so that number only falls from round to round. Once only firm
+ * jobs are left, nothing starts there at all, because each new job would be firm in its turn.
+ */
+static void
+keep_nodes_for(struct placement *p, const struct sw_job *job)
+{
+	list_pools(p, job);
+	if (p->pools == 0 || p->waiting[p->pool[0].pool] != NULL)
+		return;
+
+	struct sw_node_request request =
+	    sw_placer_request(&p->placer, job, SW_EVENTUALLY, p->pool[0].pool);
+	const struct sw_node_choice *best = &p->placer.search.best;
+
+	/* If nothing blocks it and it has no request, the solver chose to let it wait. */
+	if (!sw_placer_search(&p->placer, &request) || (!job->request && best->cost == 0))
+		return;
+	p->waiting[request.pool] = job;
+	for (size_t i = 0; i < best->nodes.count; i++)
+		p->placer.occupancy.keeping[best->nodes.chosen[i].at] =
+		    job->request && best->cost < SW_LASTING_COST ? SW_CLOSED : SW_FOR_MOVABLE_JOBS;
 }
 
 static void
-place_by_count(struct sw_jobs *jobs, const struct sw_cluster *cluster)
+place_requests(struct placement *p)
 {
-	struct placer p = {.jobs = jobs,
-	    .cluster = cluster,
-	    .promised = sw_alloc((size_t)cluster->pools, sizeof *p.promised),
-	    .admitted = sw_alloc(jobs->count, sizeof *p.admitted)};
-	struct candidate *queue = sw_alloc(jobs->count, sizeof *queue);
-	double spare = 0;
+	sw_sort(p->queue, p->count, sizeof(struct sw_job *), by_urgency);
+	gather_groups(p);
+	for (size_t i = 0; i < p->count; i++) {
+		struct sw_job *job = p->queue[i];
 
-	sw_vacancy_init(&p.vacancy, cluster);
-
-	size_t asking = keep_running(&p, queue);
-
-	sw_sort(queue, asking, sizeof *queue, by_rank);
-	for (size_t i = 0; i < asking; i++)
-		if (!admit(&p, queue[i].job)) {
-			queue[i].job->reason = failure_reason(&p, queue[i].job);
-			spare += queue[i].job->gpus;
-		}
-	if (spare > 0)
-		reassign_spare(&p, queue, spare);
-	sw_sort(p.admitted, p.admissions, sizeof *p.admitted, by_width);
-	for (size_t first = 0, end = 0; first < p.admissions; first = end) {
-		while (
-		    end < p.admissions && p.admitted[end].job->gpus == p.admitted[first].job->gpus)
-			end++;
-		place_gangs(&p, &p.admitted[first], end - first);
+		if (asks(job) && (start(p, job) || evict_for(p, job)))
+			continue;
+		if (asks(job))
+			turn_down(p, job);
+		if (can_starve(job))
+			keep_nodes_for(p, job);
 	}
-	sw_vacancy_free(&p.vacancy);
-	free(p.promised);
-	free(p.admitted);
-	free(queue);
+}
+
+/* Within a class, jobs that would otherwise be stopped come first. */
+static int
+by_claim(const void *pa, const void *pb)
+{
+	const struct sw_job *a = *(struct sw_job *const *)pa, *b = *(struct sw_job *const *)pb;
+
+	if (a->priority_class == b->priority_class &&
+	    sw_lease_live(&a->lease) != sw_lease_live(&b->lease))
+		return sw_lease_live(&a->lease) ? -1 : 1;
+	return sw_select_order(a, b);
+}
+
+/*
+ * Gives the GPUs of the requests that were turned down to other jobs. One that has a reason and no
+ * request was held back on purpose. Returns whether a running job got other GPUs than its own.
+ */
+static bool
+reassign_spare(struct placement *p)
+{
+	bool moved = false;
+
+	p->count = 0;
+	for (size_t i = 0; i < p->jobs->count; i++) {
+		struct sw_job *job = &p->jobs->job[i];
+
+		p->spare -= p->spared[i] ? job->lease.place.count : 0;
+		if (has_no_place(job) &&
+		    (asks(job) ? sw_lease_live(&job->lease) : job->reason == NULL))
+			p->queue[p->count++] = job;
+	}
+	sw_sort(p->queue, p->count, sizeof(struct sw_job *), by_claim);
+	for (size_t i = 0; i < p->count && p->spare > 0; i++) {
+		struct sw_job *job = p->queue[i];
+		bool runs = sw_fit_lease_status(job, p->cluster) == SW_STAYS;
+
+		if (runs && sw_placer_can_keep(&p->placer, job))
+			sw_placer_keep(&p->placer, job);
+		else if (asks(job) || (!runs && sw_job_width(job) > p->spare) || !start(p, job))
+			continue;
+		p->spare -= job->place.count;
+		if (runs && !sw_gpus_same(&job->place, &job->lease.place))
+			moved = p->spared[job - p->jobs->job] = true;
+	}
+	return moved;
+}
+
+/* Returns whether it should be done again, now that more jobs are known to be spared. */
+static bool
+attempt(struct placement *p, const struct sw_settings *settings)
+{
+	struct sw_job *all = p->jobs->job, *end = all + p->jobs->count;
+
+	if (!queue_requests(p))
+		return false;
+	sw_placer_init(&p->placer, p->jobs, p->cluster, settings);
+	p->waiting = sw_alloc((size_t)p->cluster->pools, sizeof(struct sw_job *));
+	p->spare = 0;
+	for (struct sw_job *job = all; job < end; job++)
+		if (job->place.text != NULL)
+			sw_placer_keep(&p->placer, job);
+	for (struct sw_job *job = all; job < end; job++)
+		if (job->lease.state == SW_STOPPING && job->status != SW_FINISHED)
+			sw_occupancy_take(&p->placer.occupancy, job, &job->lease.place, SW_FIRM);
+	place_requests(p);
+
+	bool again = p->spare > 0 && reassign_spare(p);
+
+	free(p->waiting);
+	sw_placer_free(&p->placer);
+	return again;
+}
+
+/* Sets the columns that go with the place. */
+static void
+describe(struct sw_job *job, const struct sw_cluster *cluster)
+{
+	double speed = job->place.count == 0
+	    ? 1
+	    : sw_fit_work_speed(job, &cluster->pool[sw_fit_node(cluster, &job->place, 0)->pool],
+		  job->place.count);
+
+	job->speed = speed == 1 ? NAN : speed;
+	job->lease_lost = !job->preemptible && job->status != SW_FINISHED &&
+	    sw_lease_live(&job->lease) && sw_fit_lease_status(job, cluster) == SW_WAITS;
+	if (job->place.text != NULL)
+		job->reason = NULL;
+	else if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
+		job->reason = "its last run is still stopping";
 }
 
 int
-sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
+sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings,
+    struct sw_error *e)
 {
-	struct sw_job *end = jobs->job + jobs->count;
-	bool shaped = false;
-
 	if (sw_fit_leases(jobs, cluster, e) == -1)
 		return -1;
-	for (const struct sw_job *job = jobs->job; job < end && !shaped; job++)
-		shaped = job->status != SW_FINISHED && sw_shape_matters(job);
-	(shaped ? sw_fleet_place : place_by_count)(jobs, cluster);
-	for (struct sw_job *job = jobs->job; job < end; job++) {
-		double speed = job->place.count == 0
-		    ? 1
-		    : cluster->pool[sw_fit_node(cluster, &job->place, 0)->pool].speed;
 
-		job->speed = speed == 1 ? NAN : speed;
-		if (job->place.text != NULL)
-			job->reason = NULL;
-		else if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
-			job->reason = "its last run is still stopping";
-	}
+	struct placement p = {.jobs = jobs,
+	    .cluster = cluster,
+	    .queue = sw_alloc(jobs->count, sizeof(struct sw_job *)),
+	    .spared = sw_alloc(jobs->count, sizeof *p.spared),
+	    .pool = sw_alloc((size_t)cluster->pools, sizeof *p.pool)};
+
+	if (attempt(&p, settings))
+		attempt(&p, settings);
+	for (size_t i = 0; i < jobs->count; i++)
+		describe(&jobs->job[i], cluster);
+	free(p.queue);
+	free(p.spared);
+	free(p.pool);
 	return 0;
 }

@@ -52,7 +52,8 @@ sw_plan_make(struct sw_plan *plan, struct sw_snapshot *snapshot, struct sw_error
 
 	if (sw_plan_assess(plan, snapshot, e) == -1 ||
 	    sw_solve(jobs, cluster, settings, plan->files, &plan->stats, e) == -1 ||
-	    keep(plan, snapshot, SW_SOLVE, "solve", e) == -1 || sw_place(jobs, cluster, e) == -1 ||
+	    keep(plan, snapshot, SW_SOLVE, "solve", e) == -1 ||
+	    sw_place(jobs, cluster, settings, e) == -1 ||
 	    keep(plan, snapshot, SW_PLACE, "place", e) == -1 ||
 	    sw_lease_decide(&plan->actions, jobs, settings, e) == -1)
 		return -1;

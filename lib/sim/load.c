@@ -12,6 +12,7 @@
 #include "model/trajectory.h"
 #include "plan/plan.h"
 #include "predict/predict.h"
+#include "sim/advisory.h"
 #include "sim/hold.h"
 #include "sim/policy.h"
 
@@ -280,6 +281,10 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 		settings->rule = options->policy->rule;
 	if (options->policy == &sw_policy_paper)
 		settings->objective = SW_PAPER;
+	/* These policies never stop a job, and a move is a stop. */
+	if (options->policy == &sw_policy_slurm || options->policy == &sw_policy_advisory ||
+	    options->policy == &sw_policy_fifo)
+		settings->repack = false;
 	if (fresh)
 		settings->now = 0;
 	sim->round = (long long)floor(settings->now / settings->round_s + 1e-9);

@@ -158,7 +158,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		sw_sim_hold_ineligible(sim);
 	else if (sw_plan_assess(NULL, w, e) == -1)
 		return -1;
-	if (sim->options.policy->decide(sim, e) == -1 || sw_place(&w->jobs, &w->cluster, e) == -1)
+	if (sim->options.policy->decide(sim, e) == -1 ||
+	    sw_place(&w->jobs, &w->cluster, &w->settings, e) == -1)
 		return -1;
 	sim->changed = false;
 	if (sim->options.forecasts != NULL && w->settings.now <= round_start(sim, sim->round))

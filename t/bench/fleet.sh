@@ -20,6 +20,46 @@ heading "A BigFleet snapshot, from sw-predict to sw-lease: processor seconds"
 	done
 } | align
 
+# busy_nodes N: N nodes of 8 GPUs and 64 CPUs with three running jobs each, and 7 N jobs that wait.
+# Each job asks for 2 to 14 CPUs a GPU, so many nodes run out of CPUs first.
+busy_nodes() {
+	awk -v nodes="$1" 'function draw(n) { seed = seed * 48271 % 2147483647; return int(seed / 7) % n }
+	BEGIN {
+		OFS = "\t"; seed = 1; split("1 1 1 1 2 2 4 8", widths, " ")
+		print "node", "gpus", "cpus" >"B/cluster.tsv"
+		print "job", "submit", "gpus", "cpus", "limit_s" >"B/jobs.tsv"
+		print "job", "state", "place", "since" >"B/leases.tsv"
+		for (n = 1; n <= nodes; n++) {
+			print "n" n, 8, 64 >"B/cluster.tsv"
+			for (k = 0; k < 3; k++) {
+				print "r" n "." k, 0, 2, 2 * (2 + draw(9)), 4000 + draw(20000) >"B/jobs.tsv"
+				print "r" n "." k, "running", "n" n ":" 2 * k ",n" n ":" 2 * k + 1, 0 >"B/leases.tsv"
+			}
+		}
+		for (j = 1; j <= 7 * nodes; j++) {
+			gpus = widths[1 + draw(8)]
+			print "w" j, draw(3000), gpus, gpus * (2 + draw(13)), 600 + draw(40000) >"B/jobs.tsv"
+		}
+	}'
+}
+
+heading "Jobs with CPUs on busy nodes: processor seconds"
+{
+	tsv 'nodes|jobs|GPUs in use|sw-place|sw-plan|against a tenth'
+	mkdir B
+	before=
+	for nodes in 500 5000; do
+		busy_nodes $nodes
+		seconds=$(cpu_s 3 sw-plan --now 3000 B)
+		sw-plan --now 3000 --keep kept B >/dev/null
+		tsv "$nodes|$((nodes * 10))|$(columns gpus place <kept/place.tsv |
+			awk -F '|' '$2 != "" { n += $1 } END { print n }')|$(
+			cpu_s 3 sw-place --cluster B/cluster.tsv --leases B/leases.tsv kept/solve.tsv)|$seconds|$(
+			ratio "$seconds" "${before:-$seconds}")"
+		before=$seconds
+	done
+} | align
+
 # Replays a schedule's starts and stops. Prints the share of starts of gangs that took the fewest
 # nodes of 8 that could hold them: as they were placed, and under first-fit.
 compactness() {

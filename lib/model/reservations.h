@@ -1,0 +1,51 @@
+/* GPUs that are kept for some users, or for nobody, between two times. See sw-reservations(5). */
+#ifndef SW_MODEL_RESERVATIONS_H
+#define SW_MODEL_RESERVATIONS_H
+
+#include "model/job.h"
+
+struct sw_reservation {
+	const char *name, *place;
+	double start, end;            /* NAN for since always, and for ever */
+	const char *users, *accounts; /* both NULL for nobody */
+	size_t line;
+
+	/* In ascending order: all of its GPUs, and the locations of the nodes that it names whole.
+	 */
+	const int *gpu, *node;
+	size_t gpus, nodes;
+};
+
+extern const struct sw_field sw_reservation_fields[];
+
+/*
+ * Gives the cluster, which must have none yet, its reservations in the order of their names. A NULL
+ * path gives none. Places that the cluster lacks are passed over, and the first is described in
+ * *warning.
+ */
+int sw_reservations_read(
+    struct sw_cluster *cluster, const char *path, struct sw_error *warning, struct sw_error *e);
+
+int sw_reservations_write(const struct sw_cluster *cluster, const char *path, struct sw_error *e);
+
+/* Checks a row's values. A failure gives column and cause. */
+int sw_reservation_check(const struct sw_reservation *r, struct sw_error *e);
+
+/* Whether it holds at this moment. */
+bool sw_reservation_holds(const struct sw_reservation *r, double time);
+
+/* Whether it names the job's user or account. */
+bool sw_reservation_is_for(const struct sw_reservation *r, const struct sw_job *job);
+
+/* Whether it has the node, or one of its GPUs. */
+bool sw_reservation_touches(const struct sw_reservation *r, const struct sw_node *node);
+
+/* The first moment after `now` at which a reservation starts or ends, or INFINITY. */
+double sw_reservations_next_change(const struct sw_cluster *cluster, double now);
+
+/* The reservation for others that holds at the job's `now` on its lease's resolved place, or NULL.
+ */
+const struct sw_reservation *sw_reservations_over_lease(
+    const struct sw_cluster *cluster, const struct sw_job *job);
+
+#endif
