@@ -4,37 +4,76 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exec-slurm/constraints.h"
+
+#define MIB_PER_GIB 1024
+
 enum node_rule { ALLOWED, REQUIRED, EXCLUDED };
 
-/* A node that could take a part of the job. */
-struct node_offer {
-	size_t node;
-	int gpus;
-	bool required;
+/* A pending job, in one of its partitions and on a given number of nodes. */
+struct fit_request {
+	struct sw_node_fit *fit;
+	struct sw_slurm_job job;
+	struct sw_resources each; /* the CPUs and memory that it needs on each node */
+	enum node_rule *rule;     /* by node of sinfo */
+	size_t required;
+	struct sw_selection chosen;
 };
 
-struct fit_request {
-	const struct sw_slurm_job *job;
-	enum node_rule *rule; /* by node */
-	size_t required;
-	struct node_offer *offer;
-};
+static int
+location_of(const struct sw_node_fit *fit, size_t n)
+{
+	size_t own = sw_index_find(&fit->cluster.index, fit->nodes->node[n].name);
+
+	return fit->cluster.node[own].in[SW_BY_NODE];
+}
+
+static size_t
+number_at(const struct sw_node_fit *fit, int at)
+{
+	return sw_index_find(&fit->nodes->index, fit->cluster.located[at]->name);
+}
+
+/* Slurm may give a job GPUs of several types, so here a node is one node whatever its types. */
+static void
+make_cluster(struct sw_cluster *cluster, const struct sw_nodes *nodes, bool memory)
+{
+	cluster->nodes = nodes->count;
+	cluster->node = sw_alloc(nodes->count, sizeof *cluster->node);
+	for (size_t n = 0; n < nodes->count; n++) {
+		const struct sw_sinfo_node *node = &nodes->node[n];
+
+		cluster->node[n] = (struct sw_node){.name = node->name,
+		    .features = node->features,
+		    .state = (int)node->state,
+		    .cpus = node->cpus,
+		    .mem_gib = memory ? node->memory_mb / MIB_PER_GIB : 0};
+	}
+	for (size_t g = 0; g < nodes->gres_count; g++)
+		cluster->node[nodes->gres[g].node].gpus += nodes->gres[g].gpus;
+	sw_cluster_index(cluster);
+}
 
 int
 sw_node_fit_make(struct sw_node_fit *fit, const struct sw_nodes *nodes,
     const struct sw_squeue *queue, const struct sw_slurm_config *conf, struct sw_error *e)
 {
-	bool memory = sw_slurm_config_contains(conf, "SelectTypeParameters", "MEMORY");
-
-	*fit = (struct sw_node_fit){.nodes = nodes, .queue = queue, .memory = memory};
+	*fit = (struct sw_node_fit){.nodes = nodes, .queue = queue};
 	fit->gpus = sw_arena_alloc(&fit->arena, nodes->gres_count * sizeof *fit->gpus);
-	fit->cpus = sw_arena_alloc(&fit->arena, nodes->count * sizeof *fit->cpus);
-	fit->memory_mb = sw_arena_alloc(&fit->arena, nodes->count * sizeof *fit->memory_mb);
-	for (size_t g = 0; g < nodes->gres_count; g++)
-		fit->gpus[g] = nodes->gres[g].gpus - nodes->gres[g].used;
+	make_cluster(
+	    &fit->cluster, nodes, sw_slurm_config_contains(conf, "SelectTypeParameters", "MEMORY"));
+	sw_vacancy_init(&fit->vacancy, &fit->cluster);
 	for (size_t n = 0; n < nodes->count; n++) {
-		fit->cpus[n] = nodes->node[n].idle_cpus;
-		fit->memory_mb[n] = nodes->node[n].idle_memory_mb;
+		const struct sw_sinfo_node *node = &nodes->node[n];
+		struct sw_resources used = {0, node->cpus - node->idle_cpus,
+		    (node->memory_mb - node->idle_memory_mb) / MIB_PER_GIB};
+
+		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++) {
+			fit->gpus[g] =
+			    nodes->gres[g].gpus - nodes->gres[g].used - nodes->gres[g].shared;
+			used.gpus += nodes->gres[g].gpus - fit->gpus[g];
+		}
+		sw_vacancy_use(&fit->vacancy, location_of(fit, n), used, false, 1);
 	}
 	return sw_allocation_assign(&fit->allocation, queue, nodes, &fit->arena, e);
 }
@@ -43,6 +82,8 @@ void
 sw_node_fit_release(struct sw_node_fit *fit, const struct sw_slurm_job *job, int sign)
 {
 	const struct sw_allocation *allocation = &fit->allocation[job - fit->queue->job];
+	struct sw_resources first = {
+	    1, floor(job->cpus / job->nodes), floor(job->memory_mb / job->nodes) / MIB_PER_GIB};
 	bool *seen = sw_alloc(fit->nodes->count, sizeof *seen);
 
 	for (const struct sw_allocated_gpu *s = allocation->gpu;
@@ -50,31 +91,11 @@ sw_node_fit_release(struct sw_node_fit *fit, const struct sw_slurm_job *job, int
 		size_t n = fit->nodes->gres[s->gres].node;
 
 		fit->gpus[s->gres] += sign;
-		if (!seen[n]) {
-			fit->cpus[n] += sign * floor(job->cpus / job->nodes);
-			fit->memory_mb[n] += sign * floor(job->memory_mb / job->nodes);
-		}
+		sw_vacancy_use(&fit->vacancy, location_of(fit, n),
+		    seen[n] ? (struct sw_resources){.gpus = 1} : first, false, -sign);
 		seen[n] = true;
 	}
 	free(seen);
-}
-
-/* Only a&b&c and a|b|c are understood. */
-static bool
-has_features(const struct sw_sinfo_node *node, const char *wanted, struct sw_arena *arena)
-{
-	if (wanted == NULL)
-		return true;
-
-	bool any = strchr(wanted, '|') != NULL;
-	char *list = sw_arena_text(arena, wanted);
-
-	if (strpbrk(wanted, any ? "&,*[(" : "*[(") != NULL)
-		return false;
-	for (char *p = list; (p = strpbrk(p, "&|")) != NULL;)
-		*p = ',';
-	return any ? sw_lists_overlap(list, node->features)
-		   : sw_list_is_subset(list, node->features);
 }
 
 static bool
@@ -85,123 +106,147 @@ mark_nodes(
 	size_t *node, count;
 	bool understood = sw_nodes_list(fit->nodes, hosts, &node, &count, &ignored) == 0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		understood &= rule != EXCLUDED || q->rule[node[i]] != REQUIRED;
 		q->rule[node[i]] = rule;
+	}
 	q->required += rule == REQUIRED ? count : 0;
 	free(node);
 	return understood && (rule != REQUIRED || hosts == NULL || count > 0);
 }
 
-/* The GPUs that a node can give to a job that is spread over so many, all in one partition. */
-static int
-usable_gpus(struct sw_node_fit *fit, const struct sw_slurm_job *job, size_t n, int spread)
-{
-	const struct sw_sinfo_node *node = &fit->nodes->node[n];
-	int gpus = 0;
-
-	if (node->state != SW_UP || fit->cpus[n] < ceil(job->cpus / spread) ||
-	    (job->exclusive && fit->cpus[n] < node->cpus) ||
-	    (fit->memory && fit->memory_mb[n] < job->memory_mb / job->nodes))
-		return 0;
-	for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
-		gpus += sw_nodes_usable_by(fit->nodes, g, job) ? fit->gpus[g] : 0;
-	if (gpus <= 0 || !has_features(node, job->features, &fit->arena))
-		return 0;
-	if (job->gpus_per_node > 0)
-		return gpus >= job->gpus_per_node ? job->gpus_per_node : 0;
-	return job->gpus_per_task > 0 ? gpus - gpus % job->gpus_per_task : gpus;
-}
-
-static int
-by_size(const void *pa, const void *pb)
-{
-	const struct node_offer *a = pa, *b = pb;
-
-	if (a->required != b->required)
-		return b->required - a->required;
-	return a->gpus != b->gpus ? b->gpus - a->gpus : (a->node > b->node) - (a->node < b->node);
-}
-
-/* Leaves the nodes that would do in offer[0] to offer[spread - 1]. */
+/* Slurm's own rules for a node. Sets the free GPUs that are of the job's type and partition. */
 static bool
-fits_spread(
-    struct sw_node_fit *fit, struct fit_request *q, const struct sw_slurm_job *job, int spread)
+allows(const void *context, int at, int *gpus)
 {
-	size_t count = 0, required = 0;
-	double gpus = 0;
+	const struct fit_request *q = context;
+	const struct sw_node_fit *fit = q->fit;
+	size_t n = number_at(fit, at);
+	const struct sw_sinfo_node *node = &fit->nodes->node[n];
+	struct sw_resources free = fit->vacancy.node[at].free;
 
-	for (size_t n = 0; n < fit->nodes->count; n++) {
-		q->offer[count] = (struct node_offer){
-		    n, usable_gpus(fit, job, n, spread), q->rule[n] == REQUIRED};
-		count += q->rule[n] != EXCLUDED && q->offer[count].gpus > 0;
-	}
-	if (count < (size_t)spread)
+	*gpus = 0;
+	for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
+		*gpus += sw_nodes_usable_by(fit->nodes, g, &q->job) ? fit->gpus[g] : 0;
+	if (q->job.gpus_per_node > 0 && *gpus > q->job.gpus_per_node)
+		*gpus = q->job.gpus_per_node;
+	return q->rule[n] != EXCLUDED &&
+	    free.cpus >= fmax(q->each.cpus, q->job.exclusive * node->cpus) &&
+	    free.mem_gib + SW_SHAPE_SLACK >= q->each.mem_gib;
+}
+
+static bool
+allows_others(const void *context, int at, int *gpus)
+{
+	const struct fit_request *q = context;
+
+	return q->rule[number_at(q->fit, at)] != REQUIRED && allows(q, at, gpus);
+}
+
+/* Whether the nodes that the job names, and others up to `spread` in all, have room for it. */
+static bool
+fits_spread(struct fit_request *q, struct sw_job job, int spread)
+{
+	struct sw_vacancy *v = &q->fit->vacancy;
+	int pod = job.pod_gpus, others = spread - (int)q->required, rest = job.gpus;
+	struct sw_vacancy_request request = {&job, 0, 0, (int)v->cluster->nodes, others, allows, q};
+	struct sw_node_vacancy room;
+
+	q->each = (struct sw_resources){
+	    0, ceil(q->job.cpus / spread), q->job.memory_mb / q->job.nodes / MIB_PER_GIB};
+	q->chosen.count = 0;
+	for (size_t n = 0; q->required > 0 && n < q->fit->nodes->count; n++)
+		if (q->rule[n] == REQUIRED) {
+			int at = location_of(q->fit, n);
+			int part = sw_vacancy_room(v, &request, at, &room)
+			    ? sw_node_vacancy_offer(&room, &job)
+			    : 0;
+
+			if (part == 0)
+				return false;
+			sw_selection_add(&q->chosen, (struct sw_node_part){at, part, 0});
+			rest -= part;
+		}
+	if (others <= 0)
+		return others == 0 && rest <= 0;
+
+	struct sw_selection more = {0};
+
+	job.gpus = pod * (int)fmax(others, ceil((double)rest / pod));
+	job.min_nodes = others;
+	request.allows = allows_others;
+
+	bool fits = sw_vacancy_select(v, &request, &more);
+
+	for (size_t i = 0; i < more.count; i++)
+		sw_selection_add(&q->chosen, more.chosen[i]);
+	free(more.chosen);
+	return fits;
+}
+
+/* Tries each partition of the job, and each number of nodes that it allows. */
+static bool
+find_nodes(struct fit_request *q)
+{
+	const struct sw_slurm_job *source = &q->job;
+	int most = (int)fmin(fmax(source->nodes, source->max_nodes), (double)q->fit->nodes->count);
+	struct sw_job job = sw_job_default;
+
+	job.gpus = source->gpus;
+	job.pod_gpus =
+	    source->gpus_per_node > 0 ? source->gpus_per_node : (int)fmax(1, source->gpus_per_task);
+	if (source->features != NULL)
+		job.features = sw_constraints_features(source->features, &q->fit->arena);
+	if (job.gpus == 0 || (source->features != NULL && job.features == NULL))
 		return false;
-	sw_sort(q->offer, count, sizeof *q->offer, by_size);
-	for (int i = 0; i < spread; i++) {
-		gpus += q->offer[i].gpus;
-		required += q->offer[i].required;
+	for (const char *p = source->partition; p != NULL && *p != '\0'; p += *p == ',') {
+		int length = (int)strcspn(p, ",");
+
+		q->job.partition = sw_arena_printf(&q->fit->arena, "%.*s", length, p);
+		for (int spread = source->nodes; spread <= most; spread++)
+			if (fits_spread(q, job, spread))
+				return true;
+		p += length;
 	}
-	return gpus >= job->gpus && required == q->required;
+	return false;
 }
 
 static void
-take_offers(struct sw_node_fit *fit, const struct fit_request *q, int spread)
+take_nodes(const struct fit_request *q)
 {
-	int left = q->job->gpus;
+	struct sw_node_fit *fit = q->fit;
+	int left = q->job.gpus;
 
-	for (const struct node_offer *o = q->offer; o < q->offer + spread; o++) {
-		const struct sw_sinfo_node *node = &fit->nodes->node[o->node];
-		int share = o->gpus;
+	for (const struct sw_node_part *c = q->chosen.chosen;
+	     c < q->chosen.chosen + q->chosen.count; c++) {
+		const struct sw_sinfo_node *node = &fit->nodes->node[number_at(fit, c->at)];
+		struct sw_resources use = q->each;
 
-		fit->cpus[o->node] -= q->job->exclusive ? node->cpus : ceil(q->job->cpus / spread);
-		fit->memory_mb[o->node] -= q->job->memory_mb / q->job->nodes;
 		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
-			for (; sw_nodes_usable_by(fit->nodes, g, q->job) && fit->gpus[g] > 0 &&
-			     share > 0 && left > 0;
-			     share--, left--)
+			for (; sw_nodes_usable_by(fit->nodes, g, &q->job) && fit->gpus[g] > 0 &&
+			     use.gpus < c->part && left > 0;
+			     use.gpus++, left--)
 				fit->gpus[g]--;
+		use.cpus = q->job.exclusive ? node->cpus : use.cpus;
+		sw_vacancy_use(&fit->vacancy, c->at, use, false, 1);
 	}
-}
-
-/* Returns the number of nodes on which the job fits, or 0. */
-static int
-find_spread(struct sw_node_fit *fit, struct fit_request *q)
-{
-	struct sw_slurm_job job = *q->job;
-	int most = job.max_nodes > job.nodes ? job.max_nodes : job.nodes;
-
-	for (const char *p = q->job->partition; p != NULL && *p != '\0'; p += *p == ',') {
-		int length = (int)strcspn(p, ",");
-
-		job.partition = sw_arena_printf(&fit->arena, "%.*s", length, p);
-		for (int spread = job.nodes; spread <= most && (size_t)spread <= fit->nodes->count;
-		     spread++)
-			if (fits_spread(fit, q, &job, spread))
-				return spread;
-		p += length;
-	}
-	return 0;
 }
 
 bool
 sw_node_fit_fits(
     struct sw_node_fit *fit, const struct sw_slurm_job *job, const char *excluded, bool take)
 {
-	size_t nodes = fit->nodes->count;
-	struct fit_request q = {.job = job,
-	    .rule = sw_alloc(nodes, sizeof *q.rule),
-	    .offer = sw_alloc(nodes, sizeof *q.offer)};
-	int spread = 0;
+	struct fit_request q = {
+	    .fit = fit, .job = *job, .rule = sw_alloc(fit->nodes->count, sizeof *q.rule)};
+	bool fits = job->other_needs == NULL &&
+	    mark_nodes(fit, &q, job->required_nodes, REQUIRED) &&
+	    mark_nodes(fit, &q, excluded, EXCLUDED) && find_nodes(&q);
 
-	if (!job->other_needs && mark_nodes(fit, &q, job->required_nodes, REQUIRED) &&
-	    mark_nodes(fit, &q, excluded, EXCLUDED))
-		spread = find_spread(fit, &q);
-	if (take)
-		take_offers(fit, &q, spread);
+	if (fits && take)
+		take_nodes(&q);
 	free(q.rule);
-	free(q.offer);
-	return spread > 0;
+	free(q.chosen.chosen);
+	return fits;
 }
 
 bool
@@ -232,5 +277,7 @@ sw_node_fit_can_use_gpus_of(const struct sw_node_fit *fit, const struct sw_slurm
 void
 sw_node_fit_free(struct sw_node_fit *fit)
 {
+	sw_vacancy_free(&fit->vacancy);
+	sw_cluster_free(&fit->cluster);
 	sw_arena_free(&fit->arena);
 }

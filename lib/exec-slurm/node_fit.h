@@ -1,19 +1,20 @@
 /*
- * Could Slurm start this job on what is free? The planner counts only GPUs. This also counts nodes,
- * CPUs and memory, and says no to whatever it cannot judge.
+ * Could Slurm start this job on what is free? The nodes are counted and chosen as for the planner,
+ * and this adds Slurm's own rules. It says no to whatever it cannot judge.
  */
 #ifndef SW_EXEC_SLURM_NODE_FIT_H
 #define SW_EXEC_SLURM_NODE_FIT_H
 
 #include "exec-slurm/cluster_state.h"
+#include "model/vacancy.h"
 
 struct sw_node_fit {
 	const struct sw_nodes *nodes;
 	const struct sw_squeue *queue;
-	bool memory; /* whether memory is a consumable resource */
 	struct sw_allocation *allocation;
-	int *gpus;                /* free, by entry of nodes->gres */
-	double *cpus, *memory_mb; /* free, by node */
+	struct sw_cluster cluster; /* a node for each of sinfo's */
+	struct sw_vacancy vacancy;
+	int *gpus; /* the free ones by type: by entry of nodes->gres */
 	struct sw_arena arena;
 };
 
