@@ -4,14 +4,17 @@
 #include "estimate/estimate.h"
 #include "estimate/load.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 
 struct options {
-	const char *cluster, *leases, *load;
+	const char *cluster, *reservations, *leases, *load;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
 	.help = "the nodes"},
+    {SW_FIELD("reservations", SW_TEXT, struct options, reservations), .argument = "FILE",
+	.help = "the GPUs that are reserved"},
     {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
 	.help = "the leases, which tell who fills a quota"},
     {SW_FIELD("load", SW_TEXT, struct options, load), .argument = "FILE",
@@ -36,17 +39,19 @@ main(int argc, char *argv[])
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_cluster cluster = {0};
 	struct sw_jobs jobs = {0};
-	struct sw_error e;
+	struct sw_error e, warning = {""};
 	int status = -1;
 
 	if (isnan(args.settings.now))
 		sw_cli_usage(&tool, "--now is required");
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
+	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_ESTIMATE, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_load_read(&jobs, opt.load, &e) == 0) {
 		sw_estimate(&jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_ESTIMATE, &e);
 	}
+	sw_cli_warn(&tool, &warning);
 	sw_jobs_free(&jobs);
 	sw_cluster_free(&cluster);
 	return sw_cli_finish(&tool, status, &e);

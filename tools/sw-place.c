@@ -1,15 +1,18 @@
 #include "cli/cli.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "place/place.h"
 
 struct options {
-	const char *cluster, *leases;
+	const char *cluster, *reservations, *leases;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
 	.help = "the nodes"},
+    {SW_FIELD("reservations", SW_TEXT, struct options, reservations), .argument = "FILE",
+	.help = "the GPUs that are reserved"},
     {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
 	.help = "the leases; without them nothing has run"},
     {0},
@@ -36,7 +39,9 @@ main(int argc, char *argv[])
 	int status = -1;
 
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
+	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_PLACE, &e) == 0 &&
+	    sw_reservations_need_now(&cluster, &jobs, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
 	    sw_place(&jobs, &cluster, &args.settings, &e) == 0) {
 		sw_fit_check_leases(&jobs, &cluster, &warning);

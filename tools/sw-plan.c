@@ -20,6 +20,8 @@ static const struct sw_field options[] = {
     {FILE_OPTION("cluster", files.cluster), .help = "other nodes than the snapshot's"},
     {FILE_OPTION("leases", files.leases), .help = "other leases than the snapshot's"},
     {FILE_OPTION("accounts", files.accounts), .help = "another account tree than the snapshot's"},
+    {FILE_OPTION("reservations", files.reservations),
+	.help = "other reservations than the snapshot's"},
     {FILE_OPTION("next", next), .help = "write the leases as they are after the actions"},
     {FILE_OPTION("lp", plan.files.lp), .help = "write the problem in CPLEX LP format"},
     {FILE_OPTION("prices", plan.files.prices), .help = "write the price of a GPU in each round"},

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "model/reservations.h"
 #include "sim/policy.h"
 
 struct options {
@@ -22,6 +23,8 @@ static const struct sw_field options[] = {
     {OPTION("snapshot", SW_TEXT, snapshot, "DIR"), .help = "start from this snapshot"},
     {OPTION("accounts", SW_TEXT, files.accounts, "FILE"),
 	.help = "the account tree, with its shares"},
+    {OPTION("reservations", SW_TEXT, files.reservations, "FILE"),
+	.help = "the GPUs that are reserved"},
     {OPTION("policy", SW_TEXT, policy, "NAME"), .help = "shockwave, or one to compare it with"},
     {OPTION("policy-cmd", SW_TEXT, sim.command, "PIPELINE"),
 	.help = "a filter of your own in sw-solve's place"},
@@ -102,7 +105,6 @@ read_start(struct sw_snapshot *start, struct options *opt, const struct sw_setti
 		if (sw_snapshot_locate(&opt->files, opt->snapshot, paths, e) == -1 ||
 		    sw_snapshot_read(start, &opt->files, settings, e) == -1)
 			return -1;
-		sw_cli_warn(&tool, &start->warning);
 	} else if ((opt->gpus == 0 &&
 		       sw_cluster_read(&start->cluster, opt->files.cluster, e) == -1) ||
 	    (opt->files.accounts != NULL &&
@@ -113,6 +115,11 @@ read_start(struct sw_snapshot *start, struct options *opt, const struct sw_setti
 		sw_cluster_free(&start->cluster);
 		sw_cluster_uniform(&start->cluster, opt->gpus, SW_GPUS_PER_NODE);
 	}
+	if ((opt->snapshot == NULL || opt->gpus != 0) &&
+	    sw_reservations_read(&start->cluster, opt->files.reservations, &start->warning, e) ==
+		-1)
+		return -1;
+	sw_cli_warn(&tool, &start->warning);
 	return 0;
 }
 

@@ -1,15 +1,18 @@
 #include "cli/cli.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "solve/solve.h"
 
 struct options {
-	const char *cluster, *leases, *plan, *stats;
+	const char *cluster, *reservations, *leases, *plan, *stats;
 	struct sw_solve_files files;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
 	.help = "the nodes"},
+    {SW_FIELD("reservations", SW_TEXT, struct options, reservations), .argument = "FILE",
+	.help = "the GPUs that are reserved"},
     {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
 	.help = "the leases; without them nothing has run"},
     {SW_FIELD("plan", SW_TEXT, struct options, plan), .argument = "FILE",
@@ -41,16 +44,19 @@ main(int argc, char *argv[])
 	struct sw_cluster cluster = {0};
 	struct sw_jobs jobs = {0};
 	struct sw_stats stats;
-	struct sw_error e;
+	struct sw_error e, warning = {""};
 	int status = -1;
 
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
+	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE, &e) == 0 &&
+	    sw_reservations_need_now(&cluster, &jobs, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
 	    sw_lastplan_read(&jobs.last, opt.plan, &e) == 0 &&
 	    sw_solve(&jobs, &cluster, &args.settings, opt.files, &stats, &e) == 0 &&
 	    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
 		status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);
+	sw_cli_warn(&tool, &warning);
 	sw_jobs_free(&jobs);
 	sw_cluster_free(&cluster);
 	return sw_cli_finish(&tool, status, &e);

@@ -7,6 +7,8 @@
 #include "estimate/load.h"
 #include "model/eligible.h"
 #include "model/fit.h"
+#include "model/leases.h"
+#include "model/reserved.h"
 
 /* A moment at which the number of competing jobs changes, or at which a job reads the total. */
 struct event {
@@ -26,6 +28,23 @@ classify(struct sw_jobs *jobs, struct sw_job *job, const struct sw_cluster *clus
 	if ((job->reason = sw_fit_why_not(job, cluster, &jobs->notes)) != NULL)
 		return SW_UNFIT;
 	return job->held ? SW_HELD : SW_ACTIVE;
+}
+
+/* A job that waits is unfit while the reservations leave it no room. */
+static void
+apply_reservations(
+    struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings)
+{
+	struct sw_reserved_cache cache = {0};
+
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		job->now = settings->now;
+		if (job->status == SW_ACTIVE && !sw_lease_live(&job->lease) &&
+		    (job->reason = sw_reserved_why_not(
+			 &cache, cluster, job, settings, &jobs->notes)) != NULL)
+			job->status = SW_UNFIT;
+	}
+	sw_reserved_cache_free(&cache);
 }
 
 /* Held and unfit jobs, and those without GPUs, take nothing from the others. */
@@ -132,6 +151,8 @@ sw_estimate(
 
 	for (size_t i = 0; i < jobs->count; i++)
 		jobs->job[i].status = classify(jobs, &jobs->job[i], cluster, now);
+	if (cluster->reservations > 0)
+		apply_reservations(jobs, cluster, settings);
 	sw_eligible_hold(jobs);
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];

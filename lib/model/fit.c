@@ -7,6 +7,7 @@
 #include "base/name_list.h"
 #include "base/number.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "model/scaling.h"
 #include "model/shape.h"
 
@@ -281,6 +282,7 @@ sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 	}
 	if (!job->preemptible)
 		return SW_PINNED;
+	usable &= sw_reservations_over_lease(cluster, job) == NULL;
 	if (!usable || sw_scaling_speed(job, place->count) == 0 || job->status == SW_HELD ||
 	    job->status == SW_FUTURE)
 		return SW_WAITS;

@@ -165,6 +165,17 @@ sw_reservations_write(const struct sw_cluster *cluster, const char *path, struct
 	    cluster->reservations, sizeof *cluster->reservation, e);
 }
 
+int
+sw_reservations_need_now(
+    const struct sw_cluster *cluster, const struct sw_jobs *jobs, struct sw_error *e)
+{
+	for (size_t i = 0; cluster->reservations > 0 && i < jobs->count; i++)
+		if (isnan(jobs->job[i].now))
+			return sw_jobs_fail(
+			    jobs, &jobs->job[i], e, "now: reservations need this column");
+	return 0;
+}
+
 bool
 sw_reservation_holds(const struct sw_reservation *r, double time)
 {

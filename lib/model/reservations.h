@@ -2,7 +2,7 @@
 #ifndef SW_MODEL_RESERVATIONS_H
 #define SW_MODEL_RESERVATIONS_H
 
-#include "model/job.h"
+#include "model/jobs.h"
 
 struct sw_reservation {
 	const char *name, *place;
@@ -30,6 +30,10 @@ int sw_reservations_write(const struct sw_cluster *cluster, const char *path, st
 
 /* Checks a row's values. A failure gives column and cause. */
 int sw_reservation_check(const struct sw_reservation *r, struct sw_error *e);
+
+/* Refuses a table of jobs that does not say what time it is, if there are reservations. */
+int sw_reservations_need_now(
+    const struct sw_cluster *cluster, const struct sw_jobs *jobs, struct sw_error *e);
 
 /* Whether it holds at this moment. */
 bool sw_reservation_holds(const struct sw_reservation *r, double time);

@@ -8,6 +8,7 @@
 #include "estimate/load.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "os/files.h"
 #include "predict/predict.h"
 #include "table/spelling.h"
@@ -70,7 +71,8 @@ sw_snapshot_locate(
 	    {"epochs", &files->epochs, false}, {"leases", &files->leases, false},
 	    {"settings", &files->settings, false}, {"priors", &files->priors, false},
 	    {"load", &files->load, false}, {"plan", &files->plan, false},
-	    {"accounts", &files->accounts, false}, {"usage", &files->usage, false}};
+	    {"accounts", &files->accounts, false}, {"usage", &files->usage, false},
+	    {"reservations", &files->reservations, false}};
 	struct stat status;
 
 	if (stat(folder, &status) == -1)
@@ -112,6 +114,8 @@ sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
 	*s = (struct sw_snapshot){.settings = *given};
 	if ((files->settings != NULL && sw_settings_read(&s->settings, files->settings, e) == -1) ||
 	    (files->cluster != NULL && sw_cluster_read(&s->cluster, files->cluster, e) == -1) ||
+	    (files->cluster != NULL &&
+		sw_reservations_read(&s->cluster, files->reservations, &s->warning, e) == -1) ||
 	    sw_jobs_read(&s->jobs, files->jobs, SW_PREDICT, e) == -1 ||
 	    sw_leases_read(&s->jobs, files->leases, e) == -1 ||
 	    sw_load_read(&s->jobs, files->load, e) == -1 ||
@@ -151,6 +155,9 @@ sw_snapshot_write(const struct sw_snapshot *s, const char *folder, struct sw_err
 	bool failed = sw_snapshot_folder(folder, e) == -1 ||
 	    sw_settings_write(&s->settings, PATH("settings"), e) == -1 ||
 	    sw_cluster_write(&s->cluster, PATH("cluster"), e) == -1 ||
+	    (s->cluster.reservations > 0
+		    ? sw_reservations_write(&s->cluster, PATH("reservations"), e)
+		    : sw_files_remove(PATH("reservations"), e)) == -1 ||
 	    sw_jobs_write(&s->jobs, PATH("jobs"), SW_INPUT, e) == -1 ||
 	    sw_epochs_write(&s->jobs, PATH("epochs"), e) == -1 ||
 	    sw_leases_write(&s->jobs, PATH("leases"), e) == -1 ||

@@ -17,7 +17,7 @@ struct sw_snapshot {
 /* The files of a snapshot. NULL is a table that is absent. */
 struct sw_snapshot_files {
 	const char *jobs, *cluster, *epochs, *leases, *settings, *priors, *load, *plan;
-	const char *accounts, *usage;
+	const char *accounts, *usage, *reservations;
 };
 
 /* The path of a folder's NAME.tsv or NAME.tsv.gz, in the arena, or NULL if it has neither. */

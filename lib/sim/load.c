@@ -149,6 +149,13 @@ load_truth(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth,
 	return 0;
 }
 
+static bool
+waits_for_reservation(struct sw_snapshot *w, const struct sw_job *job)
+{
+	return job->status == SW_UNFIT && w->cluster.reservations > 0 && !job->held &&
+	    sw_fit_why_not(job, &w->cluster, &w->jobs.notes) == NULL;
+}
+
 /* Keeps the snapshot's jobs that can run. One that is stopping is taken to have stopped. */
 static int
 load_present(struct sw_sim *sim, struct sw_error *e)
@@ -170,7 +177,7 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
 		bool stays = job->status == SW_ACTIVE || job->status == SW_FUTURE ||
-		    sw_sim_hold_may_end(sim, job) ||
+		    sw_sim_hold_may_end(sim, job) || waits_for_reservation(w, job) ||
 		    sw_fit_lease_status(job, &w->cluster) == SW_PINNED ||
 		    sw_fit_lease_status(job, &w->cluster) == SW_DRAINS;
 

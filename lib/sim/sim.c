@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "model/scaling.h"
 #include "os/clock.h"
 #include "place/place.h"
@@ -154,7 +155,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		job->firm = false;
 		job->place = (struct sw_gpus){0};
 	}
-	if (!sim->options.policy->forecasts && sim->options.forecasts == NULL)
+	if (!sim->options.policy->forecasts && sim->options.forecasts == NULL &&
+	    w->cluster.reservations == 0)
 		sw_sim_hold_ineligible(sim);
 	else if (sw_plan_assess(NULL, w, e) == -1)
 		return -1;
@@ -245,7 +247,7 @@ struct moment {
 	long long round;
 };
 
-/* When the next job arrives or ends. */
+/* When the next job arrives or ends, or a reservation starts or ends. */
 static double
 next_event(const struct sw_sim *sim)
 {
@@ -265,6 +267,7 @@ next_event(const struct sw_sim *sim)
 	double arrival =
 	    sim->arrived < sim->arrivals.count ? sim->arrivals.job[sim->arrived].submit : INFINITY;
 
+	arrival = fmin(arrival, sw_reservations_next_change(&w->cluster, w->settings.now));
 	if (sim->options.clock == SW_CLOCK_ROUNDS)
 		return fmin(arrival - 1e-6, end - SW_TRUTH_TOLERANCE_S);
 	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
@@ -432,7 +435,11 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 		}
 		if (sim->snapshot.jobs.count > 0 && decide(sim, e) == -1)
 			return -1;
-		if ((!has_work(sim) && sim->arrived == sim->arrivals.count) ||
+
+		double change =
+		    sw_reservations_next_change(&sim->snapshot.cluster, sim->snapshot.settings.now);
+
+		if ((!has_work(sim) && sim->arrived == sim->arrivals.count && isinf(change)) ||
 		    (o->stop != NULL && o->stop(sim)))
 			break;
 
@@ -449,6 +456,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 			return sw_fail(e,
 			    "round %lld: the policy has let no job make progress since %.15g s",
 			    sim->round, progressed);
+		sim->changed |= change <= sim->snapshot.settings.now;
 		update_jobs(sim);
 		if (o->progress != NULL && sw_clock_seconds() - shown > PROGRESS_S) {
 			o->progress(sim);

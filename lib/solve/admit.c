@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "model/availability.h"
+#include "model/reservations.h"
 #include "solve/constants.h"
 #include "solve/offers.h"
 #include "solve/protect.h"
@@ -37,6 +38,7 @@ struct admission {
 	int starting_class; /* the highest class of a job that starts now, or INT_MIN */
 	double *kept;       /* by bidder: the rounds for which a firm job is booked */
 	int *sole;          /* by bidder: the one pool of several that it fits, or -1 */
+	double *off_sale;   /* by GPU: the rounds for which it is reserved for nobody; or NULL */
 };
 
 /* Whether a start of this waiting job could not be undone in the next round. */
@@ -99,6 +101,15 @@ take_capacity(struct sw_problem *p, int pool, int rounds, int gpus)
 		p->capacity[pool * p->window + t] -= gpus;
 }
 
+static void
+withdraw_gpu(struct admission *a, int pool, int rounds, double booked)
+{
+	take_capacity(a->p, pool, rounds, 1);
+	a->pool[pool].vacant--;
+	if (a->reserving)
+		sw_availability_book(&a->pool[pool].line, 1, 0, booked);
+}
+
 /* Withdraws the GPUs of a lease that is outside the market, but for those already counted. */
 static void
 withdraw(
@@ -110,12 +121,39 @@ withdraw(
 		const struct sw_node *node = sw_fit_node(a->p->cluster, place, i);
 
 		if (node == NULL || node->state != SW_UP ||
-		    (counted != NULL && counted[place->gpu[i]]))
+		    (counted != NULL && counted[place->gpu[i]]) ||
+		    (a->off_sale != NULL && a->off_sale[place->gpu[i]] > 0))
 			continue;
-		take_capacity(a->p, node->pool, rounds, 1);
-		a->pool[node->pool].vacant--;
-		if (a->reserving)
-			sw_availability_book(&a->pool[node->pool].line, 1, 0, booked);
+		withdraw_gpu(a, node->pool, rounds, booked);
+	}
+}
+
+/* GPUs that are reserved for nobody now are not for sale until that ends. */
+static void
+withdraw_reserved(struct admission *a)
+{
+	const struct sw_problem *p = a->p;
+	const struct sw_cluster *cluster = p->cluster;
+
+	if (cluster->reservations == 0 || p->count == 0)
+		return;
+	a->off_sale = sw_alloc((size_t)cluster->gpus, sizeof *a->off_sale);
+	for (size_t i = 0; i < cluster->reservations; i++) {
+		const struct sw_reservation *r = &cluster->reservation[i];
+		double now = p->bidder[0].job->now;
+		double rounds =
+		    ceil((fmin(r->end, 2 * SW_MAX_SECONDS) - now) / p->settings->round_s);
+
+		if (r->users == NULL && r->accounts == NULL && sw_reservation_holds(r, now))
+			for (size_t k = 0; k < r->gpus; k++)
+				a->off_sale[r->gpu[k]] = fmax(a->off_sale[r->gpu[k]], rounds);
+	}
+	for (int gpu = 0; gpu < cluster->gpus; gpu++) {
+		const struct sw_node *node = &cluster->node[cluster->node_of[gpu]];
+
+		if (a->off_sale[gpu] > 0 && node->state == SW_UP)
+			withdraw_gpu(
+			    a, node->pool, within_window(p, a->off_sale[gpu]), a->off_sale[gpu]);
 	}
 }
 
@@ -564,6 +602,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 		if (a.reserving)
 			sw_availability_init(&a.pool[pool].line, 0, cluster->pool[pool].up);
 	}
+	withdraw_reserved(&a);
 	keep_protected(&a);
 	count_captive_demand(&a);
 	for (size_t j = 0; j < p->count;) {
@@ -584,4 +623,5 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	free(a.pool);
 	free(a.kept);
 	free(a.sole);
+	free(a.off_sale);
 }

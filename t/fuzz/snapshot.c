@@ -14,7 +14,8 @@ fuzz_parse(struct fuzz_input *in)
 	    .usage = fuzz_file(in, 6),
 	    .priors = fuzz_file(in, 7),
 	    .load = fuzz_file(in, 8),
-	    .plan = fuzz_file(in, 9)};
+	    .plan = fuzz_file(in, 9),
+	    .reservations = fuzz_file(in, 10)};
 	struct sw_snapshot s;
 	struct sw_error e;
 

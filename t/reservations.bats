@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# reservations.tsv, in the stages and the simulator.
+
+load helper
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tsv 'node|gpus' 'n1|2' 'n2|2' >cluster.tsv
+}
+
+reserve() {
+	tsv 'reservation|place|start|end|users|accounts' "$@" >reservations.tsv
+}
+
+# plan ROW ...: plans these jobs at 1,000 s, and leaves each stage's table in out/.
+plan() {
+	tsv "$@" >jobs.tsv
+	sw-plan --now 1000 --keep out . >actions.tsv
+	cat out/place.tsv
+}
+
+@test "GPUs that are reserved for nobody are not sold until that ends, and are given to no job" {
+	reserve 'broken|n1:0||||' 'repair|n2, n1:0|900|1240||' 'past|n1|0|1000||'
+	plan 'job|submit|gpus|limit_s' 'a|0|1|5000' 'b|0|1|6000' 'wide|0|2|100' |
+		columns status r0 r1 r2 place reason | same 'active|1|1|1|n1:1|' 'active|0|0|1||' \
+		'unfit|0|0|0||not yet: there is no room for it outside reservation broken'
+}
+
+@test "a job starts before a reservation only if it would end in time, restart included" {
+	reserve 'upgrade|n1,n2|2000|3000||'
+	plan 'job|submit|gpus|limit_s' 'a|0|1|980' 'b|0|1|981' 'c|0|0|981' | columns place reason |
+		same 'n1:0|' {,}'|not yet: there is no room for it outside reservation upgrade, which starts before the job could end'
+}
+
+@test "its users and accounts take reserved GPUs first, and the others are told what keeps them out" {
+	reserve 'deadline|n2|||ann,joe|lab'
+	plan 'job|submit|gpus|limit_s|user|account' 'a|0|1|100|ann|' 'b|0|2|200|bob|' 'c|0|1|9000|an|' |
+		columns place reason | same 'n2:0|' 'n1:0,n1:1|' '|not yet: the only room is in reservation deadline'
+	# The GPU that c could not use goes to a job that may.
+	plan 'job|submit|gpus|limit_s|user|account' 'a|0|1|100|ann|' 'b|0|2|200|bob|' 'c|0|1|900|bob|' \
+		'd|0|1|9000|bob|lab' | columns r0 place | same '1|n2:0' '1|n1:0,n1:1' '1|' '0|n2:1'
+}
+
+@test "a running job goes on until the start, and then leaves if it may be preempted" {
+	tsv 'job|state|place|since' 'a|running|n1:0|990' 'b|running|n1:1|990' >leases.tsv
+	set -- 'job|submit|gpus|limit_s|preemptible' 'a|0|1|9000|yes' 'b|0|1|9000|no' 'c|0|1|90000|yes'
+	reserve 'upgrade|n1|1001|||'
+	plan "$@" | columns place | same n1:0 n1:1 n2:0
+	reserve 'upgrade|n1|1000|||'
+	plan "$@" | columns place | sed 's/^n2:./n2/' | same n2 n1:1 n2
+}
+
+@test "the filters with --reservations decide as sw-plan does" {
+	reserve 'broken|n1:0||||' 'upgrade|n2|2000|3000||'
+	plan 'job|submit|gpus|limit_s' 'a|0|1|5000' 'b|0|2|500' 'c|0|2|5000' 'd|0|1|7000' >/dev/null
+	set -- --cluster cluster.tsv --reservations reservations.tsv
+	sw-estimate "$@" --now 1000 out/predict.tsv | sw-solve "$@" | sw-place "$@" >piped.tsv
+	diff piped.tsv out/place.tsv
+	columns status place <piped.tsv | same 'active|n1:1' 'active|n2:0,n2:1' 'unfit|' 'active|'
+	tsv 'job|gpus|r0' 'a|1|1' >timeless.tsv
+	refuses 'timeless.tsv:2: now: reservations need this column' sw-place "$@" timeless.tsv
+}
+
+@test "every policy waits for maintenance and wakes at its end, and gives up on a GPU that never returns" {
+	reserve 'upgrade|n1,n2|1200|600000||' 'broken|n2:1||||'
+	tsv 'job|submit|gpus|epochs|profile|regimes' 'short|0|1|1|1:500|1:1' 'long|0|3|1|1:5000|1:1' \
+		'all|0|4|1|1:10|1:1' >trace.tsv
+	for policy in shockwave paper fifo gavel slurm; do
+		for clock in rounds events; do
+			sw-sim --cluster cluster.tsv --reservations reservations.tsv --policy $policy --clock $clock \
+				trace.tsv 2>/dev/null | columns job start | same 'all|' 'long|600000' 'short|0'
+		done
+	done
+}
+
+@test "a recorded round keeps the reservations, and the simulator goes on from it" {
+	reserve 'upgrade|n1,n2|0|1200||'
+	tsv 'job|submit|gpus|profile|regimes' 'a|0|1|1:500|1:1' >trace.tsv
+	sw-sim --cluster cluster.tsv --reservations reservations.tsv --record round --at 2 trace.tsv >/dev/null
+	diff reservations.tsv round/reservations.tsv
+	sw-sim --snapshot round | columns start | same 1200
+}
+
+@test "a bad row is refused with its line, and a place that the cluster lacks is named" {
+	tsv 'job|submit|gpus' 'a|0|1' >jobs.tsv
+	reserve 'r|n1|20|10||'
+	refuses 'reservations.tsv:2: end: 10 is before start, 20' sw-plan .
+	reserve 'r|n1,,n2||||'
+	refuses "reservations.tsv:2: place: 'n1,,n2' is not a list" sw-plan .
+	reserve 'r|n1||||' 'r|n2||||'
+	refuses "reservations.tsv:3: reservation: 'r' is repeated" sw-plan .
+	reserve 'r|n1,n2:2||||'
+	run -0 --separate-stderr sw-plan .
+	[[ $stderr == *"reservations.tsv:2: place: 'n2:2' is not in the cluster"* ]]
+	columns place <<<"$output" | same n2:0
+}
