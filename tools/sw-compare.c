@@ -190,7 +190,7 @@ parse_candidate(const char *operand)
 		return k;
 	if (sw_field_parse(sw_field_find(options, "gpus"), operand, &number, NULL, &e) == -1)
 		sw_cli_usage(&tool, "a candidate's GPUs: %s", e.text);
-	k.name = sw_arena_printf(&tmp.arena, "%d GPUs", number.gpus);
+	k.name = sw_arena_printf(&tmp.arena, "%d GPU%s", number.gpus, number.gpus > 1 ? "s" : "");
 	k.source = (struct sw_replay_cluster){NULL, number.gpus, true};
 	return k;
 }

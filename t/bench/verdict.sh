@@ -1,6 +1,6 @@
 #!/bin/bash
 # One scaled-down workload on a real Slurm, with and without level advisory, beside what sw-compare
-# predicts from the history of the plain run alone. It takes about six minutes, mostly asleep.
+# predicts from the history of the plain run alone. It takes about eight minutes, mostly asleep.
 
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=t/bench/common.bash
