@@ -80,7 +80,7 @@ jobs_of() {
 @test "a guessed length is not trusted to fit before a declared job's reservation" {
 	tsv 'job|state|place' 'old|running|n:0' >leases.tsv
 	tsv 'job|submit|gpus|attained_s|remaining_s|weight|preemptible|basis' 'old|0|1|0|200||no|limit' \
-		'gang|0|2|0|100|1e9|no|profile' 'guess|0|1|0|100||no|user' >jobs.tsv
+		'gang|0|2|0|100|1e9|yes|profile' 'guess|0|1|0|100||no|user' >jobs.tsv
 	solve 2 | rows | same 'gang 0010' 'guess 0001' 'old 1100'
 }
 

@@ -83,13 +83,20 @@ within_window(const struct sw_problem *p, double rounds)
 	return rounds < p->window ? (int)rounds : p->window;
 }
 
+/* Whether nothing bounds the job's length: it has neither epochs nor a time limit. */
+static bool
+only_guessed(const struct sw_job *job)
+{
+	return isnan(job->limit_s) && sw_job_guessed(job);
+}
+
 /* Reservations go by the pessimistic time, which for an undeclared job must be its time limit. */
 static double
 booked_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
 	const struct sw_job *job = b->job;
 	bool bounded =
-	    job->remaining_hi_s > job->remaining_s && !(b->undeclared && isnan(job->limit_s));
+	    job->remaining_hi_s > job->remaining_s && !(b->undeclared && only_guessed(job));
 
 	return sw_problem_rounds(p, b, bounded ? job->remaining_hi_s : job->remaining_s);
 }
@@ -249,13 +256,6 @@ keep_protected(struct admission *a)
 		}
 	}
 	withdraw_stopping(a);
-}
-
-/* Whether nothing bounds the job's length: it has neither epochs nor a time limit. */
-static bool
-only_guessed(const struct sw_job *job)
-{
-	return isnan(job->limit_s) && sw_job_guessed(job);
 }
 
 /*

@@ -97,19 +97,30 @@ measure_queue(const struct sw_problem *p)
 	return q;
 }
 
+static bool
+any_undeclared(const struct sw_problem *p)
+{
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		if (!b->job->preemptible && sw_job_guessed(b->job))
+			return true;
+	return false;
+}
+
+/*
+ * On a guess, the terms for fairness would soon order jobs that may not be preempted by their age
+ * alone. Declared ones then do without those terms too, or declaring would put them at the back.
+ */
 void
 sw_bid_set(struct sw_problem *p)
 {
 	struct queue q = {0};
-	bool undeclared = false;
+	bool undeclared = any_undeclared(p);
 
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		double left_s = b->job->remaining_s > 1e-3 ? b->job->remaining_s : 1e-3;
 		double budget = sw_job_weight(b->job);
 
-		/* On a guess, the terms for fairness would soon order such jobs by their age alone.
-		 */
-		undeclared |= b->undeclared = !b->job->preemptible && sw_job_guessed(b->job);
+		b->undeclared = undeclared && !b->job->preemptible;
 		if (!b->undeclared) {
 			q = q.jobs > 0 ? q : measure_queue(p);
 			budget = budget * (1 + fairness(p, &q, b) + guard(p, &q, b)) /
