@@ -39,12 +39,12 @@ guess() {
 	guess | same 'same|user|1500' 'near|width|3200' 'far|limit|259200' 'none|attained|1800'
 }
 
-@test "a job that has started runs at least as long again, within its limit" {
-	tsv 'job|submit|gpus|limit_s|finish|run_s' 'old|0|1|4500|950|900' 'a|900|1|4500||' 'b|901|1|4500||' \
-		'c|902|1|4500||' 'd|903|1|4500||' >jobs.tsv
+@test "a job that has started runs as long again, or 4 times if preemptible, within its limit" {
+	tsv 'job|submit|gpus|limit_s|finish|run_s|preemptible' 'old|0|1|4500|950|900|no' 'a|900|1|4500|||no' \
+		'b|901|1|4500|||no' 'c|902|1|4500|||no' 'd|903|1|4500|||no' 'e|904|1|4500|||yes' >jobs.tsv
 	tsv 'job|state|place|served_s' 'a|suspended||300' 'b|suspended||1000' 'c|suspended||4000' \
-		'd|suspended||6000' >leases.tsv
-	guess | same 'a|width|1500' 'b|width|1000' 'c|width|500' 'd|attained|6000'
+		'd|suspended||6000' 'e|suspended||500' >leases.tsv
+	guess | same 'a|width|1500' 'b|width|1000' 'c|width|500' 'd|attained|6000' 'e|width|2000'
 }
 
 @test "what a burst's running jobs have run counts for those that wait" {
@@ -184,6 +184,8 @@ starting() {
 	solve 1 '' 'declared|1|600|0' 'guess|1|900|0' | starting | same declared
 	solve 1 '' 'declared|1|900|0' 'guess|1|600|0' | starting | same guess
 	solve 1 '' 'declared|1|10|3000' 'guess|1|9000|3600' | starting | same guess
+	# On its own, a declared gang of 16 bids half as much for a GPU.
+	solve 16 '' 'declared|16|600|0' 'guess|16|900|0' | columns job bid | same 'declared|6' 'guess|4'
 }
 
 @test "a job as wide as the cluster waits at most two hours in a stream of small ones" {

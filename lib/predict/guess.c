@@ -8,6 +8,13 @@
 /* Before anything is learned, a job is taken to use this part of its time limit. */
 #define LIMIT_USED 0.5
 
+/*
+ * Run times have a long tail, so a job is expected to run at least as long again. One that may be
+ * preempted bids by that time against new jobs, and a learned time for it is at least this many
+ * times its service. Its restarts are then spent on jobs that are likely to be shorter.
+ */
+#define PREEMPTIBLE_TAIL 4
+
 /* At each level, the estimate of the looser levels counts as so many jobs. */
 static const struct {
 	const char *basis;
@@ -95,8 +102,9 @@ sw_guess(const struct sw_guesser *g, struct sw_job *job)
 	if (job->basis == NULL) {
 		job->basis = allowed_s > 0 ? "limit" : "attained";
 		left_s = allowed_s > 0 ? allowed_s : g->settings->guess_s;
+	} else if (job->preemptible) {
+		run_s *= PREEMPTIBLE_TAIL;
 	}
-	/* Run times have a long tail: a job is expected to run at least as long again. */
 	left_s = left_s > run_s ? left_s : run_s;
 	job->remaining_s = allowed_s > 0 && allowed_s < left_s ? allowed_s : left_s;
 	job->remaining_hi_s = allowed_s > 0 ? allowed_s : 2 * left_s;

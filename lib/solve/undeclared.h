@@ -1,6 +1,6 @@
 /*
- * Jobs that may not be preempted and whose length is a guess. They bid by that guess alone, so
- * these two rules keep long and wide ones from waiting for ever. See sw-method(7).
+ * Jobs that may not be preempted, while the length of any of them is a guess. They bid by length
+ * alone, so these two rules keep long and wide ones from waiting for ever. See sw-method(7).
  */
 #ifndef SW_SOLVE_UNDECLARED_H
 #define SW_SOLVE_UNDECLARED_H
