@@ -1,11 +1,12 @@
 /*
  * A small training job that does all that the planner can use. It fits a linear model by SGD,
- * doubles its batch as its gradient noise scale grows, reports each epoch, and on SIGTERM or
- *SIGUSR1 saves a checkpoint and exits. However often it is stopped, it ends with the same
- *checkpoint.
+ * doubles its batch as its gradient noise scale grows, and reports each epoch. On SIGTERM or
+ * SIGUSR1 it saves a checkpoint and exits. However often it is stopped, it ends with the same
+ * checkpoint. It pretends to run on SW_GPUS GPUs, and their number changes only the rounding.
  *
  *	cc -O2 -o train train.c -lm
  *	sw-submit --preemptible --epochs 40 --mode gns --batch 8 -- ./train -p 3 model.bin
+ *	sw-submit --preemptible --epochs 40 --scaling 1,2,4 -- ./train -p 3 model.bin
  */
 #include <err.h>
 #include <errno.h>
@@ -25,7 +26,7 @@ enum { FEATURES = 16, SAMPLES = 1024, EXIT_STOPPED = 75 };
 #define LABEL_NOISE 1.0
 
 struct options {
-	double epochs, batch, largest, seed;
+	double epochs, batch, largest, seed, gpus;
 	double pace_s, warm_up_s; /* they stand in for the time that a GPU would take */
 	const char *checkpoint;
 };
@@ -69,12 +70,13 @@ next_sample(struct model *m, double x[FEATURES])
 	return label;
 }
 
+/* One GPU's part of a step: it accumulates the gradients of so many samples, and adds them in. */
 static void
-step(struct model *m)
+accumulate(struct model *m, int samples, double total[FEATURES])
 {
 	double sum[FEATURES] = {0}, x[FEATURES];
 
-	for (int i = 0; i < m->batch && m->next < SAMPLES; i++) {
+	for (int i = 0; i < samples && m->next < SAMPLES; i++) {
 		double error = -next_sample(m, x);
 
 		for (int f = 0; f < FEATURES; f++)
@@ -85,6 +87,18 @@ step(struct model *m)
 		}
 		m->loss += error * error;
 	}
+	for (int f = 0; f < FEATURES; f++)
+		total[f] += sum[f];
+}
+
+/* The GPUs divide the batch among them, so the step is the same on any number. */
+static void
+step(struct model *m, int gpus)
+{
+	double sum[FEATURES] = {0};
+
+	for (int gpu = 0; gpu < gpus; gpu++)
+		accumulate(m, (m->batch + gpu) / gpus, sum);
 	for (int f = 0; f < FEATURES; f++) {
 		m->gradient[f] += sum[f];
 		m->weight[f] -= RATE * sum[f];
@@ -191,9 +205,10 @@ train(struct model *m, const struct options *opt)
 
 	sleep_until(due);
 	for (double before = due; m->epoch <= opt->epochs && !stopping;) {
-		step(m);
-		/* At the first batch size, half of a step's time is overhead. */
-		sleep_until(due += opt->pace_s * (opt->batch + m->batch) / (2 * SAMPLES));
+		step(m, (int)opt->gpus);
+		/* On one GPU at the first batch size, half of a step's time is overhead. */
+		sleep_until(
+		    due += opt->pace_s * (opt->batch + m->batch / opt->gpus) / (2 * SAMPLES));
 
 		double now = seconds_of(CLOCK_MONOTONIC);
 
@@ -205,13 +220,13 @@ train(struct model *m, const struct options *opt)
 }
 
 static double
-number(double least, double most)
+number(const char *text, double least, double most)
 {
 	char *end;
-	double value = strtod(optarg, &end);
+	double value = strtod(text, &end);
 
-	if (end == optarg || *end != '\0' || !(value >= least && value <= most))
-		errx(2, "'%s' is not a number from %g to %g", optarg, least, most);
+	if (end == text || *end != '\0' || !(value >= least && value <= most))
+		errx(2, "'%s' is not a number from %g to %g", text, least, most);
 	return value;
 }
 
@@ -219,15 +234,18 @@ static struct options
 parse_options(int argc, char *argv[])
 {
 	struct options opt = {.epochs = 40, .batch = 8, .largest = 64, .seed = 1};
+	const char *gpus = getenv("SW_GPUS");
 	int letter;
 
+	opt.gpus = gpus != NULL ? fmax(1, floor(number(gpus, 0, 4096))) : 1;
 	while ((letter = getopt(argc, argv, "b:e:l:p:s:w:")) != -1 && letter != '?')
 		if (letter == 'b' || letter == 'l')
-			*(letter == 'b' ? &opt.batch : &opt.largest) = floor(number(1, SAMPLES));
+			*(letter == 'b' ? &opt.batch : &opt.largest) =
+			    floor(number(optarg, 1, SAMPLES));
 		else if (letter == 'e' || letter == 's')
-			*(letter == 'e' ? &opt.epochs : &opt.seed) = floor(number(1, 1e9));
+			*(letter == 'e' ? &opt.epochs : &opt.seed) = floor(number(optarg, 1, 1e9));
 		else
-			*(letter == 'p' ? &opt.pace_s : &opt.warm_up_s) = number(0, 1e6);
+			*(letter == 'p' ? &opt.pace_s : &opt.warm_up_s) = number(optarg, 0, 1e6);
 	if (letter == '?' || optind != argc - 1)
 		errx(2,
 		    "usage: train [-e epochs] [-b batch] [-l largest batch] [-s seed]\n"

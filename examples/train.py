@@ -3,6 +3,7 @@
 
     sw-submit --preemptible --epochs 20 -- python3 train.py model.pt
     sw-submit --preemptible --epochs 20 --gpus 2 -- torchrun --nproc_per_node 2 train.py model.pt
+    sw-submit --preemptible --epochs 20 --scaling 1,2,4 -- torchrun train.py model.pt
 
 For a job of your own, take shockwave.py, save(), must_stop() and the loop in train().
 """
@@ -23,6 +24,7 @@ import shockwave
 RANK = int(os.environ.get("RANK", 0))
 RANKS = int(os.environ.get("WORLD_SIZE", 1))
 SAMPLES = 2048
+MICRO_BATCH = 32  # as many samples as fit one GPU
 
 
 def save(state: dict[str, Any], path: str) -> None:
@@ -44,12 +46,13 @@ def must_stop(device: Any) -> bool:
 
 
 def learn(model: Any, optimizer: Any, x: Any, y: Any) -> None:
+    """One step on the whole batch. With fewer ranks, each accumulates more micro-batches."""
     optimizer.zero_grad()
-    torch.nn.functional.mse_loss(model(x[RANK::RANKS]), y[RANK::RANKS]).backward()
+    for part, labels in zip(x[RANK::RANKS].split(MICRO_BATCH), y[RANK::RANKS].split(MICRO_BATCH)):
+        (torch.nn.functional.mse_loss(model(part), labels, reduction="sum") / len(x)).backward()
     if RANKS > 1:
         for parameter in model.parameters():
             dist.all_reduce(parameter.grad)
-            parameter.grad /= RANKS
     optimizer.step()
 
 

@@ -111,3 +111,26 @@ setup() {
 	sw-sim --cluster cluster.tsv --round 60 --restart 0 --policy gavel trace.tsv |
 		columns job jct_s starts | same 'a|600|1' 'b|600|1' 'c|300|1'
 }
+
+@test "a simulated job runs at its width's speed in each regime, on its own speed for the type" {
+	tsv 'job|submit|gpus|epochs|profile|regimes|scaling|speeds' \
+		'j|0|1|10|32:60,64:40|32:2,64:8|1:1,32/2:1.5,64/2:2|slow:0.8' >trace.tsv
+	# shellcheck disable=SC2016 # awk's own fields
+	local two='awk -v OFS="\t" "{ print \$0, NR == 1 ? \"r0\twidth\" : \"1\t2\" }"'
+
+	# 10 + 120 / 1.2 + 320 / 1.6, and for a rigid policy 10 + 440 / 0.8.
+	sw-sim --cluster cluster.tsv --round 60 --restart 10 --policy-cmd "$two" trace.tsv |
+		columns jct_s alone_s starts | same '310|550|1'
+	sw-sim --cluster cluster.tsv --round 60 --restart 10 --policy fifo trace.tsv |
+		columns jct_s | same 560
+	sw-sim --cluster cluster.tsv --hide-curves --record seen trace.tsv >/dev/null
+	columns scaling speeds <seen/jobs.tsv | same '1,32/2,64/2|slow'
+}
+
+@test "pollux widens a job that is alone, and shares the GPUs when another comes" {
+	tsv 'job|submit|gpus|epochs|profile|regimes|scaling' 'a|0|1|1|1:1200|1:1|1:1,2:2,4:4' \
+		'b|120|1|1|1:240|1:1|1:1,2:2,4:4' >trace.tsv
+	# a does 480 s of work alone, 240 s beside b, and 480 s alone again.
+	sw-sim --gpus 4 --round 60 --restart 0 --policy pollux trace.tsv | columns job jct_s starts |
+		same 'a|360|3' 'b|120|1'
+}

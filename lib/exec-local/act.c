@@ -8,6 +8,7 @@
 #include "exec-local/queue.h"
 #include "exec-local/supervisor.h"
 #include "lease/lease.h"
+#include "model/scaling.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "table/rows.h"
@@ -47,10 +48,12 @@ static int
 check_place(const struct sw_task *task, const char *text, struct sw_error *e)
 {
 	struct sw_gpus place = {.text = text};
+	struct sw_job job = task->request.job;
 
-	if (sw_gpus_check(&place, e) == -1)
+	if (sw_gpus_check(&place, e) == -1 ||
+	    sw_scaling_parse(&job, &task->host->state.arena, e) == -1)
 		return -1;
-	if (place.count != task->request.job.gpus)
+	if (!sw_scaling_names(&job, place.count))
 		return sw_fail(e, "place: %d GPUs for a job that needs %d", place.count,
 		    task->request.job.gpus);
 	sw_gpus_resolve(&place, &task->host->cluster, &task->host->state.arena);
@@ -113,6 +116,7 @@ dispatch(
 		return SW_RESULT_FAILED;
 	task->run = sw_rows_extend(task->run, task->runs, sizeof *task->run, &task->arena);
 	task->run[task->runs++] = (struct sw_run){.place.text = place};
+	sw_gpus_check(&task->run[task->runs - 1].place, e); /* It counts the GPUs. */
 	if (sw_task_write_runs(task, e) == -1 ||
 	    (pipe(end) == -1 && sw_files_fail("pipe", e) == -1))
 		return SW_RESULT_FAILED;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "model/scaling.h"
 #include "model/trajectory.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
@@ -81,6 +82,58 @@ sw_declared_restart_s(const struct sw_task *task, const struct sw_events *events
 	return starts > 0 ? sw_number_round(start_s / starts + stop_s / fmax(1, stops), 3) : NAN;
 }
 
+void
+sw_declared_put_widths(
+    struct sw_writer *w, const struct sw_task *task, const struct sw_events *events)
+{
+	bool mixed = false;
+	size_t run = 0;
+	int gpus = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct sw_epoch row = events->event[i].row;
+
+		for (; run < task->runs &&
+		     (task->run[run].pid == 0 ||
+			 task->run[run].offset <= (int64_t)events->event[i].offset);
+		     run++)
+			if (task->run[run].pid != 0) {
+				mixed |= gpus != 0 && gpus != task->run[run].place.count;
+				gpus = task->run[run].place.count;
+			}
+		row.job = task->name;
+		sw_put_record(w, sw_epoch_fields, &row);
+		sw_put_number(w, mixed || gpus == 0 ? NAN : gpus);
+		sw_put_end(w);
+		mixed &= isnan(row.seconds);
+	}
+}
+
+double
+sw_declared_served_speed(const struct sw_task *task, const struct sw_job *job)
+{
+	double work_s = 0, served_s = 0;
+
+	for (const struct sw_run *run = task->run; run < task->run + task->runs; run++)
+		if (run->end != SW_END_NONE && run->seconds > 0) {
+			double speed = sw_scaling_speed(job, run->place.count);
+
+			work_s += run->seconds * (speed > 0 ? speed : 1);
+			served_s += run->seconds;
+		}
+	return served_s > 0 ? sw_number_digits(work_s / served_s, 9) : NAN;
+}
+
+double
+sw_declared_shrinkage(const struct sw_task *task, const struct sw_run *run)
+{
+	double widest = fmax(1, task->request.job.gpus);
+
+	for (size_t i = 0; i < task->runs; i++)
+		widest = fmax(widest, task->run[i].place.count);
+	return widest / fmax(1, run->place.count);
+}
+
 static double
 slowest_epoch_s(const struct sw_events *events)
 {
@@ -112,7 +165,8 @@ sw_declared_stalled(const struct sw_task *task, const struct sw_events *events)
 		bool began_again = s.first != NULL && before.first != NULL && before.done > 0 &&
 		    s.first->epoch <= before.first->epoch;
 		bool stood_still = run->end == SW_END_STOPPED && s.done <= done &&
-		    run->seconds - run->stop_s > enough_s + SLACK_S;
+		    run->seconds - run->stop_s >
+			enough_s * sw_declared_shrinkage(task, run) + SLACK_S;
 
 		if (resumed && (began_again || stood_still))
 			return true;

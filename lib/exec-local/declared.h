@@ -24,4 +24,17 @@ double sw_declared_length_s(const struct sw_job *job, const struct sw_events *ev
 void sw_declared_penalize(struct sw_task *task, double until);
 double sw_declared_penalty_end(struct sw_task *task);
 
+/*
+ * Writes the events as rows of sw-epochs(5) with a last column `gpus`. That is empty for the first
+ * epoch after a resize, which may have begun at the old width.
+ */
+void sw_declared_put_widths(
+    struct sw_writer *w, const struct sw_task *task, const struct sw_events *events);
+
+/* The mean speed of the runs that have ended, by the job's `scaling`; NAN if there are none. */
+double sw_declared_served_speed(const struct sw_task *task, const struct sw_job *job);
+
+/* How many times wider than this run the job's widest was. Its epochs may be that much longer. */
+double sw_declared_shrinkage(const struct sw_task *task, const struct sw_run *run);
+
 #endif

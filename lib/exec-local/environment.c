@@ -38,6 +38,17 @@ set_devices(struct sw_task *task)
 	return setenv("HIP_VISIBLE_DEVICES", hip, 1);
 }
 
+/* torchrun then starts a worker for each GPU of an elastic job, unless it is told otherwise. */
+static int
+set_width(struct sw_task *task)
+{
+	const char *text = sw_arena_printf(&task->arena, "%d", sw_task_open_run(task)->place.count);
+
+	if (task->request.job.scaling.text != NULL && setenv("PET_NPROC_PER_NODE", text, 1) == -1)
+		return -1;
+	return setenv("SW_GPUS", text, 1);
+}
+
 /* A TCP port that nothing uses now, or 0. */
 static int
 free_port(void)
@@ -71,7 +82,7 @@ int
 sw_environment_set(struct sw_task *task)
 {
 	environ = (char **)sw_request_unpack(task->request.environment, &task->arena);
-	if (set_devices(task) == -1 || set_torchrun_defaults(task) == -1 ||
+	if (set_devices(task) == -1 || set_width(task) == -1 || set_torchrun_defaults(task) == -1 ||
 	    setenv("SW_JOB", task->name, 1) == -1 ||
 	    setenv("SW_EVENTS", sw_task_public(task, "events"), 1) == -1)
 		return -1;

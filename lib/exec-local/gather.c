@@ -9,6 +9,7 @@
 #include "exec-local/queue.h"
 #include "model/columns.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
@@ -27,6 +28,7 @@ struct gather_context {
 	struct sw_tree accounts;
 	const char **unusable; /* by GPU: why it is withheld, or NULL */
 	int withheld;
+	bool elastic; /* some job gives `scaling`, so the tables tell of widths */
 	struct sw_notes notes;
 	struct sw_watch watch;
 	struct sw_writer jobs, leases, epochs;
@@ -81,6 +83,9 @@ put_job(struct gather_context *s, const struct sw_job *job, double start, const 
 	sw_put_end(&s->jobs);
 	if (job->lease.state != SW_NO_LEASE) {
 		sw_put_record(&s->leases, sw_lease_fields, &job->lease);
+		if (s->elastic)
+			sw_put_number(&s->leases,
+			    job->lease.served_speed > 0 ? job->lease.served_speed : NAN);
 		sw_put_end(&s->leases);
 	}
 }
@@ -125,6 +130,7 @@ describe_lease(struct gather_context *s, struct sw_task *task, struct sw_job *jo
 
 	lease->job = job->name;
 	lease->served_s = sw_task_served_s(task);
+	lease->served_speed = sw_declared_served_speed(task, job);
 	for (const struct sw_run *run = task->run; run < task->run + task->runs; run++) {
 		if (run->pid == 0 && run != open)
 			continue;
@@ -167,7 +173,12 @@ check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
 {
 	double served_s = sw_lease_served_s(&job->lease, s->now);
 	double work_s = served_s - fmax(0, job->restart_s) * job->lease.starts;
-	bool overrun = work_s > OVERRUN * sw_declared_length_s(job, events);
+	double slower = 1;
+
+	for (size_t i = 0; i < task->runs; i++)
+		slower = fmax(slower, sw_declared_shrinkage(task, &task->run[i]));
+
+	bool overrun = work_s > OVERRUN * slower * sw_declared_length_s(job, events);
 	bool declared = !isnan(job->epochs) || job->declared.count > 0;
 
 	if (overrun && !job->preemptible)
@@ -254,6 +265,7 @@ describe_task(struct gather_context *s, struct sw_task *task)
 
 	job.user = sw_task_user(task);
 	job.submit = submit_of(s, task);
+	sw_scaling_parse(&job, &s->arena, &ignored); /* The request was checked. */
 
 	double start = describe_lease(s, task, &job);
 	/* A waiting job is watched too, since this very round may start it. */
@@ -267,17 +279,21 @@ describe_task(struct gather_context *s, struct sw_task *task)
 	check_declarations(s, task, &job, &events);
 	check_account(s, &job);
 	/* Reserving for it would idle the other GPUs for as long as the outside process runs. */
-	if (sw_task_open_run(task) == NULL && job.outcome == SW_NO_OUTCOME && job.gpus <= up &&
-	    job.gpus > up - s->withheld) {
+	if (sw_task_open_run(task) == NULL && job.outcome == SW_NO_OUTCOME &&
+	    sw_scaling_narrowest(&job) <= up && sw_scaling_narrowest(&job) > up - s->withheld) {
 		job.held = true;
 		sw_notes_add(&s->notes, job.name, SW_NOTE,
-		    "it needs %d GPUs, and %d of the %d are withheld", job.gpus, s->withheld, up);
+		    "it needs %d GPUs, and %d of the %d are withheld", sw_scaling_narrowest(&job),
+		    s->withheld, up);
 	}
 	sw_holds_describe(&s->holds, task, &job);
 	sw_task_publish(task, &ignored);
 	put_job(s, &job, start,
 	    task->runs > 0 ? task->run[task->runs - 1].detail : task->ending.detail);
-	sw_events_put(&s->epochs, job.name, &events);
+	if (s->elastic)
+		sw_declared_put_widths(&s->epochs, task, &events);
+	else
+		sw_events_put(&s->epochs, job.name, &events);
 	sw_events_free(&events);
 }
 
@@ -297,8 +313,14 @@ write_tables(struct gather_context *s, const char *out, struct sw_error *e)
 	sw_put_text(&s->jobs, "ending");
 	sw_put_end(&s->jobs);
 	sw_put_names(&s->leases, sw_lease_fields);
-	sw_put_end(&s->leases);
 	sw_put_names(&s->epochs, sw_epoch_fields);
+	for (size_t i = 0; i < s->queue.count; i++)
+		s->elastic |= s->queue.task[i].request.job.scaling.text != NULL;
+	if (s->elastic) {
+		sw_put_text(&s->leases, "served_speed");
+		sw_put_text(&s->epochs, "gpus");
+	}
+	sw_put_end(&s->leases);
 	sw_put_end(&s->epochs);
 	for (size_t i = 0; i < s->queue.count; i++)
 		describe_task(s, &s->queue.task[i]);

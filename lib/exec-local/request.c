@@ -43,6 +43,8 @@ const struct sw_field sw_request_fields[] = {
 	.help = "stop it after this time, over all of its runs"},
     {KEY("preemptible", SW_FLAG, job.preemptible),
 	.help = "it may be stopped, and resumes when run again"},
+    {KEY("scaling", SW_NAME, job.scaling.text), .argument = "LIST",
+	.help = "the numbers of GPUs that it can run on, as 1,2,4 or with speeds"},
     {KEY("signal", SW_WORD, signal), .words = signal_names, .help = "what tells it to stop (TERM)"},
     {KEY("grace", SW_SECONDS, grace_s), 0, 1e7, .argument = "S",
 	.help = "time from the signal to the kill (30)"},
@@ -139,6 +141,8 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 		return sw_fail(e, "model and account may have %d bytes at most", LONGEST_LABEL);
 	if (job->profile.count > LONGEST_LIST || job->declared.count > LONGEST_LIST)
 		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
+	if (job->scaling.text != NULL && strlen(job->scaling.text) > (size_t)10 * LONGEST_LIST)
+		return sw_fail(e, "scaling may have %d bytes at most", 10 * LONGEST_LIST);
 	return sw_jobs_check(job, e);
 }
 

@@ -58,6 +58,7 @@ put_request(struct sw_writer *w, struct sw_task *task)
 	put_line(w, "command", sw_sweep_quote(r->command, arena));
 	put_line(w, "folder", sw_sweep_quote(r->folder, arena));
 	put_value(w, "gpus", r->job.gpus, arena);
+	put_line(w, "scaling", r->job.scaling.text);
 	put_line(w, "limit", isnan(r->job.limit_s) ? NULL : sw_show_duration(span, r->job.limit_s));
 	put_line(w, "preemptible", r->job.preemptible ? "yes" : NULL);
 	put_line(w, "interactive", r->interactive ? "yes" : NULL);

@@ -12,6 +12,7 @@
 #include "exec-local/host.h"
 #include "exec-local/sweep.h"
 #include "model/fit.h"
+#include "model/scaling.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -121,13 +122,15 @@ label_of(const char *program, int longest, struct sw_arena *arena)
 static void
 check_fit(struct sw_state *state, const struct sw_job *job, struct sw_notes *warnings)
 {
+	struct sw_job parsed = *job;
 	struct sw_cluster cluster;
 	struct sw_error ignored;
 
 	if (sw_cluster_read(&cluster, sw_state_path(state, "cluster.tsv"), &ignored) == 0 &&
-	    job->gpus > cluster.gpus)
+	    job->gpus > cluster.gpus && sw_scaling_parse(&parsed, &state->arena, &ignored) == 0 &&
+	    sw_scaling_narrowest(&parsed) > cluster.gpus)
 		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", job->name,
-		    sw_fit_why_not(job, &cluster, &state->arena));
+		    sw_fit_why_not(&parsed, &cluster, &state->arena));
 	sw_cluster_free(&cluster);
 }
 
