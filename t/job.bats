@@ -21,6 +21,25 @@ running() {
 	[ "$(sw-status box | columns state | grep -c running)" = "$1" ]
 }
 
+@test "the working day of sw-operation(7) goes as it says" {
+	box 2
+	printf '#!/bin/sh\necho "$*" | tee -a runs\n[ "$2 $4" != "0.1 2" ] || ! mkdir failed 2>/dev/null\n' >train
+	printf '#!/bin/sh\necho evaluated >>runs\n' >evaluate
+	chmod +x train evaluate
+	sed -n '/^\.Ss A working day/,/^\.Ss Setting/p' "$ROOT/man/sw-operation.7" |
+		sed -n '/^\.Bd/,/^\.Ed/{ /^\./d; s/\\(aq/'"'"'/g; s/\\e/\\/g; p; }' >day
+	sed -n 's/^\$ //p; /^    /p' day >script
+	round
+	during_rounds bash script
+	same 0 <status
+	grep -v '^\$ \|^    ' day | sed 's/-[a-z0-9]\{6\}\b/-X/g' >said
+	sed 's/-[a-z0-9]\{6\}\b/-X/g' out | grep -Fxf said | diff said -
+	grep -qx -e '--lr 0.1 --seed 1' out
+	tail -n 2 runs | same '--lr 0.1 --seed 2' evaluated
+	[ "$(wc -l <runs)" = 6 ]
+	tail -n 2 out | columns user | same "$(id -un)"
+}
+
 @test "show tells of a job in the spool, on its GPUs and after it has left the queue" {
 	box 2
 	mkdir 'a b'
@@ -74,6 +93,8 @@ running() {
 	refuses 'at most 10000 rows' sw-submit --each long -- echo '{n}'
 	run -2 sw-submit --max-running 2 -- true
 	find box/spool -mindepth 1 | same
+	tsv 'lr|note' '1|a' | sw-submit --each - -- echo '{lr}' '{seed}' '${HOME}' '{a: 1}' 2>&1 >/dev/null |
+		same 'sw-submit: {seed} is not a column of stdin, and is left as it is'
 }
 
 @test "equal jobs start in the order of submission, rows of a sweep too" {

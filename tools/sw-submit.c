@@ -88,15 +88,17 @@ prepare(const struct sw_tool *tool, struct sw_host *host, struct options *opt,
 
 	if (opt->on_end != NULL)
 		request->on_end = sw_request_pack_one(opt->on_end, arena);
-	if ((opt->each != NULL &&
-		sw_sweep_read_table(request, opt->each, command, arena, e) == -1) ||
+
+	bool failed =
+	    (opt->each != NULL &&
+		sw_sweep_read_table(request, opt->each, command, &notes, arena, e) == -1) ||
 	    sw_verb_resolve_after(host, request, e) == -1 ||
-	    sw_submit_prepare(&host->state, request, command, &notes, e) == -1)
-		return -1;
-	if (request->interactive)
+	    sw_submit_prepare(&host->state, request, command, &notes, e) == -1;
+
+	if (!failed && request->interactive)
 		sw_notes_add(&notes, request->job.name, SW_NOTE, "waiting for its turn");
 	print_notes(tool, &notes);
-	return 0;
+	return failed ? -1 : 0;
 }
 
 static int

@@ -26,6 +26,7 @@ struct search {
 	struct candidate *candidate;
 	size_t count;
 	struct sw_index names;
+	bool listed; /* the folders of jobs/ are among the candidates */
 };
 
 static struct candidate *
@@ -165,26 +166,37 @@ matches(struct search *x, struct candidate *c, const char *word)
 }
 
 static int
-choose(struct search *x, const char *word, bool required, struct sw_error *e)
+list_jobs(struct search *x, struct sw_error *e)
 {
-	struct sw_dir_entries all;
-	bool found = false;
+	struct sw_dir_entries all = {0};
 
-	if (sw_request_name_ok(word)) {
-		struct candidate *c = find_or_add(x, word);
-
-		if (read_job(x, c)) {
-			c->chosen = c->job.named = true;
-			return 0;
-		}
-	}
-	if (sw_files_list(&all, sw_state_path(x->state, "jobs"), &x->s->arena, e) == -1)
+	if (!x->listed &&
+	    sw_files_list(&all, sw_state_path(x->state, "jobs"), &x->s->arena, e) == -1)
 		return -1;
+	x->listed = true;
 	for (size_t i = 0; i < all.count; i++)
 		find_or_add(x, all.name[i]);
-	for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++)
-		if (matches(x, c, word))
-			found = c->chosen = true;
+	return 0;
+}
+
+/* Except for the admin, another's job of this very name comes last: nobody can take over a word. */
+static int
+choose(struct search *x, const char *word, bool required, struct sw_error *e)
+{
+	struct candidate *named = sw_request_name_ok(word) ? find_or_add(x, word) : NULL;
+	bool exists = named != NULL && read_job(x, named), found = false;
+
+	if (!exists || (!x->s->admin && !is_own(&named->job.task))) {
+		if (list_jobs(x, e) == -1)
+			return -1;
+		for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++)
+			if (strcmp(c->name, word) != 0 && matches(x, c, word))
+				found = c->chosen = true;
+	}
+	if (exists && !found) {
+		named = find_or_add(x, word);
+		found = named->chosen = named->job.named = true;
+	}
 	return found || !required ? 0 : sw_fail(e, "%.80s: no such job", word);
 }
 

@@ -152,7 +152,9 @@ sw_sweep_row(const struct sw_sweep *sweep, size_t row, struct sw_arena *arena)
 
 /* The command's placeholders, as they were typed and as the reader would spell such a column. */
 struct placeholders {
+	struct sw_notes *warnings;
 	const char **typed;
+	bool *is_word; /* it is a plain name, and not the shell's ${name} */
 	size_t count;
 	struct sw_index spelt;
 };
@@ -178,6 +180,10 @@ find_placeholders(struct placeholders *p, const char *const *word, struct sw_are
 			p->typed = sw_rows_extend(p->typed, p->count, sizeof *p->typed, arena);
 			p->typed[p->count] = sw_arena_printf(arena, "%.*s", length, at + 1);
 			sw_index_add(&p->spelt, spelt(p->typed[p->count], arena), p->count);
+			p->is_word =
+			    sw_rows_extend(p->is_word, p->count, sizeof *p->is_word, arena);
+			p->is_word[p->count] = sw_request_name_ok(p->typed[p->count]) &&
+			    (at == *word || at[-1] != '$');
 			p->count++;
 		}
 }
@@ -187,29 +193,37 @@ static int
 name_columns(const char **column, const struct sw_reader *r, const struct placeholders *p,
     struct sw_arena *arena, struct sw_error *e)
 {
-	const char *unused = NULL, *unknown = NULL;
-
 	for (size_t i = 0; i < p->count; i++) {
 		size_t c = sw_reader_column(r, spelt(p->typed[i], arena));
 
-		if (c == SW_NONE)
-			unknown = p->typed[i];
-		else if (column[c] != NULL && strcmp(column[c], p->typed[i]) != 0)
+		if (c != SW_NONE && column[c] != NULL && strcmp(column[c], p->typed[i]) != 0)
 			return sw_reader_fail(r, e,
 			    "{%s} and {%s} are one column; spell them alike", column[c],
 			    p->typed[i]);
-		else
+		if (c != SW_NONE)
 			column[c] = p->typed[i];
 	}
-	for (size_t c = 0; c < r->columns; c++)
-		if (column[c] == NULL) {
-			column[c] = sw_arena_text(arena, r->header[c]);
-			unused = column[c][0] != '\0' ? column[c] : unused;
-		}
-	/* Other braces belong to the command, as in awk '{print}'. Both at once suggest a typo. */
-	if (unknown != NULL && unused != NULL)
-		return sw_reader_fail(r, e,
-		    "{%s} is not a column, and the column %.80s is not used", unknown, unused);
+	return 0;
+}
+
+/* Other braces may be the command's own, as in awk '{print}', so only a likely typo is refused. */
+static int
+check_unknown(const char *const *column, const struct sw_reader *r, const struct placeholders *p,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	for (size_t i = 0; i < p->count; i++) {
+		const char *name = spelt(p->typed[i], arena);
+
+		if (sw_reader_column(r, name) != SW_NONE || !p->is_word[i])
+			continue;
+		for (size_t c = 0; c < r->columns; c++)
+			if (column[c] == NULL && sw_spelling_similarity(name, r->header[c]) > 0)
+				return sw_reader_fail(r, e,
+				    "{%s} is not a column, and the column %.80s is not used",
+				    p->typed[i], r->header[c]);
+		sw_notes_add(p->warnings, NULL, SW_WARNING,
+		    "{%s} is not a column of %s, and is left as it is", p->typed[i], r->lines.name);
+	}
 	return 0;
 }
 
@@ -222,8 +236,12 @@ read_rows(struct sw_request *request, struct sw_reader *r, const struct placehol
 	size_t cells = 0;
 	int got;
 
-	if (name_columns(column, r, p, arena, e) == -1)
+	if (name_columns(column, r, p, arena, e) == -1 ||
+	    check_unknown(column, r, p, arena, e) == -1)
 		return -1;
+	for (size_t c = 0; c < r->columns; c++)
+		if (column[c] == NULL)
+			column[c] = sw_arena_text(arena, r->header[c]);
 	while ((got = sw_reader_next(r, NULL, NULL, e)) == 1) {
 		if (cells == SW_SWEEP_ROWS * r->columns)
 			return sw_reader_fail(r, e, "a sweep has at most %d rows", SW_SWEEP_ROWS);
@@ -243,9 +261,9 @@ read_rows(struct sw_request *request, struct sw_reader *r, const struct placehol
 
 int
 sw_sweep_read_table(struct sw_request *request, const char *path, const char *const *command,
-    struct sw_arena *arena, struct sw_error *e)
+    struct sw_notes *warnings, struct sw_arena *arena, struct sw_error *e)
 {
-	struct placeholders p = {0};
+	struct placeholders p = {warnings};
 	struct sw_reader r;
 
 	find_placeholders(&p, command, arena);

@@ -6,6 +6,7 @@
 #define SW_EXEC_LOCAL_SWEEP_H
 
 #include "exec-local/request.h"
+#include "round/notes.h"
 
 /* A sweep's name leaves room for a row's number and a rerun's suffix. */
 enum { SW_SWEEP_ROWS = 10000, SW_SWEEP_NAME = SW_REQUEST_NAME - (sizeof ".10000-abcdef" - 1) };
@@ -21,7 +22,7 @@ bool sw_sweep_is(const struct sw_request *request);
 
 /* Reads a table of parameters into the request, for this command. */
 int sw_sweep_read_table(struct sw_request *request, const char *path, const char *const *command,
-    struct sw_arena *arena, struct sw_error *e);
+    struct sw_notes *warnings, struct sw_arena *arena, struct sw_error *e);
 
 /* Unpacks and checks a request, which it borrows. One that is no sweep has one row: itself. */
 int sw_sweep_open(struct sw_sweep *sweep, const struct sw_request *request, struct sw_arena *arena,

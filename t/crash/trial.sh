@@ -17,27 +17,38 @@ started() {
 	[ "$(grep -c . starts)" -ge "$1" ]
 }
 
-# The next round will prune a record, drop a task, archive a job, take in three requests, cancel a
-# job, preempt one, leave one running, start one at once and start one when its GPU is free.
+# The next round will prune a record, drop a task, archive a job and run its command for the end,
+# take in a rerun and a sweep, hold and change a row, cancel a running job and a held one with the job
+# that needs it, preempt a job, leave an interactive one running, start one at once and start one
+# when its GPU is free.
 prepare() {
 	box 5 --guard no --learn no --restart 0
 	configure config records 2
 	cp "$ROOT/examples/accounts.tsv" box
-	touch starts violations
+	touch starts violations told
 	exec 7>never 8>gate 9>early
 	flock 7
 	flock 8
 	flock 9
-	old=$(job old '') finished=$(job finished early) steady=$(job steady gate)
+	job steady gate --interactive </dev/null >/dev/null 2>&1 7>&- 8>&- 9>&- &
+	soon compgen -G 'box/spool/steady-*.job' >/dev/null
+	steady=$(basename box/spool/steady-*.job .job)
+	old=$(job old '') finished=$(job finished early --on-end 'printenv SW_OUTCOME >>told')
 	doomed=$(job doomed never) victim=$(job victim gate --preemptible --limit 1e6)
+	unwanted=$(job unwanted '') needy=$(job needy '' --after unwanted)
+	sw-job hold unwanted
 	round
 	soon started 5
 	soon ended "$old"
 	round
 	flock -u 9
 	soon ended "$finished"
-	sw-submit --cancel "$doomed"
-	small=$(job small '' --limit 100) wide=$(job wide '' --gpus 2 --limit 100)
+	sw-job cancel doomed unwanted
+	small=$(sw-job rerun --limit 100 old)
+	wide=$(tsv n 1 2 | job wide '' --gpus 2 --limit 100 --each - --after finished | sed -n 1p)
+	held=${wide%1}2
+	sw-job hold "$held"
+	sw-job set --limit 50 "$held"
 }
 
 # faulty_round KIND STEP
@@ -60,21 +71,42 @@ accounted_for() {
 	[ "$(cell "$1" outcome <box/archive.tsv)" = 'done' ] || logged "$1" 'exit status was lost'
 }
 
+# The command for the end is lost only if it is killed between its flag and its start.
+told_once() {
+	soon sh -c "[ -s told ] || [ $1 = kill ]"
+	for _ in {1..100}; do
+		[ ! -s told ] || break
+		sleep 0.05
+	done
+	if [ -s told ]; then same 'done' <told; else echo >>../untold; fi
+}
+
+# recovers KIND
 recovers() {
 	state_opens
 	rm steps
 	round
 	flock -u 8
 	rounds_until archived "$steady" "$doomed" "$victim" "$small" "$wide"
+	is "$held" held
+	sw-job release "$held"
+	rounds_until archived "$held"
 	same <violations
-	columns job <box/archive.tsv | sort |
-		same "$doomed" "$finished" "$old" "$small" "$steady" "$victim" "$wide"
-	grep -v "$victim" starts | sort | same "$doomed" "$finished" "$old" "$small" "$steady" "$wide"
+	columns job <box/archive.tsv | sort | diff - <(printf '%s\n' "$doomed" "$finished" "$held" \
+		"$needy" "$old" "$small" "$steady" "$unwanted" "$victim" "$wide" | sort)
+	grep -v "$victim" starts | sort |
+		diff - <(printf '%s\n' "$doomed" "$finished" "$held" "$old" "$small" "$steady" "$wide" | sort)
 	[ "$(grep -c "$victim" starts)" -le "$(cell "$victim" starts <box/archive.tsv)" ]
 	columns job outcome <box/archive.tsv | grep -v -e "$small" -e "$wide" | sort |
-		same "$doomed|cancelled" "$finished|done" "$old|done" "$steady|done" "$victim|done"
+		same "$doomed|cancelled" "$finished|done" "$needy|cancelled" "$old|done" "$steady|done" \
+			"$unwanted|cancelled" "$victim|done" "$held|done"
 	accounted_for "$small"
 	accounted_for "$wide"
+	cell "$held" limit_s <box/archive.tsv | same 50
+	sw-job wait finished steady victim "$old" "$held"
+	[ "$(sw-job show --mine | grep -c '^ended:')" = 9 ]
+	sw-job log "$old" | has 'exit status 0'
+	told_once "$1"
 }
 
 # Counts the steps of an undisturbed round, and checks that it does what it is meant to.
@@ -88,7 +120,7 @@ rehearse() {
 	soon ended "$small"
 	soon ended "$wide"
 	wc -c <steps >../steps
-	recovers
+	recovers "$1"
 }
 
 # trial KIND STEP. The last steps are those of supervisors, which outlive the round.
@@ -102,7 +134,7 @@ trial() {
 	done
 	! reached "$2" || echo "$2" >>../struck
 	[ "$1" != full ] || faulty_round "$@"
-	recovers
+	recovers "$1"
 }
 
 mkdir "$2"

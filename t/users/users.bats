@@ -25,7 +25,7 @@ setup() {
 	disk=$(mktemp -d /tmp/sw-users.XXXXXX)
 	mount -t tmpfs -o size=32m,mode=755 none "$disk"
 	cd "$disk" || return
-	install -D -t bin "$SW_BUILD"/bin/sw-{submit,event,why,status,round,exec-local,init}
+	install -D -t bin "$SW_BUILD"/bin/sw-{submit,job,event,why,status,round,exec-local,init}
 	PATH=$disk/bin:/usr/sbin:/usr/bin:/sbin:/bin:$SW_BUILD/bin
 	for user in ann bob; do install -d -o $user -g $user $user; done
 	box 2
@@ -89,6 +89,109 @@ repost() {
 	as ann sw-submit --cancel "$first"
 	sw-submit --cancel "$second"
 	rounds_until archived "$first" "$second"
+}
+
+@test "nobody else sees a job's command or parameters, before, during or after its run" {
+	tsv token hunter2 hunter3 >ann/table
+	row=$(as ann sw-submit --name s --each table --on-end ': hunter4' -- echo '{token}' | sed -n 1p)
+	for stage in true round "rounds_until test ! -e box/exec/queue/$row"; do
+		$stage
+		as ann sw-job show s | has '^parameters: *token=hunter2'
+		sw-job show "${row%.1}" | has '^command: *echo hunter3'
+		for verb in show log; do
+			run -1 as bob sw-job $verb "$row"
+			[[ $output == *'only its owner or the admin'* || $stage == true ]]
+			refuses 'no such job' as bob sw-job $verb "${row%.1}.*"
+		done
+		run as bob sh -c 'sw-job show --mine; sw-status --show --all; sw-why $SW_DIR "$0"
+			find "$SW_DIR" -type f -exec gzip -dcf {} +; cat "$SW_DIR/spool/${0%.1}.job"' "$row"
+		[[ $output != *hunter* ]]
+	done
+	as bob sw-job wait "$row"
+}
+
+@test "only the owner and the admin can change a job, and only the admin its weight and class" {
+	hers=$(as ann sw-submit --gpus 3 -- true)
+	his=$(as bob sw-submit --gpus 3 -- true)
+	as ann sw-job set --limit 100 --mine
+	round
+	for verb in hold release 'set --limit 1' cancel; do
+		# shellcheck disable=SC2086 # split on purpose
+		refuses 'only its owner or the admin may' as bob sw-job $verb "$hers"
+	done
+	refuses 'only the admin may' as bob sw-job set --weight 9 "$his"
+
+	# The executor goes by the request's owner, whatever it says.
+	for edit in "s/$his/$hers/" "s/^jobs.*/jobs\t$hers;/" 's/^new-weight.*/&9/' 's/^new-class.*/&9/'; do
+		as bob sw-job set --limit 1 "$his"
+		request=$(echo "$SW_DIR"/spool/*.change)
+		repost "$request" "$edit" "$request"
+		run -0 round
+		[[ $output == *'may not change a job of user 61001' || $output == *'only the admin may'* ]]
+	done
+	columns user limit_s weight priority_class <box/latest/jobs.tsv | same 'ann|100|1|0' 'bob|1|1|0'
+	sw-job set --weight 2 "$hers"
+	as bob sw-job cancel --mine
+	round
+	columns user weight outcome <box/latest/jobs.tsv | same 'ann|2|' 'bob|1|cancelled'
+}
+
+@test "only the owner can rerun a job, and it and its command for the end run as the owner" {
+	job=$(as ann sw-submit --on-end 'id -un >>told' -- sh -c 'id -un >>who; false')
+	rounds_until archived "$job"
+	refuses 'only its owner may rerun it' as bob sw-job rerun "$job"
+	refuses 'only its owner may rerun it' sw-job rerun "$job"
+	again=$(as ann sw-job rerun --failed --mine)
+	rounds_until archived "$again"
+	soon sh -c '[ "$(wc -l <ann/told)" = 2 ]'
+	cat ann/who ann/told | same ann ann ann ann
+}
+
+@test "a job that bears the name of another's sweep neither stands for it nor fills its cap" {
+	row=$(tsv n 1 | as ann sw-submit --name s --each - --max-running 1 -- true)
+	sweep=${row%.1}
+	as ann sw-job hold s
+	round
+	his=$(tsv n 1 | as bob sw-submit --each - --max-running 1 -- sleep 300)
+	repost "$SW_DIR/spool/${his%.1}.job" "s/${his%.1}/$sweep/; s/^sweep.*/&$sweep/" "$SW_DIR/spool/$sweep.job"
+	round
+	is "$sweep" running
+	as ann sw-job release "$sweep"
+	rounds_until archived "$row"
+	as ann timeout 60 sw-job wait "$sweep"
+}
+
+@test "the executor never reads the copy of a request that its owner can edit" {
+	job=$(as ann sw-submit -- touch ran)
+	as ann sw-job hold "$job"
+	round
+	as ann sh -c 'chmod u+w "$0"; sed s/ran/edited/ "$0" >new; cat new >"$0"' "$SW_DIR/jobs/$job/request.tsv"
+	as ann sw-job release "$job"
+	rounds_until archived "$job"
+	[ -e ann/ran ]
+	[ ! -e ann/edited ]
+}
+
+@test "an interactive job runs as its owner, at a socket that is closed to others" {
+	as ann sw-submit --interactive -- sh -c 'echo "$(id -un) $CUDA_VISIBLE_DEVICES"' >said 3>&- &
+	soon compgen -G 'box/spool/*.job'
+	socket=$(echo "$SW_DIR"/spool/*.tty)
+	stat -c '%U %a' "$socket" | same 'ann 700'
+	refuses 'its terminal has gone' as bob sw-exec-local attend "$SW_DIR" "$(basename "$socket" .tty)"
+	run -1 as bob rm -f "$socket"
+	rounds_until test -s said
+	wait $!
+	same 'ann 0' <said
+}
+
+@test "in a new folder a colleague's one job does not wait behind a sweep" {
+	{ echo n; seq 20; } | as ann sw-submit --name s --each - --gpus 2 -- sh -c 'until [ -e go ]; do sleep 0.05; done'
+	round
+	his=$(as bob sw-submit --gpus 2 -- true)
+	round
+	touch ann/go
+	rounds_until archived "$his"
+	columns user <box/archive.tsv | sed -n 1,2p | same ann bob
 }
 
 @test "only the owner can report for a job" {
