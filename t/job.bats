@@ -68,7 +68,7 @@ running() {
 	tsv 'lr|Tag' '1e-05|007' '0.10|$(touch pwned); {lr} "x"' '1,5|' >ours.tsv
 	printf 'LR,tag\r\n1e-05,007\r\n0.10,"$(touch pwned); {lr} ""x"""\r\n"1,5",\r\n' >sheet.csv
 	for table in ours.tsv sheet.csv; do
-		sw-submit --name s --each $table -- sh -c 'printf "[%s]" "$@" >$SW_JOB' sh 'lr={lr}' '{Tag}' '{x}' >names
+		sw-submit --name s --each $table -- sh -c 'printf "[%s]" "$@" >$SW_JOB' sh 'lr={lr}' '{Tag}' '{x}' >names 2>warned
 		sweep=$(sed -n 's/\.1$//p' names)
 		same "$sweep".{1,2,3} <names
 		shown parameters "$sweep" |
@@ -244,7 +244,7 @@ running() {
 on_terminal() {
 	mkfifo keys
 	exec 8<>keys
-	SHELL=/bin/sh script -qec "$1" /dev/null <keys >screen 3>&- &
+	env --default-signal SHELL=/bin/sh script -qec "$1" /dev/null <keys >screen 3>&- &
 	terminal=$!
 }
 
@@ -261,9 +261,10 @@ on_terminal() {
 	rounds_until test -s got
 	read -r gpus job <got
 	[ "$gpus" = 0,1 ]
-	echo 'touch asleep; sleep 300' >&8
+	echo 'sh -c "touch asleep; exec sleep 300"' >&8
 	soon test -e asleep
-	until printf '\003' >&8 && sleep 0.1 && echo 'exit 7' >&8 && sleep 0.1 && gone "$terminal"; do :; done
+	printf '\003' >&8
+	soon sh -c 'echo "exit 7" >&8; ! grep -qs "^State:.[^ZX]" /proc/$0/status' "$terminal"
 	wait "$terminal" || [ $? = 7 ]
 	rounds_until archived "$job"
 	cell "$job" ending starts <box/archive.tsv | same 'exit status 7|1'

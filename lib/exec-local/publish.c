@@ -79,8 +79,7 @@ sw_task_publish_first(struct sw_task *task, struct sw_error *e)
 
 	if (sw_files_folder(sw_task_public(task, ""), 0755, e) == -1 ||
 	    write_file(task, sw_task_public(task, "log"), 0600, "", 0, e) == -1 ||
-	    write_file(task, sw_task_public(task, "events"), 0644, "", 0, e) == -1 ||
-	    sync_file(task, "", e) == -1)
+	    write_file(task, sw_task_public(task, "events"), 0644, "", 0, e) == -1)
 		return -1;
 	if (parameters != NULL) {
 		const char *line = sw_arena_printf(&task->arena, "%s\n", parameters);

@@ -5,7 +5,7 @@
 
 #include "exec-local/task.h"
 
-/* Makes the folder with the log, the events and a sweep row's parameters. It can be repeated. */
+/* Makes the folder with the log, the events and a sweep row's parameters. It syncs nothing. */
 int sw_task_publish_first(struct sw_task *task, struct sw_error *e);
 
 /* Brings the copies up to date. They are not synced, because every round repairs them. */

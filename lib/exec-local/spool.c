@@ -8,17 +8,12 @@
 #include <unistd.h>
 
 #include "exec-local/executor.h"
-#include "exec-local/holds.h"
-#include "exec-local/publish.h"
-#include "exec-local/sweep.h"
+#include "exec-local/intake.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
 
-enum { REFUSED = 1, ABANDONED_S = 86400 };
-
-/* The steps return 0, -1 for a failure of ours, or REFUSED for a fault of the request. */
-#define refuse(e, ...) (sw_error_set(e, __VA_ARGS__), REFUSED)
+enum { ABANDONED_S = 86400 };
 
 /* A request being read. We parse our own copy, since its owner could still change the file. */
 struct spool_request {
@@ -38,14 +33,15 @@ static int
 check_inode(const struct stat *status, struct sw_error *e)
 {
 	if (status->st_nlink != 1)
-		return refuse(e, "it has another hard link, so its owner may not have put it here");
+		return sw_refuse(
+		    e, "it has another hard link, so its owner may not have put it here");
 	if (status->st_mode & (S_IRWXG | S_IRWXO))
-		return refuse(e, "its mode is %03o, and must give others no access",
+		return sw_refuse(e, "its mode is %03o, and must give others no access",
 		    (unsigned)status->st_mode & 0777);
 	if (status->st_size > SW_REQUEST_BYTES)
-		return refuse(e, "it is larger than %d bytes", SW_REQUEST_BYTES);
+		return sw_refuse(e, "it is larger than %d bytes", SW_REQUEST_BYTES);
 	if (geteuid() != 0 && status->st_uid != geteuid())
-		return refuse(e, "only root can run another user's job");
+		return sw_refuse(e, "only root can run another user's job");
 	return 0;
 }
 
@@ -58,8 +54,8 @@ copy_in(struct spool_request *in, struct sw_error *e)
 	int fd = sw_files_open_foreign(in->path, &inode, e);
 
 	if (fd == -1)
-		return errno == EINVAL ? refuse(e, "it is not a regular file")
-		    : errno == ENOENT || errno == EACCES || errno == EWOULDBLOCK ? REFUSED
+		return errno == EINVAL ? sw_refuse(e, "it is not a regular file")
+		    : errno == ENOENT || errno == EACCES || errno == EWOULDBLOCK ? SW_REFUSED
 										 : -1;
 
 	int status = check_inode(&inode, e);
@@ -67,7 +63,7 @@ copy_in(struct spool_request *in, struct sw_error *e)
 	if (status == 0 && (data = sw_files_read(fd, 0, SW_REQUEST_BYTES, &size)) == NULL)
 		status = sw_files_fail(in->path, e);
 	else if (status == 0 && data[0] == '\037')
-		status = refuse(e, "it is compressed");
+		status = sw_refuse(e, "it is compressed");
 	close(fd);
 	/* The submit time is the ctime, because a user can set the mtime back. */
 	in->task.owner =
@@ -89,114 +85,17 @@ parse(struct spool_request *in, struct sw_error *e)
 	const char *copy = sw_task_path(&in->task, "request.tsv");
 
 	if (sw_request_read(request, copy, arena, e) == -1)
-		return REFUSED;
+		return SW_REFUSED;
 
 	const char *dir = sw_request_unpack(request->dir, arena)[0];
 
 	if (dir == NULL || strcmp(dir, in->task.host->state.dir) != 0)
-		return refuse(e, "it was made for another state folder");
+		return sw_refuse(e, "it was made for another state folder");
 	if (request->verb == SW_REQUEST_SUBMIT
 		? strcmp(in->name, sw_arena_printf(arena, "%s.job", request->job.name)) != 0
 		: !has_suffix(in->name, request->verb == SW_REQUEST_CANCEL ? ".cancel" : ".change"))
-		return refuse(e, "it was made under another name");
+		return sw_refuse(e, "it was made under another name");
 	return 0;
-}
-
-/* A job that has ended other than as done, of those that a submission needs. */
-struct unmet {
-	const char *job;
-	int outcome;
-};
-
-/* Those that are still in the queue are left to sw_holds_settle. */
-static int
-check_needed(struct sw_task *draft, struct unmet *unmet, struct sw_error *e)
-{
-	struct sw_state *state = &draft->host->state;
-	struct sw_arena *arena = &draft->arena;
-
-	for (const char **job = sw_request_after(&draft->request, arena); *job != NULL; job++) {
-		bool named = sw_request_name_ok(*job);
-
-		if (named &&
-		    sw_files_exist(sw_arena_printf(arena, "%s/exec/queue/%s", state->dir, *job)))
-			continue;
-
-		int outcome = named ? sw_task_ending_of(state, *job, arena).outcome : SW_NO_OUTCOME;
-
-		if (outcome == SW_NO_OUTCOME)
-			return refuse(e, "after: %.80s: no such job", *job);
-		if (outcome != SW_DONE)
-			*unmet = (struct unmet){*job, outcome};
-	}
-	return 0;
-}
-
-/* Builds the task's folder beside the queue. One unreadable task would stop every round. */
-static int
-build_task(struct sw_task *task, const struct sw_request *request, const struct unmet *unmet,
-    struct sw_error *e)
-{
-	const char *path = sw_task_path(task, "request.tsv");
-
-	if (sw_files_remove(task->folder, e) == -1 ||
-	    sw_files_folder(task->folder, 0700, e) == -1 ||
-	    sw_keyvalue_write(sw_request_fields, path, request, e) == -1)
-		return -1;
-	if (sw_request_read(&task->request, path, &task->arena, e) == -1)
-		return REFUSED;
-	if (sw_keyvalue_write(sw_owner_fields, sw_task_path(task, "owner.tsv"), &task->owner, e) ==
-		-1 ||
-	    sw_task_write_runs(task, e) == -1)
-		return -1;
-	return unmet->job ? sw_holds_skip(task, unmet->job, unmet->outcome, task->owner.submit, e)
-			  : 0;
-}
-
-/* Each step can be repeated: the request leaves the spool only after the last. */
-static int
-admit_row(struct sw_task *draft, const struct sw_sweep *sweep, size_t row,
-    const struct unmet *unmet, struct sw_error *e)
-{
-	struct sw_arena arena = {0};
-	struct sw_request request = sw_sweep_row(sweep, row, &arena);
-	struct sw_task task;
-	bool queued = sw_task_read(&task, draft->host, request.job.name, e) == 0;
-	int status = 0;
-
-	if (queued ? task.owner.uid != draft->owner.uid || task.runs > 0
-		   : sw_files_exist(task.folder) || sw_files_exist(sw_task_public(&task, ""))) {
-		status = refuse(e, "the name is taken");
-	} else if (!queued) {
-		const char *folder = task.folder;
-
-		task.owner = draft->owner;
-		task.folder = sw_files_path(&arena, draft->host->state.dir, "exec/new");
-		if ((status = build_task(&task, &request, unmet, e)) == 0)
-			status = sw_files_move(task.folder, folder, e);
-		task.folder = folder;
-	}
-	if (status == 0)
-		status = sw_task_publish_first(&task, e);
-	sw_task_free(&task);
-	sw_arena_free(&arena);
-	return status;
-}
-
-static int
-admit(struct sw_task *draft, struct sw_error *e)
-{
-	struct unmet unmet = {0};
-	struct sw_sweep sweep;
-
-	if (sw_sweep_open(&sweep, &draft->request, &draft->arena, e) == -1)
-		return REFUSED;
-
-	int status = check_needed(draft, &unmet, e);
-
-	for (size_t row = 0; status == 0 && row < sweep.rows; row++)
-		status = admit_row(draft, &sweep, row, &unmet, e);
-	return status;
 }
 
 static int
@@ -206,9 +105,9 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 
 	if (asker->owner.uid != geteuid() &&
 	    (!isnan(changes->weight) || !isnan(changes->priority_class)))
-		return refuse(e, "only the admin may set a weight or a class");
+		return sw_refuse(e, "only the admin may set a weight or a class");
 	if (task->request.interactive && changes->preemptible == SW_YES)
-		return refuse(e, "an interactive job cannot be preemptible");
+		return sw_refuse(e, "an interactive job cannot be preemptible");
 	/* Its supervisor goes by the limit that it started with, and others were planned by it. */
 	if (sw_task_open_run(task) != NULL &&
 	    (!isnan(changes->limit_s) || changes->preemptible != SW_UNCHANGED)) {
@@ -229,14 +128,14 @@ cancel_or_change(const struct sw_task *asker, const char *name, struct sw_error 
 	int status = 0;
 
 	if (!sw_request_name_ok(name))
-		return refuse(e, "there is no such job");
+		return sw_refuse(e, "there is no such job");
 	if (sw_task_read(&task, asker->host, name, e) == -1) {
 		if (sw_files_exist(task.folder))
-			status = REFUSED;
+			status = SW_REFUSED;
 		else if (!sw_files_exist(sw_task_public(&task, "")))
-			status = refuse(e, "there is no such job");
+			status = sw_refuse(e, "there is no such job");
 	} else if (uid != task.owner.uid && uid != geteuid()) {
-		status = refuse(e, "user %" PRId64 " may not %s a job of user %" PRId64, uid,
+		status = sw_refuse(e, "user %" PRId64 " may not %s a job of user %" PRId64, uid,
 		    cancelling ? "cancel" : "change", task.owner.uid);
 	} else if (sw_task_outcome(&task) == SW_NO_OUTCOME) {
 		status =
@@ -251,7 +150,7 @@ static int
 apply_request(struct sw_task *draft, struct sw_error *e)
 {
 	if (draft->request.verb == SW_REQUEST_SUBMIT)
-		return admit(draft, e);
+		return sw_intake(draft, e);
 
 	int status = cancel_or_change(draft, draft->request.job.name, e);
 	const char **job = sw_request_unpack(draft->request.jobs, &draft->arena);
@@ -283,7 +182,7 @@ process_request(struct sw_host *host, const char *name, struct sw_notes *notes, 
 		status = apply_request(&in.task, e);
 	if (status == 0)
 		unlink(in.path);
-	if (status == REFUSED) {
+	if (status == SW_REFUSED) {
 		sw_notes_add(notes, NULL, SW_WARNING, "%s is refused: %s", in.path, e->text);
 		rename(in.path,
 		    sw_arena_printf(

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "table/reader.h"
-#include "table/writer.h"
 
 static int
 note_line(void *record, size_t line, struct sw_error *e)
@@ -73,6 +72,20 @@ sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *r
 	return read_record(fields, path, true, record, arena, e);
 }
 
+void
+sw_keyvalue_put(struct sw_writer *w, const struct sw_field *fields, const void *record)
+{
+	for (const struct sw_field *f = fields; f->name != NULL; f++)
+		if (f->help != NULL)
+			sw_writef(w, "# %s: %s\n", f->name, f->help);
+	sw_writef(w, "key\tvalue\n");
+	for (const struct sw_field *f = fields; f->name != NULL; f++) {
+		sw_put_text(w, f->name);
+		sw_put_field(w, f, record);
+		sw_put_end(w);
+	}
+}
+
 int
 sw_keyvalue_write(
     const struct sw_field *fields, const char *path, const void *record, struct sw_error *e)
@@ -81,14 +94,6 @@ sw_keyvalue_write(
 
 	if (sw_writer_open(&w, path, e) == -1)
 		return -1;
-	for (const struct sw_field *f = fields; f->name != NULL; f++)
-		if (f->help != NULL)
-			sw_writef(&w, "# %s: %s\n", f->name, f->help);
-	sw_writef(&w, "key\tvalue\n");
-	for (const struct sw_field *f = fields; f->name != NULL; f++) {
-		sw_put_text(&w, f->name);
-		sw_put_field(&w, f, record);
-		sw_put_end(&w);
-	}
+	sw_keyvalue_put(&w, fields, record);
 	return sw_writer_close(&w, e);
 }

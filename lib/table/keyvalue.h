@@ -2,7 +2,7 @@
 #ifndef SW_TABLE_KEYVALUE_H
 #define SW_TABLE_KEYVALUE_H
 
-#include "table/field.h"
+#include "table/writer.h"
 
 struct sw_keyvalue {
 	const char *key, *value; /* the value is NULL if its cell is empty */
@@ -30,5 +30,6 @@ int sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, voi
 /* Writes a struct. The fields' help texts go above the header, as comments. */
 int sw_keyvalue_write(
     const struct sw_field *fields, const char *path, const void *record, struct sw_error *e);
+void sw_keyvalue_put(struct sw_writer *w, const struct sw_field *fields, const void *record);
 
 #endif

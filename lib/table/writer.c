@@ -101,6 +101,14 @@ flush(struct sw_writer *w)
 	w->used = 0;
 }
 
+static int
+put_in_place(const struct sw_writer *w, struct sw_error *e)
+{
+	if (!w->unsynced)
+		return sw_files_move(w->temporary, w->target, e);
+	return rename(w->temporary, w->target) == -1 ? sw_files_fail(w->target, e) : 0;
+}
+
 int
 sw_writer_close(struct sw_writer *w, struct sw_error *e)
 {
@@ -108,7 +116,7 @@ sw_writer_close(struct sw_writer *w, struct sw_error *e)
 	if (w->gzip != NULL && gzclose(w->gzip) != Z_OK)
 		note_error(w);
 	w->gzip = NULL;
-	if (w->temporary != NULL && fsync(w->fd) == -1)
+	if (w->temporary != NULL && !w->unsynced && fsync(w->fd) == -1)
 		note_error(w);
 	if (close(w->fd) == -1)
 		note_error(w);
@@ -117,8 +125,7 @@ sw_writer_close(struct sw_writer *w, struct sw_error *e)
 	int status =
 	    w->error == 0 ? 0 : sw_fail(e, "%s: cannot write: %s", w->name, strerror(w->error));
 
-	if (status == 0 && w->temporary != NULL &&
-	    (status = sw_files_move(w->temporary, w->target, e)) == 0) {
+	if (status == 0 && w->temporary != NULL && (status = put_in_place(w, e)) == 0) {
 		free(w->temporary);
 		w->temporary = NULL;
 	}

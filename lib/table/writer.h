@@ -13,6 +13,7 @@ struct sw_writer {
 	struct gzFile_s *gzip;
 	int fd, error;
 	bool in_row;
+	bool unsynced; /* set by a caller that syncs many files at once afterwards */
 	char *buffer;
 	size_t used, room;
 };

@@ -101,6 +101,7 @@ write(int fd, const void *data, size_t size)
 
 /* clang-format off */
 STEP(fsync, true, (int fd), fd)
+STEP(syncfs, true, (int fd), fd)
 STEP(mkdir, true, (const char *path, mode_t mode), path, mode)
 STEP(link, true, (const char *from, const char *to), from, to)
 STEP(symlink, true, (const char *from, const char *to), from, to)
