@@ -93,6 +93,19 @@ write(int fd, const void *data, size_t size)
 	return past > 0 ? no_room() : REAL(write)(fd, data, past == 0 ? (size + 1) / 2 : size);
 }
 
+/* A kill at a sync leaves the same files as one at the next step, so only a full disk counts it. */
+int
+fsync(int fd)
+{
+	return kind == 'f' && step() >= 0 ? no_room() : REAL(fsync)(fd);
+}
+
+int
+syncfs(int fd)
+{
+	return fsync(fd);
+}
+
 #define STEP(name, needs_room, parameters, ...)                                                    \
 	int name parameters                                                                        \
 	{                                                                                          \
@@ -100,8 +113,6 @@ write(int fd, const void *data, size_t size)
 	}
 
 /* clang-format off */
-STEP(fsync, true, (int fd), fd)
-STEP(syncfs, true, (int fd), fd)
 STEP(mkdir, true, (const char *path, mode_t mode), path, mode)
 STEP(link, true, (const char *from, const char *to), from, to)
 STEP(symlink, true, (const char *from, const char *to), from, to)

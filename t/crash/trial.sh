@@ -73,7 +73,7 @@ accounted_for() {
 
 # The command for the end is lost only if it is killed between its flag and its start.
 told_once() {
-	soon sh -c "[ -s told ] || [ $1 = kill ]"
+	[ "$1" = kill ] || soon test -s told
 	for _ in {1..100}; do
 		[ ! -s told ] || break
 		sleep 0.05
