@@ -54,6 +54,14 @@ trace() {
 	while read -r planned skipped; do near "$skipped" "$planned"; done <both
 }
 
+@test "a round logs exactly the epochs that it completes, however many" {
+	tsv 'job|submit|gpus|epochs|profile|regimes' 'a|0|1|900000|8:0.004,16:0.002|8:10000,16:890000' >trace.tsv
+	sw-sim --gpus 1 --record round --at 1 trace.tsv | columns finish | same 1840
+	# After its restart the job has 100 s: 40 s at the first size, and 60 s at the second.
+	sw-plan --keep stages round >/dev/null
+	columns epochs_done attained_s <stages/predict.tsv | same '40000|120'
+}
+
 @test "qssf takes the least GPU time first, and neither preempts nor backfills" {
 	trace epochs 'first|0|2|1000|1' 'wide|1|3|100|1' 'short|2|1|50|1' 'long|3|1|900|1' >trace.tsv
 	sw-sim --gpus 3 --clock events --policy qssf trace.tsv | columns job start starts |
@@ -99,4 +107,19 @@ trace() {
 	sw-sim --gpus 4 --record round --at 2 trace.tsv | columns job finish held_s | sed 1d >whole
 	same 's1|520|0' 's2|1120|600' 't|1270|1200' 'u|2230|2160' 'v|2110|0' 'w||0' <whole
 	sw-sim --snapshot round trace.tsv | columns job finish held_s | diff - whole
+}
+
+@test "skipping decisions changes no result" {
+	tsv 'account|shares' 'x0|3' 'x1|1' >accounts.tsv
+	for i in $(seq 60); do
+		rows+=("j$i|$((i * 170))|$((1 << i % 4))|$((100 + i * 997 % 2000))|x$((i % 2))|no|q$((i % 3)):jobs=2")
+	done
+	trace 'account|preemptible|quotas' "${rows[@]}" >trace.tsv
+	for options in '' '--clock events' '--accounts accounts.tsv' '--policy qssf' '--policy fifo'; do
+		# shellcheck disable=SC2086 # a list of words
+		set -- sw-sim --gpus 8 $options trace.tsv
+		# With --forecasts every round is planned.
+		diff <("$@" | columns job start) <("$@" --forecasts forecasts.tsv | columns job start)
+	done
+	[ -s forecasts.tsv ]
 }

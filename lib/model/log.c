@@ -48,7 +48,7 @@ locate(const struct sw_log *log, int batch)
 }
 
 static void
-add_timing(struct sw_log *log, int batch, double seconds)
+add_timing(struct sw_log *log, int batch, int epochs, double seconds)
 {
 	size_t i = locate(log, batch);
 
@@ -59,7 +59,7 @@ add_timing(struct sw_log *log, int batch, double seconds)
 		    (log->timings++ - i) * sizeof *log->timing);
 		log->timing[i] = (struct sw_timing){.batch = batch};
 	}
-	log->timing[i].epochs++;
+	log->timing[i].epochs += epochs;
 	log->timing[i].seconds += seconds;
 	log->seconds += seconds;
 }
@@ -79,6 +79,12 @@ size_of(const struct sw_log *log, int batch)
 void
 sw_log_add(struct sw_log *log, const struct sw_epoch *row)
 {
+	sw_log_add_alike(log, row, 1);
+}
+
+void
+sw_log_add_alike(struct sw_log *log, const struct sw_epoch *row, int count)
+{
 	int before = row->epoch - 1, batch = size_of(log, row->batch);
 
 	roll_back(log, before);
@@ -91,9 +97,9 @@ sw_log_add(struct sw_log *log, const struct sw_epoch *row)
 	log->time = row->time;
 	log->begun = isnan(row->seconds);
 	if (!log->begun) {
-		sw_trajectory_add(&log->regimes, batch, 1);
-		log->done++;
-		add_timing(log, batch, row->seconds);
+		sw_trajectory_add(&log->regimes, batch, count);
+		log->done += count;
+		add_timing(log, batch, count, count * row->seconds);
 	}
 }
 

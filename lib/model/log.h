@@ -41,6 +41,9 @@ struct sw_log {
 
 void sw_log_add(struct sw_log *log, const struct sw_epoch *row);
 
+/* Adds `count` consecutive epochs, each like the row, which is the first. */
+void sw_log_add_alike(struct sw_log *log, const struct sw_epoch *row, int count);
+
 /* The mean time of an epoch at timing[i]'s batch size. */
 double sw_log_epoch_s(const struct sw_log *log, size_t i);
 

@@ -22,7 +22,6 @@ const struct sw_sim_options sw_sim_defaults = {
     .declared_share = NAN,
     .preemptible_share = NAN,
     .threshold_s = 16 * 3600,
-    .until_s = INFINITY,
 };
 
 /* Cuts a job's row, which has the columns of `from`, down to the x_ columns of `visible`. */

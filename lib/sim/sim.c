@@ -65,6 +65,18 @@ sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job)
 	return gpus;
 }
 
+/* Works out once what follows from the place of a job that has started. */
+static void
+note_place(struct sw_sim *sim, size_t i)
+{
+	const struct sw_job *job = &sim->snapshot.jobs.job[i];
+	struct sw_truth *truth = &sim->truth[sim->id[i]];
+
+	truth->split = is_split(sim, job);
+	truth->gpus_up = sw_sim_gpus_up(sim, job);
+	truth->place_speed = speed_of(sim, job);
+}
+
 static void
 add_arrivals(struct sw_sim *sim)
 {
@@ -175,7 +187,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		if (job->lease.state != SW_DISPATCHED)
 			continue;
 		job->lease.state = SW_RUNNING;
-		truth->split = is_split(sim, job);
+		note_place(sim, i);
 		truth->lost_s =
 		    r->starts == 0 ? r->restart_s : sw_job_restart_s(job, w->settings.restart_s);
 		truth->owed_s += truth->lost_s;
@@ -213,32 +225,70 @@ has_work(const struct sw_sim *sim)
 	return false;
 }
 
-/*
- * Whether the decision stays the same until a job arrives or ends. It does if no job waits, or if
- * no waiting job fits the idle GPUs and no running job may be preempted.
- * The clock of rounds charges accounts a round at a time, and so cannot skip if there are any.
- */
+struct occupancy {
+	double idle;      /* GPUs */
+	double narrowest; /* of the waiting jobs; infinite if there is none */
+	bool preemptible; /* some running job is */
+};
+
+static struct occupancy
+occupancy_of(const struct sw_sim *sim)
+{
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	struct occupancy o = {sim->snapshot.cluster.up, INFINITY};
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+
+		if (sw_lease_live(&job->lease)) {
+			o.preemptible |= job->preemptible;
+			o.idle -= sim->truth[sim->id[i]].gpus_up;
+		} else if (job->status == SW_ACTIVE) {
+			o.narrowest = fmin(o.narrowest, sw_scaling_narrowest(job));
+		}
+	}
+	return o;
+}
+
+/* Whether no running job may be preempted, and no waiting job fits the idle GPUs. */
+static bool
+is_blocked(struct occupancy o)
+{
+	return !o.preemptible && o.narrowest > o.idle;
+}
+
+static bool
+may_skip(const struct sw_sim *sim)
+{
+	return sim->options.policy->steady && sim->options.forecasts == NULL &&
+	    sim->snapshot.settings.replan != SW_LAZY;
+}
+
+/* Whether the decision stays the same until a job arrives or ends. */
 static bool
 can_skip_rounds(const struct sw_sim *sim)
 {
-	const struct sw_snapshot *w = &sim->snapshot;
-	double idle = w->cluster.up, narrowest = INFINITY;
-	bool preemptible = false;
-
 	if (!has_work(sim))
 		return true;
-	if (!sim->options.policy->steady || sim->options.forecasts != NULL ||
-	    w->settings.replan == SW_LAZY)
+	if (!may_skip(sim))
 		return false;
-	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
-		if (sw_lease_live(&job->lease)) {
-			preemptible |= job->preemptible;
-			idle -= sw_sim_gpus_up(sim, job);
-		} else if (job->status == SW_ACTIVE) {
-			narrowest = fmin(narrowest, sw_scaling_narrowest(job));
-		}
-	return isinf(narrowest) ? !preemptible || !may_speed_up(sim)
-				: !preemptible && narrowest > idle;
+
+	struct occupancy o = occupancy_of(sim);
+
+	return is_blocked(o) || (isinf(o.narrowest) && !may_speed_up(sim));
+}
+
+/*
+ * Whether the last decision stays although jobs have arrived or ended. A policy that keeps a state
+ * of its own must hear of them all the same.
+ */
+static bool
+can_keep_decision(struct sw_sim *sim)
+{
+	if (!may_skip(sim) || sim->state != NULL || sim->snapshot.settings.now == sim->began)
+		return false;
+	sw_sim_hold_ineligible(sim);
+	return is_blocked(occupancy_of(sim));
 }
 
 /* A moment of the run, and the round in which it lies. */
@@ -260,7 +310,7 @@ next_event(const struct sw_sim *sim)
 
 			left_s = fmin(left_s,
 			    sw_truth_left_s(
-				truth, &w->jobs.job[i], speed_of(sim, &w->jobs.job[i])));
+				truth, &w->jobs.job[i], sim->truth[sim->id[i]].place_speed));
 		}
 
 	double end = w->settings.now + left_s;
@@ -385,7 +435,7 @@ advance_jobs(struct sw_sim *sim, struct moment to)
 
 		double gang_gpu_s =
 		    job->lease.place.count > 1 ? job->lease.place.count * span_s : 0;
-		double end = sw_truth_run(truth, job, speed_of(sim, job), span_s, to.time);
+		double end = sw_truth_run(truth, job, truth->place_speed, span_s, to.time);
 		bool ends = !isnan(end);
 
 		r->gang_gpu_s += gang_gpu_s;
@@ -425,7 +475,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++)
 		if (sw_lease_live(&sim->snapshot.jobs.job[i].lease))
-			sim->truth[sim->id[i]].split = is_split(sim, &sim->snapshot.jobs.job[i]);
+			note_place(sim, i);
 	update_jobs(sim);
 	while (sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) {
 		if (!recorded && sim->round == o->at) {
@@ -433,7 +483,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 				return -1;
 			recorded = true;
 		}
-		if (sim->snapshot.jobs.count > 0 && decide(sim, e) == -1)
+		if (sim->snapshot.jobs.count > 0 && !can_keep_decision(sim) && decide(sim, e) == -1)
 			return -1;
 
 		double change =

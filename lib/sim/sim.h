@@ -47,7 +47,6 @@ struct sw_sim_options {
 	const char *schedule, *forecasts; /* files to write, or NULL */
 	const char *record;               /* a folder for the snapshot of round `at`, or NULL */
 	int at;
-	double until_s;
 
 	/*
 	 * To see far ahead cheaply: unless a job arrives or ends, a decision lasts at least this

@@ -89,6 +89,16 @@ find_epoch(struct sw_truth *truth, int epoch, double *end_s, struct sw_epoch *ro
 	return false;
 }
 
+/* The complete epochs of the present regime, from the row's on. That one is complete. */
+static int
+epochs_alike(const struct sw_truth *truth, const struct sw_epoch *row)
+{
+	double done = fmin(truth->regimes.pair[truth->regime].value + 1e-9,
+	    (truth->worked_s + 1e-6 - truth->before_s) / row->seconds);
+
+	return (int)fmax(1, floor(truth->before + done) - row->epoch + 1);
+}
+
 /* Logs the epochs that are complete at `now`, for a job that has been running at `speed`. */
 static void
 report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
@@ -98,15 +108,17 @@ report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 
 	while (truth->reports && find_epoch(truth, job->log.done + 1, &end_s, &row)) {
 		if (end_s <= truth->worked_s + 1e-6) {
-			last_s = end_s;
-			/* An epoch that began on another width or type says nothing about either.
-			 */
-			if (truth->place.gpus > 0 && end_s - row.seconds >= truth->placed_s - 1e-6)
+			/* An epoch that began on another width or type tells of neither. */
+			bool all_here = end_s - row.seconds >= truth->placed_s - 1e-6;
+			int count = all_here ? epochs_alike(truth, &row) : 1;
+
+			last_s = end_s + (count - 1) * row.seconds;
+			if (truth->place.gpus > 0 && all_here)
 				sw_log_measure(&job->log,
 				    (struct sw_measurement){row.batch, truth->place.gpus,
-					truth->place.type, 1, row.seconds / speed});
+					truth->place.type, count, count * row.seconds / speed});
 			row.seconds *= sw_lease_speed(&job->lease) / speed;
-			sw_log_add(&job->log, &row);
+			sw_log_add_alike(&job->log, &row, count);
 			continue;
 		}
 		/* A new batch size is logged as soon as the epoch before it ends. */

@@ -19,6 +19,8 @@ struct sw_truth {
 	double owed_s;                    /* the part of its restarts that it has yet to sit out */
 	double lost_s;                    /* at its latest start */
 	bool split;                       /* it runs on more nodes than it needs */
+	int gpus_up;                      /* of its place, on nodes that are up */
+	double place_speed;               /* how fast it goes there, apart from its width */
 	bool dropped;                     /* it will never start, and has left the run */
 	bool reports;                     /* it writes an epoch log */
 
