@@ -77,7 +77,7 @@ many_names() {
 	columns job basis basis_jobs remaining_s <out/predict.tsv >from-priors
 	has '|burst|' from-priors
 	# The same moment, with every ended job in the table.
-	paste <(cut -f 1-5 trace.tsv) <(echo 'finish|run_s' | tr '|' '\t'; columns finish start <run.tsv |
+	paste <(cut -f 1-5,8 trace.tsv) <(echo 'finish|run_s' | tr '|' '\t'; columns finish start <run.tsv |
 		awk -F '|' '$1 <= 804 * 120 { print $1 "\t" $1 - $2; next } { print "\t" }') >jobs.tsv
 	sw-predict --jobs jobs.tsv --leases round/leases.tsv --now $((804 * 120)) round/epochs.tsv |
 		columns job basis basis_jobs remaining_s | grep -v '|finished|' | diff from-priors -
