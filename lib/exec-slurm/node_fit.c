@@ -17,7 +17,7 @@ struct fit_request {
 	struct sw_resources each; /* the CPUs and memory that it needs on each node */
 	enum node_rule *rule;     /* by node of sinfo */
 	size_t required;
-	struct sw_selection chosen;
+	struct sw_node_parts chosen;
 };
 
 static int
@@ -164,13 +164,13 @@ fits_spread(struct fit_request *q, struct sw_job job, int spread)
 
 			if (part == 0)
 				return false;
-			sw_selection_add(&q->chosen, (struct sw_node_part){at, part, 0});
+			sw_node_parts_add(&q->chosen, (struct sw_node_part){at, part, 0});
 			rest -= part;
 		}
 	if (others <= 0)
 		return others == 0 && rest <= 0;
 
-	struct sw_selection more = {0};
+	struct sw_node_parts more = {0};
 
 	job.gpus = pod * (int)fmax(others, ceil((double)rest / pod));
 	job.min_nodes = others;
@@ -179,7 +179,7 @@ fits_spread(struct fit_request *q, struct sw_job job, int spread)
 	bool fits = sw_vacancy_select(v, &request, &more);
 
 	for (size_t i = 0; i < more.count; i++)
-		sw_selection_add(&q->chosen, more.chosen[i]);
+		sw_node_parts_add(&q->chosen, more.chosen[i]);
 	free(more.chosen);
 	return fits;
 }

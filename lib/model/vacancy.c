@@ -11,11 +11,11 @@ struct sw_vacancy_span {
 };
 
 void
-sw_selection_add(struct sw_selection *selection, struct sw_node_part chosen)
+sw_node_parts_add(struct sw_node_parts *parts, struct sw_node_part chosen)
 {
-	selection->chosen = sw_grow(
-	    selection->chosen, &selection->room, selection->count + 1, sizeof *selection->chosen);
-	selection->chosen[selection->count++] = chosen;
+	parts->chosen =
+	    sw_grow(parts->chosen, &parts->room, parts->count + 1, sizeof *parts->chosen);
+	parts->chosen[parts->count++] = chosen;
 }
 
 int
@@ -196,14 +196,14 @@ tightest(const struct sw_vacancy *v, const struct sw_vacancy_request *r, int par
 
 bool
 sw_vacancy_select(
-    struct sw_vacancy *v, const struct sw_vacancy_request *request, struct sw_selection *selection)
+    struct sw_vacancy *v, const struct sw_vacancy_request *request, struct sw_node_parts *parts)
 {
 	const struct sw_job *job = request->job;
 	int rest = sw_shape_size(job), pod = sw_shape_pod(job), nodes = 0;
 	int part = job->gpus > 0 ? v->cluster->largest - v->cluster->largest % pod : 1;
 
 	need_index(v);
-	selection->count = 0;
+	parts->count = 0;
 	while (rest > 0 && (double)part * (request->max_nodes - nodes) >= rest) {
 		int most = sw_shape_next_part(job, rest, nodes);
 		int at = tightest(v, request, part = most < part ? most : part);
@@ -212,13 +212,13 @@ sw_vacancy_select(
 			part -= pod;
 			continue;
 		}
-		sw_selection_add(selection, (struct sw_node_part){at, part, 0});
+		sw_node_parts_add(parts, (struct sw_node_part){at, part, 0});
 		v->chosen[at] = true;
 		rest -= part;
 		nodes++;
 	}
-	for (size_t i = 0; i < selection->count; i++)
-		v->chosen[selection->chosen[i].at] = false;
+	for (size_t i = 0; i < parts->count; i++)
+		v->chosen[parts->chosen[i].at] = false;
 	return rest == 0;
 }
 

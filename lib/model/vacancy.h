@@ -43,12 +43,12 @@ struct sw_node_part {
 };
 
 /* A zeroed list is empty. Its holder frees chosen[]. */
-struct sw_selection {
+struct sw_node_parts {
 	struct sw_node_part *chosen;
 	size_t count, room;
 };
 
-void sw_selection_add(struct sw_selection *selection, struct sw_node_part chosen);
+void sw_node_parts_add(struct sw_node_parts *parts, struct sw_node_part chosen);
 
 /* The largest part of the job that the node has room for. */
 int sw_node_vacancy_offer(const struct sw_node_vacancy *node, const struct sw_job *job);
@@ -73,7 +73,7 @@ bool sw_vacancy_room(const struct sw_vacancy *v, const struct sw_vacancy_request
  * GPUs. A job without GPUs prefers a node without. Returns whether there are such nodes.
  */
 bool sw_vacancy_select(
-    struct sw_vacancy *v, const struct sw_vacancy_request *request, struct sw_selection *selection);
+    struct sw_vacancy *v, const struct sw_vacancy_request *request, struct sw_node_parts *parts);
 
 /*
  * Goes through the span's nodes with GPUs that are up, those with the most free first. Returns the

@@ -210,7 +210,7 @@ sw_group_select(
 
 bool
 sw_group_list_former(
-    struct sw_selection *nodes, const struct sw_job *job, const struct sw_cluster *cluster)
+    struct sw_node_parts *nodes, const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_gpus *place = &job->lease.place;
 
@@ -224,7 +224,7 @@ sw_group_list_former(
 		while (k > 0 && nodes->chosen[k - 1].at != node->in[SW_BY_NODE])
 			k--;
 		if (k == 0)
-			sw_selection_add(nodes, (struct sw_node_part){node->in[SW_BY_NODE], 1, 0});
+			sw_node_parts_add(nodes, (struct sw_node_part){node->in[SW_BY_NODE], 1, 0});
 		else
 			nodes->chosen[k - 1].part++;
 	}
@@ -237,7 +237,7 @@ sw_group_select_former(
 {
 	const struct sw_job *job = request->job;
 	struct sw_node *const *located = cluster_of(request)->located;
-	struct sw_selection *nodes = &s->best.nodes;
+	struct sw_node_parts *nodes = &s->best.nodes;
 	struct span all = bounds(request, group);
 	int level = job->same_rack && job->spread < SW_BY_RACK ? SW_BY_RACK : job->spread;
 	bool allowed = job->lease.place.count == sw_job_width(job) &&

@@ -24,7 +24,7 @@ bool sw_group_select_former(
 
 /* Lists the nodes of the job's lease with its part of each. Fails if one is gone. */
 bool sw_group_list_former(
-    struct sw_selection *nodes, const struct sw_job *job, const struct sw_cluster *cluster);
+    struct sw_node_parts *nodes, const struct sw_job *job, const struct sw_cluster *cluster);
 
 void sw_search_free(struct sw_search *s);
 

@@ -189,7 +189,7 @@ offer(const struct sw_node_request *w, int at, int wanted)
 
 /* Lists the offers of the span, beginning with the nodes that have the most free GPUs. */
 static void
-gather(struct sw_selection *offers, const struct sw_node_request *w, int from, int to)
+gather(struct sw_node_parts *offers, const struct sw_node_request *w, int from, int to)
 {
 	struct sw_vacancy_request span = in_span(w, from, to);
 	struct sw_vacancy *v = &w->occupancy->vacancy;
@@ -207,7 +207,7 @@ gather(struct sw_selection *offers, const struct sw_node_request *w, int from, i
 		struct sw_node_part chosen = offer(w, at, sw_shape_next_part(w->job, size, 0));
 
 		if (chosen.part > 0)
-			sw_selection_add(offers, chosen);
+			sw_node_parts_add(offers, chosen);
 		if ((double)chosen.part * w->max_nodes >= size && (sure += chosen.part) >= size)
 			spare++;
 	}
@@ -235,7 +235,7 @@ by_price(const void *pa, const void *pb)
 
 /* Sorts the offers, and says whether the first of them hold the job on few enough nodes. */
 static bool
-suffice(struct sw_selection *offers, const struct sw_node_request *w,
+suffice(struct sw_node_parts *offers, const struct sw_node_request *w,
     int (*order)(const void *, const void *))
 {
 	int rest = sw_shape_size(w->job);
@@ -249,7 +249,7 @@ suffice(struct sw_selection *offers, const struct sw_node_request *w,
 /* Puts at `first` the cheapest and then the tightest of the later offers that hold this part. */
 static void
 choose_for_part(
-    struct sw_selection *offers, const struct sw_node_request *w, size_t first, int part)
+    struct sw_node_parts *offers, const struct sw_node_request *w, size_t first, int part)
 {
 	const struct sw_node_vacancy *node = w->occupancy->vacancy.node;
 	struct sw_node_part best = offer(w, offers->chosen[first].at, part);
@@ -275,7 +275,7 @@ choose_for_part(
 }
 
 static bool
-select_to_clear(struct sw_selection *offers, const struct sw_node_request *w, int from, int to)
+select_to_clear(struct sw_node_parts *offers, const struct sw_node_request *w, int from, int to)
 {
 	size_t used = 0;
 
@@ -298,7 +298,7 @@ sw_select_nodes(
 {
 	struct sw_vacancy_request span = in_span(request, from, to);
 	struct sw_vacancy *v = &request->occupancy->vacancy;
-	struct sw_selection *nodes = &choice->nodes;
+	struct sw_node_parts *nodes = &choice->nodes;
 
 	if (!(request->mode == SW_FREE_NOW ? sw_vacancy_select(v, &span, nodes)
 					   : select_to_clear(nodes, request, from, to)))

@@ -31,7 +31,7 @@ struct sw_node_request {
 
 /* Selected nodes, with what decides between two such choices. Its holder frees nodes.chosen. */
 struct sw_node_choice {
-	struct sw_selection nodes;
+	struct sw_node_parts nodes;
 	double cost;
 	int spare; /* the free GPUs of the first node's rack */
 };

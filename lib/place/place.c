@@ -193,7 +193,7 @@ obstacle(struct placement *p, const struct sw_job *job, int pool)
 	if (barred == NULL || !sw_placer_search(&p->placer, &request))
 		return NULL;
 
-	const struct sw_selection *nodes = &p->placer.search.best.nodes;
+	const struct sw_node_parts *nodes = &p->placer.search.best.nodes;
 	const char *words = NULL;
 
 	for (size_t i = 0; i < nodes->count && words == NULL; i++)

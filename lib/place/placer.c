@@ -90,7 +90,7 @@ sw_placer_can_keep(struct sw_placer *p, const struct sw_job *job)
 {
 	const struct sw_group *group = sw_groups_of(&p->groups, job);
 	const struct sw_gpus *place = &job->lease.place;
-	struct sw_selection *nodes = &p->search.best.nodes;
+	struct sw_node_parts *nodes = &p->search.best.nodes;
 	bool free = !spread_hard(p, job) && sw_group_list_former(nodes, job, p->cluster);
 
 	for (int i = 0; free && i < place->count; i++)
@@ -154,7 +154,7 @@ choose_gpus(const struct sw_node_request *w, struct sw_node_part chosen, int *gp
 static void
 take_nodes(struct sw_placer *p, struct sw_job *job, const struct sw_node_request *request)
 {
-	const struct sw_selection *nodes = &p->search.best.nodes;
+	const struct sw_node_parts *nodes = &p->search.best.nodes;
 	int *gpu = sw_alloc((size_t)sw_job_width(job), sizeof *gpu), count = 0;
 
 	for (size_t i = 0; i < nodes->count && job->gpus > 0; i++)
@@ -176,7 +176,7 @@ take_nodes(struct sw_placer *p, struct sw_job *job, const struct sw_node_request
 static double
 clear_nodes(struct sw_placer *p, const struct sw_node_request *request)
 {
-	const struct sw_selection *nodes = &p->search.best.nodes;
+	const struct sw_node_parts *nodes = &p->search.best.nodes;
 	double cost = 0;
 
 	for (size_t i = 0; i < nodes->count; i++)
