@@ -146,6 +146,15 @@ SPLIT=n1:1,n1:2,n1:3,n2:1
 	done
 }
 
+@test "a job stays if the pod for which it was to stop has no node" {
+	tsv 'node|gpus' 'n1|4' 'n2|2' >cluster.tsv
+	tsv 'job|state|place' 'pinned|running|n1:0,n1:1' 'x|running|n1:2,n1:3' 'y|running|n2:0,n2:1' >leases.tsv
+	tsv 'job|submit|gpus|pod_gpus|preemptible|limit_s' 'pinned|0|2||no|9000' {x,y}'|0|2|||9000' \
+		'pod|0|3|3||100' >jobs.tsv
+	sw-plan --now 1000 --guard no --keep out . | columns action | same extend extend extend
+	columns job r0 <out/solve.tsv | has -x 'pod|1'
+}
+
 @test "min_nodes spreads a gang, in whole pods" {
 	tsv 'node|gpus' n{1,2,3}'|8' >cluster.tsv
 	place 'job|gpus|r0|min_nodes|pod_gpus' 'a|4|1|2|2' 'b|3|1|3|' 'c|4|1|4|' | columns place reason |

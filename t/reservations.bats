@@ -23,7 +23,7 @@ plan() {
 	reserve 'broken|n1:0||||' 'repair|n2, n1:0|900|1240||' 'past|n1|0|1000||'
 	plan 'job|submit|gpus|limit_s' 'a|0|1|5000' 'b|0|1|6000' 'wide|0|2|100' |
 		columns status r0 r1 r2 place reason | same 'active|1|1|1|n1:1|' 'active|0|0|1||' \
-		'unfit|0|0|0||not yet: there is no room for it outside reservation broken'
+		'unfit|0|0|0||not yet: there is no room for it outside reservation repair'
 }
 
 @test "a job starts before a reservation only if it would end in time, restart included" {

@@ -130,6 +130,14 @@ sw_reserved_for(struct sw_reserved_cache *cache, const struct sw_cluster *cluste
 					 : NULL;
 }
 
+static const char *
+words_for(const struct sw_reserved *reserved, const struct sw_cluster *cluster, size_t i,
+    struct sw_arena *arena)
+{
+	return sw_arena_printf(arena, "reservation %s%s", cluster->reservation[i].name,
+	    reserved->terms[i] == TOO_SOON ? ", which starts before the job could end" : "");
+}
+
 const char *
 sw_reserved_words(const struct sw_reserved *reserved, const struct sw_cluster *cluster, int at,
     struct sw_arena *arena)
@@ -137,40 +145,57 @@ sw_reserved_words(const struct sw_reserved *reserved, const struct sw_cluster *c
 	for (size_t i = 0; i < cluster->reservations; i++)
 		if (reserved->terms[i] != NOTHING &&
 		    sw_reservation_touches(&cluster->reservation[i], cluster->located[at]))
-			return sw_arena_printf(arena, "reservation %s%s",
-			    cluster->reservation[i].name,
-			    reserved->terms[i] == TOO_SOON
-				? ", which starts before the job could end"
-				: "");
+			return words_for(reserved, cluster, i, arena);
 	return NULL;
 }
 
+/* Whether the reservation has a node on which the job could run otherwise. */
+static bool
+concerns(const struct sw_reservation *r, const struct sw_cluster *cluster, const struct sw_job *job,
+    int pool)
+{
+	for (size_t i = 0; i < (job->gpus > 0 ? r->gpus : r->nodes); i++) {
+		const struct sw_node *node = job->gpus > 0
+		    ? &cluster->node[cluster->node_of[r->gpu[i]]]
+		    : cluster->located[r->node[i]];
+
+		if (node->pool == pool && node->state == SW_UP &&
+		    sw_shape_has_features(job, node->features))
+			return true;
+	}
+	return false;
+}
+
+/* Of several reservations in the job's way, the largest is named. */
 const char *
 sw_reserved_why_not(struct sw_reserved_cache *cache, const struct sw_cluster *cluster,
     const struct sw_job *job, const struct sw_settings *settings, struct sw_arena *arena)
 {
-	const struct sw_reserved *reserved = NULL;
-	const char *words = NULL;
-	int last = -1;
+	const struct sw_reservation *r = cluster->reservation;
+	const struct sw_reserved *named = NULL;
+	size_t largest = 0;
 
-	for (int pool = 0; cluster->reservations > 0 && pool < cluster->pools; pool++) {
+	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (!sw_fit_pool(job, &cluster->pool[pool]))
 			continue;
-		reserved = sw_reserved_against(cache, cluster, job, last = pool, settings);
+
+		const struct sw_reserved *reserved =
+		    sw_reserved_against(cache, cluster, job, pool, settings);
+
 		if (reserved == NULL || sw_fit_pool(job, &reserved->rest))
 			return NULL;
+		for (size_t i = 0; i < cluster->reservations; i++)
+			if (reserved->terms[i] != NOTHING &&
+			    (named == NULL || r[i].gpus > r[largest].gpus) &&
+			    concerns(&r[i], cluster, job, pool)) {
+				named = reserved;
+				largest = i;
+			}
 	}
-	for (int at = 0; reserved != NULL && words == NULL && at < (int)cluster->nodes; at++) {
-		const struct sw_node *node = cluster->located[at];
-
-		if (node->pool == last && node->state == SW_UP &&
-		    (node->gpus > 0 || job->gpus == 0) &&
-		    sw_shape_has_features(job, node->features))
-			words = sw_reserved_words(reserved, cluster, at, arena);
-	}
-	return words == NULL
-	    ? NULL
-	    : sw_arena_printf(arena, "not yet: there is no room for it outside %s", words);
+	if (named == NULL)
+		return NULL;
+	return sw_arena_printf(arena, "not yet: there is no room for it outside %s",
+	    words_for(named, cluster, largest, arena));
 }
 
 void

@@ -22,11 +22,12 @@ at_most() {
 }
 
 @test "the default beats the published Shockwave on makespan, completion time and fairness" {
-	for row in '120 32 22500 7700' '220 64 22900 6800' '460 128 23300 7200' '900 256 23200 7450'; do
+	# Each limit on makespan and completion time is at most 2% above the result of release 0.1.0.
+	for row in '120 32 22311 7620' '220 64 23330 6550' '460 128 23300 7191' '900 256 23024 7450'; do
 		read -r jobs gpus makespan jct <<<"$row"
 		judge "shockwave-$jobs" "$gpus" ''
 		at_most makespan_s "$makespan" avg_jct_s "$jct" worst_rho_static 1.15 unfair_static 0.01 \
-			worst_rho_share 1.8 unfair_share 0.22 starts_per_job 2.5
+			worst_rho_share 1.8 unfair_share 0.22 starts_per_job 2.5 split 0.05
 		[ "$jobs" != 120 ] || at_most worst_rho_avg 2.57 unfair_avg 0.74
 	done
 }
