@@ -58,9 +58,11 @@ ahead() {
 	sw-why snap b | matching '^range:' | same
 }
 
-@test "a job that waits for another or for a quota has a start" {
+@test "a job that waits for another, a quota or a reservation has a start" {
 	tsv 'job|submit|gpus|epochs|profile|after|quotas' 'a|0|1|12|1:100||q:jobs=1' 'b|0|1|6|1:100||q:jobs=1' \
 		'c|0|1|1|1:100|b|' | snapshot 4
 	moments b start | same 1200
 	moments c start | same 1800
+	tsv 'reservation|place|start|end' 'repair|n|0|2400' >snap/reservations.tsv
+	moments a start | same 2400
 }

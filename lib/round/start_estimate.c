@@ -237,8 +237,7 @@ simulate(struct sw_start_estimate *estimate, size_t count, const struct sw_recor
 bool
 sw_start_is_foreseeable(const struct sw_job *job)
 {
-	return job->status == SW_ACTIVE || job->status == SW_FUTURE ||
-	    (job->status == SW_HELD && !job->held);
+	return job->status != SW_FINISHED && !job->held;
 }
 
 bool

@@ -13,7 +13,7 @@ struct sw_start_estimate {
 	bool rough;              /* the simulation did not get so far, and was extrapolated */
 };
 
-/* Whether the job runs, or will without anybody's help. */
+/* Whether the job runs, or may start without anybody's help. */
 bool sw_start_is_foreseeable(const struct sw_job *job);
 
 /*

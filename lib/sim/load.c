@@ -289,7 +289,7 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 		settings->objective = SW_PAPER;
 	/* These policies never stop a job, and a move is a stop. */
 	if (options->policy == &sw_policy_slurm || options->policy == &sw_policy_advisory ||
-	    options->policy == &sw_policy_fifo)
+	    options->policy == &sw_policy_fifo || options->policy == &sw_policy_qssf)
 		settings->repack = false;
 	if (fresh)
 		settings->now = 0;

@@ -280,12 +280,13 @@ can_skip_rounds(const struct sw_sim *sim)
 
 /*
  * Whether the last decision stays although jobs have arrived or ended. A policy that keeps a state
- * of its own must hear of them all the same.
+ * of its own must hear of them all the same, and reservations change which jobs are active.
  */
 static bool
 can_keep_decision(struct sw_sim *sim)
 {
-	if (!may_skip(sim) || sim->state != NULL || sim->snapshot.settings.now == sim->began)
+	if (!may_skip(sim) || sim->state != NULL || sim->snapshot.settings.now == sim->began ||
+	    sim->snapshot.cluster.reservations > 0)
 		return false;
 	sw_sim_hold_ineligible(sim);
 	return is_blocked(occupancy_of(sim));
