@@ -134,3 +134,14 @@ setup() {
 	sw-sim --gpus 4 --round 60 --restart 0 --policy pollux trace.tsv | columns job jct_s starts |
 		same 'a|360|3' 'b|120|1'
 }
+
+@test "an account pays for the GPUs that its job holds, and a quota of GPUs caps the width" {
+	tsv 'account|shares' 'a|1' >accounts.tsv
+	tsv 'job|submit|gpus|account|epochs|profile|regimes|scaling|quotas' 'j|0|1|a|1|1:2400|1:1|1:1,2:2,4:4|' \
+		>trace.tsv
+	sw-sim --gpus 4 --round 60 --restart 0 --accounts accounts.tsv --half-life 0 --record seen --at 5 \
+		trace.tsv | columns jct_s | same 600
+	columns account usage <seen/usage.tsv | has -x 'a|1200'
+	sed -i '2s/$/q:gpus=2/' trace.tsv
+	sw-sim --gpus 4 --round 60 --restart 0 trace.tsv | columns jct_s | same 2400
+}

@@ -119,7 +119,7 @@ find_active(struct active_accounts *active, struct sw_tree *tree, const struct s
 
 		r->jobs++;
 		r->demand += job->gpus;
-		r->held += job->place.count > 0 ? job->gpus : 0;
+		r->held += job->place.count;
 		r->weight += job->weight;
 		if (!job->preemptible && job->attained_s > 0) {
 			r->pinned += job->gpus;

@@ -202,6 +202,7 @@ suits_all_sizes(const struct sw_rates *scaling, int gpus)
 int
 sw_scaling_claims(const struct sw_job *job, int batch, struct sw_width width[SW_MAX_WIDTHS])
 {
+	bool capped = job->quotas != NULL && strstr(job->quotas, ":gpus=") != NULL;
 	int count = 0;
 
 	width[0] = (struct sw_width){job->gpus, 1};
@@ -213,6 +214,8 @@ sw_scaling_claims(const struct sw_job *job, int batch, struct sw_width width[SW_
 		    ((r->batch != batch && r->batch != 0) ||
 			(!job->preemptible && !suits_all_sizes(&job->scaling, r->gpus))))
 			continue;
+		if (capped && r->gpus > job->gpus)
+			break;
 		count -= count > 0 && width[count - 1].gpus == r->gpus;
 		width[count++] = (struct sw_width){r->gpus, own ? 1 : r->speed};
 	}

@@ -33,6 +33,7 @@ int sw_scaling_narrowest(const struct sw_job *job);
 /*
  * The same list for any batch size, as the owner gave it: a speed is NAN where there is no claim.
  * A job that may not be preempted cannot be resized, and gets only widths that suit all its sizes.
+ * A quota of GPUs counts a job as its `gpus`, so one that has such a quota gets no more.
  */
 int sw_scaling_claims(const struct sw_job *job, int batch, struct sw_width width[SW_MAX_WIDTHS]);
 

@@ -83,7 +83,8 @@ show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *
 	struct sw_arena arena = {0};
 	int padding = name_width - sw_show_width(job->name);
 
-	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "", job->gpus,
+	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "",
+	    job->place.count > 0 ? job->place.count : job->gpus,
 	    sw_show_duration(left, job->remaining_s / speed), job->rho);
 	/* The first round is the placer's decision, and the others are the solver's plan. */
 	sw_write(w, job->place.text != NULL ? "#" : ".", 1);
