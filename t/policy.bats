@@ -125,7 +125,7 @@ running() {
 @test "where jobs choose, a fourfold bid does not buy a second GPU for a gain of half" {
 	tsv 'node|gpus' 'n|2' >cluster.tsv
 	tsv 'job|submit|gpus|epochs|profile|scaling' 'short|0|1|100|1:100|1:1,2:1.5' 'long|0|1|400|1:100|' >jobs.tsv
-	# 0.5 x 4^(5/16) = 0.77 of the other job's value; with the bids as they are it would be 2.
+	# 0.5 x 4^(3/8) = 0.84 of the other job's value; with the bids as they are it would be 2.
 	sw-plan --guard no --keep out . >/dev/null
 	columns job place <out/place.tsv | sed 's/n:[01]/gpu/g' | same 'long|gpu' 'short|gpu'
 	sed -i 's/2:1.5/2:1.9/' jobs.tsv
@@ -148,4 +148,14 @@ running() {
 	tsv 'node|gpus|type|speed' 'n|1|slow|1' 'f|1|fast|3' >cluster.tsv
 	# b = (1,000 + 500) / 2,500 gives 3.6 x 1.02 against 4.5. At the mean speed, 1.2 would give 3.6 x 2.1.
 	solve 0 '' 'old|1|1000|1000|2.5' 'new|1|800|0|2.5' 'idle|1|9000|0|2.5' | columns job rank | same 'idle|3' 'new|1' 'old|2'
+}
+
+@test "an elastic job is resized after two restart times, and an eleventh time only after ten" {
+	tsv 'node|gpus' 'n|2' >cluster.tsv
+	tsv 'job|submit|gpus|epochs|profile|scaling' 'a|0|1|900|1:100|1:1,2:2' >jobs.tsv
+	for row in '801|1|1' '800|1|2' '100|10|2' '100|11|1' '0|11|2'; do
+		tsv 'job|state|place|since|starts' "a|running|n:0|${row%|*}" >leases.tsv
+		sw-plan --now 1000 --restart 100 --keep out . >/dev/null
+		columns width <out/solve.tsv | same "${row##*|}"
+	done
 }

@@ -46,11 +46,29 @@ water_level(const struct sw_problem *p)
 	}
 }
 
+/*
+ * The speed at which a job's time alone is reckoned: that of its slowest type, but at least half
+ * the mean. At the mean, every job that has had a slow GPU would count as late, and take a fast one
+ * from a shorter job.
+ */
+static double
+fair_speed(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	const struct sw_pool *end = p->cluster->pool + p->cluster->pools;
+	double slowest = b->speed;
+
+	for (const struct sw_pool *pool = p->cluster->pool; p->cluster->pools > 1 && pool < end;
+	     pool++)
+		if (sw_fit_pool_speed(b->job, pool) < slowest && sw_fit_pool(b->job, pool))
+			slowest = sw_fit_pool_speed(b->job, pool);
+	return slowest > b->speed / 2 ? slowest : b->speed / 2;
+}
+
 static double
 fairness(const struct sw_problem *p, const struct queue *q, const struct sw_bidder *b)
 {
 	const struct sw_job *job = b->job;
-	double alone_s = fmax(job->attained_s + job->remaining_s, 1e-3) / b->speed;
+	double alone_s = fmax(job->attained_s + job->remaining_s, 1e-3) / fair_speed(p, b);
 	double soonest_s = job->age_s + job->remaining_s / b->speed;
 	double crowding = job->contention > 1 ? job->contention : fmin(1, 1 / q->level);
 	double equal_s =
@@ -110,9 +128,21 @@ any_undeclared(const struct sw_problem *p)
  * On a guess, the terms for fairness would soon order jobs that may not be preempted by their age
  * alone. Declared ones then do without those terms too, or declaring would put them at the back.
  */
+/* Whether some job gives its own widths or speeds. */
+static bool
+any_flexible(const struct sw_problem *p)
+{
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		if (b->job->scaling.count > 0 || b->job->speeds.count > 0)
+			return true;
+	return false;
+}
+
 void
 sw_bid_set(struct sw_problem *p)
 {
+	/* Jobs that can be fitted together in many ways are best served by least work first. */
+	bool by_work = any_flexible(p);
 	struct queue q = {0};
 	bool undeclared = any_undeclared(p);
 
@@ -124,7 +154,7 @@ sw_bid_set(struct sw_problem *p)
 		if (!b->undeclared) {
 			q = q.jobs > 0 ? q : measure_queue(p);
 			budget = budget * (1 + fairness(p, &q, b) + guard(p, &q, b)) /
-			    sqrt(sqrt(b->gpus));
+			    (by_work ? b->gpus : sqrt(sqrt(b->gpus)));
 		}
 		b->bid = budget * HOUR_S / left_s;
 	}

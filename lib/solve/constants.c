@@ -9,8 +9,8 @@ const struct sw_constants sw_constants = {
     .guard_rounds = 2,
 
     .stop_cost = 6,
-    .shortest_run = 4,
-    .run_per_stop = 50,
+    .rigid = {.shortest_run = 4, .run_per_stop = 50, .free_stops = 1},
+    .elastic = {.shortest_run = 2, .run_per_stop = 10, .free_stops = 10},
     .worth_moving = 3,
 
     .overdue_waits = 50,

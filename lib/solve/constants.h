@@ -17,9 +17,13 @@ struct sw_constants {
 	double guard_rounds; /* a running job stays guarded for so many rounds more */
 
 	/* Restarts. Each of these is a multiple of the job's own restart time. */
-	double stop_cost;    /* the running time that the market charges for a preemption */
-	double shortest_run; /* no run is preempted sooner */
-	double run_per_stop; /* the service that each preemption after a job's first needs */
+	double stop_cost; /* the running time that the market charges for a preemption */
+	struct sw_protection {
+		double shortest_run; /* no run is preempted sooner */
+		double
+		    run_per_stop; /* the service that each preemption needs, after the first... */
+		int free_stops;   /* ...so many */
+	} rigid, elastic;    /* resizing is how an elastic job gains, so it is protected less */
 	double worth_moving; /* what a move to a faster type must save, under `--opening rank` */
 
 	/* Jobs that may not be preempted and whose length is a guess. See t/undeclared.bats. */

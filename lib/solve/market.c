@@ -8,17 +8,17 @@
 
 /*
  * Bids differ by orders of magnitude, and would buy the first job every fast GPU for a trifling
- * gain. Where jobs choose among offers, bids therefore count with the power 5/16. The stop
+ * gain. Where jobs choose among offers, bids therefore count with the power 3/8. The stop
  * cost shrinks by the same factor, so that a preemption needs about the same ratio of bids.
  */
-#define POWER (5.0 / 16)
+#define POWER (3.0 / 8)
 
 static double
 compress(double bid)
 {
 	double fourth_root = sqrt(sqrt(bid));
 
-	return fourth_root * sqrt(sqrt(fourth_root));
+	return fourth_root * sqrt(fourth_root);
 }
 
 static double

@@ -19,9 +19,12 @@ sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 	bool runs = b->lease_status == SW_STAYS;
 	double restart_s = sw_problem_restart_s(p, b);
 	double run_s = runs ? b->job->now - lease->since : 0;
-	double repay_s = sw_constants.shortest_run * restart_s;
+	const struct sw_protection *rule =
+	    b->job->scaling.count > 0 ? &sw_constants.elastic : &sw_constants.rigid;
+	double stops = (double)lease->starts + !runs; /* once this run has been stopped too */
+	double repay_s = rule->shortest_run * restart_s;
 	double earned_s =
-	    sw_constants.run_per_stop * restart_s * (lease->starts - runs) - lease->served_s;
+	    rule->run_per_stop * restart_s * (stops - rule->free_stops) - lease->served_s;
 
 	return p->paper ? 0 : rounds_of(p, (repay_s > earned_s ? repay_s : earned_s) - run_s);
 }

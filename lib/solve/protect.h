@@ -1,6 +1,6 @@
 /*
- * How long a run is safe from preemption, so that it repays its restart. Under these rules a job
- * that is 50 restarts long, or longer, loses under 5% of its time to preemptions, whatever the
+ * How long a run is safe from preemption, so that it repays its restart. Under these rules a rigid
+ * job that is 50 restarts long, or longer, loses under 5% of its time to preemptions, whatever the
  * bids.
  */
 #ifndef SW_SOLVE_PROTECT_H

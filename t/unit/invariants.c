@@ -49,7 +49,9 @@ check_places(const struct sw_snapshot *s, int seed)
 		bool kept =
 		    sw_lease_live(&job->lease) && sw_gpus_same(&job->place, &job->lease.place);
 
-		CHECK(job->place.count == job->request * job->gpus, "seed %d: %s", seed, job->name);
+		CHECK(job->place.count == job->request * sw_job_width(job), "seed %d: %s", seed,
+		    job->name);
+		CHECK(sw_scaling_names(job, sw_job_width(job)), "seed %d: %s", seed, job->name);
 		for (int i = 0; i < job->place.count; i++) {
 			const struct sw_node *node =
 			    &cluster->node[cluster->node_of[job->place.gpu[i]]];

@@ -146,7 +146,9 @@ check_shortcut(struct sw_snapshot *s, int seed)
 	CHECK(sw_solve_round(&s->jobs, &s->cluster, &s->settings, &e) == 0, "%s", e.text);
 	for (size_t j = 0; j < s->jobs.count; j++)
 		CHECK(s->jobs.job[j].request == whole[j].request &&
-			(!whole[j].request || s->jobs.job[j].pool == whole[j].pool),
+			(!whole[j].request ||
+			    (s->jobs.job[j].pool == whole[j].pool &&
+				s->jobs.job[j].width == whole[j].width)),
 		    "seed %d: %s", seed, whole[j].name);
 }
 

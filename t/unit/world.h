@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "check.h"
+#include "model/scaling.h"
 #include "plan/plan.h"
 
 struct world_size {
@@ -48,6 +49,24 @@ random_job(struct sw_job *job, struct sw_random *r, const struct world_size *siz
 		sw_log_add(&job->log, &(struct sw_epoch){job->name, epoch, 32, slow_s, NAN});
 }
 
+/* A third of the jobs allow other widths, and a third of those on two types have their own speeds.
+ */
+static void
+random_choices(struct sw_snapshot *s, struct sw_job *job, struct sw_random *r)
+{
+	struct sw_arena *arena = &s->jobs.arena;
+	struct sw_error e;
+
+	if (sw_random_int(r, 0, 2) == 0)
+		job->scaling.text = job->gpus == 1
+		    ? sw_arena_printf(arena, "1:1,2:1.%d", sw_random_int(r, 0, 9))
+		    : sw_arena_printf(arena, "1:0.%d,%d:1", sw_random_int(r, 2, 7), job->gpus);
+	if (s->cluster.pools > 1 && sw_random_int(r, 0, 2) == 0)
+		job->speeds.text =
+		    sw_arena_printf(arena, "fast:1,slow:0.%d", sw_random_int(r, 1, 9));
+	CHECK(sw_scaling_parse(job, arena, &e) == 0, "%s", e.text);
+}
+
 /* Leases that take the cluster's GPUs in order, whatever the state of their nodes. */
 static void
 random_leases(struct sw_snapshot *s, struct sw_random *r, const struct world_size *size)
@@ -87,6 +106,8 @@ random_world(struct sw_snapshot *s, int seed, const struct world_size *size)
 
 		job->name = sw_arena_printf(&s->jobs.arena, "j%d", n);
 		random_job(job, &r, size, s->settings.now);
+		if (!size->plain && s->settings.objective != SW_PAPER && seed % 4 == 1)
+			random_choices(s, job, &r);
 	}
 	sw_jobs_index(&s->jobs);
 	random_leases(s, &r, size);
