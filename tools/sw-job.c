@@ -14,7 +14,7 @@ static const char *const verbs[] = {
 struct options {
 	const char *dir;
 	bool mine, failed, follow;
-	struct sw_changes changes;
+	struct sw_job_update changes;
 };
 
 #define OPTION(name, type, member) SW_FIELD(name, type, struct options, member)
@@ -26,7 +26,7 @@ static const struct sw_field options[] = {
     {OPTION("follow", SW_FLAG, follow), .help = "for log: go on until the job ends"},
     {OPTION("limit", SW_SECONDS, changes.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "for set and rerun: the time limit"},
-    {OPTION("preemptible", SW_WORD, changes.preemptible), .words = sw_choice_words,
+    {OPTION("preemptible", SW_WORD, changes.preemptible), .words = sw_yes_no_words,
 	.argument = "yes|no", .help = "for set and rerun: whether it may be stopped"},
     {OPTION("priority", SW_REAL, changes.priority), -SW_MAX_INT, SW_MAX_INT, .argument = "N",
 	.help = "for set: of one user's jobs, the highest starts first (0)"},
@@ -51,7 +51,7 @@ static enum verb
 parse_verb(const struct sw_arguments *args, const struct options *opt)
 {
 	static const struct sw_field field = {.type = SW_WORD, .words = verbs};
-	const struct sw_changes *c = &opt->changes;
+	const struct sw_job_update *c = &opt->changes;
 	bool for_rerun = !isnan(c->limit_s) || c->preemptible != SW_UNCHANGED;
 	bool for_set = !isnan(c->priority) || !isnan(c->weight) || !isnan(c->priority_class);
 	struct sw_error e;
@@ -72,7 +72,7 @@ parse_verb(const struct sw_arguments *args, const struct options *opt)
 }
 
 static int
-run(enum verb verb, struct sw_selection *s, struct options *opt, struct sw_notes *notes,
+run(enum verb verb, struct sw_job_set *s, struct options *opt, struct sw_notes *notes,
     struct sw_error *e)
 {
 	switch (verb) {
@@ -95,24 +95,24 @@ run(enum verb verb, struct sw_selection *s, struct options *opt, struct sw_notes
 int
 main(int argc, char *argv[])
 {
-	struct options opt = {.dir = getenv("SW_DIR"), .changes = sw_no_changes};
+	struct options opt = {.dir = getenv("SW_DIR"), .changes = sw_no_update};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	enum verb verb = parse_verb(&args, &opt);
 	struct sw_host host = {0};
-	struct sw_selection selection = {&host, opt.mine, opt.failed};
+	struct sw_job_set selection = {&host, opt.mine, opt.failed};
 	struct sw_notes notes = {0};
 	struct sw_error e, line;
 	int status = -1;
 
 	if (sw_state_open(&host.state, opt.dir, &e) == 0 &&
-	    sw_selection_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
+	    sw_job_set_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
 		status = run(verb, &selection, &opt, &notes, &e);
 	for (size_t i = 0; i < notes.count; i++) {
 		sw_error_set(&line, "%s", sw_notes_line(&notes, i));
 		sw_cli_warn(&tool, &line);
 	}
 	sw_notes_free(&notes);
-	sw_selection_free(&selection);
+	sw_job_set_free(&selection);
 	sw_state_close(&host.state);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -118,14 +118,14 @@ submit(struct sw_state *state, struct sw_request *request, struct sw_error *e)
 static int
 wait_for(const struct sw_tool *tool, struct sw_host *host, const char *job, struct sw_error *e)
 {
-	struct sw_selection s = {host};
+	struct sw_job_set s = {host};
 	struct sw_notes notes = {0};
-	int status = sw_selection_make(&s, (const char *const[]){job, NULL}, e);
+	int status = sw_job_set_make(&s, (const char *const[]){job, NULL}, e);
 
 	if (status == 0)
 		status = sw_verb_wait(&s, &notes, e);
 	print_notes(tool, &notes);
-	sw_selection_free(&s);
+	sw_job_set_free(&s);
 	return status;
 }
 
@@ -136,14 +136,14 @@ cancel(const struct sw_tool *tool, struct sw_host *host, const char *const *job,
 	int status = 0;
 
 	for (; *job != NULL; job++) {
-		struct sw_selection s = {host};
+		struct sw_job_set s = {host};
 
-		if (sw_selection_make(&s, (const char *const[]){*job, NULL}, e) == -1 ||
+		if (sw_job_set_make(&s, (const char *const[]){*job, NULL}, e) == -1 ||
 		    sw_verb_cancel(&s, e) == -1) {
 			sw_cli_warn(tool, e);
 			status = -1;
 		}
-		sw_selection_free(&s);
+		sw_job_set_free(&s);
 	}
 	e->text[0] = '\0';
 	return status;

@@ -47,7 +47,7 @@ check_needed(struct sw_task *draft, struct unmet *unmet, struct sw_error *e)
 	return 0;
 }
 
-struct admission {
+struct intake {
 	struct sw_task *draft;
 	struct sw_sweep sweep;
 	struct unmet unmet;
@@ -56,7 +56,7 @@ struct admission {
 };
 
 static int
-sync_folder(const struct admission *a, const char *name, struct sw_error *e)
+sync_folder(const struct intake *a, const char *name, struct sw_error *e)
 {
 	const char *path = sw_state_path(&a->draft->host->state, name);
 	int fd = open(path, O_RDONLY | O_CLOEXEC), status = 0;
@@ -69,8 +69,8 @@ sync_folder(const struct admission *a, const char *name, struct sw_error *e)
 }
 
 static int
-write_request(const struct admission *a, const char *path, const struct sw_request *request,
-    struct sw_error *e)
+write_request(
+    const struct intake *a, const char *path, const struct sw_request *request, struct sw_error *e)
 {
 	struct sw_writer w;
 
@@ -83,7 +83,7 @@ write_request(const struct admission *a, const char *path, const struct sw_reque
 
 /* They are the same for every row, and are only ever replaced, so later rows link to them. */
 static int
-write_other_files(const struct admission *a, struct sw_task *task, struct sw_error *e)
+write_other_files(const struct intake *a, struct sw_task *task, struct sw_error *e)
 {
 	const char *const name[] = {"owner.tsv", "runs.tsv", a->unmet.job ? "end.tsv" : NULL, NULL};
 
@@ -104,7 +104,7 @@ write_other_files(const struct admission *a, struct sw_task *task, struct sw_err
 }
 
 static int
-build_task(const struct admission *a, struct sw_task *task, const struct sw_request *request,
+build_task(const struct intake *a, struct sw_task *task, const struct sw_request *request,
     struct sw_error *e)
 {
 	const char *path = sw_task_path(task, "request.tsv");
@@ -118,7 +118,7 @@ build_task(const struct admission *a, struct sw_task *task, const struct sw_requ
 }
 
 static int
-stage_row(struct admission *a, size_t row, struct sw_error *e)
+stage_row(struct intake *a, size_t row, struct sw_error *e)
 {
 	struct sw_task *draft = a->draft, task;
 	struct sw_arena arena = {0};
@@ -142,7 +142,7 @@ stage_row(struct admission *a, size_t row, struct sw_error *e)
 }
 
 static int
-enqueue_row(const struct admission *a, size_t row, struct sw_error *e)
+enqueue_row(const struct intake *a, size_t row, struct sw_error *e)
 {
 	struct sw_task task = sw_task_blank(a->draft->host, a->name[row]);
 	int status = a->staged[row] != NULL && rename(a->staged[row], task.folder) == -1
@@ -154,7 +154,7 @@ enqueue_row(const struct admission *a, size_t row, struct sw_error *e)
 }
 
 static int
-publish_row(const struct admission *a, size_t row, struct sw_error *e)
+publish_row(const struct intake *a, size_t row, struct sw_error *e)
 {
 	struct sw_task task;
 	int status = sw_task_read(&task, a->draft->host, a->name[row], e);
@@ -169,7 +169,7 @@ int
 sw_intake(struct sw_task *draft, struct sw_error *e)
 {
 	const char *staging = sw_state_path(&draft->host->state, "exec/new");
-	struct admission a = {draft};
+	struct intake a = {draft};
 
 	if (sw_sweep_open(&a.sweep, &draft->request, &draft->arena, e) == -1 ||
 	    check_needed(draft, &a.unmet, e) != 0)

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "exec-local/selection.h"
+#include "exec-local/job_set.h"
 #include "exec-local/submit.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -125,7 +125,7 @@ await_attendant(struct session *s, struct sw_selected *job, struct sw_error *e)
 			close(s->attendant);
 		s->attendant = -1;
 
-		int number = await_signal(s), ended = sw_selection_poll(job, e);
+		int number = await_signal(s), ended = sw_job_set_poll(job, e);
 
 		if (ended != 0)
 			return ended == -1
@@ -214,7 +214,7 @@ sw_interactive_run(struct sw_host *host, struct sw_request *request, struct sw_e
 	struct session s = {host, request,
 	    sw_arena_printf(&state->arena, "%s/spool/%s.tty", state->dir, name[0]),
 	    open_socket(state->dir, name[0], true, e), -1, isatty(STDIN_FILENO)};
-	struct sw_selection own = {host};
+	struct sw_job_set own = {host};
 	int status = -1;
 
 	if (s.listener == -1)
@@ -224,7 +224,7 @@ sw_interactive_run(struct sw_host *host, struct sw_request *request, struct sw_e
 	for (size_t i = 0; i < SW_COUNT(signals); i++)
 		sigaddset(&s.awaited, signals[i]);
 	sigprocmask(SIG_BLOCK, &s.awaited, &s.old_mask);
-	if (sw_submit_send(state, request, e) == 0 && sw_selection_make(&own, name, e) == 0)
+	if (sw_submit_send(state, request, e) == 0 && sw_job_set_make(&own, name, e) == 0)
 		status = await_attendant(&s, own.job, e);
 	unlink(s.path);
 	close(s.listener);
@@ -232,6 +232,6 @@ sw_interactive_run(struct sw_host *host, struct sw_request *request, struct sw_e
 		status = run_command(&s, e);
 		close(s.attendant);
 	}
-	sw_selection_free(&own);
+	sw_job_set_free(&own);
 	return status;
 }

@@ -11,26 +11,26 @@
 #include "table/keyvalue.h"
 
 static const char *const verbs[] = {"", "submit", "cancel", "change", NULL};
-const char *const sw_choice_words[] = {"", "no", "yes", NULL};
+const char *const sw_yes_no_words[] = {"", "no", "yes", NULL};
 static const char *const signal_names[] = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2", NULL};
 const int sw_request_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_request, member)
 
-#define CHANGE(name, type, member) SW_FIELD(name, type, struct sw_changes, member)
+#define CHANGE(name, type, member) SW_FIELD(name, type, struct sw_job_update, member)
 
 /* clang-format off */
 #define CHANGES									\
-    {CHANGE("new-held", SW_WORD, held), .words = sw_choice_words},		\
-    {CHANGE("new-preemptible", SW_WORD, preemptible), .words = sw_choice_words},	\
+    {CHANGE("new-held", SW_WORD, held), .words = sw_yes_no_words},		\
+    {CHANGE("new-preemptible", SW_WORD, preemptible), .words = sw_yes_no_words},	\
     {CHANGE("new-limit", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},		\
     {CHANGE("new-priority", SW_REAL, priority), -SW_MAX_INT, SW_MAX_INT},	\
     {CHANGE("new-weight", SW_REAL, weight), 0, 1e30},				\
     {CHANGE("new-class", SW_REAL, priority_class), -SW_MAX_INT, SW_MAX_INT}
 /* clang-format on */
 
-const struct sw_field sw_change_fields[] = {CHANGES, {0}};
-const struct sw_changes sw_no_changes = {SW_UNCHANGED, SW_UNCHANGED, NAN, NAN, NAN, NAN};
+const struct sw_field sw_job_update_fields[] = {CHANGES, {0}};
+const struct sw_job_update sw_no_update = {SW_UNCHANGED, SW_UNCHANGED, NAN, NAN, NAN, NAN};
 
 /* Those with a help text are the options of sw-submit. */
 const struct sw_field sw_request_fields[] = {
@@ -89,7 +89,7 @@ struct sw_request
 sw_request_blank(void)
 {
 	struct sw_request request = {
-	    sw_no_changes, .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
+	    sw_no_update, .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
 
 	request.job.gpus = 1;
 	request.job.preemptible = false;
@@ -157,9 +157,9 @@ sw_request_read(
 }
 
 void
-sw_changes_merge(struct sw_changes *to, const struct sw_changes *from)
+sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from)
 {
-	for (const struct sw_field *f = sw_change_fields; f->name != NULL; f++) {
+	for (const struct sw_field *f = sw_job_update_fields; f->name != NULL; f++) {
 		const void *value = (const char *)from + f->offset;
 
 		if (f->type == SW_WORD ? *(const int *)value != SW_UNCHANGED
@@ -170,7 +170,7 @@ sw_changes_merge(struct sw_changes *to, const struct sw_changes *from)
 }
 
 void
-sw_changes_apply(const struct sw_changes *changes, struct sw_job *job)
+sw_job_update_apply(const struct sw_job_update *changes, struct sw_job *job)
 {
 	if (changes->preemptible != SW_UNCHANGED)
 		job->preemptible = changes->preemptible == SW_YES;

@@ -12,17 +12,18 @@ enum sw_signal {
 	SW_SIGNAL_INT,
 	SW_SIGNAL_HUP
 }; /* the first of sw_request_signals */
-enum sw_choice { SW_UNCHANGED, SW_NO, SW_YES };
+enum sw_yes_no { SW_UNCHANGED, SW_NO, SW_YES };
 
 /* What sw-job changes in a queued job. A number that is NAN is unchanged. */
-struct sw_changes {
-	int held, preemptible; /* enum sw_choice */
+struct sw_job_update {
+	int held, preemptible; /* enum sw_yes_no */
 	double limit_s, priority;
 	double weight, priority_class; /* only the admin may set these */
 };
 
 struct sw_request {
-	struct sw_changes changes; /* first, so that sw_change_fields describe a request too */
+	struct sw_job_update
+	    changes; /* first, so that sw_job_update_fields describe a request too */
 
 	/* These stop a moved or renamed file from being used for another purpose. */
 	int verb; /* enum sw_request_verb */
@@ -46,9 +47,9 @@ struct sw_request {
 	const char *jobs; /* packed: further jobs to cancel or change */
 };
 
-extern const struct sw_field sw_request_fields[], sw_change_fields[];
-extern const struct sw_changes sw_no_changes;
-extern const char *const sw_choice_words[];
+extern const struct sw_field sw_request_fields[], sw_job_update_fields[];
+extern const struct sw_job_update sw_no_update;
+extern const char *const sw_yes_no_words[];
 extern const int sw_request_signals[];
 
 /* A request with nothing given. Release one with sw_job_free(&request.job). */
@@ -65,9 +66,9 @@ int sw_request_read(
     struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e);
 
 /* Adds to *to what `from` changes. */
-void sw_changes_merge(struct sw_changes *to, const struct sw_changes *from);
+void sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from);
 
-void sw_changes_apply(const struct sw_changes *changes, struct sw_job *job);
+void sw_job_update_apply(const struct sw_job_update *changes, struct sw_job *job);
 
 /* The jobs of its `after`, ended by NULL. */
 const char **sw_request_after(const struct sw_request *request, struct sw_arena *arena);

@@ -91,11 +91,11 @@ put_runs(struct sw_writer *w, struct sw_task *task)
 }
 
 int
-sw_verb_show(struct sw_selection *s, struct sw_error *e)
+sw_verb_show(struct sw_job_set *s, struct sw_error *e)
 {
 	struct sw_writer w;
 
-	if (sw_selection_check_owner(s, "see", e) == -1 || sw_writer_open(&w, NULL, e) == -1)
+	if (sw_job_set_check_owner(s, "see", e) == -1 || sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 	for (size_t i = 0; i < s->count; i++) {
 		struct sw_task *task = &s->job[i].task;

@@ -101,7 +101,7 @@ parse(struct spool_request *in, struct sw_error *e)
 static int
 change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 {
-	const struct sw_changes *changes = &asker->request.changes;
+	const struct sw_job_update *changes = &asker->request.changes;
 
 	if (asker->owner.uid != geteuid() &&
 	    (!isnan(changes->weight) || !isnan(changes->priority_class)))
@@ -114,9 +114,9 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 		sw_task_log(task, "it was not changed, because it had started");
 		return 0;
 	}
-	sw_changes_merge(&task->changes, changes);
+	sw_job_update_merge(&task->changes, changes);
 	return sw_keyvalue_write(
-	    sw_change_fields, sw_task_path(task, "changes.tsv"), &task->changes, e);
+	    sw_job_update_fields, sw_task_path(task, "changes.tsv"), &task->changes, e);
 }
 
 static int

@@ -231,15 +231,15 @@ sw_submit_prepare(struct sw_state *state, struct sw_request *request, const char
 }
 
 int
-sw_submit_change(struct sw_state *state, const char *const *job, const struct sw_changes *changes,
-    struct sw_error *e)
+sw_submit_change(struct sw_state *state, const char *const *job,
+    const struct sw_job_update *changes, struct sw_error *e)
 {
 	struct sw_request request = sw_request_blank();
 
 	if (job[0] == NULL)
 		return 0;
 	request.verb = changes != NULL ? SW_REQUEST_CHANGE : SW_REQUEST_CANCEL;
-	request.changes = changes != NULL ? *changes : sw_no_changes;
+	request.changes = changes != NULL ? *changes : sw_no_update;
 	request.job.name = job[0];
 	request.jobs = sw_request_pack(job + 1, &state->arena);
 	return sw_submit_send(state, &request, e);

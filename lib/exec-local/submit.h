@@ -22,7 +22,7 @@ int sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw
 
 /* Cancels these jobs, ended by NULL, or with `changes` changes them. */
 int sw_submit_change(struct sw_state *state, const char *const *job,
-    const struct sw_changes *changes, struct sw_error *e);
+    const struct sw_job_update *changes, struct sw_error *e);
 
 /* The file in which a user who cannot list the spool notes their submissions, a name to a line. */
 const char *sw_submit_names_path(struct sw_state *state);

@@ -95,7 +95,7 @@ sw_task_blank(struct sw_host *host, const char *name)
 	struct sw_task task = {.host = host,
 	    .owner = {-1, -1, NAN},
 	    .request = sw_request_blank(),
-	    .changes = sw_no_changes};
+	    .changes = sw_no_update};
 
 	task.name = sw_arena_text(&task.arena, name);
 	task.folder = sw_arena_printf(&task.arena, "%s/exec/queue/%s", host->state.dir, name);
@@ -133,10 +133,10 @@ read_folder(struct sw_task *task, struct sw_error *e)
 	if (sw_request_check(&task->request, e) == -1)
 		return sw_fail_in(e, "%s", request);
 	/* The ending comes before the runs, which are final once it is there. */
-	if (read_optional(task, "changes.tsv", sw_change_fields, &task->changes, e) == -1 ||
+	if (read_optional(task, "changes.tsv", sw_job_update_fields, &task->changes, e) == -1 ||
 	    read_optional(task, "end.tsv", ending_fields, &task->ending, e) == -1)
 		return -1;
-	sw_changes_apply(&task->changes, &task->request.job);
+	sw_job_update_apply(&task->changes, &task->request.job);
 	return sw_task_read_runs(task, e);
 }
 

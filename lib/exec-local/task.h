@@ -50,7 +50,7 @@ struct sw_task {
 	const char *name, *folder;
 	struct sw_owner owner;
 	struct sw_request request; /* with the changes applied */
-	struct sw_changes changes;
+	struct sw_job_update changes;
 	struct sw_ending ending;
 	struct sw_run *run;
 	size_t runs;

@@ -32,7 +32,7 @@ copy_log(struct sw_selected *job, bool follow, struct sw_error *e)
 	int fd = -1, ended;
 
 	/* The end is looked for first, so that the last copy has all that the job wrote. */
-	for (; (ended = follow ? sw_selection_poll(job, e) : 1) != -1; sw_clock_sleep(POLL_S)) {
+	for (; (ended = follow ? sw_job_set_poll(job, e) : 1) != -1; sw_clock_sleep(POLL_S)) {
 		if (fd == -1 && (fd = open(path, O_RDONLY | O_CLOEXEC)) == -1 && errno != ENOENT &&
 		    (ended || job->spooled == NULL))
 			return sw_files_fail(path, e);
@@ -47,9 +47,9 @@ copy_log(struct sw_selected *job, bool follow, struct sw_error *e)
 }
 
 int
-sw_verb_log(struct sw_selection *s, bool follow, struct sw_error *e)
+sw_verb_log(struct sw_job_set *s, bool follow, struct sw_error *e)
 {
-	int status = sw_selection_check_owner(s, "read", e);
+	int status = sw_job_set_check_owner(s, "read", e);
 
 	for (size_t i = 0; status == 0 && i < s->count; i++) {
 		const char *title = sw_arena_printf(
@@ -63,13 +63,13 @@ sw_verb_log(struct sw_selection *s, bool follow, struct sw_error *e)
 }
 
 int
-sw_verb_wait(struct sw_selection *s, struct sw_notes *notes, struct sw_error *e)
+sw_verb_wait(struct sw_job_set *s, struct sw_notes *notes, struct sw_error *e)
 {
 	for (struct sw_selected *job = s->job; job < s->job + s->count; job++) {
 		const struct sw_ending *end = &job->task.ending;
 		int ended;
 
-		while ((ended = sw_selection_poll(job, e)) == 0)
+		while ((ended = sw_job_set_poll(job, e)) == 0)
 			sw_clock_sleep(POLL_S);
 		if (ended == -1)
 			sw_notes_add(notes, NULL, SW_PROBLEM, "%s", e->text);
@@ -82,12 +82,12 @@ sw_verb_wait(struct sw_selection *s, struct sw_notes *notes, struct sw_error *e)
 }
 
 int
-sw_verb_cancel(struct sw_selection *s, struct sw_error *e)
+sw_verb_cancel(struct sw_job_set *s, struct sw_error *e)
 {
 	const char **name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *name);
 	size_t count = 0;
 
-	if (sw_selection_check_owner(s, "cancel", e) == -1)
+	if (sw_job_set_check_owner(s, "cancel", e) == -1)
 		return -1;
 	for (size_t i = 0; i < s->count; i++)
 		if (s->job[i].task.ending.outcome == SW_NO_OUTCOME)
@@ -96,12 +96,12 @@ sw_verb_cancel(struct sw_selection *s, struct sw_error *e)
 }
 
 int
-sw_verb_change(struct sw_selection *s, const struct sw_changes *changes, struct sw_error *e)
+sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_error *e)
 {
 	const char **name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *name);
 	size_t count = 0;
 
-	if (sw_selection_check_owner(s, "change", e) == -1)
+	if (sw_job_set_check_owner(s, "change", e) == -1)
 		return -1;
 	if (!s->admin && (!isnan(changes->weight) || !isnan(changes->priority_class)))
 		return sw_fail(e, "only the admin may set a weight or a class");
@@ -138,20 +138,19 @@ int
 sw_verb_resolve_after(struct sw_host *host, struct sw_request *request, struct sw_error *e)
 {
 	struct sw_arena *arena = &host->state.arena;
-	struct sw_selection s = {host};
+	struct sw_job_set s = {host};
 
 	if (request->job.after == NULL)
 		return 0;
 
 	const char **word = sw_request_after(request, arena);
-	int status =
-	    word[0] != NULL ? sw_selection_make(&s, word, e) : sw_fail(e, "it names no job");
+	int status = word[0] != NULL ? sw_job_set_make(&s, word, e) : sw_fail(e, "it names no job");
 	const char **name = sw_arena_alloc(arena, (s.count + 1) * sizeof *name);
 
 	for (size_t i = 0; i < s.count; i++)
 		name[i] = s.job[i].task.name;
 	request->job.after = join_names(name, s.count, arena);
-	sw_selection_free(&s);
+	sw_job_set_free(&s);
 	if (status == 0 && strlen(request->job.after) > SW_REQUEST_BYTES / 8)
 		status = sw_fail(e, "it names too many jobs");
 	return status == -1 ? sw_fail_in(e, "after") : 0;
@@ -159,7 +158,7 @@ sw_verb_resolve_after(struct sw_host *host, struct sw_request *request, struct s
 
 /* A job that is run again needs the latest run of each job that it needed before. */
 struct rerun {
-	struct sw_selection *s, own;
+	struct sw_job_set *s, own;
 	struct sw_index selected; /* from an old name to its place in s */
 	struct sw_index replaced; /* from an old name to the place of its rerun in own */
 	const char **name;        /* by place in s: the new name, once it has one */
@@ -244,7 +243,7 @@ find_reruns(struct rerun *r, struct sw_error *e)
 			sw_index_add(&r->selected, task->name, i);
 		chained |= task->request.job.after != NULL;
 	}
-	if (chained && sw_selection_make(&r->own, (const char *const[]){NULL}, e) == -1)
+	if (chained && sw_job_set_make(&r->own, (const char *const[]){NULL}, e) == -1)
 		return -1;
 	for (size_t i = r->own.count; i-- > 0;)
 		if (r->own.job[i].task.request.replaces != NULL)
@@ -257,7 +256,7 @@ find_reruns(struct rerun *r, struct sw_error *e)
 }
 
 int
-sw_verb_rerun(struct sw_selection *s, const struct sw_changes *changes, struct sw_error *e)
+sw_verb_rerun(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_error *e)
 {
 	struct rerun r = {s, {s->host, .mine = true, .replaced = true},
 	    .name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *r.name),
@@ -269,13 +268,13 @@ sw_verb_rerun(struct sw_selection *s, const struct sw_changes *changes, struct s
 		struct sw_request *request = &s->job[r.order[i]].task.request;
 		const char *line = sw_arena_printf(&s->arena, "%s\n", request->job.name);
 
-		sw_changes_apply(changes, &request->job);
+		sw_job_update_apply(changes, &request->job);
 		if ((status = sw_submit_send(&s->host->state, request, e)) == 0 &&
 		    sw_files_write(STDOUT_FILENO, line, strlen(line)) == -1)
 			status = sw_files_fail("stdout", e);
 	}
 	sw_index_free(&r.selected);
 	sw_index_free(&r.replaced);
-	sw_selection_free(&r.own);
+	sw_job_set_free(&r.own);
 	return status;
 }

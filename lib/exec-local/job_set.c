@@ -1,4 +1,4 @@
-#include "exec-local/selection.h"
+#include "exec-local/job_set.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -20,8 +20,8 @@ struct candidate {
 	bool read, chosen;
 };
 
-struct search {
-	struct sw_selection *s;
+struct job_search {
+	struct sw_job_set *s;
 	struct sw_state *state;
 	struct candidate *candidate;
 	size_t count;
@@ -30,7 +30,7 @@ struct search {
 };
 
 static struct candidate *
-find_or_add(struct search *x, const char *name)
+find_or_add(struct job_search *x, const char *name)
 {
 	size_t i = sw_index_add(&x->names, name, x->count);
 
@@ -44,7 +44,7 @@ find_or_add(struct search *x, const char *name)
 
 /* Adds the jobs of a request that waits in the spool. Another user's shows only its name. */
 static void
-add_spooled(struct search *x, const char *name)
+add_spooled(struct job_search *x, const char *name)
 {
 	struct sw_arena *arena = &x->s->arena;
 	const char *path = sw_arena_printf(arena, "%s/spool/%s.job", x->state->dir, name);
@@ -78,7 +78,7 @@ add_spooled(struct search *x, const char *name)
 }
 
 static void
-search_spool(struct search *x, const char *const *word)
+search_spool(struct job_search *x, const char *const *word)
 {
 	struct sw_arena *arena = &x->s->arena;
 	struct sw_dir_entries all;
@@ -110,7 +110,7 @@ search_spool(struct search *x, const char *const *word)
  * anyone can put any name, and its log tells who owns it.
  */
 static bool
-read_job(struct search *x, struct candidate *c)
+read_job(struct job_search *x, struct candidate *c)
 {
 	struct sw_task *task = &c->job.task, public;
 	struct sw_error ignored;
@@ -151,7 +151,7 @@ equal(const char *a, const char *b)
 
 /* Whether a pattern, the name of a sweep, or what the caller called a job, means this job. */
 static bool
-matches(struct search *x, struct candidate *c, const char *word)
+matches(struct job_search *x, struct candidate *c, const char *word)
 {
 	const struct sw_task *task = &c->job.task;
 	bool pattern = strpbrk(word, "*?[") != NULL;
@@ -166,7 +166,7 @@ matches(struct search *x, struct candidate *c, const char *word)
 }
 
 static int
-list_jobs(struct search *x, struct sw_error *e)
+list_jobs(struct job_search *x, struct sw_error *e)
 {
 	struct sw_dir_entries all = {0};
 
@@ -181,7 +181,7 @@ list_jobs(struct search *x, struct sw_error *e)
 
 /* Except for the admin, another's job of this very name comes last: nobody can take over a word. */
 static int
-choose(struct search *x, const char *word, bool required, struct sw_error *e)
+choose(struct job_search *x, const char *word, bool required, struct sw_error *e)
 {
 	struct candidate *named = sw_request_name_ok(word) ? find_or_add(x, word) : NULL;
 	bool exists = named != NULL && read_job(x, named), found = false;
@@ -210,7 +210,7 @@ by_submission(const void *pa, const void *pb)
 }
 
 static void
-drop_replaced(struct search *x)
+drop_replaced(struct job_search *x)
 {
 	for (const struct candidate *c = x->candidate; c < x->candidate + x->count; c++) {
 		const char *name = c->job.task.request.replaces;
@@ -224,9 +224,9 @@ drop_replaced(struct search *x)
 
 /* Moves the chosen jobs to the selection, and frees the rest. */
 static void
-collect(struct search *x)
+collect(struct job_search *x)
 {
-	struct sw_selection *s = x->s;
+	struct sw_job_set *s = x->s;
 
 	s->job = sw_arena_alloc(&s->arena, (x->count + 1) * sizeof *s->job);
 	for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++) {
@@ -244,9 +244,9 @@ collect(struct search *x)
 }
 
 int
-sw_selection_make(struct sw_selection *s, const char *const *word, struct sw_error *e)
+sw_job_set_make(struct sw_job_set *s, const char *const *word, struct sw_error *e)
 {
-	struct search x = {s, &s->host->state};
+	struct job_search x = {s, &s->host->state};
 	struct stat folder;
 
 	if (strcmp(x.state->config.executor, "local") != 0)
@@ -268,7 +268,7 @@ sw_selection_make(struct sw_selection *s, const char *const *word, struct sw_err
 }
 
 int
-sw_selection_check_owner(const struct sw_selection *s, const char *verb, struct sw_error *e)
+sw_job_set_check_owner(const struct sw_job_set *s, const char *verb, struct sw_error *e)
 {
 	for (size_t i = 0; i < s->count && !s->admin; i++)
 		if (!is_own(&s->job[i].task))
@@ -278,7 +278,7 @@ sw_selection_check_owner(const struct sw_selection *s, const char *verb, struct 
 }
 
 int
-sw_selection_poll(struct sw_selected *job, struct sw_error *e)
+sw_job_set_poll(struct sw_selected *job, struct sw_error *e)
 {
 	struct sw_task *task = &job->task;
 	struct sw_arena arena = {0};
@@ -302,7 +302,7 @@ sw_selection_poll(struct sw_selected *job, struct sw_error *e)
 }
 
 void
-sw_selection_free(struct sw_selection *s)
+sw_job_set_free(struct sw_job_set *s)
 {
 	for (size_t i = 0; i < s->count; i++)
 		sw_task_free(&s->job[i].task);

@@ -1,6 +1,6 @@
 /* The jobs that a user means by some words, as far as that user may see them. See sw-job(1). */
-#ifndef SW_EXEC_LOCAL_SELECTION_H
-#define SW_EXEC_LOCAL_SELECTION_H
+#ifndef SW_EXEC_LOCAL_JOB_SET_H
+#define SW_EXEC_LOCAL_JOB_SET_H
 
 #include "exec-local/task.h"
 
@@ -12,7 +12,7 @@ struct sw_selected {
 };
 
 /* The caller sets the members above the blank line, and zeroes the rest. */
-struct sw_selection {
+struct sw_job_set {
 	struct sw_host *host; /* of which only the state is used */
 	bool mine;            /* only the caller's own jobs; with no word, all of them */
 	bool failed;          /* only those that failed, or needed one that was not done */
@@ -25,14 +25,14 @@ struct sw_selection {
 };
 
 /* The words end with NULL. Fails if one of them means no job. Free it even after a failure. */
-int sw_selection_make(struct sw_selection *s, const char *const *word, struct sw_error *e);
+int sw_job_set_make(struct sw_job_set *s, const char *const *word, struct sw_error *e);
 
 /* Fails, with this verb in the message, unless the caller is every job's owner or the admin. */
-int sw_selection_check_owner(const struct sw_selection *s, const char *verb, struct sw_error *e);
+int sw_job_set_check_owner(const struct sw_job_set *s, const char *verb, struct sw_error *e);
 
 /* Looks again at whether the job has ended. Returns 1 if so, 0 if not, or -1 if it has gone. */
-int sw_selection_poll(struct sw_selected *job, struct sw_error *e);
+int sw_job_set_poll(struct sw_selected *job, struct sw_error *e);
 
-void sw_selection_free(struct sw_selection *s);
+void sw_job_set_free(struct sw_job_set *s);
 
 #endif
