@@ -125,16 +125,22 @@ struct entry {
 	struct sw_start_estimate expected;
 };
 
+static bool
+is_queued(const struct entry *x)
+{
+	return x->state == SW_IS_WAITING || x->state == SW_IS_HELD;
+}
+
 static int
 by_state_and_start(const void *pa, const void *pb)
 {
 	const struct entry *a = pa, *b = pb;
 	double x = fmin(a->expected.start, INFINITY), y = fmin(b->expected.start, INFINITY);
 
+	if (is_queued(a) && is_queued(b) && x != y)
+		return x < y ? -1 : 1;
 	if (a->state != b->state)
 		return (int)a->state - (int)b->state;
-	if (a->state == SW_IS_WAITING && x != y)
-		return x < y ? -1 : 1;
 	return sw_job_order(a->job, b->job);
 }
 
