@@ -28,8 +28,7 @@ submit() {
 show() {
 	sw-round --act --watch 5 box
 	printf '\nAfter %d s:\n' $(($(date +%s) - began))
-	sw-status box | cut -f 1,3- | awk -F '\t' \
-		'{ printf "%-15s %4s  %-9s %4s %10s %11s %5s  %s\n", $1, $2, $3, $4, $5, $6, $7, $8 }'
+	sw-status --show
 }
 
 sw-init --local --gpus 4 --round 1 --restart 0.2 box >/dev/null

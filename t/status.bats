@@ -108,7 +108,7 @@ metric() {
 	round --now "$now"
 	grep -v '^#\|worst_rho' <(sw-status --prometheus) | sed 's/^shockwave_//' |
 		same 'problems 0' "last_round_timestamp_seconds $now" 'stale 0' 'paused 0' 'round_failed 0' \
-			'failed_actions 0' 'stuck_jobs 0' 'gpus 4' 'gpus_up 4' 'gpus_used 3' \
+			'failed_actions 0' 'stuck_jobs 0' 'gpus 4' 'gpus_up 4' 'gpus_used 3' 'gpus_reserved 0' \
 			'jobs{state="running"} 1' 'jobs{state="starting"} 0' 'jobs{state="stopping"} 0' \
 			'jobs{state="waiting"} 3' 'jobs{state="held"} 0' 'jobs{state="unfit"} 0' \
 			'longest_wait_seconds 500' 'user_running_gpus{user="a\"n\\n"} 3' \

@@ -176,6 +176,8 @@ sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct
 	if (sw_snapshot_locate(&files, a->record->folder, &a->state->arena, e) == -1 ||
 	    merge_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
 	    copy_table(a, "accounts", a->state->dir, "accounts", e) == -1 ||
+	    copy_table(a, "reservations", sw_state_local(a->state) ? a->state->dir : NULL,
+		"reservations", e) == -1 ||
 	    copy_table(a, "usage", latest, "next-usage", e) == -1 ||
 	    copy_table(a, "usage", latest, "usage", e) == -1 ||
 	    copy_table(a, "plan", latest, "next-plan", e) == -1 ||

@@ -14,8 +14,9 @@ struct sw_assembly {
 };
 
 /*
- * Adds settings, accounts, usage and the last plan to the record. The previous record's finished
- * jobs are folded into priors.tsv and load.tsv. Archived jobs are removed from the tables.
+ * Adds settings, accounts, reservations, usage and the last plan to the record. The previous
+ * record's finished jobs are folded into priors.tsv and load.tsv. Archived jobs are removed from
+ * the tables.
  */
 int sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct sw_error *e);
 

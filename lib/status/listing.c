@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/reservations.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/show.h"
@@ -247,6 +248,23 @@ write_lines(struct sw_writer *w, const struct listing *l)
 	}
 }
 
+static void
+write_reservation(struct sw_writer *w, struct listing *l, const struct sw_reservation *r)
+{
+	sw_writef(w, "%s: %s is %s", r->name,
+	    r->nodes > 0 ? r->place : sw_show_place(r->place, l->arena),
+	    r->users != NULL || r->accounts != NULL ? "reserved for" : "out of service");
+	if (r->users != NULL)
+		sw_writef(w, " %s%s", r->users, r->accounts != NULL ? " and" : "");
+	if (r->accounts != NULL)
+		sw_writef(w, " the accounts %s", r->accounts);
+	if (r->start > l->view->now)
+		sw_writef(w, "%s", show_time(l, " from ", r->start));
+	if (!isnan(r->end))
+		sw_writef(w, "%s", show_time(l, " until ", r->end));
+	sw_put_end(w);
+}
+
 int
 sw_status_show(struct sw_view *view, bool all, struct sw_error *e)
 {
@@ -263,5 +281,10 @@ sw_status_show(struct sw_view *view, bool all, struct sw_error *e)
 		write_lines(&w, &l);
 	else
 		sw_writef(&w, "No jobs.\n");
+	for (size_t i = 0, shown = 0; i < view->cluster.reservations; i++)
+		if (!(view->cluster.reservation[i].end <= view->now)) {
+			sw_writef(&w, "%s", shown++ == 0 ? "\n" : "");
+			write_reservation(&w, &l, &view->cluster.reservation[i]);
+		}
 	return sw_writer_close(&w, e);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/leases.h"
+#include "model/reservations.h"
 #include "os/files.h"
 #include "table/spelling.h"
 #include "table/writer.h"
@@ -64,25 +64,45 @@ put_health(struct sw_writer *w, struct sw_view *view)
 	put_gauge(w, "stuck_jobs", stuck, "Jobs that keep restarting without progress.");
 }
 
-/* A job that has been told to stop still holds its GPUs, so it counts as well as its successor. */
+/* Marks GPUs, and returns how many of them were not marked yet. */
 static int
-gpus_in_use(struct sw_view *view)
+mark(bool *marked, const int *gpu, size_t count)
 {
-	bool *used = sw_alloc((size_t)view->cluster.gpus, sizeof *used);
-	int count = 0;
+	int fresh = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (gpu[i] != -1 && !marked[gpu[i]]) {
+			marked[gpu[i]] = true;
+			fresh++;
+		}
+	return fresh;
+}
+
+/* A GPU counts once, though a job may be starting where another stops, and reservations overlap. */
+static void
+put_gpus(struct sw_writer *w, struct sw_view *view)
+{
+	const struct sw_cluster *cluster = &view->cluster;
+	bool *marked = sw_alloc(2 * (size_t)cluster->gpus, sizeof *marked);
+	int used = 0, reserved = 0;
 
 	for (struct sw_job *job = view->jobs.job; job < view->jobs.job + view->jobs.count; job++) {
 		struct sw_gpus place = sw_view_place(view, job);
 
-		sw_gpus_resolve(&place, &view->cluster, &view->jobs.arena);
-		for (int i = 0; i < place.count; i++)
-			if (place.gpu[i] != -1 && !used[place.gpu[i]]) {
-				used[place.gpu[i]] = true;
-				count++;
-			}
+		sw_gpus_resolve(&place, cluster, &view->jobs.arena);
+		used += mark(marked, place.gpu, (size_t)place.count);
 	}
-	free(used);
-	return count;
+	for (size_t i = 0; i < cluster->reservations; i++) {
+		const struct sw_reservation *r = &cluster->reservation[i];
+
+		if (sw_reservation_holds(r, view->record.time))
+			reserved += mark(marked + cluster->gpus, r->gpu, r->gpus);
+	}
+	put_gauge(w, "gpus", cluster->gpus, "GPUs in the cluster.");
+	put_gauge(w, "gpus_up", cluster->up, "GPUs on nodes that are up.");
+	put_gauge(w, "gpus_used", used, "GPUs that jobs hold or are starting on.");
+	put_gauge(w, "gpus_reserved", reserved, "GPUs that are reserved or out of service.");
+	free(marked);
 }
 
 static void
@@ -100,9 +120,6 @@ put_queue(struct sw_writer *w, struct sw_view *view)
 		if (job->status == SW_ACTIVE)
 			rho = fmax(rho, job->rho);
 	}
-	put_gauge(w, "gpus", view->cluster.gpus, "GPUs in the cluster.");
-	put_gauge(w, "gpus_up", view->cluster.up, "GPUs on nodes that are up.");
-	put_gauge(w, "gpus_used", gpus_in_use(view), "GPUs that jobs hold or are starting on.");
 	begin_gauge(w, "jobs", "Jobs that have not ended.");
 	for (int state = 0; state < SW_IS_FINISHED; state++)
 		put_sample(w, "jobs", "state", sw_job_state_words[state], count[state]);
@@ -143,6 +160,7 @@ sw_status_prometheus(struct sw_view *view, struct sw_error *e)
 	if (sw_writer_open(&w, NULL, e) == -1)
 		return -1;
 	put_health(&w, view);
+	put_gpus(&w, view);
 	put_queue(&w, view);
 	put_users(&w, view, SW_IS_RUNNING, "user_running_gpus", "GPUs of the user's running jobs.");
 	put_users(&w, view, SW_IS_WAITING, "user_waiting_gpus", "GPUs of the user's waiting jobs.");

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/show.h"
@@ -91,6 +92,23 @@ find_stuck(struct sw_view *view)
 	}
 }
 
+/* The planner does not stop a job that may not be preempted, so the admin must decide. */
+static void
+find_jobs_in_reservations(struct sw_view *view)
+{
+	for (size_t i = 0; i < view->jobs.count; i++) {
+		const struct sw_job *job = &view->jobs.job[i];
+		const struct sw_reservation *r = sw_lease_live(&job->lease) && job->user != NULL &&
+			sw_view_job_state(view, job) == SW_IS_RUNNING
+		    ? sw_reservations_over_lease(&view->cluster, job)
+		    : NULL;
+
+		if (r != NULL)
+			sw_notes_add(&view->notes, NULL, SW_WARNING,
+			    "%s still runs on GPUs of the reservation %s", job->name, r->name);
+	}
+}
+
 void
 sw_status_check_health(struct sw_view *view)
 {
@@ -119,6 +137,8 @@ sw_status_check_health(struct sw_view *view)
 		if (view->results.result[i].result == SW_RESULT_FAILED)
 			sw_results_report_failure(&view->results.result[i], notes);
 	find_stuck(view);
+	if (sw_state_local(state))
+		find_jobs_in_reservations(view);
 	if (acting && age_s > ACTING_S)
 		sw_notes_add(
 		    notes, NULL, SW_PROBLEM, "the last round has not finished its actions");

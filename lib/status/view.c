@@ -3,6 +3,7 @@
 #include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/reservations.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/plan.h"
@@ -10,6 +11,17 @@
 
 const char *const sw_job_state_words[] = {
     "running", "starting", "stopping", "waiting", "held", "unfit", "finished"};
+
+static int
+read_reservations(struct sw_view *view, const char *path, struct sw_error *e)
+{
+	struct sw_error warning = {""};
+	int status = sw_reservations_read(&view->cluster, path, &warning, e);
+
+	if (warning.text[0] != '\0')
+		sw_notes_add(&view->notes, NULL, SW_WARNING, "%s", warning.text);
+	return status;
+}
 
 int
 sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
@@ -34,7 +46,8 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 	    sw_leases_read(&view->jobs, files.leases, e) == -1 ||
 	    sw_fit_leases(&view->jobs, &view->cluster, e) == -1 ||
 	    sw_job_history_read(&view->history, record->folder, e) == -1 ||
-	    sw_notes_read(&view->notes, record->folder, e) == -1)
+	    sw_notes_read(&view->notes, record->folder, e) == -1 ||
+	    read_reservations(view, files.reservations, e) == -1)
 		return -1;
 	view->has_results = sw_files_exist(results);
 	return view->has_results ? sw_results_read(&view->results, results, e) : 0;
