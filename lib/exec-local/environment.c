@@ -23,7 +23,8 @@ set_devices(struct sw_task *task)
 	struct sw_gpu_name gpu;
 
 	for (int i = 0; sw_gpus_next(&place, &gpu); i++) {
-		const char *comma = i > 0 ? "," : "", *uuid = sw_smi_uuid(task->host, gpu.index);
+		const char *comma = i > 0 ? "," : "",
+			   *uuid = sw_smi_uuid(&task->host->state, gpu.index);
 
 		cuda = uuid != NULL ? sw_arena_printf(arena, "%s%s%s", cuda, comma, uuid)
 				    : sw_arena_printf(arena, "%s%s%d", cuda, comma, gpu.index);

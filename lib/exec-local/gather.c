@@ -53,13 +53,14 @@ drain_spool(struct gather_context *s, struct sw_error *e)
 static void
 find_withheld_gpus(struct gather_context *s)
 {
+	const char *program = s->host->options.nvidia_smi;
 	int gpus = s->host->cluster.gpus;
 	struct sw_error e;
 
 	s->unusable = sw_arena_alloc(&s->arena, (size_t)gpus * sizeof *s->unusable);
-	if (s->host->options.nvidia_smi == NULL)
+	if (program == NULL)
 		return;
-	if (sw_smi_unusable(s->host, s->unusable, &e) == -1) {
+	if (sw_smi_unusable(&s->host->state, program, s->unusable, (size_t)gpus, &e) == -1) {
 		sw_notes_add(&s->notes, NULL, SW_PROBLEM, "%s; free GPUs are withheld", e.text);
 		for (int gpu = 0; gpu < gpus; gpu++)
 			s->unusable[gpu] = "nvidia-smi cannot tell who uses it";

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "model/cluster.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "table/rows.h"
@@ -188,16 +189,15 @@ is_mps_server(const struct smi_rows *names, const char *pid)
 }
 
 int
-sw_smi_unusable(struct sw_host *host, const char **unusable, struct sw_error *e)
+sw_smi_unusable(struct sw_state *state, const char *program, const char **unusable, size_t gpus,
+    struct sw_error *e)
 {
-	const char *program = host->options.nvidia_smi;
-	struct sw_arena *arena = &host->state.arena;
-	size_t gpus = (size_t)host->cluster.gpus;
+	struct sw_arena *arena = &state->arena;
 	struct smi_rows apps, names = {0};
 	struct devices ours;
 	struct sw_error ignored;
 
-	if (update_devices(&ours, program, &host->state, e) == -1 ||
+	if (update_devices(&ours, program, state, e) == -1 ||
 	    query(&apps, program, "--query-compute-apps=gpu_uuid,pid", arena, e) == -1)
 		return -1;
 	/* A process whose name is unknown withholds its GPU like any other. */
@@ -223,13 +223,13 @@ sw_smi_unusable(struct sw_host *host, const char **unusable, struct sw_error *e)
 }
 
 const char *
-sw_smi_uuid(struct sw_host *host, int gpu)
+sw_smi_uuid(struct sw_state *state, int gpu)
 {
 	struct devices ours;
 	struct sw_error ignored;
 
-	if (host->options.nvidia_smi == NULL || read_devices(&ours, &host->state, &ignored) == -1 ||
-	    count_in_order(&ours) == ours.count || (size_t)gpu >= ours.count)
+	if (read_devices(&ours, state, &ignored) == -1 || count_in_order(&ours) == ours.count ||
+	    (size_t)gpu >= ours.count)
 		return NULL;
 	return ours.device[gpu].uuid;
 }

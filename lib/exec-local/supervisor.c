@@ -57,12 +57,13 @@ gpus_are_unused(struct sw_supervisor *s)
 	int gpus = s->task->host->cluster.gpus;
 	const char **unusable = sw_arena_alloc(arena, (size_t)gpus * sizeof *unusable);
 	const char *place = sw_task_open_run(s->task)->place.text;
+	const char *program = s->task->host->options.nvidia_smi;
 	struct sw_gpu_name gpu;
 	struct sw_error e;
 
-	if (s->task->host->options.nvidia_smi == NULL)
+	if (program == NULL)
 		return true;
-	if (sw_smi_unusable(s->task->host, unusable, &e) == -1)
+	if (sw_smi_unusable(&s->task->host->state, program, unusable, (size_t)gpus, &e) == -1)
 		return false;
 	while (sw_gpus_next(&place, &gpu))
 		if (unusable[gpu.index] != NULL)
