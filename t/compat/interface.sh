@@ -54,7 +54,7 @@ command_lines() {
 		options "${tool##*/}"
 	done
 	for tool in sw-exec-local sw-exec-slurm; do
-		$tool --help | sed -n '/^usage/,/[^|]$/p' | grep -oE '(^ *|[|] |: [a-z-]* )[a-z]+ [-D]' |
+		$tool --help | sed -n '/^usage/,/[^|]$/p' | grep -oE '(^ *|[|] |: [a-z-]* )[a-z]+ \[?[-D]' |
 			awk '{ print $(NF - 1) }' | words $tool
 	done
 	{ sw-sim --gpus 1 --policy '?' 2>&1 || true; } | sed -n 's/.* is not one of //p' |
