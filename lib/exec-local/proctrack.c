@@ -17,7 +17,9 @@
 #include "os/files.h"
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE = 3, PARENT, GROUP, SESSION, THREADS = 20, START_TIME = 22 };
+enum { STATE = 3, PARENT, GROUP, SESSION, FLAGS = 9, THREADS = 20, START_TIME = 22 };
+
+enum { FORKED_WITHOUT_EXEC = 0x40 }; /* PF_FORKNOEXEC, among the flags */
 
 enum { LARGEST_FILE = 4 << 20 };
 
@@ -65,6 +67,17 @@ sw_proctrack_start_ticks(int pid)
 		return -1;
 	close(p.fd);
 	return p.field[START_TIME];
+}
+
+bool
+sw_proctrack_before_exec(int pid)
+{
+	struct process p;
+
+	if (!open_process(&p, pid))
+		return false;
+	close(p.fd);
+	return (p.field[FLAGS] & FORKED_WITHOUT_EXEC) != 0;
 }
 
 const char *

@@ -7,6 +7,9 @@
 /* When a process began, in clock ticks since the boot, or -1. */
 int64_t sw_proctrack_start_ticks(int pid);
 
+/* Whether a process, which may be a zombie, has executed no program since its fork. */
+bool sw_proctrack_before_exec(int pid);
+
 /* The SW_LEASE=... variable that identifies the processes of the task's open run. */
 const char *sw_proctrack_variable(const struct sw_task *task, struct sw_arena *arena);
 

@@ -157,27 +157,39 @@ set_end(struct sw_supervisor *s, enum sw_end end, const char *detail)
 	}
 }
 
+/* A process that is killed before it executes the command is no failure of the job's. */
+static void
+note_exit(struct sw_supervisor *s, const siginfo_t *child)
+{
+	bool exited = child->si_code == CLD_EXITED;
+
+	if (!exited && sw_proctrack_before_exec(child->si_pid))
+		set_end(s, SW_END_INTERRUPTED, "killed before its command began");
+	set_end(s, exited && child->si_status == 0 ? SW_END_DONE : SW_END_FAILED,
+	    sw_arena_printf(&s->task->arena, "%s %d", exited ? "exit status" : "killed by signal",
+		child->si_status));
+}
+
 static bool
 processes_remain(struct sw_supervisor *s)
 {
-	const struct sw_run *run = sw_task_open_run(s->task);
-	struct sw_arena *arena = &s->task->arena;
+	siginfo_t child = {0};
 	int status;
-	pid_t pid;
 
 	if (!s->parent)
 		return sw_proctrack_signal(s->task, false, 0) != 0;
 	/* A shutdown signals the job too, and that exit must not count as its completion. */
 	if (s->terminated)
 		set_end(s, SW_END_INTERRUPTED, shut_down);
-	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-		if (pid == run->pid)
-			set_end(s, status == 0 ? SW_END_DONE : SW_END_FAILED,
-			    WIFEXITED(status)
-				? sw_arena_printf(arena, "exit status %d", WEXITSTATUS(status))
-				: sw_arena_printf(arena, "killed by signal %d", WTERMSIG(status)));
+	while ((status = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT)) == 0 &&
+	    child.si_pid != 0) {
+		if (child.si_pid == sw_task_open_run(s->task)->pid)
+			note_exit(s, &child);
+		waitpid(child.si_pid, NULL, 0);
+		child.si_pid = 0;
+	}
 	/* An interactive job's processes are children of its owner's sw-submit, not ours. */
-	return pid == 0 ||
+	return status == 0 ||
 	    (s->task->request.interactive && sw_proctrack_signal(s->task, false, 0) > 0);
 }
 
