@@ -114,6 +114,11 @@ main(int argc, char *argv[])
 		sw_cli_usage(&tool, "--place, --from, --to, --for and --users go with reserve");
 	if (strcmp(verb, "init") == 0 && last == NULL)
 		return sw_cli_finish(&tool, sw_host_init(dir, opt.gpus, &e), &e);
+	if (strcmp(verb, "attend") == 0 && last != NULL) {
+		int exit_status = sw_interactive_attend(dir, last, &e);
+
+		return exit_status == -1 ? sw_cli_finish(&tool, -1, &e) : exit_status;
+	}
 	if (strcmp(verb, "act") != 0 && !(needs_third_operand(verb) && last != NULL))
 		sw_cli_usage(&tool, "%.80s: no such verb, or not with these operands", verb);
 
