@@ -1,8 +1,11 @@
-#include "sim/hold.h"
-
+/*
+ * Dependencies and quotas in a simulation. model/eligible.h knows only the jobs that are present.
+ * This adds those that have yet to arrive, and those that have left without being done.
+ */
 #include <math.h>
 
 #include "model/eligible.h"
+#include "sim/sim.h"
 
 /* In place of an id: the job ended before the run began, and was not done. */
 #define FAILED_EARLIER (SW_NONE - 1)

@@ -13,7 +13,6 @@
 #include "plan/plan.h"
 #include "predict/predict.h"
 #include "sim/advisory.h"
-#include "sim/hold.h"
 #include "sim/policy.h"
 
 const struct sw_sim_options sw_sim_defaults = {

@@ -10,7 +10,6 @@
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
-#include "sim/hold.h"
 
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
@@ -356,7 +355,7 @@ write_schedule(struct sw_sim *sim, struct moment next)
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 	struct moment m = {sim->snapshot.settings.now, sim->round};
 
-	for (; m.time < next.time && has_work(sim); m.time = round_start(sim, ++m.round))
+	while (m.time < next.time && has_work(sim)) {
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 			if (sw_lease_live(&job->lease)) {
 				sw_put_number(&sim->schedule, (double)m.round);
@@ -366,6 +365,8 @@ write_schedule(struct sw_sim *sim, struct moment next)
 					sw_put_number(&sim->schedule, m.time);
 				sw_put_end(&sim->schedule);
 			}
+		m.time = round_start(sim, ++m.round);
+	}
 }
 
 /*

@@ -78,7 +78,7 @@ struct sw_sim {
 	struct sw_jobs arrivals; /* as the policy will see them; the first has id ids - count */
 	size_t arrived;
 	struct sw_jobs trace;
-	struct sw_index by_name; /* ids, for sim/hold.h; empty unless a job has `after` */
+	struct sw_index by_name; /* ids, for sim/hold.c; empty unless a job has `after` */
 	int largest_node;        /* its GPUs */
 	double origin;           /* the start of round 0 */
 	double began;            /* the start of the run */
@@ -101,5 +101,25 @@ int sw_sim_run(struct sw_sim *sim, struct sw_error *e);
 int sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job);
 
 void sw_sim_free(struct sw_sim *sim);
+
+/* Dependencies and quotas. */
+
+/* While loading: whether a held job of the snapshot may be released during the run. */
+bool sw_sim_hold_may_end(const struct sw_sim *sim, const struct sw_job *job);
+
+/* While loading: remembers a job of the snapshot that has ended, and so has no id. */
+void sw_sim_hold_note_ended(struct sw_sim *sim, const struct sw_job *job);
+
+/* Call it when every job has its id. */
+void sw_sim_hold_prepare(struct sw_sim *sim);
+
+/*
+ * Sets `held` for each job that needs one that has not arrived, and marks as dropped each job that
+ * needs one that will never be done.
+ */
+void sw_sim_hold_dependents(struct sw_sim *sim);
+
+/* Sets the jobs' status as sw_estimate would, for a policy that does not call that. */
+void sw_sim_hold_ineligible(struct sw_sim *sim);
 
 #endif
