@@ -7,13 +7,14 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "solve/market.h"
 #include "solve/reply.h"
 
 enum { MOST_STEPS = 100, PATIENCE = 6 };
 
-#define WORK 1e6     /* offers times rounds that may be looked at; the first step is always made */
+#define WORK 1e6     /* jobs times rounds that may be looked at; the first step is always made */
 #define MOMENTUM 0.5 /* of the last direction, which damps zigzags */
 
 struct dual {
@@ -24,6 +25,17 @@ struct dual {
 	struct sw_reply reply;
 	double work;
 };
+
+static void
+note_left_out(struct dual *d, const struct sw_bidder *b, int t)
+{
+	for (const struct sw_offer *o = b->offer; o < b->offer + b->offers; o++) {
+		int i = o->pool * d->p->window + t;
+
+		if (o->gpus <= d->p->capacity[i] && o->value > d->margin[i] * o->gpus)
+			d->margin[i] = o->value / o->gpus;
+	}
+}
 
 /* Begins with the least value per GPU that runs in each round in which a job is left out. */
 static void
@@ -45,8 +57,8 @@ guess_margins(struct dual *d, const struct sw_schedule *s)
 			count += s->run[j * p->window + t];
 			if (s->run[j * p->window + t])
 				d->scale[i] = density < d->scale[i] ? density : d->scale[i];
-			else if (o->gpus <= p->capacity[i] && density > d->margin[i])
-				d->margin[i] = density;
+			else
+				note_left_out(d, b, t);
 		}
 	}
 	for (int i = 0; i < cells; i++) {
@@ -100,11 +112,11 @@ evaluate(struct dual *d)
 		sum += d->price[i] * p->capacity[i];
 	}
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		d->work += b->offers;
+		d->work++;
 		if (priced_out(d, b))
 			continue;
 		sw_reply_find(&d->reply, p, b, d->price, NULL);
-		d->work += b->offers * p->window;
+		d->work += p->window;
 		sum += d->reply.surplus;
 
 		const struct sw_offer *o = &b->offer[d->reply.offer];
@@ -140,18 +152,25 @@ double
 sw_bound(const struct sw_problem *p, const struct sw_schedule *known)
 {
 	size_t cells = (size_t)p->cluster->pools * p->window;
-	double *all = sw_alloc(6 * cells, sizeof *all), best = INFINITY, length = 1;
+	double *all = sw_alloc(7 * cells, sizeof *all), *best_margin = all + 6 * cells,
+	       best = INFINITY, length = 1;
 	struct dual d = {p, all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells,
 	    all + 5 * cells};
 
 	sw_reply_init(&d.reply, p);
+	d.reply.cheapest = d.cheapest;
 	guess_margins(&d, known);
 	for (int i = 0, stalled = 0; i < MOST_STEPS && d.work < WORK; i++) {
 		double bound = evaluate(&d);
 
 		stalled = bound < best ? 0 : stalled + 1;
-		best = fmin(best, bound);
+		if (bound < best) {
+			best = bound;
+			memcpy(best_margin, d.margin, cells * sizeof *best_margin);
+		}
 		if (stalled == PATIENCE) {
+			memcpy(d.margin, best_margin, cells * sizeof *best_margin);
+			bound = evaluate(&d);
 			length /= 2;
 			stalled = 0;
 		}

@@ -20,6 +20,7 @@ struct row_problem {
 void
 sw_reply_init(struct sw_reply *r, const struct sw_problem *p)
 {
+	r->cheapest = NULL;
 	r->came_from = sw_alloc((size_t)p->window * (p->window + 1), 2);
 }
 
@@ -126,6 +127,16 @@ best_rounds(const struct row_problem *q, unsigned char *run, unsigned char *came
 	return best;
 }
 
+/* What the offer would gain in its first open rounds if every price were at its cheapest. */
+static double
+most_surplus(const struct sw_problem *p, const struct row_problem *q, const struct sw_offer *o,
+    double cheapest)
+{
+	double gain = o->value - cheapest * o->gpus;
+
+	return gain > 0 ? gain * q->wanted * (q->rounds - (q->wanted - 1) / 2.0) / p->window : 0;
+}
+
 void
 sw_reply_find(struct sw_reply *r, const struct sw_problem *p, const struct sw_bidder *b,
     const double *price, const int *idle)
@@ -141,6 +152,9 @@ sw_reply_find(struct sw_reply *r, const struct sw_problem *p, const struct sw_bi
 		int cell = o->pool * p->window + b->first;
 
 		q.wanted = o->most - b->held;
+		if (r->cheapest != NULL &&
+		    most_surplus(p, &q, o, r->cheapest[o->pool]) <= r->surplus)
+			continue;
 		q.continues = sw_market_continues(b, o);
 		for (int t = 0; t < q.rounds; t++, cell++)
 			q.gain[t] = o->gpus > (idle != NULL ? idle : p->capacity)[cell]

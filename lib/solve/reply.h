@@ -9,6 +9,8 @@ struct sw_reply {
 	unsigned char run[SW_MAX_WINDOW];
 	double surplus; /* the row's value less its price */
 
+	const double
+	    *cheapest; /* by pool: no price is less than this times its round's weight; or NULL */
 	unsigned char *came_from; /* working memory */
 };
 
