@@ -10,13 +10,9 @@
 static const char *const planned[] = {"job", "submit", "gpus", "user", "account", "limit_s",
     "preemptible", "held", "held_s", "finish", "outcome", "run_s", "epochs", "mode", "batch",
     "profile", "max_regimes", "declared", "model", "restart_s", "name", "priority_class", "cpus",
-    "mem_gib", "pod_gpus", "after", "quotas"};
+    "mem_gib", "pod_gpus", "after", "quotas", "features", "min_nodes", "max_nodes", "exclusive"};
 
 static const struct sw_field added[] = {
-    {SW_FIELD("features", SW_NAME, struct sw_captured_job, features)},
-    {SW_FIELD("min_nodes", SW_INT, struct sw_captured_job, min_nodes), 1},
-    {SW_FIELD("max_nodes", SW_INT, struct sw_captured_job, max_nodes), 1},
-    {SW_FIELD("exclusive", SW_BOOL, struct sw_captured_job, exclusive)},
     {SW_FIELD("types", SW_NAME, struct sw_captured_job, types)},
     {SW_FIELD("partition", SW_NAME, struct sw_captured_job, partition)},
     {SW_FIELD("qos", SW_NAME, struct sw_captured_job, qos)},

@@ -10,9 +10,7 @@ struct sw_captured_job {
 	struct sw_job job; /* with its lease */
 	const struct sw_slurm_job *source;
 	const char *id, *types, *partition, *qos, *reason;
-	const char *features, *unmodelled;
-	int min_nodes, max_nodes;
-	bool exclusive;
+	const char *unmodelled;
 	double start;          /* its first, or NAN */
 	double expected_start; /* Slurm's estimate, or NAN */
 	struct sw_events events;

@@ -51,10 +51,10 @@ set_features(struct sw_constraints *x, struct sw_captured_job *row)
 	const char *partitions = sw_constraints_partitions(job->partition, "|", x->arena);
 
 	if (job->features != NULL &&
-	    (row->features = sw_constraints_features(job->features, x->arena)) == NULL)
+	    (row->job.features = sw_constraints_features(job->features, x->arena)) == NULL)
 		row->unmodelled = "its constraint has counts, brackets or nested terms";
 	if (partitions != NULL)
-		row->features = sw_list_append(row->features, ",", partitions, x->arena);
+		row->job.features = sw_list_append(row->job.features, ",", partitions, x->arena);
 }
 
 void
@@ -88,7 +88,7 @@ set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
 	if (job->gpus_per_node > 0 && job->gpus % job->gpus_per_node == 0 &&
 	    job->gpus / job->gpus_per_node == job->nodes) {
 		row->job.pod_gpus = job->gpus_per_node;
-		row->min_nodes = row->max_nodes = job->nodes;
+		row->job.min_nodes = row->job.max_nodes = job->nodes;
 		return;
 	}
 	if (job->gpus_per_task > 0 && job->gpus % job->gpus_per_task == 0)
@@ -96,10 +96,10 @@ set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
 	if (job->phase != SW_SLURM_PENDING)
 		return;
 	if (job->min_nodes > 1 && job->min_nodes <= job->gpus / fmax(1, row->job.pod_gpus))
-		row->min_nodes = job->min_nodes;
+		row->job.min_nodes = job->min_nodes;
 	/* Without -N, squeue shows Slurm's guess as the limit, and 1 until there is a guess. */
-	if (most >= row->min_nodes && (double)most * largest_offer(nodes, job) >= job->gpus)
-		row->max_nodes = most;
+	if (most >= row->job.min_nodes && (double)most * largest_offer(nodes, job) >= job->gpus)
+		row->job.max_nodes = most;
 }
 
 /* The jobs of one term of a Dependency, such as afterok:7(unfulfilled) or aftercorr:8_*. */
@@ -239,7 +239,7 @@ sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct
 	set_features(x, row);
 	set_node_counts(&x->slurm->nodes, row);
 	sw_constraints_set_resources(x->slurm, job, 1, &row->job);
-	row->exclusive = job->exclusive;
+	row->job.exclusive = job->exclusive;
 	row->job.priority_class = sw_cluster_state_class(x->slurm, job);
 	row->job.quotas = sw_quotas_of(x, job, &over_quota);
 	if (job->phase != SW_SLURM_PENDING) {

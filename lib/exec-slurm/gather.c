@@ -7,6 +7,7 @@
 #include "exec-slurm/capture.h"
 #include "exec-slurm/changes.h"
 #include "exec-slurm/node_fit.h"
+#include "os/files.h"
 #include "plan/snapshot.h"
 
 /* Also list jobs that ended this long before the last round, in case sacct was late. */
@@ -116,6 +117,16 @@ apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fi
 	}
 }
 
+/* Slurm chooses the nodes, so the plan cannot move a job to make room. */
+static int
+force_settings(const char *out, struct sw_arena *arena, struct sw_error *e)
+{
+	static const char text[] = "key\tvalue\nrepack\tno\n";
+
+	return sw_files_create(
+	    sw_files_path(arena, out, "forced.tsv"), 0644, text, sizeof text - 1, e);
+}
+
 int
 sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double now, const char *out,
     struct sw_error *e)
@@ -148,7 +159,7 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[config->level],
 	    meaning[config->level]);
 	/* No watch.tsv is written: it would let a job trigger rounds, and so flood Slurm. */
-	status = sw_capture_write(&c, out, e);
+	status = sw_capture_write(&c, out, e) == -1 ? -1 : force_settings(out, &c.arena, e);
 out:
 	sw_changes_free(&changes);
 	sw_node_fit_free(&fit);
