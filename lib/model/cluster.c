@@ -47,6 +47,13 @@ check_speeds(const struct sw_cluster *cluster, const char *path, struct sw_error
 	return 0;
 }
 
+/* sw-capture adds this column for people. */
+static bool
+is_known(const char *column)
+{
+	return strcmp(column, "partitions") == 0;
+}
+
 int
 sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e)
 {
@@ -54,7 +61,8 @@ sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e
 	    .required = "node gpus",
 	    .key = "node",
 	    .size = sizeof(struct sw_node),
-	    .check = check_node};
+	    .check = check_node,
+	    .is_known = is_known};
 	void *records;
 	double gpus = 0;
 

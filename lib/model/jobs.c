@@ -139,9 +139,9 @@ is_later_round(const char *name)
 static bool
 is_known(const char *column)
 {
-	static const char *const others[] = {"regimes", "tres", "real_jct_s", "real_starts",
-	    "partition", "qos", "start", "expected_start", "slurm_id", "slurm_reason", "unmodelled",
-	    "ending"};
+	static const char *const others[] = {"regimes", "tres", "req_types", "real_jct_s",
+	    "real_starts", "partition", "qos", "start", "expected_start", "slurm_id",
+	    "slurm_reason", "unmodelled", "ending"};
 
 	for (size_t i = 0; i < SW_COUNT(others); i++)
 		if (strcmp(column, others[i]) == 0)

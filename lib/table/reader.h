@@ -105,7 +105,8 @@ struct sw_table {
 	const void *defaults; /* a record, or NULL for zeroes */
 	/* Optional: checks a record, and may note its line. The place is added to a failure. */
 	int (*check)(void *record, size_t line, struct sw_error *e);
-	bool strict; /* open it with sw_reader_open_strict */
+	bool strict;                          /* open it with sw_reader_open_strict */
+	bool (*is_known)(const char *column); /* as for sw_reader_name_unknown */
 };
 
 /*

@@ -39,7 +39,7 @@ sw_table_read(const struct sw_table *table, const char *path, void **records, si
 	*count = 0;
 	sw_reader_bind(&r, table->fields);
 	if (got == 1 && !table->strict)
-		sw_reader_name_unknown(&r, NULL);
+		sw_reader_name_unknown(&r, table->is_known);
 	while (got == 1) {
 		*records = sw_grow(*records, &room, *count + 1, table->size);
 
