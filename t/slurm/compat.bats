@@ -10,7 +10,7 @@ teardown() {
 }
 
 site_factors() {
-	lab sprio -h -j 2,3 -o '%i %S' | awk '{ print $1 "|" $2 }' | sort
+	lab sprio -h -o '%i %S' | awk '{ print $1 "|" $2 }' | sort
 }
 
 # The new Slurm is given the jobs, and the site factors, that the release left in its own.
