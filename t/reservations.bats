@@ -91,6 +91,7 @@ plan() {
 	refuses "reservations.tsv:3: reservation: 'r' is repeated" sw-plan .
 	reserve 'r|n1,n2:2||||'
 	run -0 --separate-stderr sw-plan .
+	# shellcheck disable=SC2154 # run sets stderr
 	[[ $stderr == *"reservations.tsv:2: place: 'n2:2' is not in the cluster"* ]]
 	columns place <<<"$output" | same n2:0
 }
