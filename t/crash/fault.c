@@ -106,6 +106,16 @@ syncfs(int fd)
 	return fsync(fd);
 }
 
+/* A job's command for the end is spared here: sw-submit(1) says that a kill as it starts loses it.
+ */
+int
+execvp(const char *file, char *const argv[])
+{
+	if (strcmp(file, "/bin/sh") != 0)
+		step();
+	return REAL(execvp)(file, argv);
+}
+
 #define STEP(name, needs_room, parameters, ...)                                                    \
 	int name parameters                                                                        \
 	{                                                                                          \
@@ -119,6 +129,5 @@ STEP(symlink, true, (const char *from, const char *to), from, to)
 STEP(rename, access(to, F_OK) == -1, (const char *from, const char *to), from, to)
 STEP(unlink, false, (const char *path), path)
 STEP(remove, false, (const char *path), path)
-STEP(execvp, false, (const char *file, char *const argv[]), file, argv)
 STEP(fork, false, (void), )
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

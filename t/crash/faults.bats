@@ -13,8 +13,6 @@ every_step() {
 
 @test "kill -9 at every step of a round, its executor and its supervisors" {
 	every_step kill 200
-	# A job's command for the end has one step after its flag: the exec.
-	[ ! -e untold ] || [ "$(wc -l <untold)" -le 1 ]
 }
 
 @test "kill -9 of the round or the executor alone, at every step of the executor" {

@@ -71,17 +71,6 @@ accounted_for() {
 	[ "$(cell "$1" outcome <box/archive.tsv)" = 'done' ] || logged "$1" 'exit status was lost'
 }
 
-# The command for the end is lost only if it is killed between its flag and its start.
-told_once() {
-	[ "$1" = kill ] || soon test -s told
-	for _ in {1..100}; do
-		[ ! -s told ] || break
-		sleep 0.05
-	done
-	if [ -s told ]; then same 'done' <told; else echo >>../untold; fi
-}
-
-# recovers KIND
 recovers() {
 	state_opens
 	rm steps
@@ -106,7 +95,8 @@ recovers() {
 	sw-job wait finished steady victim "$old" "$held"
 	[ "$(sw-job show --mine | grep -c '^ended:')" = 9 ]
 	sw-job log "$old" | has 'exit status 0'
-	told_once "$1"
+	soon test -s told
+	same 'done' <told
 }
 
 # Counts the steps of an undisturbed round, and checks that it does what it is meant to.
@@ -120,7 +110,7 @@ rehearse() {
 	soon ended "$small"
 	soon ended "$wide"
 	wc -c <steps >../steps
-	recovers "$1"
+	recovers
 }
 
 # trial KIND STEP. The last steps are those of supervisors, which outlive the round.
@@ -134,7 +124,7 @@ trial() {
 	done
 	! reached "$2" || echo "$2" >>../struck
 	[ "$1" != full ] || faulty_round "$@"
-	recovers "$1"
+	recovers
 }
 
 mkdir "$2"

@@ -129,11 +129,11 @@ repost() {
 		run -0 round
 		[[ $output == *'may not change a job of user 61001' || $output == *'only the admin may'* ]]
 	done
-	columns user limit_s weight priority_class <box/latest/jobs.tsv | same 'ann|100|1|0' 'bob|1|1|0'
+	columns user limit_s weight priority_class <box/latest/jobs.tsv | sort | same 'ann|100|1|0' 'bob|1|1|0'
 	sw-job set --weight 2 "$hers"
 	as bob sw-job cancel --mine
 	round
-	columns user weight outcome <box/latest/jobs.tsv | same 'ann|2|' 'bob|1|cancelled'
+	columns user weight outcome <box/latest/jobs.tsv | sort | same 'ann|2|' 'bob|1|cancelled'
 }
 
 @test "only the owner can rerun a job, and it and its command for the end run as the owner" {
