@@ -232,6 +232,8 @@ sw_scaling_guess(struct sw_width *width, int count)
 		}
 		while (above < count && (above < i || isnan(width[above].speed)))
 			above++;
+		if (below == -1 && above == count)
+			return;
 
 		const struct sw_width *from = &width[below == -1 ? above : below];
 		double power = below == -1 ? NARROWER_POWER : WIDER_POWER;

@@ -37,7 +37,7 @@ int sw_scaling_narrowest(const struct sw_job *job);
  */
 int sw_scaling_claims(const struct sw_job *job, int batch, struct sw_width width[SW_MAX_WIDTHS]);
 
-/* Replaces each NAN in such a list by a guess from the speeds beside it. */
+/* Replaces each NAN in such a list by a guess from the speeds beside it, if it has any. */
 void sw_scaling_guess(struct sw_width *width, int count);
 
 /* Whether `scaling` names this width at any batch size, or it is the job's own. */

@@ -219,7 +219,7 @@ fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
     struct sample_list own, struct sample_list peers, int batch)
 {
 	const struct sw_pair *profile = sw_pairs_find(&job->profile, batch);
-	double own_s[SW_MAX_WIDTHS], peer_s[SW_MAX_WIDTHS], sum = 0, common = 0;
+	double own_s[SW_MAX_WIDTHS] = {0}, peer_s[SW_MAX_WIDTHS], sum = 0, common = 0;
 	struct sw_width prior[SW_MAX_WIDTHS];
 	int home = 0;
 

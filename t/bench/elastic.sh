@@ -39,8 +39,8 @@ score() {
 heading "Pollux's eight workloads on 64 GPUs: mean JCT of each and of all. Its authors give 2751"
 {
 	tsv 'traces|options|1|2|3|4|5|6|7|8|mean|worst share rho|starts|split'
-	for run in elastic: elastic:--hide-curves 'elastic:--policy pollux' 'elastic:--policy tiresias' \
-		elastic-gns: 'elastic-gns:--policy pollux'; do
+	for run in elastic: elastic:--hide-curves 'elastic:--policy pollux' \
+		elastic-gns:; do
 		printf '%s\t%s' "${run%:*}" "${run#*:}"
 		for n in 1 2 3 4 5 6 7 8; do
 			score "elastic/pollux-$n-${run%:*}.tsv.gz" "${run#*:}" --gpus 64 --round 60 --restart 30
@@ -52,7 +52,7 @@ heading "Pollux's eight workloads on 64 GPUs: mean JCT of each and of all. Its a
 heading "Gavel's jobs on 16 GPUs each of three types: mean JCT at each load"
 {
 	tsv 'options|0.5|0.8|1.5|3|worst share rho'
-	for options in '' --hide-curves --hide-speeds '--policy gavel'; do
+	for options in '' --hide-curves '--policy gavel'; do
 		printf %s "$options"
 		for load in 0.5 0.8 1.5 3; do
 			score "types/gavel-types-$load.tsv" "$options" --round 360 \

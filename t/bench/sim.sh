@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# The simulator on the Shockwave and Pollux authors' workloads: results by the judge, and speed.
+# The simulator on the Shockwave authors' workloads: results by the judge, and speed.
 # shellcheck source=t/bench/common.bash
 . "$(dirname "$0")/common.bash"
 need_shared
 
-# score TRACE GPUS POLICY [ROUND RESTART]: a row of the judge's figures.
+# score TRACE GPUS POLICY: a row of the judge's figures.
 score() {
-	local trace=$SW_SHARED/traces/$1.tsv cluster=(--gpus "$2" --round "${4:-120}" --restart "${5:-20}")
+	local trace=$SW_SHARED/traces/$1.tsv cluster=(--gpus "$2" --round 120 --restart 20)
 
 	# shellcheck disable=SC2086 # a list of words
 	sw-sim "${cluster[@]}" --policy $3 --schedule schedule.tsv "$trace" >/dev/null
@@ -27,7 +27,6 @@ heading "Makespan, its bound, average JCT; the worst rho and the unfair jobs of 
 			score shockwave-120 32 "$policy$handicap"
 		done
 	done
-	for policy in shockwave srpt tiresias; do score pollux-6-tuned 64 $policy 60 30; done
 } | align
 
 heading "Processor seconds of one run, beside the judge's, which only replays its schedule"

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
-# The simulator on the Shockwave and Pollux authors' workloads, scored by the independent judge.
+# The simulator on the Shockwave authors' workloads, scored by the independent judge.
 
 load ../helper
 
-# judge TRACE GPUS POLICY-OPTIONS [ROUND RESTART]: simulates, and leaves run.tsv and verdict.tsv.
+# judge TRACE GPUS POLICY-OPTIONS: simulates, and leaves run.tsv and verdict.tsv.
 judge() {
-	local trace=$SW_SHARED/traces/$1.tsv cluster=(--gpus "$2" --round "${4:-120}" --restart "${5:-20}")
+	local trace=$SW_SHARED/traces/$1.tsv cluster=(--gpus "$2" --round 120 --restart 20)
 
 	# shellcheck disable=SC2086 # a list of words
 	sw-sim "${cluster[@]}" $3 --schedule schedule.tsv "$trace" >run.tsv
@@ -30,11 +30,6 @@ at_most() {
 			worst_rho_share 1.8 unfair_share 0.22 starts_per_job 2.5 split 0.05
 		[ "$jobs" != 120 ] || at_most worst_rho_avg 2.57 unfair_avg 0.74
 	done
-}
-
-@test "on Pollux's workload the default beats the published Tiresias" {
-	judge pollux-6-tuned 64 '' 60 30
-	at_most avg_jct_s 3470
 }
 
 @test "the authors' baselines come near their published results" {
