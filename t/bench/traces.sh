@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The default policy beside Slurm's and Tiresias, on the real traces of Philly and Helios.
+# The default policy beside Tiresias, on the real traces of Philly and Helios.
 # shellcheck source=t/bench/common.bash
 . "$(dirname "$0")/common.bash"
 need_shared
@@ -17,7 +17,7 @@ row() {
 			    $3 / 3600, $4, 100 * $5, $6, seconds }'
 }
 
-# compare FORMAT FILE GPUS. Slurm's policy ignores declarations and never preempts.
+# compare FORMAT FILE GPUS.
 compare() {
 	local import=(sw-import --from "$1" "$SW_SHARED/foreign/$2") gpus=(--gpus "$3")
 
@@ -31,10 +31,6 @@ compare() {
 		row 'preemptible|tiresias' "${gpus[@]}" --policy tiresias
 		"${import[@]}" --reveal --preemptible no >trace.tsv
 		row 'declared|shockwave' "${gpus[@]}"
-		"${import[@]}" --preemptible no >trace.tsv
-		row 'neither|shockwave' "${gpus[@]}"
-		row 'neither|tiresias' "${gpus[@]}" --policy tiresias
-		row 'neither|slurm' "${gpus[@]}" --policy slurm
 	} | align
 }
 
