@@ -54,8 +54,8 @@ substitute(const struct sw_sweep *sweep, size_t row, const char *word, char *to)
 		const char *text = c == SW_NONE ? word : sweep->cell[row * sweep->columns + c];
 		size_t size = c == SW_NONE ? 1 : strlen(text);
 
-		if (to != NULL)
-			memcpy(to + length, text, size);
+		for (size_t i = 0; to != NULL && i < size; i++)
+			to[length + i] = text[i];
 		length += size;
 		word += c == SW_NONE ? 1 : strlen(sweep->column[c]) + 2;
 	}
