@@ -18,6 +18,10 @@ capture() {
 	as bob sw-capture snap
 }
 
+estimated() {
+	! job_is "$1" StartTime N/A
+}
+
 # starts_in_plan JOB: the nodes that the plan gives it now.
 starts_in_plan() {
 	sw-plan snap | rows "$1" place | sed 's/:[0-9]*//g' | tr , '\n' | sort -u
@@ -132,8 +136,7 @@ simulated() {
 	range=$(submit bob -N 1-4 --gres gpu:2 -t 10)
 	pods=$(submit bob -N 2 --gres gpu:a100:3 -c 4 --mem 8G -t 10 -J 'run 7')
 	whole=$(submit bob --gres gpu:1 --exclusive -t 10)
-	estimated() { ! job_is "$range" StartTime N/A; }
-	eventually 60 estimated
+	eventually 60 estimated "$range"
 	capture
 	rows "$range" gpus max_nodes exclusive <snap/jobs.tsv | same '2|1|no'
 	rows "$pods" gpus pod_gpus min_nodes max_nodes cpus mem_gib name <snap/jobs.tsv |
@@ -147,8 +150,7 @@ simulated() {
 	wide=$(submit bob --gpus 12 -t 10)
 	licensed=$(submit bob --gpus 1 -L tool70 -t 10)
 	avoiding=$(submit bob --gpus 1 -x node1 -t 10)
-	estimated() { ! job_is "$wide" StartTime N/A; }
-	eventually 60 estimated
+	eventually 60 estimated "$wide"
 	round
 	rows "$licensed" unmodelled <state/latest/jobs.tsv | same 'it needs a licence'
 	rows "$avoiding" unmodelled <state/latest/jobs.tsv | same 'it names nodes to use or to avoid'
