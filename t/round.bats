@@ -303,7 +303,7 @@ records() {
 	chmod +x x.sh
 	refuses "./x.sh: its #! line ends in a carriage return" sw-submit -- ./x.sh
 	echo '#! /bin/sh -e' >x.sh
-	mapfile -t bad < <(for _ in 1 2 3 4; do sw-submit -- ./x.sh; done)
+	mapfile -t bad < <(for _ in 1 2 3 4; do sw-submit --retries 2 -- ./x.sh; done)
 	echo '#! /no/shell -e' >x.sh
 	submit good true --limit 1e6
 	run -1 round
