@@ -74,7 +74,7 @@ smi() {
 }
 
 @test "a preempted job gets its own signal and time to save, and only then does the next start" {
-	box 1 --guard no --learn no
+	box 1 --guard no --learn no --restart 0
 	submit a 'trap "sleep 0.5; echo saved >>story; exit" USR1
 		echo began >>story; while :; do sleep 0.1; done' --preemptible --signal USR1 --limit 1e6
 	round
@@ -90,7 +90,7 @@ smi() {
 }
 
 @test "a job keeps its GPUs for its minimum lease" {
-	box 1 --guard no --learn no --min-lease 1000
+	box 1 --guard no --learn no --min-lease 1000 --restart 0
 	start a "$IDLE" --preemptible --limit 1e6
 	submit b true --limit 10
 	round
