@@ -60,3 +60,18 @@ trace() {
 		done
 	done
 }
+
+@test "a job takes the GPUs that a gang was tried on but not given" {
+	tsv 'node|gpus' 'n|8' >cluster.tsv
+	tsv 'job|state|place|since' 'small|running|n:0,n:1|0' >leases.tsv
+	# The gangs outrank the running job, but not by enough to pay for stopping it.
+	tsv 'job|submit|gpus|limit_s' 'small|9000|2|30000' 'gang|9000|8|12000' 'twin|9000|8|12100' \
+		'six|9000|6|90000' >jobs.tsv
+	sw-plan --now 9000 --restart 1800 . | columns job action | same 'small|extend' 'six|create'
+}
+
+@test "under the paper's objective, jobs do not swap two types for ever" {
+	tsv 'node|gpus|type|speed' 'n0|8|a|1' 'n1|8|b|2' >cluster.tsv
+	tsv 'job|submit|gpus|profile|regimes|epochs' 'p|0|4|32:900|32:10|10' 'q|1600|6|32:900|32:10|10' >trace.tsv
+	timeout 60 sw-sim --cluster cluster.tsv --restart 300 --policy paper trace.tsv | columns finish | matching -x '' | same
+}

@@ -416,12 +416,10 @@ reserve(struct admission *a, const struct sw_bidder *b)
 	struct pool_state *f = &a->pool[b->pool];
 	bool yields = binds(a->p, b) && f->widest != NULL && f->widest->gpus > b->gpus;
 
-	if (yields && f->vacant >= b->gpus) {
-		if (b->non_preemptible && f->yield_reason == NULL)
+	if (yields && b->non_preemptible && f->vacant >= b->gpus) {
+		if (f->yield_reason == NULL)
 			f->yield_reason = yield_reason(a, f, "it may not be preempted");
-		b->job->reason = b->non_preemptible
-		    ? f->yield_reason
-		    : yield_reason(a, f, "it would keep its GPUs until its restart is repaid");
+		b->job->reason = f->yield_reason;
 	}
 
 	bool reserves = may_reserve(a, b);
@@ -439,7 +437,19 @@ reserve(struct admission *a, const struct sw_bidder *b)
 			f->yield_reason = NULL;
 		}
 	}
-	return yields && b->non_preemptible ? f->last_start : 1;
+	return yields ? f->last_start : 1;
+}
+
+/* A pool that has room for the job now, so that only a reservation can have kept it out; or NULL.
+ */
+static const struct pool_state *
+reserved_room(const struct admission *a, const struct sw_bidder *b)
+{
+	for (int pool = 0; pool < a->p->cluster->pools; pool++)
+		if (a->pool[pool].vacant >= b->gpus &&
+		    sw_fit_width(b->job, &a->p->cluster->pool[pool], b->gpus))
+			return &a->pool[pool];
+	return NULL;
 }
 
 static void
@@ -455,9 +465,16 @@ turn_down(struct admission *a, struct sw_bidder *b)
 	}
 	assign(p, b, pool);
 	a->pool[pool].backlog += b->gpus * b->job->remaining_s;
-	/* The market may still find it room now, unless that start could delay a more urgent job.
-	 */
-	bool barred = p->ranked || b->non_preemptible || (a->reservations > 0 && binds(p, b));
+
+	/* The market may still find room for a preemptible job, unless a reservation refused it. */
+	const struct pool_state *room =
+	    a->reservations > 0 && !b->non_preemptible ? reserved_room(a, b) : NULL;
+	bool barred = p->ranked || b->non_preemptible || room != NULL;
+
+	if (room != NULL && room->widest != NULL)
+		b->job->reason =
+		    yield_reason(a, room, "it would keep its GPUs until its restart is repaid");
+
 	double turn = a->reserving ? reserve(a, b) : 1;
 
 	b->first = barred ? within_window(p, turn) : 0;

@@ -195,7 +195,7 @@ sell_with_choice(struct sw_auction *a, size_t first, size_t end, double *price)
 {
 	struct sw_choice c = list_choosers(a, first, end, price);
 
-	if (!a->priced)
+	if (a->round == 0)
 		sw_choice_find_prices(&c);
 	sw_choice_assign(&c);
 	for (size_t i = 0; i < c.count; i++) {
@@ -263,7 +263,6 @@ sw_auction_sell(struct sw_auction *a, struct sw_schedule *s, int t, struct sw_au
 			sell_class(a, first, end);
 		}
 	}
-	a->priced = true;
 }
 
 void

@@ -20,7 +20,7 @@ struct sw_auction {
 	struct sw_auction_rule rule;
 	int *idle;     /* by pool */
 	double *price; /* [class * pools + pool], by which jobs choose among their offers */
-	bool priced;   /* the first sale finds those prices, and the others keep them */
+
 	struct sw_item *item, *spare; /* room for an item a bidder */
 
 	/* What the last sale showed */

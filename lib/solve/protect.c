@@ -26,7 +26,11 @@ sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 	double earned_s =
 	    rule->run_per_stop * restart_s * (stops - rule->free_stops) - lease->served_s;
 
-	return p->paper ? 0 : rounds_of(p, (repay_s > earned_s ? repay_s : earned_s) - run_s);
+	/* The paper protects no run. It has one type; on several, jobs would swap types for ever.
+	 */
+	if (p->paper && p->cluster->pools == 1)
+		return 0;
+	return rounds_of(p, (repay_s > earned_s ? repay_s : earned_s) - run_s);
 }
 
 double
