@@ -175,6 +175,33 @@ running() {
 	tail -n 1 story | same judge
 }
 
+@test "a pattern that fits a job means its latest rerun" {
+	box 2
+	tsv n 1 2 | sw-submit --name s --each - -- sh -c 'echo $0 >>story; [ -e fixed ]' '{n}'
+	during_rounds sw-job wait s
+	sw-job rerun --failed 's-*.2'
+	during_rounds sw-job wait s
+	touch fixed
+	sw-job rerun --failed 's-*.2'
+	during_rounds sw-job wait 's-*.2'
+	same 0 <status
+	sw-job rerun --failed 's-*.2' | same
+	shown state 's-*.2' | same 'done: exit status 0'
+	sort story | same 1 2 2 2
+}
+
+@test "a second --after or --each is refused, since it would replace the first" {
+	box 1
+	submit a true
+	submit b true
+	run -2 sw-submit --after a --after=b -- true
+	[[ $output = *'give --after once'* ]]
+	run -2 sw-submit --each one.csv --each two.csv -- true
+	[[ $output = *'give --each once'* ]]
+	sw-submit --after a,b -- echo --after --after
+	[ "$(shown job --mine | wc -l)" = 3 ]
+}
+
 @test "a held job does not start, and the time that it is held is not waiting" {
 	box 1
 	submit a true

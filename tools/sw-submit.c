@@ -43,6 +43,17 @@ list_options(struct sw_field options[MOST_OPTIONS])
 			options[n++] = *f;
 }
 
+static int
+times_given(const char *option, char *const *word, int count)
+{
+	size_t length = strlen(option);
+	int times = 0;
+
+	for (int i = 0; i < count; i++)
+		times += strcspn(word[i], "=") == length && strncmp(word[i], option, length) == 0;
+	return times;
+}
+
 /* In "python train.py --epochs 9", the option must not be taken for ours and kept from the job. */
 static struct sw_arguments
 parse(const struct sw_tool *tool, int argc, char *argv[], struct options *opt)
@@ -50,10 +61,16 @@ parse(const struct sw_tool *tool, int argc, char *argv[], struct options *opt)
 	char **typed = memcpy(sw_alloc((size_t)argc, sizeof *argv), argv, argc * sizeof *argv);
 	struct sw_arguments args = sw_cli_parse(tool, argc, argv, opt);
 	bool whole = typed[argc - args.operands] == args.operand[0];
+	int afters = times_given("--after", typed, argc - args.operands);
+	int tables = times_given("--each", typed, argc - args.operands);
 
 	free(typed);
 	if (!whole && !opt->cancel)
 		sw_cli_usage(tool, "put -- between the options and the command");
+	if (afters > 1)
+		sw_cli_usage(tool, "give --after once, with commas between the jobs");
+	if (tables > 1)
+		sw_cli_usage(tool, "give --each once, with a row for each job");
 	if (opt->request.interactive &&
 	    (opt->each != NULL || opt->wait || opt->request.job.preemptible))
 		sw_cli_usage(

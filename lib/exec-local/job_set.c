@@ -149,6 +149,26 @@ equal(const char *a, const char *b)
 	return a != NULL && strcmp(a, b) == 0;
 }
 
+/* Whether the pattern fits the job's name, or that of a job for which it stands as a rerun. */
+static bool
+fits(struct job_search *x, struct candidate *c, const char *pattern)
+{
+	/* Users write their requests, so reruns may form a circle. */
+	for (size_t steps = 0; steps < x->count; steps++) {
+		if (fnmatch(pattern, c->name, 0) == 0)
+			return true;
+
+		const char *name = read_job(x, c) ? c->job.task.request.replaces : NULL;
+		size_t i = name != NULL ? sw_index_find(&x->names, name) : SW_NONE;
+
+		if (i == SW_NONE || !read_job(x, &x->candidate[i]) ||
+		    x->candidate[i].job.task.owner.uid != c->job.task.owner.uid)
+			break;
+		c = &x->candidate[i];
+	}
+	return false;
+}
+
 /* Whether a pattern, the name of a sweep, or what the caller called a job, means this job. */
 static bool
 matches(struct job_search *x, struct candidate *c, const char *word)
@@ -156,7 +176,7 @@ matches(struct job_search *x, struct candidate *c, const char *word)
 	const struct sw_task *task = &c->job.task;
 	bool pattern = strpbrk(word, "*?[") != NULL;
 
-	if ((pattern ? fnmatch(word, c->name, 0) : strncmp(word, c->name, strlen(word))) != 0 ||
+	if (!(pattern ? fits(x, c, word) : strncmp(word, c->name, strlen(word)) == 0) ||
 	    !read_job(x, c) || task->request.verb == SW_REQUEST_NONE)
 		return false;
 	if (is_own(task) && equal(task->request.job.label, word))
