@@ -4,55 +4,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/availability.h"
 #include "model/reservations.h"
+#include "solve/booking.h"
 #include "solve/constants.h"
 #include "solve/offers.h"
 #include "solve/protect.h"
-#include "solve/undeclared.h"
-
-struct pool_state {
-	int vacant;     /* GPUs of round 0 that nobody has won yet */
-	int incumbent;  /* those of them on which a job of lower rank runs */
-	double captive; /* the GPUs that jobs of lower rank ask for, which fit no other pool */
-	double backlog; /* GPU-seconds of the jobs that bid here */
-
-	struct sw_availability line; /* kept only if some start cannot be undone next round */
-	int reservations;
-	double first_start, last_start;
-	bool just_started; /* a job that may not be preempted starts now, before any reservation */
-	const struct sw_bidder *widest; /* of those that wait */
-	const char *yield_reason;       /* why a job that may not be preempted waits for it */
-	bool draining; /* an undeclared job has the one reservation for such jobs */
-	bool strict;   /* some other job has a reservation */
-	bool asked;    /* the first of them that is not overdue has had its chance */
-};
-
-struct admission {
-	struct sw_problem *p;
-	struct pool_state *pool; /* by pool */
-	struct sw_arena *notes;
-	bool reserving;
-	struct sw_waiting waiting;
-	int reservations;   /* in all pools */
-	int starting_class; /* the highest class of a job that starts now, or INT_MIN */
-	double *kept;       /* by bidder: the rounds for which a firm job is booked */
-	int *sole;          /* by bidder: the one pool of several that it fits, or -1 */
-	double *off_sale;   /* by GPU: the rounds for which it is reserved for nobody; or NULL */
-};
-
-/* Whether a start of this waiting job could not be undone in the next round. */
-static bool
-binds(const struct sw_problem *p, const struct sw_bidder *b)
-{
-	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
-}
 
 static bool
 any_binds(const struct sw_problem *p)
 {
 	for (size_t j = 0; j < p->count; j++)
-		if (binds(p, &p->bidder[j]))
+		if (sw_booking_binds(p, &p->bidder[j]))
 			return true;
 	return false;
 }
@@ -83,24 +45,6 @@ within_window(const struct sw_problem *p, double rounds)
 	return rounds < p->window ? (int)rounds : p->window;
 }
 
-/* Whether nothing bounds the job's length: it has neither epochs nor a time limit. */
-static bool
-only_guessed(const struct sw_job *job)
-{
-	return isnan(job->limit_s) && sw_job_guessed(job);
-}
-
-/* Reservations go by the pessimistic time, which for an undeclared job must be its time limit. */
-static double
-booked_rounds(const struct sw_problem *p, const struct sw_bidder *b)
-{
-	const struct sw_job *job = b->job;
-	bool bounded =
-	    job->remaining_hi_s > job->remaining_s && !(b->undeclared && only_guessed(job));
-
-	return sw_problem_rounds(p, b, bounded ? job->remaining_hi_s : job->remaining_s);
-}
-
 static void
 take_capacity(struct sw_problem *p, int pool, int rounds, int gpus)
 {
@@ -109,7 +53,7 @@ take_capacity(struct sw_problem *p, int pool, int rounds, int gpus)
 }
 
 static void
-withdraw_gpu(struct admission *a, int pool, int rounds, double booked)
+withdraw_gpu(struct sw_admission *a, int pool, int rounds, double booked)
 {
 	take_capacity(a->p, pool, rounds, 1);
 	a->pool[pool].vacant--;
@@ -119,8 +63,8 @@ withdraw_gpu(struct admission *a, int pool, int rounds, double booked)
 
 /* Withdraws the GPUs of a lease that is outside the market, but for those already counted. */
 static void
-withdraw(
-    struct admission *a, const struct sw_bidder *b, int rounds, double booked, const bool *counted)
+withdraw(struct sw_admission *a, const struct sw_bidder *b, int rounds, double booked,
+    const bool *counted)
 {
 	const struct sw_gpus *place = &b->job->lease.place;
 
@@ -137,7 +81,7 @@ withdraw(
 
 /* GPUs that are reserved for nobody now are not for sale until that ends. */
 static void
-withdraw_reserved(struct admission *a)
+withdraw_reserved(struct sw_admission *a)
 {
 	const struct sw_problem *p = a->p;
 	const struct sw_cluster *cluster = p->cluster;
@@ -174,7 +118,7 @@ mark(bool *counted, const struct sw_gpus *place)
 
 /* A stopping job blocks its GPUs for a round, unless they have been handed to another already. */
 static void
-withdraw_stopping(struct admission *a)
+withdraw_stopping(struct sw_admission *a)
 {
 	const struct sw_problem *p = a->p;
 	bool *counted = NULL;
@@ -209,9 +153,9 @@ decided(const struct sw_problem *p)
 
 /* Gives the job its GPUs of round 0, and holds so many rounds for it whatever the market does. */
 static void
-award(struct admission *a, struct sw_bidder *b, double rounds)
+award(struct sw_admission *a, struct sw_bidder *b, double rounds)
 {
-	struct pool_state *f = &a->pool[b->pool];
+	struct sw_pool_state *f = &a->pool[b->pool];
 
 	f->vacant -= b->gpus;
 	f->backlog += b->gpus * b->job->remaining_s;
@@ -222,21 +166,21 @@ award(struct admission *a, struct sw_bidder *b, double rounds)
 
 /* Keeps a running job where it is for so many rounds. After those it bids like any other. */
 static void
-keep(struct admission *a, struct sw_bidder *b, double rounds)
+keep(struct sw_admission *a, struct sw_bidder *b, double rounds)
 {
 	b->gpus = b->job->lease.place.count;
 	assign(a->p, b, b->pool);
 	award(a, b, rounds);
 	b->firm = true;
 	b->job->firm = a->starting_class <= b->job->priority_class;
-	a->kept[b - a->p->bidder] = fmin(rounds, booked_rounds(a->p, b));
+	a->kept[b - a->p->bidder] = fmin(rounds, sw_booking_rounds(a->p, b));
 	if (a->reserving)
 		sw_availability_book(&a->pool[b->pool].line, b->gpus, 0, a->kept[b - a->p->bidder]);
 }
 
 /* Settles the jobs that keep running whatever they bid. */
 static void
-keep_protected(struct admission *a)
+keep_protected(struct sw_admission *a)
 {
 	struct sw_problem *p = a->p;
 	bool again = decided(p);
@@ -248,7 +192,7 @@ keep_protected(struct admission *a)
 			assign(p, b, b->pool);
 		if (b->lease_status == SW_PINNED || b->lease_status == SW_DRAINS) {
 			b->held = b->first = b->most = sw_problem_most(p, b);
-			withdraw(a, b, b->held, booked_rounds(p, b), NULL);
+			withdraw(a, b, b->held, sw_booking_rounds(p, b), NULL);
 		} else if (b->lease_status == SW_STAYS && (owed > 0 || again)) {
 			keep(a, b, fmax(fmax(owed, again), sw_protected_rounds(p, b)));
 		} else if (b->lease_status == SW_STAYS) {
@@ -258,43 +202,27 @@ keep_protected(struct admission *a)
 	withdraw_stopping(a);
 }
 
-/*
- * Normally a job without a time limit may not backfill. Allow it if another job started this round,
- * because the reserved gang must wait for that one anyway. A short guess is good enough
- * against a reservation that itself rests on guesses.
- */
-static double
-rounds_to_clear(const struct admission *a, const struct sw_bidder *b, const struct pool_state *f)
-{
-	double rounds = booked_rounds(a->p, b);
-
-	if (!b->non_preemptible && f->reservations > 0 && binds(a->p, b))
-		return fmin(rounds, sw_protected_rounds(a->p, b));
-	if (f->draining && !f->strict && b->job->remaining_s <= sw_constants.trusted_guess_s)
-		return rounds;
-	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
-}
-
 static bool
-can_start(struct admission *a, const struct sw_bidder *b, int pool)
+can_start(struct sw_admission *a, const struct sw_bidder *b, int pool)
 {
-	struct pool_state *f = &a->pool[pool];
+	struct sw_pool_state *f = &a->pool[pool];
 
 	if (f->vacant < b->gpus || !sw_fit_width(b->job, &a->p->cluster->pool[pool], b->gpus))
 		return false;
-	if (f->reservations == 0 || !binds(a->p, b))
+	if (f->reservations == 0 || !sw_booking_binds(a->p, b))
 		return true;
 
 	struct sw_bidder there = *b;
 
 	assign(a->p, &there, pool);
-	return sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, &there, f), 0, 0) == 0;
+	return sw_availability_start(
+		   &f->line, b->gpus, sw_booking_rounds_to_clear(a, &there, f), 0, 0) == 0;
 }
 
 /* Its own pool, else the tightest where it displaces nobody, else where it displaces least; or -1.
  */
 static int
-pool_to_start(struct admission *a, const struct sw_bidder *b)
+pool_to_start(struct sw_admission *a, const struct sw_bidder *b)
 {
 	int best = -1, best_spare = 0;
 
@@ -318,7 +246,7 @@ pool_to_start(struct admission *a, const struct sw_bidder *b)
 
 /* The pool where the job ends soonest, if that repays the restarts of going there; else `pool`. */
 static int
-faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
+faster_pool(struct sw_admission *a, const struct sw_bidder *b, int pool)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	double restart_s = sw_job_restart_s(b->job, a->p->settings->restart_s);
@@ -327,7 +255,7 @@ faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
 	int best = pool;
 
 	for (int other = 0; other < cluster->pools; other++) {
-		const struct pool_state *f = &a->pool[other];
+		const struct sw_pool_state *f = &a->pool[other];
 		int restarts =
 		    (b->running && pool == b->pool) + (f->vacant - f->incumbent < b->gpus);
 		double end_s = work_s / sw_fit_work_speed(b->job, &cluster->pool[other], b->gpus) +
@@ -342,20 +270,20 @@ faster_pool(struct admission *a, const struct sw_bidder *b, int pool)
 }
 
 static bool
-crowds_out(const struct pool_state *f, const struct sw_bidder *b)
+crowds_out(const struct sw_pool_state *f, const struct sw_bidder *b)
 {
 	return f->captive > 0 && f->vacant - f->captive < b->gpus;
 }
 
 /* Idle GPUs elsewhere, if `pool` is needed by jobs that can go nowhere else; else `pool`. */
 static int
-uncontested_pool(struct admission *a, const struct sw_bidder *b, int pool)
+uncontested_pool(struct sw_admission *a, const struct sw_bidder *b, int pool)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	int best = pool;
 
 	for (int other = 0; other < cluster->pools && crowds_out(&a->pool[pool], b); other++) {
-		const struct pool_state *f = &a->pool[other];
+		const struct sw_pool_state *f = &a->pool[other];
 
 		if (!crowds_out(f, b) && f->vacant - f->incumbent >= b->gpus &&
 		    can_start(a, b, other) &&
@@ -366,7 +294,7 @@ uncontested_pool(struct admission *a, const struct sw_bidder *b, int pool)
 }
 
 static double
-backlog_s(const struct admission *a, int pool)
+backlog_s(const struct sw_admission *a, int pool)
 {
 	const struct sw_pool *p = &a->p->cluster->pool[pool];
 
@@ -375,7 +303,7 @@ backlog_s(const struct admission *a, int pool)
 
 /* The pool with the least work for its size and speed. */
 static int
-pool_to_wait(const struct admission *a, const struct sw_bidder *b)
+pool_to_wait(const struct sw_admission *a, const struct sw_bidder *b)
 {
 	const struct sw_cluster *cluster = a->p->cluster;
 	int best = -1;
@@ -387,63 +315,10 @@ pool_to_wait(const struct admission *a, const struct sw_bidder *b)
 	return best;
 }
 
-/* Undeclared jobs share one reservation, unless they must be kept ahead of a lower class. */
-static bool
-may_reserve(struct admission *a, const struct sw_bidder *b)
-{
-	const struct sw_problem *p = a->p;
-	struct pool_state *f = &a->pool[b->pool];
-
-	if (!b->undeclared || b->job->priority_class > p->bidder[p->count - 1].job->priority_class)
-		return f->strict = true;
-	if (f->draining || f->asked)
-		return false;
-	f->asked = !b->overdue;
-	return f->draining = sw_undeclared_may_reserve(p, &a->waiting, b, &f->line);
-}
-
-static const char *
-yield_reason(const struct admission *a, const struct pool_state *f, const char *cause)
-{
-	return sw_arena_printf(a->notes, "not yet: %s, and would delay %s, which needs %d GPUs",
-	    cause, f->widest->job->name, f->widest->gpus);
-}
-
-/* Books the job's turn, and returns the round before which it would delay a wider one. */
-static double
-reserve(struct admission *a, const struct sw_bidder *b)
-{
-	struct pool_state *f = &a->pool[b->pool];
-	bool yields = binds(a->p, b) && f->widest != NULL && f->widest->gpus > b->gpus;
-
-	if (yields && b->non_preemptible && f->vacant >= b->gpus) {
-		if (f->yield_reason == NULL)
-			f->yield_reason = yield_reason(a, f, "it may not be preempted");
-		b->job->reason = f->yield_reason;
-	}
-
-	bool reserves = may_reserve(a, b);
-
-	a->reservations += reserves;
-	if (reserves && f->reservations < sw_constants.reservations) {
-		f->last_start =
-		    sw_availability_start(&f->line, b->gpus, rounds_to_clear(a, b, f), 1, INFINITY);
-		sw_availability_book(
-		    &f->line, b->gpus, f->last_start, f->last_start + booked_rounds(a->p, b));
-		if (f->reservations++ == 0)
-			f->first_start = f->last_start;
-		if (f->widest == NULL || b->gpus > f->widest->gpus) {
-			f->widest = b;
-			f->yield_reason = NULL;
-		}
-	}
-	return yields ? f->last_start : 1;
-}
-
 /* A pool that has room for the job now, so that only a reservation can have kept it out; or NULL.
  */
-static const struct pool_state *
-reserved_room(const struct admission *a, const struct sw_bidder *b)
+static const struct sw_pool_state *
+reserved_room(const struct sw_admission *a, const struct sw_bidder *b)
 {
 	for (int pool = 0; pool < a->p->cluster->pools; pool++)
 		if (a->pool[pool].vacant >= b->gpus &&
@@ -453,7 +328,7 @@ reserved_room(const struct admission *a, const struct sw_bidder *b)
 }
 
 static void
-turn_down(struct admission *a, struct sw_bidder *b)
+turn_down(struct sw_admission *a, struct sw_bidder *b)
 {
 	struct sw_problem *p = a->p;
 	int pool = b->running ? b->pool : pool_to_wait(a, b);
@@ -467,15 +342,15 @@ turn_down(struct admission *a, struct sw_bidder *b)
 	a->pool[pool].backlog += b->gpus * b->job->remaining_s;
 
 	/* The market may still find room for a preemptible job, unless a reservation refused it. */
-	const struct pool_state *room =
+	const struct sw_pool_state *room =
 	    a->reservations > 0 && !b->non_preemptible ? reserved_room(a, b) : NULL;
 	bool barred = p->ranked || b->non_preemptible || room != NULL;
 
 	if (room != NULL && room->widest != NULL)
-		b->job->reason =
-		    yield_reason(a, room, "it would keep its GPUs until its restart is repaid");
+		b->job->reason = sw_booking_reason(
+		    a, room, "it would keep its GPUs until its restart is repaid");
 
-	double turn = a->reserving ? reserve(a, b) : 1;
+	double turn = a->reserving ? sw_booking_reserve(a, b) : 1;
 
 	b->first = barred ? within_window(p, turn) : 0;
 	b->most = sw_problem_most(p, b);
@@ -488,7 +363,7 @@ competes(const struct sw_bidder *b)
 }
 
 static void
-count_captive_demand(struct admission *a)
+count_captive_demand(struct sw_admission *a)
 {
 	const struct sw_problem *p = a->p;
 
@@ -509,7 +384,7 @@ count_captive_demand(struct admission *a)
 
 /* Takes a job out of the demand that is still to come. */
 static void
-leave_queue(struct admission *a, const struct sw_bidder *b)
+leave_queue(struct sw_admission *a, const struct sw_bidder *b)
 {
 	int sole = a->sole[b - a->p->bidder];
 
@@ -535,7 +410,7 @@ by_width(const void *pa, const void *pb)
  * left. If that is too little, the widest go first, so that the fewest GPUs restart.
  */
 static void
-keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bidder *end)
+keep_young_runs(struct sw_admission *a, struct sw_bidder *first, const struct sw_bidder *end)
 {
 	struct sw_bidder **young = NULL;
 	size_t count = 0, room = 0;
@@ -554,25 +429,8 @@ keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bi
 	free(young);
 }
 
-/*
- * Books the rounds in which no later job can have this one's GPUs. A job that can be preempted
- * gives way to the reservations made before its turn, as soon as it is no longer protected.
- */
 static void
-book_run(struct admission *a, const struct sw_bidder *b)
-{
-	struct pool_state *f = &a->pool[b->pool];
-	double from = a->kept[b - a->p->bidder], to = booked_rounds(a->p, b);
-
-	if (!b->non_preemptible && f->reservations > 0)
-		to = binds(a->p, b) ? rounds_to_clear(a, b, f) : 0;
-	if (to > from)
-		sw_availability_book(&f->line, b->gpus, from, to);
-	f->just_started |= b->non_preemptible && f->reservations == 0;
-}
-
-static void
-consider(struct admission *a, struct sw_bidder *b)
+consider(struct sw_admission *a, struct sw_bidder *b)
 {
 	const struct sw_problem *p = a->p;
 
@@ -588,10 +446,10 @@ consider(struct admission *a, struct sw_bidder *b)
 	b->running &= pool == b->pool;
 	assign(p, b, pool);
 	if (a->reserving)
-		book_run(a, b);
+		sw_booking_add_run(a, b);
 	if (!b->running && b->job->priority_class > a->starting_class)
 		a->starting_class = b->job->priority_class;
-	b->backfills = a->reservations > 0 && binds(p, b);
+	b->backfills = a->reservations > 0 && sw_booking_binds(p, b);
 	award(a, b, !p->ranked ? 0 : b->non_preemptible ? p->window : 1);
 	b->non_preemptible &= b->held == 0;
 }
@@ -600,7 +458,7 @@ void
 sw_admit(struct sw_problem *p, struct sw_arena *notes)
 {
 	const struct sw_cluster *cluster = p->cluster;
-	struct admission a = {.p = p,
+	struct sw_admission a = {.p = p,
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *a.pool),
 	    .notes = notes,
 	    .reserving = any_binds(p),
@@ -630,7 +488,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 			if (competes(&p->bidder[j]))
 				consider(&a, &p->bidder[j]);
 			else if (p->bidder[j].firm && a.reserving)
-				book_run(&a, &p->bidder[j]);
+				sw_booking_add_run(&a, &p->bidder[j]);
 	}
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		if (p->ranked)
