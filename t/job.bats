@@ -202,6 +202,19 @@ running() {
 	[ "$(shown job --mine | wc -l)" = 3 ]
 }
 
+@test "a job that a reservation keeps out does not hold its owner's others by its priority" {
+	box 2
+	sw-exec-local reserve box fan --place 1
+	submit wide true --gpus 2
+	submit narrow true
+	sw-job set --priority 1 wide
+	during_rounds sw-job wait narrow
+	same 0 <status
+	sw-exec-local unreserve box fan
+	during_rounds sw-job wait wide
+	same 0 <status
+}
+
 @test "a held job does not start, and the time that it is held is not waiting" {
 	box 1
 	submit a true

@@ -94,6 +94,13 @@ priority_of(const struct sw_task *task)
 	return isnan(task->changes.priority) ? 0 : task->changes.priority;
 }
 
+/* The job as the last round planned it, or NULL. */
+static const struct sw_job *
+last_planned(const struct sw_holds *h, const char *name)
+{
+	return h->last.count > 0 ? sw_jobs_find(&h->last, name) : NULL;
+}
+
 static void
 find_ready(struct sw_holds *h)
 {
@@ -103,10 +110,12 @@ find_ready(struct sw_holds *h)
 	h->capped = sw_arena_alloc(&h->arena, queue->count * sizeof *h->capped);
 	for (size_t i = 0; i < queue->count; i++) {
 		const struct sw_task *task = &queue->task[i];
+		const struct sw_job *last = last_planned(h, task->name);
 		int most = task->request.max_running, running = 0;
 
 		h->ready[i] = waits(task) && task->changes.held != SW_YES &&
 		    task->request.job.gpus <= h->usable_gpus &&
+		    (last == NULL || last->status != SW_UNFIT) &&
 		    find_needed(queue, &h->names, task, false) == NULL;
 		for (const struct sw_task *t = queue->task; most && t < queue->task + queue->count;
 		     t++)
@@ -152,7 +161,7 @@ find_ahead(const struct sw_holds *h, const struct sw_task *task)
 static double
 time_held(const struct sw_holds *h, struct sw_task *task, const struct sw_job *job)
 {
-	const struct sw_job *last = h->last.count > 0 ? sw_jobs_find(&h->last, job->name) : NULL;
+	const struct sw_job *last = last_planned(h, job->name);
 	double until = fmin(h->now, job->finish);
 
 	if (last == NULL)
