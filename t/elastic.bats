@@ -145,3 +145,66 @@ setup() {
 	sed -i '2s/$/q:gpus=2/' trace.tsv
 	sw-sim --gpus 4 --round 60 --restart 0 trace.tsv | columns jct_s | same 2400
 }
+
+# place ROW ...: what sw-place gives to these requests, on cluster.tsv and with leases.tsv.
+place() {
+	tsv 'job|gpus|cpus|scaling|r0|rank|width' "$@" |
+		sw-place --cluster cluster.tsv --leases leases.tsv | columns job width place | sort
+}
+
+@test "a width that has no room gives way to the widest that has, and the rest is passed on" {
+	tsv 'node|gpus|cpus' 'n|8|10' >cluster.tsv
+	tsv 'job|state|place' >leases.tsv
+	place 'a|1|4|1,2,4|1|1|4' | same 'a|2|n:0,n:1'
+	# a leaves 2 of its 4 GPUs, and b has CPUs for more than those.
+	place 'a|1|4|1,2,4|1|1|4' 'b|1|0.25|1,2,4|0|2|4' | same 'a|2|n:0,n:1' 'b|2|n:2,n:3'
+	place 'a|2|22|1,2|1|1|2' | same 'a|2|'
+}
+
+@test "a running job that has no room to grow keeps its GPUs, whoever is placed before it" {
+	tsv 'node|gpus|cpus' 'n|4|7' >cluster.tsv
+	tsv 'job|state|place' 'a|running|n:0' >leases.tsv
+	place 'a|1|4|1,2|1|1|2' 'b|1|1||1|2|' | same 'a|1|n:0' 'b||n:1'
+	place 'a|1|4|1,2|1|2|2' 'b|1|1||1|1|' | same 'a|1|n:0' 'b||n:1'
+}
+
+@test "a job is not narrowed so far that it would run into a reservation" {
+	tsv 'node|gpus|cpus' 'n|2|4' >cluster.tsv
+	tsv 'reservation|place|start' 'repair|n|1500' >reservations.tsv
+	tsv 'job|gpus|cpus|scaling|r0|now|remaining_s' 'long|2|8|1:0.5,2:1|1|0|1000' \
+		'short|2|8|1:0.5,2:1|1|0|500' |
+		sw-place --cluster cluster.tsv --reservations reservations.tsv | columns job width place |
+		same 'long||' 'short|1|n:0'
+}
+
+@test "a job that cannot be placed wide starts narrow at once, and is never restarted" {
+	tsv 'node|gpus|cpus' 'n|4|16' >cluster.tsv
+	tsv 'job|submit|gpus|epochs|profile|regimes|cpus|max_nodes|scaling|preemptible' >head.tsv
+	{ cat head.tsv; tsv 'big|0|1|1|1:9000|1:1|12|||no' 'el|200|1|1|1:3000|1:1|4||1:1,2:1.9|'; } >cpus.tsv
+	{ cat head.tsv; tsv {a,b}'|0|3|1|1:9000|1:1||||no' 'el|200|1|1|1:3000|1:1||1|1:1,2:1.9|'; } >nodes.tsv
+	# It waits 40 s for the round, and takes 20 s to start.
+	sw-sim --cluster cluster.tsv --record seen --at 2 cpus.tsv | columns job jct_s starts | has -x 'el|3060|1'
+	sw-sim --gpus 8 nodes.tsv | columns job jct_s starts | has -x 'el|3060|1'
+	sw-plan seen | columns job action place | has -x 'el|create|n:1'
+	sw-predict --jobs seen/jobs.tsv seen/epochs.tsv |
+		sw-estimate --now 240 --cluster seen/cluster.tsv --leases seen/leases.tsv |
+		sw-solve --cluster seen/cluster.tsv --leases seen/leases.tsv | tee solved.tsv |
+		sw-place --cluster seen/cluster.tsv --leases seen/leases.tsv | tee placed.tsv |
+		sw-lease --leases seen/leases.tsv | diff - <(sw-plan seen)
+	columns job width <solved.tsv | has -x 'el|2'
+	columns job width <placed.tsv | has -x 'el|1'
+}
+
+@test "sw-why tells a job's present width, and that a winning bid found no room" {
+	tsv 'node|gpus|cpus' 'n|4|8' >cluster.tsv
+	tsv 'job|state|place|since' 'wide|running|n:0,n:1|0' >leases.tsv
+	tsv 'job|submit|gpus|cpus|scaling|preemptible|limit_s' 'wide|0|1|4|1,2|no|9000' 'next|0|1|4|||900' >jobs.tsv
+	tsv 'key|value' 'now|100' >settings.tsv
+	sw-why . wide | has '^job: *wide, 2 GPUs (submitted with 1)$'
+	sw-why . wide | has 'costs 0 now, since no waiting job can use one$'
+	sw-why . next | has '^job: *next, 1 GPU$'
+	sw-why . next | has 'costs 0 now; it wins this round, but cannot be placed$'
+	tsv 'job|submit|gpus|cpus|scaling|preemptible|limit_s' 'wide|0|1|4|1,2|no|9000' 'next|0|2|4|||900' \
+		'light|0|1||||90000' >jobs.tsv
+	sw-why . light | has 'it gets GPUs that the winning bids cannot use$'
+}

@@ -100,7 +100,9 @@ running() {
 	tsv 'job|state|place|since|starts' 'young|running|n:0|9800|1' >leases.tsv
 	set -- 'young|1|9000|0|9' 'gang|2|100|0|9' 'next|1|9000|0|9'
 	solve 2 '--restart 100' "$@" | columns job r0 r2 | same 'gang|0|1' 'next|0|0' 'young|1|0'
-	solve 2 '--restart 100' "$@" | columns reason | has 'until its restart is repaid, and would delay gang'
+	# A first run is protected for four restarts.
+	solve 2 '--restart 100' "$@" | columns reason |
+		has 'for up to 400 s, until its restart is repaid, and would delay gang'
 }
 
 @test "worth moving: by rank, a job moves to a faster type only to save three restarts" {

@@ -171,3 +171,10 @@ expected() {
 	rm box/paused
 	rounds_until archived "$a"
 }
+
+@test "sw-status gives the width of a job beside the GPUs that it asked for" {
+	box 2 --restart 0
+	submit a "$IDLE" --gpus 1 --scaling 1:1,2:2 --preemptible --limit 9000
+	round
+	sw-status box | columns gpus width | same '1|2'
+}

@@ -12,12 +12,14 @@
 /* What a reservation means to a job that would start now. */
 enum term { NOTHING = '-', HOLDS = 'h', TOO_SOON = 's', OWN = 'o' };
 
-/* When the job would end, by the pessimistic forecast. */
+/* When the job would end at its width, by the pessimistic forecast. */
 static double
 end_of_run(const struct sw_job *job, const struct sw_cluster *cluster, int pool,
     const struct sw_settings *settings)
 {
-	double speed = pool == -1 ? 1 : sw_fit_pool_speed(job, &cluster->pool[pool]);
+	double speed = pool == -1
+	    ? 1
+	    : sw_fit_speed(job, sw_fit_work_speed(job, &cluster->pool[pool], sw_job_width(job)));
 
 	return job->now + sw_job_restart_s(job, settings->restart_s) +
 	    fmax(job->remaining_s, job->remaining_hi_s) / speed;

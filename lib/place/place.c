@@ -5,6 +5,7 @@
 
 #include "model/fit.h"
 #include "model/leases.h"
+#include "model/scaling.h"
 #include "place/placer.h"
 
 struct pool_choice {
@@ -17,13 +18,15 @@ struct placement {
 	const struct sw_cluster *cluster;
 	struct sw_job **queue;
 	size_t count;
-	bool *spared; /* by job: it runs without a request, and is known to get GPUs all the same */
+	bool *spared; /* by job: it stays put, though it has no request or one for more GPUs */
+	int *asked;   /* by job: the `width` that it came with */
+	bool overrun; /* a job could not grow, and its GPUs were given away before that was known */
 
 	struct sw_placer placer;
 	struct pool_choice *pool; /* those of the job in hand, the best first */
 	int pools;
 	const struct sw_job **waiting; /* by pool: the gang for which nodes are kept */
-	double spare;                  /* the GPUs of the requests that were turned down */
+	double spare;                  /* the GPUs that were requested and not given */
 };
 
 static bool
@@ -119,10 +122,16 @@ queue_requests(struct placement *p)
 {
 	bool any = false;
 
+	p->spare = 0;
 	p->count = 0;
 	for (size_t i = 0; i < p->jobs->count; i++) {
 		struct sw_job *job = &p->jobs->job[i];
 
+		job->width = p->asked[i];
+		if (p->spared[i] && asks(job)) {
+			p->spare += sw_job_width(job);
+			job->width = job->lease.place.count;
+		}
 		job->place = p->spared[i] || stays_put(job, p->cluster) ? job->lease.place
 									: (struct sw_gpus){0};
 		if ((asks(job) || can_starve(job)) && has_no_place(job)) {
@@ -172,6 +181,35 @@ start(struct placement *p, struct sw_job *job)
 	return false;
 }
 
+/* Tries the job's widths below its present one and up to `most`, the widest first. */
+static bool
+try_narrower(struct placement *p, struct sw_job *job, double most,
+    bool (*place)(struct placement *, struct sw_job *))
+{
+	struct sw_width width[SW_MAX_WIDTHS];
+	int asked = job->width, wanted = sw_job_width(job);
+
+	for (int i = job->scaling.count > 0 ? sw_scaling_widths(job, width) : 0; i-- > 0;) {
+		job->width = width[i].gpus;
+		if (job->width < wanted && job->width <= most && place(p, job))
+			return true;
+	}
+	job->width = asked;
+	return false;
+}
+
+/* The same for a request, whose other GPUs are then spare. */
+static bool
+narrow_request(
+    struct placement *p, struct sw_job *job, bool (*place)(struct placement *, struct sw_job *))
+{
+	int wanted = sw_job_width(job);
+	bool placed = try_narrower(p, job, wanted, place);
+
+	p->spare += wanted - sw_job_width(job);
+	return placed;
+}
+
 /* What keeps a job from room that is free in a pool, or NULL if there is none. */
 static const char *
 obstacle(struct placement *p, const struct sw_job *job, int pool)
@@ -214,7 +252,7 @@ most_free(const struct placement *p, const struct sw_job *job)
 	return most;
 }
 
-/* Why the job in hand could not start. */
+/* Why the job could not start. */
 static const char *
 failure_reason(struct placement *p, const struct sw_job *job)
 {
@@ -225,6 +263,7 @@ failure_reason(struct placement *p, const struct sw_job *job)
 
 	if (words != NULL)
 		return words;
+	list_pools(p, job);
 	for (int k = 0; k < p->pools; k++)
 		if ((words = obstacle(p, job, p->pool[k].pool)) != NULL)
 			return sw_arena_printf(notes, "not yet: the only room is %s", words);
@@ -249,7 +288,7 @@ turn_down(struct placement *p, struct sw_job *job)
 }
 
 /*
- * Lets the job in hand displace less urgent ones, which move if there is room. A plain job does so
+ * Lets the job displace less urgent ones, which move if there is room. A plain job does so
  * only if it is not short of GPUs: the solver counts those, and has chosen who stops.
  */
 static bool
@@ -260,6 +299,7 @@ evict_for(struct placement *p, struct sw_job *job)
 
 	if (job->gpus == 0 || (!sw_shape_matters(job) && most_free(p, job) < sw_job_width(job)))
 		return false;
+	list_pools(p, job);
 	while (k < p->pools && !sw_placer_evict_for(placer, job, p->pool[k].pool))
 		k++;
 	if (k == p->pools)
@@ -272,7 +312,7 @@ evict_for(struct placement *p, struct sw_job *job)
 		victim[i] = placer->journal[i].job;
 	sw_sort(victim, count, sizeof(struct sw_job *), by_urgency);
 	for (size_t i = 0; i < count; i++)
-		if (!start(p, victim[i]))
+		if (!start(p, victim[i]) && !narrow_request(p, victim[i], start))
 			turn_down(p, victim[i]);
 	free(victim);
 	return true;
@@ -303,6 +343,36 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 		    job->request && best->cost < SW_LASTING_COST ? SW_CLOSED : SW_FOR_MOVABLE_JOBS;
 }
 
+/* Lets a running job that found no room to grow go on where it is, and returns whether it does. */
+static bool
+forgo_growth(struct placement *p, struct sw_job *job)
+{
+	int held = job->lease.place.count, asked = job->width, wanted = sw_job_width(job);
+	int pool = sw_cluster_pool(p->cluster, job->pool);
+
+	if (sw_fit_lease_status(job, p->cluster) != SW_STAYS || held >= wanted ||
+	    sw_scaling_speed(job, held) == 0)
+		return false;
+	job->width = held;
+	if (sw_placer_can_keep(&p->placer, job)) {
+		sw_placer_keep(&p->placer, job);
+		p->spare += wanted - held;
+		return true;
+	}
+	job->width = asked;
+	/* If it was to leave its pool, the solver has counted on its GPUs for others. */
+	if (pool == -1 || pool == former_pool(job, p->cluster))
+		p->overrun = p->spared[job - p->jobs->job] = true;
+	return false;
+}
+
+static bool
+grant(struct placement *p, struct sw_job *job)
+{
+	return start(p, job) || evict_for(p, job) || forgo_growth(p, job) ||
+	    narrow_request(p, job, start) || narrow_request(p, job, evict_for);
+}
+
 static void
 place_requests(struct placement *p)
 {
@@ -311,7 +381,7 @@ place_requests(struct placement *p)
 	for (size_t i = 0; i < p->count; i++) {
 		struct sw_job *job = p->queue[i];
 
-		if (asks(job) && (start(p, job) || evict_for(p, job)))
+		if (asks(job) && grant(p, job))
 			continue;
 		if (asks(job))
 			turn_down(p, job);
@@ -332,8 +402,14 @@ by_claim(const void *pa, const void *pb)
 	return sw_select_order(a, b);
 }
 
+static bool
+start_within(struct placement *p, struct sw_job *job, double most)
+{
+	return (sw_job_width(job) <= most && start(p, job)) || try_narrower(p, job, most, start);
+}
+
 /*
- * Gives the GPUs of the requests that were turned down to other jobs. One that has a reason and no
+ * Gives the GPUs that were requested and not given to other jobs. One that has a reason and no
  * request was held back on purpose. Returns whether a running job got other GPUs than its own.
  */
 static bool
@@ -357,7 +433,7 @@ reassign_spare(struct placement *p)
 
 		if (runs && sw_placer_can_keep(&p->placer, job))
 			sw_placer_keep(&p->placer, job);
-		else if (asks(job) || (!runs && sw_job_width(job) > p->spare) || !start(p, job))
+		else if (asks(job) || !start_within(p, job, runs ? INFINITY : p->spare))
 			continue;
 		p->spare -= job->place.count;
 		if (runs && !sw_gpus_same(&job->place, &job->lease.place))
@@ -372,11 +448,11 @@ attempt(struct placement *p, const struct sw_settings *settings)
 {
 	struct sw_job *all = p->jobs->job, *end = all + p->jobs->count;
 
+	p->overrun = false;
 	if (!queue_requests(p))
 		return false;
 	sw_placer_init(&p->placer, p->jobs, p->cluster, settings);
 	p->waiting = sw_alloc((size_t)p->cluster->pools, sizeof(struct sw_job *));
-	p->spare = 0;
 	for (struct sw_job *job = all; job < end; job++)
 		if (job->place.text != NULL)
 			sw_placer_keep(&p->placer, job);
@@ -385,7 +461,7 @@ attempt(struct placement *p, const struct sw_settings *settings)
 			sw_occupancy_take(&p->placer.occupancy, job, &job->lease.place, SW_FIRM);
 	place_requests(p);
 
-	bool again = p->spare > 0 && reassign_spare(p);
+	bool again = p->overrun || (p->spare > 0 && reassign_spare(p));
 
 	free(p->waiting);
 	sw_placer_free(&p->placer);
@@ -401,6 +477,9 @@ describe(struct sw_job *job, const struct sw_cluster *cluster)
 	    : sw_fit_work_speed(job, &cluster->pool[sw_fit_node(cluster, &job->place, 0)->pool],
 		  job->place.count);
 
+	if (job->scaling.count > 0 && job->place.count > 0 &&
+	    job->place.count != sw_job_width(job) && sw_scaling_names(job, job->place.count))
+		job->width = job->place.count;
 	job->speed = speed == 1 ? NAN : speed;
 	job->lease_lost = !job->preemptible && job->status != SW_FINISHED &&
 	    sw_lease_live(&job->lease) && sw_fit_lease_status(job, cluster) == SW_WAITS;
@@ -421,14 +500,19 @@ sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 	    .cluster = cluster,
 	    .queue = sw_alloc(jobs->count, sizeof(struct sw_job *)),
 	    .spared = sw_alloc(jobs->count, sizeof *p.spared),
+	    .asked = sw_alloc(jobs->count, sizeof *p.asked),
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *p.pool)};
 
-	if (attempt(&p, settings))
-		attempt(&p, settings);
+	for (size_t i = 0; i < jobs->count; i++)
+		p.asked[i] = jobs->job[i].width;
+	/* Each overrun spares another job, so this ends. */
+	for (int repeats = 0; attempt(&p, settings) && (p.overrun || repeats++ == 0);)
+		continue;
 	for (size_t i = 0; i < jobs->count; i++)
 		describe(&jobs->job[i], cluster);
 	free(p.queue);
 	free(p.spared);
+	free(p.asked);
 	free(p.pool);
 	return 0;
 }

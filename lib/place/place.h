@@ -4,7 +4,8 @@
 
 #include "model/jobs.h"
 
-/* Sets each job's place, and the reason of one that it turns down. */
+/* Sets each job's place, the width of one that it narrows, and the reason of one that it turns
+ * down. */
 int sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 

@@ -347,8 +347,10 @@ turn_down(struct sw_admission *a, struct sw_bidder *b)
 	bool barred = p->ranked || b->non_preemptible || room != NULL;
 
 	if (room != NULL && room->widest != NULL)
-		b->job->reason = sw_booking_reason(
-		    a, room, "it would keep its GPUs until its restart is repaid");
+		b->job->reason = sw_booking_reason(a, room,
+		    sw_arena_printf(a->notes,
+			"it would keep its GPUs for up to %.0f s, until its restart is repaid",
+			sw_protected_rounds(p, b) * p->settings->round_s));
 
 	double turn = a->reserving ? sw_booking_reserve(a, b) : 1;
 

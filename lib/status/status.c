@@ -29,7 +29,7 @@ sw_status_write(const struct sw_view *view, struct sw_error *e)
 
 	if (sw_writer_open(&w, NULL, e) == -1)
 		return -1;
-	sw_writef(&w, "job\tuser\tgpus\tstate\trank\tattained_s\tremaining_s\trho\tplace\n");
+	sw_writef(&w, "job\tuser\tgpus\tstate\trank\tattained_s\tremaining_s\trho\tplace\twidth\n");
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		sw_put_text(&w, job->name);
 		sw_put_text(&w, job->user);
@@ -40,6 +40,7 @@ sw_status_write(const struct sw_view *view, struct sw_error *e)
 		sw_put_number(&w, round(job->remaining_s));
 		sw_put_number(&w, sw_number_round(job->rho, 2));
 		sw_put_text(&w, sw_view_place(view, job).text);
+		sw_put_number(&w, sw_view_gpus(view, job));
 		sw_put_end(&w);
 	}
 	return sw_writer_close(&w, e);
@@ -65,7 +66,7 @@ find_idle(struct sw_view *view)
 			sw_gpus_resolve(&job->place, &view->cluster, &jobs->arena);
 		for (int i = 0; clear && i < job->place.count; i++)
 			clear = job->place.gpu[i] != -1 && !held[job->place.gpu[i]];
-		idle += clear ? job->gpus : 0;
+		idle += clear ? job->place.count : 0;
 		if (clear && first == NULL)
 			first = job;
 	}

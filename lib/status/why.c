@@ -84,9 +84,10 @@ gpu_holders(struct explanation *a)
 	    {unstarted, "given to jobs that have not started"}};
 	int up = a->view->cluster.up,
 	    idle = up - non_preemptible - ahead - behind - leaving - unstarted;
-	const char *text = sw_arena_printf(a->arena,
-	    "it needs %s and ranks %d of %d; of %s, %d free", counted(a, a->job->gpus, "GPU"),
-	    a->job->rank, ranked, counted(a, up, "GPU"), idle > 0 ? idle : 0);
+	const char *text =
+	    sw_arena_printf(a->arena, "it needs %s and ranks %d of %d; of %s, %d free",
+		counted(a, sw_job_width(a->job), "GPU"), a->job->rank, ranked,
+		counted(a, up, "GPU"), idle > 0 ? idle : 0);
 
 	for (size_t i = 0; i < SW_COUNT(part); i++)
 		if (part[i].gpus > 0)
@@ -265,8 +266,10 @@ explain(struct explanation *a, struct sw_error *e)
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
 	enum sw_job_state job_state = sw_view_job_state(view, job);
+	int width = sw_view_gpus(view, job);
 
-	say(a, "job:", "%s, %s%s%s", job->name, counted(a, job->gpus, "GPU"),
+	say(a, "job:", "%s, %s%s%s%s", job->name, counted(a, width, "GPU"),
+	    width == job->gpus ? "" : sw_arena_printf(a->arena, " (submitted with %d)", job->gpus),
 	    job->user != NULL ? ", user " : "", job->user != NULL ? job->user : "");
 	say(a, "state:", "%s, %s%s", sw_view_word(view, job), view->of_snapshot ? "" : "as of ",
 	    show_time(a, view->record.time));

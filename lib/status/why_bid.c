@@ -86,6 +86,16 @@ cause(const struct sw_jobs *jobs, const struct sw_job *job, double price, struct
 			  : "but none is free yet";
 }
 
+static bool
+any_waits(const struct sw_jobs *jobs, const char *pool)
+{
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->rank > 0 && job->status == SW_ACTIVE && job->place.count == 0 &&
+		    sw_name_order(job->pool, pool) == 0)
+			return true;
+	return false;
+}
+
 static const char *
 explain_bid(const struct sw_snapshot *s, const struct sw_job *job, struct sw_arena *arena)
 {
@@ -99,9 +109,15 @@ explain_bid(const struct sw_snapshot *s, const struct sw_job *job, struct sw_are
 	while (start < jobs->window && !runs_in(jobs, job, start))
 		start++;
 	if (start == 0)
+		return sw_arena_printf(arena, "it bids %.3g; %s costs %.3g now%s", job->bid, gpu,
+		    price[0],
+		    job->place.count == 0            ? "; it wins this round, but cannot be placed"
+			: price[0] > 0               ? ""
+			: any_waits(jobs, job->pool) ? ", since no waiting job can use one"
+						     : ", since no job waits for one");
+	if (job->place.count > 0)
 		return sw_arena_printf(arena,
-		    price[0] > 0 ? "it bids %.3g; %s costs %.3g now"
-				 : "it bids %.3g; %s costs %.3g now, since no job waits for one",
+		    "it bids %.3g; %s costs %.3g now; it gets GPUs that the winning bids cannot use",
 		    job->bid, gpu, price[0]);
 
 	double least = price[0];
