@@ -5,11 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Integers of this many digits, and these powers of ten, are exact in a double. */
-enum { EXACT_DIGITS = 15, MOST_PLACES = 9 };
-
-static const double power[EXACT_DIGITS + 1] = {
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+enum { MOST_PLACES = 9 };
 
 static const char *
 scan_digits(const char *p, uint64_t *sum)
@@ -37,14 +33,15 @@ sw_number_scan(const char *text, double *value)
 	}
 	if (digits + places == 0)
 		return NULL;
-	if (digits + places > EXACT_DIGITS || *p == 'e' || *p == 'E') {
+	if (digits + places > SW_EXACT_DIGITS || *p == 'e' || *p == 'E') {
 		char *end;
 
 		*value = strtod(text, &end);
 		return isfinite(*value) ? end : NULL;
 	}
 	/* One division of two exact numbers is correctly rounded, as strtod is. */
-	*value = places == 0 ? (double)(int64_t)whole : (double)(int64_t)whole / power[places];
+	*value = places == 0 ? (double)(int64_t)whole
+			     : (double)(int64_t)whole / sw_powers_of_ten[places];
 	if (*text == '-')
 		*value = -*value;
 	return p;
@@ -87,27 +84,19 @@ sw_number_format(char text[SW_NUMBER_MAX], double value)
 	int length = 0;
 
 	for (int places = 0; places <= MOST_PLACES; places++) {
-		double scaled = rint(size * power[places]);
+		double scaled = rint(size * sw_powers_of_ten[places]);
 
-		if (!(scaled < power[EXACT_DIGITS]))
+		if (!(scaled < sw_powers_of_ten[SW_EXACT_DIGITS]))
 			break;
-		if (scaled / power[places] == size)
+		if (scaled / sw_powers_of_ten[places] == size)
 			return format_fixed(text, value < 0, (uint64_t)scaled, places);
 	}
-	for (int digits = EXACT_DIGITS; digits <= 17; digits++) {
+	for (int digits = SW_EXACT_DIGITS; digits <= 17; digits++) {
 		length = snprintf(text, SW_NUMBER_MAX, "%.*g", digits, value);
 		if (strtod(text, NULL) == value)
 			break;
 	}
 	return (size_t)length;
-}
-
-double
-sw_number_round(double value, int places)
-{
-	double scaled = rint(value * power[places]);
-
-	return fabs(scaled) < power[EXACT_DIGITS] ? scaled / power[places] : value;
 }
 
 double

@@ -16,12 +16,6 @@ static const struct sw_field fields[] = {
     {0},
 };
 
-int64_t
-sw_load_ms(double seconds)
-{
-	return (int64_t)(seconds * 1000 + 0.5);
-}
-
 void
 sw_load_archive(struct sw_jobs *jobs, const struct sw_job *finished)
 {

@@ -7,7 +7,11 @@
 
 #include "model/jobs.h"
 
-int64_t sw_load_ms(double seconds);
+static inline int64_t
+sw_load_ms(double seconds)
+{
+	return (int64_t)(seconds * 1000 + 0.5);
+}
 
 /* Credits the time that a finished job shared with each of the jobs, before it is dropped. */
 void sw_load_archive(struct sw_jobs *jobs, const struct sw_job *finished);

@@ -66,8 +66,11 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 double
 sw_fit_speed(const struct sw_job *job, double speed)
 {
-	return job->basis != NULL && strcmp(job->basis, "limit") == 0 ? sw_lease_speed(&job->lease)
-								      : speed;
+	double lease_speed = sw_lease_speed(&job->lease);
+
+	if (speed == lease_speed || job->basis == NULL)
+		return speed;
+	return strcmp(job->basis, "limit") == 0 ? lease_speed : speed;
 }
 
 static double
@@ -170,14 +173,6 @@ sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struc
 	return why_not(&least, cluster, arena);
 }
 
-const struct sw_node *
-sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i)
-{
-	if (place->count == 0)
-		return place->text == NULL ? NULL : sw_gpus_host(place, cluster);
-	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
-}
-
 /* Marks the GPUs of a live lease. A stopping one may overlap it: that is a hand-over. */
 static int
 mark_holder(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
@@ -264,8 +259,8 @@ enum sw_lease_status
 sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_node *first = NULL;
 	bool draining = false, usable = true;
-	int pool = -1;
 
 	if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
 		return SW_LEAVING;
@@ -277,12 +272,12 @@ sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 		if (node == NULL || node->state == SW_DOWN)
 			return SW_WAITS;
 		draining |= node->state == SW_DRAIN;
-		usable &= pool == -1 ? sw_fit_type(job, node->type) : node->pool == pool;
-		pool = node->pool;
+		first = i == 0 ? node : first;
+		usable &= node->pool == first->pool;
 	}
 	if (!job->preemptible)
 		return SW_PINNED;
-	usable &= sw_reservations_over_lease(cluster, job) == NULL;
+	usable &= sw_fit_type(job, first->type) && sw_reservations_over_lease(cluster, job) == NULL;
 	if (!usable || sw_scaling_speed(job, place->count) == 0 || job->status == SW_HELD ||
 	    job->status == SW_FUTURE)
 		return SW_WAITS;

@@ -63,7 +63,12 @@ enum sw_lease_status sw_fit_lease_status(
  * The node of a resolved place's i-th GPU, or of a place without GPUs. NULL if the cluster has no
  * such GPU or node, or the place is nowhere.
  */
-const struct sw_node *sw_fit_node(
-    const struct sw_cluster *cluster, const struct sw_gpus *place, int i);
+static inline const struct sw_node *
+sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i)
+{
+	if (place->count == 0)
+		return place->text == NULL ? NULL : sw_gpus_host(place, cluster);
+	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
+}
 
 #endif

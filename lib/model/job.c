@@ -33,30 +33,6 @@ const struct sw_job sw_job_default = {
 };
 
 bool
-sw_job_ended(const struct sw_job *job, double now)
-{
-	return isnan(job->finish) ? job->outcome != SW_NO_OUTCOME : job->finish <= now;
-}
-
-double
-sw_job_start(const struct sw_job *job)
-{
-	return job->submit + job->held_s;
-}
-
-int
-sw_job_width(const struct sw_job *job)
-{
-	return job->width > 0 ? job->width : job->gpus;
-}
-
-double
-sw_job_restart_s(const struct sw_job *job, double default_s)
-{
-	return isnan(job->restart_s) ? default_s : job->restart_s;
-}
-
-bool
 sw_job_guessed(const struct sw_job *job)
 {
 	static const char *const guesses[] = {
@@ -67,12 +43,6 @@ sw_job_guessed(const struct sw_job *job)
 		if (job->basis[0] == guesses[i][0] && strcmp(job->basis, guesses[i]) == 0)
 			return true;
 	return false;
-}
-
-double
-sw_job_weight(const struct sw_job *job)
-{
-	return isnan(job->share_weight) ? job->weight : job->share_weight;
 }
 
 int

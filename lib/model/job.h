@@ -2,6 +2,7 @@
 #ifndef SW_MODEL_JOB_H
 #define SW_MODEL_JOB_H
 
+#include <math.h>
 #include <stdint.h>
 
 #include "model/gpus.h"
@@ -115,22 +116,42 @@ struct sw_job {
 extern const struct sw_job sw_job_default;
 
 /* A `finish` that lies after now is not known yet. */
-bool sw_job_ended(const struct sw_job *job, double now);
+static inline bool
+sw_job_ended(const struct sw_job *job, double now)
+{
+	return isnan(job->finish) ? job->outcome != SW_NO_OUTCOME : job->finish <= now;
+}
 
 /* When it began to compete: its submission, plus the time for which it was held. */
-double sw_job_start(const struct sw_job *job);
+static inline double
+sw_job_start(const struct sw_job *job)
+{
+	return job->submit + job->held_s;
+}
 
 /* The GPUs that it is to be given now. */
-int sw_job_width(const struct sw_job *job);
+static inline int
+sw_job_width(const struct sw_job *job)
+{
+	return job->width > 0 ? job->width : job->gpus;
+}
 
 /* Its own restart cost, or else the cluster's. */
-double sw_job_restart_s(const struct sw_job *job, double default_s);
+static inline double
+sw_job_restart_s(const struct sw_job *job, double default_s)
+{
+	return isnan(job->restart_s) ? default_s : job->restart_s;
+}
 
 /* Whether its remaining time is a guess from other jobs, its limit or its service, not epochs. */
 bool sw_job_guessed(const struct sw_job *job);
 
 /* What multiplies its budget: sw-budget's weight if it has one, else its own. */
-double sw_job_weight(const struct sw_job *job);
+static inline double
+sw_job_weight(const struct sw_job *job)
+{
+	return isnan(job->share_weight) ? job->weight : job->share_weight;
+}
 
 /* The order of rows: by submission, then by name. */
 int sw_job_order(const struct sw_job *a, const struct sw_job *b);

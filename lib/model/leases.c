@@ -27,24 +27,12 @@ static const struct sw_field speed_fields[] = {
     {0},
 };
 
-bool
-sw_lease_live(const struct sw_lease *lease)
-{
-	return lease->state == SW_DISPATCHED || lease->state == SW_RUNNING;
-}
-
 double
 sw_lease_served_s(const struct sw_lease *lease, double until)
 {
 	if (lease->state == SW_SUSPENDED || !(until > lease->since))
 		return lease->served_s;
 	return sw_number_round(lease->served_s + (until - lease->since), 3);
-}
-
-double
-sw_lease_speed(const struct sw_lease *lease)
-{
-	return lease->speed > 0 ? lease->speed : 1;
 }
 
 double

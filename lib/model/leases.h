@@ -12,13 +12,23 @@ int sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e);
 int sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e);
 
 /* Whether the lease is dispatched or running: it has GPUs, and has not been told to stop. */
-bool sw_lease_live(const struct sw_lease *lease);
+static inline bool
+sw_lease_live(const struct sw_lease *lease)
+{
+	return lease->state == SW_DISPATCHED || lease->state == SW_RUNNING;
+}
 
 /* The service up to a moment, this run included. */
 double sw_lease_served_s(const struct sw_lease *lease, double until);
 
-/* The speed of the present or last run, and the mean over all of its service up to a moment. */
-double sw_lease_speed(const struct sw_lease *lease);
+/* The speed of the present or last run. */
+static inline double
+sw_lease_speed(const struct sw_lease *lease)
+{
+	return lease->speed > 0 ? lease->speed : 1;
+}
+
+/* The mean speed over all of its service up to a moment. */
 double sw_lease_mean_speed(const struct sw_lease *lease, double until);
 
 /* That service as work: the seconds that it would have taken at a speed of 1. */

@@ -175,12 +175,6 @@ sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e)
 }
 
 bool
-sw_scaling_given(const struct sw_job *job)
-{
-	return job->scaling.count > 0 || job->speeds.count > 0;
-}
-
-bool
 sw_scaling_names(const struct sw_job *job, int gpus)
 {
 	for (size_t i = 0; i < job->scaling.count; i++)
@@ -283,17 +277,10 @@ sw_scaling_narrowest(const struct sw_job *job)
 {
 	struct sw_width width[SW_MAX_WIDTHS];
 
+	if (job->scaling.count == 0 && job->width_speeds.count == 0)
+		return job->gpus;
 	sw_scaling_widths(job, width);
 	return width[0].gpus;
-}
-
-const struct sw_rate *
-sw_rates_of_type(const struct sw_rates *rates, const char *type)
-{
-	for (size_t i = 0; i < rates->count && type != NULL; i++)
-		if (strcmp(rates->rate[i].type, type) == 0)
-			return &rates->rate[i];
-	return NULL;
 }
 
 struct sw_rates

@@ -2,6 +2,8 @@
 #ifndef SW_MODEL_SCALING_H
 #define SW_MODEL_SCALING_H
 
+#include <string.h>
+
 #include "model/job.h"
 
 enum { SW_MAX_WIDTHS = 256 }; /* different widths of one job */
@@ -13,7 +15,11 @@ struct sw_width {
 };
 
 /* Whether the job gives `scaling` or `speeds`. Only then are its speeds learned. */
-bool sw_scaling_given(const struct sw_job *job);
+static inline bool
+sw_scaling_given(const struct sw_job *job)
+{
+	return job->scaling.count > 0 || job->speeds.count > 0;
+}
 
 /* Makes the job's lists from their texts, in the arena. A failure gives column and cause. */
 int sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e);
@@ -44,7 +50,14 @@ void sw_scaling_guess(struct sw_width *width, int count);
 bool sw_scaling_names(const struct sw_job *job, int gpus);
 
 /* The item for this type, or NULL. */
-const struct sw_rate *sw_rates_of_type(const struct sw_rates *rates, const char *type);
+static inline const struct sw_rate *
+sw_rates_of_type(const struct sw_rates *rates, const char *type)
+{
+	for (size_t i = 0; i < rates->count && type != NULL; i++)
+		if (strcmp(rates->rate[i].type, type) == 0)
+			return &rates->rate[i];
+	return NULL;
+}
 
 /* Makes a list of these items, with its text, in the arena. They are all of widths or of types. */
 struct sw_rates sw_rates_make(const struct sw_rate *rate, size_t count, struct sw_arena *arena);

@@ -6,14 +6,6 @@
 
 #include "base/name_list.h"
 
-bool
-sw_shape_matters(const struct sw_job *job)
-{
-	return job->gpus == 0 || job->cpus > 0 || job->mem_gib > 0 || job->pod_gpus > 1 ||
-	    job->same_rack || job->spread != SW_ANYWHERE || job->max_nodes > 0 ||
-	    job->min_nodes > 1 || job->exclusive || job->features != NULL;
-}
-
 int
 sw_shape_size(const struct sw_job *job)
 {

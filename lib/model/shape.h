@@ -8,7 +8,13 @@
 #define SW_SHAPE_SLACK 1e-6
 
 /* Whether it matters to the job which GPUs of a type it gets, or it needs none. */
-bool sw_shape_matters(const struct sw_job *job);
+static inline bool
+sw_shape_matters(const struct sw_job *job)
+{
+	return job->gpus == 0 || job->cpus > 0 || job->mem_gib > 0 || job->pod_gpus > 1 ||
+	    job->same_rack || job->spread != SW_ANYWHERE || job->max_nodes > 0 ||
+	    job->min_nodes > 1 || job->exclusive || job->features != NULL;
+}
 
 /*
  * A job's size is its width, or 1 if it has no GPUs. CPUs and memory go with the GPUs, in

@@ -90,15 +90,33 @@ learned_s(const struct sw_guesser *g, struct sw_job *job)
 	return mean_s;
 }
 
+/* Most of a long queue came in bursts, whose jobs stand together and need one look-up. */
+static double
+learned_once_s(struct sw_guesser *g, struct sw_job *job)
+{
+	struct sw_last_guess *last = &g->last;
+
+	if (job->attained_s > 0)
+		return learned_s(g, job);
+	if (last->job == NULL || !sw_likeness_same(last->job, job)) {
+		double run_s = learned_s(g, job);
+
+		*last = (struct sw_last_guess){job, run_s, job->basis, job->basis_jobs};
+	}
+	job->basis = last->basis;
+	job->basis_jobs = last->basis_jobs;
+	return last->run_s;
+}
+
 void
-sw_guess(const struct sw_guesser *g, struct sw_job *job)
+sw_guess(struct sw_guesser *g, struct sw_job *job)
 {
 	double allowed_s = isnan(job->limit_s) ? NAN : sw_progress_allowed_s(job, g->settings->now);
 	double run_s = job->attained_s, left_s = 0;
 
 	job->basis = NULL;
 	if (g->priors != NULL && !(allowed_s <= 0))
-		left_s = learned_s(g, job) - run_s;
+		left_s = learned_once_s(g, job) - run_s;
 	if (job->basis == NULL) {
 		job->basis = allowed_s > 0 ? "limit" : "attained";
 		left_s = allowed_s > 0 ? allowed_s : g->settings->guess_s;

@@ -1,6 +1,7 @@
 #include "predict/likeness.h"
 
 #include <math.h>
+#include <string.h>
 
 #define BURST_S 600
 
@@ -40,6 +41,21 @@ sw_likeness_of(const struct sw_job *job)
 	if (!isnan(job->submit))
 		l.key[SW_SAME_BURST] = sw_key_mix(~key, (uint64_t)(job->submit / BURST_S));
 	return l;
+}
+
+static bool
+same_text(const char *a, const char *b)
+{
+	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+bool
+sw_likeness_same(const struct sw_job *a, const struct sw_job *b)
+{
+	return a->gpus == b->gpus && floor(a->submit / BURST_S) == floor(b->submit / BURST_S) &&
+	    (isnan(a->limit_s) ? isnan(b->limit_s) : a->limit_s == b->limit_s) &&
+	    same_text(a->user, b->user) && same_text(a->account, b->account) &&
+	    same_text(a->label, b->label) && same_text(a->model, b->model);
 }
 
 struct sw_likeness

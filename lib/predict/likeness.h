@@ -21,7 +21,10 @@ struct sw_likeness {
 /* Reads the job's user, account, GPUs, limit, name, model and submission, and nothing else. */
 struct sw_likeness sw_likeness_of(const struct sw_job *job);
 
-/* The same for priors of format 1, which know a job's user and GPUs but not its limit. */
+/* Whether two jobs agree in all of those, but for the time within a burst. */
+bool sw_likeness_same(const struct sw_job *a, const struct sw_job *b);
+
+/* The likeness for priors of format 1, which know a job's user and GPUs but not its limit. */
 struct sw_likeness sw_likeness_without_limit(const char *user, int gpus);
 
 #endif

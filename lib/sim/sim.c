@@ -101,26 +101,32 @@ add_arrivals(struct sw_sim *sim)
 	}
 }
 
-/*
- * Removes the jobs that have finished or will never start. Summaries take the place of the former,
- * as in a live state folder.
- */
+/* Whether a job has finished or will never start. */
+static bool
+has_ended(const struct sw_sim *sim, size_t i)
+{
+	return !isnan(sim->snapshot.jobs.job[i].finish) || sim->truth[sim->id[i]].dropped;
+}
+
+/* Summaries take the place of the jobs that have finished, as in a live state folder. */
 static void
 remove_ended(struct sw_sim *sim)
 {
 	struct sw_jobs *jobs = &sim->snapshot.jobs;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < jobs->count; i++)
+	while (kept < jobs->count && !has_ended(sim, kept))
+		kept++;
+	for (size_t i = kept; i < jobs->count; i++)
 		if (!isnan(jobs->job[i].finish))
 			sw_plan_archive(&sim->snapshot, &jobs->job[i]);
-	for (size_t i = 0; i < jobs->count; i++)
-		if (!isnan(jobs->job[i].finish) || sim->truth[sim->id[i]].dropped) {
+	for (size_t i = kept; i < jobs->count; i++)
+		if (has_ended(sim, i)) {
 			sw_job_free(&jobs->job[i]);
 			sim->changed = true;
-		} else if (kept++ != i) {
-			jobs->job[kept - 1] = jobs->job[i];
-			sim->id[kept - 1] = sim->id[i];
+		} else {
+			jobs->job[kept] = jobs->job[i];
+			sim->id[kept++] = sim->id[i];
 		}
 	jobs->count = kept;
 }
@@ -243,7 +249,9 @@ occupancy_of(const struct sw_sim *sim)
 			o.preemptible |= job->preemptible;
 			o.idle -= sim->truth[sim->id[i]].gpus_up;
 		} else if (job->status == SW_ACTIVE) {
-			o.narrowest = fmin(o.narrowest, sw_scaling_narrowest(job));
+			int gpus = sw_scaling_narrowest(job);
+
+			o.narrowest = gpus < o.narrowest ? gpus : o.narrowest;
 		}
 	}
 	return o;

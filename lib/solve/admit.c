@@ -53,12 +53,14 @@ take_capacity(struct sw_problem *p, int pool, int rounds, int gpus)
 }
 
 static void
-withdraw_gpu(struct sw_admission *a, int pool, int rounds, double booked)
+withdraw_gpus(struct sw_admission *a, int pool, int gpus, int rounds, double booked)
 {
-	take_capacity(a->p, pool, rounds, 1);
-	a->pool[pool].vacant--;
+	if (gpus == 0)
+		return;
+	take_capacity(a->p, pool, rounds, gpus);
+	a->pool[pool].vacant -= gpus;
 	if (a->reserving)
-		sw_availability_book(&a->pool[pool].line, 1, 0, booked);
+		sw_availability_book(&a->pool[pool].line, gpus, 0, booked);
 }
 
 /* Withdraws the GPUs of a lease that is outside the market, but for those already counted. */
@@ -67,6 +69,7 @@ withdraw(struct sw_admission *a, const struct sw_bidder *b, int rounds, double b
     const bool *counted)
 {
 	const struct sw_gpus *place = &b->job->lease.place;
+	int pool = b->pool, gpus = 0;
 
 	for (int i = 0; i < place->count; i++) {
 		const struct sw_node *node = sw_fit_node(a->p->cluster, place, i);
@@ -75,8 +78,14 @@ withdraw(struct sw_admission *a, const struct sw_bidder *b, int rounds, double b
 		    (counted != NULL && counted[place->gpu[i]]) ||
 		    (a->off_sale != NULL && a->off_sale[place->gpu[i]] > 0))
 			continue;
-		withdraw_gpu(a, node->pool, rounds, booked);
+		if (node->pool != pool) {
+			withdraw_gpus(a, pool, gpus, rounds, booked);
+			pool = node->pool;
+			gpus = 0;
+		}
+		gpus++;
 	}
+	withdraw_gpus(a, pool, gpus, rounds, booked);
 }
 
 /* GPUs that are reserved for nobody now are not for sale until that ends. */
@@ -103,8 +112,8 @@ withdraw_reserved(struct sw_admission *a)
 		const struct sw_node *node = &cluster->node[cluster->node_of[gpu]];
 
 		if (a->off_sale[gpu] > 0 && node->state == SW_UP)
-			withdraw_gpu(
-			    a, node->pool, within_window(p, a->off_sale[gpu]), a->off_sale[gpu]);
+			withdraw_gpus(
+			    a, node->pool, 1, within_window(p, a->off_sale[gpu]), a->off_sale[gpu]);
 	}
 }
 

@@ -56,14 +56,17 @@ static void
 add_offer(struct offer_list *list, struct sw_bidder *b, int pool, int gpus, double speed)
 {
 	struct sw_problem *p = list->p;
-	struct sw_bidder there = *b;
+	struct sw_offer offer = {pool, gpus, b->most, is_present(p, b, pool, gpus), speed};
 
-	there.running = is_present(p, b, pool, gpus);
-	there.speed = sw_fit_speed(b->job, speed);
+	if (b->offers > 0 || (b->running && !offer.present)) {
+		struct sw_bidder there = *b;
+
+		there.running = offer.present;
+		there.speed = sw_fit_speed(b->job, speed);
+		offer.most = sw_problem_most(p, &there);
+	}
 	p->offers = sw_grow(p->offers, &list->room, list->count + 1, sizeof *p->offers);
-	p->offers[list->count++] = (struct sw_offer){pool, gpus,
-	    b->offers > 0 || (b->running && !there.running) ? sw_problem_most(p, &there) : b->most,
-	    there.running, speed};
+	p->offers[list->count++] = offer;
 	b->offers++;
 }
 
@@ -95,6 +98,7 @@ sw_offers_list(struct sw_problem *p)
 {
 	struct offer_list list = {p};
 
+	p->offers = sw_grow(NULL, &list.room, p->count, sizeof *p->offers);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		add_offer(&list, b, b->pool, b->gpus,
 		    sw_fit_work_speed(b->job, &p->cluster->pool[b->pool], b->gpus));

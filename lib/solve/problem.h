@@ -18,12 +18,13 @@ struct sw_offer {
 
 struct sw_bidder {
 	struct sw_job *job;
+	int priority_class; /* the job's, so that sorting need not fetch the job */
 	enum sw_lease_status lease_status;
-	bool running;         /* on `pool`, so it pays for no restart there */
-	bool non_preemptible; /* it waits, and once started it runs without a break */
-	double bid;           /* for one GPU now; it sets the rank */
-	double budget;
+	bool running;             /* on `pool`, so it pays for no restart there */
+	bool non_preemptible;     /* it waits, and once started it runs without a break */
 	bool undeclared, overdue; /* see solve/undeclared.h */
+	double bid;               /* for one GPU now; it sets the rank */
+	double budget;
 
 	/* Set by admission */
 	int gpus, pool;

@@ -39,6 +39,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 		if (job->gpus == 0 || (job->status != SW_ACTIVE && lease_status == SW_WAITS))
 			continue;
 		p->bidder[p->count++] = (struct sw_bidder){.job = job,
+		    .priority_class = job->priority_class,
 		    .gpus = job->gpus,
 		    .pool = former != NULL ? former->pool : 0,
 		    .speed = sw_fit_speeds(job, p->cluster).mean,
@@ -53,8 +54,8 @@ by_rank(const void *pa, const void *pb)
 {
 	const struct sw_bidder *a = pa, *b = pb;
 
-	if (a->job->priority_class != b->job->priority_class)
-		return a->job->priority_class < b->job->priority_class ? 1 : -1;
+	if (a->priority_class != b->priority_class)
+		return a->priority_class < b->priority_class ? 1 : -1;
 	if (a->bid != b->bid)
 		return a->bid < b->bid ? 1 : -1;
 	if (a->running != b->running)
