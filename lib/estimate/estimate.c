@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "estimate/load.h"
@@ -15,6 +16,7 @@ struct event {
 	int64_t ms;
 	size_t job;
 	int edge; /* +1 at the start of the job's life, -1 at its end */
+	bool competes;
 };
 
 static enum sw_status
@@ -76,20 +78,23 @@ static struct event *
 list_events(const struct sw_jobs *jobs, double now, size_t *count)
 {
 	struct event *event = sw_alloc(2 * jobs->count, sizeof *event);
+	struct event *end = event + jobs->count;
 	size_t n = 0;
 
-	/* Starts and then ends, which is already in order unless a job has finished. */
-	for (int edge = 1; edge >= -1; edge -= 2)
-		for (size_t i = 0; i < jobs->count; i++) {
-			const struct sw_job *job = &jobs->job[i];
-			double end = job->status == SW_FINISHED ? job->finish : now;
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+		double end_s = job->status == SW_FINISHED ? job->finish : now;
 
-			if (life_s(job, now) > 0)
-				event[n++] = (struct event){
-				    sw_load_ms(edge == 1 ? sw_job_start(job) : end), i, edge};
+		if (life_s(job, now) > 0) {
+			event[n] =
+			    (struct event){sw_load_ms(sw_job_start(job)), i, 1, competes(job)};
+			end[n++] = (struct event){sw_load_ms(end_s), i, -1, competes(job)};
 		}
-	sw_sort(event, n, sizeof *event, by_time);
-	*count = n;
+	}
+	/* Starts and then ends, which is already in order unless a job has finished. */
+	memmove(event + n, end, n * sizeof *event);
+	*count = 2 * n;
+	sw_sort(event, *count, sizeof *event, by_time);
 	return event;
 }
 
@@ -111,7 +116,7 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 
 		if (i > 0)
 			total += present * (uint64_t)(v->ms - v[-1].ms);
-		if (competes(&jobs->job[v->job]))
+		if (v->competes)
 			present += (uint64_t)v->edge;
 		exposure[v->job].job_ms -= total * (uint64_t)v->edge;
 		exposure[v->job].ms -= v->ms * v->edge;

@@ -204,6 +204,8 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 	for (size_t j = 0; j < jobs->count && status == 0; j++) {
 		struct sw_job *job = &jobs->job[j];
 
+		if (job->lease.place.count == 0)
+			continue;
 		sw_gpus_resolve(&job->lease.place, cluster, &jobs->arena);
 		if (job->status != SW_FINISHED && sw_lease_live(&job->lease))
 			status = mark_holder(jobs, j, cluster, holder, e);

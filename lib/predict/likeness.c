@@ -46,7 +46,7 @@ sw_likeness_of(const struct sw_job *job)
 static bool
 same_text(const char *a, const char *b)
 {
-	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+	return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
 }
 
 bool

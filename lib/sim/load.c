@@ -147,6 +147,27 @@ load_truth(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth,
 	return 0;
 }
 
+/* Gives equal users, accounts and models one copy: every round reads them for every job. */
+static void
+share_names(struct sw_jobs *jobs)
+{
+	const char **copy = sw_alloc(3 * jobs->count, sizeof *copy);
+	struct sw_index index = {0};
+	size_t count = 0;
+
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		const char **name[] = {&job->user, &job->account, &job->model};
+
+		for (size_t k = 0; k < SW_COUNT(name); k++)
+			if (*name[k] != NULL) {
+				copy[count] = *name[k];
+				*name[k] = copy[sw_index_add(&index, *name[k], count++)];
+			}
+	}
+	sw_index_free(&index);
+	free(copy);
+}
+
 static bool
 waits_for_reservation(struct sw_snapshot *w, const struct sw_job *job)
 {
@@ -308,6 +329,7 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	save_true_speeds(sim);
 	hide_rates(sim, &sim->snapshot.jobs);
 	hide_rates(sim, &sim->arrivals);
+	share_names(&sim->arrivals);
 	sw_sim_hold_prepare(sim);
 	for (size_t i = 0; i < sim->snapshot.cluster.nodes; i++)
 		sim->largest_node =

@@ -448,8 +448,10 @@ advance_jobs(struct sw_sim *sim, struct moment to)
 		double end = sw_truth_run(truth, job, truth->place_speed, span_s, to.time);
 		bool ends = !isnan(end);
 
-		r->gang_gpu_s += gang_gpu_s;
-		r->split_gpu_s += truth->split ? gang_gpu_s : 0;
+		if (gang_gpu_s > 0) {
+			r->gang_gpu_s += gang_gpu_s;
+			r->split_gpu_s += truth->split ? gang_gpu_s : 0;
+		}
 		if (ends)
 			finish(sim, i, end);
 		progress |= ends || w->settings.now - job->lease.since > truth->lost_s;
