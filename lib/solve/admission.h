@@ -28,6 +28,7 @@ struct sw_admission {
 	struct sw_pool_state *pool; /* by pool */
 	struct sw_arena *notes;
 	bool reserving;
+	bool awaits_nodes; /* a gang with max_nodes waits */
 	struct sw_waiting waiting;
 	int reservations;   /* in all pools */
 	int starting_class; /* the highest class of a job that starts now, or INT_MIN */

@@ -10,6 +10,16 @@
 #include "solve/offers.h"
 #include "solve/protect.h"
 
+/* Reservations count GPUs, so they cannot tell which starts would delay a gang with max_nodes. */
+static bool
+any_awaits_nodes(const struct sw_problem *p)
+{
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		if (!b->running && b->job->max_nodes > 0 && b->job->max_nodes < b->job->gpus)
+			return true;
+	return false;
+}
+
 static bool
 any_binds(const struct sw_problem *p)
 {
@@ -353,7 +363,8 @@ turn_down(struct sw_admission *a, struct sw_bidder *b)
 	/* The market may still find room for a preemptible job, unless a reservation refused it. */
 	const struct sw_pool_state *room =
 	    a->reservations > 0 && !b->non_preemptible ? reserved_room(a, b) : NULL;
-	bool barred = p->ranked || b->non_preemptible || room != NULL;
+	bool barred = p->ranked || b->non_preemptible || room != NULL ||
+	    (a->awaits_nodes && a->reservations > 0 && sw_booking_binds(p, b));
 
 	if (room != NULL && room->widest != NULL)
 		b->job->reason = sw_booking_reason(a, room,
@@ -473,6 +484,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *a.pool),
 	    .notes = notes,
 	    .reserving = any_binds(p),
+	    .awaits_nodes = any_awaits_nodes(p),
 	    .waiting = sw_undeclared_waiting(p),
 	    .starting_class = INT_MIN,
 	    .kept = sw_alloc(p->count, sizeof *a.kept),
