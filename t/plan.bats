@@ -186,3 +186,10 @@ reverse_rows() {
 	columns round job <schedule.tsv | awk -F '|' 'NR == 1 { first = $1 } $1 < first + 20 { print $1 - first "|" $2 }' |
 		sort | diff planned -
 }
+
+@test "a user's column that is close to a name added after the first release is kept" {
+	tsv 'node|gpus|feature' 'n1|1|x' >cluster.tsv
+	tsv 'job|submit|gpus|limit_s|quota|speed|min_node' 'a|0|1|100|x|y|z' >jobs.tsv
+	sw-plan --now 0 --keep out . | columns action | same create
+	columns quota speed min_node <out/solve.tsv | same 'x|y|z'
+}

@@ -19,7 +19,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("cpus", SW_REAL, struct sw_node, cpus), 1e-3, 1e9},
     {SW_FIELD("mem_gib", SW_REAL, struct sw_node, mem_gib), 1e-3, 1e9},
     {SW_FIELD("speed", SW_REAL, struct sw_node, speed), SW_MIN_SPEED, SW_MAX_SPEED},
-    {SW_FIELD("features", SW_NAME, struct sw_node, features)},
+    {SW_FIELD("features", SW_NAME, struct sw_node, features), .recent = true},
     {0},
 };
 

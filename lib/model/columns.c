@@ -37,22 +37,22 @@ static const struct sw_field fleet[] = {
     {JOB("spread", SW_WORD, spread), .words = sw_spread_words},
     {JOB("max_skew", SW_INT, max_skew), 1, SW_MAX_INT},
     {JOB("spread_rule", SW_WORD, spread_rule), .words = sw_spread_rule_words},
-    {JOB("min_nodes", SW_INT, min_nodes), 1, SW_MAX_INT},
-    {JOB("max_nodes", SW_INT, max_nodes), 1, SW_MAX_INT},
-    {JOB("exclusive", SW_BOOL, exclusive)},
-    {JOB("features", SW_NAME, features)},
+    {JOB("min_nodes", SW_INT, min_nodes), 1, SW_MAX_INT, .recent = true},
+    {JOB("max_nodes", SW_INT, max_nodes), 1, SW_MAX_INT, .recent = true},
+    {JOB("exclusive", SW_BOOL, exclusive), .recent = true},
+    {JOB("features", SW_NAME, features), .recent = true},
     {0},
 };
 
 static const struct sw_field conditions[] = {
-    {JOB("after", SW_NAME, after)},
-    {JOB("quotas", SW_NAME, quotas)},
+    {JOB("after", SW_NAME, after), .recent = true},
+    {JOB("quotas", SW_NAME, quotas), .recent = true},
     {0},
 };
 
 static const struct sw_field elastic[] = {
-    {JOB("scaling", SW_NAME, scaling.text)},
-    {JOB("speeds", SW_NAME, speeds.text)},
+    {JOB("scaling", SW_NAME, scaling.text), .recent = true},
+    {JOB("speeds", SW_NAME, speeds.text), .recent = true},
     {0},
 };
 
@@ -86,8 +86,8 @@ static const struct sw_field predicted_times[] = {
 };
 
 static const struct sw_field believed[] = {
-    {JOB("width_speeds", SW_PAIRS, width_speeds), SW_MIN_SPEED, SW_MAX_SPEED},
-    {JOB("type_speeds", SW_NAME, type_speeds.text)},
+    {JOB("width_speeds", SW_PAIRS, width_speeds), SW_MIN_SPEED, SW_MAX_SPEED, .recent = true},
+    {JOB("type_speeds", SW_NAME, type_speeds.text), .recent = true},
     {0},
 };
 
@@ -116,25 +116,27 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PREDICT | SW_ESTIMATE, conditions, .sparse = true},
     {SW_INPUT, SW_PIPELINE, elastic, .sparse = true},
     {SW_INPUT, SW_PREDICT, training},
-    {SW_INPUT, SW_PREDICT, ONE_FIELD(JOB("name", SW_TEXT, label)), .sparse = true},
+    {SW_INPUT, SW_PREDICT, ONE_FIELD(JOB("name", SW_TEXT, label), .recent = true), .sparse = true},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE, predicted_times},
     {SW_PREDICT, SW_PIPELINE & ~SW_PREDICT, believed, .sparse = true},
-    {SW_PREDICT, SW_ESTIMATE, ONE_FIELD(JOB("basis_jobs", SW_INT, basis_jobs), 1, SW_MAX_INT),
+    {SW_PREDICT, SW_ESTIMATE,
+	ONE_FIELD(JOB("basis_jobs", SW_INT, basis_jobs), 1, SW_MAX_INT, .recent = true),
 	.sparse = true},
     {SW_ESTIMATE, SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE, estimated},
     {SW_ESTIMATE | SW_SOLVE | SW_PLACE, SW_SOLVE | SW_PLACE,
 	ONE_FIELD(JOB("reason", SW_TEXT, reason))},
     {SW_BUDGET, 0, ONE_FIELD(JOB("weight", SW_REAL, share_weight), 0, 1e30)},
     {SW_SOLVE, SW_PLACE, solved},
-    {SW_SOLVE | SW_PLACE, SW_PLACE, ONE_FIELD(JOB("width", SW_INT, width), 1, SW_MAX_INT),
-	.sparse = true},
+    {SW_SOLVE | SW_PLACE, SW_PLACE,
+	ONE_FIELD(JOB("width", SW_INT, width), 1, SW_MAX_INT, .recent = true), .sparse = true},
     {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("firm", SW_BOOL, firm)), .sparse = true},
-    {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("bid", SW_REAL, bid), 0, DBL_MAX)},
+    {SW_SOLVE, SW_PLACE, ONE_FIELD(JOB("bid", SW_REAL, bid), 0, DBL_MAX, .recent = true)},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("place", SW_NAME, place.text))},
     {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("speed", SW_REAL, speed), SW_MIN_SPEED, SW_MAX_SPEED),
 	.sparse = true},
-    {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("lease_lost", SW_BOOL, lease_lost)), .sparse = true},
+    {SW_PLACE, SW_LEASE, ONE_FIELD(JOB("lease_lost", SW_BOOL, lease_lost), .recent = true),
+	.sparse = true},
     {0},
 };
 

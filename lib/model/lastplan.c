@@ -12,7 +12,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("now", SW_TIME, struct sw_planned, now), 0, SW_MAX_SECONDS},
     {SW_FIELD("rank", SW_INT, struct sw_planned, rank), 1, SW_MAX_INT},
     {SW_FIELD("pool", SW_NAME, struct sw_planned, pool)},
-    {SW_FIELD("width", SW_INT, struct sw_planned, width), 1, SW_MAX_INT},
+    {SW_FIELD("width", SW_INT, struct sw_planned, width), 1, SW_MAX_INT, .recent = true},
     {0},
 };
 

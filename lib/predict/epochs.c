@@ -23,8 +23,8 @@ static const struct sw_field speed_fields[] = {
 };
 
 static const struct sw_field place_fields[] = {
-    {SW_FIELD("gpus", SW_INT, struct epoch_row, gpus), 1, SW_MAX_INT},
-    {SW_FIELD("type", SW_NAME, struct epoch_row, type)},
+    {SW_FIELD("gpus", SW_INT, struct epoch_row, gpus), 1, SW_MAX_INT, .recent = true},
+    {SW_FIELD("type", SW_NAME, struct epoch_row, type), .recent = true},
     {0},
 };
 

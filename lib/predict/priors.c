@@ -21,11 +21,11 @@ static const struct sw_field fields[] = {
     {EXAMPLE("mode", SW_WORD, mode), .words = sw_mode_words},
     {EXAMPLE("observed", SW_PAIRS, regimes), 1e-6, SW_MAX_INT},
     {EXAMPLE("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, SW_MAX_SECONDS},
-    {EXAMPLE("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
-    {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
-    {EXAMPLE("account", SW_NAME, account)},
-    {EXAMPLE("name", SW_TEXT, label)},
-    {EXAMPLE("measured", SW_NAME, measured)},
+    {EXAMPLE("submit", SW_TIME, submit), 0, SW_MAX_SECONDS, .recent = true},
+    {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS, .recent = true},
+    {EXAMPLE("account", SW_NAME, account), .recent = true},
+    {EXAMPLE("name", SW_TEXT, label), .recent = true},
+    {EXAMPLE("measured", SW_NAME, measured), .recent = true},
     {0},
 };
 
