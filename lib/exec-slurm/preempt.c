@@ -44,7 +44,8 @@ await(struct preemption *s, bool (*holds)(const struct preemption *), double tim
 {
 	double deadline = sw_clock_seconds() + timeout_s;
 
-	for (double pause_s = 0.1;; pause_s *= pause_s < 2 ? 1.5 : 1) {
+	for (int tries = 0;; tries++) {
+		double pause_s = fmin(0.1 * pow(1.5, tries), 2.5);
 		struct sw_squeue queue = {0};
 		struct sw_error ignored;
 

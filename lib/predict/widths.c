@@ -220,7 +220,7 @@ fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
 {
 	const struct sw_pair *profile = sw_pairs_find(&job->profile, batch);
 	double own_s[SW_MAX_WIDTHS] = {0}, peer_s[SW_MAX_WIDTHS], sum = 0, common = 0;
-	struct sw_width prior[SW_MAX_WIDTHS];
+	struct sw_width prior[SW_MAX_WIDTHS] = {0};
 	int home = 0;
 
 	c->count = sw_scaling_claims(job, batch, c->width);
@@ -244,9 +244,9 @@ fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
 	if (isnan(c->base_s)) {
 		memcpy(prior, c->width, (size_t)c->count * sizeof *prior);
 		sw_scaling_guess(prior, c->count);
+		for (int i = 0; i < c->count && isnan(c->base_s); i++)
+			c->base_s = own_s[i] * prior[i].speed;
 	}
-	for (int i = 0; i < c->count && isnan(c->base_s); i++)
-		c->base_s = own_s[i] * prior[i].speed;
 	for (int i = 0; i < c->count; i++)
 		if (!isnan(own_s[i]))
 			c->width[i].speed = publish(c->base_s / own_s[i]);

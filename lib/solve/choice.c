@@ -1,5 +1,6 @@
 #include "solve/choice.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,12 +145,12 @@ best_offer(
 
 		if (vacant == NULL && (tie || lead > 0))
 			x->certain = !tie;
-		if (!tie ? lead > 0
-			 : best != x->present &&
-			    (o == x->present ||
-				(vacant != NULL &&
-				    vacant[o->pool] - expected[o->pool] >
-					vacant[best->pool] - expected[best->pool])))
+		if (best == NULL || (!tie && lead > 0) ||
+		    (tie && best != x->present &&
+			(o == x->present ||
+			    (vacant != NULL &&
+				vacant[o->pool] - expected[o->pool] >
+				    vacant[best->pool] - expected[best->pool]))))
 			best = o;
 	}
 	return best;
@@ -174,6 +175,8 @@ sw_choice_assign(struct sw_choice *c)
 
 	for (struct sw_chooser *x = c->chooser; x < c->chooser + c->count; x++) {
 		const struct sw_offer *o = x->chosen = best_offer(c, x, NULL, NULL);
+
+		assert(o != NULL); /* a chooser has at least one offer */
 
 		x->key = sw_choice_value(x, o) / o->gpus / c->cluster->pool[o->pool].speed;
 		x->certain = (x->certain || o == x->present) && surplus(c, x, o) >= 0;

@@ -6,6 +6,7 @@
  */
 #include "solve/knapsack.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -125,6 +126,7 @@ classify(struct knapsack *k, size_t count, size_t first_out, int gpus, size_t *o
 		if (k->item[i].gpus <= gpus) {
 			struct same_width *c = class_of(k, &room, k->item[i].gpus);
 
+			assert(c->item != NULL); /* the first pass made every class */
 			c->item[c->items++] = i;
 			c->above += i < first_out;
 		}

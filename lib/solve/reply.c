@@ -21,6 +21,7 @@ void
 sw_reply_init(struct sw_reply *r, const struct sw_problem *p)
 {
 	r->cheapest = NULL;
+	r->offer = 0;
 	r->came_from = sw_alloc((size_t)p->window * (p->window + 1), 2);
 }
 
@@ -91,7 +92,7 @@ static double
 best_rounds(const struct row_problem *q, unsigned char *run, unsigned char *came_from)
 {
 	int step = q->wanted < q->rounds, most = step * q->wanted, count = 0;
-	double on[SW_MAX_WINDOW + 1], off[SW_MAX_WINDOW + 1];
+	double on[SW_MAX_WINDOW + 1] = {0}, off[SW_MAX_WINDOW + 1] = {0};
 	size_t stride = 2 * ((size_t)most + 1);
 
 	for (int c = 0; c <= most; c++)
@@ -141,11 +142,9 @@ void
 sw_reply_find(struct sw_reply *r, const struct sw_problem *p, const struct sw_bidder *b,
     const double *price, const int *idle)
 {
-	unsigned char run[SW_MAX_WINDOW];
-	struct row_problem q;
+	unsigned char run[SW_MAX_WINDOW] = {0};
+	struct row_problem q = {.rounds = p->window - b->first, .stop_cost = b->stop_cost};
 
-	q.rounds = p->window - b->first;
-	q.stop_cost = b->stop_cost;
 	r->surplus = -INFINITY;
 	for (const struct sw_offer *o = b->offer; o < b->offer + b->offers; o++) {
 		double unit = o->value / p->window, surplus = 0;
