@@ -67,11 +67,17 @@ ceiling(
 	double base = base_priority(ctl, job), most = INFINITY;
 
 	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
-	     j++)
-		if (j->gpus > 0 && class_of(ctl, o, j) > class_of(ctl, o, job) &&
-		    is_eligible(ctl, j) && base_priority(ctl, j) > base &&
-		    sw_index_find(&o->index, j->name) == SW_NONE)
-			most = fmin(most, base_priority(ctl, j) - GAP);
+	     j++) {
+		if (class_of(ctl, o, j) <= class_of(ctl, o, job) || !is_eligible(ctl, j) ||
+		    sw_index_find(&o->index, j->name) != SW_NONE)
+			continue;
+
+		double priority = base_priority(ctl, j) - j->nice;
+
+		if (priority > base &&
+		    (j->gpus > 0 || sw_lists_overlap(j->partition, job->partition)))
+			most = fmin(most, priority - GAP);
+	}
 	return most;
 }
 

@@ -47,6 +47,20 @@ queue_order() {
 	job_is "$short" State PENDING
 }
 
+@test "a raised job does not pass one of a higher class that wants no GPUs" {
+	init --level advisory --partition gpu
+	running "$(submit alice --gpus a100:8 -t 60)"
+	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
+	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	paid=$(submit bob -c 1 -w node2 --exclusive -q paid -t 60)
+	priority() { lab squeue -h -j "$1" -o %Q; }
+	middle=$((($(priority "$wide") + $(priority "$short")) / 2))
+	lab scontrol update job="$paid" nice=$(($(priority "$paid") - middle))
+	queue_order | same "$wide" "$paid" "$short"
+	round
+	queue_order | tail -n 2 | same "$paid" "$short"
+}
+
 @test "the admin can join classes" {
 	init --level advisory --same-class paid,normal
 	running "$(submit alice --gpus a100:8 -t 5)"
