@@ -15,17 +15,23 @@ sw_text_disarm(char *text)
 }
 
 void
+sw_error_vset(struct sw_error *e, const char *format, va_list args)
+{
+	vsnprintf(e->text, sizeof e->text, format, args);
+	for (char *p = e->text; *p != '\0'; p++)
+		if ((unsigned char)*p < ' ' || *p == '\177')
+			*p = '?';
+	sw_text_disarm(e->text);
+}
+
+void
 sw_error_set(struct sw_error *e, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(e->text, sizeof e->text, format, args);
+	sw_error_vset(e, format, args);
 	va_end(args);
-	for (char *p = e->text; *p != '\0'; p++)
-		if ((unsigned char)*p < ' ' || *p == '\177')
-			*p = '?';
-	sw_text_disarm(e->text);
 }
 
 void
@@ -49,13 +55,12 @@ sw_warn_as(const char *tool)
 void
 sw_warn(const char *format, ...)
 {
-	struct sw_error raw, safe;
+	struct sw_error safe;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.text, sizeof raw.text, format, args);
+	sw_error_vset(&safe, format, args);
 	va_end(args);
-	sw_error_set(&safe, "%s", raw.text);
 	if (warning_tool != NULL)
 		fprintf(stderr, "%s: %s\n", warning_tool, safe.text);
 }

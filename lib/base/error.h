@@ -2,6 +2,8 @@
 #ifndef SW_BASE_ERROR_H
 #define SW_BASE_ERROR_H
 
+#include <stdarg.h>
+
 #ifdef __GNUC__
 #define SW_PRINTF(at, first) __attribute__((format(printf, at, first)))
 #else
@@ -14,6 +16,7 @@ struct sw_error {
 
 /* Sets the message. Control characters become '?', so that input cannot drive a terminal. */
 void sw_error_set(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);
+void sw_error_vset(struct sw_error *e, const char *format, va_list args) SW_PRINTF(2, 0);
 
 /* Puts the place in front of the message that is already there. */
 void sw_error_prefix(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3);

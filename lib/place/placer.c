@@ -126,20 +126,19 @@ is_free(const struct sw_node_request *w, int gpu)
 	return !w->occupancy->taken[gpu] && (w->barred == NULL || !w->barred->gpu[gpu]);
 }
 
-/* Lists the GPUs to take on one node: those of the job's lease if they are free, then the lowest.
- */
+/* Lists the GPUs to take on one node: the free ones of the job's lease, then the lowest. */
 static int
 choose_gpus(const struct sw_node_request *w, struct sw_node_part chosen, int *gpu)
 {
 	const struct sw_cluster *cluster = w->occupancy->vacancy.cluster;
 	const struct sw_node *node = cluster->located[chosen.at];
 	const struct sw_gpus *former = &w->job->lease.place;
-	int count = 0;
+	int first = node->first, count = 0;
 
 	for (int i = 0; i < former->count && count < chosen.part; i++)
 		if (sw_fit_node(cluster, former, i) == node && is_free(w, former->gpu[i]))
 			gpu[count++] = former->gpu[i];
-	for (int g = node->first, own = count; count < chosen.part; g++) {
+	for (int g = first, own = count; count < chosen.part; g++) {
 		int k = 0;
 
 		while (k < own && gpu[k] != g)

@@ -20,13 +20,12 @@ void
 sw_notes_add(
     struct sw_notes *notes, const char *job, enum sw_note_kind kind, const char *format, ...)
 {
-	struct sw_error raw, clean;
+	struct sw_error clean;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.text, sizeof raw.text, format, args);
+	sw_error_vset(&clean, format, args);
 	va_end(args);
-	sw_error_set(&clean, "%s", raw.text);
 	notes->note = sw_rows_extend(notes->note, notes->count, sizeof *notes->note, &notes->arena);
 	notes->note[notes->count++] =
 	    (struct sw_note){job != NULL ? sw_arena_text(&notes->arena, job) : NULL, kind,

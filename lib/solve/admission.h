@@ -27,7 +27,7 @@ struct sw_admission {
 	struct sw_problem *p;
 	struct sw_pool_state *pool; /* by pool */
 	struct sw_arena *notes;
-	bool reserving;
+	bool reserving; /* some job would hold its GPUs once started, so others need reservations */
 	bool awaits_nodes; /* a gang with max_nodes waits */
 	struct sw_waiting waiting;
 	int reservations;   /* in all pools */

@@ -38,8 +38,8 @@ struct sw_field {
 	const char *const *words; /* ends with NULL */
 	const char *argument;     /* for --help: what stands for an option's value */
 	const char *help;
-	bool recent; /* release 0.1.0 accepted near misses of this name, so they are only warned of
-		      */
+	/* A column with a similar name is only warned of: older files may use it for their own. */
+	bool recent;
 };
 
 /* The start of a field's initializer: {SW_FIELD("gpus", SW_INT, struct job, gpus), 1, 8}. */
