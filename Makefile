@@ -33,6 +33,8 @@ C_TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 TOOLS = $(C_TOOLS) $(patsubst tools/%,$(BUILD)/bin/%,$(basename $(SCRIPTS)))
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard t/unit/*.c t/bench/*.c examples/*.c))
 PAGES = $(wildcard man/*.[17] formats/*.5)
+# The names in a page's NAME section. Each after the first is installed as a reference to the page.
+PAGE_NAMES = sed -n '/^\.Nd /q; s/^\.Nm \([a-z-]*\).*/\1/p'
 UNIT_TESTS = $(BUILD)/unit.bats
 TESTS = t $(UNIT_TESTS)
 # So many files of tests run at once. It is more than the cores, because many tests wait.
@@ -132,9 +134,12 @@ bench: all $(TEST_PROGRAMS)
 install: all
 	umask 022 && mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)' '$(DESTDIR)$(COMPLETIONDIR)'
 	install -m 755 $(TOOLS) '$(DESTDIR)$(BINDIR)'
-	for page in $(PAGES); do \
-		umask 022 && mkdir -p '$(DESTDIR)$(MANDIR)'/man$${page##*.} && \
-		install -m 644 $$page '$(DESTDIR)$(MANDIR)'/man$${page##*.} || exit; \
+	umask 022 && for page in $(PAGES); do \
+		n=$${page##*.} && folder='$(DESTDIR)$(MANDIR)'/man$$n && mkdir -p "$$folder" && \
+		install -m 644 $$page "$$folder" || exit; \
+		for name in $$($(PAGE_NAMES) $$page | sed 1d); do \
+			echo ".so man$$n/$${page##*/}" >"$$folder/$$name.$$n" || exit; \
+		done; \
 	done
 	cp -R examples '$(DESTDIR)$(DATADIR)'
 	sed 's/@TOOLS@/$(notdir $(TOOLS))/' lib/cli/completion.bash >'$(DESTDIR)$(DATADIR)/completion.bash'
@@ -147,7 +152,11 @@ uninstall:
 	for tool in $(notdir $(TOOLS)); do \
 		rm -f '$(DESTDIR)$(BINDIR)'/$$tool '$(DESTDIR)$(COMPLETIONDIR)'/$$tool; \
 	done
-	for page in $(notdir $(PAGES)); do rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$page; done
+	for page in $(PAGES); do \
+		for name in $$($(PAGE_NAMES) $$page); do \
+			rm -f '$(DESTDIR)$(MANDIR)'/man$${page##*.}/$$name.$${page##*.}; \
+		done; \
+	done
 	rm -rf '$(DESTDIR)$(DATADIR)'
 
 clean:

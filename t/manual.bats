@@ -47,13 +47,20 @@ tools() {
 	done
 }
 
-@test "every page that the manual refers to is there" {
+@test "every page that the sources name, or that a release had, is installed" {
+	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$SW_BUILD" PREFIX="$PWD/usr" -o all install
 	cat "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 |
-		sed -n 's/.*Xr \(sw-[a-z-]*\|shockwave\) \([157]\).*/\1.\2/p' | sort -u >wanted
+		sed -n 's/.*Xr \(sw-[a-z-]*\|shockwave\) \([157]\).*/\1.\2/p' >wanted
 	[ -s wanted ]
-	while read -r page; do
-		[ -e "$ROOT/man/$page" ] || [ -e "$ROOT/formats/$page" ] || echo "$page"
-	done <wanted | same
+	grep -rIohE '(sw-[a-z-]+|shockwave)\([157]\)' "$ROOT"/{README.md,examples,lib,tools} |
+		sed 's/(/./; s/)//' >>wanted
+	cat "$ROOT"/t/compat/*/pages.txt >>wanted
+	cd usr/share/man
+	for name in $(sort -u ../../../wanted); do
+		page=man${name##*.}/$name
+		target=$(sed -n '1s/^\.so //p' "$page")
+		grep -Eq "^\.Nm ${name%.*}( ,)?$" "${target:-$page}"
+	done
 }
 
 @test "the README's demonstration and its example are true" {

@@ -6,6 +6,7 @@
 # remove an old one.
 #
 #   interface.txt  the tools, options, words, keys and columns: the output of interface.sh
+#   pages.txt      the manual's pages
 #   files.tar.gz   examples/: the user's tables of the day
 #                  trace.tsv, snapshot/, run.tsv: from sw-gen and sw-sim
 #                  local/, slurm/: a state folder of each executor, in the middle of its work
@@ -102,6 +103,7 @@ sw-gen --count 12 --users 3 --rate 1000 >trace.tsv
 sw-sim --gpus 4 --record snapshot --at 5 trace.tsv >run.tsv
 cp -R examples trace.tsv snapshot run.tsv "$stored"
 "$ROOT/t/compat/interface.sh" "$stored" >"$out/interface.txt"
+basename -a "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 | LC_ALL=C sort >"$out/pages.txt"
 store_local
 store_slurm
 

@@ -159,7 +159,7 @@ as_foretold() {
 			--gres gpu:a100:4 --wrap 'srun sleep 8'
 	done
 	eventually 200 none all
-	sed -n '/^SLURM_TIME/,/sacct.txt/ { s/\\e$/\\/; s/-E now/-E now+60 -A replay/; p; }' "$ROOT/formats/sw-sacct.5" >dump.sh
+	sed -n '/^SLURM_TIME.* sacct /,/sacct.txt/ { s/\\e$/\\/; s/-E now/-E now+60 -A replay/; p; }' "$ROOT/formats/sw-batch.5" >dump.sh
 	eventually 30 dumped 8
 	sw-compare --plot no sacct.txt out >summary.tsv
 	columns gpus type <out/sim-cluster.tsv | same '4|a100' '4|a100'
