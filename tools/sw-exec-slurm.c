@@ -58,7 +58,7 @@ configure(const char *verb, struct sw_state *state, const struct sw_exec_config 
 {
 	if (strcmp(verb, "check") == 0)
 		return check(config, e);
-	if (sw_state_trust(state, e) == -1 || check(config, e) == -1)
+	if (check(config, e) == -1)
 		return -1;
 	return sw_exec_config_write(config, state, e);
 }
@@ -74,6 +74,7 @@ main(int argc, char *argv[])
 	char **words = sw_arena_copy(&arena, argv, ((size_t)argc + 1) * sizeof *argv);
 	void *options = usage.options == gather_options ? (void *)&moment : (void *)&config;
 	char **operand = sw_cli_parse(&usage, argc, argv, options).operand;
+	bool writes = strcmp(verb, "check") != 0;
 	struct sw_state state;
 	struct sw_error e;
 
@@ -82,12 +83,12 @@ main(int argc, char *argv[])
 	if (options == &moment && !(moment.now >= 0))
 		sw_cli_usage(&tool, "gather needs --now");
 	/* As root, it would trust another user's files, and leave some that they cannot write. */
-	if (sw_list_has("set,undo", verb) && sw_user_become_owner(operand[1], &e) == -1) {
+	if (writes && sw_user_become_owner(operand[1], &e) == -1) {
 		sw_arena_free(&arena);
 		return sw_cli_finish(&tool, -1, &e);
 	}
 
-	int status = sw_state_open(&state, operand[1], &e);
+	int status = (writes ? sw_state_open_executor : sw_state_open)(&state, operand[1], &e);
 
 	if (status == 0 && strcmp(verb, "undo") == 0) {
 		status = sw_slurm_undo(&state, &e);

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "exec-local/verbs.h"
 
+/* Those up to WAIT only look. */
 enum verb { SHOW, LOG, WAIT, HOLD, RELEASE, SET, RERUN, CANCEL };
 
 static const char *const verbs[] = {
@@ -104,7 +105,8 @@ main(int argc, char *argv[])
 	struct sw_error e, line;
 	int status = -1;
 
-	if (sw_state_open(&host.state, opt.dir, &e) == 0 &&
+	if ((verb <= WAIT ? sw_state_open : sw_state_open_requester)(&host.state, opt.dir, &e) ==
+		0 &&
 	    sw_job_set_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
 		status = run(verb, &selection, &opt, &notes, &e);
 	for (size_t i = 0; i < notes.count; i++) {

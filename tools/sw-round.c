@@ -67,7 +67,7 @@ static int
 step(const char *dir, const struct options *opt, struct sw_error *e)
 {
 	struct sw_state state;
-	int status = sw_state_open(&state, dir, e);
+	int status = sw_state_open_admin(&state, dir, e);
 
 	state.watching = opt->watch_s > 0;
 	if (status == 0 && state.watching)

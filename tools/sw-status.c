@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "os/clock.h"
 #include "round/alert.h"
 #include "status/status.h"
 
@@ -54,14 +55,23 @@ print_problems(struct sw_view *view)
 	return problem;
 }
 
+/* The hook is the admin's command, so nobody else may run it. */
+static int
+alert(const char *dir, struct sw_error *e)
+{
+	struct sw_state state;
+	struct sw_record latest;
+	bool failed = sw_state_open_admin(&state, dir, e) == -1 ||
+	    sw_record_latest(&latest, &state, e) == -1 ||
+	    sw_alert_if_stale(&state, &latest, sw_wallclock_now(), e) == -1;
+
+	sw_state_close(&state);
+	return failed ? -1 : 0;
+}
+
 static int
 report(struct sw_view *view, const struct options *opt, struct sw_error *e)
 {
-	/* The hook is the admin's command, so nobody else may run it. */
-	if (opt->alert &&
-	    (sw_state_trust(&view->state, e) == -1 ||
-		sw_alert_if_stale(&view->state, &view->record, view->now, e) == -1))
-		return -1;
 	sw_status_check_health(view);
 	if (opt->prometheus)
 		return sw_status_prometheus(view, e);
@@ -81,6 +91,8 @@ main(int argc, char *argv[])
 
 	if (opt.prometheus && (opt.show || opt.all))
 		sw_cli_usage(&tool, "--prometheus does not go with --show or --all");
+	if (opt.alert && alert(args.operand[0], &e) == -1)
+		return sw_cli_finish(&tool, -1, &e);
 
 	int status = sw_view_open(&view, args.operand[0], &e) == -1 ? -1 : report(&view, &opt, &e);
 

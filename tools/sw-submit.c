@@ -201,7 +201,7 @@ main(int argc, char *argv[])
 	opt.request.signal = -1;
 
 	struct sw_arguments args = parse(&tool, argc, argv, &opt);
-	int status = sw_state_open(&host.state, opt.dir, &e);
+	int status = sw_state_open_requester(&host.state, opt.dir, &e);
 
 	if (status == 0)
 		status = run(&tool, &host, &opt, (const char *const *)args.operand, &e);

@@ -75,7 +75,8 @@ int
 sw_host_init(const char *dir, int gpus, struct sw_error *e)
 {
 	struct sw_state state;
-	int status = sw_state_open(&state, dir, e) == -1 ? -1 : create_files(&state, gpus, e);
+	int status =
+	    sw_state_open_executor(&state, dir, e) == -1 ? -1 : create_files(&state, gpus, e);
 
 	sw_state_close(&state);
 	return status;
@@ -85,8 +86,7 @@ int
 sw_host_options_read(struct sw_host_options *options, struct sw_state *state, struct sw_error *e)
 {
 	*options = defaults;
-	return sw_keyvalue_read(
-	    fields, sw_state_path(state, "executor.tsv"), options, &state->arena, e);
+	return sw_state_read(state, "executor.tsv", fields, options, e);
 }
 
 int
@@ -96,7 +96,7 @@ sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e)
 	struct sw_state *state = &host->state;
 
 	*host = (struct sw_host){.lock = -1};
-	if (sw_state_open(state, dir, e) == -1 || sw_state_trust(state, e) == -1 ||
+	if (sw_state_open_executor(state, dir, e) == -1 ||
 	    sw_host_options_read(&host->options, state, e) == -1 ||
 	    sw_cluster_read(&host->cluster, sw_state_path(state, "cluster.tsv"), e) == -1)
 		return -1;

@@ -9,6 +9,7 @@
 #include "exec-local/submit.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/trust.h"
 
 #define POLL_S 0.1
 
@@ -229,7 +230,7 @@ find_reruns(struct rerun *r, struct sw_error *e)
 	bool chained = false;
 
 	for (size_t i = 0; i < r->s->count; i++) {
-		const struct sw_task *task = &r->s->job[i].task;
+		struct sw_task *task = &r->s->job[i].task;
 		const char *why = task->ending.outcome == SW_NO_OUTCOME ? "it has not ended"
 		    : task->request.verb == SW_REQUEST_NONE             ? "its command was not kept"
 		    : task->request.interactive                         ? "it was interactive"
@@ -239,6 +240,9 @@ find_reruns(struct rerun *r, struct sw_error *e)
 			return sw_fail(e, "%s: only its owner may rerun it", task->name);
 		if (why != NULL && r->s->job[i].named)
 			return sw_fail(e, "%s: %s", task->name, why);
+		if (why == NULL &&
+		    sw_trust_check(sw_task_public(task, "request.tsv"), SW_TRUST_GROUP, e) == -1)
+			return -1;
 		if (why == NULL)
 			sw_index_add(&r->selected, task->name, i);
 		chained |= task->request.job.after != NULL;

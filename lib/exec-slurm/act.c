@@ -290,8 +290,7 @@ sw_slurm_undo(struct sw_state *state, struct sw_error *e)
 	}
 
 	/* The pause comes first, so that no new round takes the lock and acts. */
-	if (sw_state_trust(state, e) == -1 ||
-	    (sw_state_paused(state) == NULL &&
+	if ((sw_state_paused(state) == NULL &&
 		sw_state_pause(state, "undone by the admin", e) == -1) ||
 	    sw_state_lock(state, state->config.timeout_s, e) == -1 ||
 	    sw_reservation_delete(state, config.call_timeout_s, e) == -1 ||

@@ -48,7 +48,7 @@ sw_exec_config_read(struct sw_exec_config *config, struct sw_state *state, struc
 	if (strcmp(state->config.executor, "slurm") != 0)
 		return sw_fail(
 		    e, "%s: its executor is %s, not slurm", state->dir, state->config.executor);
-	if (sw_keyvalue_read(sw_exec_config_fields, path, config, &state->arena, e) == -1)
+	if (sw_state_read(state, "executor.tsv", sw_exec_config_fields, config, e) == -1)
 		return -1;
 	if (strchr(config->partitions, ' ') != NULL || strstr(config->same_class, ", ") != NULL ||
 	    strstr(config->accounts, ", ") != NULL)

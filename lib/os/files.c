@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +13,11 @@
 #include "base/names.h"
 #include "os/clock.h"
 
-enum { OPEN_FOLDERS = 8, LONGEST_LINE = 4096 };
+enum { DEEPEST_FOLDER = 200, LONGEST_LINE = 4096 };
 
 #define LOCK_POLL_S 0.02
+
+static bool links_forbidden;
 
 int
 sw_files_fail(const char *path, struct sw_error *e)
@@ -26,6 +27,38 @@ sw_files_fail(const char *path, struct sw_error *e)
 	sw_error_set(e, "%s: %s", path, strerror(cause));
 	errno = cause;
 	return -1;
+}
+
+int
+sw_files_fail_link(const char *path, struct sw_error *e)
+{
+	sw_error_set(e,
+	    "%s: it is a link, which is not followed here; put the file itself in its place", path);
+	errno = ELOOP;
+	return -1;
+}
+
+void
+sw_files_forbid_links(void)
+{
+	links_forbidden = true;
+}
+
+bool
+sw_files_links_forbidden(void)
+{
+	return links_forbidden;
+}
+
+int
+sw_files_open_output(const char *path, int flags, mode_t mode, struct sw_error *e)
+{
+	int fd = open(path, flags | O_CLOEXEC | (links_forbidden ? O_NOFOLLOW : 0), mode);
+
+	if (fd != -1)
+		return fd;
+	return errno == ELOOP && links_forbidden ? sw_files_fail_link(path, e)
+						 : sw_files_fail(path, e);
 }
 
 const char *
@@ -87,19 +120,39 @@ sw_files_list(
 	return 0;
 }
 
+/* It goes by descriptors, since the tree may be a user's, who could swap a folder for a link. */
 static int
-remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
+remove_at(int parent, const char *name, int depth) /* NOLINT(misc-no-recursion) */
 {
-	(void)status, (void)kind, (void)where;
-	return remove(path);
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+		return 0;
+	if (errno != EISDIR)
+		return -1;
+	if (depth > DEEPEST_FOLDER) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), cause = 0;
+	DIR *folder = fd != -1 ? fdopendir(fd) : NULL;
+
+	if (folder == NULL) {
+		if (fd != -1)
+			close(fd);
+		return -1;
+	}
+	for (const struct dirent *entry; cause == 0 && (entry = readdir(folder)) != NULL;)
+		if (is_child(entry) && remove_at(fd, entry->d_name, depth + 1) == -1)
+			cause = errno;
+	closedir(folder);
+	errno = cause;
+	return cause != 0 ? -1 : unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 int
 sw_files_remove(const char *path, struct sw_error *e)
 {
-	if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
-		return sw_files_fail(path, e);
-	return 0;
+	return remove_at(AT_FDCWD, path, 0) == -1 && errno != ENOENT ? sw_files_fail(path, e) : 0;
 }
 
 int
@@ -222,12 +275,13 @@ sw_files_create(const char *path, mode_t mode, const void *data, size_t size, st
 int
 sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e)
 {
-	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644), status = 0;
+	int fd = sw_files_open_output(path, O_WRONLY | O_APPEND | O_CREAT, 0644, e), status = 0;
 
-	if (fd == -1 || sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
+	if (fd == -1)
+		return -1;
+	if (sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
 		status = sw_files_fail(path, e);
-	if (fd != -1)
-		close(fd);
+	close(fd);
 	return status;
 }
 
@@ -235,11 +289,11 @@ sw_files_append(const char *path, const void *data, size_t size, struct sw_error
 int
 sw_files_lock(const char *path, double wait_s, struct sw_error *e)
 {
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	int fd = sw_files_open_output(path, O_RDWR | O_CREAT, 0600, e);
 	double deadline = sw_clock_seconds() + wait_s;
 
 	if (fd == -1)
-		return sw_files_fail(path, e);
+		return -1;
 	while (flock(fd, LOCK_EX | LOCK_NB) == -1) {
 		int cause = errno;
 

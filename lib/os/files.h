@@ -10,6 +10,19 @@
 /* Fails with the path and the cause that errno gives. */
 int sw_files_fail(const char *path, struct sw_error *e);
 
+/* Fails because the path is a link. */
+int sw_files_fail_link(const char *path, struct sw_error *e);
+
+/*
+ * From now on this process writes to no file whose name is a link. Like the umask, it is set once
+ * by a tool that works in a state folder, and so holds for every function that writes there.
+ */
+void sw_files_forbid_links(void);
+bool sw_files_links_forbidden(void);
+
+/* As open, for writing, with that rule and O_CLOEXEC. A failure sets errno too. */
+int sw_files_open_output(const char *path, int flags, mode_t mode, struct sw_error *e);
+
 const char *sw_files_path(struct sw_arena *arena, const char *folder, const char *name);
 
 /* True also for a dangling link. */
@@ -29,7 +42,7 @@ struct sw_dir_entries {
 int sw_files_list(
     struct sw_dir_entries *list, const char *folder, struct sw_arena *arena, struct sw_error *e);
 
-/* Removes a file or a whole folder of ours, following no link. It need not exist. */
+/* Removes a file or a whole folder, following no link. It need not exist. */
 int sw_files_remove(const char *path, struct sw_error *e);
 
 /* Renames, and syncs the new name's folder so that the change outlasts a power cut. */

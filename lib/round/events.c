@@ -165,10 +165,10 @@ int
 sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *e)
 {
 	char seconds[SW_NUMBER_MAX] = "", time[SW_NUMBER_MAX] = "", line[TAIL];
-	int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0644), status = 0;
+	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e), status = 0;
 
 	if (fd == -1)
-		return sw_files_fail(path, e);
+		return -1;
 	if (!isnan(row->seconds))
 		sw_number_format(seconds, row->seconds);
 	if (!isnan(row->time))

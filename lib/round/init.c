@@ -1,11 +1,13 @@
 #include "round/round.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "os/files.h"
 #include "os/process.h"
+#include "os/trust.h"
 #include "table/keyvalue.h"
 #include "table/writer.h"
 
@@ -51,7 +53,7 @@ create_files(const char *dir, const char *executor, const char *const *argument,
 	bool failed = sw_files_folder(dir, 0755, e) == -1 ||
 	    sw_keyvalue_write(
 		sw_config_fields, sw_files_path(arena, dir, "config.tsv"), &config, e) == -1 ||
-	    sw_state_open(&state, dir, e) == -1 || sw_state_trust(&state, e) == -1 ||
+	    sw_state_open_admin(&state, dir, e) == -1 ||
 	    sw_settings_write_some(
 		&settings, is_stored, sw_state_path(&state, "settings.tsv"), e) == -1 ||
 	    sw_files_folder(sw_state_path(&state, "history"), 0755, e) == -1 ||
@@ -60,6 +62,18 @@ create_files(const char *dir, const char *executor, const char *const *argument,
 
 	sw_state_close(&state);
 	return failed ? -1 : 0;
+}
+
+/* A folder that is there already may have any mode, since it is about to get ours. */
+static int
+make_folder(const char *dir, bool *made, struct sw_arena *arena, struct sw_error *e)
+{
+	if (sw_trust_check(sw_files_path(arena, dirname(sw_arena_text(arena, dir)), "."),
+		SW_TRUST_ANYONE, e) == -1)
+		return -1;
+	if (!(*made = mkdir(dir, 0755) == 0) && errno != EEXIST)
+		return sw_files_fail(dir, e);
+	return sw_trust_check(dir, SW_TRUST_ANYONE, e) == -1 ? -1 : sw_state_check_owner(dir, e);
 }
 
 int
@@ -74,10 +88,11 @@ sw_init(const char *dir, const char *executor, const char *const *argument,
 		return sw_fail(
 		    e, "%s: a crontab cannot hold a tab, line end or backslash in a name", dir);
 	umask(022);
+	sw_files_forbid_links();
 
-	bool made = mkdir(dir, 0755) == 0;
+	bool made = false;
 	int status =
-	    made || errno == EEXIST ? sw_files_list(&all, dir, &arena, e) : sw_files_fail(dir, e);
+	    make_folder(dir, &made, &arena, e) == -1 ? -1 : sw_files_list(&all, dir, &arena, e);
 
 	if (status == 0 && all.count > 0) {
 		status = sw_fail(e, "%s: the folder is not empty", dir);

@@ -1,7 +1,9 @@
 #include "round/state.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 
 #include "os/files.h"
 #include "os/process.h"
+#include "os/trust.h"
 #include "table/keyvalue.h"
 
 enum { FORMAT = 1 };
@@ -39,26 +42,111 @@ const struct sw_config sw_config_default = {.format = FORMAT,
     .storm_window_s = NAN,
     .storm_failures = 10};
 
-int
-sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e)
+static int
+open_folder(struct sw_state *state, const char *dir, struct sw_error *e)
 {
 	char *absolute = realpath(dir, NULL);
 
-	*state = (struct sw_state){.config = sw_config_default, .lock = -1};
 	if (absolute == NULL)
 		return sw_files_fail(dir, e);
 	state->dir = sw_arena_text(&state->arena, absolute);
 	free(absolute);
+	sw_files_forbid_links();
 
 	const char *path = sw_state_path(state, "config.tsv");
 
 	if (!sw_files_exist(path) && errno != EACCES)
 		return sw_fail(e, "%s: it is not a state folder; sw-init makes one", dir);
-	if (sw_keyvalue_read(sw_config_fields, path, &state->config, &state->arena, e) == -1)
+	if (sw_state_read(state, "config.tsv", sw_config_fields, &state->config, e) == -1)
 		return -1;
 	if (strchr(state->config.executor, '/') != NULL)
 		return sw_fail(e, "%s: executor: give a name, such as local, and not a path", path);
 	return 0;
+}
+
+int
+sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	*state = (struct sw_state){.config = sw_config_default, .lock = -1};
+
+	int status = open_folder(state, dir, e);
+
+	/* Anybody may have written them. */
+	state->config.stage_hook = state->config.alert_hook = NULL;
+	return status;
+}
+
+int
+sw_state_check_owner(const char *dir, struct sw_error *e)
+{
+	struct stat folder;
+
+	if (stat(dir, &folder) == -1)
+		return sw_files_fail(dir, e);
+	if (folder.st_uid != geteuid())
+		return sw_fail(e,
+		    "%s: only its owner, user %lu, may run rounds here; run this as that user", dir,
+		    (unsigned long)folder.st_uid);
+	return 0;
+}
+
+/* The admin may hand a table to another user, who must then be unable to put a link in its place.
+ */
+static int
+check_entries(struct sw_state *state, struct sw_error *e)
+{
+	static const struct {
+		const char *name;
+		enum sw_trust writers;
+	} known[] = {{"executor.tsv", SW_TRUST_OWNER}, {"exec", SW_TRUST_GROUP},
+	    {"history", SW_TRUST_GROUP}, {"latest", SW_TRUST_GROUP}, {"work", SW_TRUST_GROUP},
+	    {"jobs", SW_TRUST_GROUP}, {"backup", SW_TRUST_GROUP}, {"damaged", SW_TRUST_GROUP},
+	    {"spool", SW_TRUST_STICKY}};
+	struct sw_dir_entries all;
+	int status = sw_files_list(&all, state->dir, &state->arena, e);
+
+	for (size_t i = 0; status == 0 && i < SW_COUNT(known); i++)
+		status = sw_trust_check(sw_state_path(state, known[i].name), known[i].writers, e);
+	for (size_t i = 0; status == 0 && i < all.count; i++)
+		if (fnmatch("*.[ct]sv*", all.name[i], 0) == 0)
+			status =
+			    sw_trust_check(sw_state_path(state, all.name[i]), SW_TRUST_ANYONE, e);
+	return status;
+}
+
+int
+sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	*state = (struct sw_state){.config = sw_config_default, .lock = -1, .admin = true};
+	if (sw_state_check_owner(dir, e) == -1 || sw_trust_check(dir, SW_TRUST_OWNER, e) == -1 ||
+	    open_folder(state, dir, e) == -1)
+		return -1;
+	return check_entries(state, e);
+}
+
+int
+sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	struct sw_dir_entries queued = {0};
+	struct sw_error ignored;
+
+	if (sw_state_open_admin(state, dir, e) == -1 ||
+	    sw_trust_contents(sw_state_path(state, "exec"), "refused", e) == -1)
+		return -1;
+	/* The executor writes to the public folder of each job in its queue. */
+	sw_files_list(&queued, sw_state_path(state, "exec/queue"), &state->arena, &ignored);
+	for (size_t i = 0; i < queued.count; i++)
+		if (sw_trust_check(
+			sw_arena_printf(&state->arena, "%s/jobs/%s", state->dir, queued.name[i]),
+			SW_TRUST_GROUP, e) == -1)
+			return -1;
+	return 0;
+}
+
+int
+sw_state_open_requester(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	return (geteuid() == 0 ? sw_state_open_admin : sw_state_open)(state, dir, e);
 }
 
 const char *
@@ -68,32 +156,17 @@ sw_state_path(struct sw_state *state, const char *name)
 }
 
 int
-sw_state_trust(struct sw_state *state, struct sw_error *e)
+sw_state_read(struct sw_state *state, const char *name, const struct sw_field *fields, void *record,
+    struct sw_error *e)
 {
-	const char *path[] = {
-	    state->dir, sw_state_path(state, "config.tsv"), sw_state_path(state, "executor.tsv")};
-	struct stat status;
-
-	for (size_t i = 0; i < SW_COUNT(path); i++) {
-		if (stat(path[i], &status) == -1)
-			continue;
-		if (status.st_uid != geteuid())
-			return sw_fail(e, "%s: only its owner, user %lu, may run rounds here",
-			    path[i], (unsigned long)status.st_uid);
-		if (status.st_mode & (S_IWGRP | S_IWOTH))
-			return sw_fail(
-			    e, "%s: others could change what is run; use chmod go-w", path[i]);
-	}
-	return 0;
+	return (state->admin ? sw_keyvalue_read_trusted : sw_keyvalue_read)(
+	    fields, sw_state_path(state, name), record, &state->arena, e);
 }
 
 int
 sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e)
 {
-	if (sw_state_trust(state, e) == -1) {
-		errno = EPERM;
-		return -1;
-	}
+	assert(state->admin);
 	/* Users must be able to read the records but not write them, whatever our umask was. */
 	umask(022);
 	if ((state->lock = sw_files_lock(sw_state_path(state, "lock"), wait_s, e)) != -1)
@@ -167,6 +240,7 @@ sw_state_run_executor(
 	    .capture_stderr = state->lock != -1,
 	    .inherit_files = true};
 
+	assert(state->admin);
 	argv[0] = sw_process_sibling(name, &state->arena);
 
 	int status = sw_process_run(&p, e);
@@ -197,8 +271,8 @@ sw_hook_start(struct sw_state *state, const char *command, const char *input, st
 	}
 
 	/* An alert must go out even if the log cannot be made. */
-	int log = open(
-	    sw_state_path(state, "hooks.log"), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+	int log = sw_files_open_output(
+	    sw_state_path(state, "hooks.log"), O_WRONLY | O_APPEND | O_CREAT, 0600, e);
 
 	dup2(in, STDIN_FILENO);
 	if (log != -1) {

@@ -22,22 +22,39 @@ struct sw_state {
 	const char *dir; /* absolute */
 	struct sw_config config;
 	int lock;      /* a descriptor, or -1 */
+	bool admin;    /* the caller owns the folder, and nobody else can change what is run */
 	bool watching; /* this process runs a round whenever a job arrives or ends */
 	struct sw_arena arena;
 };
 
-/* Reads the configuration. Release *state with sw_state_close, even after a failure. */
+/*
+ * Reads the configuration, without its hooks, for a tool that only looks.
+ * Release *state with sw_state_close, even after a failure.
+ */
 int sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e);
+
+/* The same with the hooks, for the folder's owner. Fails if others could change what is run. */
+int sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e);
+
+/* As for the admin, and also checks all of exec/, which takes longer the more jobs there are. */
+int sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e);
+
+/* For a tool that leaves a request in the spool. Root may do that only as the admin. */
+int sw_state_open_requester(struct sw_state *state, const char *dir, struct sw_error *e);
+
+/* Fails unless the caller owns the folder. */
+int sw_state_check_owner(const char *dir, struct sw_error *e);
 
 /* The path of a file in the folder. It lives until the state is closed. */
 const char *sw_state_path(struct sw_state *state, const char *name);
 
-/* Fails unless the caller owns the folder and its configuration, and nobody else can write. */
-int sw_state_trust(struct sw_state *state, struct sw_error *e);
+/* Reads a file of configuration as sw_keyvalue_read does. For the admin it is checked first. */
+int sw_state_read(struct sw_state *state, const char *name, const struct sw_field *fields,
+    void *record, struct sw_error *e);
 
 /*
- * Checks the permissions and takes the lock, which only the executor inherits. Fails with errno
- * EWOULDBLOCK if it is still taken after `wait_s`.
+ * For the admin: takes the lock, which only the executor inherits. Fails with errno EWOULDBLOCK if
+ * it is still taken after `wait_s`.
  */
 int sw_state_lock(struct sw_state *state, double wait_s, struct sw_error *e);
 

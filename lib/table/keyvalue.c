@@ -12,8 +12,8 @@ note_line(void *record, size_t line, struct sw_error *e)
 	return 0;
 }
 
-int
-sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
+static int
+read_rows(const char *path, bool strict, bool trusted, struct sw_keyvalue **rows, size_t *count,
     struct sw_arena *arena, struct sw_error *e)
 {
 	static const struct sw_field fields[] = {
@@ -26,7 +26,8 @@ sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, 
 	    .key = "key",
 	    .size = sizeof **rows,
 	    .check = note_line,
-	    .strict = strict};
+	    .strict = strict,
+	    .trusted = trusted};
 	void *records;
 	int status = sw_table_read(&table, path, &records, count, arena, e);
 
@@ -34,14 +35,21 @@ sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, 
 	return status;
 }
 
-static int
-read_record(const struct sw_field *fields, const char *path, bool strict, void *record,
+int
+sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
     struct sw_arena *arena, struct sw_error *e)
+{
+	return read_rows(path, strict, false, rows, count, arena, e);
+}
+
+static int
+read_record(const struct sw_field *fields, const char *path, bool strict, bool trusted,
+    void *record, struct sw_arena *arena, struct sw_error *e)
 {
 	struct sw_arena scratch = {0};
 	struct sw_keyvalue *row;
 	size_t count;
-	int status = sw_keyvalue_read_rows(path, strict, &row, &count, &scratch, e);
+	int status = read_rows(path, strict, trusted, &row, &count, &scratch, e);
 
 	for (size_t i = 0; status == 0 && i < count; i++) {
 		const struct sw_field *f = sw_field_find(fields, row[i].key);
@@ -62,14 +70,21 @@ int
 sw_keyvalue_read(const struct sw_field *fields, const char *path, void *record,
     struct sw_arena *arena, struct sw_error *e)
 {
-	return read_record(fields, path, false, record, arena, e);
+	return read_record(fields, path, false, false, record, arena, e);
 }
 
 int
 sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
     struct sw_arena *arena, struct sw_error *e)
 {
-	return read_record(fields, path, true, record, arena, e);
+	return read_record(fields, path, true, false, record, arena, e);
+}
+
+int
+sw_keyvalue_read_trusted(const struct sw_field *fields, const char *path, void *record,
+    struct sw_arena *arena, struct sw_error *e)
+{
+	return read_record(fields, path, false, true, record, arena, e);
 }
 
 void

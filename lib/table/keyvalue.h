@@ -27,6 +27,10 @@ int sw_keyvalue_read(const struct sw_field *fields, const char *path, void *reco
 int sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
     struct sw_arena *arena, struct sw_error *e);
 
+/* As sw_keyvalue_read, for a file that names commands: see sw_trust_open. */
+int sw_keyvalue_read_trusted(const struct sw_field *fields, const char *path, void *record,
+    struct sw_arena *arena, struct sw_error *e);
+
 /* Writes a struct. The fields' help texts go above the header, as comments. */
 int sw_keyvalue_write(
     const struct sw_field *fields, const char *path, const void *record, struct sw_error *e);

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "os/trust.h"
 
 /* One read takes READ_SIZE bytes. As UTF-8, UTF-16 text grows by half at most, so it fits. */
 enum { READ_SIZE = 1 << 16, TEXT_ROOM = 2 * READ_SIZE };
@@ -20,6 +21,18 @@ struct sw_source {
 	unsigned char raw[READ_SIZE];
 };
 
+static int
+attach(struct sw_lines *lines, const char *name, int fd)
+{
+	*lines = (struct sw_lines){.name = name};
+	if (fd == -1)
+		return -1;
+	lines->source = sw_alloc(1, sizeof *lines->source);
+	lines->source->fd = fd;
+	lines->buffer = sw_grow(NULL, &lines->room, 2 * (size_t)TEXT_ROOM, 1);
+	return 0;
+}
+
 int
 sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
 {
@@ -27,13 +40,15 @@ sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e)
 	int fd =
 	    standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
 
-	*lines = (struct sw_lines){.name = standard ? "stdin" : path};
-	if (fd == -1)
+	if (attach(lines, standard ? "stdin" : path, fd) == -1)
 		return sw_fail(e, "%s: %s", lines->name, strerror(errno));
-	lines->source = sw_alloc(1, sizeof *lines->source);
-	lines->source->fd = fd;
-	lines->buffer = sw_grow(NULL, &lines->room, 2 * (size_t)TEXT_ROOM, 1);
 	return 0;
+}
+
+int
+sw_lines_open_trusted(struct sw_lines *lines, const char *path, struct sw_error *e)
+{
+	return attach(lines, path, sw_trust_open(path, e));
 }
 
 /* Fills the buffer unless the file ends first. Returns how many bytes it got, or -1. */

@@ -29,6 +29,9 @@ struct sw_lines {
 /* NULL and "-" mean standard input. Close it even after a failure. */
 int sw_lines_open(struct sw_lines *lines, const char *path, struct sw_error *e);
 
+/* The same for a file that nobody else may be able to change: see sw_trust_open. */
+int sw_lines_open_trusted(struct sw_lines *lines, const char *path, struct sw_error *e);
+
 /*
  * Returns 1 and the next line, 0 at the end, or -1. The line has no line end or byte-order mark,
  * ends with a NUL, and is the caller's to change until the next call.

@@ -23,12 +23,12 @@ struct sw_binding {
 
 /* Opens the file, and reads up to the first line that is not a comment. */
 static int
-first_line(struct sw_reader *r, const char *path, char **line, struct sw_error *e)
+first_line(struct sw_reader *r, const char *path, bool trusted, char **line, struct sw_error *e)
 {
 	int got;
 
 	*r = (struct sw_reader){0};
-	if (sw_lines_open(&r->lines, path, e) == -1)
+	if ((trusted ? sw_lines_open_trusted : sw_lines_open)(&r->lines, path, e) == -1)
 		return -1;
 	while ((got = sw_lines_next_text(&r->lines, line, e)) == 1 && (*line)[0] == '#')
 		continue;
@@ -115,15 +115,15 @@ next_required(struct sw_reader *r, const char **list, bool *mandatory)
 }
 
 static int
-open_table(
-    struct sw_reader *r, const char *path, const char *required, bool strict, struct sw_error *e)
+open_table(struct sw_reader *r, const char *path, const char *required, bool strict, bool trusted,
+    struct sw_error *e)
 {
 	struct sw_index names = {0};
 	const char *name;
 	char *line;
 	bool mandatory;
 
-	if (first_line(r, path, &line, e) == -1)
+	if (first_line(r, path, trusted, &line, e) == -1)
 		return -1;
 	r->check_typos = !strict;
 
@@ -152,14 +152,21 @@ open_table(
 int
 sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
 {
-	return open_table(r, path, required, false, e);
+	return open_table(r, path, required, false, false, e);
 }
 
 int
 sw_reader_open_strict(
     struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
 {
-	return open_table(r, path, required, true, e);
+	return open_table(r, path, required, true, false, e);
+}
+
+int
+sw_reader_open_table(
+    struct sw_reader *r, const struct sw_table *table, const char *path, struct sw_error *e)
+{
+	return open_table(r, path, table->required, table->strict, table->trusted, e);
 }
 
 int
@@ -168,7 +175,7 @@ sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *l
 {
 	char *line;
 
-	if (first_line(r, path, &line, e) == -1)
+	if (first_line(r, path, false, &line, e) == -1)
 		return -1;
 	r->foreign = foreign;
 	/* The header is ours if it is the first line, and has only plain names and tabs. */

@@ -107,7 +107,12 @@ struct sw_table {
 	int (*check)(void *record, size_t line, struct sw_error *e);
 	bool strict;                          /* open it with sw_reader_open_strict */
 	bool (*is_known)(const char *column); /* as for sw_reader_name_unknown */
+	bool trusted;                         /* open it with sw_lines_open_trusted */
 };
+
+/* Opens a reader in the way that the table asks for. */
+int sw_reader_open_table(
+    struct sw_reader *r, const struct sw_table *table, const char *path, struct sw_error *e);
 
 /*
  * Sets *records to a new array, in the file's order, with its text in the arena. The caller frees

@@ -31,9 +31,7 @@ sw_table_read(const struct sw_table *table, const char *path, void **records, si
 	struct sw_reader r;
 	struct sw_index seen = {0};
 	size_t room = 0;
-	int opened = table->strict ? sw_reader_open_strict(&r, path, table->required, e)
-				   : sw_reader_open(&r, path, table->required, e);
-	int got = opened == -1 ? -1 : 1;
+	int got = sw_reader_open_table(&r, table, path, e) == -1 ? -1 : 1;
 
 	*records = NULL;
 	*count = 0;

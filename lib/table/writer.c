@@ -17,13 +17,14 @@
 
 enum { BUFFER = 1 << 16, TRIES = 100 };
 
-/* Creates a temporary file beside the target, with the target's mode. Follows symbolic links. */
+/* Creates a temporary file beside the target, with the target's mode. */
 static int
 open_temporary(struct sw_writer *w, const char *path, const struct stat *old)
 {
 	int fd = -1;
+	bool follow = old != NULL && !sw_files_links_forbidden();
 
-	if ((w->target = old != NULL ? realpath(path, NULL) : strdup(path)) == NULL)
+	if ((w->target = follow ? realpath(path, NULL) : strdup(path)) == NULL)
 		return -1;
 
 	size_t size = strlen(w->target) + 48;
@@ -49,8 +50,9 @@ static int
 open_output(struct sw_writer *w, const char *path)
 {
 	struct stat old, standard;
+	struct sw_error ignored;
 
-	if (stat(path, &old) == -1)
+	if ((sw_files_links_forbidden() ? lstat : stat)(path, &old) == -1)
 		return open_temporary(w, path, NULL);
 	/* /dev/stdout and its like may lead to a regular file, which must not be replaced. */
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -58,7 +60,7 @@ open_output(struct sw_writer *w, const char *path)
 		    standard.st_ino == old.st_ino)
 			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return S_ISREG(old.st_mode) ? open_temporary(w, path, &old)
-				    : open(path, O_WRONLY | O_CLOEXEC);
+				    : sw_files_open_output(path, O_WRONLY, 0, &ignored);
 }
 
 int
@@ -77,7 +79,10 @@ sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e)
 	if (w->fd != -1 && gzip)
 		w->gzip = gzdopen(fcntl(w->fd, F_DUPFD_CLOEXEC, 0), "wb");
 	if (w->fd == -1 || (gzip && w->gzip == NULL)) {
-		sw_error_set(e, "%s: cannot write: %s", w->name, strerror(errno));
+		if (errno == ELOOP && sw_files_links_forbidden())
+			sw_files_fail_link(w->name, e);
+		else
+			sw_error_set(e, "%s: cannot write: %s", w->name, strerror(errno));
 		sw_writer_abandon(w);
 		return -1;
 	}

@@ -25,7 +25,7 @@ setup() {
 	disk=$(mktemp -d /tmp/sw-users.XXXXXX)
 	mount -t tmpfs -o size=32m,mode=755 none "$disk"
 	cd "$disk" || return
-	install -D -t bin "$SW_BUILD"/bin/sw-{submit,job,event,why,status,round,exec-local,init}
+	install -D -t bin "$SW_BUILD"/bin/sw-{submit,job,event,why,status,round,exec-local,exec-slurm,init}
 	PATH=$disk/bin:/usr/sbin:/usr/bin:/sbin:/bin:$SW_BUILD/bin
 	for user in ann bob; do install -d -o $user -g $user $user; done
 	box 2
@@ -270,4 +270,188 @@ repost() {
 	columns outcome starts <box/archive.tsv | same 'done|1' 'done|1'
 	same once <bob/starts
 	sw-status box
+}
+
+# untrusted PATH CAUSE: every tool that would write to the folder or run its hook refuses, and says why.
+untrusted() {
+	local tool
+
+	for tool in sw-round 'sw-round --act --watch 0.1' 'sw-status --alert' "sw-exec-local act $SW_DIR /dev/null" \
+		'sw-exec-local gather out' "sw-exec-local init $SW_DIR" 'sw-exec-local reserve fan' \
+		'sw-submit -- true' 'sw-job cancel --mine' "sw-exec-slurm gather --now 1 $SW_DIR out" \
+		"sw-exec-slurm act $SW_DIR /dev/null" 'sw-exec-slurm undo'; do
+		# shellcheck disable=SC2086 # split on purpose
+		refuses "$disk/$1: $2" env PATH="$disk/bin" $tool
+	done
+}
+
+BOBS='user 61002 owns it, and could change what is run; do without it, or inspect it and use chown -h 0'
+OPEN='others could change what is run; use chmod go-w'
+
+@test "root refuses a folder below one that another user controls, until the remedy is applied" {
+	mkdir -p top/sub
+	sw-init --local --gpus 1 top/sub/box
+	SW_DIR=$disk/top/sub/box
+	chown bob top
+	untrusted top "$BOBS"
+	refuses "$disk/top: $BOBS" env -C top/sub sw-round box
+	refuses "$disk/top: $BOBS" sw-init --local --gpus 1 top/sub/new
+	[ ! -e top/sub/new ]
+	as bob sw-job show --mine
+	chown -h 0 top
+	chmod o+w top
+	untrusted top "$OPEN, or chmod +t"
+	chmod +t top
+	sw-round
+	chmod 775 top
+	sw-round
+	chgrp vision top
+	untrusted top "$OPEN"
+}
+
+@test "root follows only its own links to a folder, and only through its own folders" {
+	mkdir -m 1777 public
+	ln -s ../box public/ours
+	ln -s "$disk/public/./ours" again
+	sw-round again
+	as bob ln -s ../box ../public/his
+	SW_DIR=$disk/public/his untrusted public/his "$BOBS"
+	ln -s ../box bob/ours
+	ln -s bob/ours detour
+	SW_DIR=$disk/detour untrusted bob "$BOBS"
+
+	mkdir -m 700 empty
+	as bob ln -s ../empty ../public/new
+	refuses "$disk/public/new: $BOBS" sw-init --local --gpus 1 public/new
+	stat -c %a empty | same 700
+	rmdir empty
+}
+
+@test "a configuration that another user could change is not read, and its hook is not run" {
+	configure config alert-hook 'touch hooked'
+	round --now 1000000000
+	echo nonsense >>box/config.tsv
+	chown bob box/config.tsv
+	untrusted box/config.tsv "$BOBS"
+	chown 0 box/config.tsv
+	sed -i /nonsense/d box/config.tsv
+	for file in config.tsv executor.tsv; do
+		chmod o+w box/$file
+		untrusted box/$file "$OPEN"
+		chmod o-w box/$file
+		mv box/$file bob
+		ln -s ../bob/$file box
+		untrusted bob "$BOBS"
+		mv bob/$file .
+		ln -sf ../$file box
+	done
+	refuses 'only its owner, user 0' as bob sw-status --alert
+	[ ! -e box/alerted-stale ]
+	run -1 sw-status --alert
+	soon test -e box/hooked
+}
+
+@test "root refuses folders of its state that are open or another's, and a table behind another's folder" {
+	round
+	for folder in exec history history/0000000001 jobs spool; do
+		mode=$(stat -c %a box/$folder)
+		chmod 0777 box/$folder
+		refuses "$SW_DIR/$folder: $OPEN" round
+		chmod "$mode" box/$folder
+		chown bob box/$folder
+		refuses "$SW_DIR/$folder: $BOBS" round
+		chown 0 box/$folder
+	done
+	chown bob box/accounts.tsv
+	round
+	mv box/accounts.tsv bob
+	ln -s ../bob/accounts.tsv box
+	refuses "$disk/bob: $BOBS" round
+}
+
+@test "no job runs from a queue that was open, nor from what another user left there" {
+	job=$(as bob sw-submit -- sh -c 'id -un >who')
+	sw-round >/dev/null
+	task=$SW_DIR/exec/queue/$job
+	chmod 755 box/exec
+	chmod 777 box/exec/queue
+	refuses "$SW_DIR/exec/queue: $OPEN" round
+	chmod go-w box/exec/queue
+	for path in "$task" "$task/owner.tsv" "$SW_DIR/jobs/$job"; do
+		chown bob "$path"
+		refuses "$path: $BOBS" round
+		refuses "$path: $BOBS" sw-exec-local act box box/latest/actions.tsv
+		chown 0 "$path"
+	done
+	mv "$task/owner.tsv" bob
+	ln -s "$disk/bob/owner.tsv" "$task"
+	refuses "$task/owner.tsv: it is a link" round
+	[ ! -e bob/who ]
+	mv bob/owner.tsv "$task"
+
+	# A refused request stays its user's, and stops nothing.
+	as bob mkdir -m 777 "$SW_DIR/spool/folder.job"
+	as bob ln -s /etc "$SW_DIR/spool/link.job"
+	rounds_until archived "$job"
+	same bob <bob/who
+}
+
+@test "root does not rerun a command that another user could have written" {
+	job=$(sw-submit -- true)
+	rounds_until archived "$job"
+	chown bob "box/jobs/$job/request.tsv"
+	refuses "$SW_DIR/jobs/$job/request.tsv: $BOBS" sw-job rerun "$job"
+}
+
+@test "a service user's folder works below a group's, and root writes nothing there as root" {
+	install -d -m 2775 -o bob -g vision lab
+	as ann sh -c 'umask 002; mkdir ../lab/box; sw-init --local --gpus 1 ../lab/box'
+	SW_DIR=$disk/lab/box
+	job=$(as ann sw-submit -- true)
+	as ann sh -c 'umask 002; sw-round --act'
+	soon grep -qs 'exit status 0' "lab/box/jobs/$job/log"
+	as ann sw-round --act
+	for tool in sw-round 'sw-status --alert' 'sw-submit -- true' 'sw-job cancel --mine' \
+		"sw-exec-local init $SW_DIR" 'sw-exec-local reserve fan' 'sw-init --local --gpus 1 ann'; do
+		# shellcheck disable=SC2086 # split on purpose
+		refuses 'only its owner, user 61001, may run rounds here; run this as that user' $tool
+	done
+	find lab/box ann ! -user ann | same
+}
+
+# No command of Slurm's is on this PATH, so each verb fails once it needs one.
+@test "sw-exec-slurm becomes the folder's owner before it reads or writes" {
+	as ann sh -c 'sw-init --local --gpus 1 state; mkdir out; touch state/paused
+		sed -i s/local/slurm/ state/config.tsv; printf "key\tvalue\nlevel\tadvisory\n" >state/executor.tsv
+		printf "time\tlevel\n1\tadvisory\n" >state/levels.tsv'
+	run -1 env PATH="$disk/bin" sw-exec-slurm gather --now 1 ann/state ann/out
+	[[ $output == *'cannot run it'* ]]
+	columns level <ann/state/levels.tsv | same advisory report
+	find ann ! -user ann | same
+	rm ann/state/paused
+	install -d -m 700 closed
+	refuses 'Permission denied' env PATH="$disk/bin" sw-exec-slurm act ann/state closed/actions.tsv
+}
+
+@test "nothing is written through a link in a state folder, or through another user's link to events" {
+	sw-exec-local reserve old
+	mv box/reservations.tsv before
+	for file in reservations.tsv lock exec/lock; do
+		cp before target
+		ln -sf "$disk/target" box/$file
+		run -1 sh -c 'sw-round && sw-exec-local reserve fan'
+		[[ $output == *"$SW_DIR/$file: it is a link, which is not followed here; put the file itself"* ]]
+		cmp target before
+		rm box/$file
+	done
+
+	mkdir -m 777 events
+	as ann touch notes
+	as bob ln -s ../ann/notes ../events/7
+	refuses 'events/7: it is a link' as ann sw-event --epoch 1 --batch 8 ../events/7
+	refuses 'events/7: it is a link' sw-event --epoch 1 --batch 8 events/7
+	[ ! -s ann/notes ]
+	as ann ln -s ../ann/notes ../events/8
+	as ann sw-event --epoch 1 --batch 8 ../events/8
+	cut -f 1,2 ann/notes | same $'1\t8'
 }
