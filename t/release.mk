@@ -4,7 +4,6 @@
 DIST = shockwave-$(VERSION)
 DIST_FILES = $(wildcard Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore) \
 	examples formats lib man t tools
-DEB_MAINTAINER = The Shockwave maintainers <maintainers@shockwave.invalid>
 CI_TARGETS += check-release
 CI_PACKAGES += dpkg-dev git
 
@@ -20,6 +19,7 @@ dist:
 
 # It has a build of its own, with Debian's hardening flags.
 deb:
+	@t/release/maintainer.sh >/dev/null
 	@command -v dpkg-shlibdeps >/dev/null || { echo 'make deb needs the package dpkg-dev'; exit 1; }
 	rm -rf $(BUILD)/deb/debian
 	export DEB_BUILD_MAINT_OPTIONS=hardening=+all && \
@@ -27,7 +27,7 @@ deb:
 	    CFLAGS="$$(dpkg-buildflags --get CFLAGS)" CPPFLAGS="$$(dpkg-buildflags --get CPPFLAGS)" \
 	    LDFLAGS="$$(dpkg-buildflags --get LDFLAGS)"
 	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) \
-	    t/release/deb.sh $(BUILD)/deb $(VERSION) '$(DEB_MAINTAINER)' '$(abspath $(BUILD))'
+	    t/release/deb.sh $(BUILD)/deb $(VERSION) '$(abspath $(BUILD))'
 
 check-release:
 	bats --print-output-on-failure t/release

@@ -1,12 +1,12 @@
 #!/bin/sh
-# deb.sh FOLDER VERSION MAINTAINER OUTPUT: packs what is installed in FOLDER/debian/shockwave.
+# deb.sh FOLDER VERSION OUTPUT: packs what is installed in FOLDER/debian/shockwave.
 # Run from the top of the sources, with SOURCE_DATE_EPOCH set.
 set -eu
 umask 022
 
 version=$2
-maintainer=$3
-output=$4
+output=$3
+maintainer=$(t/release/maintainer.sh)
 top=$PWD
 cd "$1"
 root=debian/shockwave

@@ -41,14 +41,26 @@ works() {
 
 @test "the Debian package builds from the tarball, and names its libraries" {
 	unpack_dist
-	build -C sources deb
+	address=$(id -un)@$(uname -n)
+	DEBFULLNAME="The test's \$build" DEBEMAIL=$address build -C sources deb
 	mv sources/build/shockwave_*.deb package.deb
+	dpkg-deb --field package.deb Maintainer | same "The test's \$build <$address>"
 	for library in libglpk libcsv zlib; do
 		dpkg-deb --field package.deb Depends | has $library
 	done
 	dpkg-deb --contents package.deb | awk '$2 != "root/root" || $1 !~ /^(l.*|.rw.r-.r-.)$/' | same
 	dpkg-deb --extract package.deb root
 	works "$PWD/root/usr"
+}
+
+@test "no package is built without its builder's name and address" {
+	unset DEBFULLNAME DEBEMAIL
+	for identity in A=b DEBFULLNAME=Test DEBEMAIL=test@localhost 'DEBEMAIL=Test <localhost>'; do
+		run -2 env "$identity" MAKEFLAGS= make -s -C "$ROOT" deb BUILD="$PWD/out"
+		[[ $output == *'set DEBFULLNAME and DEBEMAIL'* ]]
+	done
+	[ ! -e out ]
+	DEBEMAIL='The test <test@localhost>' "$ROOT/t/release/maintainer.sh" | same 'The test <test@localhost>'
 }
 
 @test "a clone installs" {
