@@ -11,9 +11,6 @@
 #include "table/keyvalue.h"
 #include "table/writer.h"
 
-/* An event can trigger a round at any moment. It must not preempt a job that has just started. */
-enum { MIN_LEASE_ROUNDS = 2 };
-
 static bool
 is_stored(const struct sw_settings *settings, const char *key)
 {
@@ -48,7 +45,7 @@ create_files(const char *dir, const char *executor, const char *const *argument,
 
 	config.executor = executor;
 	if (!sw_settings_given(given, "min-lease"))
-		settings.min_lease_s = MIN_LEASE_ROUNDS * settings.round_s;
+		settings.min_lease_s = SW_MIN_LEASE_ROUNDS * settings.round_s;
 
 	bool failed = sw_files_folder(dir, 0755, e) == -1 ||
 	    sw_keyvalue_write(

@@ -4,6 +4,9 @@
 
 #include "table/field.h"
 
+/* An event can trigger a round at any moment. It must not preempt a job that has just started. */
+enum { SW_MIN_LEASE_ROUNDS = 2 };
+
 /* config.tsv. storm_preemptions is 0 and storm_window_s is NAN for their computed defaults. */
 struct sw_config {
 	int format;
