@@ -53,7 +53,7 @@ running() {
 	touch 'a b/go'
 	rounds_until test ! -e "box/exec/queue/$job"
 	shown state "$job" | same 'failed: exit status 3'
-	shown 'run [0-9]' "$job" | has -x "$(date +%Y)-.* for .*:0,.*1: exit status 3"
+	shown 'run [0-9]' "$job" | has -x "$(date +%Y)-.* for [^:]*:0,1: exit status 3"
 	shown ended "$job" | has "^$(date +%Y)-"
 	cell "$job" starts <box/archive.tsv | same 1
 	refuses 'nothing: no such job' sw-job show "$job" nothing
@@ -173,6 +173,43 @@ running() {
 	shown limit s | same 1m00s 1m00s
 	sort story | same '1 kept' '2 kept' '2 kept' '3 kept' '3 kept' judge
 	tail -n 1 story | same judge
+}
+
+@test "a word that leaves a verb no job is named, and the other words' jobs are still done" {
+	box 1
+	sw-job show --mine 2>&1 | same 'sw-job: --mine: no job to show'
+	submit over true
+	rounds_until archived "$over"
+	submit wide true --gpus 2
+	sw-job hold 'ov*' wide 2>&1 | same 'sw-job: ov*: no queued job to hold'
+	round 2>/dev/null
+	shown state wide | same held
+	sw-job release over 2>&1 | same 'sw-job: over: no queued job to release'
+	sw-job set --limit 9 over 2>&1 | same 'sw-job: over: no queued job to change'
+	sw-job cancel over 2>&1 | same 'sw-job: over: no queued or running job to cancel'
+	sw-job rerun wide 2>&1 | same 'sw-job: wide: no ended job to rerun'
+	sw-job rerun --failed over 2>&1 | same 'sw-job: over: no ended job to rerun among those that failed'
+	sw-job wait --failed '*' 2>&1 | same 'sw-job: *: no job to wait for among those that failed'
+	sw-job cancel '*' 2>&1 | same
+}
+
+@test "sw-why takes short names, and sw-report the folder in SW_DIR" {
+	box 1
+	submit one true
+	sw-why one 2>&1 | sed -n 's/^job: *//p; /^sw-why/p' | same "$one"
+	rounds_until archived "$one"
+	sw-why box 'o*' | has "^job: *$one"
+	refuses 'two: no such job' sw-why two
+	tsv n 1 2 3 | sw-submit --name s --each - -- sleep 300 >rows
+	round
+	sw-why s >said 2>note
+	has "^job: *$(sed -n 2p rows)" <said
+	same 'sw-why: s means 3 jobs, of which this is one' <note
+
+	sw-report --history | columns jobs unfinished | same '4|3'
+	sw-report --usage --by user | columns user | same "$(id -un)"
+	refuses 'elsewhere: No such file' sw-report --usage elsewhere
+	run -2 env -u SW_DIR sw-report --history
 }
 
 @test "a pattern that fits a job means its latest rerun" {

@@ -93,6 +93,25 @@ run(enum verb verb, struct sw_job_set *s, struct options *opt, struct sw_notes *
 	}
 }
 
+/* It is no failure: a script may rerun what has failed, or cancel what is left, if anything. */
+static void
+note_unused(enum verb verb, struct sw_job_set *s, struct sw_notes *notes)
+{
+	static const char *const wanted[] = {[SHOW] = "job to show",
+	    [LOG] = "job with a log",
+	    [WAIT] = "job to wait for",
+	    [HOLD] = "queued job to hold",
+	    [RELEASE] = "queued job to release",
+	    [SET] = "queued job to change",
+	    [RERUN] = "ended job to rerun",
+	    [CANCEL] = "queued or running job to cancel"};
+
+	sw_job_set_note_unused(s,
+	    sw_arena_printf(
+		&s->arena, "no %s%s", wanted[verb], s->failed ? " among those that failed" : ""),
+	    notes);
+}
+
 int
 main(int argc, char *argv[])
 {
@@ -109,6 +128,8 @@ main(int argc, char *argv[])
 		0 &&
 	    sw_job_set_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
 		status = run(verb, &selection, &opt, &notes, &e);
+	if (status == 0)
+		note_unused(verb, &selection, &notes);
 	for (size_t i = 0; i < notes.count; i++) {
 		sw_error_set(&line, "%s", sw_notes_line(&notes, i));
 		sw_cli_warn(&tool, &line);

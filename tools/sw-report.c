@@ -1,5 +1,7 @@
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/cli.h"
 #include "report/report.h"
@@ -33,8 +35,9 @@ static const struct sw_field options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-report",
-    .synopsis = "[--by GROUP] [RUN ... | --history DIR | --usage DIR [--from TIME] [--to TIME]] | "
-		"--forecasts FILE | --mean-over COLUMN [TABLE]",
+    .synopsis =
+	"[--by GROUP] [RUN ... | --history [DIR] | --usage [DIR] [--from TIME] [--to TIME]] | "
+	"--forecasts FILE | --mean-over COLUMN [TABLE]",
     .summary = "Measure runs: makespan, completion time, waits, utilization and fairness.",
     .options = options,
     .max_operands = INT_MAX,
@@ -56,10 +59,26 @@ report_usage(const struct options *opt, int operands, struct sw_error *e)
 	    opt->from, opt->to, e);
 }
 
+/* Gives $SW_DIR to a --history or --usage that ends the line, or that another option follows. */
+static void
+add_default_dir(char **word, struct sw_arena *arena)
+{
+	const char *dir = getenv("SW_DIR");
+
+	for (; dir != NULL && dir[0] != '\0' && *word != NULL && strcmp(*word, "--") != 0; word++)
+		if ((strcmp(*word, "--history") == 0 || strcmp(*word, "--usage") == 0) &&
+		    (word[1] == NULL || strncmp(word[1], "--", 2) == 0))
+			*word = sw_arena_printf(arena, "%s=%s", *word, dir);
+}
+
 int
 main(int argc, char *argv[])
 {
+	static struct sw_arena words;
 	struct options opt = {.from = -INFINITY, .to = INFINITY};
+
+	add_default_dir(argv, &words);
+
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_job_results results = {0};
 	struct sw_error e;

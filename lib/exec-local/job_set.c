@@ -199,25 +199,40 @@ list_jobs(struct job_search *x, struct sw_error *e)
 	return 0;
 }
 
+static void
+mark_chosen(struct job_search *x, struct candidate *c, struct sw_job_word *word)
+{
+	word->job = sw_rows_extend(word->job, word->count, sizeof *word->job, &x->s->arena);
+	word->job[word->count++] = c->name;
+	c->chosen = true;
+}
+
 /* Except for the admin, another's job of this very name comes last: nobody can take over a word. */
 static int
 choose(struct job_search *x, const char *word, bool required, struct sw_error *e)
 {
 	struct candidate *named = sw_request_name_ok(word) ? find_or_add(x, word) : NULL;
-	bool exists = named != NULL && read_job(x, named), found = false;
+	bool exists = named != NULL && read_job(x, named);
+	struct sw_job_set *s = x->s;
 
-	if (!exists || (!x->s->admin && !is_own(&named->job.task))) {
+	s->word = sw_rows_extend(s->word, s->words, sizeof *s->word, &s->arena);
+
+	struct sw_job_word *meant = &s->word[s->words++];
+
+	*meant = (struct sw_job_word){required ? word : "--mine"};
+	if (!exists || (!s->admin && !is_own(&named->job.task))) {
 		if (list_jobs(x, e) == -1)
 			return -1;
 		for (struct candidate *c = x->candidate; c < x->candidate + x->count; c++)
 			if (strcmp(c->name, word) != 0 && matches(x, c, word))
-				found = c->chosen = true;
+				mark_chosen(x, c, meant);
 	}
-	if (exists && !found) {
+	if (exists && meant->count == 0) {
 		named = find_or_add(x, word);
-		found = named->chosen = named->job.named = true;
+		named->job.named = true;
+		mark_chosen(x, named, meant);
 	}
-	return found || !required ? 0 : sw_fail(e, "%.80s: no such job", word);
+	return meant->count > 0 || !required ? 0 : sw_fail(e, "%.80s: no such job", word);
 }
 
 static int
@@ -297,6 +312,26 @@ sw_job_set_check_owner(const struct sw_job_set *s, const char *verb, struct sw_e
 	return 0;
 }
 
+void
+sw_job_set_note_unused(const struct sw_job_set *s, const char *text, struct sw_notes *notes)
+{
+	struct sw_index used = {0};
+
+	for (size_t i = 0; i < s->count; i++)
+		if (!s->job[i].passed_over)
+			sw_index_add(&used, s->job[i].task.name, i);
+	for (size_t i = 0; i < s->words; i++) {
+		const struct sw_job_word *word = &s->word[i];
+		size_t k = 0;
+
+		while (k < word->count && sw_index_find(&used, word->job[k]) == SW_NONE)
+			k++;
+		if (k == word->count)
+			sw_notes_add(notes, NULL, SW_NOTE, "%.80s: %s", word->text, text);
+	}
+	sw_index_free(&used);
+}
+
 int
 sw_job_set_poll(struct sw_selected *job, struct sw_error *e)
 {
@@ -327,5 +362,5 @@ sw_job_set_free(struct sw_job_set *s)
 	for (size_t i = 0; i < s->count; i++)
 		sw_task_free(&s->job[i].task);
 	sw_arena_free(&s->arena);
-	s->count = 0;
+	s->count = s->words = 0;
 }

@@ -3,12 +3,20 @@
 #define SW_EXEC_LOCAL_JOB_SET_H
 
 #include "exec-local/task.h"
+#include "round/notes.h"
 
 struct sw_selected {
 	/* If it is another's, or the first release's, it has only its name, uid and ending. */
 	struct sw_task task;
 	const char *spooled; /* the request's file, if no round had taken it in */
 	bool named;          /* it was asked for by its full name */
+	bool passed_over;    /* the verb did not apply to it */
+};
+
+/* A word of the caller's, and the names of the jobs that it means. */
+struct sw_job_word {
+	const char *text, **job;
+	size_t count;
 };
 
 /* The caller sets the members above the blank line, and zeroes the rest. */
@@ -20,6 +28,8 @@ struct sw_job_set {
 
 	struct sw_selected *job; /* in the order of submission */
 	size_t count;
+	struct sw_job_word *word;
+	size_t words;
 	bool admin; /* the caller owns the state folder */
 	struct sw_arena arena;
 };
@@ -29,6 +39,9 @@ int sw_job_set_make(struct sw_job_set *s, const char *const *word, struct sw_err
 
 /* Fails, with this verb in the message, unless the caller is every job's owner or the admin. */
 int sw_job_set_check_owner(const struct sw_job_set *s, const char *verb, struct sw_error *e);
+
+/* Adds the note "WORD: TEXT" for each word of which no job is selected, or all were passed over. */
+void sw_job_set_note_unused(const struct sw_job_set *s, const char *text, struct sw_notes *notes);
 
 /* Looks again at whether the job has ended. Returns 1 if so, 0 if not, or -1 if it has gone. */
 int sw_job_set_poll(struct sw_selected *job, struct sw_error *e);

@@ -85,7 +85,8 @@ put_runs(struct sw_writer *w, struct sw_task *task)
 		    span, open ? fmax(0, sw_wallclock_now() - run->since) : run->seconds);
 		put_line(w, sw_arena_printf(&task->arena, "run %d", ++number),
 		    sw_arena_printf(&task->arena, "%s for %s on %s: %s",
-			sw_wallclock_show(when, run->since), span, run->place.text,
+			sw_wallclock_show(when, run->since), span,
+			sw_show_place(run->place.text, &task->arena),
 			run->detail != NULL ? run->detail : "running"));
 	}
 }

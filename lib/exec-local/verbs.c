@@ -90,9 +90,11 @@ sw_verb_cancel(struct sw_job_set *s, struct sw_error *e)
 
 	if (sw_job_set_check_owner(s, "cancel", e) == -1)
 		return -1;
-	for (size_t i = 0; i < s->count; i++)
-		if (s->job[i].task.ending.outcome == SW_NO_OUTCOME)
-			name[count++] = s->job[i].task.name;
+	for (struct sw_selected *job = s->job; job < s->job + s->count; job++) {
+		job->passed_over = job->task.ending.outcome != SW_NO_OUTCOME;
+		if (!job->passed_over)
+			name[count++] = job->task.name;
+	}
 	return sw_submit_change(&s->host->state, name, NULL, e);
 }
 
@@ -106,7 +108,7 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 		return -1;
 	if (!s->admin && (!isnan(changes->weight) || !isnan(changes->priority_class)))
 		return sw_fail(e, "only the admin may set a weight or a class");
-	for (const struct sw_selected *job = s->job; job < s->job + s->count; job++) {
+	for (struct sw_selected *job = s->job; job < s->job + s->count; job++) {
 		const struct sw_task *task = &job->task;
 		/* A hold may have come just as the job started, so a release is never too late. */
 		const char *why = task->ending.outcome != SW_NO_OUTCOME ? "it has ended"
@@ -116,6 +118,7 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 		    ? "an interactive job cannot be preemptible"
 		    : NULL;
 
+		job->passed_over = why != NULL;
 		if (why == NULL)
 			name[count++] = task->name;
 		else if (job->named)
@@ -245,6 +248,7 @@ find_reruns(struct rerun *r, struct sw_error *e)
 			return -1;
 		if (why == NULL)
 			sw_index_add(&r->selected, task->name, i);
+		r->s->job[i].passed_over = why != NULL;
 		chained |= task->request.job.after != NULL;
 	}
 	if (chained && sw_job_set_make(&r->own, (const char *const[]){NULL}, e) == -1)

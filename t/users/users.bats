@@ -2,6 +2,7 @@
 # Two real users on one machine, and a real full disk. `make check-users` runs this as root in a
 # mount namespace of its own, where /etc/passwd and /etc/group have the users and nothing is shared.
 # shellcheck disable=SC2016,SC2154 # jobs expand their own scripts; run sets variables
+# shellcheck disable=SC2030,SC2031 # each test has its own SW_DIR
 
 load ../helper
 load ../live
