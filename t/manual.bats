@@ -55,12 +55,22 @@ tools() {
 	grep -rIohE '(sw-[a-z-]+|shockwave)\([157]\)' "$ROOT"/{README.md,examples,lib,tools} |
 		sed 's/(/./; s/)//' >>wanted
 	cat "$ROOT"/t/compat/*/pages.txt >>wanted
-	cd usr/share/man
-	for name in $(sort -u ../../../wanted); do
+	sort -u wanted | while read -r name; do
 		page=man${name##*.}/$name
-		target=$(sed -n '1s/^\.so //p' "$page")
-		grep -Eq "^\.Nm ${name%.*}( ,)?$" "${target:-$page}"
-	done
+		target=$(sed -n '1s/^\.so //p' "usr/share/man/$page" || true)
+		grep -Eq "^\.Nm ${name%.*}( ,)?$" "usr/share/man/${target:-$page}" || echo "$name"
+	done | same
+}
+
+@test "every column and key of a release, and every variable of ours, is in the manual" {
+	cat "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 >manual
+	awk '$(NF - 1) ~ /^(column|key)$/ && $NF !~ /^r[0-9]+$/ { print $NF }' \
+		"$ROOT"/t/compat/*/interface.txt >names
+	grep -rohE '"SW_[A-Z_]+' "$ROOT"/{lib,tools} | tr -d '"' >>names
+	has -x SW_DIR <names
+	sort -u names | while read -r name; do
+		grep -qwe "$name" manual || echo "$name"
+	done | same
 }
 
 @test "the README's demonstration and its example are true" {
