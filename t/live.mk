@@ -1,7 +1,7 @@
 # The live round's checks that need more than `make check` does, and its demonstration.
 
 CI_TARGETS += check-crash check-users check-torch
-CI_PACKAGES += python3-torch util-linux mount
+CI_PACKAGES += python3-torch util-linux mount acl
 
 demo-live: all $(BUILD)/examples/train
 	@$(RUN) examples/demo-live.sh $(BUILD)/examples/train

@@ -234,3 +234,14 @@ rejects() {
 	TZ=UTC sw-plan --show --now 1767225600 . | has '^At 2026-01-01 00:00:00:'
 	sw-plan --show --now 10 --round 2m . | has '^20 rounds of 2m00s'
 }
+
+@test "outside a state folder, output goes through a link, and to /dev/stdout" {
+	tsv 'job|submit|gpus|run_s' 'a|0|1|60' >trace.tsv
+	echo old >real.tsv
+	ln -s real.tsv link.tsv
+	sw-sim --gpus 1 --schedule link.tsv trace.tsv >/dev/null
+	[ -L link.tsv ]
+	columns round job <real.tsv | same '0|a'
+	sw-sim --gpus 1 --schedule /dev/stdout trace.tsv >both
+	grep -Fxf real.tsv both | diff real.tsv -
+}

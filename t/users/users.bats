@@ -306,6 +306,10 @@ OPEN='others could change what is run; use chmod go-w'
 	sw-round
 	chmod 775 top
 	sw-round
+	setfacl -m u:bob:rwx top
+	untrusted top "$OPEN"
+	setfacl -b top
+	chmod 775 top
 	chgrp vision top
 	untrusted top "$OPEN"
 }
@@ -445,6 +449,12 @@ OPEN='others could change what is run; use chmod go-w'
 		cmp target before
 		rm box/$file
 	done
+
+	mkdir -p box/work/deep
+	as bob touch kept
+	ln -s "$disk/bob" box/work/deep/link
+	round
+	[ -e bob/kept ]
 
 	mkdir -m 777 events
 	as ann touch notes
