@@ -236,12 +236,12 @@ rejects() {
 }
 
 @test "outside a state folder, output goes through a link, and to /dev/stdout" {
-	tsv 'job|submit|gpus|run_s' 'a|0|1|60' >trace.tsv
+	sw-gen --count 1 >trace.tsv
 	echo old >real.tsv
 	ln -s real.tsv link.tsv
-	sw-sim --gpus 1 --schedule link.tsv trace.tsv >/dev/null
+	sw-sim --gpus 8 --schedule link.tsv trace.tsv >/dev/null
 	[ -L link.tsv ]
-	columns round job <real.tsv | same '0|a'
-	sw-sim --gpus 1 --schedule /dev/stdout trace.tsv >both
+	sed -n 1p real.tsv | same "$(tsv 'round|job|place')"
+	sw-sim --gpus 8 --schedule /dev/stdout trace.tsv >both
 	grep -Fxf real.tsv both | diff real.tsv -
 }
