@@ -169,8 +169,18 @@ def time_unit(largest_s: float) -> tuple[float, str]:
 
 
 def duration(seconds: float) -> str:
-    unit, word = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
-    return f"{seconds / unit:,.{int(unit > 1 and seconds < 10 * unit)}f} {word}"
+    """Rounded as in the sentences of sw-compare."""
+    for least_s, unit_s, word in (3 * 86400, 86400, "days"), (5400, 3600, "h"), (90, 60, "min"):
+        if seconds >= least_s:
+            count = seconds / unit_s
+            return f"{round(10 * count) / 10 if count < 10 else round(count):g} {word}"
+    return f"{seconds:.0f} s"
+
+
+def hide_scale(axes: Any) -> None:
+    """For bars whose labels have units of their own."""
+    axes.set_xticks([])
+    axes.spines["bottom"].set_visible(False)
 
 
 def unit_and_title(column: str, rows: Sequence[Row]) -> tuple[float, str]:
@@ -402,6 +412,9 @@ def draw_compare(figure: Any, args: argparse.Namespace) -> None:
             axes.bar_label(bars, ["" if math.isnan(v) else duration(v * unit) if "wait" in column
                                   else f"{v:.3g}" if abs(v) < 1000 else f"{v:,.0f}"
                                   for v in values], padding=3)
+            if "wait" in column:
+                hide_scale(axes)
+                title = label(TITLES.get(column, column))
         label_rows(axes, [series(row) for row in rows])
         axes.margins(x=0.15)
         axes.set_title(title, loc="left")
@@ -478,7 +491,6 @@ def draw_waits(axes: Any, groups: dict[str, list[Row]], measure: str, title: str
     rows = [row for members in groups.values() for row in members if row[f"{measure}_s"]]
     most = max((row.number(f"{measure}_high_s" if row[f"{measure}_high_s"] else f"{measure}_s")
                 for row in rows), default=0)
-    unit, word = time_unit(most)
     bars = {}
     for y, members in enumerate(groups.values()):
         thick = 0.8 / len(members)
@@ -486,20 +498,21 @@ def draw_waits(axes: Any, groups: dict[str, list[Row]], measure: str, title: str
             at = y - 0.4 + thick * (k + 0.5)
             wait, low, high = (row.number(f"{measure}{end}_s") for end in ("", "_low", "_high"))
             name, colour = COMPARED[row["run"]]
-            bars[name] = axes.barh(at, wait / unit if row in rows else 0, thick, color=colour)
+            bars[name] = axes.barh(at, wait if row in rows else 0, thick, color=colour)
             if high > low:
-                axes.plot([low / unit, high / unit], [at + thick / 3] * 2, "|-", color="black",
-                          linewidth=0.8, markersize=3)
+                axes.plot([low, high], [at + thick / 3] * 2, "|-", color="black", linewidth=0.8,
+                          markersize=3)
             if row in rows:
                 unfit = f", without {row['unfit']} unfit" if row.number("unfit") > 0 else ""
-                axes.annotate(duration(wait) + unfit, (wait / unit, at), xytext=(3, 0),
+                axes.annotate(duration(wait) + unfit, (wait, at), xytext=(3, 0),
                               textcoords="offset points", va="center", size=8)
     label_rows(axes, [name if len(name) <= 20 else "\u2026" + name[-19:] for name in groups])
-    axes.set_xlim(0, 1.3 * most / unit or 1)
-    axes.set_title(f"{title} ({word})", loc="left", fontweight="bold")
+    axes.set_xlim(0, 1.3 * most or 1)
+    hide_scale(axes)
+    axes.set_title(title, loc="left", fontweight="bold")
     if len(rows) > len(groups):
         add_legend(axes, list(bars.values()), bars, loc="upper center", ncol=2, fontsize=8,
-                   bbox_to_anchor=(0.5, -0.08))
+                   bbox_to_anchor=(0.5, 0))
 
 
 def draw_heaviest(axes: Any, rows: Sequence[Row]) -> None:
@@ -538,7 +551,8 @@ def draw_verdict(figure: Any, args: argparse.Namespace) -> None:
     draw_waits(left, runs, "avg_wait", "Average wait")
     draw_waits(right, runs, "p95_wait", "One job in 20 waits at least")
     right.set_yticks([])
-    totals.supxlabel("Black lines span the replays. Shorter bars are better.", size=8)
+    totals.supxlabel("Bars and figures are of the first replay; black lines span them all. "
+                     "Shorter is better.", size=8)
     below = details.subplots(1, 1 + bool(capacity), squeeze=False)[0]
     draw_heaviest(below[0], users)
     if capacity:

@@ -1,6 +1,9 @@
 #include "report/verdict.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "slurm-parse/values.h"
 
 #define TOO_FAR 2.0       /* the factor between real and simulated waits that voids a comparison */
 #define LEAST_CHANGE 0.05 /* of the average wait; less is called no change */
@@ -8,6 +11,9 @@ enum { NAMED_USERS = 5 };
 
 /* What the repeats say of a run's average wait, beside Slurm's. */
 enum trend { UNCHANGED, UNSURE, SHORTER, LONGER };
+
+/* How a user loses. */
+enum loss { ON_AVERAGE, IN_SOME_JOBS, IN_OTHER_REPLAYS, NO_LOSS };
 
 struct verdict_writer {
 	const struct sw_comparison *c;
@@ -23,17 +29,24 @@ counted(struct verdict_writer *v, double count, const char *noun)
 	return sw_arena_printf(&v->arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+/* sw-plot rounds its labels in the same way. */
 static const char *
 duration(struct verdict_writer *v, double seconds)
 {
+	static const struct {
+		double from_s, unit_s;
+		const char *word;
+	} units[] = {{3 * 86400, 86400, "days"}, {5400, 3600, "hours"}, {90, 60, "minutes"}};
+
 	seconds = rint(seconds); /* as in the tables, from which the charts are drawn */
-	if (seconds < 120)
-		return counted(v, seconds, "second");
-	if (seconds < 7200)
-		return sw_arena_printf(&v->arena, "%.*f minutes", seconds < 600, seconds / 60);
-	if (seconds < 3 * 86400)
-		return sw_arena_printf(&v->arena, "%.1f hours", seconds / 3600);
-	return sw_arena_printf(&v->arena, "%.1f days", seconds / 86400);
+	for (size_t i = 0; i < SW_COUNT(units); i++) {
+		double count = seconds / units[i].unit_s;
+
+		if (seconds >= units[i].from_s)
+			return sw_arena_printf(&v->arena, "%.15g %s",
+			    count < 10 ? rint(10 * count) / 10 : rint(count), units[i].word);
+	}
+	return seconds > 0 ? counted(v, seconds, "second") : "under a second";
 }
 
 static bool
@@ -50,7 +63,7 @@ trend_of(const struct verdict_writer *v, int run)
 
 	if (fmax(-change.low, change.high) <= fmax(1, LEAST_CHANGE * v->slurm_s))
 		return UNCHANGED;
-	return change.high < 0 ? SHORTER : change.low > 0 ? LONGER : UNSURE;
+	return change.high <= -1 ? SHORTER : change.low >= 1 ? LONGER : UNSURE;
 }
 
 static bool
@@ -88,8 +101,8 @@ put_history(struct verdict_writer *v)
 	const struct sw_metrics *real = &v->run[SW_RUN_REAL].metrics;
 
 	sw_writef(&v->w,
-	    "The history has %s of %s over %s, replayed on %s. Jobs really waited %s on average, "
-	    "and %s under the simulated Slurm.",
+	    "The history has %s of %s over %s, replayed on %s. The average wait really was %s; "
+	    "in the simulated Slurm it is %s.",
 	    counted(v, real->jobs - real->unfinished, "job"),
 	    counted(v, (double)v->c->users, "user"), duration(v, real->makespan_s),
 	    counted(v, v->c->cluster->gpus, "GPU"), duration(v, v->real_s),
@@ -111,20 +124,40 @@ put_history(struct verdict_writer *v)
 	sw_writef(&v->w, "\n");
 }
 
+/* Such as "3 minutes less". */
+static const char *
+difference(struct verdict_writer *v, double change_s)
+{
+	return fabs(change_s) < 1 ? "no change"
+				  : sw_arena_printf(&v->arena, "%s %s", duration(v, fabs(change_s)),
+					change_s < 0 ? "less" : "more");
+}
+
+/* The average wait moves in the same direction in every replay. */
 static void
-put_certainty(struct verdict_writer *v, int run, enum trend trend)
+put_change(struct verdict_writer *v, int run, enum trend trend)
 {
 	struct sw_repeat_range change = v->run[run].change_s;
+	double wait_s = v->run[run].metrics.avg_wait_s;
+	double percent = rint(100 * (rint(wait_s) / rint(v->slurm_s) - 1));
+	const char *from = duration(v, v->slurm_s), *to = duration(v, wait_s);
+	const char *least = duration(v, fmin(fabs(change.low), fabs(change.high)));
+	const char *most = duration(v, fmax(fabs(change.low), fabs(change.high)));
 
-	if (trend == UNSURE)
-		sw_writef(&v->w, " That may be chance: the replays range from %s less to %s more.",
-		    duration(v, fabs(change.low)), duration(v, change.high));
-	else if (v->c->repeats > 1)
-		sw_writef(&v->w, " It %s in every replay, by between %s and %s.",
+	sw_writef(&v->w, "the average wait would %s", trend == SHORTER ? "fall" : "rise");
+	if (strcmp(from, to) == 0)
+		sw_writef(&v->w, " slightly.");
+	else if (percent != 0 && percent > -100 && percent < 1000)
+		sw_writef(&v->w, " from %s to %s (%+.0f%%).", from, to, percent);
+	else
+		sw_writef(&v->w, " from %s to %s.", from, to);
+	if (v->c->repeats > 1)
+		sw_writef(&v->w, " It %s in every replay, by %s.",
 		    trend == SHORTER ? "fell" : "rose",
-		    duration(v, fmin(fabs(change.low), fabs(change.high))),
-		    duration(v, fmax(fabs(change.low), fabs(change.high))));
-	if (trend != UNSURE && is_within_error(v, run))
+		    strcmp(least, most) == 0
+			? least
+			: sw_arena_printf(&v->arena, "between %s and %s", least, most));
+	if (is_within_error(v, run))
 		sw_writef(&v->w, " But the change is smaller than the simulator's error.");
 }
 
@@ -134,52 +167,75 @@ mostly(const struct verdict_writer *v, size_t user, int run, enum sw_verdict ver
 	return 2 * v->c->user[user].repeats[run][verdict] > v->c->repeats;
 }
 
+/* The charts have only the first replay's averages, so a loss that they do not show is explained.
+ */
+static enum loss
+loss_of(const struct verdict_writer *v, size_t user, int run)
+{
+	const struct sw_compared_user *u = &v->c->user[user];
+
+	if (!mostly(v, user, run, SW_LOSES))
+		return NO_LOSS;
+	if (rint(u->metrics[run].avg_wait_s) > rint(u->metrics[SW_RUN_SLURM].avg_wait_s))
+		return ON_AVERAGE;
+	return u->verdict[run] == SW_LOSES ? IN_SOME_JOBS : IN_OTHER_REPLAYS;
+}
+
+static void
+put_losers(struct verdict_writer *v, int run, enum loss loss)
+{
+	static const char *const how[] = {[ON_AVERAGE] = "",
+	    [IN_SOME_JOBS] = " for some jobs, though not on average",
+	    [IN_OTHER_REPLAYS] = " in most replays, though not in the one that the charts show"};
+	const char *names = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < v->c->users; i++)
+		if (loss_of(v, i, run) == loss && count++ < NAMED_USERS)
+			names = sw_list_append(names, ", ", v->c->user[i].name, &v->arena);
+	if (count > 0)
+		sw_writef(&v->w, " %s would wait longer%s: %s%s.",
+		    counted(v, (double)count, "user"), how[loss], names,
+		    count > NAMED_USERS ? " and others" : "");
+}
+
 static void
 put_users(struct verdict_writer *v, int run)
 {
-	size_t gain = 0, lose = 0, named = 0;
+	size_t gain = 0, lose = 0;
 
 	for (size_t i = 0; i < v->c->users; i++) {
 		gain += mostly(v, i, run, SW_GAINS);
 		lose += mostly(v, i, run, SW_LOSES);
 	}
-	if (gain + lose == 0) {
+	if (gain > 0)
+		sw_writef(&v->w, " %s would wait less%s.", counted(v, (double)gain, "user"),
+		    lose == 0 ? ", and none clearly longer" : "");
+	else if (lose == 0)
 		sw_writef(&v->w, " No user would clearly gain or lose.");
-		return;
-	}
-	sw_writef(
-	    &v->w, " %s would wait less", gain > 0 ? counted(v, (double)gain, "user") : "No user");
-	if (lose == 0)
-		sw_writef(&v->w, ", and none longer");
-	else
-		sw_writef(&v->w, ". The typical or the longest waits would grow for %s",
-		    counted(v, (double)lose, "user"));
-	for (size_t i = 0; i < v->c->users && named < NAMED_USERS; i++)
-		if (mostly(v, i, run, SW_LOSES))
-			sw_writef(&v->w, "%s%s", named++ == 0 ? ": " : ", ", v->c->user[i].name);
-	sw_writef(&v->w, "%s.", named < lose ? " and others" : "");
+	for (enum loss loss = ON_AVERAGE; loss < NO_LOSS; loss++)
+		put_losers(v, run, loss);
 }
 
 static void
 put_run(struct verdict_writer *v, int run, const char *condition)
 {
-	const struct sw_metrics *m = &v->run[run].metrics;
+	const struct sw_run_summary *s = &v->run[run];
 	enum trend trend = trend_of(v, run);
 
-	if (trend == UNCHANGED) {
-		sw_writef(&v->w, "%s, the average wait would stay at about %s.", condition,
-		    duration(v, m->avg_wait_s));
-	} else {
-		sw_writef(&v->w, "%s, the average wait would go from %s to %s", condition,
-		    duration(v, v->slurm_s), duration(v, m->avg_wait_s));
-		if (v->slurm_s >= 1)
-			sw_writef(&v->w, " (%+.0f%%)", 100 * (m->avg_wait_s / v->slurm_s - 1));
-		sw_writef(&v->w, ".");
-		put_certainty(v, run, trend);
-	}
+	sw_writef(&v->w, "%s, ", condition);
+	if (trend == UNCHANGED)
+		sw_writef(&v->w, "the average wait would hardly change.");
+	else if (trend == UNSURE)
+		sw_writef(&v->w,
+		    "the effect on the average wait is not clear: the replays range from %s to %s.",
+		    difference(v, s->change_s.low), difference(v, s->change_s.high));
+	else
+		put_change(v, run, trend);
 	put_users(v, run);
-	if (m->restarts > 0)
-		sw_writef(&v->w, " This takes %s of %s.", counted(v, m->restarts, "restart"),
+	if (s->metrics.restarts > 0)
+		sw_writef(&v->w, " This takes %s, at a cost of %s each.",
+		    counted(v, s->metrics.restarts, "restart"),
 		    duration(v, v->c->in.planner.restart_s));
 	sw_writef(&v->w, "\n");
 }
