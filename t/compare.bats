@@ -82,6 +82,37 @@ finishes() {
 	holds "$short > $paid"
 }
 
+@test "the order across classes is Slurm's, also where age outweighs the QOS" {
+	printf '%s\n' 'Name|Priority' 'normal|100' 'scav|0' >qos.txt
+	printf '%s\n' PriorityType=priority/multifactor PriorityWeightQOS=1 PriorityWeightAge=100000 >slurm.conf
+	queue 500 scav
+	finishes advisory --qos qos.txt --config slurm.conf | same '1000 31000 31500'
+}
+
+@test "a job is not preempted in its first two rounds, as on a live cluster" {
+	dump '1|ana|normal|COMPLETED|0|0|90000|2-0||gres/gpu=4' '2|ben|normal|COMPLETED|10|90000|90100|2||gres/gpu=4'
+	finishes shockwave-100% --restart 0 | cut -d ' ' -f 2 | same 340
+}
+
+@test "the verdict gives no figures for a change that is none, or not clear" {
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ana|normal|COMPLETED|500|1000|1100|2||gres/gpu=4'
+	sw-compare --plot no dump.txt out >/dev/null
+	has -F 'only reorders the queue, the average wait would hardly change. No user' out/verdict.txt
+	# Job 3 passes job 2 only in the replays in which a round comes between it and the free GPUs.
+	queue 961 normal
+	sw-compare --plot no --repeats 9 dump.txt out >/dev/null
+	has 'queue, the effect .* is not clear: the replays range from 2.[78] hours less to no change\.' out/verdict.txt
+}
+
+@test "a user who loses with a shorter average is not simply called a loser" {
+	# Job 5 goes first, so waits of 0, 900, 990, 1,000 and 30,700 s become 0, 1,400, 1,490, 1,500 and 500 s.
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ana|normal|COMPLETED|100|1000|1100|600||gres/gpu=4' \
+		'3|ana|normal|COMPLETED|110|1100|1200|600||gres/gpu=4' '4|ana|normal|COMPLETED|200|1200|31200|900||gres/gpu=4' \
+		'5|ana|normal|COMPLETED|500|31200|31700|10||gres/gpu=4'
+	finishes advisory | same '1000 1600 1700 31700 1500'
+	has -F 'to 16 minutes (-85%). 1 user would wait longer for some jobs, though not on average: ana.' out/verdict.txt
+}
+
 @test "the verdict says what would change, for whom, and how sure that is" {
 	queue 500 normal ben
 	printf '%s\n' PriorityType=priority/multifactor PriorityWeightAge=100000 >slurm.conf
@@ -89,7 +120,7 @@ finishes() {
 	# Waits of 0, 800 and 30,500 s become 0, 1,300 and 500 s. The jitter is at most 120 s.
 	has -F 'Reordering the queue would shorten waits.' out/verdict.txt
 	has -F 'from 2.9 hours to 10 minutes (-94%). It fell in every replay' out/verdict.txt
-	has -F '1 user would wait less. The typical or the longest waits would grow for 1 user: ana.' out/verdict.txt
+	has -F '1 user would wait less. 1 user would wait longer: ana.' out/verdict.txt
 	columns run user repeats_gain <out/users.tsv | has -x 'advisory|ben|5'
 	IFS='|' read -r low wait_s high < <(columns avg_wait_low_s avg_wait_s avg_wait_high_s <summary.tsv | tail -1)
 	holds "$wait_s == 600 && $low <= 600 && 600 <= $high && $low < $high && $high - $low < 240"
@@ -143,6 +174,7 @@ finishes() {
 	queue 500 normal '_$\x{$'
 	sw-compare --plot no --repeats 2 dump.txt out 8 >/dev/null
 	sw-plot verdict --image svg out >page.svg
+	matching -c '(hours)\|\.0 min' page.svg | same 0
 	# shellcheck disable=SC2016 # the same
 	for text in 'The history has 3 jobs' '>2.9 h<' '>8 GPUs<' '>_$\x{$<'; do has -F "$text" page.svg; done
 }

@@ -12,6 +12,7 @@
 #include "os/tmpdir.h"
 #include "report/compare_tables.h"
 #include "report/verdict.h"
+#include "round/state.h"
 #include "slurm-parse/sshare.h"
 
 /* Files are made in a temporary folder, so that a failure leaves the user's folder as it was. */
@@ -295,6 +296,7 @@ main(int argc, char *argv[])
 	give_setting(&c.in.planner, "round", opt.round);
 	give_setting(&c.in.planner, "restart", opt.restart);
 	give_setting(&c.in.planner, "seed", opt.seed);
+	c.in.planner.min_lease_s = SW_MIN_LEASE_ROUNDS * c.in.planner.round_s;
 	list_clusters(&c, &opt, args.operand + 2, args.operands - 2);
 	if (open_tmpdir(&e) == 0 && prepare(&c, &opt, args.operand[0], &e) == 0 &&
 	    run_program(make_dir, &e) == 0 && compare(&c, &e) == 0 && write_files(&c, dir, &e) == 0)

@@ -168,6 +168,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
 
+		if (flipped[i] && sw_lease_live(&job->lease))
+			job->limit_s = sw_controller_requeue(a->slurm, sim, i);
 		job->request = sw_lease_live(&job->lease) != flipped[i];
 		job->pool = flipped[i] ? job->pool : NULL;
 		job->rank = 0;

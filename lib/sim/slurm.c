@@ -22,7 +22,8 @@ struct submitted_job {
 	struct sw_batch_job batch; /* its name is NULL until it has been submitted */
 	size_t assoc;
 	int priority_class;
-	double units; /* of usage, for each second that it runs */
+	double requeued_s; /* the time of the runs that were requeued */
+	double units;      /* of usage, for each second that it runs */
 };
 
 struct sw_controller {
@@ -225,17 +226,21 @@ charge(struct sw_controller *c, const struct sw_sim *sim)
 	c->charged = now;
 }
 
-/* How much longer the job may run. One that is over its limit may end at any moment. */
+/*
+ * How much longer the job may run: Slurm gives each run the whole limit. One that is over its limit
+ * may end at any moment.
+ */
 static double
 length_s(const struct sw_controller *c, const struct sw_sim *sim, size_t i)
 {
 	const struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 	double limit_s =
 	    sw_backfill_length_s(q->limit_s, sw_slurm_partition(&c->config, q->partition));
+	const struct sw_lease *lease = &sim->snapshot.jobs.job[i].lease;
 
 	return fmax(1,
-	    limit_s -
-		sw_lease_served_s(&sim->snapshot.jobs.job[i].lease, sim->snapshot.settings.now));
+	    limit_s + c->job[sim->id[i]].requeued_s -
+		sw_lease_served_s(lease, sim->snapshot.settings.now));
 }
 
 /* Whether a job might backfill past another. If not, the running jobs' ends are not needed. */
@@ -319,17 +324,23 @@ schedule_pending(struct sw_controller *c, struct sw_sim *sim, struct sw_backfill
 	}
 }
 
-/* Advised jobs pass the others of their class. Without advice Slurm knows only tiers. */
-static struct sw_queue_entry
-queue_entry(const struct sw_sim *sim, size_t i, const struct sw_batch_job *q, const int *advice)
+/* Reorders each stretch of the queue that is of one class, so no job passes one of another. */
+static void
+follow_advice(
+    const struct sw_sim *sim, struct sw_queue_entry *queue, size_t count, const int *advice)
 {
-	if (advice == NULL)
-		return (struct sw_queue_entry){{-q->tier, -q->priority}, i};
+	const struct sw_job *jobs = sim->snapshot.jobs.job;
+	double stretch = 0;
 
-	double position = advice[sim->id[i]] > 0 ? (double)advice[sim->id[i]] : INFINITY;
+	for (size_t k = 0; k < count; k++) {
+		size_t i = queue[k].job;
+		int position = advice[sim->id[i]];
 
-	return (struct sw_queue_entry){
-	    {-sim->snapshot.jobs.job[i].priority_class, position, -q->priority}, i};
+		stretch += k > 0 && jobs[queue[k - 1].job].priority_class != jobs[i].priority_class;
+		queue[k] = (struct sw_queue_entry){
+		    {stretch, position > 0 ? (double)position : INFINITY, (double)k}, i};
+	}
+	sw_policy_sort(queue, count);
 }
 
 int
@@ -357,10 +368,12 @@ sw_controller_schedule(
 			sw_fairshare(&c->tree, &c->rule);
 		if (sw_multifactor_job(&c->multifactor, q, sim->snapshot.settings.now, e) == -1)
 			status = fail_at_job(sim, job, e);
-		queue[count++] = queue_entry(sim, i, q, advice);
+		queue[count++] = (struct sw_queue_entry){{-q->tier, -q->priority}, i};
 	}
 	if (status == 0) {
 		sw_policy_sort(queue, count);
+		if (advice != NULL)
+			follow_advice(sim, queue, count, advice);
 		schedule_pending(c, sim, &backfill, queue, count, idle);
 	}
 	c->running_count = 0;
@@ -389,6 +402,17 @@ sw_controller_update(struct sw_controller **controller, struct sw_sim *sim, stru
 		    submit(c, sim, i, e) == -1)
 			return fail_at_job(sim, &jobs->job[i], e);
 	return 0;
+}
+
+double
+sw_controller_requeue(struct sw_controller *c, const struct sw_sim *sim, size_t i)
+{
+	struct submitted_job *submitted = &c->job[sim->id[i]];
+	double now = sim->snapshot.settings.now;
+
+	submitted->batch.submit = now;
+	submitted->requeued_s = sw_lease_served_s(&sim->snapshot.jobs.job[i].lease, now);
+	return submitted->requeued_s + submitted->batch.limit_s;
 }
 
 int

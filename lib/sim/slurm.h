@@ -16,11 +16,17 @@ int sw_controller_update(struct sw_controller **controller, struct sw_sim *sim, 
  * Starts and backfills waiting jobs. On entry the jobs with a `request` are those that keep their
  * GPUs, or start in their `pool`, whatever the queue holds. A running job without one is requeued.
  *
- * `advice` is NULL, or has for each id a position from 1, or 0. Within a class, the jobs that have
- * a position go first, in that order.
+ * `advice` is NULL, or has for each id a position from 1, or 0. The jobs that have a position go
+ * first, in that order, but none passes a job of another class.
  */
 int sw_controller_schedule(
     struct sw_controller *c, struct sw_sim *sim, const int *advice, struct sw_error *e);
+
+/*
+ * Notes that running job i of the snapshot is requeued, which renews its age and its time limit.
+ * Returns the limit over all its runs, as a capture would give it.
+ */
+double sw_controller_requeue(struct sw_controller *c, const struct sw_sim *sim, size_t i);
 
 /* The priority_class that a capture would give a job which the controller has taken in. */
 int sw_controller_class(const struct sw_controller *c, size_t id);
