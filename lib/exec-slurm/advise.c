@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "exec-slurm/cluster_state.h"
+#include "slurm-parse/access.h"
+
 /* Ordering uses this part of the SiteFactor range. The rest lets a preemptor pass every job. */
 #define ORDERING_SHARE 0.9
 
@@ -15,7 +18,12 @@ struct queue_order {
 	size_t count;
 	struct sw_index index;
 	double range, step;
-	int *class; /* by job of the queue; one that the plan has not seen is of the highest, 0 */
+	struct sw_qos_list qos;
+	struct sw_nodes nodes; /* empty unless the QOS have several levels */
+
+	/* By job of the queue: the level of its QOS, and its base priority if we may order it. */
+	int *level;
+	double *base;
 };
 
 static bool
@@ -38,47 +46,69 @@ base_priority(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 	return job->priority > 1 ? job->priority - sw_job_control_factor(ctl, job) + job->nice : 0;
 }
 
+/* The priority that it would have without the planner. sprio does not list a job that is blocked.
+ */
+static double
+own_priority(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
+{
+	const struct sw_change *c = sw_changes_find(&ctl->changes, job->name);
+
+	if (c == NULL || isnan(c->original))
+		return job->priority;
+
+	double factor = sw_job_control_factor(ctl, job);
+
+	return job->priority - (isnan(factor) ? c->factor : factor) + c->original;
+}
+
 static int
-class_of(
+level_of(
     const struct sw_job_control *ctl, const struct queue_order *o, const struct sw_slurm_job *job)
 {
-	return o->class[job - ctl->queue.job];
+	return o->level[job - ctl->queue.job];
 }
 
-/* The highest base priority among the jobs up to a class that we may order and have not. */
-static double
-highest_base(const struct sw_job_control *ctl, const struct queue_order *o, int class)
-{
-	double best = 0;
-
-	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
-	     j++)
-		if (class_of(ctl, o, j) <= class && is_orderable(ctl, j) &&
-		    sw_index_find(&o->index, j->name) == SW_NONE)
-			best = fmax(best, base_priority(ctl, j));
-	return best;
-}
-
-/* The most that a job may get without passing one of a higher class that is not being raised. */
+/*
+ * The most that a job's base and factor may add up to. It must stay behind each job of another
+ * class that Slurm has put before it, even one that waits for a dependency, a limit or a time.
+ */
 static double
 ceiling(
     const struct sw_job_control *ctl, const struct queue_order *o, const struct sw_slurm_job *job)
 {
-	double base = base_priority(ctl, job), most = INFINITY;
+	double own = own_priority(ctl, job), next = INFINITY;
 
 	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
 	     j++) {
-		if (class_of(ctl, o, j) <= class_of(ctl, o, job) || !is_eligible(ctl, j) ||
-		    sw_index_find(&o->index, j->name) != SW_NONE)
+		if (level_of(ctl, o, j) == level_of(ctl, o, job) || j->phase != SW_SLURM_PENDING)
 			continue;
 
-		double priority = base_priority(ctl, j) - j->nice;
+		double priority = own_priority(ctl, j);
 
-		if (priority > base &&
-		    (j->gpus > 0 || sw_lists_overlap(j->partition, job->partition)))
-			most = fmin(most, priority - GAP);
+		if (priority >= own && priority < next &&
+		    sw_priority_decides(&o->nodes, &o->qos, &ctl->conf, j, job))
+			next = priority;
 	}
-	return most;
+	return base_priority(ctl, job) + sw_job_control_factor(ctl, job) + next - GAP -
+	    job->priority;
+}
+
+/*
+ * The highest base priority below `most` among the jobs that we may order and have not. `peer`, if
+ * it is not NULL, limits that to the jobs whose QOS is of its level.
+ */
+static double
+highest_base(const struct sw_job_control *ctl, const struct queue_order *o,
+    const struct sw_slurm_job *peer, double most)
+{
+	double best = 0;
+
+	for (size_t i = 0; i < ctl->queue.count; i++)
+		if (o->base[i] > best && o->base[i] < most &&
+		    (peer == NULL || o->level[i] == level_of(ctl, o, peer)) &&
+		    sw_index_find(&o->index, ctl->queue.job[i].name) == SW_NONE)
+			best = o->base[i];
+	return best;
 }
 
 /* Adds the jobs of one status whose base is at least `least`. */
@@ -98,17 +128,14 @@ add_jobs(struct queue_order *o, const struct sw_job_control *ctl,
 }
 
 /*
- * Whether a raised job could overtake one that is not the planner's to order. Below the highest
- * class it could: a job of a higher one may be submitted before the next round.
+ * Whether a raised job could overtake one that is not the planner's to order. With several levels
+ * of QOS it could: a job of another one may be submitted before the next round.
  */
 static bool
 has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *o)
 {
-	if (sw_exec_config_restricts(ctl->config->accounts))
+	if (sw_exec_config_restricts(ctl->config->accounts) || o->qos.levels > 1)
 		return true;
-	for (size_t i = 0; i < o->count; i++)
-		if (class_of(ctl, o, o->job[i]) < 0)
-			return true;
 	for (const struct sw_slurm_job *j = ctl->queue.job; j < ctl->queue.job + ctl->queue.count;
 	     j++) {
 		if (!is_eligible(ctl, j) || is_orderable(ctl, j))
@@ -120,21 +147,23 @@ has_unmanaged_jobs(const struct sw_job_control *ctl, const struct queue_order *o
 	return false;
 }
 
-/* Raises each job only just above the next, so that the group overtakes few other jobs. */
+/* Raises each job only just above those that it should pass and may, so that it passes few others.
+ */
 static void
 space_closely(const struct sw_job_control *ctl, struct queue_order *o)
 {
-	double below = 0;
-
 	o->step = GAP;
 	for (size_t i = o->count; i-- > 0;) {
 		const struct sw_slurm_job *job = o->job[i];
-		int class = class_of(ctl, o, job);
+		double most = ceiling(ctl, o, job), below = highest_base(ctl, o, job, most);
 
-		if (i + 1 == o->count || class != class_of(ctl, o, o->job[i + 1]))
-			below = fmax(below, highest_base(ctl, o, class));
-		below = fmax(base_priority(ctl, job), fmin(below + GAP, ceiling(ctl, o, job)));
-		o->factor[i] = below - base_priority(ctl, job);
+		for (size_t k = i + 1; k < o->count; k++) {
+			double base = base_priority(ctl, o->job[k]);
+
+			if (level_of(ctl, o, o->job[k]) == level_of(ctl, o, job) && base < most)
+				below = fmax(below, base + o->factor[k]);
+		}
+		o->factor[i] = fmax(0, fmin(below + GAP, most) - base_priority(ctl, job));
 	}
 }
 
@@ -156,43 +185,78 @@ space_widely(const struct sw_job_control *ctl, struct queue_order *o, double low
 	return o->step >= GAP;
 }
 
-int
-sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
-    struct sw_error *e)
+/* If every job has the same QOS and the highest class, Slurm need not be asked for the classes. */
+static bool
+may_have_classes(const struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count)
 {
-	struct queue_order o = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
+	if (count == 0 || ctl->config->level == SW_LEVEL_REPORT ||
+	    !sw_access_has_database(&ctl->conf))
+		return false;
+	for (size_t i = 1; i < ctl->queue.count; i++)
+		if (sw_name_order(ctl->queue.job[i].qos, ctl->queue.job[0].qos) != 0)
+			return true;
+	return order[count - 1].job->priority_class < 0;
+}
 
-	o.class = sw_arena_alloc(&ctl->arena, ctl->queue.count * sizeof *o.class);
-	for (size_t i = 0; i < count; i++) {
-		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, order[i].job->name);
+/* The plan has classes only for the jobs that it saw, and so none for a job without GPUs. */
+static int
+read_classes(const struct sw_job_control *ctl, struct queue_order *o, struct sw_error *e)
+{
+	if (sw_qos_query(&o->qos, ctl->config->call_timeout_s, e) == -1)
+		return -1;
+	sw_qos_classify(&o->qos, &ctl->conf, ctl->config->same_class);
+	return o->qos.levels > 1 ? sw_nodes_query(&o->nodes, ctl->config->call_timeout_s, e) : 0;
+}
 
-		if (job != NULL)
-			o.class[job - ctl->queue.job] = order[i].job->priority_class;
+static void
+request_factors(struct sw_job_control *ctl, struct queue_order *o,
+    const struct sw_planned_job *order, size_t count)
+{
+	o->level = sw_arena_alloc(&ctl->arena, ctl->queue.count * sizeof *o->level);
+	o->base = sw_arena_alloc(&ctl->arena, ctl->queue.count * sizeof *o->base);
+	for (size_t i = 0; i < ctl->queue.count; i++) {
+		const struct sw_slurm_job *job = &ctl->queue.job[i];
+
+		o->level[i] = sw_qos_class(&o->qos, job->qos, 0);
+		o->base[i] = is_orderable(ctl, job) ? base_priority(ctl, job) : 0;
 	}
 
-	double top = highest_base(ctl, &o, 0);
+	double top = highest_base(ctl, o, NULL, INFINITY);
 
 	/* A job that only Slurm can place, as on two types of GPU, stays first if it is first. */
-	add_jobs(&o, ctl, order, count, SW_UNFIT, top);
-	add_jobs(&o, ctl, order, count, SW_ACTIVE, -INFINITY);
+	add_jobs(o, ctl, order, count, SW_UNFIT, top);
+	add_jobs(o, ctl, order, count, SW_ACTIVE, -INFINITY);
 	for (size_t i = 0; i < ctl->changes.count; i++) {
 		const struct sw_change *c = &ctl->changes.entry[i];
 		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, c->job);
 
 		if (job != NULL && !isnan(c->original) &&
-		    sw_index_find(&o.index, c->job) == SW_NONE)
+		    sw_index_find(&o->index, c->job) == SW_NONE)
 			sw_job_control_request_factor(ctl, job, NAN);
 	}
-	if (has_unmanaged_jobs(ctl, &o) || !space_widely(ctl, &o, top))
-		space_closely(ctl, &o);
-	for (size_t i = 0; i < o.count; i++) {
-		double factor = floor(fmin(o.factor[i], o.range));
-		double present = sw_job_control_factor(ctl, o.job[i]);
+	if (has_unmanaged_jobs(ctl, o) || !space_widely(ctl, o, top))
+		space_closely(ctl, o);
+	for (size_t i = 0; i < o->count; i++) {
+		double factor = floor(fmin(o->factor[i], o->range));
+		double present = sw_job_control_factor(ctl, o->job[i]);
 
 		/* Priorities drift with age, and a small drift is not worth a call. */
-		if (fabs(factor - present) > o.step / 4 || present > ctl->config->site_factor)
-			sw_job_control_request_factor(ctl, o.job[i], factor);
+		if (fabs(factor - present) > o->step / 4 || present > ctl->config->site_factor)
+			sw_job_control_request_factor(ctl, o->job[i], factor);
 	}
+}
+
+int
+sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
+    struct sw_error *e)
+{
+	struct queue_order o = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
+	int status = may_have_classes(ctl, order, count) ? read_classes(ctl, &o, e) : 0;
+
+	if (status == 0)
+		request_factors(ctl, &o, order, count);
 	sw_index_free(&o.index);
-	return sw_job_control_apply(ctl, e);
+	sw_qos_free(&o.qos);
+	sw_nodes_free(&o.nodes);
+	return status == 0 ? sw_job_control_apply(ctl, e) : -1;
 }

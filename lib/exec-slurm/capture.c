@@ -206,7 +206,8 @@ add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
 	    .partition = job->partition,
 	    .qos = job->qos,
 	    .start = NAN,
-	    .expected_start = NAN};
+	    .expected_start = NAN,
+	    .backfill_start = NAN};
 	row->job.name = job->name;
 	row->job.label = sw_slurm_label(job->label, &c->arena);
 	row->job.submit = fmin(job->submit, c->now);
@@ -365,6 +366,8 @@ sw_capture_convert(struct sw_capture *c, struct sw_error *e)
 
 	int status = add_queue(&b, e) == -1 ? -1 : add_forgotten(&b, e);
 
+	if (status == 0)
+		sw_capture_order(c);
 	for (size_t i = 0; i < c->count && status == 0 && c->events != NULL; i++)
 		if (c->row[i].job.gpus > 0 && !isnan(c->row[i].start) &&
 		    c->row[i].source->uid != -1)

@@ -39,6 +39,9 @@ int sw_capture_convert(struct sw_capture *c, struct sw_error *e);
 /* A part of that: fills the reservations. */
 int sw_capture_reservations(struct sw_capture *c, struct sw_error *e);
 
+/* Another: marks the waiting jobs that Slurm will not start in the order of the plan. */
+void sw_capture_order(struct sw_capture *c);
+
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
 

@@ -21,6 +21,7 @@ static const struct sw_field added[] = {
     {SW_FIELD("slurm_id", SW_NAME, struct sw_captured_job, id)},
     {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured_job, reason)},
     {SW_FIELD("unmodelled", SW_TEXT, struct sw_captured_job, unmodelled)},
+    {SW_FIELD("backfill_start", SW_TIME, struct sw_captured_job, backfill_start)},
     {0},
 };
 

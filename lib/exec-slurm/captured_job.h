@@ -13,6 +13,7 @@ struct sw_captured_job {
 	const char *unmodelled;
 	double start;          /* its first, or NAN */
 	double expected_start; /* Slurm's estimate, or NAN */
+	double backfill_start; /* the same, if that is before the start of a job ahead of it */
 	struct sw_events events;
 };
 

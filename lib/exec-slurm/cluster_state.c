@@ -164,6 +164,17 @@ sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slu
 	    sw_nodes_tier(&slurm->nodes, job) - sw_nodes_top_tier(&slurm->nodes));
 }
 
+bool
+sw_priority_decides(const struct sw_nodes *nodes, const struct sw_qos_list *qos,
+    const struct sw_slurm_config *conf, const struct sw_slurm_job *a, const struct sw_slurm_job *b)
+{
+	if (!sw_lists_overlap(a->partition, b->partition) &&
+	    (a->gpus == 0 || b->gpus == 0 || sw_nodes_tier(nodes, a) != sw_nodes_tier(nodes, b)))
+		return false;
+	return !sw_qos_preempts(qos, conf, a->qos, b->qos) &&
+	    !sw_qos_preempts(qos, conf, b->qos, a->qos);
+}
+
 void
 sw_cluster_state_free(struct sw_cluster_state *slurm)
 {

@@ -41,6 +41,13 @@ bool sw_cluster_state_counts_memory(const struct sw_cluster_state *slurm);
 /* The job's priority_class. The site's highest is 0. */
 int sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slurm_job *job);
 
+/*
+ * Whether Slurm orders two waiting jobs by their priorities: they may want the same nodes, and
+ * neither a tier nor a right to preempt puts one first.
+ */
+bool sw_priority_decides(const struct sw_nodes *nodes, const struct sw_qos_list *qos,
+    const struct sw_slurm_config *conf, const struct sw_slurm_job *a, const struct sw_slurm_job *b);
+
 void sw_cluster_state_free(struct sw_cluster_state *slurm);
 
 /* The GPUs of a job. */

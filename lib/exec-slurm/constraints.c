@@ -200,6 +200,8 @@ why_unmodelled(struct sw_constraints *x, const struct sw_captured_job *row)
 		return "it needs GPUs of several types";
 	if (job->dependency != NULL && row->job.after == NULL)
 		return "its dependency is more than a wait for some GPU jobs to end";
+	if (fabs(job->nice) > 0)
+		return "a Nice changes its place in the queue";
 	return row->unmodelled;
 }
 

@@ -188,7 +188,8 @@ describe_level(struct setup_check *a, const struct sw_cluster_state *slurm)
 	if (tiers != NULL)
 		say("it will keep the order of the partitions' tiers: %s", tiers);
 	if (slurm->qos.levels > 1)
-		say("it will keep the order of the QOS: %s (--same-class joins some)",
+		say("it will raise no job past one of another class of QOS, so Slurm's priorities "
+		    "decide between these: %s (--same-class joins some)",
 		    qos_order(&slurm->qos, &a->advice->arena));
 	if (tiers == NULL && slurm->qos.levels <= 1)
 		say("all jobs are of one class: no tier, QOS priority or preemption sets any apart");

@@ -12,7 +12,10 @@ struct sw_planned_job {
 	const char *create, *lapse; /* the places of its actions, or NULL */
 };
 
-/* Sets SiteFactors for the first waiting jobs of `order`, and restores those of all others. */
+/*
+ * Sets SiteFactors for the first waiting jobs of `order`, which has the higher classes first, and
+ * restores those of all others.
+ */
 int sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
     struct sw_error *e);
 

@@ -17,6 +17,7 @@
 #include "model/fit.h"
 #include "model/leases.h"
 #include "round/assemble.h"
+#include "round/job_history.h"
 #include "sim/policy.h"
 
 #define COARSENESS 0.02 /* see struct sw_sim_options */
@@ -36,8 +37,9 @@ struct estimator {
 	struct sw_start_estimate *estimate; /* in memory that is shared with the parent */
 	size_t count;
 
-	size_t *id;   /* of each estimate's job, or SW_NONE */
-	size_t known; /* the estimates before this one are complete */
+	double *backfill_start; /* of each estimate's job, or NAN */
+	size_t *id;             /* of each estimate's job, or SW_NONE */
+	size_t known;           /* the estimates before this one are complete */
 	bool out_of_time;
 	double work_s; /* the GPU-seconds of work left at the outset */
 };
@@ -96,6 +98,18 @@ find_ids(struct estimator *est)
 	sw_index_free(&ids);
 }
 
+static void
+read_backfill_starts(struct estimator *est, const struct sw_jobs *jobs)
+{
+	est->backfill_start = sw_alloc(est->count, sizeof *est->backfill_start);
+	for (size_t i = 0; i < est->count; i++) {
+		const struct sw_job *job = sw_jobs_find(jobs, est->estimate[i].job);
+
+		est->backfill_start[i] =
+		    job != NULL ? sw_job_history_time(jobs, job, "backfill_start") : NAN;
+	}
+}
+
 static bool
 is_known(const struct estimator *est, size_t id)
 {
@@ -151,6 +165,7 @@ extrapolate(struct estimator *est)
 	free(queue);
 }
 
+/* A job that the executor will backfill starts no later than that, whatever the plan holds. */
 static void
 store_estimates(struct estimator *est)
 {
@@ -161,15 +176,17 @@ store_estimates(struct estimator *est)
 			continue;
 
 		const struct sw_job_result *r = &est->sim.results.row[est->id[i]];
+		double start = fmin(r->start, est->backfill_start[i]);
 
 		if (est->scenario == AS_GUESSED) {
-			p->start = r->start;
-			p->finish = r->finish;
-			p->rough =
-			    est->out_of_time && !(r->start <= est->sim.snapshot.settings.now);
-		} else if (!isnan(p->start) && !isnan(r->start)) {
-			p->earliest = fmin(fmin(p->earliest, p->start), r->start);
-			p->latest = fmax(fmax(p->latest, p->start), r->start);
+			p->start = start;
+			p->reported = !isnan(start) && start != r->start;
+			p->finish = p->reported ? start + (r->finish - r->start) : r->finish;
+			p->rough = est->out_of_time && !p->reported &&
+			    !(r->start <= est->sim.snapshot.settings.now);
+		} else if (!isnan(p->start) && !isnan(start)) {
+			p->earliest = fmin(fmin(p->earliest, p->start), start);
+			p->latest = fmax(fmax(p->latest, p->start), start);
 		}
 	}
 }
@@ -192,6 +209,7 @@ run_child(struct estimator *est, const struct sw_record *record, struct sw_state
 	options.stop = should_stop;
 	if (sw_assemble_read(&start, record, state, &e) == -1)
 		_exit(EXIT_FAILURE);
+	read_backfill_starts(est, &start.jobs);
 	start.settings.solver = SW_SOLVER_PRICE;
 	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
 	    (est->scenario != AS_GUESSED && !vary_guesses(&est->sim, est->scenario)))

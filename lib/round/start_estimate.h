@@ -11,6 +11,7 @@ struct sw_start_estimate {
 	double start, finish;    /* if the forecasts hold */
 	double earliest, latest; /* the range of its start, if some lengths are guesses */
 	bool rough;              /* the simulation did not get so far, and was extrapolated */
+	bool reported;           /* the start is the executor's estimate */
 };
 
 /* Whether the job runs, or may start without anybody's help. */

@@ -79,8 +79,12 @@ void sw_status_check_health(struct sw_view *view);
 /* Prints the text of sw-why(1). Fails if the job is not in the spool, last round or archive. */
 int sw_why(struct sw_view *view, const char *job, struct sw_error *e);
 
-/* Sets *text to a sentence on the job's bid and the prices, or to NULL if it takes no part. */
-int sw_why_bid(struct sw_view *view, const char *name, const char **text, struct sw_error *e);
+/*
+ * Sets *text to a sentence on the job's bid and the prices, or to NULL if it takes no part. It
+ * names the round in which the plan starts the job only if that agrees with `expected_start`.
+ */
+int sw_why_bid(struct sw_view *view, const char *name, double expected_start, const char **text,
+    struct sw_error *e);
 
 /* Writes sw-waits(5) to standard output: a row for each level and group, or for each job. */
 int sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e);

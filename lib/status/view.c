@@ -1,5 +1,7 @@
 #include "status/status.h"
 
+#include <string.h>
+
 #include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
@@ -103,6 +105,14 @@ result_of(const struct sw_view *view, const struct sw_job *job, const char *acti
 	return r != NULL ? r->result : SW_RESULT_SKIPPED;
 }
 
+/* The plan also leaves out jobs that will run: after maintenance, say, or where Slurm puts them. */
+static bool
+never_fits(const struct sw_view *view, const struct sw_job *job)
+{
+	return job->status == SW_UNFIT && sw_job_history_unmodelled(&view->jobs, job) == NULL &&
+	    (job->reason == NULL || strncmp(job->reason, "not yet", strlen("not yet")) != 0);
+}
+
 enum sw_job_state
 sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
 {
@@ -116,9 +126,10 @@ sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
 	if (job->place.count > 0 && result_of(view, job, "create") <= SW_RESULT_PENDING)
 		return result_of(view, job, "create") == SW_RESULT_DONE ? SW_IS_RUNNING
 									: SW_IS_STARTING;
-	return job->status == SW_HELD ? SW_IS_HELD
-	    : job->status == SW_UNFIT ? SW_IS_UNFIT
-				      : SW_IS_WAITING;
+	if (never_fits(view, job))
+		return SW_IS_UNFIT;
+	return job->status == SW_HELD || (job->status == SW_UNFIT && job->held) ? SW_IS_HELD
+										: SW_IS_WAITING;
 }
 
 const char *

@@ -146,41 +146,74 @@ say_reason(struct explanation *a, enum sw_job_state job_state)
 		    job->reason != NULL ? "" : "not yet: ", gpu_holders(a));
 }
 
-static void
-say_times(struct explanation *a, enum sw_job_state job_state)
+/* Fills *p. Returns what to say if that has no start. */
+static const char *
+estimate_times(struct explanation *a, enum sw_job_state job_state, struct sw_start_estimate *p)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
-	struct sw_start_estimate p = {job->name, NAN, NAN, NAN, NAN};
 	double reported = sw_job_history_time(&view->jobs, job, "expected_start");
-	bool waits = job_state != SW_IS_RUNNING && job_state != SW_IS_STOPPING, complete = true;
 
+	*p = (struct sw_start_estimate){job->name, NAN, NAN, NAN, NAN};
 	if (!isnan(reported) && job_state != SW_IS_RUNNING) {
-		p.start = reported;
-		p.finish = reported + job->remaining_s;
+		p->start = reported;
+		p->finish = reported + job->remaining_s;
+		p->reported = true;
 	} else if (sw_job_history_unmodelled(&view->jobs, job) != NULL) {
-		say(a, "start:", "%s", "Slurm has no estimate yet");
-		return;
+		return "Slurm has no estimate yet";
 	} else if (sw_start_is_foreseeable(job)) {
-		complete = sw_estimate_starts(&p, 1, &view->record, &view->state, ESTIMATE_S);
-		if (waits && p.start > view->record.time)
-			sw_estimate_ranges(&p, 1, &view->record, &view->state, ESTIMATE_S);
+		if (!sw_estimate_starts(p, 1, &view->record, &view->state, ESTIMATE_S))
+			return "too far ahead to estimate";
+		if (job_state != SW_IS_RUNNING && job_state != SW_IS_STOPPING &&
+		    p->start > view->record.time)
+			sw_estimate_ranges(p, 1, &view->record, &view->state, ESTIMATE_S);
 	}
+	return "none is expected unless something changes";
+}
+
+/* A round reads the executor's estimates before it acts. */
+static const char *
+source_of_start(const struct explanation *a, const struct sw_start_estimate *p)
+{
+	const struct sw_results *results = &a->view->results;
+
+	if (!p->reported)
+		return p->rough ? ", roughly" : "";
+	for (const struct sw_result *r = results->result; r < results->result + results->count; r++)
+		if (r->result == SW_RESULT_DONE && strcmp(r->action, "priority") == 0)
+			return ", by Slurm's estimate from before the last round reordered the queue";
+	return sw_jobs_cell(&a->view->jobs, a->job, "slurm_id") != NULL ? ", by Slurm's estimate"
+									: "";
+}
+
+/* The bid, and when the job will start and finish. */
+static int
+say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_error *e)
+{
+	const struct sw_job *job = a->job;
+	struct sw_view *view = a->view;
+	struct sw_start_estimate p;
+	const char *no_start = estimate_times(a, job_state, &p), *bid = NULL;
+
+	if (sw_job_history_unmodelled(&view->jobs, job) == NULL &&
+	    sw_why_bid(view, job->name, p.start, &bid, e) == -1)
+		return -1;
+	if (bid != NULL)
+		say(a, "bid:", "%s", bid);
 	if (job_state == SW_IS_RUNNING)
 		say(a, "start:", "%s",
 		    show_time(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
 	else if (isnan(p.start))
-		say(a, "start:", "%s",
-		    complete ? "none is expected unless something changes"
-			     : "too far ahead to estimate");
-	else if (waits)
+		say(a, "start:", "%s", no_start);
+	else if (job_state != SW_IS_STOPPING)
 		say(a, "start:", "expected %s%s", show_time(a, fmax(p.start, view->record.time)),
-		    p.rough ? ", roughly" : "");
+		    source_of_start(a, &p));
 	if (p.latest > p.earliest)
 		say(a, "range:", "earliest %s, latest %s, as run times are guesses",
 		    show_time(a, p.earliest), show_time(a, p.latest));
 	if (!isnan(p.finish))
 		say(a, "finish:", "expected %s", show_time(a, p.finish));
+	return 0;
 }
 
 /* Which ended jobs its forecast was learned from, or NULL if it was not. */
@@ -274,14 +307,9 @@ explain(struct explanation *a, struct sw_error *e)
 	say(a, "state:", "%s, %s%s", sw_view_word(view, job), view->of_snapshot ? "" : "as of ",
 	    show_time(a, view->record.time));
 	if (job_state != SW_IS_FINISHED) {
-		const char *bid;
-
 		say_reason(a, job_state);
-		if (sw_why_bid(view, job->name, &bid, e) == -1)
+		if (say_prospects(a, job_state, e) == -1)
 			return -1;
-		if (bid != NULL)
-			say(a, "bid:", "%s", bid);
-		say_times(a, job_state);
 		say_forecast(a);
 	} else if (!isnan(job->finish)) {
 		say(a, "finish:", "%s", show_time(a, job->finish));

@@ -96,15 +96,36 @@ any_waits(const struct sw_jobs *jobs, const char *pool)
 	return false;
 }
 
+/*
+ * The plan's later rounds only count GPUs. They know nothing of features, nodes or Slurm's
+ * backfill, so they are quoted only if the expected start is within a round of them.
+ */
 static const char *
-explain_bid(const struct sw_snapshot *s, const struct sw_job *job, struct sw_arena *arena)
+planned_start(const struct sw_snapshot *s, int round, double expected_start, struct sw_arena *arena)
+{
+	double expected = (expected_start - s->settings.now) / s->settings.round_s;
+	char ahead[SW_SHOW_DURATION];
+
+	if (round == s->jobs.window)
+		return expected <= round - 1
+		    ? ""
+		    : sw_arena_printf(
+			  arena, "; the plan gives it none of the next %d rounds", round);
+	return fabs(expected - round) <= 1
+	    ? sw_arena_printf(arena, "; the plan starts it in round %d, after %s", round,
+		  sw_show_duration(ahead, round * s->settings.round_s))
+	    : "";
+}
+
+static const char *
+explain_bid(const struct sw_snapshot *s, const struct sw_job *job, double expected_start,
+    struct sw_arena *arena)
 {
 	const struct sw_jobs *jobs = &s->jobs;
 	int pool = sw_cluster_pool(&s->cluster, job->pool), start = 0, falls = 0;
 	const double *price = &jobs->price[(pool == -1 ? 0 : pool) * jobs->window];
 	const char *gpu =
 	    job->pool == NULL ? "a GPU" : sw_arena_printf(arena, "a GPU of type %s", job->pool);
-	char ahead[SW_SHOW_DURATION];
 
 	while (start < jobs->window && !runs_in(jobs, job, start))
 		start++;
@@ -135,16 +156,13 @@ explain_bid(const struct sw_snapshot *s, const struct sw_job *job, struct sw_are
 			: "",
 		    falls < jobs->window ? "until" : "beyond",
 		    falls < jobs->window ? falls : falls - 1);
-	return sw_arena_printf(arena, "it bids %.3g; %s, %s; %s", job->bid, cost, why,
-	    start == jobs->window
-		? sw_arena_printf(
-		      arena, "the plan gives it none of the next %d rounds", jobs->window)
-		: sw_arena_printf(arena, "the plan starts it in round %d, after %s", start,
-		      sw_show_duration(ahead, start * s->settings.round_s)));
+	return sw_arena_printf(arena, "it bids %.3g; %s, %s%s", job->bid, cost, why,
+	    planned_start(s, start, expected_start, arena));
 }
 
 int
-sw_why_bid(struct sw_view *view, const char *name, const char **text, struct sw_error *e)
+sw_why_bid(struct sw_view *view, const char *name, double expected_start, const char **text,
+    struct sw_error *e)
 {
 	struct sw_plan plan = {0};
 	struct sw_snapshot s;
@@ -156,7 +174,9 @@ sw_why_bid(struct sw_view *view, const char *name, const char **text, struct sw_
 
 	const struct sw_job *job = status == 0 ? sw_jobs_find(&s.jobs, name) : NULL;
 
-	*text = job != NULL && job->rank > 0 ? explain_bid(&s, job, &view->state.arena) : NULL;
+	*text = job != NULL && job->rank > 0
+	    ? explain_bid(&s, job, expected_start, &view->state.arena)
+	    : NULL;
 	sw_actions_free(&plan.actions);
 	sw_snapshot_free(&s);
 	return status;

@@ -141,7 +141,10 @@ priorities() {
 	lab scontrol release "${queued[2]}"
 	lab scontrol requeue "$starter"
 	eventually 60 job_is "$starter" State PENDING
-	lab scontrol update JobId="$starter" StartTime=now
+	# A job that starts again in the second of its requeue fails, and would leave its GPUs to others.
+	lab scontrol update JobId="$starter" StartTime=now+2
+	eligible() { [ "$(lab env SLURM_TIME_FORMAT=%s squeue -h -j "$starter" -O EligibleTime:)" -lt "$(date +%s)" ]; }
+	eventually 60 eligible
 	lab scontrol update PartitionName=gpu State=up
 	running "$(submit alice --gpus 1 -p debug -t 1)"
 	priorities | awk '$2 != 0 { print $1, $2 }' |

@@ -18,14 +18,28 @@ queue_order() {
 	lab squeue -h -t pending -S -Q -o %i
 }
 
+priority() {
+	lab squeue -h -j "$1" -o %Q
+}
+
+# halfway A B: the priority between those of two jobs.
+halfway() {
+	echo $((($(priority "$1") + $(priority "$2")) / 2))
+}
+
+# nice_to JOB PRIORITY
+nice_to() {
+	lab scontrol update job="$1" nice=$(($(priority "$1") - $2))
+}
+
 @test "check says what each level will and will not change" {
 	init
 	grep -q 'effect: level report changes nothing in Slurm' advice
 	as planner sw-exec-slurm check state --level advisory 2>advice
 	grep -q "effect: it will keep the order of the partitions' tiers: gpu-short, then gpu and cpu" advice
-	grep -q 'effect: it will keep the order of the QOS: paid, then normal and capped and high, then scav' advice
+	grep -q 'effect: it will raise no job past one of another class .* between these: paid, then normal and capped and high, then scav' advice
 	grep -q 'effect: it will stop no job' advice
-	says 'QOS: normal and capped and high and paid, then scav' \
+	says 'these: normal and capped and high and paid, then scav' \
 		as planner sw-exec-slurm check state --level preempt --same-class ALL
 	refuses "no QOS named 'payd'" as planner sw-exec-slurm set state --same-class payd,normal
 }
@@ -53,12 +67,46 @@ queue_order() {
 	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
 	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
 	paid=$(submit bob -c 1 -w node2 --exclusive -q paid -t 60)
-	priority() { lab squeue -h -j "$1" -o %Q; }
-	middle=$((($(priority "$wide") + $(priority "$short")) / 2))
-	lab scontrol update job="$paid" nice=$(($(priority "$paid") - middle))
+	nice_to "$paid" "$(halfway "$wide" "$short")"
 	queue_order | same "$wide" "$paid" "$short"
 	round
 	queue_order | tail -n 2 | same "$paid" "$short"
+}
+
+@test "nor one that waits for a dependency, a limit or a time" {
+	init --level advisory
+	full=$(submit alice --gpus 16 -t 60)
+	running "$full"
+	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
+	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	middle=$(halfway "$wide" "$short")
+	for wait in "-q paid -d afterany:$full" '-q capped --gpus 3' '-q paid --begin now+1hour'; do
+		# shellcheck disable=SC2086 # a list of words
+		higher=$(submit bob --gpus 1 -t 60 $wait)
+		[[ $wait != *capped* ]] || eventually 60 job_is "$higher" Reason QOSMaxGRESPerUser
+		nice_to "$higher" "$middle"
+		round
+		queue_order | same "$wide" "$higher" "$short"
+		lab scancel "$higher"
+		round
+		queue_order | same "$short" "$wide"
+	done
+}
+
+# Eight GPUs on two nodes are worth about 2,300 points more than one, and normal only 500 more than scav.
+@test "where the QOS is one weight among others, the order across classes stays Slurm's" {
+	init --level advisory
+	running "$(submit alice --gpus 16 -t 60)"
+	scav=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
+	long=$(submit bob --gres gpu:a100:2 -t 600)
+	short=$(submit bob --gres gpu:a100:1 -t 1)
+	first=$(submit bob -N 2 --gres gpu:a100:4 -t 600)
+	queue_order | same "$first" "$scav" "$long" "$short"
+	round
+	queue_order | same "$first" "$scav" "$short" "$long"
+	columns job unmodelled <state/latest/jobs.tsv | grep "^\($first\|$scav\|$short\)|" |
+		same "$scav|its priority is above that of a job of a higher class" \
+			"$short|its priority is below that of a job of a lower class" "$first|"
 }
 
 @test "the admin can join classes" {

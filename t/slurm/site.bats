@@ -40,7 +40,7 @@ simulated() {
 	job=$(submit bob --gres gpu:1 -C nvlink -t 10)
 	round
 	as bob sw-why state "$job" >why
-	run -1 grep 'is given' why
+	run -1 grep 'is given\|the plan starts it' why
 	capture
 	rows "$job" features <snap/jobs.tsv | same nvlink,partition=gpu
 	starts_in_plan "$job" | same
@@ -96,6 +96,34 @@ simulated() {
 	holds "$(simulated "$job" start) >= $end"
 	as bob sw-why state "$job" >why
 	grep -q 'start: *expected .*(in 2h' why
+	as bob sw-status --prometheus state | grep '"unfit"\|"waiting"\|waiting.*"bob"' |
+		same 'shockwave_jobs{state="waiting"} 1' 'shockwave_jobs{state="unfit"} 0' \
+			'shockwave_user_waiting_gpus{user="bob"} 1'
+}
+
+# The plan expects node1 to be free within minutes, so that the paid job runs for two hours. Slurm
+# goes by the limit of ten hours, and so has a gap on node2 from the twentieth minute.
+@test "a short job that Slurm will backfill is expected then, and one with a Nice is left to Slurm" {
+	init --level advisory
+	running "$(submit alice --gres gpu:a100:4 -C nvlink -t 600 --comment 'sw: epochs=1 profile=1:300')"
+	running "$(submit alice --gres gpu:a100:4 -t 20 --comment 'sw: epochs=1 profile=1:1200')"
+	paid=$(submit bob -N 2 --gres gpu:a100:4 -q paid -t 120 --comment 'sw: epochs=1 profile=1:7200')
+	short=$(submit carol --gres gpu:a100:1 -q scav -t 10)
+	niced=$(submit carol --gres gpu:a100:4 -q scav -t 900 --nice=100)
+	long=$(submit carol --gres gpu:a100:4 -q scav -t 6000)
+	for job in "$paid" "$short" "$niced" "$long"; do
+		eventually 60 estimated "$job"
+	done
+	at=$(job_field "$short" StartTime | tr T ' ' | cut -c 1-16)
+	round
+	as bob sw-why state "$short" >why
+	grep -q "start: *expected $at.* by Slurm's estimate from before the last round reordered" why
+	run -1 grep 'the plan starts it' why
+	as bob sw-status --show state | has "^$short .* ~$at"
+	as bob sw-why state "$niced" >why
+	grep -q 'reason: *not yet: Slurm decides, since a Nice changes its place' why
+	grep -q "start: *expected .* by Slurm's estimate" why
+	run -1 grep '^bid:\|^range:' why
 }
 
 @test "dependent jobs, and an array under a throttle and a limit of its QOS, run in their turn" {
@@ -157,7 +185,7 @@ simulated() {
 	as bob sw-why state "$wide" >why
 	grep -q 'reason: *not yet: Slurm decides, since it needs GPUs of several types' why
 	grep -q "the start is Slurm's own estimate" why
-	run -1 grep 'never fits' why
+	run -1 grep 'never fits\|unfit' why
 }
 
 # A priority is exact only once Slurm has calculated it again, which it does each minute.
