@@ -63,6 +63,11 @@ record() {
 			60 * (left[i] - left[1]) / (right[n] - left[1]),
 			60 * (right[i] - left[1]) / (right[n] - left[1]) }' | same 0-10 15-20 30-60
 	refuses 'it is no state folder' sw-plot gantt --output a.png box/history
+
+	export SW_DIR=box
+	TZ=XXX-2 script -qec 'sw-plot gantt --output default.svg' /dev/null </dev/null
+	cmp gantt.svg default.svg
+	refuses 'stdin' sw-plot gantt --output a.png <<<nonsense
 }
 
 @test "users' text stays text in every plot" {

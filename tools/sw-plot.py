@@ -583,6 +583,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--version", help=argparse.SUPPRESS, action="version",
         version="sw-plot (shockwave) @VERSION@")
     args = parser.parse_intermixed_args()
+    if args.plot == "gantt" and not args.tables and os.isatty(0) and os.environ.get("SW_DIR"):
+        args.tables = [os.environ["SW_DIR"]]
     if args.image is None:
         args.image = "png" if args.output == "-" else os.path.splitext(args.output)[1][1:].lower()
     if args.image not in FORMATS:
