@@ -97,6 +97,29 @@ metric() {
 		'next  bob   waiting  4     0/1 epochs, 0s     ~2026-01-01 01:00  ~2026-01-01 01:20' <<<"$output"
 }
 
+@test "a job that was resized counts at the GPUs that it held, and for the time that it ran" {
+	scripted
+	# 1,200 s on 1 GPU, and since then 600 s on 4, where it is three times as fast.
+	tsv 'job|submit|gpus|user|scaling|gpu_seconds' "a|1000|1|ann|1:1,4:3|3600" >told/jobs.tsv
+	tsv 'job|state|place|since|served_s|starts|served_speed' "a|running|gpu1:0,1,2,3|2300|1200|2|1" >told/leases.tsv
+	round --now 2900
+	run sw-status --show
+	has '^a .* 30m00s ' <<<"$output"
+	sw-report --usage box | columns user gpu_hours avg_wait_s | same 'ann|1|100'
+
+	tsv 'job|submit|gpus|user|scaling|gpu_seconds|finish|run_s' "a|1000|1|ann|1:1,4:3|7200|3800|2700" >told/jobs.tsv
+	tsv 'job|state|place|served_s|starts|served_speed' 'a|suspended|gpu1:0,1,2,3|2700|2|2.111111111' >told/leases.tsv
+	cp -a box older
+	round --now 3900
+	run sw-status --all
+	has '^a .* 45m00s ' <<<"$output"
+	sw-report --usage box | columns user gpu_hours avg_wait_s | same 'ann|2|100'
+
+	head -n 1 box/archive.tsv | sed 's/\tending.*//' >older/archive.tsv
+	sw-round --act --now 3900 older
+	sw-report --usage older | columns user gpu_hours | same 'ann|2'
+}
+
 @test "--prometheus counts the queue and the problems, and keeps a user's name as text" {
 	scripted
 	sw-status --prometheus >metrics
@@ -115,6 +138,13 @@ metric() {
 			'user_running_gpus{user="bob"} 0' 'user_running_gpus{user="%FE"} 0' \
 			'user_waiting_gpus{user="a\"n\\n"} 0' 'user_waiting_gpus{user="bob"} 6' \
 			'user_waiting_gpus{user="%FE"} 2'
+
+	# Jobs that wait for the end of maintenance are waiting, and only one that never fits is not.
+	tsv 'reservation|place|start|end' "repair|gpu1|$((now + 60))|$((now + 9000))" >told/reservations.tsv
+	tsv "e|$now|5|bob|no" >>told/jobs.tsv
+	round --now $((now + 1))
+	sw-status --prometheus >metrics
+	metric '\(jobs{state="\(waiting\|unfit\)"}\|user_waiting_gpus{user="bob"}\)' | same 3 1 6
 	touch box/paused
 	sw-status --prometheus >metrics
 	metric '\(problems\|paused\)' | same 1 1

@@ -141,7 +141,8 @@ expected() {
 	rounds_until archived "$a"
 	round
 	sw-why box "$a" | has '^note: *its last run: stopped at its time limit'
-	sed -i 's/\t[^\t]*$//' box/archive.tsv
+	cut -f 1-20 box/archive.tsv >older
+	cat older >box/archive.tsv
 	submit b true
 	rounds_until archived "$b"
 	round

@@ -74,13 +74,15 @@ find_withheld_gpus(struct gather_context *s)
 }
 
 static void
-put_job(struct gather_context *s, const struct sw_job *job, double start, const char *ending)
+put_job(struct gather_context *s, const struct sw_job *job, double start, double gpu_s,
+    const char *ending)
 {
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		if (c->writers & SW_INPUT)
 			sw_put_record(&s->jobs, c->fields, job);
 	sw_put_number(&s->jobs, start);
 	sw_put_text(&s->jobs, ending);
+	sw_put_number(&s->jobs, gpu_s);
 	sw_put_end(&s->jobs);
 	if (job->lease.state != SW_NO_LEASE) {
 		sw_put_record(&s->leases, sw_lease_fields, &job->lease);
@@ -105,7 +107,7 @@ put_withheld(struct gather_context *s, int gpu)
 	job.preemptible = false;
 	job.lease.state = SW_RUNNING;
 	job.lease.place.text = place;
-	put_job(s, &job, NAN, NULL);
+	put_job(s, &job, NAN, NAN, NULL);
 	sw_notes_add(
 	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->unusable[gpu]);
 }
@@ -153,6 +155,17 @@ describe_lease(struct gather_context *s, struct sw_task *task, struct sw_job *jo
 		sw_notes_add(&s->notes, job->name, SW_NOTE,
 		    "it is cancelled, but runs on until the pause ends");
 	return start;
+}
+
+/* Each run counts at the width that it had. */
+static double
+gpu_s_of(const struct sw_task *task, const struct sw_lease *lease, double now)
+{
+	double gpu_s = lease->place.count * (sw_lease_served_s(lease, now) - lease->served_s);
+
+	for (const struct sw_run *run = task->run; run < task->run + task->runs; run++)
+		gpu_s += run->place.count * run->seconds;
+	return sw_number_round(gpu_s, 3);
 }
 
 static void
@@ -289,7 +302,7 @@ describe_task(struct gather_context *s, struct sw_task *task)
 	}
 	sw_holds_describe(&s->holds, task, &job);
 	sw_task_publish(task, &ignored);
-	put_job(s, &job, start,
+	put_job(s, &job, start, gpu_s_of(task, &job.lease, s->now),
 	    task->runs > 0 ? task->run[task->runs - 1].detail : task->ending.detail);
 	if (s->elastic)
 		sw_declared_put_widths(&s->epochs, task, &events);
@@ -312,6 +325,7 @@ write_tables(struct gather_context *s, const char *out, struct sw_error *e)
 			sw_put_names(&s->jobs, c->fields);
 	sw_put_text(&s->jobs, "start");
 	sw_put_text(&s->jobs, "ending");
+	sw_put_text(&s->jobs, "gpu_seconds");
 	sw_put_end(&s->jobs);
 	sw_put_names(&s->leases, sw_lease_fields);
 	sw_put_names(&s->epochs, sw_epoch_fields);

@@ -141,7 +141,7 @@ is_known(const char *column)
 {
 	static const char *const others[] = {"regimes", "tres", "req_types", "real_jct_s",
 	    "real_starts", "partition", "qos", "start", "expected_start", "slurm_id",
-	    "slurm_reason", "unmodelled", "ending", "backfill_start"};
+	    "slurm_reason", "unmodelled", "ending", "backfill_start", "gpu_seconds"};
 
 	for (size_t i = 0; i < SW_COUNT(others); i++)
 		if (strcmp(column, others[i]) == 0)

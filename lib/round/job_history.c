@@ -130,19 +130,41 @@ sw_job_history_time(const struct sw_jobs *jobs, const struct sw_job *job, const 
 	    : NAN;
 }
 
+double
+sw_job_history_run_s(const struct sw_job *job, double now)
+{
+	if (job->status == SW_FINISHED && !isnan(job->run_s))
+		return job->run_s;
+	return job->lease.state == SW_NO_LEASE
+	    ? job->attained_s
+	    : sw_lease_served_s(&job->lease, fmin(job->finish, now));
+}
+
+double
+sw_job_history_gpu_s(const struct sw_jobs *jobs, const struct sw_job *job, double now)
+{
+	const char *cell = sw_jobs_cell(jobs, job, "gpu_seconds");
+	double gpu_s;
+
+	return cell != NULL && sw_number_parse(cell, &gpu_s) && gpu_s >= 0 && gpu_s <= SW_MAX_GPU_S
+	    ? gpu_s
+	    : sw_number_round(job->gpus * sw_job_history_run_s(job, now), 3);
+}
+
 /* A fixed list: the archive is appended to for years, while the jobs table gains columns. */
 static const char *const kept_columns[] = {"job", "submit", "gpus", "user", "account", "model",
     "preemptible", "limit_s", "restart_s", "held_s", "finish", "outcome", "run_s", "mode",
     "epochs"};
 
 static void
-put_finished(struct sw_writer *w, const struct sw_job *job, const struct sw_history_entry *row)
+put_finished(
+    struct sw_writer *w, const struct sw_job *job, double run_s, const struct sw_history_entry *row)
 {
 	static const struct sw_field list = {.type = SW_PAIRS};
 	struct sw_job final = *job;
 	struct sw_pairs measured = {0};
 
-	final.run_s = job->attained_s;
+	final.run_s = run_s;
 	for (size_t i = 0; i < job->log.timings; i++)
 		sw_pairs_add(&measured, job->log.timing[i].batch, sw_log_epoch_s(&job->log, i));
 	for (size_t c = 0; c < SW_COUNT(kept_columns); c++)
@@ -160,8 +182,10 @@ sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *job
     const char *archive, struct sw_error *e)
 {
 	const char *header = sw_files_line(archive, &history->arena);
-	/* An archive that was begun without the column `ending` goes on without it. */
-	bool endings = header == NULL || header[0] == '\0' || strstr(header, "\tending") != NULL;
+	/* An archive that was begun without the later columns goes on without them. */
+	bool fresh = header == NULL || header[0] == '\0';
+	bool endings = fresh || strstr(header, "\tending") != NULL;
+	bool gpu_seconds = fresh || strstr(header, "\tgpu_seconds") != NULL;
 	struct sw_writer w;
 	int count = 0;
 
@@ -172,14 +196,24 @@ sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *job
 	sw_writef(&w, "\tepoch_s\tobserved\tstarts\tstart\texpected_start");
 	if (endings)
 		sw_put_text(&w, "ending");
+	if (gpu_seconds)
+		sw_put_text(&w, "gpu_seconds");
 	sw_put_end(&w);
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		struct sw_history_entry *row = sw_job_history_find(history, job->name);
 
 		if (job->status == SW_FINISHED) {
-			put_finished(&w, job, row);
+			double run_s = sw_job_history_run_s(job, job->finish);
+			double gpu_s = sw_job_history_gpu_s(jobs, job, job->finish);
+
+			/* Without that column, the GPU time is read as gpus times run_s. */
+			if (!gpu_seconds && job->scaling.count > 0)
+				run_s = sw_number_round(gpu_s / job->gpus, 3);
+			put_finished(&w, job, run_s, row);
 			if (endings)
 				sw_put_text(&w, sw_jobs_cell(jobs, job, "ending"));
+			if (gpu_seconds)
+				sw_put_number(&w, gpu_s);
 			sw_put_end(&w);
 			row->archived = true;
 			count++;

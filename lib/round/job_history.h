@@ -4,6 +4,8 @@
 
 #include "model/jobs.h"
 
+#define SW_MAX_GPU_S (SW_MAX_SECONDS * SW_MAX_GPUS)
+
 struct sw_history_entry {
 	const char *job;
 	double start, expected_start; /* the first of each, or NAN */
@@ -46,6 +48,12 @@ const char *sw_job_history_unmodelled(const struct sw_jobs *jobs, const struct s
 /* The time in a column that the executor added to the jobs table, or NAN. */
 double sw_job_history_time(
     const struct sw_jobs *jobs, const struct sw_job *job, const char *column);
+
+/* How long the job has run. Its attained_s is work, which differs if its speed was not 1. */
+double sw_job_history_run_s(const struct sw_job *job, double now);
+
+/* The same, times the GPUs that it held in each run. */
+double sw_job_history_gpu_s(const struct sw_jobs *jobs, const struct sw_job *job, double now);
 
 /*
  * Writes the finished jobs to `path` as rows of sw-archive(5), with the columns that `archive` has,

@@ -73,7 +73,7 @@ add_line(struct listing *l, struct line line)
 static const char *
 progress_of(struct listing *l, const struct sw_job *job, int epochs_done)
 {
-	const char *time = show_duration(l, job->attained_s),
+	const char *time = show_duration(l, sw_job_history_run_s(job, l->view->record.time)),
 		   *epochs = sw_jobs_cell(&l->view->jobs, job, "epochs");
 
 	if (epochs != NULL && epochs[0] != '\0')

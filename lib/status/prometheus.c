@@ -116,7 +116,8 @@ put_queue(struct sw_writer *w, struct sw_view *view)
 
 		count[state]++;
 		if (state == SW_IS_WAITING)
-			wait_s = fmax(wait_s, job->age_s - job->attained_s);
+			wait_s =
+			    fmax(wait_s, job->age_s - sw_job_history_run_s(job, view->record.time));
 		if (job->status == SW_ACTIVE)
 			rho = fmax(rho, job->rho);
 	}

@@ -32,7 +32,7 @@ gpu_s_within(const struct sw_job_wait *job, double end, double from, double to)
 
 	if (!(job->run_s > 0))
 		return 0;
-	return job->gpus * job->run_s * fmax(0, fmin(end, to) - fmax(start, from)) / (end - start);
+	return job->gpu_s * fmax(0, fmin(end, to) - fmax(start, from)) / (end - start);
 }
 
 /* The accounts of the latest round. Without any, the tree is only a root. */

@@ -37,6 +37,8 @@ add(struct sw_waits *waits, struct sw_job_wait x)
 	double end = isnan(x.finish) ? waits->view.record.time : x.finish;
 
 	x.wait_s = fmax(0, end - x.submit - x.held_s - x.run_s);
+	if (isnan(x.gpu_s))
+		x.gpu_s = x.gpus * x.run_s;
 	x.late_s = x.start - x.expected_start;
 	waits->entry = sw_grow(waits->entry, &waits->room, waits->count + 1, sizeof x);
 	waits->entry[waits->count++] = x;
@@ -47,6 +49,7 @@ add_archive(struct sw_waits *waits, struct sw_error *e)
 {
 	static const struct sw_field amounts[] = {{COLUMN(held_s, SW_SECONDS)},
 	    {COLUMN(run_s, SW_SECONDS)},
+	    {SW_FIELD("gpu_seconds", SW_REAL, struct sw_job_wait, gpu_s), 0, SW_MAX_GPU_S},
 	    {SW_FIELD("gpus", SW_INT, struct sw_job_wait, gpus), 0, SW_MAX_INT}, {0}};
 	struct sw_reader r;
 	int got = sw_view_open_archive(&waits->view, &r, "job submit finish? run_s?", e);
@@ -54,7 +57,8 @@ add_archive(struct sw_waits *waits, struct sw_error *e)
 	sw_reader_bind(&r, shown);
 	sw_reader_bind(&r, amounts);
 	while (got == 1) {
-		struct sw_job_wait x = {.expected_start = NAN, .start = NAN, .finish = NAN};
+		struct sw_job_wait x = {
+		    .expected_start = NAN, .start = NAN, .finish = NAN, .gpu_s = NAN};
 
 		if ((got = sw_reader_next(&r, &x, &waits->view.state.arena, e)) == 1 &&
 		    !isnan(x.finish))
@@ -69,6 +73,7 @@ static void
 add_unfinished(struct sw_waits *waits)
 {
 	const struct sw_jobs *jobs = &waits->view.jobs;
+	double now = waits->view.record.time;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
@@ -82,7 +87,8 @@ add_unfinished(struct sw_waits *waits)
 			    (struct sw_job_wait){job->name, job->user, job->account, job->model,
 				.submit = job->submit, .expected_start = row->expected_start,
 				.start = row->start, .finish = NAN, .held_s = job->held_s,
-				.run_s = job->attained_s, .gpus = job->gpus,
+				.run_s = sw_job_history_run_s(job, now),
+				.gpu_s = sw_job_history_gpu_s(jobs, job, now), .gpus = job->gpus,
 				.starts = job->lease.starts});
 	}
 }

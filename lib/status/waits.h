@@ -8,7 +8,7 @@
 struct sw_job_wait {
 	const char *job, *user, *account, *model;
 	double submit, expected_start, start, finish, late_s, wait_s;
-	double held_s, run_s;
+	double held_s, run_s, gpu_s;
 	int gpus, starts;
 
 	const char *group; /* these two are left to a report */
