@@ -54,13 +54,11 @@ run(struct sw_state *state, const struct options *opt, struct sw_error *e)
 static int
 run_if_due(struct sw_state *state, const struct options *opt, struct sw_error *e)
 {
-	int due = sw_round_due(state, e);
-
-	if (due != 1)
-		return due;
+	if (!sw_round_due(state))
+		return 0;
 	if (sw_state_lock(state, 0, e) == -1)
 		return errno == EWOULDBLOCK ? 0 : -1;
-	return (due = sw_round_due(state, e)) == 1 ? run(state, opt, e) : due;
+	return sw_round_due(state) ? run(state, opt, e) : 0;
 }
 
 static int

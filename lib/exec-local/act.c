@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "exec-local/executor.h"
+#include "exec-local/publish.h"
 #include "exec-local/queue.h"
 #include "exec-local/supervisor.h"
 #include "lease/lease.h"
@@ -120,6 +121,7 @@ dispatch(
 	if (sw_task_write_runs(task, e) == -1 ||
 	    (pipe(end) == -1 && sw_files_fail("pipe", e) == -1))
 		return SW_RESULT_FAILED;
+	sw_task_publish_file(task, "runs.tsv", e);
 	fcntl(end[1], F_SETFD, FD_CLOEXEC);
 
 	struct sw_supervisor supervisor = {task, lock, end[1], a->predecessor, a->predecessors};
@@ -214,6 +216,7 @@ run_on_end(struct sw_task *task)
 
 	if (sw_files_create(sw_task_path(task, "notified"), 0600, "", 0, &e) == -1)
 		_exit(EXIT_FAILURE);
+	sw_task_publish_file(task, "notified", &e);
 	environ = (char **)sw_request_unpack(task->request.environment, &task->arena);
 	if (sw_task_become_owner(task, &e) == 0) {
 		if (setenv("SW_JOB", task->name, 1) == 0 && setenv("SW_OUTCOME", outcome, 1) == 0 &&

@@ -1,11 +1,13 @@
 #include "exec-local/host.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "exec-local/nvidia_smi.h"
 #include "exec-local/request.h"
 #include "os/files.h"
+#include "round/damage.h"
 #include "table/keyvalue.h"
 #include "table/writer.h"
 
@@ -21,12 +23,14 @@ static const struct sw_field fields[] = {
 	.help = "most jobs without a GPU that run at once"},
     {KEY("max-grace", SW_SECONDS, max_grace_s), 0, 1e7,
 	.help = "most seconds from a job's signal to the kill"},
+    {KEY("max-log", SW_REAL, max_log_mb), 0.01, 1e9,
+	.help = "most megabytes in a job's log; empty for no limit"},
     {0},
 };
 
 /* For keys that the file lacks. A new folder's file says retry-failed no. */
 static const struct sw_host_options defaults = {
-    .retries = 2, .retry_failed = true, .max_grace_s = 300, .cpu_jobs = 4};
+    .retries = 2, .retry_failed = true, .max_grace_s = 300, .cpu_jobs = 4, .max_log_mb = NAN};
 
 /* With only a root, each user has one share. */
 static const char equal_shares[] = "account\tuser\tshares\nroot\t\t1\n";
@@ -46,23 +50,40 @@ write_cluster(struct sw_state *state, int gpus, struct sw_error *e)
 	return sw_writer_close(&w, e);
 }
 
+/* Makes those of our folders that are missing, and the file that wakes a round. */
 static int
-create_files(struct sw_state *state, int gpus, struct sw_error *e)
+make_folders(struct sw_state *state, bool reporting, struct sw_error *e)
 {
-	struct sw_host_options options = defaults;
 	/* Only root can run others' jobs. They may add to the spool, but not list it. */
 	const struct {
 		const char *name;
 		mode_t mode;
 	} folder[] = {{"spool", geteuid() == 0 ? 01733 : 0700}, {"jobs", 0755}, {"exec", 0700},
 	    {"exec/queue", 0700}, {"exec/refused", 0700}};
+	const char *bell = sw_state_path(state, SW_HOST_WAKEUP);
+
+	for (size_t i = 0; i < SW_COUNT(folder); i++) {
+		const char *path = sw_state_path(state, folder[i].name);
+
+		if (reporting && sw_files_exist(path))
+			continue;
+		if (sw_files_folder(path, folder[i].mode, e) == -1)
+			return -1;
+		if (reporting)
+			sw_damage_report(
+			    state, path, (struct sw_content){0}, "was missing, and is made anew");
+	}
+	return sw_files_exist(bell) ? 0 : sw_files_create(bell, 0600, "", 0, e);
+}
+
+static int
+create_files(struct sw_state *state, int gpus, struct sw_error *e)
+{
+	struct sw_host_options options = defaults;
 
 	if (gpus == 0 && sw_smi_find(state, &options.nvidia_smi, &gpus, e) == -1)
 		return sw_fail_in(e, "no GPUs found (--gpus N pretends)");
-	for (size_t i = 0; i < SW_COUNT(folder); i++)
-		if (sw_files_folder(sw_state_path(state, folder[i].name), folder[i].mode, e) == -1)
-			return -1;
-	if (sw_files_create(sw_state_path(state, SW_HOST_WAKEUP), 0600, "", 0, e) == -1 ||
+	if (make_folders(state, false, e) == -1 ||
 	    sw_files_create(sw_state_path(state, "accounts.tsv"), 0644, equal_shares,
 		strlen(equal_shares), e) == -1 ||
 	    write_cluster(state, gpus, e) == -1)
@@ -106,6 +127,8 @@ sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e)
 	if ((host->boot = sw_files_line(boot_id, &state->arena)) == NULL)
 		return sw_files_fail(boot_id, e);
 	umask(022);
+	if (make_folders(state, true, e) == -1)
+		return -1;
 	host->lock = sw_files_lock(sw_state_path(state, "exec/lock"), state->config.timeout_s, e);
 	return host->lock == -1 ? -1 : 0;
 }

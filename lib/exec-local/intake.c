@@ -1,6 +1,6 @@
 /*
- * Tasks are built in exec/new, synced, and only then moved into the queue, where one unreadable
- * task would stop every round. A sweep syncs its whole disk at once, and not each file.
+ * Tasks are built in exec/new, synced, and only then moved into the queue, where an unreadable task
+ * counts as damaged. A sweep syncs its whole disk at once, and not each file.
  */
 /* For syncfs. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -68,19 +68,6 @@ sync_folder(const struct intake *a, const char *name, struct sw_error *e)
 	return status;
 }
 
-static int
-write_request(
-    const struct intake *a, const char *path, const struct sw_request *request, struct sw_error *e)
-{
-	struct sw_writer w;
-
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	w.unsynced = a->sweep.rows > 1;
-	sw_keyvalue_put(&w, sw_request_fields, request);
-	return sw_writer_close(&w, e);
-}
-
 /* They are the same for every row, and are only ever replaced, so later rows link to them. */
 static int
 write_other_files(const struct intake *a, struct sw_task *task, struct sw_error *e)
@@ -98,9 +85,10 @@ write_other_files(const struct intake *a, struct sw_task *task, struct sw_error 
 		-1 ||
 	    sw_task_write_runs(task, e) == -1)
 		return -1;
-	return a->unmet.job
-	    ? sw_holds_skip(task, a->unmet.job, a->unmet.outcome, task->owner.submit, e)
-	    : 0;
+	if (a->unmet.job != NULL)
+		return sw_holds_skip(task, a->unmet.job, a->unmet.outcome, task->owner.submit, e);
+	task->ending = a->draft->ending;
+	return task->ending.outcome != SW_NO_OUTCOME ? sw_task_write_ending(task, e) : 0;
 }
 
 static int
@@ -110,7 +98,7 @@ build_task(const struct intake *a, struct sw_task *task, const struct sw_request
 	const char *path = sw_task_path(task, "request.tsv");
 
 	if (sw_files_folder(task->folder, 0700, e) == -1 ||
-	    write_request(a, path, request, e) == -1)
+	    sw_request_write(request, path, a->sweep.rows == 1, e) == -1)
 		return -1;
 	if (sw_request_read(&task->request, path, &task->arena, e) == -1)
 		return SW_REFUSED;

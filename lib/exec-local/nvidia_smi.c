@@ -6,6 +6,7 @@
 #include "model/cluster.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "round/backup.h"
 #include "table/rows.h"
 #include "table/writer.h"
 
@@ -102,20 +103,12 @@ list_devices(struct devices *list, const char *program, struct sw_arena *arena, 
 	return 0;
 }
 
-static int
-read_devices(struct devices *list, struct sw_state *state, struct sw_error *e)
-{
-	static const struct device lost = {.index = -1};
-	static const struct sw_table table = {.fields = fields,
-	    .required = "gpu uuid? index?",
-	    .size = sizeof lost,
-	    .defaults = &lost,
-	    .strict = true};
-
-	list->device = sw_rows_read(&table, sw_files_optional(sw_state_path(state, "gpus.tsv")),
-	    &list->count, &state->arena, e);
-	return list->device != NULL ? 0 : -1;
-}
+static const struct device lost = {.index = -1};
+static const struct sw_table table = {.fields = fields,
+    .required = "gpu uuid? index?",
+    .size = sizeof lost,
+    .defaults = &lost,
+    .strict = true};
 
 /* The GPUs from index 0 up to the first that is missing. */
 static size_t
@@ -138,7 +131,7 @@ update_devices(
 {
 	struct devices listed;
 
-	if (read_devices(ours, state, e) == -1 ||
+	if ((ours->device = sw_backup_read(state, "gpus.tsv", &table, &ours->count, e)) == NULL ||
 	    list_devices(&listed, program, &state->arena, e) == -1)
 		return -1;
 
@@ -228,8 +221,9 @@ sw_smi_uuid(struct sw_state *state, int gpu)
 	struct devices ours;
 	struct sw_error ignored;
 
-	if (read_devices(&ours, state, &ignored) == -1 || count_in_order(&ours) == ours.count ||
-	    (size_t)gpu >= ours.count)
+	ours.device = sw_rows_read(
+	    &table, sw_state_path(state, "gpus.tsv"), &ours.count, &state->arena, &ignored);
+	if (count_in_order(&ours) == ours.count || (size_t)gpu >= ours.count)
 		return NULL;
 	return ours.device[gpu].uuid;
 }

@@ -13,11 +13,8 @@
 enum { PRIVATE = 0400, PUBLIC = 0444 };
 
 /* In this order, so that a reader who finds owner.tsv or end.tsv finds those before it too. */
-static const struct {
-	const char *name;
-	mode_t mode;
-} copies[] = {{"request.tsv", PRIVATE}, {"runs.tsv", PUBLIC}, {"changes.tsv", PUBLIC},
-    {"owner.tsv", PUBLIC}, {"end.tsv", PUBLIC}};
+static const char *const copies[] = {
+    "request.tsv", "runs.tsv", "changes.tsv", "owner.tsv", "end.tsv"};
 
 /* The folder stays ours, so the owner cannot replace these files with links. PUBLIC ones do too. */
 static int
@@ -91,21 +88,31 @@ sw_task_publish_first(struct sw_task *task, struct sw_error *e)
 }
 
 int
+sw_task_publish_file(struct sw_task *task, const char *name, struct sw_error *e)
+{
+	const char *path = sw_task_path(task, name);
+	size_t size;
+	char *data = sw_files_load(AT_FDCWD, path, SIZE_MAX, &size);
+
+	if (data == NULL)
+		return errno == ENOENT ? 0 : sw_files_fail(path, e);
+
+	int status = replace_file(
+	    task, name, strcmp(name, "request.tsv") == 0 ? PRIVATE : PUBLIC, data, size, e);
+
+	free(data);
+	return status;
+}
+
+int
 sw_task_publish(struct sw_task *task, struct sw_error *e)
 {
 	int status = 0;
 
-	for (size_t i = 0; status == 0 && i < SW_COUNT(copies); i++) {
-		const char *path = sw_task_path(task, copies[i].name);
-		size_t size;
-		char *data = sw_files_load(AT_FDCWD, path, SIZE_MAX, &size);
-
-		if (data != NULL)
-			status = replace_file(task, copies[i].name, copies[i].mode, data, size, e);
-		else if (errno != ENOENT)
-			status = sw_files_fail(path, e);
-		free(data);
-	}
+	for (size_t i = 0; status == 0 && i < SW_COUNT(copies); i++)
+		status = sw_task_publish_file(task, copies[i], e);
+	for (const char *const *flag = sw_task_lasting_flags; status == 0 && *flag != NULL; flag++)
+		status = sw_task_publish_file(task, *flag, e);
 	return status;
 }
 
@@ -118,6 +125,8 @@ sw_task_publish_last(struct sw_task *task, struct sw_error *e)
 	int status = sw_task_publish(task, e);
 
 	for (size_t i = 0; status == 0 && i < SW_COUNT(copies); i++)
-		status = sync_file(task, copies[i].name, e);
-	return status;
+		status = sync_file(task, copies[i], e);
+	/* From now on nothing repairs the copies, and readers turn to the archive if one is lost.
+	 */
+	return status == 0 ? replace_file(task, "archived", PUBLIC, "", 0, e) : -1;
 }

@@ -1,11 +1,12 @@
 #include "exec-local/queue.h"
 
 #include "exec-local/publish.h"
+#include "exec-local/repair.h"
 #include "exec-local/supervisor.h"
 #include "os/files.h"
 #include "round/job_history.h"
 
-/* A task that cannot be read may be running anywhere, so it fails the whole queue. */
+/* A task that cannot be repaired may be running anywhere, so it fails the whole queue. */
 int
 sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e)
 {
@@ -19,7 +20,7 @@ sw_queue_read(struct sw_queue *queue, struct sw_host *host, struct sw_error *e)
 	while (queue->count < all.count) {
 		struct sw_task *task = &queue->task[queue->count];
 
-		if (sw_task_read(task, host, all.name[queue->count++], e) == -1 ||
+		if (sw_repair_read(task, host, all.name[queue->count++], e) == -1 ||
 		    sw_supervisor_recover(task, e) == -1)
 			return -1;
 	}
@@ -50,12 +51,26 @@ prune_task(struct sw_host *host, const char *name, struct sw_error *e)
 {
 	struct sw_task task;
 	/* A task that cannot be published now is kept for the next round. */
-	bool keep = sw_task_read(&task, host, name, e) == 0 &&
+	bool keep = sw_repair_read(&task, host, name, e) == 0 &&
 	    (sw_task_settle(&task, e) == -1 || sw_queue_must_notify(&task) ||
 		sw_task_publish_last(&task, e) == -1);
 	int status = keep || !sw_files_exist(task.folder)
 	    ? 0
 	    : sw_files_discard(task.folder, sw_state_path(&host->state, "exec/trash"), e);
+
+	sw_task_free(&task);
+	return status;
+}
+
+/* An empty folder is enough: its files are then restored from their copies. */
+static int
+recall_task(struct sw_host *host, const char *name, struct sw_error *e)
+{
+	struct sw_task task = sw_task_blank(host, name);
+	bool lost = !sw_files_exist(task.folder) &&
+	    sw_files_exist(sw_task_public(&task, "owner.tsv")) &&
+	    !sw_files_exist(sw_task_public(&task, "archived"));
+	int status = lost ? sw_files_folder(task.folder, 0700, e) : 0;
 
 	sw_task_free(&task);
 	return status;
@@ -70,8 +85,9 @@ sw_queue_prune(struct sw_host *host, struct sw_error *e)
 	int status = sw_job_history_read(&history, recorded ? latest : NULL, e);
 
 	for (size_t i = 0; status == 0 && i < history.count; i++)
-		if (history.row[i].archived && sw_request_name_ok(history.row[i].job))
-			status = prune_task(host, history.row[i].job, e);
+		if (sw_request_name_ok(history.row[i].job))
+			status = (history.row[i].archived ? prune_task : recall_task)(
+			    host, history.row[i].job, e);
 	sw_job_history_free(&history);
 	return status;
 }

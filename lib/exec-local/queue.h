@@ -18,7 +18,10 @@ bool sw_queue_holds(const struct sw_task *task, int gpu);
 /* Whether the task has ended, and its command for the end is still to be run. */
 bool sw_queue_must_notify(struct sw_task *task);
 
-/* Drops the tasks that the latest record shows as archived, once nothing is left to do for them. */
+/*
+ * Drops the tasks that the latest record shows as archived, once nothing is left to do for them.
+ * Brings back any other of its tasks whose folder has gone.
+ */
 int sw_queue_prune(struct sw_host *host, struct sw_error *e);
 
 void sw_queue_free(struct sw_queue *queue);

@@ -1,13 +1,16 @@
 #include "exec-local/request.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "model/jobs.h"
 #include "model/trajectory.h"
+#include "os/files.h"
 #include "table/keyvalue.h"
 
 static const char *const verbs[] = {"", "submit", "cancel", "change", NULL};
@@ -83,7 +86,9 @@ const struct sw_field sw_request_fields[] = {
     {0},
 };
 
-enum { LONGEST_LABEL = 200, LONGEST_LIST = 1000 };
+enum { LONGEST_LABEL = 200, LONGEST_LIST = 1000, TAIL = 4096 };
+
+static const char seal[] = "# The last key is ";
 
 struct sw_request
 sw_request_blank(void)
@@ -154,6 +159,43 @@ sw_request_read(
 	if (sw_keyvalue_read_strict(sw_request_fields, path, request, arena, e) == -1)
 		return -1;
 	return sw_request_check(request, e);
+}
+
+int
+sw_request_write(
+    const struct sw_request *request, const char *path, bool synced, struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, path, e) == -1)
+		return -1;
+	w.unsynced = !synced;
+	sw_writef(&w, "%s%s\n", seal, sw_request_fields[SW_COUNT(sw_request_fields) - 2].name);
+	sw_keyvalue_put(&w, sw_request_fields, request);
+	return sw_writer_close(&w, e);
+}
+
+bool
+sw_request_is_cut(const char *path)
+{
+	char head[SW_REQUEST_NAME + sizeof seal] = "", tail[TAIL + 1] = "", row[sizeof head + 2];
+	struct sw_error ignored;
+	struct stat file;
+	int fd = sw_files_open_foreign(path, &file, &ignored);
+
+	if (fd == -1)
+		return false;
+
+	ssize_t first = pread(fd, head, sizeof head - 1, 0);
+	ssize_t last = pread(fd, tail, TAIL, file.st_size > TAIL ? file.st_size - TAIL : 0);
+	size_t length = sizeof seal - 1;
+
+	close(fd);
+	if (first == -1 || last == -1 ||
+	    strncmp(head, seal, (size_t)first < length ? (size_t)first : length) != 0)
+		return false;
+	snprintf(row, sizeof row, "\n%.*s\t", (int)strcspn(head + length, "\n"), head + length);
+	return last == 0 || tail[last - 1] != '\n' || strstr(tail, row) == NULL;
 }
 
 void

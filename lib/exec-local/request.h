@@ -65,6 +65,13 @@ int sw_request_check(struct sw_request *request, struct sw_error *e);
 int sw_request_read(
     struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e);
 
+/* Writes a request, with a first line that tells how it ends. */
+int sw_request_write(
+    const struct sw_request *request, const char *path, bool synced, struct sw_error *e);
+
+/* Whether a file is empty, or was written so and has lost its end. */
+bool sw_request_is_cut(const char *path);
+
 /* Adds to *to what `from` changes. */
 void sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from);
 

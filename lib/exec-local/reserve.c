@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
+#include "round/backup.h"
 
 /* Sets *path to the table, which need not exist yet, and reads it into the host's cluster. */
 static int
@@ -27,6 +28,7 @@ read_table(struct sw_host *host, const char **path, struct sw_error *e)
 static int
 write_table(struct sw_host *host, const char *path, struct sw_error *e)
 {
+	sw_backup_forget(&host->state, "reservations.tsv");
 	if (sw_reservations_write(&host->cluster, path, e) == -1)
 		return -1;
 	utimensat(AT_FDCWD, sw_state_path(&host->state, SW_HOST_WAKEUP), NULL, 0);

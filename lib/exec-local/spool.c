@@ -9,11 +9,13 @@
 
 #include "exec-local/executor.h"
 #include "exec-local/intake.h"
+#include "exec-local/repair.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "round/damage.h"
 #include "table/keyvalue.h"
 
-enum { ABANDONED_S = 86400 };
+enum { ABANDONED_S = 86400, LARGEST_NAMES = 1 << 16 };
 
 /* A request being read. We parse our own copy, since its owner could still change the file. */
 struct spool_request {
@@ -77,6 +79,28 @@ copy_in(struct spool_request *in, struct sw_error *e)
 	return status;
 }
 
+/* A submission that has been cut becomes a job that has failed, where its owner will see it. */
+static int
+take_as_failed(struct spool_request *in, const char *copy, struct sw_error *e)
+{
+	struct sw_task *task = &in->task;
+	struct sw_content content;
+
+	if (has_suffix(in->name, ".job"))
+		task->name = sw_arena_printf(
+		    &task->arena, "%.*s", (int)(strlen(in->name) - strlen(".job")), in->name);
+	if (task->name == NULL || !sw_request_name_ok(task->name))
+		return sw_refuse(e, "it is cut short");
+	if (sw_content_load(&content, copy, SW_REQUEST_BYTES, &task->arena, e) == -1)
+		return -1;
+	sw_damage_report(&task->host->state, in->path, content, "was %s, so the job has failed",
+	    sw_content_fault(content));
+	sw_repair_request(task);
+	task->ending = (struct sw_ending){SW_FAILED, task->owner.submit,
+	    "its request was damaged before it ran; submit it again"};
+	return 0;
+}
+
 static int
 parse(struct spool_request *in, struct sw_error *e)
 {
@@ -84,6 +108,8 @@ parse(struct spool_request *in, struct sw_error *e)
 	struct sw_arena *arena = &in->task.arena;
 	const char *copy = sw_task_path(&in->task, "request.tsv");
 
+	if (sw_request_is_cut(copy))
+		return take_as_failed(in, copy, e);
 	if (sw_request_read(request, copy, arena, e) == -1)
 		return SW_REFUSED;
 
@@ -129,7 +155,7 @@ cancel_or_change(const struct sw_task *asker, const char *name, struct sw_error 
 
 	if (!sw_request_name_ok(name))
 		return sw_refuse(e, "there is no such job");
-	if (sw_task_read(&task, asker->host, name, e) == -1) {
+	if (sw_repair_read(&task, asker->host, name, e) == -1) {
 		if (sw_files_exist(task.folder))
 			status = SW_REFUSED;
 		else if (!sw_files_exist(sw_task_public(&task, "")))
@@ -237,7 +263,8 @@ list_requests(struct sw_state *state, size_t *count, double *newest, struct sw_e
 		/* These are users' own, and no requests. */
 		if (has_suffix(*name, ".tmp") || has_suffix(*name, ".names") ||
 		    has_suffix(*name, ".tty")) {
-			if (sw_wallclock_now() - time > ABANDONED_S)
+			if (sw_wallclock_now() - time > ABANDONED_S ||
+			    (has_suffix(*name, ".names") && status.st_size > LARGEST_NAMES))
 				unlink(path);
 			continue;
 		}

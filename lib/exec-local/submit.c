@@ -10,16 +10,19 @@
 #include <unistd.h>
 
 #include "exec-local/host.h"
+#include "exec-local/job_log.h"
 #include "exec-local/sweep.h"
 #include "model/fit.h"
 #include "model/scaling.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "table/keyvalue.h"
 
 enum { TORCHRUN_GRACE_S = 30 };
 enum { SUFFIX = 6, LONGEST_TICK_MS = 20 };
+
+#define ROOM_WAIT_S 5
+#define POLL_S 0.05
 
 extern char **environ;
 
@@ -50,7 +53,8 @@ sw_submit_names_path(struct sw_state *state)
 static void
 note_name(struct sw_state *state, const char *name)
 {
-	const char *line = sw_arena_printf(&state->arena, "%s\n", name);
+	const char *line =
+	    sw_arena_printf(&state->arena, "\n%s\n", name); /* The last line may be torn. */
 	int fd = open(sw_submit_names_path(state),
 	    O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
 	struct stat status;
@@ -99,8 +103,8 @@ sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_err
 		return -1;
 
 	mode_t old_umask = umask(077);
-	int status = sw_keyvalue_write(sw_request_fields,
-	    sw_arena_printf(arena, "%s/%s.%s", spool, name, kinds[request->verb]), request, e);
+	int status = sw_request_write(request,
+	    sw_arena_printf(arena, "%s/%s.%s", spool, name, kinds[request->verb]), true, e);
 
 	if (status == 0 && request->verb == SW_REQUEST_SUBMIT && access(spool, R_OK) == -1)
 		note_name(state, name);
@@ -230,6 +234,26 @@ sw_submit_prepare(struct sw_state *state, struct sw_request *request, const char
 	return 0;
 }
 
+/* On a full disk no round can take a request in. Waits a little for a log that filled it to be cut.
+ */
+static int
+cancel_by_mark(struct sw_state *state, const char *const *job)
+{
+	double deadline = sw_clock_seconds() + ROOM_WAIT_S;
+	int status = 0;
+
+	for (; *job != NULL; job++) {
+		const char *log =
+		    sw_arena_printf(&state->arena, "%s/jobs/%s/log", state->dir, *job);
+
+		if (sw_job_log_mark(log) == -1)
+			status = -1;
+		while (status == 0 && sw_job_log_fills_disk(log) && sw_clock_seconds() < deadline)
+			sw_clock_sleep(POLL_S);
+	}
+	return status;
+}
+
 int
 sw_submit_change(struct sw_state *state, const char *const *job,
     const struct sw_job_update *changes, struct sw_error *e)
@@ -242,5 +266,10 @@ sw_submit_change(struct sw_state *state, const char *const *job,
 	request.changes = changes != NULL ? *changes : sw_no_update;
 	request.job.name = job[0];
 	request.jobs = sw_request_pack(job + 1, &state->arena);
-	return sw_submit_send(state, &request, e);
+
+	int status = sw_submit_send(state, &request, e);
+
+	if (changes != NULL || (status == 0 && !sw_job_log_disk_is_full(state->dir)))
+		return status;
+	return cancel_by_mark(state, job) == 0 ? 0 : status;
 }

@@ -12,12 +12,14 @@
 #include "base/number.h"
 #include "exec-local/environment.h"
 #include "exec-local/interactive.h"
+#include "exec-local/job_log.h"
 #include "exec-local/nvidia_smi.h"
 #include "exec-local/proctrack.h"
 #include "exec-local/publish.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "round/damage.h"
 
 #define TICK_S 0.05
 #define ADOPTED_TICK_S 0.5 /* each of these reads all of /proc */
@@ -71,6 +73,15 @@ gpus_are_unused(struct sw_supervisor *s)
 	return true;
 }
 
+/* If the lock file has been removed, a round may have given the job another supervisor. */
+static bool
+holds_lock(const struct sw_supervisor *s)
+{
+	struct stat status;
+
+	return fstat(s->lock, &status) == 0 && status.st_nlink > 0;
+}
+
 /* Returns false if the run is withdrawn. */
 static bool
 await_gpus(struct sw_supervisor *s)
@@ -81,8 +92,9 @@ await_gpus(struct sw_supervisor *s)
 		else
 			wait_for_signal(s, TICK_S);
 	return !s->terminated && !sw_files_exist(s->stop) && !sw_files_exist(s->paused) &&
-	    (s->predecessors == 0 || gpus_are_unused(s));
+	    (s->predecessors == 0 || gpus_are_unused(s)) && holds_lock(s);
 }
+
 /* In a new process: writes the run to runs.tsv, becomes the owner and executes the command. */
 static int
 execute(struct sw_task *task, struct sw_error *e)
@@ -99,7 +111,9 @@ execute(struct sw_task *task, struct sw_error *e)
 		return sw_fail(e, "cannot find this process in /proc");
 	if (sw_task_write_runs(task, e) == -1)
 		return -1;
-	sw_task_publish(task, e);
+	/* A copy that lacks the start must never be restored. */
+	if (sw_task_publish_file(task, "runs.tsv", e) == -1)
+		unlink(sw_task_public(task, "runs.tsv"));
 	sw_task_log(task, "started on %s", run->place.text);
 	if (sw_task_become_owner(task, e) == -1)
 		return -1;
@@ -163,7 +177,8 @@ note_exit(struct sw_supervisor *s, const siginfo_t *child)
 {
 	bool exited = child->si_code == CLD_EXITED;
 
-	if (!exited && sw_proctrack_before_exec(child->si_pid))
+	s->executed = !sw_proctrack_before_exec(child->si_pid);
+	if (!exited && !s->executed)
 		set_end(s, SW_END_INTERRUPTED, "killed before its command began");
 	set_end(s, exited && child->si_status == 0 ? SW_END_DONE : SW_END_FAILED,
 	    sw_arena_printf(&s->task->arena, "%s %d", exited ? "exit status" : "killed by signal",
@@ -204,9 +219,54 @@ check_stop_reasons(struct sw_supervisor *s)
 	else if (sw_files_exist(s->stop))
 		set_end(s, SW_END_STOPPED,
 		    sw_task_has_flag(task, "cancelled") ? "cancelled" : "preempted");
+	else if (sw_job_log_is_marked(s->log) && !sw_files_exist(s->paused))
+		set_end(s, SW_END_STOPPED, "cancelled");
 	else if (sw_task_served_s(task) + run_s >= task->request.job.limit_s &&
 	    !sw_files_exist(s->paused))
 		set_end(s, SW_END_LIMIT, "stopped at its time limit");
+}
+
+/* Reads the runs into *disk, first writing ours if the file has lost the last. Free it in any case.
+ */
+static int
+read_or_restore_runs(struct sw_supervisor *s, struct sw_task *disk)
+{
+	struct sw_task *task = s->task;
+	struct sw_content content;
+	struct sw_error e;
+
+	*disk = sw_task_blank(task->host, task->name);
+	if (sw_task_read_runs(disk, &e) == 0 && disk->runs >= task->runs &&
+	    (disk->run[task->runs - 1].pid != 0 || !s->executed))
+		return 0;
+
+	const char *path = sw_task_path(disk, "runs.tsv");
+
+	disk->runs = task->runs;
+	disk->run = sw_arena_copy(&disk->arena, task->run, task->runs * sizeof *task->run);
+	if (sw_content_load(&content, path, SIZE_MAX, &disk->arena, &e) == -1 ||
+	    sw_task_write_runs(disk, &e) == -1)
+		return -1;
+	sw_damage_report(&task->host->state, path, content,
+	    "was %s, and is restored by the job's supervisor", sw_content_fault(content));
+	return 0;
+}
+
+static void
+beat(struct sw_supervisor *s)
+{
+	struct sw_task disk;
+
+	/* After a reboot, the lock file's mtime tells how long the run lasted. */
+	futimens(s->lock, NULL);
+	read_or_restore_runs(s, &disk);
+	sw_task_free(&disk);
+}
+
+static void
+cap_log(const struct sw_supervisor *s)
+{
+	sw_job_log_cap(s->log, s->task->host->options.max_log_mb * 1e6);
 }
 
 /* Waits for the last process. Any that outlive the leader get the stop signal, then SIGKILL. */
@@ -220,9 +280,9 @@ supervise(struct sw_supervisor *s)
 	for (; processes_remain(s); wait_for_signal(s, s->parent ? TICK_S : ADOPTED_TICK_S)) {
 		double now = sw_clock_seconds();
 
-		/* After a reboot, the lock file's mtime tells how long the run lasted. */
+		cap_log(s);
 		if (now >= heartbeat) {
-			futimens(s->lock, NULL);
+			beat(s);
 			heartbeat = now + HEARTBEAT_S;
 		}
 		if (s->end == SW_END_NONE)
@@ -238,38 +298,55 @@ supervise(struct sw_supervisor *s)
 			sw_proctrack_signal(s->task, s->parent, SIGKILL);
 		}
 	}
+	cap_log(s);
 	set_end(s, SW_END_LOST, status_lost);
 }
 
-/* runs.tsv says whether the command was executed. On a full disk, retries every second. */
+/*
+ * runs.tsv says whether the command was executed. The run has an end already only if the lock file
+ * was removed, and then only a guess is corrected.
+ */
+static int
+write_end(struct sw_supervisor *s, struct sw_task *disk, double finish, double now)
+{
+	struct sw_run *run = &disk->run[s->task->runs - 1];
+	struct sw_error e;
+
+	if (run->end != SW_END_NONE &&
+	    !(run->end == SW_END_LOST && disk->runs == s->task->runs && s->parent))
+		return 0;
+	run->end = run->pid != 0 ? s->end : SW_END_WITHDRAWN;
+	run->finish = finish;
+	if (run->pid != 0) {
+		run->detail = s->detail;
+		run->seconds = sw_number_round(fmax(0, now - run->uptime), 3);
+		run->stop_s = sw_number_round(fmax(0, now - s->signalled), 3);
+	}
+	if (sw_task_write_runs(disk, &e) == -1)
+		return -1;
+	if (run->pid != 0)
+		sw_task_log(disk, "%s", s->detail);
+	sw_task_publish_file(disk, "runs.tsv", &e);
+	utimensat(AT_FDCWD, sw_state_path(&disk->host->state, SW_HOST_WAKEUP), NULL, 0);
+	return 0;
+}
+
+/* On a full disk, retries every second. */
 static void
 record_end(struct sw_supervisor *s)
 {
-	struct sw_task *task = s->task;
 	double finish = sw_wallclock_now(), now = sw_clock_seconds();
-	struct sw_error e;
+	struct sw_task disk;
 
-	for (; sw_files_exist(task->folder); sw_clock_sleep(1)) {
-		struct sw_run *run =
-		    sw_task_read_runs(task, &e) == 0 ? sw_task_open_run(task) : NULL;
+	for (; sw_files_exist(s->task->folder); sw_clock_sleep(1)) {
+		sw_job_log_free_disk(s->log);
 
-		if (run == NULL)
-			continue;
-		run->end = run->pid != 0 ? s->end : SW_END_WITHDRAWN;
-		run->finish = finish;
-		if (run->pid != 0) {
-			run->detail = s->detail;
-			run->seconds = sw_number_round(fmax(0, now - run->uptime), 3);
-			run->stop_s = sw_number_round(fmax(0, now - s->signalled), 3);
-		}
-		if (sw_task_write_runs(task, &e) == 0) {
-			if (run->pid != 0)
-				sw_task_log(task, "%s", s->detail);
-			sw_task_publish(task, &e);
-			utimensat(AT_FDCWD, sw_state_path(&s->task->host->state, SW_HOST_WAKEUP),
-			    NULL, 0);
+		bool recorded =
+		    read_or_restore_runs(s, &disk) == 0 && write_end(s, &disk, finish, now) == 0;
+
+		sw_task_free(&disk);
+		if (recorded)
 			return;
-		}
 	}
 }
 
@@ -283,6 +360,7 @@ sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 		return side == -1 ? -1 : 0;
 	s->stop = sw_task_path(s->task, "stop");
 	s->paused = sw_state_path(&s->task->host->state, "paused");
+	s->log = sw_task_public(s->task, "log");
 	s->parent = sw_task_open_run(s->task)->pid == 0;
 	s->signalled = NAN;
 	signal(SIGPIPE, SIG_IGN);

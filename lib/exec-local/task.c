@@ -31,6 +31,10 @@ const struct sw_field sw_owner_fields[] = {
     {0},
 };
 
+const char *const sw_task_files[] = {
+    "end.tsv", "runs.tsv", "owner.tsv", "request.tsv", "changes.tsv"};
+const char *const sw_task_lasting_flags[] = {"cancelled", "notified", "damaged", NULL};
+
 /* All but the last are columns of the archive too. */
 static const struct sw_field ending_fields[] = {
     {SW_FIELD("outcome", SW_WORD, struct sw_ending, outcome), .words = sw_outcome_words},
@@ -68,18 +72,23 @@ check_run(void *record, size_t line, struct sw_error *e)
 	return sw_gpus_check(&((struct sw_run *)record)->place, e);
 }
 
-int
-sw_task_read_runs(struct sw_task *task, struct sw_error *e)
+static int
+read_runs(struct sw_task *task, const char *path, struct sw_error *e)
 {
 	static const struct sw_table table = {.fields = run_fields,
 	    .required = "place",
 	    .size = sizeof(struct sw_run),
 	    .check = check_run,
 	    .strict = true};
-	const char *path = sw_task_path(task, "runs.tsv");
 
 	task->run = sw_rows_read(&table, path, &task->runs, &task->arena, e);
 	return task->run != NULL ? 0 : -1;
+}
+
+int
+sw_task_read_runs(struct sw_task *task, struct sw_error *e)
+{
+	return read_runs(task, sw_task_path(task, "runs.tsv"), e);
 }
 
 int
@@ -103,41 +112,84 @@ sw_task_blank(struct sw_host *host, const char *name)
 }
 
 static int
-read_optional(struct sw_task *task, const char *name, const struct sw_field *fields, void *record,
-    struct sw_error *e)
+read_owner(struct sw_task *task, const char *path, struct sw_error *e)
 {
-	const char *path = sw_task_path(task, name);
+	task->owner = (struct sw_owner){-1, -1, NAN};
+	if (sw_keyvalue_read_strict(sw_owner_fields, path, &task->owner, NULL, e) == -1)
+		return -1;
+	if (task->owner.uid == -1 || task->owner.gid == -1 || isnan(task->owner.submit))
+		return sw_fail(e, "%s: uid, gid and submit must be given", path);
+	return 0;
+}
 
-	return sw_files_exist(path) ? sw_keyvalue_read_strict(fields, path, record, &task->arena, e)
-				    : 0;
+static int
+read_request(struct sw_task *task, const char *path, struct sw_error *e)
+{
+	struct sw_request *request = &task->request;
+
+	if (sw_request_is_cut(path))
+		return sw_fail(e, "%s: it is cut short", path);
+	sw_job_free(&request->job);
+	if (sw_request_read(request, path, &task->arena, e) == -1) {
+		/* The first release took requests in any dialect. One may still be queued. */
+		sw_job_free(&request->job);
+		*request = sw_request_blank();
+		if (sw_keyvalue_read(sw_request_fields, path, request, &task->arena, e) == -1)
+			return -1;
+		if (sw_request_check(request, e) == -1)
+			return sw_fail_in(e, "%s", path);
+	}
+	if (request->verb != SW_REQUEST_SUBMIT || strcmp(request->job.name, task->name) != 0)
+		return sw_fail(e, "%s: it is not the submission of this job", path);
+	return 0;
+}
+
+static int
+read_ending(struct sw_ending *ending, const char *path, struct sw_arena *arena, struct sw_error *e)
+{
+	struct sw_ending found = {.finish = NAN};
+
+	*ending = (struct sw_ending){0};
+	if (!sw_files_exist(path))
+		return 0;
+	if (sw_keyvalue_read_strict(ending_fields, path, &found, arena, e) == -1)
+		return -1;
+	if (found.outcome == SW_NO_OUTCOME || isnan(found.finish))
+		return sw_fail(e, "%s: outcome and finish must be given", path);
+	*ending = found;
+	return 0;
+}
+
+int
+sw_task_read_file(
+    struct sw_task *task, enum sw_task_file which, const char *path, struct sw_error *e)
+{
+	switch (which) {
+	case SW_TASK_END:
+		return read_ending(&task->ending, path, &task->arena, e);
+	case SW_TASK_RUNS:
+		return read_runs(task, path, e);
+	case SW_TASK_OWNER:
+		return read_owner(task, path, e);
+	case SW_TASK_REQUEST:
+		return read_request(task, path, e);
+	default:
+		task->changes = sw_no_update;
+		return sw_files_exist(path)
+		    ? sw_keyvalue_read_strict(sw_job_update_fields, path, &task->changes, NULL, e)
+		    : 0;
+	}
 }
 
 static int
 read_folder(struct sw_task *task, struct sw_error *e)
 {
-	struct sw_arena *arena = &task->arena;
-	const char *request = sw_task_path(task, "request.tsv");
-	const char *owner = sw_task_path(task, "owner.tsv");
-
-	if (sw_keyvalue_read_strict(sw_owner_fields, owner, &task->owner, arena, e) == -1)
-		return -1;
-	if (sw_keyvalue_read_strict(sw_request_fields, request, &task->request, arena, e) == -1) {
-		/* The first release took requests in any dialect. One may still be queued. */
-		sw_job_free(&task->request.job);
-		task->request = sw_request_blank();
-		if (sw_keyvalue_read(sw_request_fields, request, &task->request, arena, e) == -1)
+	for (int which = 0; which < SW_TASK_FILES; which++)
+		if (sw_task_read_file(task, which, sw_task_path(task, sw_task_files[which]), e) ==
+		    -1)
 			return -1;
-	}
-	if (task->owner.uid == -1 || task->owner.gid == -1 || isnan(task->owner.submit))
-		return sw_fail(e, "%s: uid, gid and submit must be given", owner);
-	if (sw_request_check(&task->request, e) == -1)
-		return sw_fail_in(e, "%s", request);
-	/* The ending comes before the runs, which are final once it is there. */
-	if (read_optional(task, "changes.tsv", sw_job_update_fields, &task->changes, e) == -1 ||
-	    read_optional(task, "end.tsv", ending_fields, &task->ending, e) == -1)
-		return -1;
 	sw_job_update_apply(&task->changes, &task->request.job);
-	return sw_task_read_runs(task, e);
+	return 0;
 }
 
 int
@@ -153,7 +205,14 @@ sw_task_read_public(
 {
 	*task = sw_task_blank(host, name);
 	task->folder = sw_task_public(task, ".");
-	return read_folder(task, e);
+	/* The owner is published last, so the rest is there if it is. */
+	if (!sw_files_exist(sw_task_path(task, "owner.tsv")))
+		return sw_files_fail(sw_task_path(task, "owner.tsv"), e);
+	if (read_folder(task, e) == -1)
+		return -1;
+	if (task->ending.outcome == SW_NO_OUTCOME && sw_task_has_flag(task, "archived"))
+		task->ending = sw_task_ending_of(&host->state, name, &task->arena);
+	return 0;
 }
 
 const char *
@@ -216,6 +275,8 @@ sw_task_outcome(struct sw_task *task)
 		return SW_DONE;
 	if (sw_task_has_flag(task, "cancelled"))
 		return SW_CANCELLED;
+	if (sw_task_has_flag(task, "damaged"))
+		return SW_FAILED;
 	/* A lost run may have succeeded, and only a job that can resume is safe to run again. */
 	if (last == SW_END_LIMIT || sw_task_served_s(task) >= request->job.limit_s ||
 	    (last == SW_END_LOST && !request->job.preemptible))
@@ -253,6 +314,10 @@ sw_task_settle(struct sw_task *task, struct sw_error *e)
 	}
 	if (end->outcome == SW_CANCELLED && lstat(sw_task_path(task, "cancelled"), &flag) == 0)
 		end->finish = fmax(end->finish, sw_wallclock_of(flag.st_mtim));
+	if (end->outcome == SW_FAILED && lstat(sw_task_path(task, "damaged"), &flag) == 0) {
+		end->finish = fmax(end->finish, sw_wallclock_of(flag.st_mtim));
+		end->detail = "its files were damaged; it may have run, so it is not run again";
+	}
 	return sw_task_write_ending(task, e);
 }
 
@@ -301,14 +366,15 @@ sw_task_ending_of(struct sw_state *state, const char *name, struct sw_arena *are
 {
 	const char *folder = sw_arena_printf(arena, "%s/jobs/%s", state->dir, name);
 	const char *path = sw_files_path(arena, folder, "end.tsv");
-	struct sw_ending ending = {0};
+	struct sw_ending ending;
 	struct sw_error ignored;
+	bool archived = sw_files_exist(sw_files_path(arena, folder, "archived"));
 
 	/* The first release left no copies, and the admin may have removed the folder. */
-	if (!sw_files_exist(sw_files_path(arena, folder, "owner.tsv")))
+	if (!sw_files_exist(sw_files_path(arena, folder, "owner.tsv")) ||
+	    read_ending(&ending, path, arena, &ignored) == -1 ||
+	    (archived && ending.outcome == SW_NO_OUTCOME))
 		return archived_ending(state, name, arena);
-	if (sw_files_exist(path))
-		sw_keyvalue_read_strict(ending_fields, path, &ending, arena, &ignored);
 	return ending;
 }
 
@@ -346,15 +412,17 @@ sw_task_log(struct sw_task *task, const char *format, ...)
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
 
-	const char *line = sw_arena_printf(&task->arena, "sw-exec-local: %s: %s\n",
-	    sw_wallclock_show(when, sw_wallclock_now()), text);
 	int fd = open(
-	    sw_task_public(task, "log"), O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	    sw_task_public(task, "log"), O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
-	if (fd != -1) {
-		sw_files_write(fd, line, strlen(line));
-		close(fd);
-	}
+	if (fd == -1)
+		return;
+
+	const char *line = sw_arena_printf(&task->arena, "%ssw-exec-local: %s: %s\n",
+	    sw_files_is_torn(fd) ? "\n" : "", sw_wallclock_show(when, sw_wallclock_now()), text);
+
+	sw_files_write(fd, line, strlen(line));
+	close(fd);
 }
 
 void

@@ -60,6 +60,22 @@ struct sw_task {
 
 extern const struct sw_field sw_owner_fields[];
 
+/* Its tables. The ending is read before the runs, which are final once it is there. */
+enum sw_task_file {
+	SW_TASK_END,
+	SW_TASK_RUNS,
+	SW_TASK_OWNER,
+	SW_TASK_REQUEST,
+	SW_TASK_CHANGES,
+	SW_TASK_FILES
+};
+
+extern const char *const sw_task_files[SW_TASK_FILES];
+
+/* Reads one of them from this path into the task. The ending and the changes need not exist. */
+int sw_task_read_file(
+    struct sw_task *task, enum sw_task_file which, const char *path, struct sw_error *e);
+
 /* Fills *task. Free it even after a failure. */
 int sw_task_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e);
 
@@ -77,10 +93,15 @@ int sw_task_write_runs(struct sw_task *task, struct sw_error *e);
 const char *sw_task_path(struct sw_task *task, const char *name);
 const char *sw_task_public(struct sw_task *task, const char *name);
 
-/* A flag is an empty file in the task's folder: "cancelled", "stalled", "notified" (its
- * command for the end was run), or "stop" (this run). */
+/*
+ * A flag is an empty file in the task's folder: "cancelled", "stalled", "notified" (its command for
+ * the end was run), "damaged" (it must not start again), or "stop" (this run).
+ */
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
 bool sw_task_has_flag(struct sw_task *task, const char *flag);
+
+/* The flags that no round could work out again, ended by NULL. */
+extern const char *const sw_task_lasting_flags[];
 
 /* The run that has not ended, or NULL. */
 struct sw_run *sw_task_open_run(const struct sw_task *task);

@@ -1,15 +1,14 @@
 #include "exec-slurm/changes.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "round/backup.h"
 #include "slurm-parse/values.h"
 #include "table/rows.h"
-#include "table/writer.h"
 
 #define COLUMN(name, type) SW_FIELD(#name, type, struct sw_change, name)
+#define FILE_NAME "exec/changes.tsv"
 #define MAX_FACTOR 2147483645
 
 static const struct sw_field fields[] = {
@@ -37,23 +36,19 @@ check_entry(void *record, size_t line, struct sw_error *e)
 									   : sw_fail_in(e, "job");
 }
 
+static const struct sw_table table = {.fields = fields,
+    .required = "job original? requeue?",
+    .key = "job",
+    .strict = true,
+    .size = sizeof(struct sw_change),
+    .defaults = &blank,
+    .check = check_entry};
+
 int
 sw_changes_read(struct sw_changes *c, struct sw_state *state, struct sw_error *e)
 {
-	static const struct sw_table table = {.fields = fields,
-	    .required = "job original? requeue?",
-	    .key = "job",
-	    .strict = true,
-	    .size = sizeof(struct sw_change),
-	    .defaults = &blank,
-	    .check = check_entry};
-	const char *path = sw_state_path(state, "exec/changes.tsv");
-	struct sw_arena *arena = &state->arena;
-
-	*c = (struct sw_changes){.path = path, .arena = arena};
-	if (access(path, F_OK) == -1 && errno == ENOENT)
-		return 0;
-	c->entry = sw_rows_read(&table, path, &c->count, arena, e);
+	*c = (struct sw_changes){.state = state, .arena = &state->arena};
+	c->entry = sw_backup_read(state, FILE_NAME, &table, &c->count, e);
 	c->stored = c->count > 0;
 	for (size_t i = 0; i < c->count; i++)
 		sw_index_add(&c->index, c->entry[i].job, i);
@@ -103,7 +98,7 @@ sw_changes_write(struct sw_changes *changes, struct sw_error *e)
 		if (!isnan(t->original) || t->requeue > 0 || !isnan(t->not_before))
 			kept[count++] = *t;
 	if (count > 0 || changes->stored)
-		status = sw_table_write(fields, changes->path, kept, count, sizeof *kept, e);
+		status = sw_backup_write(changes->state, FILE_NAME, &table, kept, count, e);
 	changes->stored = count > 0 || status == -1;
 	free(kept);
 	return status;

@@ -19,7 +19,7 @@ struct sw_change {
 };
 
 struct sw_changes {
-	const char *path;
+	struct sw_state *state;
 	struct sw_change *entry;
 	size_t count;
 	bool stored; /* the file has rows */

@@ -2,31 +2,31 @@
 #include "exec-slurm/executor.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #include "exec-slurm/capture.h"
 #include "exec-slurm/changes.h"
 #include "exec-slurm/node_fit.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
+#include "round/record.h"
 
 /* Also list jobs that ended this long before the last round, in case sacct was late. */
 enum { OVERLAP_S = 120 };
 
-/* Reads the last round's jobs, if there was one. */
+/* Reads the jobs of the last round whose record is whole, if there was one. */
 static int
 read_last_round(struct sw_capture *c, struct sw_state *state, struct sw_error *e)
 {
-	const char *latest = sw_state_path(state, "latest");
+	static const char *const needed[] = {"jobs.tsv", "settings.tsv", NULL};
+	const char *latest = sw_record_holding(state, needed);
 	struct sw_settings settings = sw_settings_default;
-	struct sw_snapshot_files files = {0};
 
 	c->since = c->now - SW_SLURM_PAST_S;
-	if (access(latest, F_OK) == -1)
+	if (latest == NULL)
 		return 0;
-	if (sw_snapshot_locate(&files, latest, &state->arena, e) == -1 ||
-	    (files.settings != NULL && sw_settings_read(&settings, files.settings, e) == -1) ||
-	    sw_jobs_read(&c->before, files.jobs, SW_PREDICT, e) == -1)
+	if (sw_settings_read(&settings, sw_files_path(&state->arena, latest, needed[1]), e) == -1 ||
+	    sw_jobs_read(
+		&c->before, sw_files_path(&state->arena, latest, needed[0]), SW_PREDICT, e) == -1)
 		return -1;
 	c->before_now = fmin(settings.now, c->now);
 	c->since = c->before_now - OVERLAP_S;

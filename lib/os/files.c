@@ -272,14 +272,24 @@ sw_files_create(const char *path, mode_t mode, const void *data, size_t size, st
 	return status;
 }
 
+bool
+sw_files_is_torn(int fd)
+{
+	off_t size = lseek(fd, 0, SEEK_END);
+	char last;
+
+	return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+}
+
 int
 sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e)
 {
-	int fd = sw_files_open_output(path, O_WRONLY | O_APPEND | O_CREAT, 0644, e), status = 0;
+	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e), status = 0;
 
 	if (fd == -1)
 		return -1;
-	if (sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
+	if (sw_files_write(fd, "\n", sw_files_is_torn(fd)) == -1 ||
+	    sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
 		status = sw_files_fail(path, e);
 	close(fd);
 	return status;

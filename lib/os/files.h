@@ -73,7 +73,11 @@ int sw_files_write(int fd, const void *data, size_t size);
 int sw_files_create(
     const char *path, mode_t mode, const void *data, size_t size, struct sw_error *e);
 
-/* Appends to a file and syncs it. A missing file is created, readable by all. */
+/* Whether a file that is open for reading ends within a line. */
+bool sw_files_is_torn(int fd);
+
+/* Appends lines to a file, after ending a torn one, and syncs it. A missing file is created,
+ * readable by all. */
 int sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e);
 
 /*

@@ -6,6 +6,7 @@
 
 #include "estimate/load.h"
 #include "os/files.h"
+#include "round/damage.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -19,6 +20,13 @@ sw_assemble_read(struct sw_snapshot *snapshot, const struct sw_record *record,
 	if (sw_snapshot_locate(&files, record->folder, &state->arena, e) == -1)
 		return -1;
 	return sw_snapshot_read(snapshot, &files, &sw_settings_default, e);
+}
+
+const char *
+sw_assemble_source(struct sw_state *state, const struct sw_record *latest, const char *name)
+{
+	return latest->damaged ? sw_record_holding(state, (const char *const[]){name, NULL})
+			       : latest->folder;
 }
 
 static bool
@@ -105,23 +113,55 @@ copy_table(const struct sw_assembly *a, const char *name, const char *folder, co
 	return status;
 }
 
+/* Only a round that acted writes next-usage and next-plan. Else its inputs are reused. */
 static int
-add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s, struct sw_error *e)
+carry_over(const struct sw_assembly *a, const char *name, struct sw_error *e)
+{
+	struct sw_arena *arena = &a->state->arena;
+	const char *source[] = {sw_arena_printf(arena, "next-%s", name), name};
+
+	for (size_t i = 0; i < SW_COUNT(source); i++) {
+		const char *folder = sw_assemble_source(
+		    a->state, a->latest, sw_arena_printf(arena, "%s.tsv", source[i]));
+
+		if (copy_table(a, name, folder, source[i], e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+/* Without the roster the finished jobs are listed again, and the next round learns from them. */
+static bool
+can_learn(const struct sw_assembly *a)
+{
+	static const char *const needed[] = {"round.tsv", "roster.tsv", "jobs.tsv", "leases.tsv",
+	    "settings.tsv", "cluster.tsv", NULL};
+	const char *folder =
+	    a->latest->damaged ? sw_record_holding(a->state, needed) : a->latest->folder;
+
+	return a->latest->finished > 0 && folder != NULL && strcmp(folder, a->latest->folder) == 0;
+}
+
+static void
+add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s)
 {
 	struct sw_snapshot before;
+	struct sw_error e;
 
-	if (a->latest->finished == 0)
-		return 0;
+	if (!can_learn(a))
+		return;
 
-	int status = sw_assemble_read(&before, a->latest, a->state, e);
+	int status = sw_assemble_read(&before, a->latest, a->state, &e);
 
+	if (status == -1)
+		sw_damage_report(a->state, a->latest->folder, (struct sw_content){0},
+		    "cannot be read, so nothing is learned from its finished jobs: %s", e.text);
 	for (size_t i = 0; status == 0 && i < before.jobs.count; i++)
 		if (sw_job_ended(&before.jobs.job[i], before.settings.now)) {
 			sw_priors_learn(&s->priors, &before.jobs.job[i]);
 			sw_load_archive(&s->jobs, &before.jobs.job[i]);
 		}
 	sw_snapshot_free(&before);
-	return status;
 }
 
 /* The first to give a setting wins: the executor, then the command line, then the admin's file. */
@@ -149,14 +189,17 @@ write_summaries(const struct sw_assembly *a, const struct sw_snapshot_files *gat
 	struct sw_snapshot_files files = {.jobs = gathered->jobs};
 	struct sw_state *state = a->state;
 	struct sw_snapshot s;
+	const char *priors = sw_assemble_source(state, a->latest, "priors.tsv");
+	const char *load = sw_assemble_source(state, a->latest, "load.tsv");
 
-	if (a->latest->folder != NULL) {
-		files.priors = sw_record_path(a->latest, state, "priors.tsv");
-		files.load = sw_record_path(a->latest, state, "load.tsv");
-	}
+	files.priors = priors != NULL ? sw_files_path(&state->arena, priors, "priors.tsv") : NULL;
+	files.load = load != NULL ? sw_files_path(&state->arena, load, "load.tsv") : NULL;
 
-	bool failed = sw_snapshot_read(&s, &files, settings, e) == -1 ||
-	    add_finished_jobs(a, &s, e) == -1 ||
+	bool failed = sw_snapshot_read(&s, &files, settings, e) == -1;
+
+	if (!failed)
+		add_finished_jobs(a, &s);
+	failed = failed ||
 	    sw_priors_write(&s.priors, sw_record_path(a->record, state, "priors.tsv"), e) == -1 ||
 	    sw_load_write(
 		&s.jobs, settings->now, sw_record_path(a->record, state, "load.tsv"), e) == -1;
@@ -170,18 +213,13 @@ sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct
 {
 	struct sw_snapshot_files files = {0};
 	struct sw_settings settings = *given;
-	const char *latest = a->latest->folder;
 
-	/* Only a round that acted writes next-usage and next-plan. Else its inputs are reused. */
 	if (sw_snapshot_locate(&files, a->record->folder, &a->state->arena, e) == -1 ||
 	    merge_settings(a, &settings, e) == -1 || drop_archived(a, &files, e) == -1 ||
 	    copy_table(a, "accounts", a->state->dir, "accounts", e) == -1 ||
 	    copy_table(a, "reservations", sw_state_local(a->state) ? a->state->dir : NULL,
 		"reservations", e) == -1 ||
-	    copy_table(a, "usage", latest, "next-usage", e) == -1 ||
-	    copy_table(a, "usage", latest, "usage", e) == -1 ||
-	    copy_table(a, "plan", latest, "next-plan", e) == -1 ||
-	    copy_table(a, "plan", latest, "plan", e) == -1 ||
+	    carry_over(a, "usage", e) == -1 || carry_over(a, "plan", e) == -1 ||
 	    write_summaries(a, &files, &settings, e) == -1)
 		return -1;
 	return sw_settings_write(&settings, sw_record_path(a->record, a->state, "settings.tsv"), e);

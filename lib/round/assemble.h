@@ -20,6 +20,11 @@ struct sw_assembly {
  */
 int sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct sw_error *e);
 
+/* The record from which to carry a table over: the latest, or after damage an earlier one or NULL.
+ */
+const char *sw_assemble_source(
+    struct sw_state *state, const struct sw_record *latest, const char *name);
+
 /* Reads a record's snapshot just as sw-plan does. Free it even after a failure. */
 int sw_assemble_read(struct sw_snapshot *snapshot, const struct sw_record *record,
     struct sw_state *state, struct sw_error *e);

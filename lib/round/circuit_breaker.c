@@ -5,6 +5,7 @@
 
 #include "os/clock.h"
 #include "os/files.h"
+#include "round/backup.h"
 #include "table/rows.h"
 #include "table/writer.h"
 
@@ -58,7 +59,7 @@ sw_breaker_check(struct sw_state *state, const struct sw_record *record, int gpu
 
 	if (incident->preemptions == 0 && incident->failures == 0)
 		return 0;
-	if ((row = sw_rows_read(&table, sw_files_optional(path), &count, &state->arena, e)) == NULL)
+	if ((row = sw_backup_read(state, "strikes.tsv", &table, &count, e)) == NULL)
 		return -1;
 	row = sw_rows_extend(row, count, sizeof *row, &state->arena);
 	row[count++] = *incident;

@@ -151,16 +151,6 @@ sw_events_last_batch(const char *path)
 	return batch;
 }
 
-/* If the last writer died in mid-line, "?\n" ends that line and makes it invalid. */
-static const char *
-torn_line_end(int fd)
-{
-	off_t size = lseek(fd, 0, SEEK_END);
-	char last;
-
-	return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n' ? "?\n" : "";
-}
-
 int
 sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *e)
 {
@@ -173,8 +163,9 @@ sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *
 		sw_number_format(seconds, row->seconds);
 	if (!isnan(row->time))
 		sw_number_format(time, row->time);
-	snprintf(line, sizeof line, "%s%d\t%d\t%s\t%s\n", torn_line_end(fd), row->epoch, row->batch,
-	    seconds, time);
+	/* If the last writer died in mid-line, "?\n" ends that line and makes it invalid. */
+	snprintf(line, sizeof line, "%s%d\t%d\t%s\t%s\n", sw_files_is_torn(fd) ? "?\n" : "",
+	    row->epoch, row->batch, seconds, time);
 	if (sw_files_write(fd, line, strlen(line)) == -1)
 		status = sw_files_fail(path, e);
 	if (close(fd) == -1 && status == 0)

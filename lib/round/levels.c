@@ -1,12 +1,11 @@
 #include "round/levels.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "table/reader.h"
-#include "table/writer.h"
+#include "round/backup.h"
+#include "table/rows.h"
 
 #define FILE_NAME "levels.tsv"
 
@@ -18,14 +17,15 @@ static const struct sw_field fields[] = {
     {0},
 };
 
+static const struct sw_table table = {.fields = fields,
+    .required = "time level",
+    .strict = true,
+    .size = sizeof(struct sw_level_period)};
+
 int
 sw_levels_read(
     struct sw_state *state, struct sw_level_period **periods, size_t *count, struct sw_error *e)
 {
-	static const struct sw_table table = {.fields = fields,
-	    .required = "time level",
-	    .strict = true,
-	    .size = sizeof(struct sw_level_period)};
 	const char *path = sw_state_path(state, FILE_NAME);
 	void *records = NULL;
 	int status = 0;
@@ -40,18 +40,14 @@ sw_levels_read(
 int
 sw_levels_record(struct sw_state *state, int level, struct sw_error *e)
 {
-	struct sw_level_period *period;
 	size_t count;
-	int status = sw_levels_read(state, &period, &count, e);
+	struct sw_level_period *period = sw_backup_read(state, FILE_NAME, &table, &count, e);
 
-	if (status == 0 && (count == 0 || period[count - 1].level != level)) {
-		size_t room = count;
-
-		period = sw_grow(period, &room, count + 1, sizeof *period);
-		period[count++] = (struct sw_level_period){(double)time(NULL), level};
-		status = sw_table_write(
-		    fields, sw_state_path(state, FILE_NAME), period, count, sizeof *period, e);
-	}
-	free(period);
-	return status;
+	if (period == NULL)
+		return -1;
+	if (count > 0 && period[count - 1].level == level)
+		return 0;
+	period = sw_rows_extend(period, count, sizeof *period, &state->arena);
+	period[count++] = (struct sw_level_period){(double)time(NULL), level};
+	return sw_backup_write(state, FILE_NAME, &table, period, count, e);
 }

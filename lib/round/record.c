@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include "os/files.h"
+#include "round/archive.h"
+#include "round/checksums.h"
+#include "round/damage.h"
 #include "sim/sim.h"
 #include "table/keyvalue.h"
 
@@ -29,6 +32,8 @@ static const struct sw_field fields[] = {
     {KEY("clock", SW_WORD, clock), .words = sw_sim_clock_words},
     {KEY("finished", SW_INT, finished), 0, SW_MAX_INT},
     {KEY("archive_offset", SW_INT64, archive_offset), 0, 1e15},
+    {KEY("archive_size", SW_INT64, archive_size), 0, 1e15},
+    {KEY("archive_inode", SW_INT64, archive_inode), 0, 1e19},
     {0},
 };
 
@@ -45,12 +50,25 @@ sw_record_path(const struct sw_record *record, struct sw_state *state, const cha
 	return sw_files_path(&state->arena, record->folder, name);
 }
 
-static int
-read_record(struct sw_record *record, struct sw_state *state, const char *name, struct sw_error *e)
+const char *
+sw_record_folder(struct sw_state *state, int64_t number)
 {
-	*record = (struct sw_record){.folder = sw_state_path(state, name)};
-	return sw_keyvalue_read_strict(
+	return sw_state_path(state, name_of(state, number));
+}
+
+int
+sw_record_read(struct sw_record *record, struct sw_state *state, int64_t number, struct sw_error *e)
+{
+	*record = (struct sw_record){.folder = sw_record_folder(state, number),
+	    .time = NAN,
+	    .archive_size = -1,
+	    .archive_inode = -1};
+
+	int status = sw_keyvalue_read_strict(
 	    fields, sw_record_path(record, state, "round.tsv"), record, NULL, e);
+
+	record->number = number;
+	return status;
 }
 
 /* The number of the record with this folder name, or 0 if it is not such a name. */
@@ -80,22 +98,66 @@ linked_number(struct sw_state *state)
 }
 
 /* The link `latest` saves listing the history. It lags if a round died just after its commit. */
-int
-sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
+static int64_t
+newest_number(struct sw_state *state, struct sw_error *e)
 {
 	struct sw_dir_entries all = {0};
 	int64_t number = linked_number(state);
 
-	*record = (struct sw_record){0};
 	if (number == 0 &&
 	    sw_files_list(&all, sw_state_path(state, "history"), &state->arena, e) == -1)
-		return -1;
+		return errno == ENOENT ? 0 : -1;
 	for (size_t i = 0; i < all.count; i++)
 		if (number_of(all.name[i]) > number)
 			number = number_of(all.name[i]);
-	while (sw_files_exist(sw_state_path(state, name_of(state, number + 1))))
+	while (sw_files_exist(sw_record_folder(state, number + 1)))
 		number++;
-	return number == 0 ? 0 : read_record(record, state, name_of(state, number), e);
+	return number;
+}
+
+int
+sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e)
+{
+	int64_t number = newest_number(state, e);
+
+	*record = (struct sw_record){0};
+	return number <= 0 ? (int)number : sw_record_read(record, state, number, e);
+}
+
+int
+sw_record_check(const struct sw_record *record, struct sw_state *state, struct sw_error *e)
+{
+	struct sw_dir_entries damaged = sw_checksums_damaged(record->folder, NULL, &state->arena);
+
+	if (damaged.count == 0)
+		return 0;
+	return sw_fail(e, "%s: it is damaged or missing; the next round will go on without it",
+	    sw_record_path(record, state, damaged.name[0]));
+}
+
+static bool
+holds(const char *folder, const char *const *name, struct sw_arena *arena)
+{
+	for (size_t i = 0; name[i] != NULL; i++)
+		if (!sw_files_exist(sw_files_path(arena, folder, name[i])))
+			return false;
+	return sw_checksums_damaged(folder, name, arena).count == 0;
+}
+
+const char *
+sw_record_holding(struct sw_state *state, const char *const *name)
+{
+	struct sw_error ignored;
+
+	for (int64_t number = newest_number(state, &ignored); number > 0; number--) {
+		const char *folder = sw_record_folder(state, number);
+
+		if (!sw_files_exist(folder))
+			break;
+		if (holds(folder, name, &state->arena))
+			return folder;
+	}
+	return NULL;
 }
 
 bool
@@ -118,22 +180,49 @@ link_latest(struct sw_state *state, int64_t number, struct sw_error *e)
 	return sw_files_move(link_tmp, latest, e);
 }
 
-/* Removes an interrupted round's rows from the archive. Its round.tsv has the earlier size. */
+/* The executor reads the latest record too, and does without a missing file. Returns how many. */
 static int
-roll_back(struct sw_state *state, struct sw_error *e)
+set_damaged_aside(const char *folder, struct sw_state *state, struct sw_error *e)
 {
-	const char *archive = sw_state_path(state, "archive.tsv");
-	struct sw_record undone;
-	struct stat status;
+	struct sw_dir_entries all = sw_checksums_damaged(folder, NULL, &state->arena);
 
-	if (!sw_files_exist(sw_state_path(state, "work/round.tsv")))
-		return 0;
-	if (read_record(&undone, state, "work", e) == -1)
+	for (size_t i = 0; i < all.count; i++) {
+		const char *path = sw_files_path(&state->arena, folder, all.name[i]);
+		struct sw_content content;
+
+		sw_content_load(&content, path, SIZE_MAX, &state->arena, e);
+		sw_damage_report(state, path, content, "was %s; rounds go on from what is left",
+		    sw_content_fault(content));
+		if (sw_files_remove(path, e) == -1)
+			return -1;
+	}
+	return (int)all.count;
+}
+
+/* It fails only if the history cannot be listed or changed. */
+static int
+open_latest(struct sw_record *latest, struct sw_state *state, struct sw_error *e)
+{
+	const char *link = sw_state_path(state, "latest"),
+		   *history = sw_state_path(state, "history");
+	bool damaged = sw_files_exist(link) && access(link, F_OK) == -1;
+	int64_t number = newest_number(state, e);
+
+	*latest = (struct sw_record){.archive_size = -1, .archive_inode = -1};
+	if (number == -1 || (!sw_files_exist(history) && sw_files_folder(history, 0755, e) == -1))
 		return -1;
-	if (stat(archive, &status) == 0 && status.st_size > undone.archive_offset &&
-	    truncate(archive, undone.archive_offset) == -1)
-		return sw_files_fail(archive, e);
-	return 0;
+	if (damaged)
+		sw_damage_report(state, link, (struct sw_content){0},
+		    "led to a record that was missing; rounds go on from what is left");
+	if (number > 0) {
+		int lost = set_damaged_aside(sw_record_folder(state, number), state, e);
+
+		if (lost == -1)
+			return -1;
+		damaged |= sw_record_read(latest, state, number, e) == -1 || lost > 0;
+	}
+	latest->damaged = damaged;
+	return number > 0 ? link_latest(state, number, e) : 0;
 }
 
 static int
@@ -162,33 +251,14 @@ int
 sw_record_begin(
     struct sw_record *record, struct sw_record *latest, struct sw_state *state, struct sw_error *e)
 {
-	if (sw_record_latest(latest, state, e) == -1 || roll_back(state, e) == -1 ||
-	    (latest->folder != NULL && link_latest(state, latest->number, e) == -1))
+	if (open_latest(latest, state, e) == -1)
 		return -1;
 	*record = (struct sw_record){
 	    .folder = sw_state_path(state, "work"), .number = latest->number + 1};
-	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1)
+	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1 ||
+	    sw_archive_repair(state, latest, e) == -1)
 		return -1;
 	return sw_files_folder(record->folder, 0755, e);
-}
-
-/* The header goes only into an empty archive, so that the admin may move a full one away. */
-static int
-append_archive(const struct sw_record *record, struct sw_state *state, struct sw_error *e)
-{
-	const char *from = sw_record_path(record, state, "finished.tsv");
-	const char *to = sw_state_path(state, "archive.tsv");
-	size_t size;
-	char *rows = sw_files_load(AT_FDCWD, from, SIZE_MAX, &size);
-
-	if (rows == NULL)
-		return sw_files_fail(from, e);
-
-	size_t skip = record->archive_offset > 0 ? strcspn(rows, "\n") + 1 : 0;
-	int status = sw_files_append(to, rows + skip, size - skip, e);
-
-	free(rows);
-	return status;
 }
 
 static bool
@@ -234,18 +304,14 @@ int
 sw_record_commit(struct sw_record *record, const struct sw_record *latest, struct sw_state *state,
     struct sw_error *e)
 {
-	const char *archive = sw_state_path(state, "archive.tsv");
-	const char *folder = sw_state_path(state, name_of(state, record->number));
+	const char *folder = sw_record_folder(state, record->number);
 	const char *summary = sw_record_path(record, state, "round.tsv");
-	struct stat status = {0};
 
-	if (stat(archive, &status) == -1 && errno != ENOENT)
-		return sw_files_fail(archive, e);
-	record->archive_offset = status.st_size;
 	if (latest->folder != NULL)
 		link_unchanged(record, latest, state);
-	if (sw_keyvalue_write(fields, summary, record, e) == -1 ||
-	    (record->finished > 0 && append_archive(record, state, e) == -1) ||
+	if (sw_archive_append(state, record, latest, e) == -1 ||
+	    sw_keyvalue_write(fields, summary, record, e) == -1 ||
+	    sw_checksums_write(record->folder, e) == -1 ||
 	    sw_files_move(record->folder, folder, e) == -1)
 		return -1;
 	record->folder = folder;
@@ -256,7 +322,7 @@ int
 sw_record_keep(struct sw_state *state, int64_t first, int64_t last, struct sw_error *e)
 {
 	for (int64_t number = first; number <= last; number++) {
-		const char *folder = sw_state_path(state, name_of(state, number));
+		const char *folder = sw_record_folder(state, number);
 		const char *flag = sw_files_path(&state->arena, folder, "keep");
 
 		if (sw_files_exist(folder) && !sw_files_exist(flag) &&

@@ -20,17 +20,33 @@ struct sw_record {
 	int clock;              /* enum sw_sim_clock: when jobs can start on this cluster */
 	int finished;           /* the jobs that it added to the archive */
 	int64_t archive_offset; /* the archive's size before that */
+	int64_t archive_size, archive_inode; /* afterwards; -1 if the record does not say */
+
+	bool damaged; /* it has lost files, or a later record has gone */
 };
 
-/* Reads the newest record's round.tsv. Its text lives as long as the state. */
+/* The path of a record, which need not exist. */
+const char *sw_record_folder(struct sw_state *state, int64_t number);
+
+/* Reads a record's round.tsv. Its text lives as long as the state. */
+int sw_record_read(
+    struct sw_record *record, struct sw_state *state, int64_t number, struct sw_error *e);
+
+/* The same for the newest record. */
 int sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e);
+
+/* Fails if one of the record's files is damaged. It changes nothing. */
+int sw_record_check(const struct sw_record *record, struct sw_state *state, struct sw_error *e);
+
+/* The folder of the newest record that has all of these files whole, or NULL. NULL ends them. */
+const char *sw_record_holding(struct sw_state *state, const char *const *name);
 
 /* Whether it is too far from now to rely on. */
 bool sw_record_stale(const struct sw_record *record, double now);
 
 /*
- * Undoes what an interrupted round left, removes the records that are too old, and opens an empty
- * one after *latest. Needs the lock.
+ * Sets the damaged files of *latest aside, repairs the archive, removes the records that are too
+ * old, and opens an empty one after *latest. Needs the lock.
  */
 int sw_record_begin(
     struct sw_record *record, struct sw_record *latest, struct sw_state *state, struct sw_error *e);

@@ -10,6 +10,8 @@
 #include "plan/plan.h"
 #include "round/alert.h"
 #include "round/assemble.h"
+#include "round/backup.h"
+#include "round/damage.h"
 #include "round/results.h"
 #include "round/start_estimate.h"
 #include "round/watch.h"
@@ -30,7 +32,8 @@ struct round {
 	struct sw_snapshot snapshot;
 	struct sw_plan plan;
 	struct sw_results results;
-	bool staging; /* the record has a next.tsv */
+	bool staging;       /* the record has a next.tsv */
+	const char *damage; /* the newest report of some, or NULL */
 };
 
 static const char *
@@ -172,16 +175,29 @@ record(struct round *r, struct sw_error *e)
 	return sw_record_commit(&r->record, &r->latest, r->state, e);
 }
 
+/* Recent damage goes into the record's notes, where every user can read it. */
+static int
+add_damage_notes(struct round *r, struct sw_notes *notes, struct sw_error *e)
+{
+	sw_backup_update(r->state);
+	r->damage = sw_damage_recent(r->state, notes);
+	return r->damage != NULL ? sw_notes_write(notes, path_of(r, "notes.tsv"), e) : 0;
+}
+
 /* Cron mails whatever is printed, so only warnings that the last round lacked are reported. */
 static int
 collect_new_warnings(struct round *r, struct sw_error *e)
 {
 	struct sw_notes notes = {0}, old = {0};
 	struct sw_index reported = {0};
+	struct sw_error ignored;
+	const char *last = sw_assemble_source(r->state, &r->latest, "notes.tsv");
 	int status = sw_notes_read(&notes, r->record.folder, e);
 
-	if (status == 0 && r->latest.folder != NULL)
-		status = sw_notes_read(&old, r->latest.folder, e);
+	if (status == 0)
+		status = add_damage_notes(r, &notes, e);
+	if (last != NULL)
+		sw_notes_read(&old, last, &ignored);
 	for (size_t i = 0; status == 0 && i < old.count; i++)
 		sw_index_add(&reported, sw_notes_line(&old, i), i);
 	for (size_t i = 0; status == 0 && i < notes.count; i++) {
@@ -263,12 +279,30 @@ act(struct round *r, struct sw_error *e)
 	return failures;
 }
 
+/* A hook that has been cut short may be another command, so the alert goes to its copy. */
+static int
+check_tables(struct sw_state *state, struct sw_error *e)
+{
+	struct sw_config last = sw_config_default;
+	struct sw_error ignored;
+
+	if (sw_backup_check(state, e) == 0)
+		return 0;
+	if (sw_state_read(state, "backup/config.tsv", sw_config_fields, &last, &ignored) == 0)
+		state->config.alert_hook = last.alert_hook;
+	return -1;
+}
+
 static int
 run_round(struct round *r, struct sw_error *e)
 {
-	if (sw_record_begin(&r->record, &r->latest, r->state, e) == -1 ||
-	    sw_job_history_read(&r->old, r->latest.folder, e) == -1 || gather(r, e) == -1 ||
-	    plan(r, e) == -1 || collect_new_warnings(r, e) == -1 || record(r, e) == -1)
+	sw_damage_tidy(r->state);
+	if (check_tables(r->state, e) == -1 ||
+	    sw_record_begin(&r->record, &r->latest, r->state, e) == -1 ||
+	    sw_job_history_read(
+		&r->old, sw_assemble_source(r->state, &r->latest, "roster.tsv"), e) == -1 ||
+	    gather(r, e) == -1 || plan(r, e) == -1 || collect_new_warnings(r, e) == -1 ||
+	    record(r, e) == -1)
 		return -1;
 	if (r->record.mode == SW_ROUND_PRINT)
 		return sw_lease_write(&r->plan.actions, NULL, &r->snapshot.jobs, NULL, 0, e);
@@ -297,7 +331,8 @@ alert(struct round *r, int status, const struct sw_error *e)
 	struct sw_error cause;
 
 	if (sw_alert_if_stale(r->state, &r->latest, sw_wallclock_now(), &cause) == -1 ||
-	    sw_alert(r->state, "failure", failure_line(r, status, e), &cause) == -1)
+	    sw_alert(r->state, "failure", failure_line(r, status, e), &cause) == -1 ||
+	    (r->damage != NULL && sw_alert(r->state, "damage", r->damage, &cause) == -1))
 		sw_notes_add(r->warnings, NULL, SW_WARNING, "alert-hook: %s", cause.text);
 }
 
@@ -324,21 +359,23 @@ sw_round_run(struct sw_state *state, const struct sw_settings *given, bool actin
 	return status;
 }
 
-int
-sw_round_due(struct sw_state *state, struct sw_error *e)
+/* What cannot be read is for a round to repair or report. */
+bool
+sw_round_due(struct sw_state *state)
 {
 	struct sw_record latest;
+	struct sw_error ignored;
 
-	if (sw_record_latest(&latest, state, e) == -1)
-		return -1;
+	if (sw_record_latest(&latest, state, &ignored) == -1)
+		return true;
 
 	double age_s = sw_wallclock_now() - latest.time;
 	bool carried_out = latest.folder != NULL && latest.mode == SW_ROUND_ACT &&
 	    sw_files_exist(sw_record_path(&latest, state, "results.tsv"));
 
-	if (latest.folder == NULL || age_s < 0 || age_s >= latest.round_s ||
+	if (latest.folder == NULL || !(age_s >= 0 && age_s < latest.round_s) ||
 	    (!carried_out && sw_state_paused(state) == NULL))
-		return 1;
-	return sw_watch_changed(
-	    sw_record_path(&latest, state, "watch.tsv"), latest.reactive, &state->arena, e);
+		return true;
+	return sw_watch_changed(sw_record_path(&latest, state, "watch.tsv"), latest.reactive,
+		   &state->arena, &ignored) != 0;
 }

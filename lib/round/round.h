@@ -14,8 +14,8 @@
 int sw_round_run(struct sw_state *state, const struct sw_settings *given, bool acting,
     struct sw_notes *warnings, struct sw_error *e);
 
-/* Whether a watching sw-round should run one now: 1, 0 or -1. */
-int sw_round_due(struct sw_state *state, struct sw_error *e);
+/* Whether a watching sw-round should run one now. */
+bool sw_round_due(struct sw_state *state);
 
 /*
  * Fills a folder that is new or empty, and has the executor add its part, with these arguments

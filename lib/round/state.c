@@ -54,11 +54,17 @@ open_folder(struct sw_state *state, const char *dir, struct sw_error *e)
 	sw_files_forbid_links();
 
 	const char *path = sw_state_path(state, "config.tsv");
+	const char *copy = sw_files_optional(sw_state_path(state, "backup/config.tsv"));
 
-	if (!sw_files_exist(path) && errno != EACCES)
+	if (copy == NULL && !sw_files_exist(path) && errno != EACCES)
 		return sw_fail(e, "%s: it is not a state folder; sw-init makes one", dir);
-	if (sw_state_read(state, "config.tsv", sw_config_fields, &state->config, e) == -1)
-		return -1;
+	if (sw_state_read(state, "config.tsv", sw_config_fields, &state->config, e) == -1) {
+		struct sw_error cause = *e, distrust;
+
+		return copy == NULL || sw_trust_check(path, SW_TRUST_OWNER, &distrust) == -1
+		    ? -1
+		    : sw_fail(e, "%s; correct it, or restore it by copying %s", cause.text, copy);
+	}
 	if (strchr(state->config.executor, '/') != NULL)
 		return sw_fail(e, "%s: executor: give a name, such as local, and not a path", path);
 	return 0;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# A fault at each step of a round that does everything. fault.c strikes, and trial.sh judges.
+# A fault at each step of a round that does everything: fault.c strikes, and trial.sh judges. Then
+# damage to each file, by damage.sh.
 
 load ../helper
 
@@ -21,4 +22,11 @@ every_step() {
 
 @test "a full disk from every step of a round" {
 	every_step full 200
+}
+
+@test "every file of a state folder emptied, cut at and within a line, and removed" {
+	"$ROOT/t/crash/damage.sh" list >cases 3>&-
+	xargs -P 4 -L 1 "$ROOT/t/crash/damage.sh" <cases 3>&-
+	echo "# $(wc -l <cases) kinds of damage" >&3
+	holds "$(wc -l <cases) >= 150"
 }

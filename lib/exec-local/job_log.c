@@ -1,0 +1,132 @@
+#include "exec-local/job_log.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "os/files.h"
+
+enum { HEAD = 4096, MIB = 1 << 20 };
+
+/* A disk is full with less than a twentieth or 16 MiB free. A log is to blame from a tenth or 1
+ * GiB. */
+#define FULL_PART 0.05
+#define FULL_BYTES (16.0 * MIB)
+#define BLAMED_PART 0.1
+#define BLAMED_BYTES (1024.0 * MIB)
+
+bool
+sw_job_log_tells_of_run(struct sw_task *task)
+{
+	size_t size;
+	char *head = sw_files_load(AT_FDCWD, sw_task_public(task, "log"), HEAD, &size);
+	bool tells = head != NULL && strstr(head, ": started on ") != NULL;
+
+	free(head);
+	return tells;
+}
+
+static double
+size_of(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 ? (double)status.st_size : 0;
+}
+
+/* The job may be appending. The end is moved before the cut, so that its next lines follow it. */
+static void
+cut_middle(const char *path, off_t head, off_t tail, const char *notice)
+{
+	int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct sw_arena arena = {0};
+	size_t size = 0;
+
+	if (fd == -1)
+		return;
+
+	const char *line =
+	    sw_arena_printf(&arena, "\nsw-exec-local: output is left out here: %s\n", notice);
+	char *end = sw_files_read(fd, lseek(fd, 0, SEEK_END) - tail, (size_t)tail, &size);
+	bool moved = end != NULL && lseek(fd, head, SEEK_SET) == head &&
+	    sw_files_write(fd, line, strlen(line)) == 0 && sw_files_write(fd, end, size) == 0;
+
+	/* A disk that copies on write has room for the end only after the cut. */
+	if (ftruncate(fd, moved ? lseek(fd, 0, SEEK_CUR) : head) == 0 && !moved && end != NULL &&
+	    lseek(fd, 0, SEEK_END) != -1 && sw_files_write(fd, line, strlen(line)) == 0)
+		sw_files_write(fd, end, size);
+	free(end);
+	close(fd);
+	sw_arena_free(&arena);
+}
+
+void
+sw_job_log_cap(const char *path, double most_bytes)
+{
+	if (!isnan(most_bytes) && size_of(path) > most_bytes)
+		cut_middle(path, (off_t)(most_bytes / 4), (off_t)fmin(most_bytes / 4, MIB),
+		    "the log has reached the admin's max-log");
+}
+
+/* The disk's size in bytes if it is full, and otherwise NAN. */
+static double
+full_disk_bytes(const char *path)
+{
+	struct statvfs disk;
+
+	if (statvfs(path, &disk) == -1)
+		return NAN;
+
+	double bytes = (double)disk.f_blocks * (double)disk.f_frsize;
+
+	return (double)disk.f_bavail * (double)disk.f_frsize < fmin(FULL_PART * bytes, FULL_BYTES)
+	    ? bytes
+	    : NAN;
+}
+
+bool
+sw_job_log_disk_is_full(const char *path)
+{
+	return !isnan(full_disk_bytes(path));
+}
+
+bool
+sw_job_log_fills_disk(const char *path)
+{
+	double bytes = full_disk_bytes(path);
+
+	return !isnan(bytes) && size_of(path) >= fmin(BLAMED_PART * bytes, BLAMED_BYTES);
+}
+
+void
+sw_job_log_free_disk(const char *path)
+{
+	off_t kept = (off_t)fmin(size_of(path) / 20, MIB);
+
+	if (sw_job_log_fills_disk(path))
+		cut_middle(path, kept, kept, "the log had filled the disk");
+}
+
+int
+sw_job_log_mark(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat log;
+	int status =
+	    fd == -1 || fstat(fd, &log) == -1 ? -1 : fchmod(fd, (log.st_mode & 0777) | S_ISVTX);
+
+	if (fd != -1)
+		close(fd);
+	return status;
+}
+
+bool
+sw_job_log_is_marked(const char *path)
+{
+	struct stat log;
+
+	return lstat(path, &log) == 0 && (log.st_mode & S_ISVTX) != 0;
+}
