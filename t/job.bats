@@ -144,7 +144,10 @@ running() {
 
 	# The same holds once they have left the queue, and by the archive once their folders have gone.
 	rounds_until test ! -e "box/exec/queue/$third"
-	submit late 'touch ran' --after "$bad"
+	refuses "after: $bad was not done, so this job could never start (failed: exit status 1)" \
+		sw-submit --after "$good,$bad" -- true
+	submit late 'touch ran' --after "$train"
+	sed -i "s/$train/$bad/" "box/spool/$late.job"
 	submit fine true --after "$good"
 	rm -r "box/jobs/$bad" "box/jobs/$good"
 	submit forged 'touch ran' --after "$train"

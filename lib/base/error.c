@@ -5,6 +5,8 @@
 #include <string.h>
 
 static const char *warning_tool;
+static void (*collector)(void *context, const char *text);
+static void *collection;
 
 void
 sw_text_disarm(char *text)
@@ -53,6 +55,13 @@ sw_warn_as(const char *tool)
 }
 
 void
+sw_warn_into(void (*collect)(void *context, const char *text), void *context)
+{
+	collector = collect;
+	collection = context;
+}
+
+void
 sw_warn(const char *format, ...)
 {
 	struct sw_error safe;
@@ -61,6 +70,8 @@ sw_warn(const char *format, ...)
 	va_start(args, format);
 	sw_error_vset(&safe, format, args);
 	va_end(args);
-	if (warning_tool != NULL)
+	if (collector != NULL)
+		collector(collection, safe.text);
+	else if (warning_tool != NULL)
 		fprintf(stderr, "%s: %s\n", warning_tool, safe.text);
 }

@@ -23,8 +23,10 @@ void sw_error_prefix(struct sw_error *e, const char *format, ...) SW_PRINTF(2, 3
 
 /*
  * Names input that was passed over, on standard error, once a tool has given its name. The live
- * tools give none, since cron would mail the same warning every round.
+ * tools give none, since cron would mail the same warning every round. A round collects them
+ * instead, until it gives a NULL function.
  */
+void sw_warn_into(void (*collect)(void *context, const char *text), void *context);
 void sw_warn_as(const char *tool);
 void sw_warn(const char *format, ...) SW_PRINTF(1, 2);
 

@@ -175,6 +175,8 @@ describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 
 	if (last != NULL && last->detail != NULL)
 		sw_notes_add(&s->notes, job->name, SW_NOTE, "its last run: %s", last->detail);
+	if (sw_task_has_flag(task, "damaged") && task->ending.outcome != SW_DONE)
+		sw_notes_add(&s->notes, job->name, SW_NOTE, "%s", SW_TASK_DAMAGED);
 	if ((job->outcome = task->ending.outcome) == SW_NO_OUTCOME)
 		return;
 	job->finish = fmax(job->submit, fmin(task->ending.finish, s->now));
@@ -303,7 +305,8 @@ describe_task(struct gather_context *s, struct sw_task *task)
 	sw_holds_describe(&s->holds, task, &job);
 	sw_task_publish(task, &ignored);
 	put_job(s, &job, start, gpu_s_of(task, &job.lease, s->now),
-	    task->runs > 0 ? task->run[task->runs - 1].detail : task->ending.detail);
+	    task->ending.detail == NULL && task->runs > 0 ? task->run[task->runs - 1].detail
+							  : task->ending.detail);
 	if (s->elastic)
 		sw_declared_put_widths(&s->epochs, task, &events);
 	else
@@ -362,6 +365,7 @@ sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_err
 	    (accounts == NULL || sw_tree_read(&s.accounts, accounts, e) == 0) &&
 	    sw_queue_prune(host, e) == 0 && drain_spool(&s, e) == 0 &&
 	    sw_queue_read(&s.queue, host, e) == 0 && sw_holds_settle(&s.queue, now, e) == 0) {
+		sw_queue_expire(host);
 		find_withheld_gpus(&s);
 		s.holds = (struct sw_holds){
 		    &s.queue, &s.notes, &s.watch, now, host->cluster.up - s.withheld};

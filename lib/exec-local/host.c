@@ -25,12 +25,18 @@ static const struct sw_field fields[] = {
 	.help = "most seconds from a job's signal to the kill"},
     {KEY("max-log", SW_REAL, max_log_mb), 0.01, 1e9,
 	.help = "most megabytes in a job's log; empty for no limit"},
+    {KEY("keep-jobs", SW_SECONDS, keep_jobs_s), 0, SW_MAX_SECONDS,
+	.help = "how long an ended job's log is kept; empty for ever"},
     {0},
 };
 
 /* For keys that the file lacks. A new folder's file says retry-failed no. */
-static const struct sw_host_options defaults = {
-    .retries = 2, .retry_failed = true, .max_grace_s = 300, .cpu_jobs = 4, .max_log_mb = NAN};
+static const struct sw_host_options defaults = {.retries = 2,
+    .retry_failed = true,
+    .max_grace_s = 300,
+    .cpu_jobs = 4,
+    .max_log_mb = NAN,
+    .keep_jobs_s = NAN};
 
 /* With only a root, each user has one share. */
 static const char equal_shares[] = "account\tuser\tshares\nroot\t\t1\n";

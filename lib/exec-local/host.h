@@ -15,7 +15,7 @@ struct sw_host_options {
 	bool retry_failed; /* a job's own failure is retried even if its owner did not ask */
 	double max_grace_s;
 	int cpu_jobs;
-	double max_log_mb; /* or NAN */
+	double max_log_mb, keep_jobs_s; /* or NAN */
 };
 
 struct sw_host {

@@ -119,13 +119,14 @@ read_job(struct job_search *x, struct candidate *c)
 	if (c->read)
 		return task->name != NULL;
 	c->read = true;
-	if (lstat(sw_arena_printf(&x->s->arena, "%s/jobs/%s/log", x->state->dir, c->name), &log) ==
-	    -1)
-		return c->job.spooled != NULL;
 	if (sw_task_read_public(&public, x->s->host, c->name, &ignored) == 0) {
 		c->job.spooled = NULL;
 	} else {
+		bool logged = lstat(sw_task_public(&public, "log"), &log) == 0;
+
 		sw_task_free(&public);
+		if (!logged)
+			return c->job.spooled != NULL;
 		/* A round may be taking it in just now. */
 		if (c->job.spooled != NULL && (task->owner.uid == log.st_uid || log.st_uid == 0))
 			return true;

@@ -1,10 +1,15 @@
 #include "exec-local/queue.h"
 
+#include <math.h>
+
 #include "exec-local/publish.h"
 #include "exec-local/repair.h"
 #include "exec-local/supervisor.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "round/job_history.h"
+
+enum { EXPIRY_INTERVAL_S = 3600 };
 
 /* A task that cannot be repaired may be running anywhere, so it fails the whole queue. */
 int
@@ -90,6 +95,42 @@ sw_queue_prune(struct sw_host *host, struct sw_error *e)
 			    host, history.row[i].job, e);
 	sw_job_history_free(&history);
 	return status;
+}
+
+/* A file that is missing is infinitely old. */
+static double
+age_s(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 ? sw_wallclock_now() - sw_wallclock_of(status.st_mtim)
+					 : INFINITY;
+}
+
+/* jobs/ may be large, so it is listed once an hour. A job's folder last changes when it is dropped.
+ */
+void
+sw_queue_expire(struct sw_host *host)
+{
+	const char *stamp = sw_state_path(&host->state, "exec/expired");
+	double keep_s = host->options.keep_jobs_s;
+	struct sw_dir_entries all;
+	struct sw_error ignored;
+
+	if (isnan(keep_s) || fabs(age_s(stamp)) < fmin(keep_s, EXPIRY_INTERVAL_S))
+		return;
+	sw_files_list(&all, sw_state_path(&host->state, "jobs"), &host->state.arena, &ignored);
+	for (size_t i = 0; i < all.count; i++) {
+		struct sw_task task = sw_task_blank(host, all.name[i]);
+		const char *folder =
+		    sw_arena_printf(&task.arena, "%s/jobs/%s", host->state.dir, task.name);
+
+		if (!sw_files_exist(task.folder) && age_s(folder) > keep_s)
+			sw_files_remove(folder, &ignored);
+		sw_task_free(&task);
+	}
+	if (sw_files_remove(stamp, &ignored) == 0)
+		sw_files_create(stamp, 0600, "", 0, &ignored);
 }
 
 void

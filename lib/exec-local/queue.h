@@ -24,6 +24,9 @@ bool sw_queue_must_notify(struct sw_task *task);
  */
 int sw_queue_prune(struct sw_host *host, struct sw_error *e);
 
+/* Removes from jobs/ those that have left the queue and are older than keep-jobs. */
+void sw_queue_expire(struct sw_host *host);
+
 void sw_queue_free(struct sw_queue *queue);
 
 #endif

@@ -316,7 +316,7 @@ sw_task_settle(struct sw_task *task, struct sw_error *e)
 		end->finish = fmax(end->finish, sw_wallclock_of(flag.st_mtim));
 	if (end->outcome == SW_FAILED && lstat(sw_task_path(task, "damaged"), &flag) == 0) {
 		end->finish = fmax(end->finish, sw_wallclock_of(flag.st_mtim));
-		end->detail = "its files were damaged; it may have run, so it is not run again";
+		end->detail = SW_TASK_DAMAGED;
 	}
 	return sw_task_write_ending(task, e);
 }

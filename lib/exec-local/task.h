@@ -100,6 +100,8 @@ const char *sw_task_public(struct sw_task *task, const char *name);
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
 bool sw_task_has_flag(struct sw_task *task, const char *flag);
 
+#define SW_TASK_DAMAGED "its files were damaged; it may have run, so it is not run again"
+
 /* The flags that no round could work out again, ended by NULL. */
 extern const char *const sw_task_lasting_flags[];
 

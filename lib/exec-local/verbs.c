@@ -19,7 +19,11 @@ static int
 copy_rest(int fd, const char *path, struct sw_error *e)
 {
 	char data[CHUNK];
+	struct stat log;
 
+	/* The log has been cut at its cap. */
+	if (fstat(fd, &log) == 0 && log.st_size < lseek(fd, 0, SEEK_CUR))
+		lseek(fd, 0, SEEK_END);
 	for (ssize_t got; (got = read(fd, data, sizeof data)) != 0;)
 		if (got == -1 || sw_files_write(STDOUT_FILENO, data, (size_t)got) == -1)
 			return sw_files_fail(got == -1 ? path : "stdout", e);
@@ -151,8 +155,15 @@ sw_verb_resolve_after(struct sw_host *host, struct sw_request *request, struct s
 	int status = word[0] != NULL ? sw_job_set_make(&s, word, e) : sw_fail(e, "it names no job");
 	const char **name = sw_arena_alloc(arena, (s.count + 1) * sizeof *name);
 
-	for (size_t i = 0; i < s.count; i++)
-		name[i] = s.job[i].task.name;
+	for (size_t i = 0; i < s.count; i++) {
+		struct sw_task *task = &s.job[i].task;
+
+		name[i] = task->name;
+		if (status == 0 && task->ending.outcome != SW_NO_OUTCOME &&
+		    task->ending.outcome != SW_DONE)
+			status = sw_fail(e, "%s was not done, so this job could never start (%s)",
+			    task->name, sw_task_ending_text(task));
+	}
 	request->job.after = join_names(name, s.count, arena);
 	sw_job_set_free(&s);
 	if (status == 0 && strlen(request->job.after) > SW_REQUEST_BYTES / 8)

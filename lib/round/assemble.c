@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "estimate/load.h"
+#include "model/reservations.h"
 #include "os/files.h"
 #include "round/damage.h"
 #include "table/reader.h"
@@ -20,6 +21,37 @@ sw_assemble_read(struct sw_snapshot *snapshot, const struct sw_record *record,
 	if (sw_snapshot_locate(&files, record->folder, &state->arena, e) == -1)
 		return -1;
 	return sw_snapshot_read(snapshot, &files, &sw_settings_default, e);
+}
+
+static void
+add_warning(void *notes, const char *text)
+{
+	sw_notes_add(notes, NULL, SW_WARNING, "%s", text);
+}
+
+int
+sw_assemble_check_tables(struct sw_state *state, struct sw_notes *notes, struct sw_error *e)
+{
+	const char *machine = sw_files_optional(sw_state_path(state, "cluster.tsv"));
+	const char *accounts, *reservations;
+	struct sw_error passed_over = {""};
+	struct sw_cluster cluster = {0};
+	struct sw_tree tree = {0};
+
+	sw_warn_into(add_warning, notes);
+
+	bool failed = sw_snapshot_find(&accounts, state->dir, "accounts", &state->arena, e) == -1 ||
+	    (accounts != NULL && sw_tree_read(&tree, accounts, e) == -1) ||
+	    (machine != NULL && sw_state_local(state) &&
+		(sw_cluster_read(&cluster, machine, e) == -1 ||
+		    sw_snapshot_find(&reservations, state->dir, "reservations", &state->arena, e) ==
+			-1 ||
+		    sw_reservations_read(&cluster, reservations, &passed_over, e) == -1));
+
+	sw_warn_into(NULL, NULL);
+	sw_cluster_free(&cluster);
+	sw_tree_free(&tree);
+	return failed ? -1 : 0;
 }
 
 const char *

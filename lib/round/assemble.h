@@ -4,6 +4,7 @@
 
 #include "plan/snapshot.h"
 #include "round/job_history.h"
+#include "round/notes.h"
 #include "round/record.h"
 
 struct sw_assembly {
@@ -19,6 +20,9 @@ struct sw_assembly {
  * the tables.
  */
 int sw_assemble(const struct sw_assembly *a, const struct sw_settings *given, struct sw_error *e);
+
+/* Reads the admin's tables in their own place, so that messages name it. Adds their warnings. */
+int sw_assemble_check_tables(struct sw_state *state, struct sw_notes *notes, struct sw_error *e);
 
 /* The record from which to carry a table over: the latest, or after damage an earlier one or NULL.
  */

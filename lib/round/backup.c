@@ -129,6 +129,13 @@ sw_backup_forget(struct sw_state *state, const char *name)
 	unlink(copy_path(state, name));
 }
 
+/* Any other table of ours can be begun afresh, and the admin may remove it. */
+static bool
+needs_copy(const char *name)
+{
+	return strcmp(name, "levels.tsv") == 0 || strcmp(name, "exec/changes.tsv") == 0;
+}
+
 static void *
 read_rows(const struct sw_table *table, const char *path, struct sw_content content, size_t *count,
     struct sw_state *state, struct sw_error *e)
@@ -152,8 +159,7 @@ sw_backup_read(struct sw_state *state, const char *name, const struct sw_table *
 		return sw_rows_read(table, NULL, count, &state->arena, e);
 	if (!sw_content_is_cut(t.file, t.copy) &&
 	    (rows = read_rows(table, t.path, t.file, count, state, e)) != NULL) {
-		/* A copy that is behind its table would bring old rows back. */
-		if (t.copy.data != NULL)
+		if (needs_copy(name))
 			save(&t, state);
 		return rows;
 	}

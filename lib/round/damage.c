@@ -145,8 +145,9 @@ sw_damage_tidy(struct sw_state *state)
 	static const struct {
 		const char *folder, *pattern;
 		double kept_s;
-	} pile[] = {{"damaged", "*", KEPT_S}, {"exec/refused", "*", KEPT_S}, {".", "*.tmp", DAY_S},
-	    {"exec", "*.tmp", DAY_S}, {"backup", "*.tmp", DAY_S}};
+	} pile[] = {{"damaged", "*", KEPT_S}, {"exec/refused", "*", KEPT_S},
+	    {".", "*.[0-9]*-[0-9]*.tmp", DAY_S}, {"exec", "*.tmp", DAY_S},
+	    {"backup", "*.tmp", DAY_S}};
 	const char *log = sw_state_path(state, "hooks.log");
 	struct sw_error ignored;
 	struct stat status;

@@ -32,8 +32,9 @@ struct round {
 	struct sw_snapshot snapshot;
 	struct sw_plan plan;
 	struct sw_results results;
-	bool staging;       /* the record has a next.tsv */
-	const char *damage; /* the newest report of some, or NULL */
+	struct sw_notes own; /* warnings that are not the executor's */
+	bool staging;        /* the record has a next.tsv */
+	const char *damage;  /* the newest report of some, or NULL */
 };
 
 static const char *
@@ -56,6 +57,8 @@ gather(struct round *r, struct sw_error *e)
 
 	if (sw_state_run_executor(state, argv, NULL, e) == -1)
 		return sw_fail_in(e, "nothing was planned");
+	if (sw_assemble_check_tables(state, &r->own, e) == -1)
+		return -1;
 	return sw_assemble(&assembly, r->given, e);
 }
 
@@ -175,13 +178,14 @@ record(struct round *r, struct sw_error *e)
 	return sw_record_commit(&r->record, &r->latest, r->state, e);
 }
 
-/* Recent damage goes into the record's notes, where every user can read it. */
+/* The round's own warnings join the executor's in the record, where every user can read them. */
 static int
-add_damage_notes(struct round *r, struct sw_notes *notes, struct sw_error *e)
+add_own_notes(struct round *r, struct sw_notes *notes, struct sw_error *e)
 {
-	sw_backup_update(r->state);
-	r->damage = sw_damage_recent(r->state, notes);
-	return r->damage != NULL ? sw_notes_write(notes, path_of(r, "notes.tsv"), e) : 0;
+	r->damage = sw_damage_recent(r->state, &r->own);
+	for (size_t i = 0; i < r->own.count; i++)
+		sw_notes_add(notes, NULL, SW_WARNING, "%s", r->own.note[i].text);
+	return r->own.count > 0 ? sw_notes_write(notes, path_of(r, "notes.tsv"), e) : 0;
 }
 
 /* Cron mails whatever is printed, so only warnings that the last round lacked are reported. */
@@ -194,8 +198,9 @@ collect_new_warnings(struct round *r, struct sw_error *e)
 	const char *last = sw_assemble_source(r->state, &r->latest, "notes.tsv");
 	int status = sw_notes_read(&notes, r->record.folder, e);
 
+	sw_backup_update(r->state);
 	if (status == 0)
-		status = add_damage_notes(r, &notes, e);
+		status = add_own_notes(r, &notes, e);
 	if (last != NULL)
 		sw_notes_read(&old, last, &ignored);
 	for (size_t i = 0; status == 0 && i < old.count; i++)
@@ -281,7 +286,7 @@ act(struct round *r, struct sw_error *e)
 
 /* A hook that has been cut short may be another command, so the alert goes to its copy. */
 static int
-check_tables(struct sw_state *state, struct sw_error *e)
+check_for_cuts(struct sw_state *state, struct sw_error *e)
 {
 	struct sw_config last = sw_config_default;
 	struct sw_error ignored;
@@ -297,7 +302,7 @@ static int
 run_round(struct round *r, struct sw_error *e)
 {
 	sw_damage_tidy(r->state);
-	if (check_tables(r->state, e) == -1 ||
+	if (check_for_cuts(r->state, e) == -1 ||
 	    sw_record_begin(&r->record, &r->latest, r->state, e) == -1 ||
 	    sw_job_history_read(
 		&r->old, sw_assemble_source(r->state, &r->latest, "roster.tsv"), e) == -1 ||
@@ -351,6 +356,7 @@ sw_round_run(struct sw_state *state, const struct sw_settings *given, bool actin
 	/* A storm pauses the planner, and has sent an alert of its own. */
 	if (acting && sw_state_paused(state) == NULL)
 		alert(&r, status, e);
+	sw_notes_free(&r.own);
 	sw_results_free(&r.results);
 	sw_actions_free(&r.plan.actions);
 	sw_snapshot_free(&r.snapshot);

@@ -33,7 +33,12 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 	struct sw_snapshot_files files = {0};
 
 	*view = (struct sw_view){0};
-	if (sw_state_open(state, dir, e) == -1 || sw_record_latest(record, state, e) == -1)
+	if (sw_state_open(state, dir, e) == -1)
+		return -1;
+
+	int status = sw_record_latest(record, state, e);
+
+	if ((record->folder != NULL && sw_record_check(record, state, e) == -1) || status == -1)
 		return -1;
 	view->now = sw_wallclock_now();
 	if (record->folder == NULL)

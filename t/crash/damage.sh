@@ -9,6 +9,8 @@ bats_require_minimum_version() { :; }
 . "$(dirname "$0")/../helper.bash"
 # shellcheck source=t/live.bash
 . "$ROOT/t/live.bash"
+# shellcheck source=t/harm.bash
+. "$ROOT/t/harm.bash"
 
 job() {
 	sw-submit --name "$1" "${@:3}" -- "$ROOT/t/crash/job.sh" ${2:+"$2"}
@@ -60,17 +62,6 @@ list() {
 		echo "$kind removed"
 		[ -L "box/$path" ] || [ ! -s "box/$path" ] || printf '%s\n' "$kind "{emptied,shortened,torn}
 	done | sort -u
-}
-
-# harm PATH HOW. It changes the file itself, and so every record that shares it.
-harm() {
-	chmod u+w "$1"
-	case $2 in
-	removed) rm "$1" ;;
-	emptied) truncate -s 0 "$1" ;;
-	shortened) truncate -s "$(head -n $(($(wc -l <"$1") / 2)) "$1" | wc -c)" "$1" ;;
-	torn) [ ! -s "$1" ] || truncate -s -2 "$1" ;;
-	esac
 }
 
 contents() {
@@ -141,7 +132,7 @@ trial() {
 	cp box/archive.tsv kept
 	files | awk -v kind="$1" '$1 == kind { print "box/" $2 }' >victims
 	[ -s victims ]
-	while read -r path; do harm "$path" "$2"; done <victims
+	while read -r path; do harm "$2" "$path"; done <victims
 	only_looks
 	first_round "$@"
 	recovers "$@"

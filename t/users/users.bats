@@ -466,3 +466,19 @@ OPEN='others could change what is run; use chmod go-w'
 	as ann sw-event --epoch 1 --batch 8 ../events/8
 	cut -f 1,2 ann/notes | same $'1\t8'
 }
+
+@test "a job that fills the disk is cancelled by its owner alone, and rounds then go on" {
+	job=$(as ann sw-submit -- sh -c 'echo first; cat /dev/zero; exec sleep 300')
+	round
+	soon sh -c '[ "$(stat -f -c %a .)" = 0 ]'
+	refuses "No space left" round
+	run -1 as bob sw-job cancel "$job"
+	run -1 ended "$job"
+	as ann sw-job cancel "$job"
+	soon ended "$job"
+	next=$(as bob sw-submit -- true)
+	rounds_until archived "$job" "$next"
+	columns job outcome <box/archive.tsv | same "$job|cancelled" "$next|done"
+	logged "$job" '^first$'
+	logged "$job" 'the log had filled the disk'
+}

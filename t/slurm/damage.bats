@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# Damage to each file of a state folder on Slurm.
+
+load ../helper
+load ../harm
+load lab
+load cluster
+
+setup_file() {
+	cluster_up
+}
+
+teardown_file() {
+	lab_down
+}
+
+# A table of the admin's is restored as the message says. An archive that has gone was moved away.
+recovers() {
+	cp state/archive.tsv archive
+	harm "$1" "state/$2"
+	[ "$*" != 'removed archive.tsv' ] || as planner cp archive state/archive.tsv
+	if ! round 2>said; then
+		grep "$2.*restore it by copying .*/backup/$2" said
+		as planner cp "state/backup/$2" state
+		round
+	fi
+	[ "$2" != settings.tsv ] || as planner cp settings state/settings.tsv
+	columns job <state/archive.tsv | same "$ended"
+	columns job original <state/exec/changes.tsv | sort | diff originals -
+}
+
+@test "with any file emptied, cut or removed, no job is archived twice and undo still works" {
+	init --level advisory
+	cp state/settings.tsv settings
+	round
+	ended=$(submit alice --gpus 1 -t 5)
+	end_job "$ended"
+	full=$(submit alice --gpus 14 -t 30)
+	running "$full"
+	first=$(submit bob --gpus 8 -t 400) second=$(submit bob --gpus 8 -t 6)
+	lab scontrol update JobId="$first" SiteFactor=77
+	round
+	round
+	printf '%s\n' "$first|77" "$second|0" | sort >originals
+	mapfile -t files < <(cd state && find . latest/ -path ./history -prune -o -type f -print | sed 's,^[.]/,,')
+	holds "${#files[@]} >= 25"
+	for file in "${files[@]}"; do
+		for how in removed emptied shortened torn; do
+			echo "$how $file"
+			recovers $how "$file"
+		done
+	done
+	job_is "$full" RestartCnt 0
+	as planner sw-exec-slurm undo state >/dev/null
+	[ "$(site_factor "$first")" -eq 77 ]
+	[ "$(site_factor "$second")" -eq 0 ]
+}
