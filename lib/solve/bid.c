@@ -124,10 +124,6 @@ any_undeclared(const struct sw_problem *p)
 	return false;
 }
 
-/*
- * On a guess, the terms for fairness would soon order jobs that may not be preempted by their age
- * alone. Declared ones then do without those terms too, or declaring would put them at the back.
- */
 /* Whether some job gives its own widths or speeds. */
 static bool
 any_flexible(const struct sw_problem *p)
@@ -138,6 +134,10 @@ any_flexible(const struct sw_problem *p)
 	return false;
 }
 
+/*
+ * On a guess, the terms for fairness would soon order jobs that may not be preempted by their age
+ * alone. Declared ones then do without those terms too, or declaring would put them at the back.
+ */
 void
 sw_bid_set(struct sw_problem *p)
 {

@@ -14,7 +14,8 @@
 
 enum { MOST_STEPS = 100, PATIENCE = 6 };
 
-#define WORK 1e6     /* jobs times rounds that may be looked at; the first step is always made */
+#define WORK 1e6       /* offers times rounds that may be looked at; the first step is always made */
+#define MOST_DROP 0.02 /* of the bound, for a step: the known plan may be far below the optimum */
 #define MOMENTUM 0.5 /* of the last direction, which damps zigzags */
 
 struct dual {
@@ -116,7 +117,7 @@ evaluate(struct dual *d)
 		if (priced_out(d, b))
 			continue;
 		sw_reply_find(&d->reply, p, b, d->price, NULL);
-		d->work += p->window;
+		d->work += p->window * d->reply.tried;
 		sum += d->reply.surplus;
 
 		const struct sw_offer *o = &b->offer[d->reply.offer];
@@ -175,7 +176,7 @@ sw_bound(const struct sw_problem *p, const struct sw_schedule *known)
 			stalled = 0;
 		}
 		if (sw_problem_gap(best, known->objective) <= p->settings->gap || length < 1e-4 ||
-		    !step(&d, length * (bound - known->objective)))
+		    !step(&d, length * fmin(bound - known->objective, MOST_DROP * fabs(bound))))
 			break;
 	}
 	sw_reply_free(&d.reply);

@@ -146,6 +146,7 @@ sw_reply_find(struct sw_reply *r, const struct sw_problem *p, const struct sw_bi
 	struct row_problem q = {.rounds = p->window - b->first, .stop_cost = b->stop_cost};
 
 	r->surplus = -INFINITY;
+	r->tried = 0;
 	for (const struct sw_offer *o = b->offer; o < b->offer + b->offers; o++) {
 		double unit = o->value / p->window, surplus = 0;
 		int cell = o->pool * p->window + b->first;
@@ -154,6 +155,7 @@ sw_reply_find(struct sw_reply *r, const struct sw_problem *p, const struct sw_bi
 		if (r->cheapest != NULL &&
 		    most_surplus(p, &q, o, r->cheapest[o->pool]) <= r->surplus)
 			continue;
+		r->tried++;
 		q.continues = sw_market_continues(b, o);
 		for (int t = 0; t < q.rounds; t++, cell++)
 			q.gain[t] = o->gpus > (idle != NULL ? idle : p->capacity)[cell]

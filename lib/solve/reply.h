@@ -8,6 +8,7 @@ struct sw_reply {
 	int offer;
 	unsigned char run[SW_MAX_WINDOW];
 	double surplus; /* the row's value less its price */
+	int tried;      /* the offers that had to be worked out */
 
 	const double
 	    *cheapest; /* by pool: no price is less than this times its round's weight; or NULL */
