@@ -205,3 +205,16 @@ starting() {
 	near "$(columns account start finish <run.tsv | awk -F '|' '$2 > 4 * 86400 && $2 < 10 * 86400 {
 		all += $3 - $2; small += ($1 == "small") * ($3 - $2) } END { print small / all }')" 0.125 0.15
 }
+
+@test "an account of wide jobs gets its share beside forty users of small ones" {
+	tsv account a b >accounts.tsv
+	for width in 16 32; do
+		awk -v width=$width 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "user", "account", "profile", "regimes", "preemptible"
+			for (i = 0; i < 60; i++) print "a" i, 0, width, "a", "a", "1:" 7000 + i * 977 % 14000, "1:1", "no"
+			for (i = 0; i < 800; i++) print "b" i, 0, 1, "b" i % 40, "b", "1:" 3000 + i * 977 % 20000, "1:1", "no" }' >trace.tsv
+		sw-sim --gpus 32 --round 600 --accounts accounts.tsv trace.tsv >run.tsv
+		# Both have work waiting throughout the first five days.
+		near "$(columns account gpus start finish <run.tsv | awk -F '|' '$3 < 5 * 86400 {
+			held[$1] += $2 * ($4 - $3) } END { print held["a"] / held["b"] }')" 1 0.15
+	done
+}

@@ -260,7 +260,7 @@ sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 #define GAIN 0.5
 #define BEND 4.0
 #define MAX_STEP 100.0
-#define MAX_RANGE 500.0         /* wider logarithms are scaled to this, so that no bid underflows */
+#define MAX_RANGE 500.0         /* of the logarithms, so that no bid underflows */
 #define MAX_LOOKAHEAD_S 86400.0 /* a forecast that is far too long must not delay repayment */
 #define USAGE_PENALTY 2.0       /* subtracted for having had all of the siblings' past usage */
 
@@ -326,6 +326,16 @@ set_child_weights(const struct active_account *parent, double round_s)
 		child[k]->log_weight += parent->log_weight - best;
 }
 
+/* Squeezes only the lower half of the range, since the order of the first few matters most. */
+static double
+within_range(double log_weight, double least)
+{
+	double half = MAX_RANGE / 2;
+
+	return log_weight > -half ? log_weight
+				  : -half - half * (log_weight + half) / (least + half);
+}
+
 void
 sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
     const struct sw_cluster *cluster, const struct sw_settings *settings)
@@ -349,7 +359,7 @@ sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
 		if (user == NULL || job->weight == 0)
 			job->share_weight = job->weight;
 		else
-			job->share_weight = exp2(user->log_weight * MAX_RANGE / -least) *
+			job->share_weight = exp2(within_range(user->log_weight, least)) *
 			    job->weight / user->weight;
 	}
 	free_active(&active);

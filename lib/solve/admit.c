@@ -485,7 +485,6 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 	    .notes = notes,
 	    .reserving = any_binds(p),
 	    .awaits_nodes = any_awaits_nodes(p),
-	    .waiting = sw_undeclared_waiting(p),
 	    .starting_class = INT_MIN,
 	    .kept = sw_alloc(p->count, sizeof *a.kept),
 	    .sole = sw_alloc(p->count, sizeof *a.sole)};
@@ -518,6 +517,7 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 			p->capacity[pool * p->window] = 0;
 		sw_availability_free(&a.pool[pool].line);
 	}
+	sw_waiting_free(&a.waiting);
 	free(a.pool);
 	free(a.kept);
 	free(a.sole);

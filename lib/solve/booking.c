@@ -36,7 +36,7 @@ sw_booking_rounds_to_clear(
 
 	if (!b->non_preemptible && f->reservations > 0 && sw_booking_binds(a->p, b))
 		return fmin(rounds, sw_protected_rounds(a->p, b));
-	if (f->draining && !f->strict && b->job->remaining_s <= sw_constants.trusted_guess_s)
+	if (f->draining && !f->strict && sw_undeclared_may_pass(b, f->widest))
 		return rounds;
 	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
 }

@@ -14,9 +14,9 @@
 
 enum { MOST_STEPS = 100, PATIENCE = 6 };
 
-#define WORK 1e6       /* offers times rounds that may be looked at; the first step is always made */
+#define WORK 1e6 /* offers times rounds that may be looked at; the first step is always made */
 #define MOST_DROP 0.02 /* of the bound, for a step: the known plan may be far below the optimum */
-#define MOMENTUM 0.5 /* of the last direction, which damps zigzags */
+#define MOMENTUM 0.5   /* of the last direction, which damps zigzags */
 
 struct dual {
 	const struct sw_problem *p;
