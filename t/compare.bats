@@ -87,6 +87,10 @@ finishes() {
 	printf '%s\n' PriorityType=priority/multifactor PriorityWeightQOS=1 PriorityWeightAge=100000 >slurm.conf
 	queue 500 scav
 	finishes advisory --qos qos.txt --config slurm.conf | same '1000 31000 31500'
+	# Nor does the short job get past by preempting, until the older one has started.
+	dump '1|ana|normal|COMPLETED|0|0|9000|2-0||gres/gpu=4' '2|ana|scav|COMPLETED|200|9000|39000|600||gres/gpu=4' \
+		'3|ben|normal|COMPLETED|500|39000|39500|10||gres/gpu=4'
+	finishes shockwave-100% --qos qos.txt --config slurm.conf | cut -d ' ' -f 1 | same 9000
 }
 
 @test "a job is not preempted in its first two rounds, as on a live cluster" {

@@ -122,7 +122,7 @@ next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 		else if (!sw_victims_choose(v, job, NULL))
 			obstacle = "it would not fit on what the plan frees";
 		else if (sw_victims_superior(v, p) != NULL)
-			obstacle = "a job of a higher class waits for those GPUs";
+			obstacle = "a job of another class is ahead of it for those GPUs";
 		else
 			return p->job->name;
 		sw_results_add(&ctl->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);

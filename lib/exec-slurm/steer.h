@@ -44,7 +44,10 @@ int sw_victims_refresh(struct sw_victims *v, struct sw_error *e);
 bool sw_victims_choose(
     struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
 
-/* A waiting job of a higher class than the preemptor that could use the victims' GPUs, or NULL. */
+/*
+ * A waiting job that could use the victims' GPUs and that the preemptor may not pass, or NULL: one
+ * of a higher class, or one of a lower class that Slurm has put first.
+ */
 const struct sw_slurm_job *sw_victims_superior(
     const struct sw_victims *v, const struct sw_planned_job *preemptor);
 

@@ -149,11 +149,14 @@ wants_their_gpus(const struct sw_victims *v, const struct sw_slurm_job *job)
 const struct sw_slurm_job *
 sw_victims_superior(const struct sw_victims *v, const struct sw_planned_job *preemptor)
 {
+	const struct sw_slurm_job *own = sw_squeue_find(&v->control->queue, preemptor->job->name);
+	int class = preemptor->job->priority_class;
+
 	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
 		const struct sw_slurm_job *job = sw_squeue_find(&v->control->queue, p->job->name);
 
-		if (p->job->priority_class > preemptor->job->priority_class &&
-		    wants_their_gpus(v, job))
+		if (p->job->priority_class != class && wants_their_gpus(v, job) &&
+		    (p->job->priority_class > class || comes_first(v, job, own)))
 			return job;
 	}
 	return NULL;

@@ -34,16 +34,38 @@ waits(const struct sw_job *job)
 	return job->status == SW_ACTIVE && job->gpus > 0 && !sw_lease_live(&job->lease);
 }
 
-/* Whether Slurm would give GPUs of the preemptor's pool to a job of a higher class first. */
+/* Whether a job waits for the pool that is of a higher class, or of a lower one but ahead. */
 static bool
-has_competitor(const struct sw_snapshot *w, const struct sw_job *preemptor, int pool)
+has_competitor(const struct advisor *a, const struct sw_sim *sim, size_t preemptor, int pool)
 {
-	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
-		if (waits(job) && !job->request &&
-		    job->priority_class > preemptor->priority_class &&
-		    sw_fit_pool(job, &w->cluster.pool[pool]))
+	const struct sw_snapshot *w = &sim->snapshot;
+	int class = w->jobs.job[preemptor].priority_class;
+
+	for (size_t i = 0; i < w->jobs.count; i++) {
+		const struct sw_job *job = &w->jobs.job[i];
+
+		if (job->priority_class == class || !waits(job) ||
+		    !sw_fit_pool(job, &w->cluster.pool[pool]))
+			continue;
+		if (job->priority_class > class ? !job->request
+						: sw_controller_is_ahead(
+						      a->slurm, sim->id[i], sim->id[preemptor]))
 			return true;
+	}
 	return false;
+}
+
+/* Whether Slurm's priorities could keep one job from preempting for another. */
+static bool
+priorities_matter(const struct sw_jobs *jobs)
+{
+	bool preemptible = false, classes = false;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		preemptible |= job->preemptible;
+		classes |= job->priority_class != jobs->job[0].priority_class;
+	}
+	return preemptible && classes;
 }
 
 /*
@@ -81,7 +103,8 @@ make_room(struct swaps *s, const struct sw_snapshot *w, const struct sw_queue_en
 
 /* A job that the plan starts on idle GPUs is left to Slurm, which has it first in its queue. */
 static void
-preempt(bool *flipped, const struct sw_sim *sim, const struct sw_queue_entry *order)
+preempt(const struct advisor *a, bool *flipped, const struct sw_sim *sim,
+    const struct sw_queue_entry *order)
 {
 	const struct sw_snapshot *w = &sim->snapshot;
 	struct swaps s = {flipped, sw_alloc((size_t)w->cluster.pools, sizeof *s.idle),
@@ -101,7 +124,8 @@ preempt(bool *flipped, const struct sw_sim *sim, const struct sw_queue_entry *or
 			continue;
 		if (job->gpus <= s.idle[pool]) {
 			s.idle[pool] -= job->gpus;
-		} else if (!has_competitor(w, job, pool) && make_room(&s, w, order, job, pool)) {
+		} else if (!has_competitor(a, sim, order[k].job, pool) &&
+		    make_room(&s, w, order, job, pool)) {
 			flipped[order[k].job] = true;
 			preemptions++;
 		}
@@ -129,7 +153,9 @@ plan_round(struct advisor *a, struct sw_sim *sim, double began, bool *flipped, s
 	if (!needed)
 		return 0;
 	if (sw_plan_assess(NULL, w, e) == -1 ||
-	    sw_solve_round(&w->jobs, &w->cluster, &w->settings, e) == -1)
+	    sw_solve_round(&w->jobs, &w->cluster, &w->settings, e) == -1 ||
+	    (on_time && priorities_matter(&w->jobs) &&
+		sw_controller_prioritize(a->slurm, sim, e) == -1))
 		return -1;
 
 	struct sw_queue_entry *order = sw_alloc(w->jobs.count, sizeof *order);
@@ -142,7 +168,7 @@ plan_round(struct advisor *a, struct sw_sim *sim, double began, bool *flipped, s
 		if (waits(&w->jobs.job[order[k].job]) && w->jobs.job[order[k].job].submit <= began)
 			a->position[sim->id[order[k].job]] = ++advised;
 	if (on_time)
-		preempt(flipped, sim, order);
+		preempt(a, flipped, sim, order);
 	free(order);
 	return 0;
 }

@@ -343,6 +343,38 @@ follow_advice(
 	sw_policy_sort(queue, count);
 }
 
+static bool
+is_pending(const struct sw_sim *sim, const struct sw_job *job)
+{
+	return job->gpus > 0 && job->status == SW_ACTIVE &&
+	    sw_fit_lease_status(job, &sim->snapshot.cluster) == SW_WAITS;
+}
+
+int
+sw_controller_prioritize(struct sw_controller *c, const struct sw_sim *sim, struct sw_error *e)
+{
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+
+	for (size_t i = 0, count = 0; i < jobs->count; i++) {
+		if (!is_pending(sim, &jobs->job[i]))
+			continue;
+		if (count++ == 0)
+			sw_fairshare(&c->tree, &c->rule);
+		if (sw_multifactor_job(&c->multifactor, &c->job[sim->id[i]].batch,
+			sim->snapshot.settings.now, e) == -1)
+			return fail_at_job(sim, &jobs->job[i], e);
+	}
+	return 0;
+}
+
+bool
+sw_controller_is_ahead(const struct sw_controller *c, size_t id, size_t other)
+{
+	const struct sw_batch_job *a = &c->job[id].batch, *b = &c->job[other].batch;
+
+	return a->tier != b->tier ? a->tier > b->tier : a->priority >= b->priority;
+}
+
 int
 sw_controller_schedule(
     struct sw_controller *c, struct sw_sim *sim, const int *advice, struct sw_error *e)
@@ -351,24 +383,17 @@ sw_controller_schedule(
 	struct sw_queue_entry *queue = sw_alloc(jobs->count, sizeof *queue);
 	struct sw_backfill backfill;
 	size_t count = 0;
-	int status = 0;
 
 	sw_backfill_init(&backfill, &c->pools, sim->snapshot.settings.now, SW_RESERVE_GPUS);
 
 	int idle = book_running(c, sim, &backfill);
+	int status = idle > 0 ? sw_controller_prioritize(c, sim, e) : 0;
 
-	for (size_t i = 0; i < jobs->count && idle > 0 && status == 0; i++) {
-		const struct sw_job *job = &jobs->job[i];
-		struct sw_batch_job *q = &c->job[sim->id[i]].batch;
+	for (size_t i = 0; i < jobs->count && idle > 0; i++) {
+		const struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 
-		if (job->request || job->gpus == 0 || job->status != SW_ACTIVE ||
-		    sw_fit_lease_status(job, &sim->snapshot.cluster) != SW_WAITS)
-			continue;
-		if (count == 0)
-			sw_fairshare(&c->tree, &c->rule);
-		if (sw_multifactor_job(&c->multifactor, q, sim->snapshot.settings.now, e) == -1)
-			status = fail_at_job(sim, job, e);
-		queue[count++] = (struct sw_queue_entry){{-q->tier, -q->priority}, i};
+		if (!jobs->job[i].request && is_pending(sim, &jobs->job[i]))
+			queue[count++] = (struct sw_queue_entry){{-q->tier, -q->priority}, i};
 	}
 	if (status == 0) {
 		sw_policy_sort(queue, count);

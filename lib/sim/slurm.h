@@ -12,6 +12,12 @@ struct sw_controller;
  */
 int sw_controller_update(struct sw_controller **controller, struct sw_sim *sim, struct sw_error *e);
 
+/* Calculates the priorities of the waiting jobs, for sw_controller_is_ahead. */
+int sw_controller_prioritize(struct sw_controller *c, const struct sw_sim *sim, struct sw_error *e);
+
+/* Whether the waiting job `id` is before `other` in Slurm's own order, or level with it. */
+bool sw_controller_is_ahead(const struct sw_controller *c, size_t id, size_t other);
+
 /*
  * Starts and backfills waiting jobs. On entry the jobs with a `request` are those that keep their
  * GPUs, or start in their `pool`, whatever the queue holds. A running job without one is requeued.

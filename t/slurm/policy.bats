@@ -143,6 +143,20 @@ nice_to() {
 	job_is "$high" RestartCnt 1
 }
 
+@test "nor for one that is behind a job of a lower class" {
+	init --level preempt
+	victim=$(submit alice --gres gpu:a100:4 -w node1 -t 5-0 --comment 'sw: preempt=yes')
+	running "$victim" "$(submit alice --gres gpu:a100:4 -w node2 -t 5-0)"
+	sleep 3
+	scav=$(submit carol -N 2 --gres gpu:a100:4 -q scav -t 600)
+	job=$(submit carol --gres gpu:a100:1 -t 5)
+	queue_order | same "$scav" "$job"
+	round
+	rows "$job" action detail <state/latest/results.tsv |
+		same 'create|a job of another class is ahead of it for those GPUs'
+	job_is "$victim" RestartCnt 0
+}
+
 @test "a job is not stopped for one that cannot end before the node's reservation" {
 	init --level preempt --start-timeout 10
 	victim=$(submit alice --gres gpu:a100:4 -w node1 -t 100 --comment 'sw: preempt=yes')
