@@ -132,3 +132,12 @@ factors() {
 		sw-share --sshare "$FAIR/$case/sshare.txt" 2>&1 >/dev/null | same
 	done
 }
+
+# Slurm 24.11.5 printed this after a job of one second for carol, and one of five for alice.
+@test "usage that sshare rounds down to 0 does not tie with none" {
+	printf '%s\n' 'Account|User|RawShares|RawUsage|LevelFS' 'root|||5|' ' root|root|1|0|inf' ' bio||1|0|1.999992' \
+		'  bio|carol|1|0|1.000000' ' ml||1|4|0.400000' '  ml|alice|1|4|0.333333' '  ml|bob|1|0|inf' \
+		'  ml|planner|1|0|inf' >sshare
+	sw-share --sshare sshare | columns user fairshare | grep '^[a-z]' | sort |
+		same 'alice|0.2' 'bob|0.6' 'carol|0.8' 'planner|0.6' 'root|1'
+}

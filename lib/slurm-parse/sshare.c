@@ -10,11 +10,11 @@
 
 #define REQUIRED "Account User RawShares RawUsage"
 
-enum { ACCOUNT, USER, PARTITION, SHARES, USAGE, TRES_MINUTES, FACTOR, NORM_SHARES };
+enum { ACCOUNT, USER, PARTITION, SHARES, USAGE, TRES_MINUTES, FACTOR, NORM_SHARES, LEVEL_FS };
 enum { PRIORITY = PARTITION + 1 }; /* in the output of sacctmgr */
 
 static const char *const fields[] = {"Account", "User", "Partition", "RawShares", "/RawUsage",
-    "GrpTRESRaw", "/FairShare", "/NormShares", NULL};
+    "GrpTRESRaw", "/FairShare", "/NormShares", "/LevelFS", NULL};
 
 struct sshare_parser {
 	struct sw_tree *tree;
@@ -31,6 +31,7 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 	struct sw_arena *arena = &r->tree->arena;
 	struct sw_assoc row = sw_assoc_default;
 	struct sw_tres minutes;
+	double level_fs;
 	size_t depth = strspn(r->l.cell[r->l.place[ACCOUNT]], " ");
 
 	row.line = r->l.line;
@@ -62,6 +63,10 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 	if (sw_listing_number(&r->l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
 	    (r->factors && sw_listing_number(&r->l, FACTOR, 0, 1, &row.reported, e) == -1))
 		return -1;
+	/* RawUsage is rounded down, but LevelFS is "inf" only if there is no usage at all. */
+	if (row.usage == 0 && r->l.place[USAGE] != SW_NONE &&
+	    sw_number_parse(sw_listing_cell(&r->l, LEVEL_FS), &level_fs) && level_fs > 0)
+		row.usage = 0.5;
 	if (!sw_number_parse(sw_listing_cell(&r->l, NORM_SHARES), &row.reported_shares))
 		row.reported_shares = NAN;
 	sw_tree_add(r->tree, &row);
