@@ -26,7 +26,7 @@ running() {
 	printf '#!/bin/sh\necho "$*" | tee -a runs\n[ "$2 $4" != "0.1 2" ] || ! mkdir failed 2>/dev/null\n' >train
 	printf '#!/bin/sh\necho evaluated >>runs\n' >evaluate
 	chmod +x train evaluate
-	sed -n '/^\.Ss A working day/,/^\.Ss Setting/p' "$ROOT/man/sw-operation.7" |
+	sed -n '/^\.Ss A working day/,/^\.Ss Planning/p' "$ROOT/man/sw-operation.7" |
 		sed -n '/^\.Bd/,/^\.Ed/{ /^\./d; s/\\(aq/'"'"'/g; s/\\e/\\/g; p; }' >day
 	sed -n 's/^\$ //p; /^    /p' day >script
 	round

@@ -47,13 +47,20 @@ tools() {
 	done
 }
 
+@test "every page that the manual refers to is there" {
+	cat "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 |
+		sed -n 's/.*Xr \(sw-[a-z-]*\|shockwave\) \([157]\).*/\1.\2/p' | sort -u >wanted
+	[ -s wanted ]
+	while read -r page; do
+		[ -e "$ROOT/man/$page" ] || [ -e "$ROOT/formats/$page" ] || echo "$page"
+	done <wanted | same
+}
+
 @test "every page that the sources name, or that a release had, is installed" {
 	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$SW_BUILD" PREFIX="$PWD/usr" -o all install
-	cat "$ROOT"/man/*.[17] "$ROOT"/formats/*.5 |
-		sed -n 's/.*Xr \(sw-[a-z-]*\|shockwave\) \([157]\).*/\1.\2/p' >wanted
-	[ -s wanted ]
 	grep -rIohE '(sw-[a-z-]+|shockwave)\([157]\)' "$ROOT"/{README.md,examples,lib,tools} |
-		sed 's/(/./; s/)//' >>wanted
+		sed 's/(/./; s/)//' >wanted
+	has -x sw-cluster.5 <wanted
 	cat "$ROOT"/t/compat/*/pages.txt >>wanted
 	sort -u wanted | while read -r name; do
 		page=man${name##*.}/$name
