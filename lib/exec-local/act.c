@@ -2,9 +2,11 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "exec-local/executor.h"
+#include "exec-local/proctrack.h"
 #include "exec-local/publish.h"
 #include "exec-local/queue.h"
 #include "exec-local/supervisor.h"
@@ -207,16 +209,17 @@ cancel_and_adopt(struct act_context *a, struct sw_results *results)
 
 /* In a new process. Only one process can make the flag, so the command never runs twice. */
 static _Noreturn void
-run_on_end(struct sw_task *task)
+run_on_end(struct sw_task *task, int claimed)
 {
 	const char *outcome = sw_outcome_words[task->ending.outcome];
 	const char *const argv[] = {
 	    "/bin/sh", "-c", sw_request_unpack(task->request.on_end, &task->arena)[0], NULL};
 	struct sw_error e;
 
+	setsid();
 	if (sw_files_create(sw_task_path(task, "notified"), 0600, "", 0, &e) == -1)
 		_exit(EXIT_FAILURE);
-	sw_task_publish_file(task, "notified", &e);
+	sw_files_write(claimed, "", 1);
 	environ = (char **)sw_request_unpack(task->request.environment, &task->arena);
 	if (sw_task_become_owner(task, &e) == 0) {
 		if (setenv("SW_JOB", task->name, 1) == 0 && setenv("SW_OUTCOME", outcome, 1) == 0 &&
@@ -228,6 +231,40 @@ run_on_end(struct sw_task *task)
 	_exit(EXIT_FAILURE);
 }
 
+/* If the child is killed between making the flag and executing the command, a later round retries.
+ */
+static _Noreturn void
+watch_on_end(struct sw_task *task)
+{
+	siginfo_t child = {0};
+	struct sw_error e;
+	int end[2];
+	char byte;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+
+	pid_t pid = pipe(end) == 0 && fcntl(end[0], F_SETFD, FD_CLOEXEC) == 0 &&
+		fcntl(end[1], F_SETFD, FD_CLOEXEC) == 0
+	    ? fork()
+	    : -1;
+
+	if (pid == 0)
+		run_on_end(task, end[1]);
+	if (pid == -1 || close(end[1]) == -1 || read(end[0], &byte, 1) != 1)
+		_exit(EXIT_FAILURE);
+	/* The pipe closes when the command is executed, or the child dies. */
+	if (read(end[0], &byte, 1) == 0 && sw_proctrack_before_exec(pid) &&
+	    waitid(P_PID, (id_t)pid, &child, WEXITED | WNOWAIT) == 0 &&
+	    child.si_code != CLD_EXITED && sw_proctrack_before_exec(pid)) {
+		unlink(sw_task_public(task, "notified"));
+		unlink(sw_task_path(task, "notified"));
+	} else {
+		sw_task_publish_file(task, "notified", &e);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
 static void
 notify_owners(struct act_context *a, struct sw_results *results)
 {
@@ -237,7 +274,7 @@ notify_owners(struct act_context *a, struct sw_results *results)
 		int side = sw_queue_must_notify(task) ? sw_process_detach(NULL, 0, &e) : 1;
 
 		if (side == 0)
-			run_on_end(task);
+			watch_on_end(task);
 		if (side == -1)
 			sw_results_add(results, task->name, "notify", SW_RESULT_FAILED, e.text);
 	}

@@ -43,6 +43,7 @@ prepare() {
 	flock -u 8
 	soon ended "$unseen"
 	soon test -s told
+	soon test -e "box/jobs/$finished/notified"
 	spooled=$(job spooled '')
 }
 

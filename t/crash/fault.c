@@ -106,13 +106,10 @@ syncfs(int fd)
 	return fsync(fd);
 }
 
-/* A job's command for the end is spared here: sw-submit(1) says that a kill as it starts loses it.
- */
 int
 execvp(const char *file, char *const argv[])
 {
-	if (strcmp(file, "/bin/sh") != 0)
-		step();
+	step();
 	return REAL(execvp)(file, argv);
 }
 

@@ -24,7 +24,7 @@ recovers() {
 		as planner cp "state/backup/$2" state
 		round
 	fi
-	[ "$2" != settings.tsv ] || as planner cp settings state/settings.tsv
+	[ "$2" != settings.tsv ] || { as planner cp settings state/settings.tsv && round; }
 	columns job <state/archive.tsv | same "$ended"
 	columns job original <state/exec/changes.tsv | sort | diff originals -
 }
@@ -44,10 +44,14 @@ recovers() {
 	printf '%s\n' "$first|77" "$second|0" | sort >originals
 	mapfile -t files < <(cd state && find . latest/ -path ./history -prune -o -type f -print | sed 's,^[.]/,,')
 	holds "${#files[@]} >= 25"
-	for file in "${files[@]}"; do
-		for how in removed emptied shortened torn; do
-			echo "$how $file"
-			recovers $how "$file"
+	hows=(removed emptied shortened torn)
+	for i in "${!files[@]}"; do
+		for how in "${hows[@]}"; do
+			# t/crash does the rest to the files that one machine has too. So does DAMAGE_EACH.
+			[[ ${DAMAGE_EACH:-} || $how = "${hows[i % 4]}" ||
+				${files[i]} =~ ^(exec|levels|latest/(jobs|roster)) ]] || continue
+			echo "$how ${files[i]}"
+			recovers "$how" "${files[i]}"
 		done
 	done
 	job_is "$full" RestartCnt 0
