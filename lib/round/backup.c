@@ -140,7 +140,7 @@ static void *
 read_rows(const struct sw_table *table, const char *path, struct sw_content content, size_t *count,
     struct sw_state *state, struct sw_error *e)
 {
-	if (content.size == 0 || content.data[content.size - 1] != '\n')
+	if (content.data == NULL || content.size == 0 || content.data[content.size - 1] != '\n')
 		return NULL;
 	return sw_rows_read(table, path, count, &state->arena, e);
 }

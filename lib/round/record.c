@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "os/files.h"
-#include "round/archive.h"
 #include "round/checksums.h"
 #include "round/damage.h"
 #include "sim/sim.h"
@@ -255,8 +254,7 @@ sw_record_begin(
 		return -1;
 	*record = (struct sw_record){
 	    .folder = sw_state_path(state, "work"), .number = latest->number + 1};
-	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1 ||
-	    sw_archive_repair(state, latest, e) == -1)
+	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1)
 		return -1;
 	return sw_files_folder(record->folder, 0755, e);
 }
@@ -309,8 +307,7 @@ sw_record_commit(struct sw_record *record, const struct sw_record *latest, struc
 
 	if (latest->folder != NULL)
 		link_unchanged(record, latest, state);
-	if (sw_archive_append(state, record, latest, e) == -1 ||
-	    sw_keyvalue_write(fields, summary, record, e) == -1 ||
+	if (sw_keyvalue_write(fields, summary, record, e) == -1 ||
 	    sw_checksums_write(record->folder, e) == -1 ||
 	    sw_files_move(record->folder, folder, e) == -1)
 		return -1;

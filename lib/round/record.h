@@ -45,7 +45,7 @@ const char *sw_record_holding(struct sw_state *state, const char *const *name);
 bool sw_record_stale(const struct sw_record *record, double now);
 
 /*
- * Sets the damaged files of *latest aside, repairs the archive, removes the records that are too
+ * Sets the damaged files of *latest aside, removes the records that are too
  * old, and opens an empty one after *latest. Needs the lock.
  */
 int sw_record_begin(
@@ -55,7 +55,7 @@ int sw_record_begin(
 const char *sw_record_path(
     const struct sw_record *record, struct sw_state *state, const char *name);
 
-/* Appends the record's finished.tsv to the archive, and puts the record into the history. */
+/* Puts the record into the history. */
 int sw_record_commit(struct sw_record *record, const struct sw_record *latest,
     struct sw_state *state, struct sw_error *e);
 

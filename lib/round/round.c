@@ -9,6 +9,7 @@
 #include "os/files.h"
 #include "plan/plan.h"
 #include "round/alert.h"
+#include "round/archive.h"
 #include "round/assemble.h"
 #include "round/backup.h"
 #include "round/damage.h"
@@ -173,7 +174,8 @@ record(struct round *r, struct sw_error *e)
 	    sw_lease_write(&r->plan.actions, path_of(r, "actions.tsv"), jobs, NULL, 0, e) == -1 ||
 	    (r->record.finished = sw_job_history_archive(&r->history, jobs,
 		 path_of(r, "finished.tsv"), sw_state_path(r->state, "archive.tsv"), e)) == -1 ||
-	    sw_job_history_write(&r->history, r->record.folder, e) == -1)
+	    sw_job_history_write(&r->history, r->record.folder, e) == -1 ||
+	    sw_archive_append(r->state, &r->record, &r->latest, e) == -1)
 		return -1;
 	return sw_record_commit(&r->record, &r->latest, r->state, e);
 }
@@ -304,6 +306,7 @@ run_round(struct round *r, struct sw_error *e)
 	sw_damage_tidy(r->state);
 	if (check_for_cuts(r->state, e) == -1 ||
 	    sw_record_begin(&r->record, &r->latest, r->state, e) == -1 ||
+	    sw_archive_repair(r->state, &r->latest, e) == -1 ||
 	    sw_job_history_read(
 		&r->old, sw_assemble_source(r->state, &r->latest, "roster.tsv"), e) == -1 ||
 	    gather(r, e) == -1 || plan(r, e) == -1 || collect_new_warnings(r, e) == -1 ||
