@@ -22,9 +22,9 @@ priority() {
 	lab squeue -h -j "$1" -o %Q
 }
 
-# halfway A B: the priority between those of two jobs.
+# halfway A B: the priority between Slurm's own for two jobs.
 halfway() {
-	echo $((($(priority "$1") + $(priority "$2")) / 2))
+	echo $((($(priority "$1") - $(site_factor "$1") + $(priority "$2") - $(site_factor "$2")) / 2))
 }
 
 # nice_to JOB PRIORITY
@@ -79,12 +79,11 @@ nice_to() {
 	running "$full"
 	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
 	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
-	middle=$(halfway "$wide" "$short")
 	for wait in "-q paid -d afterany:$full" '-q capped --gpus 3' '-q paid --begin now+1hour'; do
 		# shellcheck disable=SC2086 # a list of words
 		higher=$(submit bob --gpus 1 -t 60 $wait)
 		[[ $wait != *capped* ]] || eventually 60 job_is "$higher" Reason QOSMaxGRESPerUser
-		nice_to "$higher" "$middle"
+		nice_to "$higher" "$(halfway "$wide" "$short")"
 		round
 		queue_order | same "$wide" "$higher" "$short"
 		lab scancel "$higher"

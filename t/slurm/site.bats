@@ -46,10 +46,10 @@ simulated() {
 	starts_in_plan "$job" | same
 	sw-plan snap 2>&1 >/dev/null | same
 
-	sed -n 's/^node1/other/p' snap/cluster.tsv | sed 's/gpu-short/b/g; s/\([\t=]\)gpu,/\1a,/g' >row
+	sed -n 's/^node1/other/p' snap/cluster.tsv | sed 's/gpu-short/b/g; s/\bgpu\b/a/g' >row
 	cat row >>snap/cluster.tsv
 	starts_in_plan "$job" | same
-	sed -i '/^other/s/partition=a,/partition=gpu,/' snap/cluster.tsv
+	sed -i '/^other/s/partition=a\b/partition=gpu/' snap/cluster.tsv
 	starts_in_plan "$job" | same other
 }
 
