@@ -52,7 +52,7 @@ report(const struct options *opt, struct sw_snapshot *s, struct sw_error *e)
 int
 main(int argc, char *argv[])
 {
-	struct options opt = {0};
+	struct options opt = {.plan.shed = true};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_snapshot s = {0};
 	struct sw_arena paths = {0};

@@ -45,17 +45,21 @@ main(int argc, char *argv[])
 	struct sw_jobs jobs = {0};
 	struct sw_stats stats;
 	struct sw_error e, warning = {""};
+	bool paper = args.settings.objective == SW_PAPER;
 	int status = -1;
 
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
-	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE, &e) == 0 &&
+	    sw_jobs_read(&jobs, args.operand[0], SW_SOLVE | (paper ? SW_PAPER_SOLVE : 0), &e) ==
+		0 &&
 	    sw_reservations_need_now(&cluster, &jobs, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 &&
-	    sw_lastplan_read(&jobs.last, opt.plan, &e) == 0 &&
-	    sw_solve(&jobs, &cluster, &args.settings, opt.files, &stats, &e) == 0 &&
-	    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
-		status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);
+	    sw_lastplan_read(&jobs.last, opt.plan, &e) == 0) {
+		sw_jobs_shed(&jobs, paper);
+		if (sw_solve(&jobs, &cluster, &args.settings, opt.files, &stats, &e) == 0 &&
+		    (opt.stats == NULL || sw_stats_write(&stats, opt.stats, &e) == 0))
+			status = sw_jobs_write(&jobs, NULL, SW_SOLVE, &e);
+	}
 	sw_cli_warn(&tool, &warning);
 	sw_jobs_free(&jobs);
 	sw_cluster_free(&cluster);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20 };
+enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, LARGE_ARRAY = 1 << 28 };
 
 struct sw_arena_block {
 	struct sw_arena_block *next;
@@ -51,7 +51,10 @@ sw_grow(void *array, size_t *room, size_t count, size_t size)
 		return array;
 	if (count > SIZE_MAX / 4 / size)
 		out_of_memory();
-	*room = count > 2 * *room ? count : 2 * *room;
+	/* Room to spare counts against a cap on memory, so a large array gets little. */
+	*room += *room * size < LARGE_ARRAY ? *room : *room / 64;
+	if (*room < count)
+		*room = count;
 	if (*room < 2)
 		*room = 2;
 	if ((array = realloc(array, *room * size)) == NULL)
@@ -72,13 +75,13 @@ sw_sort(void *array, size_t count, size_t size, int (*order)(const void *, const
 		qsort(array, count, size, order);
 }
 
-void *
-sw_arena_alloc(struct sw_arena *arena, size_t size)
+static void *
+take(struct sw_arena *arena, size_t size, size_t alignment)
 {
 	struct sw_arena_block *b = arena->block;
+	size_t at = b == NULL ? 0 : (b->used + alignment - 1) / alignment * alignment;
 
-	size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
-	if (b == NULL || b->size - b->used < size) {
+	if (b == NULL || at > b->size || b->size - at < size) {
 		size_t room = b == NULL ? FIRST_BLOCK : 2 * b->size;
 
 		if (room > LARGEST_BLOCK)
@@ -89,9 +92,16 @@ sw_arena_alloc(struct sw_arena *arena, size_t size)
 		b->next = arena->block;
 		b->size = room;
 		arena->block = b;
+		at = 0;
 	}
-	b->used += size;
-	return (char *)b->data + b->used - size;
+	b->used = at + size;
+	return (char *)b->data + at;
+}
+
+void *
+sw_arena_alloc(struct sw_arena *arena, size_t size)
+{
+	return take(arena, size, alignof(max_align_t));
 }
 
 void *
@@ -103,9 +113,15 @@ sw_arena_copy(struct sw_arena *arena, const void *data, size_t size)
 }
 
 char *
+sw_arena_bytes(struct sw_arena *arena, const char *bytes, size_t size)
+{
+	return memcpy(take(arena, size, 1), bytes, size);
+}
+
+char *
 sw_arena_text(struct sw_arena *arena, const char *text)
 {
-	return sw_arena_copy(arena, text, strlen(text) + 1);
+	return sw_arena_bytes(arena, text, strlen(text) + 1);
 }
 
 char *
@@ -119,7 +135,7 @@ sw_arena_printf(struct sw_arena *arena, const char *format, ...)
 	if (length < 0)
 		out_of_memory();
 
-	char *text = sw_arena_alloc(arena, (size_t)length + 1);
+	char *text = take(arena, (size_t)length + 1, 1);
 
 	va_start(args, format);
 	vsnprintf(text, (size_t)length + 1, format, args);

@@ -31,6 +31,7 @@ struct sw_arena {
 /* The memory is zeroed, aligned for any type, and lives until sw_arena_free. */
 void *sw_arena_alloc(struct sw_arena *arena, size_t size);
 void *sw_arena_copy(struct sw_arena *arena, const void *data, size_t size);
+char *sw_arena_bytes(struct sw_arena *arena, const char *bytes, size_t size); /* unaligned */
 char *sw_arena_text(struct sw_arena *arena, const char *text);
 char *sw_arena_printf(struct sw_arena *arena, const char *format, ...) SW_PRINTF(2, 3);
 

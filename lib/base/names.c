@@ -5,13 +5,17 @@
 
 #include "base/memory.h"
 
-struct sw_index_slot {
-	const char *name;
-	uint64_t hash;
-	size_t number;
-};
+#define NAMED 0x80000000U
+#define KEYED 0x40000000U
 
-static const char no_name[] = "";
+struct sw_index_slot {
+	union {
+		const char *name;
+		uint64_t key;
+	};
+	uint32_t hash;  /* with NAMED or KEYED set; 0 in an empty slot */
+	int32_t number; /* signed, so that SW_NONE survives */
+};
 
 static size_t
 count_digits(const char *p)
@@ -54,37 +58,51 @@ sw_name_hash(const char *name)
 	return hash ^ hash >> 32;
 }
 
-/* The name's slot, or the empty one where it belongs. The index is never over half full. */
-static struct sw_index_slot *
-probe(const struct sw_index *index, const char *name, uint64_t hash)
+static struct sw_index_slot
+of_name(const char *name)
 {
-	for (size_t i = hash;; i++) {
+	return (struct sw_index_slot){.name = name, .hash = (uint32_t)sw_name_hash(name) | NAMED};
+}
+
+static struct sw_index_slot
+of_key(uint64_t key)
+{
+	return (struct sw_index_slot){.key = key, .hash = ((uint32_t)key & ~NAMED) | KEYED};
+}
+
+/* The slot that is like x, or the empty one where x belongs. The index is never over half full. */
+static struct sw_index_slot *
+probe(const struct sw_index *index, struct sw_index_slot x)
+{
+	for (size_t i = x.hash;; i++) {
 		struct sw_index_slot *s = &index->slot[i & (index->room - 1)];
 
-		if (s->name == NULL ||
-		    (s->hash == hash && (s->name == name || strcmp(s->name, name) == 0)))
+		if (s->hash == 0 ||
+		    (s->hash == x.hash &&
+			(x.hash & NAMED ? s->name == x.name || strcmp(s->name, x.name) == 0
+					: s->key == x.key)))
 			return s;
 	}
 }
 
 static size_t
-find(const struct sw_index *index, const char *name, uint64_t hash)
+find(const struct sw_index *index, struct sw_index_slot x)
 {
-	const struct sw_index_slot *s = probe(index, name, hash);
+	const struct sw_index_slot *s = probe(index, x);
 
-	return s->name == NULL ? SW_NONE : s->number;
+	return s->hash == 0 ? SW_NONE : (size_t)s->number;
 }
 
 size_t
 sw_index_find(const struct sw_index *index, const char *name)
 {
-	return index->count == 0 ? SW_NONE : find(index, name, sw_name_hash(name));
+	return index->count == 0 ? SW_NONE : find(index, of_name(name));
 }
 
 size_t
 sw_index_find_key(const struct sw_index *index, uint64_t key)
 {
-	return index->count == 0 ? SW_NONE : find(index, no_name, key);
+	return index->count == 0 ? SW_NONE : find(index, of_key(key));
 }
 
 static void
@@ -95,36 +113,37 @@ enlarge(struct sw_index *index)
 	index->room = old.room == 0 ? 16 : 2 * old.room;
 	index->slot = sw_alloc(index->room, sizeof *index->slot);
 	for (size_t i = 0; i < old.room; i++)
-		if (old.slot[i].name != NULL)
-			*probe(index, old.slot[i].name, old.slot[i].hash) = old.slot[i];
+		if (old.slot[i].hash != 0)
+			*probe(index, old.slot[i]) = old.slot[i];
 	free(old.slot);
 }
 
 static size_t
-add(struct sw_index *index, const char *name, uint64_t hash, size_t number)
+add(struct sw_index *index, struct sw_index_slot x, size_t number)
 {
 	if (2 * (index->count + 1) > index->room)
 		enlarge(index);
 
-	struct sw_index_slot *s = probe(index, name, hash);
+	struct sw_index_slot *s = probe(index, x);
 
-	if (s->name == NULL) {
-		*s = (struct sw_index_slot){name, hash, number};
+	if (s->hash == 0) {
+		*s = x;
+		s->number = (int32_t)number;
 		index->count++;
 	}
-	return s->number;
+	return (size_t)s->number;
 }
 
 size_t
 sw_index_add(struct sw_index *index, const char *name, size_t number)
 {
-	return add(index, name, sw_name_hash(name), number);
+	return add(index, of_name(name), number);
 }
 
 size_t
 sw_index_add_key(struct sw_index *index, uint64_t key, size_t number)
 {
-	return add(index, no_name, key, number);
+	return add(index, of_key(key), number);
 }
 
 void

@@ -12,7 +12,7 @@ int sw_name_order(const char *a, const char *b);
 
 uint64_t sw_name_hash(const char *name);
 
-/* A zeroed index is empty. It borrows its names, which must outlive it. */
+/* A zeroed index is empty. It borrows its names. Its numbers lie within 2^31 of 0 or of SW_NONE. */
 struct sw_index {
 	struct sw_index_slot *slot;
 	size_t count, room;

@@ -41,7 +41,7 @@ apply_reservations(
 
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		job->now = settings->now;
-		if (job->status == SW_ACTIVE && !sw_lease_live(&job->lease) &&
+		if (job->status == SW_ACTIVE && !sw_lease_live(job->lease) &&
 		    (job->reason = sw_reserved_why_not(
 			 &cache, cluster, job, settings, &jobs->notes)) != NULL)
 			job->status = SW_UNFIT;

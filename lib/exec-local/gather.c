@@ -84,11 +84,11 @@ put_job(struct gather_context *s, const struct sw_job *job, double start, double
 	sw_put_text(&s->jobs, ending);
 	sw_put_number(&s->jobs, gpu_s);
 	sw_put_end(&s->jobs);
-	if (job->lease.state != SW_NO_LEASE) {
-		sw_put_record(&s->leases, sw_lease_fields, &job->lease);
+	if (job->lease->state != SW_NO_LEASE) {
+		sw_put_record(&s->leases, sw_lease_fields, job->lease);
 		if (s->elastic)
 			sw_put_number(&s->leases,
-			    job->lease.served_speed > 0 ? job->lease.served_speed : NAN);
+			    job->lease->served_speed > 0 ? job->lease->served_speed : NAN);
 		sw_put_end(&s->leases);
 	}
 }
@@ -99,14 +99,15 @@ put_withheld(struct gather_context *s, int gpu)
 {
 	const char *place = sw_arena_printf(&s->arena, "%s:%d", s->host->cluster.node->name, gpu);
 	struct sw_job job = sw_job_default;
+	struct sw_lease *lease = sw_job_edit_lease(&job, &s->arena);
 
-	job.name = job.lease.job = sw_arena_printf(&s->arena, "withheld:%d", gpu);
+	job.name = lease->job = sw_arena_printf(&s->arena, "withheld:%d", gpu);
 	job.submit = s->now;
 	job.gpus = 1;
 	job.held = true;
 	job.preemptible = false;
-	job.lease.state = SW_RUNNING;
-	job.lease.place.text = place;
+	lease->state = SW_RUNNING;
+	lease->place.text = place;
 	put_job(s, &job, NAN, NAN, NULL);
 	sw_notes_add(
 	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->unusable[gpu]);
@@ -128,7 +129,7 @@ static double
 describe_lease(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_run *open = sw_task_open_run(task);
-	struct sw_lease *lease = &job->lease;
+	struct sw_lease *lease = sw_job_edit_lease(job, &s->arena);
 	double start = NAN;
 
 	lease->job = job->name;
@@ -180,15 +181,15 @@ describe_end(struct gather_context *s, struct sw_task *task, struct sw_job *job)
 	if ((job->outcome = task->ending.outcome) == SW_NO_OUTCOME)
 		return;
 	job->finish = fmax(job->submit, fmin(task->ending.finish, s->now));
-	job->run_s = job->lease.served_s;
+	job->run_s = job->lease->served_s;
 }
 
 static void
 check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
     const struct sw_events *events)
 {
-	double served_s = sw_lease_served_s(&job->lease, s->now);
-	double work_s = served_s - fmax(0, job->restart_s) * job->lease.starts;
+	double served_s = sw_lease_served_s(job->lease, s->now);
+	double work_s = served_s - fmax(0, job->restart_s) * job->lease->starts;
 	double slower = 1;
 
 	for (size_t i = 0; i < task->runs; i++)
@@ -201,7 +202,7 @@ check_length(struct gather_context *s, struct sw_task *task, struct sw_job *job,
 		sw_declared_penalize(task, s->now + served_s);
 	if (job->outcome != SW_NO_OUTCOME ||
 	    !(overrun ||
-		(declared && job->lease.starts == 0 &&
+		(declared && job->lease->starts == 0 &&
 		    task->owner.submit <= sw_declared_penalty_end(task))))
 		return;
 	job->epochs = NAN;
@@ -218,7 +219,7 @@ check_declarations(
 {
 	static const char stalled[] = "it resumed without progress, and will not be preempted "
 				      "again; does it save and load its checkpoint?";
-	double served_s = sw_lease_served_s(&job->lease, s->now);
+	double served_s = sw_lease_served_s(job->lease, s->now);
 	bool warned = sw_task_has_flag(task, "stalled");
 	struct sw_error ignored;
 
@@ -304,7 +305,7 @@ describe_task(struct gather_context *s, struct sw_task *task)
 	}
 	sw_holds_describe(&s->holds, task, &job);
 	sw_task_publish(task, &ignored);
-	put_job(s, &job, start, gpu_s_of(task, &job.lease, s->now),
+	put_job(s, &job, start, gpu_s_of(task, job.lease, s->now),
 	    task->ending.detail == NULL && task->runs > 0 ? task->run[task->runs - 1].detail
 							  : task->ending.detail);
 	if (s->elastic)

@@ -169,7 +169,7 @@ time_held(const struct sw_holds *h, struct sw_task *task, const struct sw_job *j
 
 	/* A job that is being cancelled on its GPUs is planned as held, but is not. */
 	bool held = last->status == SW_HELD &&
-	    !(job->lease.starts > 0 && sw_task_has_flag(task, "cancelled"));
+	    !(job->lease->starts > 0 && sw_task_has_flag(task, "cancelled"));
 	double held_s = last->held_s + (held ? fmax(0, until - last->now) : 0);
 
 	return sw_number_round(fmin(held_s, until - job->submit), 3);

@@ -141,7 +141,7 @@ set_lease(struct capture_builder *b, struct sw_captured_job *row, double served_
 	const struct sw_slurm_job *job = row->source;
 	const struct sw_allocation *allocation = &b->allocation[job - c->slurm.queue.job];
 	const struct sw_node_gres *gres = c->slurm.nodes.gres;
-	struct sw_lease *lease = &row->job.lease;
+	struct sw_lease *lease = sw_job_edit_lease(&row->job, &c->arena);
 
 	lease->job = job->name;
 	lease->served_s = served_s;
@@ -239,11 +239,12 @@ add_cpu_job(struct sw_capture *c, const struct sw_slurm_job *job, struct sw_erro
 				    &c->arena, "%s@%s", job->name, nodes->gres[g].name);
 			row->start = fmin(job->start, c->now);
 			row->job.preemptible = false;
-			row->job.lease = (struct sw_lease){.job = row->job.name,
-			    .state = SW_RUNNING,
-			    .place.text = nodes->gres[g].name,
-			    .since = row->start,
-			    .starts = 1};
+			*sw_job_edit_lease(&row->job, &c->arena) =
+			    (struct sw_lease){.job = row->job.name,
+				.state = SW_RUNNING,
+				.place.text = nodes->gres[g].name,
+				.since = row->start,
+				.starts = 1};
 			sw_constraints_set_resources(&c->slurm, job, 1.0 / job->nodes, &row->job);
 		}
 	}

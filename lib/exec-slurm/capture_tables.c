@@ -50,8 +50,8 @@ put_leases(struct sw_writer *w, const struct sw_capture *c)
 	sw_put_names(w, sw_lease_fields);
 	sw_put_end(w);
 	for (const struct sw_captured_job *row = c->row; row < c->row + c->count; row++)
-		if (row->job.lease.state != SW_NO_LEASE) {
-			sw_put_record(w, sw_lease_fields, &row->job.lease);
+		if (row->job.lease->state != SW_NO_LEASE) {
+			sw_put_record(w, sw_lease_fields, row->job.lease);
 			sw_put_end(w);
 		}
 }

@@ -47,7 +47,7 @@ may_stop(const struct sw_victims *v, const struct sw_planned_job *p, const struc
 
 	/* It must be the run that the plan saw, and not one that its time limit is about to end. */
 	return p->job->preemptible && job != NULL && job->phase == SW_SLURM_RUNNING &&
-	    job->restarts + 1 == p->job->lease.starts && job->start + MIN_RUN_S <= now &&
+	    job->restarts + 1 == p->job->lease->starts && job->start + MIN_RUN_S <= now &&
 	    !(job->end < now + sw_slurm_config_number(&v->control->conf, "KillWait")) &&
 	    job->requeueable && job->node_list != NULL && sw_nodes_tier(&v->nodes, job) >= 0 &&
 	    sw_exec_config_covers(v->control->config, job) && opts_in(job);
@@ -60,9 +60,9 @@ may_stop(const struct sw_victims *v, const struct sw_planned_job *p, const struc
 static bool
 may_substitute(const struct sw_victims *v, const struct sw_planned_job *p, int preemptor_rank)
 {
-	return p->lapse == NULL && p->job->lease.state == SW_RUNNING &&
+	return p->lapse == NULL && p->job->lease->state == SW_RUNNING &&
 	    p->job->rank > preemptor_rank &&
-	    p->job->lease.since + v->min_lease_s <= v->control->queue.now;
+	    p->job->lease->since + v->min_lease_s <= v->control->queue.now;
 }
 
 /* Whether Slurm itself would take the GPUs of one job for the other. */

@@ -20,11 +20,11 @@ const struct sw_field sw_action_fields[] = {
 static unsigned
 transition(const struct sw_job *job)
 {
-	bool live = sw_lease_live(&job->lease), placed = job->place.text != NULL;
+	bool live = sw_lease_live(job->lease), placed = job->place.text != NULL;
 
 	if (job->status == SW_FINISHED)
-		return job->lease.state != SW_NO_LEASE ? 1U << SW_COMPLETE : 0;
-	if (live && sw_gpus_same(&job->place, &job->lease.place))
+		return job->lease->state != SW_NO_LEASE ? 1U << SW_COMPLETE : 0;
+	if (live && sw_gpus_same(&job->place, &job->lease->place))
 		return 1U << SW_EXTEND;
 	return (live ? 1U << SW_LAPSE : 0) | (placed ? 1U << SW_CREATE : 0);
 }
@@ -49,7 +49,7 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 	    !sw_job_ended(job, isnan(job->now) ? INFINITY : job->now))
 		return sw_jobs_fail(jobs, job, e,
 		    "place: '%.80s' runs on %.80s and may not be preempted, so it cannot be %s",
-		    job->name, job->lease.place.text, p == NULL ? "stopped" : "moved");
+		    job->name, job->lease->place.text, p == NULL ? "stopped" : "moved");
 	while (job->status != SW_FINISHED && sw_gpus_next(&p, &gpu)) {
 		const char *name =
 		    sw_arena_printf(arena, "%.*s:%d", gpu.length, gpu.node, gpu.index);
@@ -92,7 +92,7 @@ sw_lease_decide(struct sw_actions *actions, const struct sw_jobs *jobs,
 	for (int kind = SW_COMPLETE; kind <= SW_CREATE; kind++) {
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 			const char *held =
-			    job->lease.state == SW_SUSPENDED ? NULL : job->lease.place.text;
+			    job->lease->state == SW_SUSPENDED ? NULL : job->lease->place.text;
 
 			if (transition(job) & 1U << kind)
 				add(actions, job->name, kind,
@@ -114,9 +114,8 @@ sw_lease_decide(struct sw_actions *actions, const struct sw_jobs *jobs,
 }
 
 static void
-dispatch(struct sw_job *job, double now, struct sw_arena *arena)
+dispatch(const struct sw_job *job, struct sw_lease *lease, double now, struct sw_arena *arena)
 {
-	struct sw_lease *lease = &job->lease;
 	const struct sw_gpus *place = &job->place;
 	size_t size = (size_t)place->count * sizeof *place->gpu;
 
@@ -135,17 +134,22 @@ sw_lease_advance(struct sw_jobs *jobs, double now)
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		unsigned todo = transition(job);
 
+		if (todo == 0)
+			continue;
+
+		struct sw_lease *lease = sw_job_edit_lease(job, &jobs->arena);
+
 		if (todo & 1U << SW_COMPLETE)
-			job->lease = sw_job_default.lease;
+			*lease = sw_no_lease;
 		if (todo & (1U << SW_LAPSE | 1U << SW_CREATE))
-			sw_lease_suspend(&job->lease, now);
+			sw_lease_suspend(lease, now);
 		if (todo & 1U << SW_CREATE)
-			dispatch(job, now, &jobs->arena);
+			dispatch(job, lease, now, &jobs->arena);
 		if (todo & 1U << SW_EXTEND)
-			job->lease.state = SW_RUNNING;
+			lease->state = SW_RUNNING;
 		if ((todo & 1U << SW_EXTEND) &&
 		    (job->speed > 0 || job->scaling.count + job->speeds.count > 0))
-			job->lease.speed = job->speed > 0 ? job->speed : 1;
+			lease->speed = job->speed > 0 ? job->speed : 1;
 	}
 	for (size_t i = 0; i < jobs->orphans; i++)
 		if (sw_lease_live(&jobs->orphan[i]))

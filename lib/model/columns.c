@@ -117,7 +117,7 @@ const struct sw_columns sw_column_list[] = {
     {SW_INPUT, SW_PIPELINE, elastic, .sparse = true},
     {SW_INPUT, SW_PREDICT, training},
     {SW_INPUT, SW_PREDICT, ONE_FIELD(JOB("name", SW_TEXT, label), .recent = true), .sparse = true},
-    {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE, predicted},
+    {SW_PREDICT, SW_PAPER_SOLVE, predicted},
     {SW_PREDICT, SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE, predicted_times},
     {SW_PREDICT, SW_PIPELINE & ~SW_PREDICT, believed, .sparse = true},
     {SW_PREDICT, SW_ESTIMATE,
@@ -154,7 +154,7 @@ sw_column_find(unsigned writers, const char *name)
 const char *
 sw_columns_required(enum sw_stage stage)
 {
-	switch (stage) {
+	switch (stage & ~SW_PAPER_SOLVE) {
 	case SW_ESTIMATE:
 		return "job submit gpus attained_s remaining_s";
 	case SW_BUDGET:

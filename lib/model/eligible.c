@@ -148,9 +148,9 @@ wait_for_quotas(struct eligibility *x, struct sw_job *job)
 static bool
 holds_gpus(const struct sw_job *job)
 {
-	if (job->status == SW_FINISHED || job->lease.state == SW_SUSPENDED)
+	if (job->status == SW_FINISHED || job->lease->state == SW_SUSPENDED)
 		return false;
-	return job->lease.state != SW_NO_LEASE || job->attained_s > 0;
+	return job->lease->state != SW_NO_LEASE || job->attained_s > 0;
 }
 
 void

@@ -66,7 +66,7 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 double
 sw_fit_speed(const struct sw_job *job, double speed)
 {
-	double lease_speed = sw_lease_speed(&job->lease);
+	double lease_speed = sw_lease_speed(job->lease);
 
 	if (speed == lease_speed || job->basis == NULL)
 		return speed;
@@ -178,7 +178,7 @@ static int
 mark_holder(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
     struct sw_error *e)
 {
-	const struct sw_lease *lease = &jobs->job[j].lease;
+	const struct sw_lease *lease = jobs->job[j].lease;
 
 	for (int i = 0; i < lease->place.count; i++) {
 		const struct sw_node *node = sw_fit_node(cluster, &lease->place, i);
@@ -204,10 +204,11 @@ sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_
 	for (size_t j = 0; j < jobs->count && status == 0; j++) {
 		struct sw_job *job = &jobs->job[j];
 
-		if (job->lease.place.count == 0)
+		if (job->lease->place.count == 0)
 			continue;
-		sw_gpus_resolve(&job->lease.place, cluster, &jobs->arena);
-		if (job->status != SW_FINISHED && sw_lease_live(&job->lease))
+		sw_gpus_resolve(
+		    &sw_job_edit_lease(job, &jobs->arena)->place, cluster, &jobs->arena);
+		if (job->status != SW_FINISHED && sw_lease_live(job->lease))
 			status = mark_holder(jobs, j, cluster, holder, e);
 	}
 	free(holder);
@@ -218,10 +219,11 @@ void
 sw_fit_lease_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster)
 {
 	for (size_t i = 0; i < jobs->count; i++) {
-		struct sw_lease *lease = &jobs->job[i].lease;
-
-		if (lease->speed > 0 || lease->place.count == 0)
+		if (jobs->job[i].lease->speed > 0 || jobs->job[i].lease->place.count == 0)
 			continue;
+
+		struct sw_lease *lease = sw_job_edit_lease(&jobs->job[i], &jobs->arena);
+
 		sw_gpus_resolve(&lease->place, cluster, &jobs->arena);
 		if (lease->place.gpu[0] != -1)
 			lease->speed = sw_fit_work_speed(&jobs->job[i],
@@ -235,11 +237,12 @@ sw_fit_check_leases(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
 {
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		struct sw_gpus *place = &job->lease.place;
+		if (!sw_lease_live(job->lease) || sw_job_ended(job, INFINITY))
+			continue;
+
+		struct sw_gpus *place = &sw_job_edit_lease(job, &jobs->arena)->place;
 		bool known = true;
 
-		if (!sw_lease_live(&job->lease) || sw_job_ended(job, INFINITY))
-			continue;
 		sw_gpus_resolve(place, cluster, &jobs->arena);
 		for (int i = 0; i == 0 || i < place->count; i++)
 			known &= sw_fit_node(cluster, place, i) != NULL;
@@ -252,7 +255,7 @@ sw_fit_check_leases(
 			    place->count, place->count == 1 ? "" : "s", job->gpus);
 		else
 			continue;
-		sw_error_prefix(warning, "%s:%zu", jobs->lease_file, job->lease.line);
+		sw_error_prefix(warning, "%s:%zu", jobs->lease_file, job->lease->line);
 		return;
 	}
 }
@@ -260,13 +263,13 @@ sw_fit_check_leases(
 enum sw_lease_status
 sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 	const struct sw_node *first = NULL;
 	bool draining = false, usable = true;
 
-	if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
+	if (job->status != SW_FINISHED && job->lease->state == SW_STOPPING)
 		return SW_LEAVING;
-	if (job->status == SW_FINISHED || !sw_lease_live(&job->lease))
+	if (job->status == SW_FINISHED || !sw_lease_live(job->lease))
 		return SW_WAITS;
 	for (int i = 0; i == 0 || i < place->count; i++) {
 		const struct sw_node *node = sw_fit_node(cluster, place, i);

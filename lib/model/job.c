@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const sw_mode_words[] = {"", "static", "accordion", "gns", "expert", NULL};
@@ -8,6 +9,10 @@ const char *const sw_outcome_words[] = {"", "done", "failed", "cancelled", NULL}
 const char *const sw_status_words[] = {"active", "future", "held", "finished", "unfit", NULL};
 const char *const sw_spread_words[] = {"", "zone", "rack", "node", NULL};
 const char *const sw_spread_rule_words[] = {"", "hard", "soft", NULL};
+
+static const struct sw_log no_log;
+
+const struct sw_lease sw_no_lease = {.since = NAN};
 
 const struct sw_job sw_job_default = {
     .finish = NAN,
@@ -19,7 +24,8 @@ const struct sw_job sw_job_default = {
     .cpus = NAN,
     .mem_gib = NAN,
     .epochs = NAN,
-    .lease.since = NAN,
+    .lease = &sw_no_lease,
+    .log = &no_log,
     .epochs_done = NAN,
     .remaining_hi_s = NAN,
     .total_s = NAN,
@@ -31,6 +37,22 @@ const struct sw_job sw_job_default = {
     .bid = NAN,
     .speed = NAN,
 };
+
+struct sw_lease *
+sw_job_edit_lease(struct sw_job *job, struct sw_arena *arena)
+{
+	if (job->lease == &sw_no_lease)
+		job->lease = sw_arena_copy(arena, &sw_no_lease, sizeof sw_no_lease);
+	return (struct sw_lease *)job->lease;
+}
+
+struct sw_log *
+sw_job_edit_log(struct sw_job *job)
+{
+	if (job->log == &no_log)
+		job->log = sw_alloc(1, sizeof *job->log);
+	return (struct sw_log *)job->log;
+}
 
 bool
 sw_job_guessed(const struct sw_job *job)
@@ -69,5 +91,9 @@ sw_job_free(struct sw_job *job)
 	sw_pairs_free(&job->forecast);
 	sw_pairs_free(&job->epoch_s);
 	sw_pairs_free(&job->width_speeds);
-	sw_log_free(&job->log);
+	if (job->log != &no_log) {
+		sw_log_free(sw_job_edit_log(job));
+		free(sw_job_edit_log(job));
+	}
+	job->log = &no_log;
 }

@@ -47,73 +47,85 @@ struct sw_rates {
 	size_t count;
 };
 
-/* What is not given is NULL, NAN, or for an int 0. */
+/*
+ * What is not given is NULL, NAN, or for an int 0. A million of these must fit in memory, so small
+ * members stand together, and jobs that have not run share one empty lease and one empty log.
+ */
 struct sw_job {
 	const char *name;
 	double submit, finish;
-	int gpus;
-	int outcome; /* enum sw_outcome */
-	bool preemptible, held;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
 	const char *after, *quotas;      /* see model/eligible.h */
 	struct sw_rates scaling, speeds; /* see model/scaling.h */
+	int gpus;
+	int outcome; /* enum sw_outcome */
+	bool preemptible, held;
 
 	/* Fleets. See model/shape.h. */
-	const char *types, *features, *group;
-	int priority_class, pod_gpus, min_nodes, max_nodes;
-	double cpus, mem_gib;
 	bool same_rack, exclusive;
+	int priority_class, pod_gpus, min_nodes, max_nodes;
 	int spread; /* enum sw_spread */
 	int max_skew;
 	int spread_rule; /* enum sw_spread_rule */
+	const char *types, *features, *group;
+	double cpus, mem_gib;
+
+	const struct sw_lease *lease; /* never NULL; see sw_job_edit_lease */
+	int64_t archived_ms; /* the time that it shared with jobs no longer in the table, summed */
 
 	/* Only sw-predict reads these. */
 	const char *label; /* the column `name`, which need not be unique */
 	double epochs;
-	int mode; /* enum sw_mode */
-	int batch, max_regimes;
 	struct sw_pairs profile, declared;
-	struct sw_log log;
-
-	struct sw_lease lease;
-	int64_t archived_ms; /* the time that it shared with jobs no longer in the table, summed */
+	const struct sw_log *log; /* never NULL; see sw_job_edit_log */
+	int mode;                 /* enum sw_mode */
+	int batch, max_regimes;
 
 	/* sw-predict */
+	int basis_jobs; /* the ended jobs that a basis of width, user, name or burst rests on */
+	const char *basis;
 	struct sw_pairs forecast, epoch_s;
 	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
-	const char *basis;
-	int basis_jobs; /* the ended jobs that a basis of width, user, name or burst rests on */
 	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
 	struct sw_rates type_speeds;
-
-	/* sw-estimate */
-	int status; /* enum sw_status */
-	double now, age_s, contention, rho, h_s;
-	const char *reason; /* later stages replace it */
 
 	/* sw-budget. It is written as `weight`, and kept apart so that rounds do not compound. */
 	double share_weight;
 
+	/* sw-estimate */
+	double now, age_s, contention, rho, h_s;
+	const char *reason; /* later stages replace it */
+	int status;         /* enum sw_status */
+
 	/* sw-solve; the matrix is in struct sw_jobs */
 	int request; /* r0 */
-	int rank;
-	double bid; /* for one GPU now; NAN if it takes no part */
+	double bid;  /* for one GPU now; NAN if it takes no part */
 	const char *pool;
+	int rank;
 	int width; /* its GPUs in round 0; 0 for `gpus` */
 	bool firm; /* it started too recently to be stopped or moved */
 
 	/* sw-place */
-	struct sw_gpus place;
-	double speed;    /* there, for its width and type together; NAN for 1 */
 	bool lease_lost; /* it may not be preempted, but a node of its lease is down or gone */
+	struct sw_gpus place;
+	double speed; /* there, for its width and type together; NAN for 1 */
 
 	const char *row; /* the cells as they were read, each ended by a NUL; or NULL */
 	size_t line;
 };
 
+/* The lease of a job that has never run. */
+extern const struct sw_lease sw_no_lease;
+
 /* A job with nothing given. */
 extern const struct sw_job sw_job_default;
+
+/* The job's lease, to be changed. It belongs to the arena, and copies of the job share it. */
+struct sw_lease *sw_job_edit_lease(struct sw_job *job, struct sw_arena *arena);
+
+/* The job's log, to be changed. It belongs to the job. */
+struct sw_log *sw_job_edit_log(struct sw_job *job);
 
 /* A `finish` that lies after now is not known yet. */
 static inline bool
@@ -159,7 +171,7 @@ int sw_job_order(const struct sw_job *a, const struct sw_job *b);
 /* The most urgent first, and jobs without a rank last. */
 int sw_job_rank_order(const struct sw_job *a, const struct sw_job *b);
 
-/* Releases the lists. Text belongs to an arena. */
+/* Releases the lists and the log. Text belongs to an arena. */
 void sw_job_free(struct sw_job *job);
 
 #endif

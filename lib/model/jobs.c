@@ -108,13 +108,12 @@ sw_jobs_check(struct sw_job *job, struct sw_error *e)
 static int
 read_rows(struct sw_jobs *jobs, struct sw_reader *r, struct sw_error *e)
 {
+	struct sw_job *job = sw_jobs_add(jobs);
 	int got;
 
-	while ((got = sw_reader_next(r, sw_jobs_add(jobs), &jobs->arena, e)) == 1) {
-		struct sw_job *job = &jobs->job[jobs->count - 1];
-
+	for (; (got = sw_reader_next_kept(r, job, &job->row, &jobs->arena, e)) == 1;
+	     job = sw_jobs_add(jobs)) {
 		job->line = r->lines.number;
-		job->row = sw_arena_copy(&jobs->arena, r->cell[0], sw_reader_row_size(r));
 
 		size_t first = sw_index_add(&jobs->index, job->name, job->line);
 
@@ -284,6 +283,16 @@ sw_jobs_write(const struct sw_jobs *jobs, const char *path, unsigned stages, str
 		write_row(&w, jobs, i, source, count);
 	free(source);
 	return sw_writer_close(&w, e);
+}
+
+void
+sw_jobs_shed(struct sw_jobs *jobs, bool keep_forecasts)
+{
+	sw_index_free(&jobs->index);
+	for (size_t i = 0; i < jobs->count && !keep_forecasts; i++) {
+		sw_pairs_free(&jobs->job[i].forecast);
+		sw_pairs_free(&jobs->job[i].epoch_s);
+	}
 }
 
 void

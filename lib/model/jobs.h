@@ -65,6 +65,9 @@ int sw_job_check_conditions(const struct sw_job *job, struct sw_error *e);
 #define sw_jobs_fail(jobs, job, e, ...)                                                            \
 	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", (jobs)->file, (job)->line))
 
+/* Frees what the stages after sw-predict do not read: the index, and perhaps the forecasts. */
+void sw_jobs_shed(struct sw_jobs *jobs, bool keep_forecasts);
+
 void sw_jobs_free(struct sw_jobs *jobs);
 
 #endif

@@ -56,7 +56,7 @@ sw_leases_have_speeds(const struct sw_jobs *jobs)
 {
 	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
 		const struct sw_lease *lease =
-		    i < jobs->count ? &jobs->job[i].lease : &jobs->orphan[i - jobs->count];
+		    i < jobs->count ? jobs->job[i].lease : &jobs->orphan[i - jobs->count];
 
 		if (sw_lease_speed(lease) != 1 ||
 		    (lease->served_speed > 0 && lease->served_speed != 1))
@@ -90,7 +90,7 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 	    .required = "job state place?",
 	    .key = "job",
 	    .size = sizeof(struct sw_lease),
-	    .defaults = &sw_job_default.lease,
+	    .defaults = &sw_no_lease,
 	    .check = check_lease};
 	void *records;
 	size_t count;
@@ -114,7 +114,10 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 			return sw_fail(e,
 			    "%s:%zu: place: '%.80s' is not a list like node1:0,node1:1",
 			    jobs->lease_file, jobs->orphan[i].line, jobs->orphan[i].place.text);
-		*(job != NULL ? &job->lease : &jobs->orphan[jobs->orphans++]) = jobs->orphan[i];
+		if (job != NULL)
+			*sw_job_edit_lease(job, &jobs->arena) = jobs->orphan[i];
+		else
+			jobs->orphan[jobs->orphans++] = jobs->orphan[i];
 	}
 	sw_sort(jobs->orphan, jobs->orphans, sizeof *jobs->orphan, by_job);
 	return status;
@@ -134,7 +137,7 @@ sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e
 	sw_put_end(&w);
 	for (size_t i = 0; i < jobs->count + jobs->orphans; i++) {
 		const struct sw_lease *lease =
-		    i < jobs->count ? &jobs->job[i].lease : &jobs->orphan[i - jobs->count];
+		    i < jobs->count ? jobs->job[i].lease : &jobs->orphan[i - jobs->count];
 
 		if (lease->state == SW_NO_LEASE)
 			continue;

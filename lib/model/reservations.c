@@ -223,7 +223,7 @@ sw_reservation_touches(const struct sw_reservation *r, const struct sw_node *nod
 const struct sw_reservation *
 sw_reservations_over_lease(const struct sw_cluster *cluster, const struct sw_job *job)
 {
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 
 	for (size_t i = 0; i < cluster->reservations; i++) {
 		const struct sw_reservation *r = &cluster->reservation[i];

@@ -20,7 +20,9 @@ enum sw_stage {
 	SW_SOLVE = 1 << 4,
 	SW_PLACE = 1 << 5,
 	SW_LEASE = 1 << 6,
-	SW_PIPELINE = SW_PREDICT | SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE,
+	SW_PAPER_SOLVE = 1 << 7, /* with SW_SOLVE: the paper's objective reads more columns */
+	SW_PIPELINE =
+	    SW_PREDICT | SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE | SW_PAPER_SOLVE,
 };
 
 enum sw_rule { SW_RESTATEMENT, SW_BAYES, SW_GREEDY, SW_AGNOSTIC, SW_ORACLE };

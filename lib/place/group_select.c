@@ -212,7 +212,7 @@ bool
 sw_group_list_former(
     struct sw_node_parts *nodes, const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 
 	nodes->count = 0;
 	for (int i = 0; i == 0 || i < place->count; i++) {
@@ -240,7 +240,7 @@ sw_group_select_former(
 	struct sw_node_parts *nodes = &s->best.nodes;
 	struct span all = bounds(request, group);
 	int level = job->same_rack && job->spread < SW_BY_RACK ? SW_BY_RACK : job->spread;
-	bool allowed = job->lease.place.count == sw_job_width(job) &&
+	bool allowed = job->lease->place.count == sw_job_width(job) &&
 	    sw_group_list_former(nodes, job, cluster_of(request)) &&
 	    nodes->count <= (size_t)request->max_nodes &&
 	    nodes->count >= (size_t)sw_shape_min_nodes(job);

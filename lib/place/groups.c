@@ -21,7 +21,7 @@ sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs)
 
 		if (job->group == NULL ||
 		    (job->status != SW_ACTIVE &&
-			(job->status == SW_FINISHED || !sw_lease_live(&job->lease))))
+			(job->status == SW_FINISHED || !sw_lease_live(job->lease))))
 			continue;
 
 		struct sw_group *g = groups->of_job[i] =

@@ -69,7 +69,7 @@ yields(const struct sw_occupant *t, const struct sw_node_request *w)
 	if (t->tenure > SW_MOVABLE)
 		return false;
 	if (w->mode != SW_MOVING)
-		return sw_lease_live(&t->job->lease) && t->job->preemptible &&
+		return sw_lease_live(t->job->lease) && t->job->preemptible &&
 		    sw_select_order(t->job, w->job) > 0;
 	return t->job->place.count < sw_job_width(w->job) &&
 	    (t->tenure == SW_STARTING ||

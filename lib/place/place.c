@@ -38,7 +38,7 @@ asks(const struct sw_job *job)
 static int
 former_pool(const struct sw_job *job, const struct sw_cluster *cluster)
 {
-	const struct sw_node *node = sw_fit_node(cluster, &job->lease.place, 0);
+	const struct sw_node *node = sw_fit_node(cluster, &job->lease->place, 0);
 
 	return node == NULL ? -1 : node->pool;
 }
@@ -55,7 +55,7 @@ stays_put(const struct sw_job *job, const struct sw_cluster *cluster)
 	int pool = job->pool == NULL ? -1 : sw_cluster_pool(cluster, job->pool);
 
 	return (pool == -1 || pool == former_pool(job, cluster)) &&
-	    (job->lease.place.count == sw_job_width(job) || job->firm || status == SW_DRAINS);
+	    (job->lease->place.count == sw_job_width(job) || job->firm || status == SW_DRAINS);
 }
 
 /* Whether narrower jobs could keep it waiting for ever, though enough GPUs come free. */
@@ -69,7 +69,7 @@ can_starve(const struct sw_job *job)
 static bool
 has_no_place(const struct sw_job *job)
 {
-	return job->status == SW_ACTIVE && job->lease.state != SW_STOPPING &&
+	return job->status == SW_ACTIVE && job->lease->state != SW_STOPPING &&
 	    job->place.text == NULL;
 }
 
@@ -103,7 +103,7 @@ gather_groups(struct placement *p)
 
 	for (size_t i = 0; i < p->count; i++) {
 		struct sw_job *job = p->queue[i];
-		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(&job->lease);
+		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(job->lease);
 		size_t leader = follows ? sw_index_add(&first, job->group, i) : i;
 
 		entry[i] = (struct group_turn){
@@ -130,9 +130,9 @@ queue_requests(struct placement *p)
 		job->width = p->asked[i];
 		if (p->spared[i] && asks(job)) {
 			p->spare += sw_job_width(job);
-			job->width = job->lease.place.count;
+			job->width = job->lease->place.count;
 		}
-		job->place = p->spared[i] || stays_put(job, p->cluster) ? job->lease.place
+		job->place = p->spared[i] || stays_put(job, p->cluster) ? job->lease->place
 									: (struct sw_gpus){0};
 		if ((asks(job) || can_starve(job)) && has_no_place(job)) {
 			p->queue[p->count++] = job;
@@ -347,7 +347,7 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 static bool
 forgo_growth(struct placement *p, struct sw_job *job)
 {
-	int held = job->lease.place.count, asked = job->width, wanted = sw_job_width(job);
+	int held = job->lease->place.count, asked = job->width, wanted = sw_job_width(job);
 	int pool = sw_cluster_pool(p->cluster, job->pool);
 
 	if (sw_fit_lease_status(job, p->cluster) != SW_STAYS || held >= wanted ||
@@ -397,8 +397,8 @@ by_claim(const void *pa, const void *pb)
 	const struct sw_job *a = *(struct sw_job *const *)pa, *b = *(struct sw_job *const *)pb;
 
 	if (a->priority_class == b->priority_class &&
-	    sw_lease_live(&a->lease) != sw_lease_live(&b->lease))
-		return sw_lease_live(&a->lease) ? -1 : 1;
+	    sw_lease_live(a->lease) != sw_lease_live(b->lease))
+		return sw_lease_live(a->lease) ? -1 : 1;
 	return sw_select_order(a, b);
 }
 
@@ -421,9 +421,9 @@ reassign_spare(struct placement *p)
 	for (size_t i = 0; i < p->jobs->count; i++) {
 		struct sw_job *job = &p->jobs->job[i];
 
-		p->spare -= p->spared[i] ? job->lease.place.count : 0;
+		p->spare -= p->spared[i] ? job->lease->place.count : 0;
 		if (has_no_place(job) &&
-		    (asks(job) ? sw_lease_live(&job->lease) : job->reason == NULL))
+		    (asks(job) ? sw_lease_live(job->lease) : job->reason == NULL))
 			p->queue[p->count++] = job;
 	}
 	sw_sort(p->queue, p->count, sizeof(struct sw_job *), by_claim);
@@ -436,7 +436,7 @@ reassign_spare(struct placement *p)
 		else if (asks(job) || !start_within(p, job, runs ? INFINITY : p->spare))
 			continue;
 		p->spare -= job->place.count;
-		if (runs && !sw_gpus_same(&job->place, &job->lease.place))
+		if (runs && !sw_gpus_same(&job->place, &job->lease->place))
 			moved = p->spared[job - p->jobs->job] = true;
 	}
 	return moved;
@@ -457,8 +457,8 @@ attempt(struct placement *p, const struct sw_settings *settings)
 		if (job->place.text != NULL)
 			sw_placer_keep(&p->placer, job);
 	for (struct sw_job *job = all; job < end; job++)
-		if (job->lease.state == SW_STOPPING && job->status != SW_FINISHED)
-			sw_occupancy_take(&p->placer.occupancy, job, &job->lease.place, SW_FIRM);
+		if (job->lease->state == SW_STOPPING && job->status != SW_FINISHED)
+			sw_occupancy_take(&p->placer.occupancy, job, &job->lease->place, SW_FIRM);
 	place_requests(p);
 
 	bool again = p->overrun || (p->spare > 0 && reassign_spare(p));
@@ -482,10 +482,10 @@ describe(struct sw_job *job, const struct sw_cluster *cluster)
 		job->width = job->place.count;
 	job->speed = speed == 1 ? NAN : speed;
 	job->lease_lost = !job->preemptible && job->status != SW_FINISHED &&
-	    sw_lease_live(&job->lease) && sw_fit_lease_status(job, cluster) == SW_WAITS;
+	    sw_lease_live(job->lease) && sw_fit_lease_status(job, cluster) == SW_WAITS;
 	if (job->place.text != NULL)
 		job->reason = NULL;
-	else if (job->status != SW_FINISHED && job->lease.state == SW_STOPPING)
+	else if (job->status != SW_FINISHED && job->lease->state == SW_STOPPING)
 		job->reason = "its last run is still stopping";
 }
 

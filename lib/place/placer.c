@@ -76,20 +76,20 @@ running_tenure(const struct sw_placer *p, const struct sw_job *job)
 	if (job->status != SW_ACTIVE || spread_hard(p, job) ||
 	    sw_fit_lease_status(job, p->cluster) != SW_STAYS)
 		return SW_FIXED;
-	return job->firm || job->lease.place.count != sw_job_width(job) ? SW_FIRM : SW_MOVABLE;
+	return job->firm || job->lease->place.count != sw_job_width(job) ? SW_FIRM : SW_MOVABLE;
 }
 
 void
 sw_placer_keep(struct sw_placer *p, struct sw_job *job)
 {
-	set_place(p, job, job->lease.place, running_tenure(p, job));
+	set_place(p, job, job->lease->place, running_tenure(p, job));
 }
 
 bool
 sw_placer_can_keep(struct sw_placer *p, const struct sw_job *job)
 {
 	const struct sw_group *group = sw_groups_of(&p->groups, job);
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 	struct sw_node_parts *nodes = &p->search.best.nodes;
 	bool free = !spread_hard(p, job) && sw_group_list_former(nodes, job, p->cluster);
 
@@ -132,7 +132,7 @@ choose_gpus(const struct sw_node_request *w, struct sw_node_part chosen, int *gp
 {
 	const struct sw_cluster *cluster = w->occupancy->vacancy.cluster;
 	const struct sw_node *node = cluster->located[chosen.at];
-	const struct sw_gpus *former = &w->job->lease.place;
+	const struct sw_gpus *former = &w->job->lease->place;
 	int first = node->first, count = 0;
 
 	for (int i = 0; i < former->count && count < chosen.part; i++)
@@ -164,7 +164,7 @@ take_nodes(struct sw_placer *p, struct sw_job *job, const struct sw_node_request
 	    : sw_gpus_none(p->cluster->located[nodes->chosen[0].at], &p->jobs->notes);
 	enum sw_tenure tenure = spread_hard(p, job) ? SW_FIXED : SW_STARTING;
 
-	if (sw_lease_live(&job->lease) && sw_gpus_same(&place, &job->lease.place))
+	if (sw_lease_live(job->lease) && sw_gpus_same(&place, &job->lease->place))
 		tenure = running_tenure(p, job);
 	note_change(p, job, tenure);
 	set_place(p, job, place, tenure);

@@ -29,6 +29,8 @@ sw_plan_assess(const struct sw_plan *plan, struct sw_snapshot *snapshot, struct 
 	sw_predict(jobs, &snapshot->priors, &snapshot->cluster, &snapshot->settings);
 	if (keep(plan, snapshot, SW_PREDICT, "predict", e) == -1)
 		return -1;
+	if (plan != NULL && plan->shed)
+		sw_jobs_shed(jobs, snapshot->settings.objective == SW_PAPER || plan->keep != NULL);
 	sw_estimate(jobs, &snapshot->cluster, &snapshot->settings);
 	if (keep(plan, snapshot, SW_ESTIMATE, "estimate", e) == -1)
 		return -1;

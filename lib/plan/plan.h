@@ -10,6 +10,7 @@ struct sw_plan {
 	/* Asked for by the caller; NULL is no. */
 	const char *keep; /* a folder for each stage's table */
 	struct sw_solve_files files;
+	bool shed; /* the caller needs nothing that sw_jobs_shed frees */
 
 	struct sw_stats stats;
 	struct sw_actions actions; /* borrows from the snapshot; free it with sw_actions_free */

@@ -43,7 +43,7 @@ sw_show_width(const char *text)
 static const char *
 verb(const struct sw_job *job)
 {
-	bool live = sw_lease_live(&job->lease);
+	bool live = sw_lease_live(job->lease);
 
 	if (job->status == SW_FINISHED)
 		return "done";
@@ -52,7 +52,7 @@ verb(const struct sw_job *job)
 		    : job->status == SW_ACTIVE ? "wait"
 					       : sw_status_words[job->status];
 	if (live)
-		return sw_gpus_same(&job->place, &job->lease.place) ? "keep" : "move";
+		return sw_gpus_same(&job->place, &job->lease->place) ? "keep" : "move";
 	return job->attained_s > 0 ? "resume" : "start";
 }
 
@@ -116,7 +116,7 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
 
-		if (job->status == SW_FINISHED && job->lease.state == SW_NO_LEASE)
+		if (job->status == SW_FINISHED && job->lease->state == SW_NO_LEASE)
 			continue;
 		order[shown++] = job;
 		name_width = (int)fmin(fmax(name_width, sw_show_width(job->name)), WIDEST_NAME);

@@ -101,8 +101,8 @@ latest_time(const struct sw_jobs *jobs)
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		latest = fmax(latest, fmax(job->submit, job->finish));
-		latest =
-		    fmax(latest, fmax(job->lease.since, job->log.batch != 0 ? job->log.time : 0));
+		latest = fmax(
+		    latest, fmax(job->lease->since, job->log->batch != 0 ? job->log->time : 0));
 	}
 	return latest;
 }

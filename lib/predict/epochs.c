@@ -32,7 +32,7 @@ static const struct sw_field place_fields[] = {
 static void
 measure(struct sw_jobs *jobs, struct sw_job *job, const struct epoch_row *p)
 {
-	const struct sw_lease *lease = &job->lease;
+	const struct sw_lease *lease = job->lease;
 	struct sw_measurement m = {
 	    p->row.batch, p->gpus, p->type != NULL ? p->type : "", 1, p->row.seconds};
 
@@ -43,7 +43,7 @@ measure(struct sw_jobs *jobs, struct sw_job *job, const struct epoch_row *p)
 		return;
 	if (p->type != NULL)
 		m.type = sw_arena_text(&jobs->arena, p->type);
-	sw_log_measure(&job->log, m);
+	sw_log_measure(sw_job_edit_log(job), m);
 }
 
 /*
@@ -53,12 +53,12 @@ measure(struct sw_jobs *jobs, struct sw_job *job, const struct epoch_row *p)
 static double
 speed_of(const struct sw_job *job, const struct sw_epoch *row)
 {
-	const struct sw_lease *lease = &job->lease;
+	const struct sw_lease *lease = job->lease;
 	double before = lease->served_speed;
 
 	if (!(before > 0))
 		return sw_lease_speed(lease);
-	if (isnan(row->time) ? job->log.seconds / before + row->seconds <= lease->served_s
+	if (isnan(row->time) ? job->log->seconds / before + row->seconds <= lease->served_s
 			     : !(row->time > lease->since))
 		return before;
 	return sw_lease_speed(lease);
@@ -89,7 +89,7 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 			if (sw_scaling_given(job))
 				measure(jobs, job, &p);
 			row.seconds *= isnan(p.speed) ? speed_of(job, &row) : p.speed;
-			sw_log_add(&job->log, &row);
+			sw_log_add(sw_job_edit_log(job), &row);
 		} else if (job == NULL && !warned) {
 			sw_error_set(warning,
 			    "%s:%zu: job: '%.80s' is not in %s; such rows are ignored",
@@ -142,7 +142,7 @@ take_measurement(const struct sw_log *log, int batch, double *used)
 static void
 write_log(struct epoch_writer *out, const struct sw_job *job)
 {
-	const struct sw_log *log = &job->log;
+	const struct sw_log *log = job->log;
 	struct sw_epoch row = {.job = job->name};
 	double *used = sw_alloc(log->measurements, sizeof *used);
 

@@ -43,7 +43,7 @@ list_times(struct predictor *p, struct sw_job *job)
 static void
 list_past(struct predictor *p, struct sw_job *job)
 {
-	const struct sw_log *log = &job->log;
+	const struct sw_log *log = job->log;
 
 	job->forecast.count = 0;
 	if (log->timings > 0)
@@ -57,9 +57,9 @@ training_basis(const struct sw_job *job, bool learned)
 {
 	if (job->declared.count > 0)
 		return "declared";
-	if (learned || (job->log.timings == 0 && job->profile.count == 0))
+	if (learned || (job->log->timings == 0 && job->profile.count == 0))
 		return "model";
-	return job->log.timings > 0 ? "log" : "profile";
+	return job->log->timings > 0 ? "log" : "profile";
 }
 
 /* Assumes no more speed-ups: many jobs never grow their batch, and Accordion shrinks it again. */
@@ -79,7 +79,7 @@ pessimistic_s(const struct sw_job *job, double epochs, double now_s)
 static bool
 predict_training(struct predictor *p, struct sw_job *job)
 {
-	const struct sw_log *log = &job->log;
+	const struct sw_log *log = job->log;
 	double claimed = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
 	struct sw_forecast_input o = {.rule = p->settings->rule, .epochs = claimed};
 

@@ -194,14 +194,14 @@ sw_priors_learn(struct sw_priors *priors, const struct sw_job *job)
 	if (!well && example.run_s == 0)
 		return;
 	if (well)
-		example.regimes = job->log.regimes;
-	for (size_t i = 0; well && i < job->log.timings; i++)
+		example.regimes = job->log->regimes;
+	for (size_t i = 0; well && i < job->log->timings; i++)
 		sw_pairs_add(
-		    &example.epoch_s, job->log.timing[i].batch, sw_log_epoch_s(&job->log, i));
+		    &example.epoch_s, job->log->timing[i].batch, sw_log_epoch_s(job->log, i));
 
 	struct sw_arena arena = {0};
 
-	example.measured = sw_measured_text(&job->log, &arena);
+	example.measured = sw_measured_text(job->log, &arena);
 	add(priors, &example);
 	sw_arena_free(&arena);
 	sw_pairs_free(&example.epoch_s);

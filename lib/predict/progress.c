@@ -8,14 +8,14 @@
 double
 sw_progress_attained_s(const struct sw_job *job, double now)
 {
-	return sw_number_round(fmax(sw_lease_work_s(&job->lease, now), job->log.seconds), 3);
+	return sw_number_round(fmax(sw_lease_work_s(job->lease, now), job->log->seconds), 3);
 }
 
 double
 sw_progress_final_s(const struct sw_job *job)
 {
 	if (!isnan(job->run_s))
-		return job->run_s * sw_lease_mean_speed(&job->lease, job->finish);
+		return job->run_s * sw_lease_mean_speed(job->lease, job->finish);
 
 	double attained_s = sw_progress_attained_s(job, job->finish);
 
@@ -27,33 +27,33 @@ sw_progress_final_s(const struct sw_job *job)
 double
 sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
 {
-	const struct sw_lease *lease = &job->lease;
+	const struct sw_lease *lease = job->lease;
 	double lost_s =
 	    sw_job_restart_s(job, restart_s) * lease->starts * sw_lease_mean_speed(lease, now);
-	double unlogged_s = fmax(0, sw_lease_work_s(lease, now) - job->log.seconds - lost_s);
+	double unlogged_s = fmax(0, sw_lease_work_s(lease, now) - job->log->seconds - lost_s);
 
-	if (job->log.batch == 0 || isnan(job->log.time) || lease->state == SW_NO_LEASE)
+	if (job->log->batch == 0 || isnan(job->log->time) || lease->state == SW_NO_LEASE)
 		return unlogged_s;
 	/* Prefer the last row's time: the totals would count every pause between epochs as work. */
-	if (sw_lease_live(lease) && !(lease->since > job->log.time))
-		return fmax(0, now - job->log.time) * sw_lease_speed(lease);
-	return fmin(unlogged_s, fmax(0, now - job->log.time) * sw_lease_speed(lease));
+	if (sw_lease_live(lease) && !(lease->since > job->log->time))
+		return fmax(0, now - job->log->time) * sw_lease_speed(lease);
+	return fmin(unlogged_s, fmax(0, now - job->log->time) * sw_lease_speed(lease));
 }
 
 double
 sw_progress_allowed_s(const struct sw_job *job, double now)
 {
-	return (job->limit_s - job->attained_s / sw_lease_mean_speed(&job->lease, now)) *
-	    sw_lease_speed(&job->lease);
+	return (job->limit_s - job->attained_s / sw_lease_mean_speed(job->lease, now)) *
+	    sw_lease_speed(job->lease);
 }
 
 int
 sw_progress_first_batch(const struct sw_job *job)
 {
-	if (job->log.regimes.count > 0)
-		return job->log.regimes.pair[0].batch;
-	if (job->log.batch != 0)
-		return job->log.batch;
+	if (job->log->regimes.count > 0)
+		return job->log->regimes.pair[0].batch;
+	if (job->log->batch != 0)
+		return job->log->batch;
 	if (job->declared.count > 0)
 		return job->declared.pair[0].batch;
 	if (job->batch != 0)

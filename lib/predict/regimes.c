@@ -211,7 +211,7 @@ follow_declared(struct sw_job *job, const struct sw_forecast_input *o, const str
 static struct regime
 copy_completed(struct sw_job *job, const struct sw_forecast_input *o)
 {
-	const struct sw_pairs *seen = &job->log.regimes;
+	const struct sw_pairs *seen = &job->log->regimes;
 	struct regime r = {.number = seen->count, .batch = o->batch};
 
 	if (seen->count > 0 && seen->pair[seen->count - 1].batch == o->batch)
@@ -223,7 +223,7 @@ copy_completed(struct sw_job *job, const struct sw_forecast_input *o)
 		r.start += seen->pair[i].value;
 	}
 	/* An epoch that has begun will be finished at its size. */
-	r.elapsed = fmin(job->log.begun ? job->log.done + 1 : o->done, o->epochs) - r.start;
+	r.elapsed = fmin(job->log->begun ? job->log->done + 1 : o->done, o->epochs) - r.start;
 	return r;
 }
 

@@ -76,9 +76,9 @@ gather(struct sw_speeds *s)
 	for (size_t i = 0; i < s->jobs->count; i++) {
 		const struct sw_job *job = &s->jobs->job[i];
 
-		for (size_t k = 0; k < job->log.timings && !sw_job_ended(job, s->now); k++)
-			add(s, job->model, job->gpus, job->log.timing[k].batch,
-			    sw_log_epoch_s(&job->log, k));
+		for (size_t k = 0; k < job->log->timings && !sw_job_ended(job, s->now); k++)
+			add(s, job->model, job->gpus, job->log->timing[k].batch,
+			    sw_log_epoch_s(job->log, k));
 	}
 	keep_medians(s);
 	s->gathered = true;
@@ -133,7 +133,7 @@ nearest_sample(struct sw_speeds *s, const struct sw_job *job, int batch)
 static double
 own_s(const struct sw_job *job, int batch)
 {
-	double measured_s = sw_log_measured_s(&job->log, batch);
+	double measured_s = sw_log_measured_s(job->log, batch);
 
 	if (!isnan(measured_s))
 		return measured_s;
@@ -149,9 +149,9 @@ own_nearest_s(const struct sw_job *job, int batch)
 {
 	int nearest = 0;
 
-	for (size_t i = 0; i < job->log.timings + job->profile.count; i++) {
-		int known = i < job->log.timings ? job->log.timing[i].batch
-						 : job->profile.pair[i - job->log.timings].batch;
+	for (size_t i = 0; i < job->log->timings + job->profile.count; i++) {
+		int known = i < job->log->timings ? job->log->timing[i].batch
+						  : job->profile.pair[i - job->log->timings].batch;
 
 		if (nearest == 0 || distance(known, batch) < distance(nearest, batch))
 			nearest = known;
@@ -180,7 +180,7 @@ sw_speeds_epoch_s(struct sw_speeds *speeds, const struct sw_job *job, int batch)
 int
 sw_speeds_batch(struct sw_speeds *speeds, const struct sw_job *job)
 {
-	int batch = job->log.batch != 0 ? job->log.batch : sw_progress_first_batch(job);
+	int batch = job->log->batch != 0 ? job->log->batch : sw_progress_first_batch(job);
 	const struct sw_sample *x = batch == 0 ? nearest_sample(speeds, job, 0) : NULL;
 
 	return x != NULL ? x->batch : batch;

@@ -58,8 +58,8 @@ gather_peers(struct learner *l, const struct sw_jobs *jobs, const struct sw_prio
 			continue;
 		l->model_count +=
 		    sw_index_add(&l->models, job->model, l->model_count) == l->model_count;
-		for (size_t i = 0; i < job->log.measurements; i++)
-			sw_measured_add(peers_of(l, job->model), job->log.measurement[i]);
+		for (size_t i = 0; i < job->log->measurements; i++)
+			sw_measured_add(peers_of(l, job->model), job->log->measurement[i]);
 	}
 	for (size_t i = 0; i < count; i++)
 		if ((peers = peers_of(l, example[i].model)) != NULL)
@@ -257,14 +257,14 @@ static void
 learn_job(struct learner *l, struct sw_job *job, struct sw_arena *arena)
 {
 	const struct sw_measurements *model = peers_of(l, job->model);
-	struct sample_list own = {job->log.measurement, job->log.measurements};
+	struct sample_list own = {job->log->measurement, job->log->measurements};
 	struct sample_list peers = {model ? model->item : NULL, model ? model->count : 0};
 	struct curve c;
 
 	learn_types(l, job, own, peers, arena);
 	/* The log was put at a speed of 1 by what was believed at the time. */
-	for (size_t i = 0; i < job->log.timings; i++) {
-		struct sw_timing *t = &job->log.timing[i];
+	for (size_t i = 0; i < job->log->timings; i++) {
+		struct sw_timing *t = &job->log->timing[i];
 
 		fit_curve(&c, l, job, own, peers, t->batch);
 		if (c.measured)
@@ -273,7 +273,7 @@ learn_job(struct learner *l, struct sw_job *job, struct sw_arena *arena)
 	if (job->scaling.count == 0)
 		return;
 	fit_curve(&c, l, job, own, peers,
-	    job->log.batch != 0 ? job->log.batch : sw_progress_first_batch(job));
+	    job->log->batch != 0 ? job->log->batch : sw_progress_first_batch(job));
 	job->width_speeds.count = 0;
 	for (int i = 0; i < c.count; i++)
 		sw_pairs_add(&job->width_speeds, c.width[i].gpus, c.width[i].speed);

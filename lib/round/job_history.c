@@ -91,19 +91,19 @@ void
 sw_job_history_track(
     struct sw_history_entry *row, const struct sw_job *job, const struct sw_settings *settings)
 {
-	double served_s = sw_lease_served_s(&job->lease, settings->now), epoch_s = NAN;
+	double served_s = sw_lease_served_s(job->lease, settings->now), epoch_s = NAN;
 
-	if (job->log.done > row->epochs_done) {
-		row->epochs_done = job->log.done;
-		row->progress_starts = job->lease.starts;
+	if (job->log->done > row->epochs_done) {
+		row->epochs_done = job->log->done;
+		row->progress_starts = job->lease->starts;
 		row->progress_s = fmin(served_s, SW_MAX_SECONDS);
 	}
-	for (size_t i = 0; i < job->log.timings; i++)
-		epoch_s = fmax(epoch_s, sw_log_epoch_s(&job->log, i));
+	for (size_t i = 0; i < job->log->timings; i++)
+		epoch_s = fmax(epoch_s, sw_log_epoch_s(job->log, i));
 	for (size_t i = 0; i < job->profile.count; i++)
 		epoch_s = fmax(epoch_s, job->profile.pair[i].value);
 
-	int starts = job->lease.starts - row->progress_starts;
+	int starts = job->lease->starts - row->progress_starts;
 	double restart_s = sw_job_restart_s(job, settings->restart_s);
 	double work_s = served_s - row->progress_s - starts * restart_s;
 
@@ -116,7 +116,7 @@ sw_job_history_unmodelled(const struct sw_jobs *jobs, const struct sw_job *job)
 {
 	const char *cell = sw_jobs_cell(jobs, job, "unmodelled");
 
-	return cell != NULL && *cell != '\0' && job->lease.place.text == NULL ? cell : NULL;
+	return cell != NULL && *cell != '\0' && job->lease->place.text == NULL ? cell : NULL;
 }
 
 double
@@ -135,9 +135,9 @@ sw_job_history_run_s(const struct sw_job *job, double now)
 {
 	if (job->status == SW_FINISHED && !isnan(job->run_s))
 		return job->run_s;
-	return job->lease.state == SW_NO_LEASE
+	return job->lease->state == SW_NO_LEASE
 	    ? job->attained_s
-	    : sw_lease_served_s(&job->lease, fmin(job->finish, now));
+	    : sw_lease_served_s(job->lease, fmin(job->finish, now));
 }
 
 double
@@ -165,13 +165,13 @@ put_finished(
 	struct sw_pairs measured = {0};
 
 	final.run_s = run_s;
-	for (size_t i = 0; i < job->log.timings; i++)
-		sw_pairs_add(&measured, job->log.timing[i].batch, sw_log_epoch_s(&job->log, i));
+	for (size_t i = 0; i < job->log->timings; i++)
+		sw_pairs_add(&measured, job->log->timing[i].batch, sw_log_epoch_s(job->log, i));
 	for (size_t c = 0; c < SW_COUNT(kept_columns); c++)
 		sw_put_field(w, sw_column_find(SW_INPUT, kept_columns[c]), &final);
 	sw_put_field(w, &list, &measured);
-	sw_put_field(w, &list, &job->log.regimes);
-	sw_put_number(w, job->lease.starts);
+	sw_put_field(w, &list, &job->log->regimes);
+	sw_put_number(w, job->lease->starts);
 	sw_put_number(w, row->start);
 	sw_put_number(w, row->expected_start);
 	sw_pairs_free(&measured);

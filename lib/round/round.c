@@ -98,7 +98,7 @@ update_history(struct round *r)
 		double reported = sw_job_history_time(jobs, job, "start");
 
 		if (isnan(row->start))
-			row->start = isnan(reported) ? job->lease.since : reported;
+			row->start = isnan(reported) ? job->lease->since : reported;
 		if (isnan(row->start) && isnan(row->expected_start))
 			row->expected_start = sw_job_history_time(jobs, job, "expected_start");
 		sw_job_history_track(row, job, &r->snapshot.settings);

@@ -154,7 +154,7 @@ extrapolate(struct estimator *est)
 		size_t i = queue[k].job;
 		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
-		if (sw_lease_live(&jobs->job[i].lease)) {
+		if (sw_lease_live(jobs->job[i].lease)) {
 			r->finish = now + left_s(sim, i);
 		} else if (jobs->job[i].status == SW_ACTIVE) {
 			r->start = fmin(r->start, next_start);

@@ -31,7 +31,7 @@ release(void *state)
 static bool
 waits(const struct sw_job *job)
 {
-	return job->status == SW_ACTIVE && job->gpus > 0 && !sw_lease_live(&job->lease);
+	return job->status == SW_ACTIVE && job->gpus > 0 && !sw_lease_live(job->lease);
 }
 
 /* Whether a job waits for the pool that is of a higher class, or of a lower one but ahead. */
@@ -83,7 +83,7 @@ make_room(struct swaps *s, const struct sw_snapshot *w, const struct sw_queue_en
 	for (size_t k = w->jobs.count; k-- > 0 && spare < 0;) {
 		const struct sw_job *job = &w->jobs.job[order[k].job];
 
-		if (sw_lease_live(&job->lease) && !job->request && job->preemptible &&
+		if (sw_lease_live(job->lease) && !job->request && job->preemptible &&
 		    !s->flipped[order[k].job] && job->priority_class <= preemptor->priority_class &&
 		    sw_controller_pool(&w->cluster, job) == pool) {
 			s->victim[victims++] = order[k].job;
@@ -114,7 +114,7 @@ preempt(const struct advisor *a, bool *flipped, const struct sw_sim *sim,
 	for (int pool = 0; pool < w->cluster.pools; pool++)
 		s.idle[pool] = w->cluster.pool[pool].up;
 	for (const struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++)
-		if (sw_lease_live(&job->lease) && job->gpus > 0)
+		if (sw_lease_live(job->lease) && job->gpus > 0)
 			s.idle[sw_controller_pool(&w->cluster, job)] -= sw_sim_gpus_up(sim, job);
 	for (size_t k = 0; k < w->jobs.count && preemptions < SW_MAX_PREEMPTIONS; k++) {
 		const struct sw_job *job = &w->jobs.job[order[k].job];
@@ -194,9 +194,9 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	for (size_t i = 0; i < w->jobs.count; i++) {
 		struct sw_job *job = &w->jobs.job[i];
 
-		if (flipped[i] && sw_lease_live(&job->lease))
+		if (flipped[i] && sw_lease_live(job->lease))
 			job->limit_s = sw_controller_requeue(a->slurm, sim, i);
-		job->request = sw_lease_live(&job->lease) != flipped[i];
+		job->request = sw_lease_live(job->lease) != flipped[i];
 		job->pool = flipped[i] ? job->pool : NULL;
 		job->rank = 0;
 	}

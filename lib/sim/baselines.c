@@ -83,7 +83,7 @@ steps_per_second(const struct sw_job *job)
 	if (job->forecast.count == 0)
 		return 1;
 
-	int batch = job->log.batch != 0 ? job->log.batch : job->forecast.pair[0].batch;
+	int batch = job->log->batch != 0 ? job->log->batch : job->forecast.pair[0].batch;
 
 	return (samples > 0 ? samples : DEFAULT_SAMPLES) / batch /
 	    sw_trajectory_epoch_s(&job->epoch_s, batch);

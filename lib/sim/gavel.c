@@ -135,7 +135,7 @@ grant(struct sw_sim *sim, const struct sw_queue_entry *queue, size_t count)
 	sw_policy_grant(sim, NULL, 0, false);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 		if (job->request && job->gpus > 0)
-			used[sw_fit_node(cluster, &job->lease.place, 0)->pool] +=
+			used[sw_fit_node(cluster, &job->lease->place, 0)->pool] +=
 			    sw_sim_gpus_up(sim, job);
 	for (size_t k = 0; k < count; k++) {
 		struct sw_job *job = &jobs->job[queue[k].job / cluster->pools];
@@ -164,7 +164,7 @@ sw_gavel_decide(struct sw_sim *sim, struct sw_error *e)
 	struct gavel_state *state = sim->state;
 
 	for (size_t i = 0; i < w->jobs.count; i++) {
-		const struct sw_lease *lease = &w->jobs.job[i].lease;
+		const struct sw_lease *lease = w->jobs.job[i].lease;
 		const struct sw_node *node = sw_fit_node(&w->cluster, &lease->place, 0);
 
 		if (state->started && sw_lease_live(lease) && node != NULL)

@@ -86,7 +86,7 @@ sw_sim_hold_dependents(struct sw_sim *sim)
 			struct sw_job *job = &jobs->job[i];
 			struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-			if (job->after != NULL && job->lease.state == SW_NO_LEASE &&
+			if (job->after != NULL && job->lease->state == SW_NO_LEASE &&
 			    !truth->dropped)
 				again |= hold_or_drop(sim, job, truth);
 		}

@@ -78,8 +78,8 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 	r->alone_s = fmax(
 	    sw_number_round(truth->total_s / sw_fit_speeds(job, &sim->snapshot.cluster).mean, 6),
 	    1e-6);
-	r->starts = job->lease.starts;
-	r->start = sw_lease_live(&job->lease) ? job->lease.since : NAN;
+	r->starts = job->lease->starts;
+	r->start = sw_lease_live(job->lease) ? job->lease->since : NAN;
 	r->cluster_gpus = sim->snapshot.cluster.up;
 	r->round_s = by_rounds ? settings->round_s : 0;
 	r->restart_s = !isnan(sim->options.first_start_s) ? sim->options.first_start_s
@@ -206,8 +206,8 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 			sim->id[kept] = sim->ids;
 			add_result(sim, job, &sim->truth[sim->ids]);
 		}
-		if (job->lease.state == SW_STOPPING)
-			sw_lease_suspend(&job->lease, w->settings.now);
+		if (job->lease->state == SW_STOPPING)
+			sw_lease_suspend(sw_job_edit_lease(job, &jobs->arena), w->settings.now);
 		job->finish = NAN;
 		job->outcome = SW_NO_OUTCOME;
 		if (job->status == SW_FUTURE && sw_jobs_find(&sim->trace, job->name) == NULL)

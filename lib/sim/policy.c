@@ -70,12 +70,12 @@ static double
 queue_key(const struct sw_sim *sim, const struct sw_job *job)
 {
 	if (sim->options.policy == &sw_policy_fifo)
-		return !sw_lease_live(&job->lease);
+		return !sw_lease_live(job->lease);
 	if (sim->options.policy == &sw_policy_qssf)
-		return sw_lease_live(&job->lease) ? -1 : job->gpus * job->remaining_s;
+		return sw_lease_live(job->lease) ? -1 : job->gpus * job->remaining_s;
 	if (sim->options.policy == &sw_policy_srpt)
 		return job->remaining_s;
-	return job->gpus * sw_lease_served_s(&job->lease, sim->snapshot.settings.now) >=
+	return job->gpus * sw_lease_served_s(job->lease, sim->snapshot.settings.now) >=
 	    sim->options.threshold_s;
 }
 

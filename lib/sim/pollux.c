@@ -18,7 +18,7 @@ static double
 restart_factor(const struct sw_job *job, const struct sw_settings *settings)
 {
 	double restart_s = sw_job_restart_s(job, settings->restart_s);
-	double restarts = fmax(0, job->lease.starts - 1);
+	double restarts = fmax(0, job->lease->starts - 1);
 
 	if (restart_s == 0)
 		return 1;
@@ -43,7 +43,7 @@ add_job(const struct sw_snapshot *w, const struct sw_job *job, double share, dou
 	struct sw_width width[SW_MAX_WIDTHS];
 	double each[SW_MAX_WIDTHS];
 	int count = sw_scaling_widths(job, width), fair = 0;
-	int held = sw_fit_lease_status(job, &w->cluster) == SW_STAYS ? job->lease.place.count : 0;
+	int held = sw_fit_lease_status(job, &w->cluster) == SW_STAYS ? job->lease->place.count : 0;
 
 	while (fair + 1 < count && width[fair + 1].gpus <= share)
 		fair++;
@@ -80,7 +80,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		job->rank = (int)(job - w->jobs.job) + 1;
 		if (status == SW_PINNED || status == SW_DRAINS) {
 			job->request = 1;
-			job->width = job->scaling.count > 0 ? job->lease.place.count : 0;
+			job->width = job->scaling.count > 0 ? job->lease->place.count : 0;
 			idle -= sw_sim_gpus_up(sim, job);
 		} else if (job->status == SW_ACTIVE && job->gpus == 0) {
 			job->request = 1;

@@ -20,7 +20,7 @@ const char *const sw_sim_clock_words[] = {"rounds", "events", NULL};
 static double
 speed_of(const struct sw_sim *sim, const struct sw_job *job)
 {
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 	const struct sw_truth *truth = &sim->truth[sim->id[job - sim->snapshot.jobs.job]];
 
 	if (truth->speed > 0)
@@ -40,7 +40,7 @@ static bool
 is_split(const struct sw_sim *sim, const struct sw_job *job)
 {
 	const struct sw_cluster *cluster = &sim->snapshot.cluster;
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 	int nodes = 0;
 
 	for (int i = 0; i < place->count; i++) {
@@ -59,8 +59,8 @@ sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job)
 {
 	int gpus = 0;
 
-	for (int i = 0; i < job->lease.place.count; i++)
-		gpus += sw_fit_node(&sim->snapshot.cluster, &job->lease.place, i)->state == SW_UP;
+	for (int i = 0; i < job->lease->place.count; i++)
+		gpus += sw_fit_node(&sim->snapshot.cluster, &job->lease->place, i)->state == SW_UP;
 	return gpus;
 }
 
@@ -189,9 +189,9 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
 		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
-		if (job->lease.state != SW_DISPATCHED)
+		if (job->lease->state != SW_DISPATCHED)
 			continue;
-		job->lease.state = SW_RUNNING;
+		sw_job_edit_lease(job, &w->jobs.arena)->state = SW_RUNNING;
 		note_place(sim, i);
 		truth->lost_s =
 		    r->starts == 0 ? r->restart_s : sw_job_restart_s(job, w->settings.restart_s);
@@ -225,7 +225,7 @@ has_work(const struct sw_sim *sim)
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->status == SW_ACTIVE || sw_lease_live(&job->lease))
+		if (job->status == SW_ACTIVE || sw_lease_live(job->lease))
 			return true;
 	return false;
 }
@@ -245,7 +245,7 @@ occupancy_of(const struct sw_sim *sim)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
 
-		if (sw_lease_live(&job->lease)) {
+		if (sw_lease_live(job->lease)) {
 			o.preemptible |= job->preemptible;
 			o.idle -= sim->truth[sim->id[i]].gpus_up;
 		} else if (job->status == SW_ACTIVE) {
@@ -313,7 +313,7 @@ next_event(const struct sw_sim *sim)
 	double left_s = INFINITY;
 
 	for (size_t i = 0; i < w->jobs.count; i++)
-		if (sw_lease_live(&w->jobs.job[i].lease)) {
+		if (sw_lease_live(w->jobs.job[i].lease)) {
 			const struct sw_truth *truth = &sim->truth[sim->id[i]];
 
 			left_s = fmin(left_s,
@@ -365,10 +365,10 @@ write_schedule(struct sw_sim *sim, struct moment next)
 
 	while (m.time < next.time && has_work(sim)) {
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-			if (sw_lease_live(&job->lease)) {
+			if (sw_lease_live(job->lease)) {
 				sw_put_number(&sim->schedule, (double)m.round);
 				sw_put_text(&sim->schedule, job->name);
-				sw_put_text(&sim->schedule, job->lease.place.text);
+				sw_put_text(&sim->schedule, job->lease->place.text);
 				if (sim->options.clock == SW_CLOCK_EVENTS)
 					sw_put_number(&sim->schedule, m.time);
 				sw_put_end(&sim->schedule);
@@ -415,8 +415,8 @@ finish(struct sw_sim *sim, size_t i, double time)
 	r->finish = sw_number_round(time, 6);
 	r->jct_s = sw_number_round(r->finish - r->submit, 6);
 	r->held_s = job->held_s;
-	r->wait_s = sw_number_round(
-	    fmax(0, r->jct_s - r->held_s - sw_lease_served_s(&job->lease, time)), 3);
+	r->wait_s =
+	    sw_number_round(fmax(0, r->jct_s - r->held_s - sw_lease_served_s(job->lease, time)), 3);
 	r->gang_gpu_s = sw_number_round(r->gang_gpu_s, 3);
 	r->split_gpu_s = sw_number_round(r->split_gpu_s, 3);
 	sim->ended++;
@@ -437,14 +437,14 @@ advance_jobs(struct sw_sim *sim, struct moment to)
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
 		struct sw_job_result *r = &sim->results.row[sim->id[i]];
 
-		if (!sw_lease_live(&job->lease)) {
+		if (!sw_lease_live(job->lease)) {
 			if (job->status == SW_HELD)
 				job->held_s = sw_number_round(job->held_s + span_s, 6);
 			continue;
 		}
 
 		double gang_gpu_s =
-		    job->lease.place.count > 1 ? job->lease.place.count * span_s : 0;
+		    job->lease->place.count > 1 ? job->lease->place.count * span_s : 0;
 		double end = sw_truth_run(truth, job, truth->place_speed, span_s, to.time);
 		bool ends = !isnan(end);
 
@@ -454,7 +454,7 @@ advance_jobs(struct sw_sim *sim, struct moment to)
 		}
 		if (ends)
 			finish(sim, i, end);
-		progress |= ends || w->settings.now - job->lease.since > truth->lost_s;
+		progress |= ends || w->settings.now - job->lease->since > truth->lost_s;
 	}
 	return progress;
 }
@@ -486,7 +486,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 	bool recorded = o->record == NULL;
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++)
-		if (sw_lease_live(&sim->snapshot.jobs.job[i].lease))
+		if (sw_lease_live(sim->snapshot.jobs.job[i].lease))
 			note_place(sim, i);
 	update_jobs(sim);
 	while (sim->snapshot.jobs.count > 0 || sim->arrived < sim->arrivals.count) {

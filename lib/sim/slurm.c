@@ -236,7 +236,7 @@ length_s(const struct sw_controller *c, const struct sw_sim *sim, size_t i)
 	const struct sw_batch_job *q = &c->job[sim->id[i]].batch;
 	double limit_s =
 	    sw_backfill_length_s(q->limit_s, sw_slurm_partition(&c->config, q->partition));
-	const struct sw_lease *lease = &sim->snapshot.jobs.job[i].lease;
+	const struct sw_lease *lease = sim->snapshot.jobs.job[i].lease;
 
 	return fmax(1,
 	    limit_s + c->job[sim->id[i]].requeued_s -
@@ -260,7 +260,7 @@ may_backfill(const struct sw_snapshot *s)
 int
 sw_controller_pool(const struct sw_cluster *cluster, const struct sw_job *job)
 {
-	const struct sw_gpus *place = &job->lease.place;
+	const struct sw_gpus *place = &job->lease->place;
 
 	if (sw_fit_lease_status(job, cluster) == SW_WAITS)
 		return sw_cluster_pool(cluster, job->pool);
@@ -423,7 +423,7 @@ sw_controller_update(struct sw_controller **controller, struct sw_sim *sim, stru
 	charge(c, sim);
 	for (size_t i = 0; i < jobs->count; i++)
 		if (c->job[sim->id[i]].batch.name == NULL &&
-		    (jobs->job[i].status == SW_ACTIVE || sw_lease_live(&jobs->job[i].lease)) &&
+		    (jobs->job[i].status == SW_ACTIVE || sw_lease_live(jobs->job[i].lease)) &&
 		    submit(c, sim, i, e) == -1)
 			return fail_at_job(sim, &jobs->job[i], e);
 	return 0;
@@ -436,7 +436,7 @@ sw_controller_requeue(struct sw_controller *c, const struct sw_sim *sim, size_t 
 	double now = sim->snapshot.settings.now;
 
 	submitted->batch.submit = now;
-	submitted->requeued_s = sw_lease_served_s(&sim->snapshot.jobs.job[i].lease, now);
+	submitted->requeued_s = sw_lease_served_s(sim->snapshot.jobs.job[i].lease, now);
 	return submitted->requeued_s + submitted->batch.limit_s;
 }
 

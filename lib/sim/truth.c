@@ -65,7 +65,7 @@ sw_truth_resume(
     struct sw_truth *truth, const struct sw_job *job, const struct sw_settings *settings)
 {
 	truth->worked_s = fmin(truth->total_s,
-	    work_before_s(truth, job->log.done) +
+	    work_before_s(truth, job->log->done) +
 		sw_progress_unlogged_s(job, settings->now, settings->restart_s));
 }
 
@@ -106,7 +106,7 @@ report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 	struct sw_epoch row = {.job = job->name};
 	double end_s, last_s = NAN;
 
-	while (truth->reports && find_epoch(truth, job->log.done + 1, &end_s, &row)) {
+	while (truth->reports && find_epoch(truth, job->log->done + 1, &end_s, &row)) {
 		if (end_s <= truth->worked_s + 1e-6) {
 			/* An epoch that began on another width or type tells of neither. */
 			bool all_here = end_s - row.seconds >= truth->placed_s - 1e-6;
@@ -114,21 +114,21 @@ report(struct sw_truth *truth, struct sw_job *job, double now, double speed)
 
 			last_s = end_s + (count - 1) * row.seconds;
 			if (truth->place.gpus > 0 && all_here)
-				sw_log_measure(&job->log,
+				sw_log_measure(sw_job_edit_log(job),
 				    (struct sw_measurement){row.batch, truth->place.gpus,
 					truth->place.type, count, count * row.seconds / speed});
-			row.seconds *= sw_lease_speed(&job->lease) / speed;
-			sw_log_add_alike(&job->log, &row, count);
+			row.seconds *= sw_lease_speed(job->lease) / speed;
+			sw_log_add_alike(sw_job_edit_log(job), &row, count);
 			continue;
 		}
 		/* A new batch size is logged as soon as the epoch before it ends. */
 		row.seconds = NAN;
-		if (!isnan(last_s) && row.batch != job->log.batch)
-			sw_log_add(&job->log, &row);
+		if (!isnan(last_s) && row.batch != job->log->batch)
+			sw_log_add(sw_job_edit_log(job), &row);
 		break;
 	}
 	if (!isnan(last_s))
-		job->log.time =
+		sw_job_edit_log(job)->time =
 		    fmin(now, sw_number_round(now - (truth->worked_s - last_s) / speed, 6));
 }
 
@@ -156,7 +156,7 @@ static struct stretch
 stretch_after(const struct sw_truth *truth, const struct sw_job *job, double worked_s)
 {
 	const struct sw_pair *r = truth->regimes.pair;
-	int gpus = job->lease.place.count;
+	int gpus = job->lease->place.count;
 	const struct sw_pair *believed = sw_pairs_find(&truth->width_speeds, gpus);
 	struct stretch s = {0};
 
@@ -169,7 +169,10 @@ stretch_after(const struct sw_truth *truth, const struct sw_job *job, double wor
 	if (s.end_s <= worked_s || s.end_s > truth->total_s)
 		s.end_s = truth->total_s;
 
-	struct sw_job real = {.gpus = job->gpus, .preemptible = true, .scaling = truth->scaling};
+	struct sw_job real = sw_job_default;
+
+	real.gpus = job->gpus;
+	real.scaling = truth->scaling;
 	struct sw_width width[SW_MAX_WIDTHS];
 	int count = sw_scaling_claims(&real, s.batch, width);
 
@@ -203,14 +206,14 @@ sw_truth_run(struct sw_truth *truth, struct sw_job *job, double speed, double sp
 
 	truth->owed_s = fmax(0, -spare_s);
 	if (sw_scaling_given(job))
-		note_place(truth, &job->lease.place);
+		note_place(truth, &job->lease->place);
 	for (;;) {
 		struct stretch s = stretch_after(truth, job, truth->worked_s);
 
 		if (s.speed == 0) {
 			/* It stalls, and says at which batch size. */
-			sw_log_add(&job->log,
-			    &(struct sw_epoch){job->name, job->log.done + 1, s.batch, NAN, until});
+			sw_log_add(sw_job_edit_log(job),
+			    &(struct sw_epoch){job->name, job->log->done + 1, s.batch, NAN, until});
 			return NAN;
 		}
 

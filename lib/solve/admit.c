@@ -78,7 +78,7 @@ static void
 withdraw(struct sw_admission *a, const struct sw_bidder *b, int rounds, double booked,
     const bool *counted)
 {
-	const struct sw_gpus *place = &b->job->lease.place;
+	const struct sw_gpus *place = &b->job->lease->place;
 	int pool = b->pool, gpus = 0;
 
 	for (int i = 0; i < place->count; i++) {
@@ -149,10 +149,10 @@ withdraw_stopping(struct sw_admission *a)
 			counted = sw_alloc((size_t)p->cluster->gpus, sizeof *counted);
 			for (size_t j = 0; j < p->count; j++)
 				if (p->bidder[j].running)
-					mark(counted, &p->bidder[j].job->lease.place);
+					mark(counted, &p->bidder[j].job->lease->place);
 		}
 		withdraw(a, b, 1, 1, counted);
-		mark(counted, &b->job->lease.place);
+		mark(counted, &b->job->lease->place);
 	}
 	free(counted);
 }
@@ -164,7 +164,7 @@ decided(const struct sw_problem *p)
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_job *job = p->bidder[j].job;
 
-		if (job->lease.state == SW_DISPATCHED && job->lease.since == job->now)
+		if (job->lease->state == SW_DISPATCHED && job->lease->since == job->now)
 			return true;
 	}
 	return false;
@@ -187,7 +187,7 @@ award(struct sw_admission *a, struct sw_bidder *b, double rounds)
 static void
 keep(struct sw_admission *a, struct sw_bidder *b, double rounds)
 {
-	b->gpus = b->job->lease.place.count;
+	b->gpus = b->job->lease->place.count;
 	assign(a->p, b, b->pool);
 	award(a, b, rounds);
 	b->firm = true;
@@ -422,7 +422,7 @@ by_width(const void *pa, const void *pb)
 	const struct sw_bidder *a = *(struct sw_bidder *const *)pa,
 			       *b = *(struct sw_bidder *const *)pb;
 
-	int wider = b->job->lease.place.count - a->job->lease.place.count;
+	int wider = b->job->lease->place.count - a->job->lease->place.count;
 
 	return wider != 0 ? wider : (a > b) - (a < b);
 }
@@ -444,7 +444,7 @@ keep_young_runs(struct sw_admission *a, struct sw_bidder *first, const struct sw
 		}
 	sw_sort(young, count, sizeof(struct sw_bidder *), by_width);
 	for (size_t i = 0; i < count; i++)
-		if (young[i]->job->lease.place.count <= a->pool[young[i]->pool].vacant) {
+		if (young[i]->job->lease->place.count <= a->pool[young[i]->pool].vacant) {
 			leave_queue(a, young[i]);
 			keep(a, young[i], sw_protected_rounds(a->p, young[i]));
 		}

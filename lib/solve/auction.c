@@ -18,9 +18,7 @@ sw_auction_init(struct sw_auction *a, const struct sw_problem *p)
 	*a = (struct sw_auction){.p = p,
 	    .idle = sw_alloc(pools, sizeof *a->idle),
 	    .price = sw_alloc(classes * pools, sizeof *a->price),
-	    .margin = sw_alloc(pools * p->window, sizeof *a->margin),
-	    .item = sw_alloc(p->count, sizeof *a->item),
-	    .spare = sw_alloc(p->count, sizeof *a->spare)};
+	    .margin = sw_alloc(pools * p->window, sizeof *a->margin)};
 }
 
 static bool
@@ -130,6 +128,11 @@ list_items(struct sw_auction *a, size_t first, size_t end)
 		if (!may_win(&demand, o->gpus) && !ran)
 			continue;
 
+		if (running + waiting == a->item_room)
+			a->item =
+			    sw_grow(a->item, &a->item_room, running + waiting + 1, sizeof *a->item);
+		if (running == a->spare_room)
+			a->spare = sw_grow(a->spare, &a->spare_room, running + 1, sizeof *a->spare);
 		*(ran ? &a->spare[running++] : &a->item[waiting++]) = (struct sw_item){
 		    (gain_now(a, j, o) + ran * a->rule.patience * b->stop_cost) / o->gpus, j,
 		    a->s->offer[j], o->pool, o->gpus};
@@ -198,6 +201,7 @@ sell_with_choice(struct sw_auction *a, size_t first, size_t end, double *price)
 	if (a->round == 0)
 		sw_choice_find_prices(&c);
 	sw_choice_assign(&c);
+	a->item = sw_grow(a->item, &a->item_room, c.count, sizeof *a->item);
 	for (size_t i = 0; i < c.count; i++) {
 		const struct sw_offer *o = c.chooser[i].chosen;
 
@@ -224,7 +228,8 @@ sell_class(struct sw_auction *a, size_t first, size_t end)
 	size_t count = list_items(a, first, end);
 
 	sell_pools(a, count);
-	for (const struct sw_item *x = a->item; x < a->item + count; x++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_item *x = &a->item[i];
 		int cell = x->pool * a->p->window + a->round;
 
 		if (x->taken)

@@ -21,7 +21,8 @@ struct sw_auction {
 	int *idle;     /* by pool */
 	double *price; /* [class * pools + pool], by which jobs choose among their offers */
 
-	struct sw_item *item, *spare; /* room for an item a bidder */
+	struct sw_item *item, *spare;
+	size_t item_room, spare_room;
 
 	/* What the last sale showed */
 	bool contested; /* a job that could have run was left out, or had a choice */

@@ -98,6 +98,16 @@ tighten(struct search *s, double bound)
 	    fmin(*s->bound, s->m.constant + bound / s->scale), fmax(s->found, s->best->objective));
 }
 
+static bool
+same_start(const struct sw_schedule *a, const struct sw_schedule *b, const struct sw_problem *p)
+{
+	for (size_t j = 0; j < p->count; j++)
+		if (a->run[j * p->window] != b->run[j * p->window] ||
+		    (a->run[j * p->window] && a->offer[j] != b->offer[j]))
+			return false;
+	return true;
+}
+
 /* Adopts GLPK's plan if it is valid and better. Returns whether it is valid. */
 static bool
 adopt(struct search *s, glp_prob *lp)
@@ -112,8 +122,7 @@ adopt(struct search *s, glp_prob *lp)
 	if (s->p->paper && s->trial.objective > s->best->objective)
 		sw_paper_layout(s->p, s->trial.count, INFINITY, s->best); /* it may be tidier */
 	if (sw_problem_gap(s->trial.objective, s->best->objective) > 0 &&
-	    (sw_branch_decides(s->p->settings) ||
-		sw_schedule_same_round(&s->trial, s->best, 0, s->p)))
+	    (sw_branch_decides(s->p->settings) || same_start(&s->trial, s->best, s->p)))
 		sw_schedule_improve(s->best, &s->trial);
 	return true;
 }

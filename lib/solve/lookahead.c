@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "solve/auction.h"
 #include "solve/market.h"
@@ -22,34 +23,70 @@ enum { RULES = SW_COUNT(start_rules) };
 #define LATER_PATIENCE 1
 #define REVISION_WORK 3e5 /* offers times rounds, for looking ahead from the later rounds too */
 
+/* A way to sell one round after the best schedule's earlier ones. */
+struct start {
+	int *offer;         /* by bidder */
+	unsigned char *run; /* by bidder */
+};
+
 struct lookahead {
 	const struct sw_problem *p;
 	struct sw_schedule *best, trial;
 	struct sw_auction auction;
 	double *price; /* [pool * window + round]; NULL where jobs choose among offers */
 
-	/* The different ways to sell this round after the best schedule's earlier ones. */
 	int round;
-	struct sw_schedule start[RULES];
+	struct start start[RULES]; /* the different ones for this round */
 	size_t starts;
 	double work;
 };
 
+/* Whether the schedule runs the same jobs on the same offers in this round. */
+static bool
+begins_with(const struct lookahead *l, const struct sw_schedule *s, const struct start *start)
+{
+	for (size_t j = 0; j < l->p->count; j++)
+		if (s->run[j * l->p->window + l->round] != start->run[j] ||
+		    (start->run[j] && s->offer[j] != start->offer[j]))
+			return false;
+	return true;
+}
+
 static void
 add_start(struct lookahead *l, const struct start_rule *rule)
 {
-	struct sw_schedule *s = &l->start[l->starts];
+	const struct sw_problem *p = l->p;
 
-	if (s->run == NULL)
-		sw_schedule_init(s, l->p);
-	sw_schedule_keep(s, l->best, l->round, l->p);
-	sw_auction_sell(&l->auction, s, l->round,
+	sw_schedule_keep(&l->trial, l->best, l->round, p);
+	sw_auction_sell(&l->auction, &l->trial, l->round,
 	    (struct sw_auction_rule){rule->patience, rule->pack, rule->priced ? l->price : NULL});
-	l->work += (double)l->p->all_offers;
+	l->work += (double)p->all_offers;
 	for (size_t i = 0; i < l->starts; i++)
-		if (sw_schedule_same_round(&l->start[i], s, l->round, l->p))
+		if (begins_with(l, &l->trial, &l->start[i]))
 			return;
-	l->starts++;
+
+	struct start *start = &l->start[l->starts++];
+
+	if (start->run == NULL)
+		*start = (struct start){sw_alloc(p->count, sizeof(int)), sw_alloc(p->count, 1)};
+	memcpy(start->offer, l->trial.offer, p->count * sizeof *start->offer);
+	for (size_t j = 0; j < p->count; j++)
+		start->run[j] = l->trial.run[j * p->window + l->round];
+}
+
+/* Makes a schedule of the best one's earlier rounds and this start. */
+static void
+begin(const struct lookahead *l, struct sw_schedule *s, const struct start *start)
+{
+	const struct sw_problem *p = l->p;
+
+	sw_schedule_keep(s, l->best, l->round, p);
+	memcpy(s->offer, start->offer, p->count * sizeof *s->offer);
+	for (size_t j = 0; j < p->count; j++)
+		if (start->run[j] && l->round >= p->bidder[j].held) {
+			s->run[j * p->window + l->round] = 1;
+			s->count[j]++;
+		}
 }
 
 static void
@@ -62,11 +99,11 @@ add_other_starts(struct lookahead *l)
 
 /* Sells the later rounds after a start, and keeps the schedule if it is the best so far. */
 static void
-play_on(struct lookahead *l, const struct sw_schedule *start, const double *price)
+play_on(struct lookahead *l, const struct start *start, const double *price)
 {
 	const struct sw_problem *p = l->p;
 
-	sw_schedule_keep(&l->trial, start, p->window, p);
+	begin(l, &l->trial, start);
 	for (int t = l->round + 1; t < p->window; t++)
 		sw_auction_sell(&l->auction, &l->trial, t,
 		    (struct sw_auction_rule){LATER_PATIENCE, true, price});
@@ -88,7 +125,7 @@ revise_later_rounds(struct lookahead *l)
 		if (l->auction.contested)
 			add_other_starts(l);
 		for (size_t i = 0; i < l->starts; i++)
-			if (!sw_schedule_same_round(&l->start[i], l->best, l->round, l->p))
+			if (!begins_with(l, l->best, &l->start[i]))
 				play_on(l, &l->start[i], l->price);
 	}
 }
@@ -112,20 +149,19 @@ sw_lookahead(const struct sw_problem *p, struct sw_schedule *best, bool start_on
 	struct lookahead l = {.p = p, .best = best};
 
 	sw_auction_init(&l.auction, p);
+	sw_schedule_init(&l.trial, p);
 	add_start(&l, &start_rules[0]);
 
 	bool contested = l.auction.contested;
 
-	if (contested || !start_only)
-		sw_schedule_init(&l.trial, p);
-	if (!p->choice && l.trial.run != NULL) {
+	if (!p->choice && (contested || !start_only)) {
 		play_on(&l, &l.start[0], NULL);
 		l.price = prices_of_margins(p, l.auction.margin);
 	}
 	if (contested)
 		add_other_starts(&l);
 	if (start_only && l.starts == 1)
-		sw_schedule_keep(best, &l.start[0], 1, p);
+		begin(&l, best, &l.start[0]);
 	for (size_t i = 0; i < l.starts && (!start_only || l.starts > 1); i++) {
 		if (i > 0 || l.price == NULL)
 			play_on(&l, &l.start[i], NULL);
@@ -134,8 +170,10 @@ sw_lookahead(const struct sw_problem *p, struct sw_schedule *best, bool start_on
 	}
 	if (!start_only)
 		revise_later_rounds(&l);
-	for (size_t i = 0; i < RULES; i++)
-		sw_schedule_free(&l.start[i]);
+	for (size_t i = 0; i < RULES; i++) {
+		free(l.start[i].offer);
+		free(l.start[i].run);
+	}
 	sw_schedule_free(&l.trial);
 	sw_auction_free(&l.auction);
 	free(l.price);

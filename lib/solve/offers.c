@@ -33,7 +33,7 @@ sw_offers_trial_width(const struct sw_problem *p, const struct sw_bidder *b)
 	if (job->scaling.count == 0)
 		return job->gpus;
 	if (b->running && !market_chooses(p, b))
-		return job->lease.place.count;
+		return job->lease->place.count;
 
 	int count = sw_scaling_widths(job, width), i = 0;
 
@@ -46,7 +46,7 @@ sw_offers_trial_width(const struct sw_problem *p, const struct sw_bidder *b)
 static bool
 is_present(const struct sw_problem *p, const struct sw_bidder *b, int pool, int gpus)
 {
-	const struct sw_gpus *place = &b->job->lease.place;
+	const struct sw_gpus *place = &b->job->lease->place;
 
 	return b->lease_status != SW_WAITS && b->lease_status != SW_LEAVING &&
 	    place->count == gpus && sw_fit_node(p->cluster, place, 0)->pool == pool;

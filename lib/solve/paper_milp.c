@@ -70,15 +70,15 @@ add_makespan(const struct paper_builder *k, size_t j, size_t first, size_t end)
 	const struct sw_bidder *b = &k->p->bidder[j];
 	size_t longest = SW_NONE;
 
-	if (b->left[b->held] > m->floor_s) {
+	if (sw_paper_left_s(b, b->held) > m->floor_s) {
 		longest = sw_milp_row(m, SW_ROW_LONGEST, j, 0, 0);
 		sw_milp_term(m, longest, k->h, -1);
 	}
 	for (size_t i = first; i < end; i++) {
-		double left_s = b->left[m->column[i].count];
+		double left_s = sw_paper_left_s(b, m->column[i].count);
 
 		sw_milp_term(m, k->spread, i,
-		    (left_s - b->left[b->held]) * b->gpus / k->p->gpus / m->unit_s);
+		    (left_s - sw_paper_left_s(b, b->held)) * b->gpus / k->p->gpus / m->unit_s);
 		if (longest != SW_NONE)
 			sw_milp_term(m, longest, i, fmax(0, left_s - m->floor_s) / m->unit_s);
 	}
@@ -122,8 +122,8 @@ add_h(struct paper_builder *k)
 
 	m->unit_s = p->window * p->settings->round_s;
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		spread_s += b->gpus * b->left[b->held] / p->gpus;
-		m->floor_s = fmax(m->floor_s, b->left[b->most]);
+		spread_s += b->gpus * sw_paper_left_s(b, b->held) / p->gpus;
+		m->floor_s = fmax(m->floor_s, sw_paper_left_s(b, b->most));
 	}
 	m->floor_s = fmax(m->floor_s, spread_s - m->unit_s);
 	m->constant = -p->mu * m->floor_s;

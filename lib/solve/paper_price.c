@@ -29,7 +29,7 @@ static double
 worth(const struct sw_problem *p, const struct sw_paper_prices *at, const struct sw_bidder *b,
     int count)
 {
-	return b->value[count] - p->mu * at->theta * b->gpus / p->gpus * b->left[count];
+	return b->value[count] - p->mu * at->theta * b->gpus / p->gpus * sw_paper_left_s(b, count);
 }
 
 double
@@ -83,7 +83,7 @@ floor_count(const struct sw_bidder *b, double level_s)
 {
 	int c = b->held;
 
-	while (c <= b->most && b->left[c] > level_s)
+	while (c <= b->most && sw_paper_left_s(b, c) > level_s)
 		c++;
 	return c;
 }
@@ -212,8 +212,8 @@ span_levels(const struct sw_problem *p, struct sw_paper_prices *at)
 {
 	at->low_s = at->high_s = 0;
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		at->low_s = fmax(at->low_s, b->left[b->most]);
-		at->high_s = fmax(at->high_s, b->left[b->held]);
+		at->low_s = fmax(at->low_s, sw_paper_left_s(b, b->most));
+		at->high_s = fmax(at->high_s, sw_paper_left_s(b, b->held));
 	}
 }
 
@@ -230,9 +230,9 @@ split_levels(
 		int c = floor_count(b, middle_s);
 
 		if (c <= b->most)
-			lower->high_s = fmax(lower->high_s, b->left[c]);
+			lower->high_s = fmax(lower->high_s, sw_paper_left_s(b, c));
 		if (c > b->held)
-			upper->low_s = fmin(upper->low_s, b->left[c - 1]);
+			upper->low_s = fmin(upper->low_s, sw_paper_left_s(b, c - 1));
 	}
 }
 

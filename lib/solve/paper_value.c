@@ -56,6 +56,13 @@ work_in(const struct sw_problem *p, const struct sw_bidder *b, int count)
 	return run_s < 0 ? 0 : run_s < b->job->remaining_s ? run_s : b->job->remaining_s;
 }
 
+static double
+budget(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	return sw_job_weight(b->job) * fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
+	    ((double)p->count * p->gpus);
+}
+
 /* What the first round that gets any work done would add, per GPU and second. */
 static double
 paper_bid(const struct sw_problem *p, const struct sw_bidder *b)
@@ -64,18 +71,14 @@ paper_bid(const struct sw_problem *p, const struct sw_bidder *b)
 	double rounds = fmin(sw_problem_rounds(p, b, 1e-3), p->window);
 	double gain = log_utility(&u, work_in(p, b, (int)rounds)) - log_utility(&u, 0);
 
-	return b->budget * gain / (b->gpus * rounds);
+	return budget(p, b) * gain / (b->gpus * rounds);
 }
 
 void
 sw_paper_set_bids(struct sw_problem *p)
 {
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		b->budget = sw_job_weight(b->job) *
-		    fmin(pow(b->job->rho, p->settings->k), LARGEST_POWER) /
-		    ((double)p->count * p->gpus);
+	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
 		b->bid = paper_bid(p, b);
-	}
 }
 
 /* The least and the most that a GPU-round adds for the jobs of a class, where it adds anything. */
@@ -135,16 +138,17 @@ sw_paper_tabulate(struct sw_problem *p)
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		struct utility u = utility_of(b->job);
 
+		double *left_s = next + b->most + 1, factor = budget(p, b);
+
 		b->value = next;
-		b->left = b->value + b->most + 1;
-		next = b->left + b->most + 1;
+		next = left_s + b->most + 1;
 		for (int c = 0; c <= b->most; c++) {
 			double work_s = work_in(p, b, c);
 
-			b->left[c] = (b->job->remaining_s - work_s) / b->speed;
-			b->value[c] = b->budget * log_utility(&u, work_s);
+			left_s[c] = (b->job->remaining_s - work_s) / b->speed;
+			b->value[c] = factor * log_utility(&u, work_s);
 		}
-		remaining_s += b->left[0];
+		remaining_s += left_s[0];
 	}
 	scale_classes(p);
 	p->mu = remaining_s > 0 ? p->settings->lambda / remaining_s : 0;
@@ -156,7 +160,7 @@ sw_paper_makespan(const struct sw_problem *p, const int *count)
 	struct sw_makespan h = {0};
 
 	for (size_t j = 0; j < p->count; j++) {
-		double left_s = p->bidder[j].left[count[j]];
+		double left_s = sw_paper_left_s(&p->bidder[j], count[j]);
 
 		h.spread_s += p->bidder[j].gpus * left_s;
 		if (left_s > h.longest_s)

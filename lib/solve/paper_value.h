@@ -9,10 +9,10 @@
 
 #include "solve/problem.h"
 
-/* Sets each bidder's budget and bid. */
+/* Sets each bidder's bid. */
 void sw_paper_set_bids(struct sw_problem *p);
 
-/* Sets value, left and mu. Admission comes first. */
+/* Sets the values, the times left and mu. Admission comes first. */
 void sw_paper_tabulate(struct sw_problem *p);
 
 /* The two terms of H. */
@@ -22,5 +22,12 @@ struct sw_makespan {
 
 struct sw_makespan sw_paper_makespan(const struct sw_problem *p, const int *count);
 double sw_paper_objective(const struct sw_problem *p, const int *count);
+
+/* The time that the bidder needs after so many rounds. It never rises. */
+static inline double
+sw_paper_left_s(const struct sw_bidder *b, int count)
+{
+	return b->value[b->most + 1 + count];
+}
 
 #endif

@@ -148,16 +148,6 @@ sw_schedule_idle(const struct sw_schedule *s, const struct sw_problem *p)
 }
 
 bool
-sw_schedule_same_round(
-    const struct sw_schedule *a, const struct sw_schedule *b, int t, const struct sw_problem *p)
-{
-	for (size_t j = 0, cell = (size_t)t; j < p->count; j++, cell += (size_t)p->window)
-		if (a->run[cell] != b->run[cell] || (a->run[cell] && a->offer[j] != b->offer[j]))
-			return false;
-	return true;
-}
-
-bool
 sw_schedule_improve(struct sw_schedule *best, struct sw_schedule *challenger)
 {
 	struct sw_schedule old = *best;

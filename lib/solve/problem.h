@@ -23,24 +23,22 @@ struct sw_bidder {
 	bool running;             /* on `pool`, so it pays for no restart there */
 	bool non_preemptible;     /* it waits, and once started it runs without a break */
 	bool undeclared, overdue; /* see solve/undeclared.h */
-	double bid;               /* for one GPU now; it sets the rank */
-	double budget;
 
 	/* Set by admission */
-	int gpus, pool;
-	double speed;   /* of its pool; until that is chosen, the mean of those that it fits */
-	int held;       /* it has rounds 0 to held - 1 already */
-	int first;      /* the earliest round that it can still be given; at least held */
-	int most;       /* the most rounds that it can use in `pool`; at least held */
 	bool firm;      /* it holds its rounds because it started too recently to be stopped */
 	bool backfills; /* it may start now only because, in this pool, it delays no reservation */
+	int gpus, pool;
+	double speed; /* of its pool; until that is chosen, the mean of those that it fits */
+	int held;     /* it has rounds 0 to held - 1 already */
+	int first;    /* the earliest round that it can still be given; at least held */
+	int most;     /* the most rounds that it can use in `pool`; at least held */
 
+	int offers; /* at least 1 */
 	struct sw_offer *offer;
-	int offers;       /* at least 1 */
+	double bid;       /* for one GPU now; it sets the rank */
 	double stop_cost; /* the default objective's charge for each preemption */
 
-	/* The paper's objective, by count from 0 to most. Value never falls, left never rises. */
-	double *value, *left;
+	double *value; /* the paper's objective, by count from 0 to most; it never falls */
 };
 
 struct sw_problem {
@@ -110,10 +108,6 @@ void sw_schedule_keep(
 
 /* Returns a new array, [pool * window + round], of the GPUs that the schedule leaves idle. */
 int *sw_schedule_idle(const struct sw_schedule *s, const struct sw_problem *p);
-
-/* Whether two schedules run the same jobs on the same offers in round t. */
-bool sw_schedule_same_round(
-    const struct sw_schedule *a, const struct sw_schedule *b, int t, const struct sw_problem *p);
 
 /* Swaps the two if the challenger is better, and returns whether it was. */
 bool sw_schedule_improve(struct sw_schedule *best, struct sw_schedule *challenger);

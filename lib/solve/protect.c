@@ -15,7 +15,7 @@ rounds_of(const struct sw_problem *p, double seconds)
 double
 sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	const struct sw_lease *lease = &b->job->lease;
+	const struct sw_lease *lease = b->job->lease;
 	bool runs = b->lease_status == SW_STAYS;
 	double restart_s = sw_problem_restart_s(p, b);
 	double run_s = runs ? b->job->now - lease->since : 0;
@@ -38,5 +38,5 @@ sw_min_lease_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
 	double min_lease_s = p->settings->min_lease_s;
 
-	return min_lease_s > 0 ? rounds_of(p, b->job->lease.since + min_lease_s - b->job->now) : 0;
+	return min_lease_s > 0 ? rounds_of(p, b->job->lease->since + min_lease_s - b->job->now) : 0;
 }

@@ -28,7 +28,7 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 	p->bidder = sw_alloc(jobs->count, sizeof *p->bidder);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
-		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease.place, 0);
+		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease->place, 0);
 
 		job->request = job->rank = job->width = 0;
 		job->pool = NULL;

@@ -109,7 +109,7 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 	}
 	if (state == SW_IS_RUNNING || state == SW_IS_STOPPING)
 		cell[START] = show_time(
-		    l, "", isnan(job->lease.since) ? view->record.time : job->lease.since);
+		    l, "", isnan(job->lease->since) ? view->record.time : job->lease->since);
 	else if (!isnan(expected.start))
 		cell[START] = show_time(l, "~", fmax(expected.start, view->record.time));
 	if (state != SW_IS_RUNNING && expected.latest > fmax(expected.earliest, view->now))

@@ -18,7 +18,7 @@ static bool
 has_gpus(const struct sw_job *job)
 {
 	return job->status != SW_FINISHED &&
-	    (sw_lease_live(&job->lease) || job->lease.state == SW_STOPPING);
+	    (sw_lease_live(job->lease) || job->lease->state == SW_STOPPING);
 }
 
 int
@@ -56,9 +56,9 @@ find_idle(struct sw_view *view)
 	int idle = 0;
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		for (int i = 0; has_gpus(job) && i < job->lease.place.count; i++)
-			if (job->lease.place.gpu[i] != -1)
-				held[job->lease.place.gpu[i]] = true;
+		for (int i = 0; has_gpus(job) && i < job->lease->place.count; i++)
+			if (job->lease->place.gpu[i] != -1)
+				held[job->lease->place.gpu[i]] = true;
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		bool clear = job->place.count > 0 && sw_view_job_state(view, job) == SW_IS_WAITING;
 
@@ -89,7 +89,7 @@ find_stuck(struct sw_view *view)
 		if (row != NULL && row->stuck)
 			sw_notes_add(&view->notes, job->name, SW_PROBLEM,
 			    "it keeps restarting without progress: %d starts, and no new epoch",
-			    job->lease.starts - row->progress_starts);
+			    job->lease->starts - row->progress_starts);
 	}
 }
 
@@ -99,7 +99,7 @@ find_jobs_in_reservations(struct sw_view *view)
 {
 	for (size_t i = 0; i < view->jobs.count; i++) {
 		const struct sw_job *job = &view->jobs.job[i];
-		const struct sw_reservation *r = sw_lease_live(&job->lease) && job->user != NULL &&
+		const struct sw_reservation *r = sw_lease_live(job->lease) && job->user != NULL &&
 			sw_view_job_state(view, job) == SW_IS_RUNNING
 		    ? sw_reservations_over_lease(&view->cluster, job)
 		    : NULL;

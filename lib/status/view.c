@@ -123,11 +123,11 @@ sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
 {
 	if (job->status == SW_FINISHED)
 		return SW_IS_FINISHED;
-	if (job->lease.state == SW_STOPPING ||
-	    (sw_lease_live(&job->lease) && result_of(view, job, "lapse") <= SW_RESULT_PENDING))
+	if (job->lease->state == SW_STOPPING ||
+	    (sw_lease_live(job->lease) && result_of(view, job, "lapse") <= SW_RESULT_PENDING))
 		return SW_IS_STOPPING;
-	if (sw_lease_live(&job->lease))
-		return job->lease.state == SW_RUNNING ? SW_IS_RUNNING : SW_IS_STARTING;
+	if (sw_lease_live(job->lease))
+		return job->lease->state == SW_RUNNING ? SW_IS_RUNNING : SW_IS_STARTING;
 	if (job->place.count > 0 && result_of(view, job, "create") <= SW_RESULT_PENDING)
 		return result_of(view, job, "create") == SW_RESULT_DONE ? SW_IS_RUNNING
 									: SW_IS_STARTING;
@@ -150,7 +150,7 @@ sw_view_place(const struct sw_view *view, const struct sw_job *job)
 {
 	if (sw_view_job_state(view, job) > SW_IS_STOPPING)
 		return (struct sw_gpus){0};
-	return sw_lease_live(&job->lease) || job->lease.state == SW_STOPPING ? job->lease.place
+	return sw_lease_live(job->lease) || job->lease->state == SW_STOPPING ? job->lease->place
 									     : job->place;
 }
 

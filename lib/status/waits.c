@@ -89,7 +89,7 @@ add_unfinished(struct sw_waits *waits)
 				.start = row->start, .finish = NAN, .held_s = job->held_s,
 				.run_s = sw_job_history_run_s(job, now),
 				.gpu_s = sw_job_history_gpu_s(jobs, job, now), .gpus = job->gpus,
-				.starts = job->lease.starts});
+				.starts = job->lease->starts});
 	}
 }
 

@@ -64,8 +64,8 @@ gpu_holders(struct explanation *a)
 
 	for (const struct sw_job *other = jobs->job; other < jobs->job + jobs->count; other++) {
 		ranked += other->rank > 0;
-		if (other->status != SW_FINISHED && other->lease.state == SW_STOPPING)
-			leaving += other->lease.place.count;
+		if (other->status != SW_FINISHED && other->lease->state == SW_STOPPING)
+			leaving += other->lease->place.count;
 		else if (sw_view_job_state(a->view, other) == SW_IS_WAITING)
 			unstarted += other->place.count;
 		else if (!other->preemptible)
@@ -122,18 +122,18 @@ say_reason(struct explanation *a, enum sw_job_state job_state)
 	}
 	if (job_state == SW_IS_RUNNING) {
 		say(a, "reason:", "it runs on %s, and %s",
-		    sw_lease_live(&job->lease) ? job->lease.place.text : job->place.text,
+		    sw_lease_live(job->lease) ? job->lease->place.text : job->place.text,
 		    job->preemptible ? "may be preempted" : "will not be preempted");
 	} else if (job_state == SW_IS_STOPPING) {
 		say(a, "reason:", "%s to release %s",
 		    a->view->of_snapshot ? "the plan tells it" : "it has been told",
-		    job->lease.place.text);
+		    job->lease->place.text);
 	} else if (job->place.count > 0 && a->view->of_snapshot) {
 		say(a, "reason:", "the plan starts it now, on %s", job->place.text);
 	} else if (job->place.count > 0) {
 		say(a, "reason:", "not yet: it is given %s, but %s", job->place.text,
-		    sw_lease_live(&job->lease) ? "waits for those GPUs to be released"
-					       : start_blocker(a));
+		    sw_lease_live(job->lease) ? "waits for those GPUs to be released"
+					      : start_blocker(a));
 	} else if (job->status == SW_HELD && job->reason == NULL) {
 		say(a, "reason:", "not yet: it is held, so it is not scheduled");
 	} else if (job->status == SW_FUTURE) {
@@ -202,7 +202,7 @@ say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_erro
 		say(a, "bid:", "%s", bid);
 	if (job_state == SW_IS_RUNNING)
 		say(a, "start:", "%s",
-		    show_time(a, isnan(job->lease.since) ? view->record.time : job->lease.since));
+		    show_time(a, isnan(job->lease->since) ? view->record.time : job->lease->since));
 	else if (isnan(p.start))
 		say(a, "start:", "%s", no_start);
 	else if (job_state != SW_IS_STOPPING)

@@ -37,7 +37,7 @@ find_competition(const struct sw_jobs *jobs, const struct sw_job *job)
 	while (count-- > 0) {
 		const struct sw_job *other = order[count];
 
-		bool kept = other->firm || (!other->preemptible && sw_lease_live(&other->lease));
+		bool kept = other->firm || (!other->preemptible && sw_lease_live(other->lease));
 
 		if (kept || other->rank > job->rank) {
 			*(kept ? &c.kept : &c.preemptible) += 1;

@@ -16,7 +16,10 @@
 void
 sw_pairs_add(struct sw_pairs *pairs, int batch, double value)
 {
-	pairs->pair = sw_grow(pairs->pair, &pairs->room, pairs->count + 1, sizeof *pairs->pair);
+	size_t room = pairs->room;
+
+	pairs->pair = sw_grow(pairs->pair, &room, pairs->count + 1, sizeof *pairs->pair);
+	pairs->room = (unsigned)room;
 	pairs->pair[pairs->count++] = (struct sw_pair){batch, value};
 }
 

@@ -54,7 +54,7 @@ struct sw_pair {
 /* A zeroed list is empty. Its holder frees it. */
 struct sw_pairs {
 	struct sw_pair *pair;
-	size_t count, room;
+	unsigned count, room;
 };
 
 void sw_pairs_add(struct sw_pairs *pairs, int batch, double value);

@@ -491,8 +491,8 @@ check_label(struct sw_reader *r, struct sw_error *e)
 	return 0;
 }
 
-int
-sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e)
+static int
+next_row(struct sw_reader *r, void *record, struct sw_arena *arena, bool kept, struct sw_error *e)
 {
 	if (r->rows == 0 && drop_absent_fields(r, e) == -1)
 		return -1;
@@ -501,12 +501,18 @@ sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct
 
 	if (got != 1)
 		return got == 0 ? check_numbers(r, e) : -1;
-	if (arena != NULL && r->rows >= SW_MAX_ROWS)
+	if (kept && r->rows >= SW_MAX_ROWS)
 		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
 	if (parse_cells(r, record, arena, e) == -1 || check_label(r, e) == -1)
 		return -1;
 	r->rows++;
 	return 1;
+}
+
+int
+sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e)
+{
+	return next_row(r, record, arena, arena != NULL, e);
 }
 
 size_t
@@ -515,6 +521,23 @@ sw_reader_row_size(const struct sw_reader *r)
 	const char *last = r->cell[r->columns - 1];
 
 	return (size_t)(last - r->cell[0]) + strlen(last) + 1;
+}
+
+int
+sw_reader_next_kept(
+    struct sw_reader *r, void *record, const char **row, struct sw_arena *arena, struct sw_error *e)
+{
+	int got = next_row(r, record, NULL, true, e);
+
+	if (got != 1)
+		return got;
+	*row = sw_arena_bytes(arena, r->cell[0], sw_reader_row_size(r));
+	for (const struct sw_binding *b = r->binding; b < r->binding + r->bindings; b++)
+		if ((b->field->type == SW_NAME || b->field->type == SW_TEXT) &&
+		    r->cell[b->column][0] != '\0')
+			*(const char **)((char *)record + b->field->offset) =
+			    *row + (r->cell[b->column] - r->cell[0]);
+	return 1;
 }
 
 void

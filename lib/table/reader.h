@@ -87,6 +87,10 @@ void sw_reader_name_unknown(const struct sw_reader *r, bool (*is_known)(const ch
  */
 int sw_reader_next(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw_error *e);
 
+/* The same, and *row is a copy of the cells in the arena. The record's text points into that. */
+int sw_reader_next_kept(struct sw_reader *r, void *record, const char **row, struct sw_arena *arena,
+    struct sw_error *e);
+
 /* The bytes that the current row's cells take up, from cell[0] on and with their NULs. */
 size_t sw_reader_row_size(const struct sw_reader *r);
 

@@ -26,7 +26,7 @@ check_rounds(const struct sw_snapshot *s, int seed)
 		CHECK(idle >= 0, "seed %d round %d", seed, t);
 		for (size_t j = 0; j < jobs->count; j++) {
 			const struct sw_job *job = &jobs->job[j];
-			double left_s = job->remaining_s + (sw_lease_live(&job->lease) ? 0 : 20);
+			double left_s = job->remaining_s + (sw_lease_live(job->lease) ? 0 : 20);
 
 			for (int before = 0; before < t; before++)
 				left_s -= 120 * runs(jobs, j, before);
@@ -47,7 +47,7 @@ check_places(const struct sw_snapshot *s, int seed)
 
 	for (const struct sw_job *job = s->jobs.job; job < s->jobs.job + s->jobs.count; job++) {
 		bool kept =
-		    sw_lease_live(&job->lease) && sw_gpus_same(&job->place, &job->lease.place);
+		    sw_lease_live(job->lease) && sw_gpus_same(&job->place, &job->lease->place);
 
 		CHECK(job->place.count == job->request * sw_job_width(job), "seed %d: %s", seed,
 		    job->name);
@@ -67,8 +67,8 @@ check_places(const struct sw_snapshot *s, int seed)
 		}
 	}
 	for (const struct sw_job *job = s->jobs.job; job < s->jobs.job + s->jobs.count; job++)
-		for (int i = 0; job->lease.state == SW_STOPPING && i < job->gpus; i++)
-			CHECK(!given[job->lease.place.gpu[i]], "seed %d: %s still stops", seed,
+		for (int i = 0; job->lease->state == SW_STOPPING && i < job->gpus; i++)
+			CHECK(!given[job->lease->place.gpu[i]], "seed %d: %s still stops", seed,
 			    job->name);
 	free(given);
 }
@@ -82,8 +82,8 @@ check_feedback(struct sw_snapshot *s, int seed)
 
 	sw_lease_advance(&s->jobs, s->settings.now);
 	for (size_t j = 0; j < s->jobs.count; j++)
-		if (s->jobs.job[j].lease.state == SW_DISPATCHED && settle && seed % 2 == 0)
-			s->jobs.job[j].lease.state = SW_RUNNING;
+		if (s->jobs.job[j].lease->state == SW_DISPATCHED && settle && seed % 2 == 0)
+			sw_job_edit_lease(&s->jobs.job[j], &s->jobs.arena)->state = SW_RUNNING;
 
 	struct sw_plan again = must_plan(s, seed);
 

@@ -46,7 +46,8 @@ random_job(struct sw_job *job, struct sw_random *r, const struct world_size *siz
 	sw_pairs_add(&job->profile, 32, slow_s);
 	sw_pairs_add(&job->profile, 64, slow_s / sw_random_int(r, 1, 8));
 	for (int epoch = 1; epoch < job->epochs && sw_random_int(r, 0, 2) > 0; epoch++)
-		sw_log_add(&job->log, &(struct sw_epoch){job->name, epoch, 32, slow_s, NAN});
+		sw_log_add(
+		    sw_job_edit_log(job), &(struct sw_epoch){job->name, epoch, 32, slow_s, NAN});
 }
 
 /* A third of the jobs allow other widths, and a third of those on two types have their own speeds.
@@ -78,12 +79,14 @@ random_leases(struct sw_snapshot *s, struct sw_random *r, const struct world_siz
 			continue;
 		for (int i = 0; i < job->gpus; i++)
 			gpu[i] = next++;
-		job->lease.job = job->name;
-		job->lease.state = sw_random_int(r, 0, 5) > 0 ? SW_RUNNING
-		    : size->plain                             ? SW_SUSPENDED
+		struct sw_lease *lease = sw_job_edit_lease(job, &s->jobs.arena);
+
+		lease->job = job->name;
+		lease->state = sw_random_int(r, 0, 5) > 0 ? SW_RUNNING
+		    : size->plain                         ? SW_SUSPENDED
 				  : sw_random_int(r, SW_STOPPING, SW_SUSPENDED);
-		job->lease.place = sw_gpus_make(&s->cluster, gpu, job->gpus, &s->jobs.arena);
-		job->lease.since = s->settings.now - 1;
+		lease->place = sw_gpus_make(&s->cluster, gpu, job->gpus, &s->jobs.arena);
+		lease->since = s->settings.now - 1;
 	}
 }
 
