@@ -10,11 +10,10 @@
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
+#include "sim/moments.h"
 
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
-
-const char *const sw_sim_clock_words[] = {"rounds", "events", NULL};
 
 /* How fast a running job really goes on its GPUs, apart from their number. */
 static double
@@ -131,12 +130,6 @@ remove_ended(struct sw_sim *sim)
 	jobs->count = kept;
 }
 
-static double
-round_start(const struct sw_sim *sim, long long round)
-{
-	return sw_number_round(sim->origin + (double)round * sim->snapshot.settings.round_s, 6);
-}
-
 static void
 write_forecasts(struct sw_sim *sim)
 {
@@ -181,7 +174,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	    sw_place(&w->jobs, &w->cluster, &w->settings, e) == -1)
 		return -1;
 	sim->changed = false;
-	if (sim->options.forecasts != NULL && w->settings.now <= round_start(sim, sim->round))
+	if (sim->options.forecasts != NULL &&
+	    w->settings.now <= sw_sim_round_start(sim, sim->round))
 		write_forecasts(sim);
 	sw_lease_advance(&w->jobs, w->settings.now);
 	for (size_t i = 0; i < w->jobs.count; i++) {
@@ -202,168 +196,14 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	return 0;
 }
 
-/* Whether a running job may yet be resized, or moved to a faster type. */
-static bool
-may_speed_up(const struct sw_sim *sim)
-{
-	const struct sw_jobs *jobs = &sim->snapshot.jobs;
-	const struct sw_cluster *cluster = &sim->snapshot.cluster;
-
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->scaling.count > 0 || job->speeds.count > 0)
-			return true;
-	for (int pool = 1; pool < cluster->pools; pool++)
-		if (cluster->pool[pool].speed != cluster->pool[0].speed)
-			return true;
-	return false;
-}
-
-/* Whether any job runs or could run. The others wait for a dependency or a quota. */
-static bool
-has_work(const struct sw_sim *sim)
-{
-	const struct sw_jobs *jobs = &sim->snapshot.jobs;
-
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->status == SW_ACTIVE || sw_lease_live(job->lease))
-			return true;
-	return false;
-}
-
-struct occupancy {
-	double idle;      /* GPUs */
-	double narrowest; /* of the waiting jobs; infinite if there is none */
-	bool preemptible; /* some running job is */
-};
-
-static struct occupancy
-occupancy_of(const struct sw_sim *sim)
-{
-	const struct sw_jobs *jobs = &sim->snapshot.jobs;
-	struct occupancy o = {sim->snapshot.cluster.up, INFINITY};
-
-	for (size_t i = 0; i < jobs->count; i++) {
-		const struct sw_job *job = &jobs->job[i];
-
-		if (sw_lease_live(job->lease)) {
-			o.preemptible |= job->preemptible;
-			o.idle -= sim->truth[sim->id[i]].gpus_up;
-		} else if (job->status == SW_ACTIVE) {
-			int gpus = sw_scaling_narrowest(job);
-
-			o.narrowest = gpus < o.narrowest ? gpus : o.narrowest;
-		}
-	}
-	return o;
-}
-
-/* Whether no running job may be preempted, and no waiting job fits the idle GPUs. */
-static bool
-is_blocked(struct occupancy o)
-{
-	return !o.preemptible && o.narrowest > o.idle;
-}
-
-static bool
-may_skip(const struct sw_sim *sim)
-{
-	return sim->options.policy->steady && sim->options.forecasts == NULL &&
-	    sim->snapshot.settings.replan != SW_LAZY;
-}
-
-/* Whether the decision stays the same until a job arrives or ends. */
-static bool
-can_skip_rounds(const struct sw_sim *sim)
-{
-	if (!has_work(sim))
-		return true;
-	if (!may_skip(sim))
-		return false;
-
-	struct occupancy o = occupancy_of(sim);
-
-	return is_blocked(o) || (isinf(o.narrowest) && !may_speed_up(sim));
-}
-
-/*
- * Whether the last decision stays although jobs have arrived or ended. A policy that keeps a state
- * of its own must hear of them all the same, and reservations change which jobs are active.
- */
-static bool
-can_keep_decision(struct sw_sim *sim)
-{
-	if (!may_skip(sim) || sim->state != NULL || sim->snapshot.settings.now == sim->began ||
-	    sim->snapshot.cluster.reservations > 0)
-		return false;
-	sw_sim_hold_ineligible(sim);
-	return is_blocked(occupancy_of(sim));
-}
-
-/* A moment of the run, and the round in which it lies. */
-struct moment {
-	double time;
-	long long round;
-};
-
-/* When the next job arrives or ends, or a reservation starts or ends. */
-static double
-next_event(const struct sw_sim *sim)
-{
-	const struct sw_snapshot *w = &sim->snapshot;
-	double left_s = INFINITY;
-
-	for (size_t i = 0; i < w->jobs.count; i++)
-		if (sw_lease_live(w->jobs.job[i].lease)) {
-			const struct sw_truth *truth = &sim->truth[sim->id[i]];
-
-			left_s = fmin(left_s,
-			    sw_truth_left_s(
-				truth, &w->jobs.job[i], sim->truth[sim->id[i]].place_speed));
-		}
-
-	double end = w->settings.now + left_s;
-	double arrival =
-	    sim->arrived < sim->arrivals.count ? sim->arrivals.job[sim->arrived].submit : INFINITY;
-
-	arrival = fmin(arrival, sw_reservations_next_change(&w->cluster, w->settings.now));
-	if (sim->options.clock == SW_CLOCK_ROUNDS)
-		return fmin(arrival - 1e-6, end - SW_TRUTH_TOLERANCE_S);
-	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
-}
-
-/* When the policy decides next. */
-static struct moment
-next_decision(const struct sw_sim *sim)
-{
-	const struct sw_sim_options *o = &sim->options;
-	double round_s = sim->snapshot.settings.round_s, began = round_start(sim, sim->round);
-	double lasts_s = can_skip_rounds(sim) ? INFINITY
-	    : o->forecasts != NULL
-	    ? 0
-	    : fmax(o->policy->period_s, o->coarseness * (began - sim->began));
-	double event = next_event(sim);
-	double due_s = fmin(lasts_s, event - began);
-	double rounds = isinf(due_s) ? 1 : ceil(due_s / round_s);
-
-	if (o->record != NULL && o->at > sim->round)
-		rounds = fmin(rounds, (double)(o->at - sim->round));
-
-	struct moment next = {.round = sim->round + (long long)fmax(1, rounds)};
-
-	next.time = round_start(sim, next.round);
-	if (o->clock == SW_CLOCK_EVENTS && event < next.time)
-		return (struct moment){event, next.round - 1};
-	return next;
-}
-
 /* Writes the running jobs for now, and for each round that starts before the next decision. */
 static void
-write_schedule(struct sw_sim *sim, struct moment next)
+write_schedule(struct sw_sim *sim, struct sw_moment next)
 {
 	const struct sw_jobs *jobs = &sim->snapshot.jobs;
-	struct moment m = {sim->snapshot.settings.now, sim->round};
+	struct sw_moment m = {sim->snapshot.settings.now, sim->round};
 
-	while (m.time < next.time && has_work(sim)) {
+	while (m.time < next.time && sw_sim_has_work(sim)) {
 		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 			if (sw_lease_live(job->lease)) {
 				sw_put_number(&sim->schedule, (double)m.round);
@@ -373,7 +213,7 @@ write_schedule(struct sw_sim *sim, struct moment next)
 					sw_put_number(&sim->schedule, m.time);
 				sw_put_end(&sim->schedule);
 			}
-		m.time = round_start(sim, ++m.round);
+		m.time = sw_sim_round_start(sim, ++m.round);
 	}
 }
 
@@ -382,7 +222,7 @@ write_schedule(struct sw_sim *sim, struct moment next)
  * that time for one round, which is made shorter by what would have decayed within it.
  */
 static void
-charge_accounts(struct sw_sim *sim, struct moment next)
+charge_accounts(struct sw_sim *sim, struct sw_moment next)
 {
 	struct sw_snapshot *w = &sim->snapshot;
 	struct sw_settings once = w->settings;
@@ -399,7 +239,7 @@ charge_accounts(struct sw_sim *sim, struct moment next)
 		double rounds = (double)(next.round - sim->round), step = -decay * once.round_s;
 
 		once.round_s *= decay > 0 ? expm1(rounds * step) / expm1(step) : rounds;
-		once.now = round_start(sim, next.round - 1);
+		once.now = sw_sim_round_start(sim, next.round - 1);
 	}
 	sw_ledger_charge_round(&w->ledger, &w->jobs, &once);
 }
@@ -424,7 +264,7 @@ finish(struct sw_sim *sim, size_t i, double time)
 
 /* Runs the jobs up to a moment. Returns whether any ended or ran for longer than its restart. */
 static bool
-advance_jobs(struct sw_sim *sim, struct moment to)
+advance_jobs(struct sw_sim *sim, struct sw_moment to)
 {
 	struct sw_snapshot *w = &sim->snapshot;
 	double span_s = sw_number_round(to.time - w->settings.now, 6);
@@ -495,22 +335,24 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 				return -1;
 			recorded = true;
 		}
-		if (sim->snapshot.jobs.count > 0 && !can_keep_decision(sim) && decide(sim, e) == -1)
+		if (sim->snapshot.jobs.count > 0 && !sw_sim_can_keep_decision(sim) &&
+		    decide(sim, e) == -1)
 			return -1;
 
 		double change =
 		    sw_reservations_next_change(&sim->snapshot.cluster, sim->snapshot.settings.now);
 
-		if ((!has_work(sim) && sim->arrived == sim->arrivals.count && isinf(change)) ||
+		if ((!sw_sim_has_work(sim) && sim->arrived == sim->arrivals.count &&
+			isinf(change)) ||
 		    (o->stop != NULL && o->stop(sim)))
 			break;
 
-		struct moment next = next_decision(sim);
+		struct sw_moment next = sw_sim_next_decision(sim);
 
 		if (o->schedule != NULL)
 			write_schedule(sim, next);
 		charge_accounts(sim, next);
-		if (advance_jobs(sim, next) || !has_work(sim))
+		if (advance_jobs(sim, next) || !sw_sim_has_work(sim))
 			progressed = sim->snapshot.settings.now;
 		if (sim->snapshot.settings.now - progressed > MAX_STALLED_ROUNDS *
 			    fmax(sim->snapshot.settings.round_s, sim->snapshot.settings.restart_s) +
