@@ -64,3 +64,12 @@ warnings() {
 	run -1 bash -c 'ulimit -v 100000 && sw-plan --jobs many.tsv .'
 	[[ $output =~ many.tsv:[0-9]+:\ out\ of\ memory ]]
 }
+
+@test "a million jobs plan in 1 GB" {
+	(ulimit -v 100000 && sw-plan --version) >/dev/null 2>&1 || skip 'this build needs more address space'
+	tsv 'node|gpus' 'n|2' >cluster.tsv
+	# Each job is shorter than the one before, so the last two start.
+	awk 'BEGIN { print "job\tsubmit\tgpus\tuser\tepochs\tprofile"
+		for (i = 1; i <= 1e6; i++) print "j" i "\t0\t1\tu" i % 50 "\t1\t32:" 2e6 - i }' >jobs.tsv
+	bash -c 'ulimit -v 976562 && sw-plan --guard no .' | columns job | sort | same j1000000 j999999
+}

@@ -91,7 +91,7 @@ sw_job_free(struct sw_job *job)
 	sw_pairs_free(&job->forecast);
 	sw_pairs_free(&job->epoch_s);
 	sw_pairs_free(&job->width_speeds);
-	if (job->log != &no_log) {
+	if (job->log != NULL && job->log != &no_log) {
 		sw_log_free(sw_job_edit_log(job));
 		free(sw_job_edit_log(job));
 	}

@@ -171,7 +171,7 @@ int sw_job_order(const struct sw_job *a, const struct sw_job *b);
 /* The most urgent first, and jobs without a rank last. */
 int sw_job_rank_order(const struct sw_job *a, const struct sw_job *b);
 
-/* Releases the lists and the log. Text belongs to an arena. */
+/* Releases the lists and the log, also of a zeroed job. Text belongs to an arena. */
 void sw_job_free(struct sw_job *job);
 
 #endif
