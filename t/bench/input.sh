@@ -18,12 +18,17 @@ grows() {
 
 tsv 'job|submit|gpus' 'a|0|1' >jobs.tsv
 tsv 'job|epoch|batch|seconds' >epochs.tsv
+{ tsv 'node|gpus'; seq -f 'n%.0f	8' 500; } >cluster.tsv
 
 heading "A million of each: processor seconds and memory, and both against a tenth as many"
 {
 	tsv 'input|seconds|MB|time|memory'
 	grows 'jobs, strict' 'if (i == 1) print "job\tsubmit\tgpus"; print "j" i "\t" i "\t1"' \
 		sw-predict --jobs input epochs.tsv
+	grows 'jobs with profiles, planned' 'if (i == 1) print "job\tsubmit\tgpus\tuser\tmode\tepochs\tprofile"
+		s = 20 + i % 997 / 10
+		print "j" i "\t0\t" 2 ^ (i % 3) "\tu" i % 50 "\tgns\t" 2 + i % 199 "\t32:" s ",64:" 0.8 * s ",128:" 0.7 * s' \
+		sw-plan --jobs input .
 	grows 'jobs, from a spreadsheet' 'if (i == 1) print "Job;Submit;GPUs"; print "\"j" i "\";" i ",5;1\r"' \
 		sw-predict --jobs input epochs.tsv
 	grows 'epochs, with commas' 'if (i == 1) print "job,epoch,batch,seconds"; print "a," i ",32,1.5"' \
