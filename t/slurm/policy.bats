@@ -22,14 +22,17 @@ priority() {
 	lab squeue -h -j "$1" -o %Q
 }
 
-# halfway A B: the priority between Slurm's own for two jobs.
-halfway() {
-	echo $((($(priority "$1") - $(site_factor "$1") + $(priority "$2") - $(site_factor "$2")) / 2))
+own_priority() {
+	echo $(($(priority "$1") - $(site_factor "$1")))
 }
 
-# nice_to JOB PRIORITY
-nice_to() {
-	lab scontrol update job="$1" nice=$(($(priority "$1") - $2))
+# put_between JOB A B: a Nice puts the job halfway between Slurm's own priorities for A and B. It
+# fails if Slurm has calculated them again meanwhile.
+put_between() {
+	local middle=$((($(own_priority "$2") + $(own_priority "$3")) / 2))
+
+	lab scontrol update job="$1" nice=$(($(job_field "$1" Nice) + $(priority "$1") - middle))
+	holds "$(own_priority "$2") > $(priority "$1") && $(priority "$1") > $(own_priority "$3")"
 }
 
 @test "check says what each level will and will not change" {
@@ -67,7 +70,7 @@ nice_to() {
 	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
 	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
 	paid=$(submit bob -c 1 -w node2 --exclusive -q paid -t 60)
-	nice_to "$paid" "$(halfway "$wide" "$short")"
+	eventually 60 put_between "$paid" "$wide" "$short"
 	queue_order | same "$wide" "$paid" "$short"
 	round
 	queue_order | tail -n 2 | same "$paid" "$short"
@@ -83,7 +86,7 @@ nice_to() {
 		# shellcheck disable=SC2086 # a list of words
 		higher=$(submit bob --gpus 1 -t 60 $wait)
 		[[ $wait != *capped* ]] || eventually 60 job_is "$higher" Reason QOSMaxGRESPerUser
-		nice_to "$higher" "$(halfway "$wide" "$short")"
+		eventually 60 put_between "$higher" "$wide" "$short"
 		round
 		queue_order | same "$wide" "$higher" "$short"
 		lab scancel "$higher"

@@ -74,7 +74,8 @@ round_on() {
 # A round that is killed, with its executor, just after it has requeued.
 round_dies() {
 	round_until after
+	# The death of one process may take the next with it before its own signal comes.
 	# shellcheck disable=SC2046 # a word for each process
-	lab kill -KILL $(<stalled)
-	wait "$stalled_round" || true
+	lab kill -KILL $(<stalled) || true
+	! wait "$stalled_round"
 }
