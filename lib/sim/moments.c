@@ -1,4 +1,5 @@
-#include "sim/moments.h"
+/* When the policy decides: the two clocks, and the rounds that can be skipped. */
+#include "sim/sim.h"
 
 #include <math.h>
 

@@ -10,7 +10,6 @@
 #include "os/clock.h"
 #include "place/place.h"
 #include "plan/plan.h"
-#include "sim/moments.h"
 
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */

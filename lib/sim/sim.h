@@ -102,6 +102,23 @@ int sw_sim_gpus_up(const struct sw_sim *sim, const struct sw_job *job);
 
 void sw_sim_free(struct sw_sim *sim);
 
+/* The moments at which the policy decides. */
+
+struct sw_moment {
+	double time;
+	long long round; /* the one in which it lies */
+};
+
+double sw_sim_round_start(const struct sw_sim *sim, long long round);
+
+/* Whether any job runs or could run. The others wait for a dependency or a quota. */
+bool sw_sim_has_work(const struct sw_sim *sim);
+
+/* Whether the last decision stays although jobs have arrived or ended. */
+bool sw_sim_can_keep_decision(struct sw_sim *sim);
+
+struct sw_moment sw_sim_next_decision(const struct sw_sim *sim);
+
 /* Dependencies and quotas. */
 
 /* While loading: whether a held job of the snapshot may be released during the run. */
