@@ -73,3 +73,27 @@ warnings() {
 		for (i = 1; i <= 1e6; i++) print "j" i "\t0\t1\tu" i % 50 "\t1\t32:" 2e6 - i }' >jobs.tsv
 	bash -c 'ulimit -v 976562 && sw-plan --guard no .' | columns job | sort | same j1000000 j999999
 }
+
+@test "a later stage's column is named in a table of jobs, unless that has been down the pipe" {
+	tsv 'job|submit|gpus|width' 'a|0|1|2' >jobs.tsv
+	for tool in 'sw-plan --keep kept .' 'sw-why . a'; do
+		# shellcheck disable=SC2086 # several words
+		warnings $tool | cut -d ';' -f 1 | same './jobs.tsv:1: width: the column is ignored'
+	done
+	warnings sw-plan --jobs kept/place.tsv . | same
+}
+
+@test "an account or a type that a job misspells is named" {
+	tsv account small >accounts.tsv
+	tsv 'node|gpus|type' 'n1|4|k80' 'n2|4|v100' >cluster.tsv
+	tsv 'job|submit|gpus|account|speeds|profile|regimes' 'a|0|1|smal|k80:0.2,V100:1,p100:1|1:60|1:1' >jobs.tsv
+	for tool in 'sw-plan .' 'sw-sim --cluster cluster.tsv --accounts ./accounts.tsv ./jobs.tsv'; do
+		# shellcheck disable=SC2086 # several words
+		warnings $tool | same "./jobs.tsv:2: "{"account: 'smal' is not in ./accounts.tsv, and counts as '*'","speeds: 'V100' is ignored; the cluster has 'v100'"}
+	done
+}
+
+@test "a column of a run that sw-report does not know is named" {
+	tsv 'job|submit|gpus|finish|alone_s|cluster_gpus|foo' 'a|0|1|9|9|1|x' >run.tsv
+	warnings sw-report run.tsv | cut -d ';' -f 1 | same 'run.tsv:1: foo: the column is ignored'
+}

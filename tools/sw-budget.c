@@ -25,19 +25,6 @@ static const struct sw_tool tool = {
     .max_operands = 1,
 };
 
-static void
-warn_of_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
-{
-	const struct sw_job *job = sw_ledger_unknown_account(ledger, jobs);
-	struct sw_error warning;
-
-	if (job == NULL)
-		return;
-	sw_error_set(&warning, "%s:%zu: account: '%.80s' is not in %s, and counts as '*'",
-	    jobs->file, job->line, job->account, ledger->tree.file);
-	sw_cli_warn(&tool, &warning);
-}
-
 int
 main(int argc, char *argv[])
 {
@@ -52,7 +39,7 @@ main(int argc, char *argv[])
 	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
 	    sw_ledger_read(&ledger, opt.accounts, opt.usage, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_BUDGET, &e) == 0) {
-		warn_of_unknown_account(&ledger, &jobs);
+		sw_ledger_name_unknown(&ledger, &jobs);
 		sw_ledger_set_weights(&ledger, &jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_BUDGET, &e);
 	}

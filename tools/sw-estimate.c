@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "estimate/estimate.h"
 #include "estimate/load.h"
+#include "model/fit.h"
 #include "model/leases.h"
 #include "model/reservations.h"
 
@@ -48,6 +49,7 @@ main(int argc, char *argv[])
 	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
 	    sw_jobs_read(&jobs, args.operand[0], SW_ESTIMATE, &e) == 0 &&
 	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_load_read(&jobs, opt.load, &e) == 0) {
+		sw_fit_name_misspelt_type(&jobs, &cluster);
 		sw_estimate(&jobs, &cluster, &args.settings);
 		status = sw_jobs_write(&jobs, NULL, SW_ESTIMATE, &e);
 	}

@@ -65,6 +65,7 @@ main(int argc, char *argv[])
 	    sw_snapshot_read(&s, &opt.files, &args.settings, &e) == 0 &&
 	    sw_plan_make(&opt.plan, &s, &e) == 0) {
 		sw_cli_warn(&tool, &s.warning);
+		sw_snapshot_name_unknown(&s, &s.jobs);
 		status = report(&opt, &s, &e);
 	}
 	sw_actions_free(&opt.plan.actions);

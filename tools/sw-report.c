@@ -102,6 +102,7 @@ main(int argc, char *argv[])
 		return sw_cli_finish(&tool, sw_study_means(args.operand[0], opt.mean_over, &e), &e);
 	if (opt.history != NULL)
 		return sw_cli_finish(&tool, sw_waits_report(opt.history, opt.by, &e), &e);
+	sw_warn_as(tool.name);
 	for (int i = 0; status == 0 && (i == 0 || i < args.operands); i++)
 		status = sw_job_results_read(&results, args.operand[i], &e);
 	if (status == 0)

@@ -126,6 +126,9 @@ read_start(struct sw_snapshot *start, struct options *opt, const struct sw_setti
 static int
 simulate(struct sw_sim *sim, struct sw_error *e)
 {
+	sw_snapshot_name_unknown(&sim->snapshot, &sim->snapshot.jobs);
+	sw_snapshot_name_unknown(&sim->snapshot, &sim->trace);
+
 	int status = sw_sim_run(sim, e);
 	struct sw_error warning;
 

@@ -68,8 +68,13 @@ main(int argc, char *argv[])
 	const char *jobs = NULL;
 	bool snapshot = !sw_files_exist(sw_files_path(&paths, dir, "config.tsv")) &&
 	    sw_snapshot_find(&jobs, dir, "jobs", &paths, &e) == 0 && jobs != NULL;
+
+	if (snapshot)
+		sw_warn_as(tool.name);
+
 	int status = (snapshot ? sw_view_open_snapshot : sw_view_open)(&view, dir, &e);
 
+	sw_warn_as(NULL); /* the expected start reads the same files again */
 	if (status == 0)
 		status = sw_why(&view, snapshot ? job : full_name(dir, job, &paths), &e);
 	sw_arena_free(&paths);

@@ -242,14 +242,19 @@ sw_ledger_write(
 	return usage != NULL ? write_usage(ledger, usage, e) : 0;
 }
 
-const struct sw_job *
-sw_ledger_unknown_account(struct sw_ledger *ledger, const struct sw_jobs *jobs)
+void
+sw_ledger_name_unknown(struct sw_ledger *ledger, const struct sw_jobs *jobs)
 {
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->status == SW_ACTIVE && job->account != NULL &&
-		    account_of_job(&ledger->tree, job) >= ledger->listed)
-			return job;
-	return NULL;
+	for (size_t i = 0; ledger->listed > 0 && i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+
+		if (job->status != SW_FINISHED && job->account != NULL &&
+		    account_of_job(&ledger->tree, job) >= ledger->listed) {
+			sw_warn("%s:%zu: account: '%.80s' is not in %s, and counts as '" OTHERS "'",
+			    jobs->file, job->line, job->account, ledger->tree.file);
+			return;
+		}
+	}
 }
 
 /*

@@ -39,9 +39,8 @@ void sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
 void sw_ledger_charge_round(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings);
 
-/* The first active job whose account is not in the accounts table, or NULL. */
-const struct sw_job *sw_ledger_unknown_account(
-    struct sw_ledger *ledger, const struct sw_jobs *jobs);
+/* Warns of the first unfinished job whose account is not in the accounts table. */
+void sw_ledger_name_unknown(struct sw_ledger *ledger, const struct sw_jobs *jobs);
 
 void sw_ledger_free(struct sw_ledger *ledger);
 

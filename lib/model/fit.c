@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/name_list.h"
 #include "base/number.h"
@@ -287,4 +288,23 @@ sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
 	    job->status == SW_FUTURE)
 		return SW_WAITS;
 	return draining ? SW_DRAINS : SW_STAYS;
+}
+
+void
+sw_fit_name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *cluster)
+{
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		for (size_t i = 0; i < job->speeds.count; i++) {
+			const char *type = job->speeds.rate[i].type;
+
+			for (int p = 0; p < cluster->pools; p++)
+				if (cluster->pool[p].type != NULL &&
+				    strcasecmp(cluster->pool[p].type, type) == 0 &&
+				    sw_cluster_pool(cluster, type) == -1) {
+					sw_warn(
+					    "%s:%zu: speeds: '%.80s' is ignored; the cluster has '%s'",
+					    jobs->file, job->line, type, cluster->pool[p].type);
+					return;
+				}
+		}
 }

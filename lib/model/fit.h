@@ -71,4 +71,7 @@ sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i
 	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
 }
 
+/* Warns of the first job whose `speeds` has a type that the cluster spells in another case. */
+void sw_fit_name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *cluster);
+
 #endif

@@ -78,6 +78,8 @@ sw_job_results_read(struct sw_job_results *results, const char *path, struct sw_
 	for (size_t i = 0; i < results->count; i++)
 		sw_index_add(&earlier, results->row[i].run, i);
 	sw_reader_bind(&r, sw_job_result_fields);
+	if (got == 1)
+		sw_reader_name_unknown(&r, NULL);
 	while (got == 1) {
 		struct sw_job_result *row = sw_job_results_add(results);
 

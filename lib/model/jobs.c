@@ -134,9 +134,9 @@ is_later_round(const char *name)
 	    name[1 + strspn(name + 1, "0123456789")] == '\0';
 }
 
-/* Whether a stage knows the column, or it is one that traces and the executors add. */
+/* Whether the column is one that traces and the executors add. */
 static bool
-is_known(const char *column)
+is_added(const char *column)
 {
 	static const char *const others[] = {"regimes", "tres", "req_types", "real_jct_s",
 	    "real_starts", "partition", "qos", "start", "expected_start", "slurm_id",
@@ -145,7 +145,13 @@ is_known(const char *column)
 	for (size_t i = 0; i < SW_COUNT(others); i++)
 		if (strcmp(column, others[i]) == 0)
 			return true;
-	return sw_column_find(~0U, column) != NULL || is_later_round(column);
+	return false;
+}
+
+static bool
+is_added_or_output(const char *column)
+{
+	return is_added(column) || sw_column_find(~0U, column) != NULL || is_later_round(column);
 }
 
 int
@@ -159,8 +165,12 @@ sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct
 		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 			if (c->readers & stage)
 				sw_reader_bind(&r, c->fields);
-		if (stage == SW_PREDICT) /* the later stages would only repeat it */
-			sw_reader_name_unknown(&r, is_known);
+		/* Later stages would only repeat it. A table with `basis` has been down the pipe.
+		 */
+		if (stage == SW_PREDICT)
+			sw_reader_name_unknown(&r,
+			    sw_reader_column(&r, "basis") != SW_NONE ? is_added_or_output
+								     : is_added);
 		jobs->file = sw_arena_text(&jobs->arena, r.lines.name);
 		jobs->columns = r.columns;
 		jobs->header = sw_arena_alloc(&jobs->arena, r.columns * sizeof *jobs->header);

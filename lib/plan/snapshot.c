@@ -138,6 +138,13 @@ sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
 	return 0;
 }
 
+void
+sw_snapshot_name_unknown(struct sw_snapshot *s, const struct sw_jobs *jobs)
+{
+	sw_ledger_name_unknown(&s->ledger, jobs);
+	sw_fit_name_misspelt_type(jobs, &s->cluster);
+}
+
 int
 sw_snapshot_folder(const char *folder, struct sw_error *e)
 {

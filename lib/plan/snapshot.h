@@ -35,6 +35,9 @@ int sw_snapshot_locate(struct sw_snapshot_files *files, const char *folder, stru
 int sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
     const struct sw_settings *given, struct sw_error *e);
 
+/* Warns of an account, and of a type of GPU, that these jobs give and the snapshot lacks. */
+void sw_snapshot_name_unknown(struct sw_snapshot *s, const struct sw_jobs *jobs);
+
 /* Writes every table to a folder, which it makes if need be. */
 int sw_snapshot_write(const struct sw_snapshot *s, const char *folder, struct sw_error *e);
 

@@ -314,9 +314,10 @@ explain(struct explanation *a, struct sw_error *e)
 	} else if (!isnan(job->finish)) {
 		say(a, "finish:", "%s", show_time(a, job->finish));
 	}
-	say(a, "share:", "deserved %s and received %s in %s, at %.3g jobs per GPU; rho %.2f",
+	say(a, "share:", "deserved %s and received %s in %s, at %.3g job%s per GPU; rho %.2f",
 	    show_duration(a, job->age_s / job->contention), show_duration(a, job->attained_s),
-	    show_duration(a, job->age_s), job->contention, job->rho);
+	    show_duration(a, job->age_s), job->contention, job->contention < 1.005 ? "" : "s",
+	    job->rho);
 	if (say_credit(a, e) == -1)
 		return -1;
 	for (size_t i = 0; i < view->notes.count; i++) {
