@@ -108,6 +108,8 @@ store_local
 store_slurm
 
 cd "$stored"
+# The substitutions change the records' tables, which would then count as damaged.
+rm -f {local,slurm}/history/*/checksums.tsv
 substitute "$work" @HERE@ local
 substitute "$(</proc/sys/kernel/random/boot_id)" an-earlier-boot local
 sed -i 's/^uid\t.*/uid\t@UID@/; s/^gid\t.*/gid\t@GID@/' local/exec/queue/*/owner.tsv
