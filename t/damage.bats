@@ -97,18 +97,120 @@ load harm
 	box 1
 	submit a "until [ -e go ]; do sleep 0.05; done"
 	round
-	for name in b c d e; do submit $name "echo $name >>ran"; done
+	for name in b c d e f; do submit $name "echo $name >>ran"; done
 	sw-job set --limit 50 "$d"
+	sw-job hold "$f"
 	round
 	harm emptied box/{exec/queue,jobs}/{"$a"/{request,owner},"$b"/request,"$d"/changes,"$e"/runs}.tsv
-	harm removed box/{exec/queue,jobs}/"$c"/owner.tsv
+	harm removed box/{exec/queue,jobs}/{"$c"/owner,"$f"/changes}.tsv
 	round
 	is "$a" running
 	is "$d" held
+	is "$f" held
 	touch go
 	rounds_until archived "$a" "$b" "$c" "$e"
 	columns job outcome <box/archive.tsv | sort | same "$a|done" "$b|failed" "$c|failed" "$e|done"
 	same e <ran
+	sw-job show "$b" | grep -e ^command -e ^folder | same 'command:     (not kept)'
+	refuses "$b: its command was not kept" sw-job rerun "$b"
+}
+
+@test "a job that loses both folders fails, keeps its GPU while it runs, and cancels what needs it" {
+	box 3
+	submit ended 'until [ -e end ]; do sleep 0.05; done'
+	submit runs 'until [ -e go ] || [ ! -e box ]; do sleep 0.05; done; exit 1' --preemptible --gpus 1 --scaling 1,2
+	round
+	printf 'x\n1\n' >grid.csv
+	row=$(sw-submit --name row --gpus 3 --each grid.csv -- echo '{x}')
+	submit needs 'echo needs >>ran' --after "$runs,$row"
+	submit other 'echo other >>ran' --gpus 3
+	round
+	submitted=$(cell "$row" submit <box/latest/jobs.tsv)
+	touch end
+	soon ended "$ended"
+	rm -r box/{exec/queue,jobs}/{"$ended","$runs","$row"}
+	round 2>said
+	for job in "$ended" "$runs" "$row"; do has "$job was missing, and has no copy" <said; done
+	cell "$row" submit gpus <box/archive.tsv | same "$submitted|3"
+	rounds_until is "$runs" running
+	[ ! -e ran ]
+	touch go
+	rounds_until archived "$runs" "$other"
+	columns job outcome <box/archive.tsv | sort |
+		same "$ended|failed" "$needs|cancelled" "$other|done" "$row|failed" "$runs|failed"
+	same other <ran
+	sw-job show "${row%.1}" | has '^state: *failed'
+	sw-job show runs | has '^command: *(not kept)'
+}
+
+@test "a submission that is cut or removed in the spool cancels what needs it" {
+	box 1
+	printf 'x\n1\n2\n' >grid.csv
+	row=$(sw-submit --name grid --each grid.csv -- echo '{x}' | tail -n 1)
+	for name in cut removed touched; do submit $name true; done
+	for name in grid cut removed touched; do submit "after_$name" true --after $name; done
+	truncate -s 100 box/spool/{grid,cut}-*.job
+	rm "box/spool/$removed.job"
+	chmod 600 "box/spool/$touched.job"
+	rounds_until archived "$after_touched"
+	cell "$after_touched" outcome <box/archive.tsv | same 'done'
+	sw-job show "$after_cut" | has "cancelled: it needed $cut, which failed"
+	sw-job show "$after_removed" | has "cancelled: it needed $removed, which was lost"
+	sw-job show "$after_grid" | has "cancelled: it needed ${row%.2}.[12], which was lost"
+	for word in grid "$row" "${row%.2}" cut; do
+		sw-job show "$word" | has 'failed: its request was damaged'
+	done
+	refuses 'its command was not kept' sw-job rerun "$cut"
+}
+
+@test "without its history and its queue, a folder takes its jobs back from their copies" {
+	box 1
+	submit old 'echo old >>ran'
+	rounds_until archived "$old"
+	submit a 'echo a >>ran; until [ -e go ]; do sleep 0.05; done'
+	submit b 'echo b >>ran'
+	round
+	rm -r box/history box/exec
+	round
+	is "$a" running
+	touch go
+	rounds_until archived "$a" "$b"
+	columns job <box/archive.tsv | same "$old" "$a" "$b"
+	same old a b <ran
+}
+
+@test "a cut archive is noticed though the latest record has lost its summary" {
+	box 2
+	for later in 0 1; do
+		submit a true
+		rounds_until archived "$a"
+		[ $later = 0 ] || round
+		cp box/archive.tsv whole
+		head -n -1 whole >box/archive.tsv
+		harm emptied box/latest/round.tsv
+		rm -rf box/damaged
+		round
+		has 'rows put back from the history: 1' <box/damaged/archive.tsv.why
+		cmp whole box/archive.tsv
+	done
+	harm emptied box/latest/round.tsv
+	round
+	cmp whole box/archive.tsv
+}
+
+@test "a round goes on when a running job has lost both copies of its runs" {
+	box 2
+	submit a "$IDLE"
+	round
+	soon test -e "$a.pids"
+	for how in removed emptied; do
+		submit b true
+		harm $how box/{exec/queue,jobs}/"$a"/runs.tsv
+		round
+		cell "$b" action <box/latest/actions.tsv | same create
+		cell "$a" state starts <box/latest/leases.tsv | same 'running|1'
+		rounds_until archived "$b"
+	done
 }
 
 @test "a supervisor restores the runs of its job" {
@@ -136,6 +238,44 @@ load harm
 	cp box/backup/executor.tsv box
 	sed -i '$d' box/executor.tsv
 	round 2>&1 | has 'executor.tsv has lost its last rows'
+}
+
+@test "a cut table may be kept only in a way that rounds then accept" {
+	box 1
+	round
+	for harm in 'removed cluster' 'shortened cluster' 'emptied executor'; do
+		harm "${harm% *}" "box/${harm#* }.tsv"
+		run -1 round
+		[[ $output == *"restore it by copying $(pwd -P)/box/backup/${harm#* }.tsv" ]]
+		cp "box/backup/${harm#* }.tsv" box
+	done
+	harm emptied box/accounts.tsv
+	refuses 'or remove the table if you meant this' round
+	rm box/accounts.tsv
+	round
+	head -n -2 box/backup/executor.tsv >box/executor.tsv
+	refuses 'or remove that copy if you meant this' round
+	rm box/backup/executor.tsv
+	round
+}
+
+@test "one remedy closes a folder that was opened to all, and an open backup is refused" {
+	box 1
+	submit a true
+	round
+	submit b true
+	submit c true --after b
+	chmod -R a+rwX box
+	run -1 round
+	(cd box && eval "${output#*run this in "$(pwd -P)": }")
+	rounds_until archived "$a" "$b" "$c"
+	columns outcome <box/archive.tsv | uniq | same 'done'
+	find box ! -type l ! -name spool -perm /022 | same
+	for file in backup/config.tsv backup/cluster.tsv latest/roster.tsv; do
+		chmod o+w box/$file
+		refuses "$file: others could change what is run" round
+		chmod o-w box/$file
+	done
 }
 
 @test "the admin's tables are named where they stand, with the columns that are ignored" {

@@ -154,7 +154,7 @@ running() {
 	sed -i "s/$train/nobody-1/" "box/spool/$forged.job"
 	during_rounds sw-job wait "$late" "$fine"
 	same "sw-job: $late: cancelled: it needed $bad, which failed" <out
-	grep -q 'is refused: after: nobody-1: no such job' rounds.log
+	sw-job show "$forged" | has 'cancelled: it needed nobody-1, which was lost or refused'
 	[ ! -e ran ]
 }
 

@@ -31,8 +31,24 @@ struct act_context {
 	size_t predecessors;
 };
 
+/* Whether these actions start the running task again on another number of GPUs. */
+static bool
+is_resized(const struct sw_task *task, const struct sw_action *action, size_t count)
+{
+	struct sw_error ignored;
+
+	for (const struct sw_action *x = action; x < action + count; x++) {
+		struct sw_gpus place = {.text = x->place};
+
+		if (x->action == SW_CREATE && strcmp(x->job, task->name) == 0)
+			return sw_gpus_check(&place, &ignored) == 0 &&
+			    place.count != sw_task_open_run(task)->place.count;
+	}
+	return false;
+}
+
 static int
-lapse(struct sw_task *task, struct sw_error *e)
+lapse(struct sw_task *task, const struct sw_action *action, size_t count, struct sw_error *e)
 {
 	const struct sw_run *run = sw_task_open_run(task);
 
@@ -40,7 +56,8 @@ lapse(struct sw_task *task, struct sw_error *e)
 		return result_with(SW_RESULT_SKIPPED, e, "it has ended already");
 	if (run->pid != 0 && (!task->request.job.preemptible || sw_task_has_flag(task, "stalled")))
 		return result_with(SW_RESULT_SKIPPED, e, "it may not be preempted");
-	if (sw_task_set_flag(task, "stop", e) == -1)
+	if ((is_resized(task, action, count) && sw_task_set_flag(task, "resize", e) == -1) ||
+	    sw_task_set_flag(task, "stop", e) == -1)
 		return SW_RESULT_FAILED;
 	if (run->pid == 0)
 		return result_with(SW_RESULT_SKIPPED, e, "it had not started, and is withdrawn");
@@ -115,7 +132,8 @@ dispatch(
 {
 	int end[2], result = SW_RESULT_FAILED;
 
-	if (sw_files_remove(sw_task_path(task, "stop"), e) == -1)
+	if (sw_files_remove(sw_task_path(task, "stop"), e) == -1 ||
+	    sw_files_remove(sw_task_path(task, "resize"), e) == -1)
 		return SW_RESULT_FAILED;
 	task->run = sw_rows_extend(task->run, task->runs, sizeof *task->run, &task->arena);
 	task->run[task->runs++] = (struct sw_run){.place.text = place};
@@ -307,7 +325,7 @@ do_actions(struct act_context *a, const struct sw_action *action, size_t count,
 		size_t run = task != NULL ? task->runs : 0;
 		int result = task == NULL
 		    ? result_with(SW_RESULT_SKIPPED, &e, "there is no such job")
-		    : kind == SW_LAPSE ? lapse(task, &e)
+		    : kind == SW_LAPSE ? lapse(task, action, count, &e)
 				       : create(a, task, x->place, &e);
 
 		sw_results_add(

@@ -366,7 +366,6 @@ sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_err
 	    (accounts == NULL || sw_tree_read(&s.accounts, accounts, e) == 0) &&
 	    sw_queue_prune(host, e) == 0 && drain_spool(&s, e) == 0 &&
 	    sw_queue_read(&s.queue, host, e) == 0 && sw_holds_settle(&s.queue, now, e) == 0) {
-		sw_queue_expire(host);
 		find_withheld_gpus(&s);
 		s.holds = (struct sw_holds){
 		    &s.queue, &s.notes, &s.watch, now, host->cluster.up - s.withheld};

@@ -49,7 +49,9 @@ sw_holds_skip(struct sw_task *task, const char *needed, int outcome, double now,
 {
 	task->ending = (struct sw_ending){SW_CANCELLED, now,
 	    sw_arena_printf(&task->arena, "it needed %s, which %s", needed,
-		outcome == SW_FAILED ? "failed" : "was cancelled"),
+		outcome == SW_FAILED          ? "failed"
+		    : outcome == SW_CANCELLED ? "was cancelled"
+					      : "was lost or refused"),
 	    .skipped = true};
 	return sw_task_write_ending(task, e);
 }

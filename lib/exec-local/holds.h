@@ -24,7 +24,7 @@ struct sw_holds {
 /* Writes the ending of each task that has ended, and cancels those that needed one that failed. */
 int sw_holds_settle(struct sw_queue *queue, double now, struct sw_error *e);
 
-/* Ends a task because a job that it needs has ended in this other way than as done. */
+/* Ends a task because a job that it needs has this outcome, or with none is unknown. */
 int sw_holds_skip(
     struct sw_task *task, const char *needed, int outcome, double now, struct sw_error *e);
 

@@ -17,7 +17,7 @@
 #include "os/files.h"
 #include "table/keyvalue.h"
 
-/* A job that has ended other than as done, of those that a submission needs. */
+/* A job that is unknown or has ended other than as done, of those that a submission needs. */
 struct unmet {
 	const char *job;
 	int outcome;
@@ -31,16 +31,13 @@ check_needed(struct sw_task *draft, struct unmet *unmet, struct sw_error *e)
 	struct sw_arena *arena = &draft->arena;
 
 	for (const char **job = sw_request_after(&draft->request, arena); *job != NULL; job++) {
-		bool named = sw_request_name_ok(*job);
-
-		if (named &&
-		    sw_files_exist(sw_arena_printf(arena, "%s/exec/queue/%s", state->dir, *job)))
+		if (!sw_request_name_ok(*job))
+			return sw_refuse(e, "after: %.80s: no such job", *job);
+		if (sw_files_exist(sw_arena_printf(arena, "%s/exec/queue/%s", state->dir, *job)))
 			continue;
 
-		int outcome = named ? sw_task_ending_of(state, *job, arena).outcome : SW_NO_OUTCOME;
+		int outcome = sw_task_ending_of(state, *job, arena).outcome;
 
-		if (outcome == SW_NO_OUTCOME)
-			return sw_refuse(e, "after: %.80s: no such job", *job);
 		if (outcome != SW_DONE)
 			*unmet = (struct unmet){*job, outcome};
 	}

@@ -208,6 +208,25 @@ mark_chosen(struct job_search *x, struct candidate *c, struct sw_job_word *word)
 	c->chosen = true;
 }
 
+/* A sweep whose submission was cut has become one job, which stands for each SWEEP.ROW. */
+static void
+choose_lost_sweep(struct job_search *x, const char *word, struct sw_job_word *meant)
+{
+	const char *dot = strrchr(word, '.');
+
+	if (dot == NULL || fnmatch(".[0-9*]*", dot, 0) != 0)
+		return;
+
+	size_t i = sw_index_find(
+	    &x->names, sw_arena_printf(&x->s->arena, "%.*s", (int)(dot - word), word));
+	struct candidate *c = i != SW_NONE ? &x->candidate[i] : NULL;
+
+	if (c != NULL && read_job(x, c) && !sw_request_has_command(&c->job.task.request)) {
+		c->job.named = true;
+		mark_chosen(x, c, meant);
+	}
+}
+
 /* Except for the admin, another's job of this very name comes last: nobody can take over a word. */
 static int
 choose(struct job_search *x, const char *word, bool required, struct sw_error *e)
@@ -233,6 +252,8 @@ choose(struct job_search *x, const char *word, bool required, struct sw_error *e
 		named->job.named = true;
 		mark_chosen(x, named, meant);
 	}
+	if (meant->count == 0)
+		choose_lost_sweep(x, word, meant);
 	return meant->count > 0 || !required ? 0 : sw_fail(e, "%.80s: no such job", word);
 }
 

@@ -9,7 +9,7 @@
 #include "os/files.h"
 #include "round/job_history.h"
 
-enum { EXPIRY_INTERVAL_S = 3600 };
+enum { SCAN_INTERVAL_S = 3600, ANSWER_WAIT_S = 2 };
 
 /* A task that cannot be repaired may be running anywhere, so it fails the whole queue. */
 int
@@ -67,33 +67,49 @@ prune_task(struct sw_host *host, const char *name, struct sw_error *e)
 	return status;
 }
 
-/* An empty folder is enough: its files are then restored from their copies. */
+/*
+ * Makes a task's folder if it has gone. Its files are then restored from their copies. Returns 1 if
+ * it has none, after asking its supervisor, if that lives, for the runs.
+ */
 static int
 recall_task(struct sw_host *host, const char *name, struct sw_error *e)
 {
 	struct sw_task task = sw_task_blank(host, name);
-	bool lost = !sw_files_exist(task.folder) &&
-	    sw_files_exist(sw_task_public(&task, "owner.tsv")) &&
-	    !sw_files_exist(sw_task_public(&task, "archived"));
-	int status = lost ? sw_files_folder(task.folder, 0700, e) : 0;
+	bool gone =
+	    !sw_files_exist(task.folder) && !sw_files_exist(sw_task_public(&task, "archived"));
+	int status = 0;
 
+	if (gone && sw_files_exist(sw_task_public(&task, "request.tsv")))
+		status = sw_files_folder(task.folder, 0700, e);
+	else if (gone &&
+	    sw_task_ending_of(&host->state, name, &task.arena).outcome == SW_NO_OUTCOME)
+		status = sw_files_folder(task.folder, 0700, e) == -1 ||
+			sw_task_set_flag(&task, "damaged", e) == -1 ||
+			sw_task_set_flag(&task, "runs-wanted", e) == -1
+		    ? -1
+		    : 1;
 	sw_task_free(&task);
 	return status;
 }
 
-int
-sw_queue_prune(struct sw_host *host, struct sw_error *e)
+/* Their locks have gone too, so only an answer tells that a supervisor lives. */
+static int
+rebuild_tasks(struct sw_host *host, const char **name, size_t count, struct sw_error *e)
 {
-	const char *latest = sw_state_path(&host->state, "latest");
-	bool recorded = sw_files_exist(sw_files_path(&host->state.arena, latest, "roster.tsv"));
-	struct sw_job_history history;
-	int status = sw_job_history_read(&history, recorded ? latest : NULL, e);
+	struct sw_jobs recorded;
+	bool known = sw_jobs_read(&recorded, sw_state_path(&host->state, "latest/jobs.tsv"),
+			 SW_PREDICT, e) == 0;
+	int status = 0;
 
-	for (size_t i = 0; status == 0 && i < history.count; i++)
-		if (sw_request_name_ok(history.row[i].job))
-			status = (history.row[i].archived ? prune_task : recall_task)(
-			    host, history.row[i].job, e);
-	sw_job_history_free(&history);
+	sw_clock_sleep(ANSWER_WAIT_S);
+	for (size_t i = 0; status == 0 && i < count; i++) {
+		struct sw_task task = sw_task_blank(host, name[i]);
+
+		status = sw_repair_from_record(
+		    &task, known ? sw_jobs_find(&recorded, name[i]) : NULL, e);
+		sw_task_free(&task);
+	}
+	sw_jobs_free(&recorded);
 	return status;
 }
 
@@ -107,30 +123,66 @@ age_s(const char *path)
 					 : INFINITY;
 }
 
-/* jobs/ may be large, so it is listed once an hour. A job's folder last changes when it is dropped.
- */
-void
-sw_queue_expire(struct sw_host *host)
+/* A job's folder last changes when it is dropped. One that has not ended was never dropped. */
+static int
+expire_or_recall(struct sw_host *host, const char *name, struct sw_error *e)
+{
+	struct sw_task task = sw_task_blank(host, name);
+	const char *folder = sw_arena_printf(&task.arena, "%s/jobs/%s", host->state.dir, name);
+	bool queued = sw_files_exist(task.folder);
+	struct sw_error ignored;
+	int status = 0;
+
+	if (!queued && !sw_files_exist(sw_task_public(&task, "archived")) &&
+	    sw_files_exist(sw_task_public(&task, "request.tsv")) && sw_request_name_ok(name) &&
+	    sw_task_ending_of(&host->state, name, &task.arena).outcome == SW_NO_OUTCOME)
+		status = sw_files_folder(task.folder, 0700, e);
+	else if (!queued && age_s(folder) > host->options.keep_jobs_s)
+		sw_files_remove(folder, &ignored);
+	sw_task_free(&task);
+	return status;
+}
+
+/* jobs/ may be large, so it is listed once an hour, or when exec/ or the roster has been lost. */
+static int
+scan_jobs(struct sw_host *host, bool recorded, struct sw_error *e)
 {
 	const char *stamp = sw_state_path(&host->state, "exec/expired");
-	double keep_s = host->options.keep_jobs_s;
 	struct sw_dir_entries all;
 	struct sw_error ignored;
 
-	if (isnan(keep_s) || fabs(age_s(stamp)) < fmin(keep_s, EXPIRY_INTERVAL_S))
-		return;
+	if (recorded && fabs(age_s(stamp)) < fmin(host->options.keep_jobs_s, SCAN_INTERVAL_S))
+		return 0;
 	sw_files_list(&all, sw_state_path(&host->state, "jobs"), &host->state.arena, &ignored);
-	for (size_t i = 0; i < all.count; i++) {
-		struct sw_task task = sw_task_blank(host, all.name[i]);
-		const char *folder =
-		    sw_arena_printf(&task.arena, "%s/jobs/%s", host->state.dir, task.name);
-
-		if (!sw_files_exist(task.folder) && age_s(folder) > keep_s)
-			sw_files_remove(folder, &ignored);
-		sw_task_free(&task);
-	}
+	for (size_t i = 0; i < all.count; i++)
+		if (expire_or_recall(host, all.name[i], e) == -1)
+			return -1;
 	if (sw_files_remove(stamp, &ignored) == 0)
 		sw_files_create(stamp, 0600, "", 0, &ignored);
+	return 0;
+}
+
+int
+sw_queue_prune(struct sw_host *host, struct sw_error *e)
+{
+	const char *latest = sw_state_path(&host->state, "latest");
+	bool recorded = sw_files_exist(sw_files_path(&host->state.arena, latest, "roster.tsv"));
+	struct sw_job_history history;
+	int status = sw_job_history_read(&history, recorded ? latest : NULL, e);
+	const char **lost = sw_arena_alloc(&history.arena, (history.count + 1) * sizeof *lost);
+	size_t count = 0;
+
+	for (size_t i = 0; status != -1 && i < history.count; i++) {
+		const struct sw_history_entry *row = &history.row[i];
+
+		if (sw_request_name_ok(row->job) &&
+		    (status = (row->archived ? prune_task : recall_task)(host, row->job, e)) == 1)
+			lost[count++] = row->job;
+	}
+	if (status != -1 && count > 0)
+		status = rebuild_tasks(host, lost, count, e);
+	sw_job_history_free(&history);
+	return status == -1 ? -1 : scan_jobs(host, recorded, e);
 }
 
 void

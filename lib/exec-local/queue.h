@@ -20,12 +20,9 @@ bool sw_queue_must_notify(struct sw_task *task);
 
 /*
  * Drops the tasks that the latest record shows as archived, once nothing is left to do for them.
- * Brings back any other of its tasks whose folder has gone.
+ * Brings back any other task whose folder has gone, and applies keep-jobs to jobs/.
  */
 int sw_queue_prune(struct sw_host *host, struct sw_error *e);
-
-/* Removes from jobs/ those that have left the queue and are older than keep-jobs. */
-void sw_queue_expire(struct sw_host *host);
 
 void sw_queue_free(struct sw_queue *queue);
 

@@ -1,6 +1,9 @@
 #include "exec-local/repair.h"
 
 #include <math.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "exec-local/job_log.h"
@@ -12,6 +15,9 @@
 #include "table/keyvalue.h"
 
 enum { LARGEST_COPY = 4 * SW_REQUEST_BYTES };
+
+#define ANSWER_WAIT_S 15 /* for a supervisor that is known to live */
+#define POLL_S 0.02
 
 static off_t
 size_of(const char *path)
@@ -61,6 +67,9 @@ void
 sw_repair_request(struct sw_task *task)
 {
 	const struct sw_run *run = sw_task_open_run(task);
+	/* A name is LABEL-suffix, or LABEL-suffix.ROW in a sweep. */
+	const char *suffix = strrchr(task->name, '-');
+	const char *row = suffix != NULL ? strchr(suffix, '.') : NULL;
 	struct sw_request *request = &task->request;
 
 	sw_job_free(&request->job);
@@ -68,8 +77,14 @@ sw_repair_request(struct sw_task *task)
 	request->verb = SW_REQUEST_SUBMIT;
 	request->dir = sw_request_pack_one(task->host->state.dir, &task->arena);
 	request->job.name = task->name;
+	if (row != NULL)
+		request->sweep =
+		    sw_arena_printf(&task->arena, "%.*s", (int)(row - task->name), task->name);
+	if (suffix != NULL)
+		request->job.label =
+		    sw_arena_printf(&task->arena, "%.*s", (int)(suffix - task->name), task->name);
 	request->job.gpus = run != NULL ? run->place.count : 1;
-	request->command = sw_request_pack_one("false", &task->arena);
+	request->command = SW_REQUEST_LOST;
 	request->folder = sw_request_pack_one("/", &task->arena);
 }
 
@@ -95,6 +110,22 @@ is_supervised(struct sw_task *task)
 	if (lock != -1)
 		close(lock);
 	return lock == -1;
+}
+
+/* Only the supervisor knows which GPUs the job has. Returns whether it has restored the runs. */
+static bool
+ask_supervisor(struct sw_task *task)
+{
+	double deadline = sw_clock_seconds() + ANSWER_WAIT_S;
+	struct sw_error ignored;
+
+	if (sw_task_set_flag(task, "runs-wanted", &ignored) == -1)
+		return false;
+	while (sw_task_has_flag(task, "runs-wanted") && is_supervised(task) &&
+	    sw_clock_seconds() < deadline)
+		sw_clock_sleep(POLL_S);
+	unlink(sw_task_path(task, "runs-wanted"));
+	return sw_task_read_runs(task, &ignored) == 0 && task->runs > 0;
 }
 
 static int
@@ -125,12 +156,14 @@ remake_file(struct sw_task *task, enum sw_task_file which, struct sw_error *e)
 static const char *
 remake(struct sw_task *task, enum sw_task_file which, struct sw_error *e)
 {
-	bool unstarted = which == SW_TASK_RUNS && !sw_task_has_flag(task, "lock");
+	bool unstarted = which == SW_TASK_RUNS && !sw_task_has_flag(task, "lock") &&
+	    !sw_job_log_tells_of_run(task);
 
-	/* Only the supervisor knows which GPUs the job has. */
+	if (which == SW_TASK_RUNS && !unstarted && ask_supervisor(task))
+		return "is restored by the job's supervisor";
 	if (which == SW_TASK_RUNS && !unstarted && is_supervised(task)) {
 		sw_error_set(e,
-		    "%s/runs.tsv: it is damaged, and the job's supervisor is to restore it",
+		    "%s/runs.tsv: it is damaged, and the job's supervisor does not answer",
 		    task->folder);
 		return NULL;
 	}
@@ -159,9 +192,11 @@ static int
 read_file(struct sw_task *task, enum sw_task_file which, struct sw_error *e)
 {
 	const char *path = sw_task_path(task, sw_task_files[which]);
+	bool removed =
+	    which == SW_TASK_CHANGES && sw_task_has_flag(task, "changed") && !sw_files_exist(path);
 	struct sw_content content;
 
-	if (!is_cut(task, which) && sw_task_read_file(task, which, path, e) == 0)
+	if (!removed && !is_cut(task, which) && sw_task_read_file(task, which, path, e) == 0)
 		return 0;
 	if (sw_content_load(&content, path, SIZE_MAX, &task->arena, e) == -1)
 		return -1;
@@ -208,18 +243,60 @@ restore_log(struct sw_task *task, struct sw_error *e)
 	return 0;
 }
 
+static int
+owner_from_record(struct sw_task *task, const struct sw_job *recorded, struct sw_error *e)
+{
+	const char *path = sw_task_path(task, "owner.tsv");
+
+	if (recorded == NULL || recorded->user == NULL)
+		return remake_owner(task, path, e);
+
+	/* A user who is not in the password file is recorded by number. */
+	const struct passwd *user = getpwnam(recorded->user);
+	char *rest;
+	int64_t uid = strtoll(recorded->user, &rest, 10);
+
+	if (user == NULL && *rest != '\0')
+		return remake_owner(task, path, e);
+	task->owner = (struct sw_owner){user != NULL ? user->pw_uid : uid,
+	    user != NULL ? user->pw_gid : getegid(), recorded->submit};
+	return sw_keyvalue_write(sw_owner_fields, path, &task->owner, e);
+}
+
+int
+sw_repair_from_record(struct sw_task *task, const struct sw_job *recorded, struct sw_error *e)
+{
+	struct sw_job *job = &task->request.job;
+
+	if (sw_task_read_runs(task, e) == -1 && remake_file(task, SW_TASK_RUNS, e) == -1)
+		return -1;
+	sw_repair_request(task);
+	if (recorded != NULL) {
+		job->gpus = sw_task_open_run(task) != NULL ? job->gpus : recorded->gpus;
+		job->account = recorded->account;
+		job->label = recorded->label;
+	}
+	if (owner_from_record(task, recorded, e) == -1 ||
+	    sw_request_write(&task->request, sw_task_path(task, "request.tsv"), true, e) == -1 ||
+	    sw_task_publish_first(task, e) == -1)
+		return -1;
+	report(task, task->folder, (struct sw_content){0},
+	    "has no copy, so the job will not be started again");
+	return 0;
+}
+
 int
 sw_repair_read(struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e)
 {
 	*task = sw_task_blank(host, name);
 	if (!sw_files_exist(task->folder))
 		return sw_files_fail(task->folder, e);
+	if (restore_flags(task, e) == -1)
+		return -1;
 	for (int which = 0; which < SW_TASK_FILES; which++)
 		if (read_file(task, which, e) == -1)
 			return -1;
 	sw_job_update_apply(&task->changes, &task->request.job);
-	if (restore_flags(task, e) == -1)
-		return -1;
 	if (task->ending.outcome != SW_NO_OUTCOME)
 		return 0;
 	/* The runs and their copy may both have been cut at the end of a line. */

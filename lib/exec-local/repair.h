@@ -11,7 +11,10 @@
 int sw_repair_read(
     struct sw_task *task, struct sw_host *host, const char *name, struct sw_error *e);
 
-/* Stands in for the task's request, which is lost. Its command only fails. */
+/* Stands in for the task's request, which is lost. It has no command. */
 void sw_repair_request(struct sw_task *task);
+
+/* Fills the new folder of a task that has no copies. `recorded` is its last plan's row, or NULL. */
+int sw_repair_from_record(struct sw_task *task, const struct sw_job *recorded, struct sw_error *e);
 
 #endif

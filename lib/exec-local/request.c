@@ -198,6 +198,12 @@ sw_request_is_cut(const char *path)
 	return last == 0 || tail[last - 1] != '\n' || strstr(tail, row) == NULL;
 }
 
+bool
+sw_request_has_command(const struct sw_request *request)
+{
+	return request->command != NULL && strcmp(request->command, SW_REQUEST_LOST) != 0;
+}
+
 void
 sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from)
 {

@@ -72,6 +72,12 @@ int sw_request_write(
 /* Whether a file is empty, or was written so and has lost its end. */
 bool sw_request_is_cut(const char *path);
 
+/* The packed command, one empty word, of a request that stands in for a lost one. */
+#define SW_REQUEST_LOST ";"
+
+/* Whether the request has been read, and tells what the job ran. */
+bool sw_request_has_command(const struct sw_request *request);
+
 /* Adds to *to what `from` changes. */
 void sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from);
 

@@ -105,7 +105,7 @@ sw_verb_show(struct sw_job_set *s, struct sw_error *e)
 		put_line(&w, "job", task->name);
 		put_line(&w, "user", sw_task_user(task));
 		put_line(&w, "state", state_of(task));
-		if (task->request.verb != SW_REQUEST_NONE)
+		if (sw_request_has_command(&task->request))
 			put_request(&w, task);
 		else
 			put_line(&w, "command", "(not kept)");

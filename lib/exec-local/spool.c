@@ -16,6 +16,7 @@
 #include "table/keyvalue.h"
 
 enum { ABANDONED_S = 86400, LARGEST_NAMES = 1 << 16 };
+enum { DEFERRED = SW_REFUSED + 1 };
 
 /* A request being read. We parse our own copy, since its owner could still change the file. */
 struct spool_request {
@@ -141,8 +142,10 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 		return 0;
 	}
 	sw_job_update_merge(&task->changes, changes);
-	return sw_keyvalue_write(
-	    sw_job_update_fields, sw_task_path(task, "changes.tsv"), &task->changes, e);
+	if (sw_keyvalue_write(
+		sw_job_update_fields, sw_task_path(task, "changes.tsv"), &task->changes, e) == -1)
+		return -1;
+	return sw_task_set_flag(task, "changed", e);
 }
 
 static int
@@ -192,8 +195,30 @@ apply_request(struct sw_task *draft, struct sw_error *e)
 	return status;
 }
 
+/* Whether a job that it needs, or that job's sweep, is still in the spool. */
+static bool
+needs_spooled(struct sw_task *draft)
+{
+	const char *dir = draft->host->state.dir;
+	struct sw_arena *arena = &draft->arena;
+
+	for (const char **job = sw_request_after(&draft->request, arena); *job != NULL; job++) {
+		const char *dot = strrchr(*job, '.');
+
+		if (sw_request_name_ok(*job) &&
+		    (sw_files_exist(sw_arena_printf(arena, "%s/spool/%s.job", dir, *job)) ||
+			(dot != NULL &&
+			    sw_files_exist(sw_arena_printf(
+				arena, "%s/spool/%.*s.job", dir, (int)(dot - *job), *job)))))
+			return true;
+	}
+	return false;
+}
+
+/* Returns 0, -1 or DEFERRED. */
 static int
-process_request(struct sw_host *host, const char *name, struct sw_notes *notes, struct sw_error *e)
+process_request(struct sw_host *host, const char *name, bool may_defer, struct sw_notes *notes,
+    struct sw_error *e)
 {
 	struct spool_request in = {name, .task = {.host = host, .request = sw_request_blank()}};
 	struct sw_arena *arena = &in.task.arena;
@@ -205,7 +230,8 @@ process_request(struct sw_host *host, const char *name, struct sw_notes *notes, 
 	int status = copy_in(&in, e);
 
 	if (status == 0 && (status = parse(&in, e)) == 0)
-		status = apply_request(&in.task, e);
+		status =
+		    may_defer && needs_spooled(&in.task) ? DEFERRED : apply_request(&in.task, e);
 	if (status == 0)
 		unlink(in.path);
 	if (status == SW_REFUSED) {
@@ -276,12 +302,39 @@ list_requests(struct sw_state *state, size_t *count, double *newest, struct sw_e
 	return entry;
 }
 
+/*
+ * Damage or chmod changes a file's time, so a job may come before one that it needs. It is then
+ * deferred, until a pass takes nothing in. Requests to cancel or change wait for it.
+ */
+static int
+process_all(struct sw_host *host, struct spool_entry *entry, size_t count, struct sw_notes *notes,
+    struct sw_error *e)
+{
+	for (bool may_defer = true; count > 0;) {
+		size_t left = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			int status = left > 0 && !entry[i].submission
+			    ? DEFERRED
+			    : process_request(host, entry[i].name, may_defer, notes, e);
+
+			if (status == -1)
+				return -1;
+			if (status == DEFERRED)
+				entry[left++] = entry[i];
+		}
+		may_defer = left < count;
+		count = left;
+	}
+	return 0;
+}
+
 int
 sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 {
-	const struct spool_entry *entry;
+	struct spool_entry *entry;
 	double until, ignored;
-	size_t count;
+	size_t count, due = 0;
 
 	/*
 	 * A listing can miss a request that comes meanwhile, and yet have a later one that names
@@ -291,7 +344,7 @@ sw_spool_drain(struct sw_host *host, struct sw_notes *notes, struct sw_error *e)
 	    (entry = list_requests(&host->state, &count, &ignored, e)) == NULL)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		if (entry[i].time <= until && process_request(host, entry[i].name, notes, e) == -1)
-			return -1;
-	return (int)count;
+		if (entry[i].time <= until)
+			entry[due++] = entry[i];
+	return process_all(host, entry, due, notes, e) == -1 ? -1 : (int)count;
 }

@@ -78,6 +78,19 @@ await_tick(void)
 		sw_clock_sleep(1e-3);
 }
 
+static int
+fail_closed_spool(const struct sw_state *state, const char *spool, struct sw_error *e)
+{
+	struct stat folder;
+
+	if (stat(state->dir, &folder) == 0 && folder.st_uid != 0 && folder.st_uid != geteuid())
+		return sw_fail(e,
+		    "%s: it takes only its owner's jobs, because its owner is not root",
+		    state->dir);
+	return sw_fail(
+	    e, "%s: its mode does not let you write to it; the admin can use chmod 1733", spool);
+}
+
 int
 sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_error *e)
 {
@@ -91,11 +104,8 @@ sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_err
 		return sw_fail(e, "%s: its jobs are submitted and cancelled through %s", state->dir,
 		    state->config.executor);
 	if (access(spool, W_OK | X_OK) == -1)
-		return errno == EACCES
-		    ? sw_fail(e,
-			  "%s: it takes only its owner's jobs, because its owner is not root",
-			  state->dir)
-		    : sw_files_fail(spool, e);
+		return errno == EACCES ? fail_closed_spool(state, spool, e)
+				       : sw_files_fail(spool, e);
 	request->dir = sw_request_pack_one(state->dir, arena);
 	if (sw_request_check(request, e) == -1 ||
 	    (request->verb != SW_REQUEST_SUBMIT &&

@@ -30,12 +30,54 @@ enum { CANNOT_RUN = 127 };
 static const char shut_down[] = "interrupted by a shutdown";
 static const char status_lost[] = "ended, but its exit status was lost with its supervisor";
 
+/* Reads the runs into *disk, first writing ours if the file has lost the last. Free it in any case.
+ */
+static int
+read_or_restore_runs(struct sw_supervisor *s, struct sw_task *disk)
+{
+	struct sw_task *task = s->task;
+	struct sw_content content;
+	struct sw_error e;
+
+	*disk = sw_task_blank(task->host, task->name);
+	if (sw_task_read_runs(disk, &e) == 0 && disk->runs >= task->runs &&
+	    (disk->run[task->runs - 1].pid != 0 || !s->executed))
+		return 0;
+
+	const char *path = sw_task_path(disk, "runs.tsv");
+
+	disk->runs = task->runs;
+	disk->run = sw_arena_copy(&disk->arena, task->run, task->runs * sizeof *task->run);
+	if (sw_content_load(&content, path, SIZE_MAX, &disk->arena, &e) == -1 ||
+	    sw_task_write_runs(disk, &e) == -1)
+		return -1;
+	sw_damage_report(&task->host->state, path, content,
+	    "was %s, and is restored by the job's supervisor", sw_content_fault(content));
+	return 0;
+}
+
+static void
+beat(struct sw_supervisor *s)
+{
+	struct sw_task disk;
+
+	/* After a reboot, the lock file's mtime tells how long the run lasted. */
+	futimens(s->lock, NULL);
+	read_or_restore_runs(s, &disk);
+	sw_task_free(&disk);
+}
+
+/* Afterwards it answers a round that has found the runs lost. */
 static void
 wait_for_signal(struct sw_supervisor *s, double seconds)
 {
 	struct timespec time = {.tv_nsec = (long)(seconds * 1e9)};
 
 	s->terminated |= sigtimedwait(&s->awaited, NULL, &time) == SIGTERM;
+	if (sw_files_exist(s->runs_wanted)) {
+		beat(s);
+		unlink(s->runs_wanted);
+	}
 }
 
 static bool
@@ -218,49 +260,14 @@ check_stop_reasons(struct sw_supervisor *s)
 		set_end(s, SW_END_INTERRUPTED, shut_down);
 	else if (sw_files_exist(s->stop))
 		set_end(s, SW_END_STOPPED,
-		    sw_task_has_flag(task, "cancelled") ? "cancelled" : "preempted");
+		    sw_task_has_flag(task, "cancelled")    ? "cancelled"
+			: sw_task_has_flag(task, "resize") ? "resized"
+							   : "preempted");
 	else if (sw_job_log_is_marked(s->log) && !sw_files_exist(s->paused))
 		set_end(s, SW_END_STOPPED, "cancelled");
 	else if (sw_task_served_s(task) + run_s >= task->request.job.limit_s &&
 	    !sw_files_exist(s->paused))
 		set_end(s, SW_END_LIMIT, "stopped at its time limit");
-}
-
-/* Reads the runs into *disk, first writing ours if the file has lost the last. Free it in any case.
- */
-static int
-read_or_restore_runs(struct sw_supervisor *s, struct sw_task *disk)
-{
-	struct sw_task *task = s->task;
-	struct sw_content content;
-	struct sw_error e;
-
-	*disk = sw_task_blank(task->host, task->name);
-	if (sw_task_read_runs(disk, &e) == 0 && disk->runs >= task->runs &&
-	    (disk->run[task->runs - 1].pid != 0 || !s->executed))
-		return 0;
-
-	const char *path = sw_task_path(disk, "runs.tsv");
-
-	disk->runs = task->runs;
-	disk->run = sw_arena_copy(&disk->arena, task->run, task->runs * sizeof *task->run);
-	if (sw_content_load(&content, path, SIZE_MAX, &disk->arena, &e) == -1 ||
-	    sw_task_write_runs(disk, &e) == -1)
-		return -1;
-	sw_damage_report(&task->host->state, path, content,
-	    "was %s, and is restored by the job's supervisor", sw_content_fault(content));
-	return 0;
-}
-
-static void
-beat(struct sw_supervisor *s)
-{
-	struct sw_task disk;
-
-	/* After a reboot, the lock file's mtime tells how long the run lasted. */
-	futimens(s->lock, NULL);
-	read_or_restore_runs(s, &disk);
-	sw_task_free(&disk);
 }
 
 static void
@@ -359,6 +366,7 @@ sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e)
 	if (side != 0)
 		return side == -1 ? -1 : 0;
 	s->stop = sw_task_path(s->task, "stop");
+	s->runs_wanted = sw_task_path(s->task, "runs-wanted");
 	s->paused = sw_state_path(&s->task->host->state, "paused");
 	s->log = sw_task_public(s->task, "log");
 	s->parent = sw_task_open_run(s->task)->pid == 0;

@@ -24,11 +24,11 @@ struct sw_supervisor {
 	const struct sw_predecessor *predecessor;
 	size_t predecessors;
 
-	const char *stop, *paused, *log; /* paths of the two flag files and of the job's log */
-	sigset_t awaited;                /* blocked, and taken with sigtimedwait */
-	bool parent;                     /* it started the command, and did not adopt it */
-	bool executed;                   /* its child is known to have executed the command */
-	bool terminated;                 /* it got SIGTERM */
+	const char *stop, *runs_wanted, *paused, *log; /* paths of flag files and of the log */
+	sigset_t awaited;                              /* blocked, and taken with sigtimedwait */
+	bool parent;     /* it started the command, and did not adopt it */
+	bool executed;   /* its child is known to have executed the command */
+	bool terminated; /* it got SIGTERM */
 	enum sw_end end; /* what came first: the leader's exit, or a reason to stop it */
 	const char *detail;
 	double signalled; /* when the job got its stop signal, by sw_clock_seconds; or NAN */

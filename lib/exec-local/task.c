@@ -33,7 +33,7 @@ const struct sw_field sw_owner_fields[] = {
 
 const char *const sw_task_files[] = {
     "end.tsv", "runs.tsv", "owner.tsv", "request.tsv", "changes.tsv"};
-const char *const sw_task_lasting_flags[] = {"cancelled", "notified", "damaged", NULL};
+const char *const sw_task_lasting_flags[] = {"cancelled", "notified", "damaged", "changed", NULL};
 
 /* All but the last are columns of the archive too. */
 static const struct sw_field ending_fields[] = {

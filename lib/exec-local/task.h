@@ -95,7 +95,8 @@ const char *sw_task_public(struct sw_task *task, const char *name);
 
 /*
  * A flag is an empty file in the task's folder: "cancelled", "stalled", "notified" (its command for
- * the end was run), "damaged" (it must not start again), or "stop" (this run).
+ * the end was run), "damaged" (it must not start again), "changed" (it has a changes.tsv), "stop"
+ * (this run), "resize" (that is why), or "runs-wanted" (its supervisor is to restore runs.tsv).
  */
 int sw_task_set_flag(struct sw_task *task, const char *flag, struct sw_error *e);
 bool sw_task_has_flag(struct sw_task *task, const char *flag);

@@ -246,7 +246,7 @@ find_reruns(struct rerun *r, struct sw_error *e)
 	for (size_t i = 0; i < r->s->count; i++) {
 		struct sw_task *task = &r->s->job[i].task;
 		const char *why = task->ending.outcome == SW_NO_OUTCOME ? "it has not ended"
-		    : task->request.verb == SW_REQUEST_NONE             ? "its command was not kept"
+		    : !sw_request_has_command(&task->request)           ? "its command was not kept"
 		    : task->request.interactive                         ? "it was interactive"
 									: NULL;
 

@@ -54,8 +54,7 @@ check_file(const char *path, const struct stat *file, enum sw_trust writers, str
 		return -1;
 	if ((may_be_sticky && (file->st_mode & S_ISVTX)) || !is_open_to_others(path, file, writers))
 		return 0;
-	return sw_fail(e, "%s: others could change what is run; use chmod go-w%s", path,
-	    may_be_sticky ? ", or chmod +t" : "");
+	return sw_fail(e, "%s" SW_TRUST_OPEN "go-w%s", path, may_be_sticky ? ", or chmod +t" : "");
 }
 
 /* A path that is being resolved. */

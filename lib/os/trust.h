@@ -16,6 +16,9 @@ enum sw_trust {
 	SW_TRUST_ANYONE, /* only the way to it is checked */
 };
 
+/* What follows the path in the message, if the fault is in its mode. */
+#define SW_TRUST_OPEN ": others could change what is run; use chmod "
+
 /* Fails with the path at fault and the remedy. A file that is absent passes, if it must stay so. */
 int sw_trust_check(const char *path, enum sw_trust writers, struct sw_error *e);
 

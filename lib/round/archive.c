@@ -178,10 +178,25 @@ is_torn(const char *path)
 	return torn;
 }
 
+/* The latest record, or if that has lost its round.tsv, the newest that has one. */
+static struct sw_record
+last_summary(struct sw_state *state, const struct sw_record *latest)
+{
+	struct sw_record record;
+	struct sw_error ignored;
+
+	for (int64_t n = latest->number;
+	     latest->damaged && n > 0 && sw_files_exist(sw_record_folder(state, n)); n--)
+		if (sw_record_read(&record, state, n, &ignored) == 0)
+			return record;
+	return *latest;
+}
+
 int
 sw_archive_repair(struct sw_state *state, const struct sw_record *latest, struct sw_error *e)
 {
 	const char *path = sw_state_path(state, "archive.tsv");
+	struct sw_record known = last_summary(state, latest);
 	struct batch b = {0};
 	struct survey s;
 	struct stat file;
@@ -189,13 +204,13 @@ sw_archive_repair(struct sw_state *state, const struct sw_record *latest, struct
 
 	if (stat(path, &file) == -1)
 		return errno == ENOENT ? 0 : sw_files_fail(path, e);
-	if (file.st_size >= latest->archive_size && !is_torn(path))
+	if (known.number == latest->number && file.st_size >= known.archive_size && !is_torn(path))
 		return 0;
 	if (strike_archived(&b, path, &s, e) == -1)
 		goto out;
 
 	/* A new file without rows is one that the admin made after moving the archive away. */
-	bool replaced = (int64_t)file.st_ino != latest->archive_inode;
+	bool replaced = known.archive_inode != 0 && (int64_t)file.st_ino != known.archive_inode;
 	bool moved = replaced && s.lines <= 1 && s.torn.size == 0;
 
 	if ((!moved &&
@@ -203,7 +218,8 @@ sw_archive_repair(struct sw_state *state, const struct sw_record *latest, struct
 		    strike_archived(&b, path, &s, e) == -1)) ||
 	    (s.torn.size > 0 && cut_at(path, s.whole, e) == -1))
 		goto out;
-	if ((added = append_rows(&b, path, s.whole, e)) > 0 || s.torn.size > 0 || !replaced)
+	if ((added = append_rows(&b, path, s.whole, e)) > 0 || s.torn.size > 0 ||
+	    (!replaced && file.st_size < known.archive_size))
 		sw_damage_report(state, path, s.torn,
 		    "was cut short; rows put back from the history: %d", added > 0 ? added : 0);
 out:

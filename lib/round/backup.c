@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "model/cluster.h"
 #include "os/files.h"
 #include "round/damage.h"
 #include "table/rows.h"
@@ -89,6 +90,26 @@ is_unusable(const struct table_and_copy *t, size_t spare_lines)
 	return lost > spare_lines;
 }
 
+/* How to keep an unusable table as it is, if rounds would then accept it; or "". */
+static const char *
+remedy_if_meant(const struct table_and_copy *t, size_t spare_lines)
+{
+	struct sw_cluster cluster = {0};
+	struct sw_error ignored;
+
+	if (t->file.size == 0)
+		return spare_lines == ANY ? ", or remove the table if you meant this" : "";
+
+	/* With fewer keys, the other two required tables have their defaults. */
+	bool accepted = t->file.data[t->file.size - 1] == '\n' &&
+	    (spare_lines == 0
+		    ? sw_cluster_read(&cluster, t->path, &ignored) == 0 && cluster.nodes == 1
+		    : strstr(t->file.data, "key\tvalue") != NULL);
+
+	sw_cluster_free(&cluster);
+	return accepted ? ", or remove that copy if you meant this" : "";
+}
+
 int
 sw_backup_check(struct sw_state *state, struct sw_error *e)
 {
@@ -97,11 +118,9 @@ sw_backup_check(struct sw_state *state, struct sw_error *e)
 	for (size_t i = 0; i < SW_COUNT(admin_tables); i++)
 		if (load(&t, state, admin_tables[i].name, e) == 0 &&
 		    is_unusable(&t, admin_tables[i].spare_lines))
-			return sw_fail(e,
-			    "%s: it is %s; restore it by copying %s, or remove that copy if you "
-			    "meant this",
-			    t.path, t.file.size > 0 ? "cut short" : sw_content_fault(t.file),
-			    t.copy_path);
+			return sw_fail(e, "%s: it is %s; restore it by copying %s%s", t.path,
+			    t.file.size > 0 ? "cut short" : sw_content_fault(t.file), t.copy_path,
+			    remedy_if_meant(&t, admin_tables[i].spare_lines));
 	return 0;
 }
 

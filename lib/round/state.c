@@ -113,6 +113,8 @@ check_entries(struct sw_state *state, struct sw_error *e)
 
 	for (size_t i = 0; status == 0 && i < SW_COUNT(known); i++)
 		status = sw_trust_check(sw_state_path(state, known[i].name), known[i].writers, e);
+	if (status == 0 && (status = sw_trust_contents(sw_state_path(state, "backup"), "", e)) == 0)
+		status = sw_trust_contents(sw_state_path(state, "latest"), "", e);
 	for (size_t i = 0; status == 0 && i < all.count; i++)
 		if (fnmatch("*.[ct]sv*", all.name[i], 0) == 0)
 			status =
@@ -120,14 +122,48 @@ check_entries(struct sw_state *state, struct sw_error *e)
 	return status;
 }
 
+/*
+ * Fails. If the cause is an open file in the folder, it adds a remedy for all of them. Root's spool
+ * must stay open to users, and a request in it must be closed.
+ */
+static int
+fail_with_remedy(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	const char *fault = strstr(e->text, SW_TRUST_OPEN), *mode = geteuid() == 0 ? "1733" : "700";
+
+	if (fault == NULL)
+		return -1;
+
+	struct sw_arena *arena = &state->arena;
+	const char *path = sw_arena_printf(arena, "%.*s", (int)(fault - e->text), e->text);
+	char *top = realpath(dir, NULL), *file = realpath(path, NULL);
+	size_t length = top != NULL ? strlen(top) : 0;
+	bool inside = top != NULL && file != NULL && strncmp(file, top, length) == 0 &&
+	    (file[length] == '/' || file[length] == '\0');
+
+	if (inside && strcmp(file + length, "/spool") == 0)
+		sw_error_set(e, "%s" SW_TRUST_OPEN "%s", path, mode);
+	else if (inside)
+		sw_error_set(e,
+		    "%s" SW_TRUST_OPEN "go-w, or for every file run this in %s: chmod -R go-w .%s",
+		    path, top,
+		    sw_files_exist(sw_files_path(arena, top, "spool"))
+			? sw_arena_printf(
+			      arena, " && chmod -R go= exec spool && chmod %s spool", mode)
+			: "");
+	free(top);
+	free(file);
+	return -1;
+}
+
 int
 sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e)
 {
 	*state = (struct sw_state){.config = sw_config_default, .lock = -1, .admin = true};
 	if (sw_state_check_owner(dir, e) == -1 || sw_trust_check(dir, SW_TRUST_OWNER, e) == -1 ||
-	    open_folder(state, dir, e) == -1)
-		return -1;
-	return check_entries(state, e);
+	    open_folder(state, dir, e) == -1 || check_entries(state, e) == -1)
+		return fail_with_remedy(state, dir, e);
+	return 0;
 }
 
 int
@@ -136,16 +172,17 @@ sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error 
 	struct sw_dir_entries queued = {0};
 	struct sw_error ignored;
 
-	if (sw_state_open_admin(state, dir, e) == -1 ||
-	    sw_trust_contents(sw_state_path(state, "exec"), "refused", e) == -1)
+	if (sw_state_open_admin(state, dir, e) == -1)
 		return -1;
+	if (sw_trust_contents(sw_state_path(state, "exec"), "refused", e) == -1)
+		return fail_with_remedy(state, dir, e);
 	/* The executor writes to the public folder of each job in its queue. */
 	sw_files_list(&queued, sw_state_path(state, "exec/queue"), &state->arena, &ignored);
 	for (size_t i = 0; i < queued.count; i++)
 		if (sw_trust_check(
 			sw_arena_printf(&state->arena, "%s/jobs/%s", state->dir, queued.name[i]),
 			SW_TRUST_GROUP, e) == -1)
-			return -1;
+			return fail_with_remedy(state, dir, e);
 	return 0;
 }
 

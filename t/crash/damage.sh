@@ -81,7 +81,7 @@ only_looks() {
 goes_unnamed() {
 	case "$1 $2" in
 	jobs/*/log\ removed | jobs/*/events\ removed) [ -n "${DAMAGE_EACH:-}" ] ;;
-	jobs/* | backup/* | earlier-records* | history/* | *lock\ * | exec/bell* | exec/intake/* | 'latest removed') ;;
+	jobs/* | backup/* | earlier-records* | history/* | *lock\ * | exec/bell* | exec/expired* | exec/intake/* | 'latest removed') ;;
 	latest/results.tsv\ [rs]* | latest/checksums.tsv\ [rs]* | 'archive.tsv removed') ;;
 	spool/*\ removed | hooks.log*) ;;
 	*) false ;;

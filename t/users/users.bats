@@ -358,7 +358,7 @@ OPEN='others could change what is run; use chmod go-w'
 
 @test "root refuses folders of its state that are open or another's, and a table behind another's folder" {
 	round
-	for folder in exec history history/0000000001 jobs spool; do
+	for folder in exec history history/0000000001 jobs backup; do
 		mode=$(stat -c %a box/$folder)
 		chmod 0777 box/$folder
 		refuses "$SW_DIR/$folder: $OPEN" round
@@ -367,11 +367,29 @@ OPEN='others could change what is run; use chmod go-w'
 		refuses "$SW_DIR/$folder: $BOBS" round
 		chown 0 box/$folder
 	done
+	chown bob box/spool
+	refuses "$SW_DIR/spool: $BOBS" round
+	chown 0 box/spool
 	chown bob box/accounts.tsv
 	round
 	mv box/accounts.tsv bob
 	ln -s ../bob/accounts.tsv box
 	refuses "$disk/bob: $BOBS" round
+}
+
+@test "the remedies for an open spool and an open folder leave users able to submit" {
+	chmod 777 box/spool
+	refuses "$SW_DIR/spool: others could change what is run; use chmod 1733" round
+	chmod go-w box/spool
+	refuses "$SW_DIR/spool: its mode does not let you write to it; the admin can use chmod 1733" \
+		as bob sw-submit -- true
+	chmod 1733 box/spool
+	before=$(as bob sw-submit -- true)
+	chmod -R a+rwX box
+	run -1 round
+	(cd box && eval "${output#*run this in "$SW_DIR": }")
+	after=$(as bob sw-submit -- true)
+	rounds_until archived "$before" "$after"
 }
 
 @test "no job runs from a queue that was open, nor from what another user left there" {
