@@ -122,7 +122,7 @@ finishes() {
 	printf '%s\n' PriorityType=priority/multifactor PriorityWeightAge=100000 >slurm.conf
 	sw-compare --plot no --config slurm.conf dump.txt out >summary.tsv
 	# Waits of 0, 800 and 30,500 s become 0, 1,300 and 500 s. The jitter is at most 120 s.
-	has -F 'Reordering the queue would shorten waits.' out/verdict.txt
+	has -F 'Reordering the queue would shorten waits, with or without preemption.' out/verdict.txt
 	has -F 'from 2.9 hours to 10 minutes (-94%). It fell in every replay' out/verdict.txt
 	has -F '1 user would wait less. 1 user would wait longer: ana.' out/verdict.txt
 	columns run user repeats_gain <out/users.tsv | has -x 'advisory|ben|5'
@@ -131,6 +131,17 @@ finishes() {
 	sw-compare --plot no --config slurm.conf dump.txt out | cmp - summary.tsv
 	sw-compare --plot no --config slurm.conf --repeats 1 dump.txt out >/dev/null
 	has -F 'might shorten waits' out/verdict.txt
+}
+
+@test "a gain of less than twice the simulator's error is not promised" {
+	# Simulated waits of 0, 900 and 30,500 s become 0, 1,400 and 500 s: 2.7 hours less on average.
+	# Really job 3 waited 18,000 s more, which is an error of 1.7 hours.
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ana|normal|COMPLETED|100|1000|31000|600||gres/gpu=4' \
+		'3|ana|normal|COMPLETED|500|49000|49500|10||gres/gpu=4'
+	sw-compare --plot no dump.txt out >/dev/null
+	sed -n 1p out/verdict.txt | has '^Reordering the queue might shorten waits'
+	has 'simulator is off by up to 1.7 hours, so a change of less than twice' out/verdict.txt
+	has 'queue, the average wait might fall' out/verdict.txt
 }
 
 @test "a history whose waits the simulated Slurm misses cannot tell" {

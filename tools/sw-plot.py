@@ -519,8 +519,10 @@ def draw_heaviest(axes: Any, rows: Sequence[Row]) -> None:
     runs = ("slurm", "advisory", "shockwave-100%")
     rows = sorted((row for row in rows if row["run"] in runs),
                   key=lambda row: (runs.index(row["run"]), -row.given("gpu_hours")))
-    users = dict(list(grouped(rows, lambda row: row["user"]).items())[:8])
-    draw_waits(axes, users, "avg_wait", "Heaviest users: average wait")
+    users = list(grouped(rows, lambda row: row["user"]).items())
+    waiting = [user for user in users if any(row.number("avg_wait_s") >= 1 for row in user[1])]
+    who = "Heaviest users who wait" if 0 < len(waiting) < len(users) else "Heaviest users"
+    draw_waits(axes, dict((waiting or users)[:8]), "avg_wait", f"{who}: average wait")
 
 
 def draw_users(figure: Any, args: argparse.Namespace) -> None:

@@ -7,6 +7,9 @@
 
 #define TOO_FAR 2.0       /* the factor between real and simulated waits that voids a comparison */
 #define LEAST_CHANGE 0.05 /* of the average wait; less is called no change */
+#define ERROR_MARGIN                                                                               \
+	2.0 /* a change is sure only if it is this many times the simulator's error                \
+	     */
 enum { NAMED_USERS = 5 };
 
 /* What the repeats say of a run's average wait, beside Slurm's. */
@@ -66,33 +69,65 @@ trend_of(const struct verdict_writer *v, int run)
 	return change.high <= -1 ? SHORTER : change.low >= 1 ? LONGER : UNSURE;
 }
 
+/* The farthest that the simulated Slurm's average wait is from the real one in any replay. */
+static double
+error_s(const struct verdict_writer *v)
+{
+	struct sw_repeat_range wait_s = v->run[SW_RUN_SLURM].avg_wait_s;
+
+	return fmax(fabs(wait_s.low - v->real_s), fabs(wait_s.high - v->real_s));
+}
+
 static bool
 is_within_error(const struct verdict_writer *v, int run)
 {
-	return fabs(v->run[run].metrics.avg_wait_s - v->slurm_s) < fabs(v->real_s - v->slurm_s);
+	struct sw_repeat_range change = v->run[run].change_s;
+
+	return fmin(fabs(change.low), fabs(change.high)) < ERROR_MARGIN * error_s(v);
+}
+
+static const char *
+would_or_might(const struct verdict_writer *v, int run)
+{
+	return v->c->repeats > 1 && !is_within_error(v, run) ? "would" : "might";
+}
+
+static const char *
+effect(struct verdict_writer *v, int run)
+{
+	enum trend trend = trend_of(v, run);
+
+	if (trend < SHORTER)
+		return trend == UNCHANGED ? "would hardly change waits" : "has no clear effect";
+	return sw_arena_printf(&v->arena, "%s %s waits", would_or_might(v, run),
+	    trend == SHORTER ? "shorten" : "lengthen");
 }
 
 static void
 put_conclusion(struct verdict_writer *v)
 {
-	static const char *const words[] = {[UNCHANGED] = "would hardly change waits",
-	    [UNSURE] = "has no clear effect",
-	    [SHORTER] = "shorten waits",
-	    [LONGER] = "lengthen waits"};
-	static const int runs[] = {SW_RUN_ADVISORY, SW_RUN_PREEMPT_ALL};
+	const char *alone = effect(v, SW_RUN_ADVISORY), *preempting = effect(v, SW_RUN_PREEMPT_ALL);
 
-	for (size_t i = 0; i < SW_COUNT(runs); i++) {
-		enum trend trend = trend_of(v, runs[i]);
-		bool sure = v->c->repeats > 1 && !is_within_error(v, runs[i]);
+	if (strcmp(alone, preempting) == 0)
+		sw_writef(&v->w, "Reordering the queue %s, with or without preemption.\n", alone);
+	else
+		sw_writef(&v->w, "Reordering the queue %s. With every job preemptible, it %s.\n",
+		    alone, preempting);
+}
 
-		sw_writef(&v->w, "%s %s%s.",
-		    i == 0 ? "Reordering the queue" : " Letting every job be preempted too",
-		    trend < SHORTER ? ""
-			: sure      ? "would "
-				    : "might ",
-		    words[trend]);
-	}
-	sw_writef(&v->w, "\n");
+static void
+put_doubt(struct verdict_writer *v)
+{
+	static const int runs[] = {SW_RUN_ADVISORY, SW_RUN_PREEMPT_SOME, SW_RUN_PREEMPT_ALL};
+	bool doubted = false;
+
+	for (size_t i = 0; i < SW_COUNT(runs); i++)
+		doubted |= trend_of(v, runs[i]) >= SHORTER && is_within_error(v, runs[i]);
+	if (doubted)
+		sw_writef(&v->w,
+		    " The simulator is off by up to %s, so a change of less than twice that may be "
+		    "its error, and only \"might\" come true.",
+		    duration(v, error_s(v)));
 }
 
 static void
@@ -121,6 +156,8 @@ put_history(struct verdict_writer *v)
 		    v->c->repeats, duration(v, v->c->in.planner.round_s));
 	else
 		sw_writef(&v->w, " It was replayed only once, so a change may be chance.");
+	if (!is_too_far(v))
+		put_doubt(v);
 	sw_writef(&v->w, "\n");
 }
 
@@ -144,10 +181,11 @@ put_change(struct verdict_writer *v, int run, enum trend trend)
 	const char *least = duration(v, fmin(fabs(change.low), fabs(change.high)));
 	const char *most = duration(v, fmax(fabs(change.low), fabs(change.high)));
 
-	sw_writef(&v->w, "the average wait would %s", trend == SHORTER ? "fall" : "rise");
+	sw_writef(&v->w, "the average wait %s %s", would_or_might(v, run),
+	    trend == SHORTER ? "fall" : "rise");
 	if (strcmp(from, to) == 0)
 		sw_writef(&v->w, " slightly.");
-	else if (percent != 0 && percent > -100 && percent < 1000)
+	else if (percent != 0 && percent > -100 && percent < 100)
 		sw_writef(&v->w, " from %s to %s (%+.0f%%).", from, to, percent);
 	else
 		sw_writef(&v->w, " from %s to %s.", from, to);
@@ -157,8 +195,9 @@ put_change(struct verdict_writer *v, int run, enum trend trend)
 		    strcmp(least, most) == 0
 			? least
 			: sw_arena_printf(&v->arena, "between %s and %s", least, most));
-	if (is_within_error(v, run))
-		sw_writef(&v->w, " But the change is smaller than the simulator's error.");
+	if (trend == LONGER && v->run[run].metrics.restarts > 0)
+		sw_writef(
+		    &v->w, " A preempted job waits again, and that counts, as do its restarts.");
 }
 
 static bool
