@@ -37,6 +37,8 @@ plan() {
 	tsv 'job|gpus|cpus|mem_gib|r0|rank' 'a|2|12|8|1|1' 'b|2|6|8|1|2' 'c|1|2|57|0|3' 'd|2|4|56|0|4' |
 		sw-place --cluster cluster.tsv | columns place reason | same 'n1:0,n1:1|' \
 		'|not yet: needs 2 GPUs, 6 CPUs and 8 GiB, and there is no such room' '|' 'n1:2,n1:3|'
+	tsv 'job|gpus|mem_gib|r0|rank' 'a|1|63.5|1|1' 'b|1|0.9765625|1|2' 'c|1|3.90625|1|3' |
+		sw-place --cluster cluster.tsv | grep -o '[0-9.]* [MG]iB' | same '1000 MiB' '3.91 GiB'
 }
 
 @test "a row without GPUs takes no part in the market, and gets a node, one with GPUs last" {

@@ -193,4 +193,6 @@ jobs_of() {
 	has '^start: .*at 720 s (in 12m00s)' said
 	sw-why . a | has 'the plan starts it now, on n:0'
 	refuses 'c: no such job' sw-why . c
+	tsv 'job|submit|gpus|epochs|profile' 'a|0|1|6|1:120' 'b|0|1|900000|1:120' >jobs.tsv
+	sw-why . b | has 'it bids almost 0;'
 }

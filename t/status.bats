@@ -130,7 +130,8 @@ metric() {
 	tsv 'job|state|place|since' "a|running|gpu1:0,1,2|$((now - 900))" >told/leases.tsv
 	round --now "$now"
 	grep -v '^#\|worst_rho' <(sw-status --prometheus) | sed 's/^shockwave_//' |
-		same 'problems 0' "last_round_timestamp_seconds $now" 'stale 0' 'paused 0' 'round_failed 0' \
+		same 'problems 0' 'warnings 0' \
+			"last_round_timestamp_seconds $now" 'stale 0' 'paused 0' 'round_failed 0' \
 			'failed_actions 0' 'stuck_jobs 0' 'gpus 4' 'gpus_up 4' 'gpus_used 3' 'gpus_reserved 0' \
 			'jobs{state="running"} 1' 'jobs{state="starting"} 0' 'jobs{state="stopping"} 0' \
 			'jobs{state="waiting"} 3' 'jobs{state="held"} 0' 'jobs{state="unfit"} 0' \
@@ -149,6 +150,10 @@ metric() {
 	sw-status --prometheus >metrics
 	metric '\(problems\|paused\)' | same 1 1
 	run -2 sw-status --prometheus --show
+	: >box/latest/decisions.tsv.gz
+	sw-status --prometheus 2>said | grep -v '^#' | same 'shockwave_problems 1'
+	has 'decisions.tsv.gz: it is damaged' said
+	refuses 'not a state folder' sw-status --prometheus .
 }
 
 # heard COUNT TEXT: the alert hook has read so many lines, and the last holds the text.

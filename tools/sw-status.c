@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "os/clock.h"
+#include "os/files.h"
 #include "round/alert.h"
 #include "status/status.h"
 
@@ -28,16 +29,6 @@ static const struct sw_tool tool = {
     .dir_operand = 1,
 };
 
-/* A warning about a user's job is for that user, who has it from sw-why. */
-static bool
-is_for_admin(struct sw_view *view, const struct sw_note *note)
-{
-	const struct sw_job *job = note->job != NULL ? sw_jobs_find(&view->jobs, note->job) : NULL;
-
-	return note->kind == SW_PROBLEM ||
-	    (note->kind == SW_WARNING && (job == NULL || job->user == NULL));
-}
-
 /* Prints the warnings and problems, and returns whether there was a problem. */
 static bool
 print_problems(struct sw_view *view)
@@ -49,7 +40,7 @@ print_problems(struct sw_view *view)
 	for (size_t i = 0; i < notes->count; i++) {
 		problem |= notes->note[i].kind == SW_PROBLEM;
 		sw_error_set(&line, "%s", sw_notes_line(notes, i));
-		if (is_for_admin(view, &notes->note[i]))
+		if (sw_status_is_for_admin(view, &notes->note[i]))
 			sw_cli_warn(&tool, &line);
 	}
 	return problem;
@@ -94,8 +85,16 @@ main(int argc, char *argv[])
 	if (opt.alert && alert(args.operand[0], &e) == -1)
 		return sw_cli_finish(&tool, -1, &e);
 
-	int status = sw_view_open(&view, args.operand[0], &e) == -1 ? -1 : report(&view, &opt, &e);
+	int status = sw_view_open(&view, args.operand[0], &e);
 
+	if (status == 0) {
+		status = report(&view, &opt, &e);
+	} else if (opt.prometheus && view.state.dir != NULL &&
+	    sw_files_exist(sw_state_path(&view.state, "history"))) {
+		/* A failure would leave the collector with the last, healthy metrics. */
+		sw_cli_warn(&tool, &e);
+		status = sw_status_prometheus_unreadable(&e);
+	}
 	sw_view_close(&view);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -181,7 +181,9 @@ sw_shape_words(const struct sw_job *job, struct sw_arena *arena)
 		item[items++] =
 		    sw_arena_printf(arena, "%g CPU%s", use.cpus, use.cpus == 1 ? "" : "s");
 	if (job->mem_gib > 0)
-		item[items++] = sw_arena_printf(arena, "%g GiB", use.mem_gib);
+		item[items++] = use.mem_gib < 1
+		    ? sw_arena_printf(arena, "%.0f MiB", ceil(1024 * use.mem_gib))
+		    : sw_arena_printf(arena, "%g GiB", round(100 * use.mem_gib) / 100);
 	for (int i = 0; i < items; i++)
 		words = sw_arena_printf(arena, "%s%s%s", words,
 		    i == 0              ? ""

@@ -10,6 +10,8 @@
 #include "table/spelling.h"
 #include "table/writer.h"
 
+#define PROBLEMS_HELP "Problems that sw-status reports."
+
 static void
 begin_gauge(struct sw_writer *w, const char *name, const char *help)
 {
@@ -45,15 +47,19 @@ put_gauge(struct sw_writer *w, const char *name, double value, const char *help)
 static void
 put_health(struct sw_writer *w, struct sw_view *view)
 {
-	int problems = 0, failed = 0, stuck = 0;
+	int problems = 0, warnings = 0, failed = 0, stuck = 0;
 
-	for (size_t i = 0; i < view->notes.count; i++)
-		problems += view->notes.note[i].kind == SW_PROBLEM;
+	for (const struct sw_note *n = view->notes.note; n < view->notes.note + view->notes.count;
+	     n++) {
+		problems += n->kind == SW_PROBLEM;
+		warnings += n->kind == SW_WARNING && sw_status_is_for_admin(view, n);
+	}
 	for (size_t i = 0; i < view->results.count; i++)
 		failed += view->results.result[i].result == SW_RESULT_FAILED;
 	for (size_t i = 0; i < view->history.count; i++)
 		stuck += view->history.row[i].stuck;
-	put_gauge(w, "problems", problems, "Problems that sw-status reports.");
+	put_gauge(w, "problems", problems, PROBLEMS_HELP);
+	put_gauge(w, "warnings", warnings, "Warnings that it prints, as of a swap that failed.");
 	put_gauge(w, "last_round_timestamp_seconds", view->record.time,
 	    "Unix time of the latest round; 0 before the first.");
 	put_gauge(w, "stale", sw_view_stale(view), "1 if the latest round is too old.");
@@ -165,5 +171,16 @@ sw_status_prometheus(struct sw_view *view, struct sw_error *e)
 	put_queue(&w, view);
 	put_users(&w, view, SW_IS_RUNNING, "user_running_gpus", "GPUs of the user's running jobs.");
 	put_users(&w, view, SW_IS_WAITING, "user_waiting_gpus", "GPUs of the user's waiting jobs.");
+	return sw_writer_close(&w, e);
+}
+
+int
+sw_status_prometheus_unreadable(struct sw_error *e)
+{
+	struct sw_writer w;
+
+	if (sw_writer_open(&w, NULL, e) == -1)
+		return -1;
+	put_gauge(&w, "problems", 1, PROBLEMS_HELP);
 	return sw_writer_close(&w, e);
 }

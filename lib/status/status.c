@@ -147,3 +147,12 @@ sw_status_check_health(struct sw_view *view)
 	if (sw_state_local(state) && (!acting || age_s > ACTING_S))
 		find_idle(view);
 }
+
+bool
+sw_status_is_for_admin(const struct sw_view *view, const struct sw_note *note)
+{
+	const struct sw_job *job = note->job != NULL ? sw_jobs_find(&view->jobs, note->job) : NULL;
+
+	return note->kind == SW_PROBLEM ||
+	    (note->kind == SW_WARNING && (job == NULL || job->user == NULL));
+}

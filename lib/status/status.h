@@ -73,6 +73,12 @@ int sw_status_show(struct sw_view *view, bool all, struct sw_error *e);
 /* The same as metrics. Call sw_status_check_health first. */
 int sw_status_prometheus(struct sw_view *view, struct sw_error *e);
 
+/* The one metric of a state folder whose latest round cannot be read: it has a problem. */
+int sw_status_prometheus_unreadable(struct sw_error *e);
+
+/* A warning about a user's job is for that user, who has it from sw-why. */
+bool sw_status_is_for_admin(const struct sw_view *view, const struct sw_note *note);
+
 /* Adds the problems of the planner itself to the executor's, in the view's notes. */
 void sw_status_check_health(struct sw_view *view);
 

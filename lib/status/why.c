@@ -116,7 +116,7 @@ say_reason(struct explanation *a, enum sw_job_state job_state)
 	const struct sw_job *job = a->job;
 	const char *unmodelled = sw_job_history_unmodelled(&a->view->jobs, job);
 
-	if (unmodelled != NULL) {
+	if (unmodelled != NULL && job_state != SW_IS_RUNNING) {
 		say(a, "reason:", "not yet: Slurm decides, since %s", unmodelled);
 		return;
 	}
@@ -171,7 +171,7 @@ estimate_times(struct explanation *a, enum sw_job_state job_state, struct sw_sta
 	return "none is expected unless something changes";
 }
 
-/* A round reads the executor's estimates before it acts. */
+/* A round reads the executor's estimates before it acts. An undo since then has paused it. */
 static const char *
 source_of_start(const struct explanation *a, const struct sw_start_estimate *p)
 {
@@ -180,8 +180,9 @@ source_of_start(const struct explanation *a, const struct sw_start_estimate *p)
 	if (!p->reported)
 		return p->rough ? ", roughly" : "";
 	for (const struct sw_result *r = results->result; r < results->result + results->count; r++)
-		if (r->result == SW_RESULT_DONE && strcmp(r->action, "priority") == 0)
-			return ", by Slurm's estimate from before the last round reordered the queue";
+		if (r->result == SW_RESULT_DONE && strcmp(r->action, "priority") == 0 &&
+		    !a->view->of_snapshot && sw_state_paused(&a->view->state) == NULL)
+			return ", by Slurm's estimate from before the last round changed priorities";
 	return sw_jobs_cell(&a->view->jobs, a->job, "slurm_id") != NULL ? ", by Slurm's estimate"
 									: "";
 }
@@ -320,11 +321,17 @@ explain(struct explanation *a, struct sw_error *e)
 	    job->rho);
 	if (say_credit(a, e) == -1)
 		return -1;
+
+	/* Slurm's notes on why it waited were made before the round started it. */
+	bool outdated = job_state == SW_IS_RUNNING && !sw_lease_live(job->lease) &&
+	    !sw_state_local(&view->state);
+
 	for (size_t i = 0; i < view->notes.count; i++) {
 		const struct sw_note *note = &view->notes.note[i];
 
-		if (note->job != NULL ? strcmp(note->job, job->name) == 0
-				      : note->kind != SW_WARNING)
+		if (note->job != NULL
+			? strcmp(note->job, job->name) == 0 && !(outdated && note->kind == SW_NOTE)
+			: note->kind != SW_WARNING)
 			say(a, "note:", "%s", note->text);
 	}
 	return 0;

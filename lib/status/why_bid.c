@@ -17,6 +17,16 @@ struct competition {
 	int preemptible, kept; /* the others: lower bids, and jobs that may not be stopped now */
 };
 
+/* A bid or a price. */
+static const char *
+amount(double value, struct sw_arena *arena)
+{
+	if (value > 0 && value < 0.001)
+		return "almost 0";
+	return value >= 999.5 && value < 1e9 ? sw_arena_printf(arena, "%.0f", value)
+					     : sw_arena_printf(arena, "%.3g", value);
+}
+
 static bool
 runs_in(const struct sw_jobs *jobs, const struct sw_job *job, int round)
 {
@@ -59,11 +69,11 @@ name_bidders(const struct competition *c, struct sw_arena *arena)
 	const char *text = "";
 
 	for (int i = 0; i < named; i++)
-		text = sw_arena_printf(arena, "%s%s%s (%.3g)", text,
+		text = sw_arena_printf(arena, "%s%s%s (%s)", text,
 		    i == 0                 ? ""
 			: i + 1 < c->above ? ", "
 					   : " and ",
-		    c->cheapest[i]->name, c->cheapest[i]->bid);
+		    c->cheapest[i]->name, amount(c->cheapest[i]->bid, arena));
 	return more == 0
 	    ? text
 	    : sw_arena_printf(arena, "%s and %d more job%s", text, more, more == 1 ? "" : "s");
@@ -124,39 +134,39 @@ explain_bid(const struct sw_snapshot *s, const struct sw_job *job, double expect
 	const struct sw_jobs *jobs = &s->jobs;
 	int pool = sw_cluster_pool(&s->cluster, job->pool), start = 0, falls = 0;
 	const double *price = &jobs->price[(pool == -1 ? 0 : pool) * jobs->window];
+	const char *bid = amount(job->bid, arena), *now = amount(price[0], arena);
 	const char *gpu =
 	    job->pool == NULL ? "a GPU" : sw_arena_printf(arena, "a GPU of type %s", job->pool);
 
 	while (start < jobs->window && !runs_in(jobs, job, start))
 		start++;
 	if (start == 0)
-		return sw_arena_printf(arena, "it bids %.3g; %s costs %.3g now%s", job->bid, gpu,
-		    price[0],
+		return sw_arena_printf(arena, "it bids %s; %s costs %s now%s", bid, gpu, now,
 		    job->place.count == 0            ? "; it wins this round, but cannot be placed"
 			: price[0] > 0               ? ""
 			: any_waits(jobs, job->pool) ? ", since no waiting job can use one"
 						     : ", since no job waits for one");
 	if (job->place.count > 0)
 		return sw_arena_printf(arena,
-		    "it bids %.3g; %s costs %.3g now; it gets GPUs that the winning bids cannot use",
-		    job->bid, gpu, price[0]);
+		    "it bids %s; %s costs %s now; it gets GPUs that the winning bids cannot use",
+		    bid, gpu, now);
 
 	double least = price[0];
 
 	for (; falls < start && price[falls] > job->bid; falls++)
 		least = fmin(least, price[falls]);
 
-	const char *cost = sw_arena_printf(arena, "%s costs %.3g", gpu, price[0]);
+	const char *cost = sw_arena_printf(arena, "%s costs %s", gpu, now);
 	const char *why = cause(jobs, job, price[0], arena);
 
 	if (falls > 0)
 		cost = sw_arena_printf(arena, "%s%s %s round %d", cost,
 		    least < 0.99 * price[0]
-			? sw_arena_printf(arena, " now and at least %.3g", least)
+			? sw_arena_printf(arena, " now and at least %s", amount(least, arena))
 			: "",
 		    falls < jobs->window ? "until" : "beyond",
 		    falls < jobs->window ? falls : falls - 1);
-	return sw_arena_printf(arena, "it bids %.3g; %s, %s%s", job->bid, cost, why,
+	return sw_arena_printf(arena, "it bids %s; %s, %s%s", bid, cost, why,
 	    planned_start(s, start, expected_start, arena));
 }
 

@@ -121,6 +121,7 @@ load preempt
 	lab scontrol show reservation | same 'No reservations in the system'
 	round
 	says "a swap failed: jobs were stopped for $short" as carol sw-status state
+	as carol sw-status --prometheus state | has -x 'shockwave_warnings 1'
 	says 'a swap failed: Slurm did not start it' as carol sw-why state "$short"
 	as planner sw-exec-slurm undo state
 	job_is "$short" Reason JobHeldUser

@@ -117,7 +117,7 @@ simulated() {
 	at=$(job_field "$short" StartTime | tr T ' ' | cut -c 1-16)
 	round
 	as bob sw-why state "$short" >why
-	grep -q "start: *expected $at.* by Slurm's estimate from before the last round reordered" why
+	grep -q "start: *expected $at.* by Slurm's estimate from before the last round changed priorities" why
 	run -1 grep 'the plan starts it' why
 	as bob sw-status --show state | has "^$short .* ~$at"
 	as bob sw-why state "$niced" >why
