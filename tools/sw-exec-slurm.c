@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "exec-slurm/executor.h"
 #include "os/process.h"
+#include "round/damage.h"
 
 #define VERBS "check,set,undo,init,gather,act"
 
@@ -63,6 +64,20 @@ configure(const char *verb, struct sw_state *state, const struct sw_exec_config 
 	return sw_exec_config_write(config, state, e);
 }
 
+/* A damaged file may have cost it some of the changes, so the admin hears of those. */
+static int
+undo(struct sw_state *state, struct sw_error *e)
+{
+	int status = sw_slurm_undo(state, e);
+	struct sw_notes damage = {0};
+
+	sw_damage_recent(state, &damage);
+	for (size_t i = 0; i < damage.count; i++)
+		fprintf(stderr, "%s: %s\n", tool.name, damage.note[i].text);
+	sw_notes_free(&damage);
+	return status;
+}
+
 int
 main(int argc, char *argv[])
 {
@@ -74,7 +89,7 @@ main(int argc, char *argv[])
 	char **words = sw_arena_copy(&arena, argv, ((size_t)argc + 1) * sizeof *argv);
 	void *options = usage.options == gather_options ? (void *)&moment : (void *)&config;
 	char **operand = sw_cli_parse(&usage, argc, argv, options).operand;
-	bool writes = strcmp(verb, "check") != 0;
+	bool writes = strcmp(verb, "check") != 0, undoes = strcmp(verb, "undo") == 0;
 	struct sw_state state;
 	struct sw_error e;
 
@@ -88,10 +103,12 @@ main(int argc, char *argv[])
 		return sw_cli_finish(&tool, -1, &e);
 	}
 
-	int status = (writes ? sw_state_open_executor : sw_state_open)(&state, operand[1], &e);
+	int status = (undoes ? sw_state_open_to_undo
+		: writes     ? sw_state_open_executor
+			     : sw_state_open)(&state, operand[1], &e);
 
-	if (status == 0 && strcmp(verb, "undo") == 0) {
-		status = sw_slurm_undo(&state, &e);
+	if (status == 0 && undoes) {
+		status = undo(&state, &e);
 	} else if (status == -1 ||
 	    (strcmp(verb, "init") != 0 && sw_exec_config_read(&config, &state, &e) == -1)) {
 		status = -1;

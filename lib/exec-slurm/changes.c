@@ -2,8 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "os/files.h"
 #include "round/backup.h"
+#include "round/damage.h"
+#include "round/record.h"
+#include "round/results.h"
 #include "slurm-parse/values.h"
 #include "table/rows.h"
 
@@ -44,15 +49,50 @@ static const struct sw_table table = {.fields = fields,
     .defaults = &blank,
     .check = check_entry};
 
+/* Whether some round of the history has set a SiteFactor. */
+static bool
+history_has_changes(struct sw_state *state)
+{
+	struct sw_record latest = {0};
+	struct sw_error ignored;
+	bool found = false;
+
+	sw_record_latest(&latest, state, &ignored);
+	for (int64_t number = latest.number; number > 0 && !found; number--) {
+		const char *folder = sw_record_folder(state, number);
+		struct sw_results results = {0};
+
+		if (!sw_files_exist(folder))
+			break;
+		sw_results_read(
+		    &results, sw_files_path(&state->arena, folder, "results.tsv"), &ignored);
+		for (size_t i = 0; i < results.count; i++)
+			found |= results.result[i].result == SW_RESULT_DONE &&
+			    strcmp(results.result[i].action, "priority") == 0;
+		sw_results_free(&results);
+	}
+	return found;
+}
+
 int
 sw_changes_read(struct sw_changes *c, struct sw_state *state, struct sw_error *e)
 {
+	const char *folder = sw_state_path(state, "exec"), *path = sw_state_path(state, FILE_NAME);
+
 	*c = (struct sw_changes){.state = state, .arena = &state->arena};
-	c->entry = sw_backup_read(state, FILE_NAME, &table, &c->count, e);
+	if ((!sw_files_exist(folder) && sw_files_folder(folder, 0755, e) == -1) ||
+	    (c->entry = sw_backup_read(state, FILE_NAME, &table, &c->count, e)) == NULL)
+		return -1;
 	c->stored = c->count > 0;
 	for (size_t i = 0; i < c->count; i++)
 		sw_index_add(&c->index, c->entry[i].job, i);
-	return c->entry != NULL ? 0 : -1;
+	if (sw_files_exist(path) || !history_has_changes(state))
+		return 0;
+	sw_damage_report(state, path, (struct sw_content){0},
+	    "was lost with its copy, so the SiteFactors of earlier rounds cannot be undone; "
+	    "sprio -o '%%i %%S' lists them, and scontrol update JobId=ID SiteFactor=0 clears one");
+	c->stored = true;
+	return sw_changes_write(c, e);
 }
 
 struct sw_change *

@@ -27,7 +27,10 @@ struct sw_changes {
 	struct sw_arena *arena;
 };
 
-/* Uses the state's arena; a missing file means no changes. Free it even after a failure. */
+/*
+ * Uses the state's arena. A missing file means no changes, and is reported as damage if the history
+ * has some. Free it even after a failure.
+ */
 int sw_changes_read(struct sw_changes *changes, struct sw_state *state, struct sw_error *e);
 
 /* The job's entry, or NULL. */

@@ -185,8 +185,12 @@ sw_backup_read(struct sw_state *state, const char *name, const struct sw_table *
 	rows = read_rows(table, t.copy_path, t.copy, count, state, e);
 	sw_damage_report(state, t.path, t.file, "was %s, and is %s", sw_content_fault(t.file),
 	    rows != NULL ? "restored from its copy" : "begun afresh");
+	if (rows != NULL && sw_content_store(t.copy, t.path, e) == -1) {
+		*count = 0;
+		return NULL;
+	}
 	if (rows != NULL)
-		return sw_content_store(t.copy, t.path, e) == 0 ? rows : NULL;
+		return rows;
 	unlink(t.copy_path);
 	return sw_files_remove(t.path, e) == 0 ? sw_rows_read(table, NULL, count, &state->arena, e)
 					       : NULL;

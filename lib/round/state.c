@@ -42,8 +42,23 @@ const struct sw_config sw_config_default = {.format = FORMAT,
     .storm_window_s = NAN,
     .storm_failures = 10};
 
+/* With `or_copy`, the copy stands in for a table that is unreadable or has lost its executor. */
+static const char *
+config_name(struct sw_state *state, bool or_copy)
+{
+	struct sw_config config = {0};
+	struct sw_error ignored;
+
+	if (!or_copy ||
+	    sw_trust_check(sw_state_path(state, "config.tsv"), SW_TRUST_OWNER, &ignored) == -1 ||
+	    (sw_state_read(state, "config.tsv", sw_config_fields, &config, &ignored) == 0 &&
+		config.executor != NULL))
+		return "config.tsv";
+	return "backup/config.tsv";
+}
+
 static int
-open_folder(struct sw_state *state, const char *dir, struct sw_error *e)
+open_folder(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
 {
 	char *absolute = realpath(dir, NULL);
 
@@ -58,7 +73,8 @@ open_folder(struct sw_state *state, const char *dir, struct sw_error *e)
 
 	if (copy == NULL && !sw_files_exist(path) && errno != EACCES)
 		return sw_fail(e, "%s: it is not a state folder; sw-init makes one", dir);
-	if (sw_state_read(state, "config.tsv", sw_config_fields, &state->config, e) == -1) {
+	if (sw_state_read(state, config_name(state, or_copy && copy != NULL), sw_config_fields,
+		&state->config, e) == -1) {
 		struct sw_error cause = *e, distrust;
 
 		return copy == NULL || sw_trust_check(path, SW_TRUST_OWNER, &distrust) == -1
@@ -75,7 +91,7 @@ sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e)
 {
 	*state = (struct sw_state){.config = sw_config_default, .lock = -1};
 
-	int status = open_folder(state, dir, e);
+	int status = open_folder(state, dir, false, e);
 
 	/* Anybody may have written them. */
 	state->config.stage_hook = state->config.alert_hook = NULL;
@@ -156,23 +172,29 @@ fail_with_remedy(struct sw_state *state, const char *dir, struct sw_error *e)
 	return -1;
 }
 
-int
-sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e)
+static int
+open_admin(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
 {
 	*state = (struct sw_state){.config = sw_config_default, .lock = -1, .admin = true};
 	if (sw_state_check_owner(dir, e) == -1 || sw_trust_check(dir, SW_TRUST_OWNER, e) == -1 ||
-	    open_folder(state, dir, e) == -1 || check_entries(state, e) == -1)
+	    open_folder(state, dir, or_copy, e) == -1 || check_entries(state, e) == -1)
 		return fail_with_remedy(state, dir, e);
 	return 0;
 }
 
 int
-sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e)
+sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	return open_admin(state, dir, false, e);
+}
+
+static int
+open_executor(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
 {
 	struct sw_dir_entries queued = {0};
 	struct sw_error ignored;
 
-	if (sw_state_open_admin(state, dir, e) == -1)
+	if (open_admin(state, dir, or_copy, e) == -1)
 		return -1;
 	if (sw_trust_contents(sw_state_path(state, "exec"), "refused", e) == -1)
 		return fail_with_remedy(state, dir, e);
@@ -184,6 +206,18 @@ sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error 
 			SW_TRUST_GROUP, e) == -1)
 			return fail_with_remedy(state, dir, e);
 	return 0;
+}
+
+int
+sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	return open_executor(state, dir, false, e);
+}
+
+int
+sw_state_open_to_undo(struct sw_state *state, const char *dir, struct sw_error *e)
+{
+	return open_executor(state, dir, true, e);
 }
 
 int

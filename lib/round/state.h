@@ -42,6 +42,9 @@ int sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error
 /* As for the admin, and also checks all of exec/, which takes longer the more jobs there are. */
 int sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e);
 
+/* The same, but a damaged config.tsv is read from its copy: the off switch must still work. */
+int sw_state_open_to_undo(struct sw_state *state, const char *dir, struct sw_error *e);
+
 /* For a tool that leaves a request in the spool. Root may do that only as the admin. */
 int sw_state_open_requester(struct sw_state *state, const char *dir, struct sw_error *e);
 

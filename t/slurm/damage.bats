@@ -59,3 +59,25 @@ recovers() {
 	[ "$(site_factor "$first")" -eq 77 ]
 	[ "$(site_factor "$second")" -eq 0 ]
 }
+
+@test "undo works without exec/ or config.tsv, and warns if the changes are lost with their copy" {
+	init --level advisory
+	running "$(submit alice --gpus 14 -t 30)"
+	job=$(submit bob --gpus 8 -t 6)
+	for damage in 'rm -r exec' 'rm config.tsv' 'truncate -s 0 config.tsv'; do
+		round
+		holds "$(site_factor "$job") > 0"
+		as planner env -C state sh -c "$damage"
+		as planner sw-exec-slurm undo state >/dev/null
+		[ "$(site_factor "$job")" -eq 0 ]
+		as planner cp state/backup/config.tsv state
+		rm state/paused
+	done
+	round
+	rm state/{exec,backup}/changes.tsv
+	round
+	says 'changes.tsv was lost with its copy' as bob sw-status state
+	says 'changes.tsv was lost with its copy' as planner sw-exec-slurm undo state
+	round
+	says 'level advisory, but paused: Slurm alone decides' as bob sw-why state "$job"
+}
