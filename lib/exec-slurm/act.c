@@ -106,7 +106,7 @@ candidate(const struct sw_job_control *ctl, const struct sw_planned_job *p)
 
 /* The most urgent job that can start only in the place of others, or NULL. */
 static const char *
-next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
+next_preemptor(struct sw_job_control *ctl, struct sw_victims *v, const struct sw_jobs *jobs)
 {
 	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
 		const struct sw_slurm_job *job = p->create != NULL ? candidate(ctl, p) : NULL;
@@ -121,9 +121,8 @@ next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 			obstacle = job->other_needs;
 		else if (!sw_victims_choose(v, job, NULL))
 			obstacle = "it would not fit on what the plan frees";
-		else if (sw_victims_superior(v, p) != NULL)
-			obstacle = "a job of another class is ahead of it for those GPUs";
-		else
+		else if ((obstacle = sw_victims_class_obstacle(v, job)) == NULL &&
+		    (obstacle = sw_job_history_unmodelled(jobs, p->job)) == NULL)
 			return p->job->name;
 		sw_results_add(&ctl->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
 	}
@@ -145,7 +144,7 @@ preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error 
 	     n++) {
 		if (sw_state_paused(ctl->state) != NULL ||
 		    (status = sw_victims_refresh(&v, e)) == -1 ||
-		    (preemptor = next_preemptor(ctl, &v)) == NULL)
+		    (preemptor = next_preemptor(ctl, &v, &p->jobs)) == NULL)
 			break;
 		if ((status = sw_preempt(ctl, &v, preemptor, e)) == 0)
 			status = sw_job_control_refresh(ctl, e);

@@ -6,9 +6,6 @@
 #include "exec-slurm/cluster_state.h"
 #include "slurm-parse/access.h"
 
-/* Ordering uses this part of the SiteFactor range. The rest lets a preemptor pass every job. */
-#define ORDERING_SHARE 0.9
-
 /* The least distance in priority between two jobs of the order: rounding cannot swap them. */
 #define GAP 8
 
@@ -250,7 +247,7 @@ int
 sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
     struct sw_error *e)
 {
-	struct queue_order o = {.range = floor(ORDERING_SHARE * ctl->config->site_factor)};
+	struct queue_order o = {.range = floor(SW_ORDERING_SHARE * ctl->config->site_factor)};
 	int status = may_have_classes(ctl, order, count) ? read_classes(ctl, &o, e) : 0;
 
 	if (status == 0)

@@ -81,7 +81,7 @@ choose_forecast(
 
 	if (blocked_by_shape)
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
-		    "enough GPUs are free, but not with the nodes, features, CPUs or memory that it needs");
+		    "the GPUs that are idle do not suit it: it needs other nodes, features, CPUs or memory");
 	if (planned && (!blocked_by_shape || isnan(row->expected_start)))
 		row->expected_start = NAN;
 	else if (!isnan(row->expected_start))
@@ -139,7 +139,7 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	struct sw_changes changes = {0};
 	struct sw_capture c = {.now = now, .events = sw_exec_config_events(config, state)};
 	const char *own_tree; /* the admin's, which comes before Slurm's */
-	int status = -1;
+	int status = -1, stored = config->level;
 
 	if (sw_state_paused(state) != NULL) {
 		config->level = SW_LEVEL_REPORT;
@@ -156,8 +156,8 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 		goto out;
 	for (size_t i = 0; i < c.count; i++)
 		apply_level(&c, &c.row[i], &fit, config, &changes);
-	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s: %s", sw_level_words[config->level],
-	    meaning[config->level]);
+	sw_notes_add(&c.notes, NULL, SW_NOTE, "level %s%s: %s", sw_level_words[stored],
+	    stored != config->level ? ", but paused" : "", meaning[config->level]);
 	/* No watch.tsv is written: it would let a job trigger rounds, and so flood Slurm. */
 	status = sw_capture_write(&c, out, e) == -1 ? -1 : force_settings(out, &c.arena, e);
 out:

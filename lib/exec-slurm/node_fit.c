@@ -262,18 +262,6 @@ sw_node_fit_blocked_by_shape(struct sw_node_fit *fit, const struct sw_slurm_job 
 	return gpus >= job->gpus && !job->other_needs && !sw_node_fit_fits(fit, job, NULL, false);
 }
 
-bool
-sw_node_fit_can_use_gpus_of(const struct sw_node_fit *fit, const struct sw_slurm_job *pending,
-    const struct sw_slurm_job *running)
-{
-	const struct sw_allocation *allocation = &fit->allocation[running - fit->queue->job];
-
-	for (int i = 0; i < allocation->count; i++)
-		if (sw_nodes_usable_by(fit->nodes, allocation->gpu[i].gres, pending))
-			return true;
-	return false;
-}
-
 void
 sw_node_fit_free(struct sw_node_fit *fit)
 {

@@ -35,10 +35,6 @@ bool sw_node_fit_fits(
 /* Whether enough GPUs are free for a pending job, but not on nodes that suit it. */
 bool sw_node_fit_blocked_by_shape(struct sw_node_fit *fit, const struct sw_slurm_job *job);
 
-/* Whether a pending job could use some GPU of a running one. */
-bool sw_node_fit_can_use_gpus_of(const struct sw_node_fit *fit, const struct sw_slurm_job *pending,
-    const struct sw_slurm_job *running);
-
 void sw_node_fit_free(struct sw_node_fit *fit);
 
 #endif

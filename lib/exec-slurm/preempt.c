@@ -10,7 +10,6 @@
 enum {
 	EPILOG_S = 30,    /* beyond KillWait, for a node to clean up */
 	ELIGIBLE_S = 15,  /* from then until the victims can start */
-	LEAD = 8,         /* of the preemptor's priority over theirs */
 	BACK_OFF_S = 600, /* before another try for a job; it doubles with each failure */
 };
 
@@ -22,6 +21,7 @@ struct victim {
 
 struct preemption {
 	struct sw_job_control *ctl;
+	struct sw_victims *choice;
 	const char *preemptor;
 	int preemptor_restarts;
 	double preemptor_factor; /* before it was put first */
@@ -236,8 +236,9 @@ exclude_reserved(struct preemption *s, const char **excluded, struct sw_error *e
 
 /* Chooses the victims from a fresh queue. Returns 1 if there are some, else 0, or -1. */
 static int
-choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
+choose(struct preemption *s, struct sw_error *e)
 {
+	struct sw_victims *v = s->choice;
 	struct sw_job_control *ctl = s->ctl;
 	const struct sw_slurm_job *job, *competitor;
 	const char *excluded = NULL, *obstacle = NULL;
@@ -256,6 +257,8 @@ choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
 	else if ((competitor = sw_victims_competitor(v, job)) != NULL)
 		obstacle =
 		    sw_arena_printf(&ctl->arena, "Slurm would start %s first", competitor->name);
+	else if (v->count > 0)
+		obstacle = sw_victims_class_obstacle(v, job);
 	if (obstacle != NULL || v->count == 0) {
 		add_result(s, obstacle != NULL ? SW_RESULT_SKIPPED : SW_RESULT_PENDING, obstacle);
 		return 0;
@@ -271,9 +274,9 @@ choose(struct preemption *s, struct sw_victims *v, struct sw_error *e)
 }
 
 static int
-requeue_victims(
-    struct preemption *s, const struct sw_victims *v, double timeout_s, struct sw_error *e)
+requeue_victims(struct preemption *s, double timeout_s, struct sw_error *e)
 {
+	const struct sw_victims *v = s->choice;
 	struct sw_job_control *ctl = s->ctl;
 	struct sw_error refusal;
 
@@ -301,16 +304,21 @@ requeue_victims(
 	return 0;
 }
 
-/* Raises the stopped jobs to this priority, within the range. NAN restores their own. */
+/*
+ * Raises the stopped jobs to this priority, within the range, except one that could then take a
+ * node from another class. NAN restores their own.
+ */
 static void
 prioritize_victims(struct preemption *s, double priority)
 {
 	struct sw_job_control *ctl = s->ctl;
+	const struct sw_slurm_job *preemptor = sw_squeue_find(&ctl->queue, s->preemptor);
 
 	for (const struct victim *m = s->victim; m < s->victim + s->victims; m++) {
 		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, m->name);
 
-		if (!m->stopped || job == NULL)
+		if (!m->stopped || job == NULL ||
+		    (!isnan(priority) && !sw_victims_may_raise(s->choice, job, preemptor)))
 			continue;
 
 		double factor = priority - job->priority + sw_job_control_factor(ctl, job);
@@ -320,7 +328,7 @@ prioritize_victims(struct preemption *s, double priority)
 	}
 }
 
-/* Makes the victims eligible just below the preemptor, so that either it starts or they do. */
+/* Makes the victims eligible next after the preemptor, so that either it starts or they do. */
 static int
 queue_victims(struct preemption *s, struct sw_error *e)
 {
@@ -335,7 +343,7 @@ queue_victims(struct preemption *s, struct sw_error *e)
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
 	bool waits = job != NULL && job->phase == SW_SLURM_PENDING && job->priority > 0;
 
-	prioritize_victims(s, waits ? job->priority - LEAD : INFINITY);
+	prioritize_victims(s, waits ? job->priority - sw_victims_lead(s->choice) : INFINITY);
 	return sw_job_control_apply(ctl, e);
 }
 
@@ -375,8 +383,9 @@ await_return(struct preemption *s)
 
 /* Reserves the victims' nodes and requeues them. Returns 1, 0 if Slurm will not reserve, or -1. */
 static int
-stop_victims(struct preemption *s, const struct sw_victims *v, struct sw_error *e)
+stop_victims(struct preemption *s, struct sw_error *e)
 {
+	const struct sw_victims *v = s->choice;
 	struct sw_job_control *ctl = s->ctl;
 	double stop_s = stop_time_s(ctl);
 	double call_s = ctl->config->call_timeout_s;
@@ -393,7 +402,7 @@ stop_victims(struct preemption *s, const struct sw_victims *v, struct sw_error *
 			&ctl->arena, "the nodes could not be reserved: %s", cause.text));
 		back_off(s, false);
 		status = 0;
-	} else if (requeue_victims(s, v, stop_s, e) == -1 || queue_victims(s, e) == -1) {
+	} else if (requeue_victims(s, stop_s, e) == -1 || queue_victims(s, e) == -1) {
 		status = -1;
 	}
 	if (sw_reservation_delete(ctl->state, call_s, status == -1 ? &cause : e) == -1)
@@ -436,13 +445,13 @@ demote(struct preemption *s, struct sw_error *e)
 int
 sw_preempt(struct sw_job_control *ctl, struct sw_victims *v, const char *name, struct sw_error *e)
 {
-	struct preemption s = {.ctl = ctl, .preemptor = name, .names = name};
+	struct preemption s = {.ctl = ctl, .choice = v, .preemptor = name, .names = name};
 	int status = promote(&s, e);
 
 	if (status == 1)
-		status = choose(&s, v, e);
+		status = choose(&s, e);
 	if (status == 1)
-		status = stop_victims(&s, v, e);
+		status = stop_victims(&s, e);
 	if (status == 1)
 		status = await_start(&s, e);
 	else if (status == 0)

@@ -185,6 +185,12 @@ describe_level(struct setup_check *a, const struct sw_cluster_state *slurm)
 	say("level %s will reorder waiting GPU jobs within each class, whatever their age, size, "
 	    "fair-share factor and PriorityJobFactor",
 	    sw_level_words[a->config->level]);
+	if (sw_exec_config_restricts(a->config->partitions))
+		say("it will act only on jobs of these partitions: %s", a->config->partitions);
+	if (sw_exec_config_restricts(a->config->accounts))
+		say("it will act only on jobs of these accounts: %s", a->config->accounts);
+	say("a GPU job that it raises may overtake jobs of its own class that it does not order, "
+	    "such as those without GPUs");
 	if (tiers != NULL)
 		say("it will keep the order of the partitions' tiers: %s", tiers);
 	if (slurm->qos.levels > 1)

@@ -6,6 +6,9 @@
 #include "exec-slurm/node_fit.h"
 #include "slurm-sched/steering.h"
 
+/* Ordering uses this part of the SiteFactor range. The rest lets a preemptor pass every job. */
+#define SW_ORDERING_SHARE 0.9
+
 /* A job as the plan saw it. */
 struct sw_planned_job {
 	const struct sw_job *job;
@@ -45,11 +48,24 @@ bool sw_victims_choose(
     struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
 
 /*
- * A waiting job that could use the victims' GPUs and that the preemptor may not pass, or NULL: one
- * of a higher class, or one of a lower class that Slurm has put first.
+ * A sentence if the preemptor could take GPUs or CPUs from a waiting job that it may not pass: one
+ * of a higher class, or one of a lower class that Slurm has put first. Otherwise NULL.
  */
-const struct sw_slurm_job *sw_victims_superior(
-    const struct sw_victims *v, const struct sw_planned_job *preemptor);
+const char *sw_victims_class_obstacle(
+    const struct sw_victims *v, const struct sw_slurm_job *preemptor);
+
+/*
+ * Whether no such job waits for any node on which a requeued victim could start. The preemptor,
+ * which may be NULL, does not count. This one needs no sw_victims_refresh since the requeue.
+ */
+bool sw_victims_may_raise(const struct sw_victims *v, const struct sw_slurm_job *victim,
+    const struct sw_slurm_job *preemptor);
+
+/*
+ * How far the victims' priorities must stay below the preemptor's. It is wide, because Slurm
+ * calculates the size of a requeued job again after its factor has been set.
+ */
+double sw_victims_lead(const struct sw_victims *v);
 
 /* A job that Slurm would give the victims' GPUs to before the preemptor, or NULL. */
 const struct sw_slurm_job *sw_victims_competitor(

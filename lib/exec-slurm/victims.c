@@ -2,13 +2,17 @@
 #include "exec-slurm/steer.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "exec-slurm/capture.h"
+#include "slurm-parse/access.h"
 
 /* A job is not requeued until it has run this long, since its launch may still be under way. */
 enum { MIN_RUN_S = 3 };
+
+enum { MIN_LEAD = 100 };
 
 int
 sw_victims_refresh(struct sw_victims *v, struct sw_error *e)
@@ -17,9 +21,10 @@ sw_victims_refresh(struct sw_victims *v, struct sw_error *e)
 	v->count = 0;
 	if (v->job == NULL) {
 		v->job = sw_alloc(v->planned, sizeof(const struct sw_slurm_job *));
-		if (sw_slurm_config_contains(&v->control->conf, "PreemptType", "qos") &&
+		if (sw_access_has_database(&v->control->conf) &&
 		    sw_qos_query(&v->qos, v->control->config->call_timeout_s, e) == -1)
 			return -1;
+		sw_qos_classify(&v->qos, &v->control->conf, v->control->config->same_class);
 	}
 	if (sw_nodes_query(&v->nodes, v->control->config->call_timeout_s, e) == -1)
 		return -1;
@@ -122,58 +127,141 @@ sw_victims_choose(struct sw_victims *v, const struct sw_slurm_job *preemptor, co
 	return possible;
 }
 
-/* Slurm looks at who may preempt whom, then at the partition's tier, and then at the priority. */
+double
+sw_victims_lead(const struct sw_victims *v)
+{
+	return fmax(MIN_LEAD, floor((1 - SW_ORDERING_SHARE) / 2 * v->control->config->site_factor));
+}
+
+/*
+ * Slurm looks at who may preempt whom, then at the partition's tier, and then at the priority, to
+ * which `margin` is added for the first job.
+ */
 static bool
-comes_first(const struct sw_victims *v, const struct sw_slurm_job *a, const struct sw_slurm_job *b)
+comes_first(const struct sw_victims *v, const struct sw_slurm_job *a, const struct sw_slurm_job *b,
+    double margin)
 {
 	double lead = sw_nodes_tier(&v->nodes, a) - sw_nodes_tier(&v->nodes, b);
 
 	if (preempts(v, a, b) || preempts(v, b, a))
 		return preempts(v, a, b);
-	return lead != 0 ? lead > 0 : a->priority >= b->priority;
+	return lead != 0 ? lead > 0 : a->priority + margin >= b->priority;
 }
 
-/* Whether a job waits for its turn, and could use some of the victims' GPUs. */
 static bool
-wants_their_gpus(const struct sw_victims *v, const struct sw_slurm_job *job)
+awaits_its_turn(const struct sw_victims *v, const struct sw_slurm_job *job)
 {
-	if (job == NULL || job->phase != SW_SLURM_PENDING || job->gpus == 0 ||
-	    sw_squeue_blocked(job, v->control->queue.now))
-		return false;
-	for (size_t i = 0; i < v->count; i++)
-		if (sw_node_fit_can_use_gpus_of(&v->fit, job, v->job[i]))
+	return job->phase == SW_SLURM_PENDING && !sw_squeue_blocked(job, v->control->queue.now);
+}
+
+/* Whether a job could use some of the marked GPUs or, if it wants no GPUs, one of their nodes. */
+static bool
+could_use(const struct sw_nodes *nodes, const struct sw_slurm_job *job, const bool *marked)
+{
+	struct sw_error ignored;
+	size_t *named, count;
+	bool confined = sw_nodes_list(nodes, job->required_nodes, &named, &count, &ignored) == 0 &&
+	    (double)count >= fmax(job->nodes, job->max_nodes);
+	bool could = false;
+
+	for (size_t i = 0; i < (confined ? count : nodes->count) && !could; i++) {
+		const struct sw_sinfo_node *node = &nodes->node[confined ? named[i] : i];
+
+		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++)
+			could |= marked[g] && sw_nodes_usable_by(nodes, g, job);
+	}
+	free(named);
+	return could;
+}
+
+/* Marks what the preemptor could take: the victims' GPUs, and the idle ones that suit it. */
+static bool *
+mark_gpus_at_stake(const struct sw_victims *v, const struct sw_slurm_job *preemptor)
+{
+	bool *marked = sw_alloc(v->nodes.gres_count, sizeof *marked);
+
+	for (size_t g = 0; g < v->nodes.gres_count; g++)
+		marked[g] = v->fit.gpus[g] > 0 &&
+		    v->nodes.node[v->nodes.gres[g].node].state == SW_UP &&
+		    sw_nodes_usable_by(&v->nodes, g, preemptor);
+	for (size_t i = 0; i < v->count; i++) {
+		const struct sw_allocation *held =
+		    &v->fit.allocation[v->job[i] - v->fit.queue->job];
+
+		for (int k = 0; k < held->count; k++)
+			marked[held->gpu[k].gres] = true;
+	}
+	return marked;
+}
+
+/* The plan has no class for a job without GPUs, or for one that came since. */
+static int
+class_of(const struct sw_victims *v, const struct sw_slurm_job *job)
+{
+	return sw_qos_class(
+	    &v->qos, job->qos, sw_nodes_tier(&v->nodes, job) - sw_nodes_top_tier(&v->nodes));
+}
+
+/* Whether a job other than `except` waits for marked GPUs, and `own` may not pass it. */
+static bool
+has_superior(const struct sw_victims *v, const struct sw_slurm_job *own,
+    const struct sw_slurm_job *except, const bool *marked)
+{
+	const struct sw_squeue *q = &v->control->queue;
+	int class = class_of(v, own);
+
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
+		if (job != except && awaits_its_turn(v, job) && class_of(v, job) != class &&
+		    (class_of(v, job) > class || comes_first(v, job, own, 0)) &&
+		    could_use(&v->nodes, job, marked))
 			return true;
 	return false;
 }
 
-const struct sw_slurm_job *
-sw_victims_superior(const struct sw_victims *v, const struct sw_planned_job *preemptor)
+const char *
+sw_victims_class_obstacle(const struct sw_victims *v, const struct sw_slurm_job *preemptor)
 {
-	const struct sw_slurm_job *own = sw_squeue_find(&v->control->queue, preemptor->job->name);
-	int class = preemptor->job->priority_class;
+	bool *marked = mark_gpus_at_stake(v, preemptor);
+	bool found = has_superior(v, preemptor, NULL, marked);
 
-	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
-		const struct sw_slurm_job *job = sw_squeue_find(&v->control->queue, p->job->name);
+	free(marked);
+	return found ? "a job of another class is ahead of it for those GPUs" : NULL;
+}
 
-		if (p->job->priority_class != class && wants_their_gpus(v, job) &&
-		    (p->job->priority_class > class || comes_first(v, job, own)))
-			return job;
-	}
-	return NULL;
+bool
+sw_victims_may_raise(const struct sw_victims *v, const struct sw_slurm_job *victim,
+    const struct sw_slurm_job *preemptor)
+{
+	bool *marked = sw_alloc(v->nodes.gres_count, sizeof *marked);
+
+	for (size_t g = 0; g < v->nodes.gres_count; g++)
+		marked[g] = sw_nodes_usable_by(&v->nodes, g, victim);
+
+	bool found = has_superior(v, victim, preemptor, marked);
+
+	free(marked);
+	return !found;
 }
 
 const struct sw_slurm_job *
 sw_victims_competitor(const struct sw_victims *v, const struct sw_slurm_job *preemptor)
 {
 	const struct sw_squeue *q = &v->control->queue;
+	const struct sw_slurm_job *first = NULL;
 
 	for (size_t i = 0; i < v->count; i++)
-		if (comes_first(v, v->job[i], preemptor))
+		if (comes_first(v, v->job[i], preemptor, sw_victims_lead(v)))
 			return v->job[i];
-	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count; job++)
-		if (job != preemptor && wants_their_gpus(v, job) && comes_first(v, job, preemptor))
-			return job;
-	return NULL;
+
+	bool *marked = mark_gpus_at_stake(v, preemptor);
+
+	for (const struct sw_slurm_job *job = q->job; job < q->job + q->count && first == NULL;
+	     job++)
+		if (job != preemptor && awaits_its_turn(v, job) &&
+		    comes_first(v, job, preemptor, 0) && could_use(&v->nodes, job, marked))
+			first = job;
+	free(marked);
+	return first;
 }
 
 void

@@ -42,6 +42,9 @@ put_between() {
 	grep -q "effect: it will keep the order of the partitions' tiers: gpu-short, then gpu and cpu" advice
 	grep -q 'effect: it will raise no job past one of another class .* between these: paid, then normal and capped and high, then scav' advice
 	grep -q 'effect: it will stop no job' advice
+	grep -q 'effect: a GPU job that it raises may overtake .* those without GPUs' advice
+	as planner sw-exec-slurm set state --partition gpu
+	says 'only on jobs of these partitions: gpu' as planner sw-exec-slurm check state --level advisory
 	says 'these: normal and capped and high and paid, then scav' \
 		as planner sw-exec-slurm check state --level preempt --same-class ALL
 	refuses "no QOS named 'payd'" as planner sw-exec-slurm set state --same-class payd,normal
