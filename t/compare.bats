@@ -194,6 +194,11 @@ finishes() {
 	for text in 'The history has 3 jobs' '>2.9 h<' '>8 GPUs<' '>_$\x{$<'; do has -F "$text" page.svg; done
 }
 
+@test "the chart of users leaves out those who never wait" {
+	tsv 'user|run|gpu_hours|avg_wait_s' 'ana|slurm|9|0' 'ana|advisory|9|0' 'ben|slurm|1|0' 'ben|advisory|1|60' >users.tsv
+	sw-plot users --image svg users.tsv | grep -o '>\(ana\|ben\)<' | same '>ben<'
+}
+
 @test "a user loses if one job in thirty is preempted for hours" {
 	dump "$(for j in {1..29}; do echo "$j|ana|normal|COMPLETED|$j|$j|$((j + 1))|1||gres/gpu=4"; done)" \
 		'30|ana|normal|COMPLETED|100|100|900100|20-0||gres/gpu=4' \

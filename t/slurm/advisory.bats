@@ -134,7 +134,7 @@ priorities() {
 	job_is "${queued[2]}" Reason JobHeldUser
 	job_is "$fixed" PriorityLong 2
 	round
-	as bob sw-why state "$niced" | has 'level report'
+	as bob sw-why state "$niced" | has 'level advisory, but paused'
 
 	# Only a waiting job shows its factor.
 	lab scontrol update PartitionName=gpu State=down

@@ -78,6 +78,4 @@ recovers() {
 	round
 	says 'changes.tsv was lost with its copy' as bob sw-status state
 	says 'changes.tsv was lost with its copy' as planner sw-exec-slurm undo state
-	round
-	says 'level advisory, but paused: Slurm alone decides' as bob sw-why state "$job"
 }

@@ -16,13 +16,16 @@ teardown_file() {
 	lab_down
 }
 
-# commands PROMPT: those of the page, with a folder of this test.
+# commands PROMPT: those of the page, with a folder of this test. The cluster may lack Python.
 commands() {
-	sed -n "s|/shared/sw|$PWD/state|; s/^$1 //p" "$ROOT/man/sw-slurm.7"
+	sed -n -e :join -e '/\\e$/ { N; s/\\e\n//; b join' -e '}' -e 's/sw-compare /&--plot no /' \
+		-e "s|/shared/sw|$PWD/state|; s/^$1 //p" "$ROOT/man/sw-slurm.7"
 }
 
 @test "the page leads from a first look to preemption, and back" {
+	as alice sbatch --wait --gpus 1 -t 5 --wrap 'sleep 2'
 	running "$(submit alice --gpus 14 -t 600)"
+	eventually 60 says COMPLETED lab sacct -a -X
 	commands '#' >root.sh
 	lab sh -e root.sh
 	eventually 60 lab sh -c 'scontrol show assoc_mgr users=planner | grep -q =Operator'
@@ -33,4 +36,5 @@ commands() {
 	has "sw-round --act .*$PWD/state" <installed
 	has $'^level\tpreempt' <state/executor.tsv
 	[ -s state/paused ]
+	has 'The history has' result/verdict.txt
 }
