@@ -117,6 +117,8 @@ priorities() {
 	lab scontrol update JobId="$fixed" Priority=2
 	lab scontrol update JobId="${queued[0]}" SiteFactor=77
 	lab scontrol update JobId="${queued[1]}" SiteFactor=-5
+	# The planner leaves a job alone until sprio shows its factor.
+	eventually 60 lab sh -c "sprio -h -o %i | grep -qw $array"
 	round
 	for job in "${queued[@]}" "$niced" "$starter" "${array}_2" "$parts+1"; do
 		holds "$(site_factor "$(job_field "$job" JobID | tail -1)") > 1000"
