@@ -37,6 +37,7 @@ pause_until() {
 
 # submit_trace TRACE WARM_UP ORIGIN: submits each job at its time, to the state folder. What a
 # job really does is in its profile and regimes, and its column `epochs` is only what it claims.
+# The profile is the pace on one GPU, so the trainer is not told that it has more.
 submit_trace() {
 	local job submit gpus epochs profile regimes pace real
 
@@ -47,7 +48,7 @@ submit_trace() {
 			pause_until "$(awk -v a="$3" -v b="$submit" 'BEGIN { printf "%.3f", a + b }')"
 			sw-submit --dir state --name "$job" --gpus "$gpus" --preemptible --epochs "$epochs" \
 				--mode gns --profile "$profile" -- \
-				"$train" -s "${job#j}" -e "$real" -p "${pace#8:}" -w "$2" "$job.model"
+				env SW_GPUS=1 "$train" -s "${job#j}" -e "$real" -p "${pace#8:}" -w "$2" "$job.model"
 		done >/dev/null
 }
 
