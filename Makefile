@@ -1,7 +1,7 @@
 # GNU make. Tools, library files, pages and tests are found by their names, as the README says.
 # Linting, packaging, and checks that need more than `make check` does, are in t/*.mk.
 
-VERSION = 0.1.0
+VERSION = 0.2.0
 
 PREFIX = /usr/local
 BINDIR = $(PREFIX)/bin
@@ -22,7 +22,7 @@ SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recove
 
 # Debian's names. A t/*.mk file may add to the last two.
 BUILD_PACKAGES = gcc make libc6-dev libglpk-dev libcsv-dev zlib1g-dev
-CHECK_PACKAGES = bats parallel glpk-utils coinor-cbc jq
+CHECK_PACKAGES = bats parallel glpk-utils coinor-cbc jq tzdata
 CI_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy python3 time
 
 LIBRARY = $(BUILD)/libshockwave.a

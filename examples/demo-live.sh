@@ -22,7 +22,7 @@ finish() {
 submit() {
 	sw-submit --name "train$1" --gpus "$2" --preemptible --epochs "$3" --mode gns \
 		--profile 8:0.4,16:0.3,32:0.25,64:0.225 -- "$train" -s "$1" -e "$3" -p 0.4 -w 0.2 "model$1"
-	"$train" -s "$1" -e "$3" "alone$1" >/dev/null
+	SW_GPUS=$2 "$train" -s "$1" -e "$3" "alone$1" >/dev/null
 }
 
 show() {

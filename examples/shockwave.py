@@ -5,11 +5,15 @@ job that uses it; shockwave_lightning.py and shockwave_transformers.py need only
 """
 
 import contextlib
+import hashlib
 import os
+import random
 import signal
+import sys
 import threading
 import time
-from typing import Optional
+import uuid
+from typing import Any, Iterator, Optional, Sequence
 
 STOPPED = 75  # The exit status after a stop. Not 0, in case someone else sent the signal.
 
@@ -42,3 +46,97 @@ class Epoch:
     def end(self) -> None:
         """Reports the time of the whole epoch, at the pace of the part that ran here."""
         report(self.number, self.batch, (time.monotonic() - self.began) / (1 - self.done))
+
+
+def job() -> Optional[str]:
+    """The job's name, which is the same in each of its runs."""
+    return os.environ.get("SW_JOB") or os.environ.get("SLURM_JOB_ID")
+
+
+class Fit:
+    """Numbers the trainings of a job, such as its folds, alike in each run. Use it in `with`.
+
+    A training is known by its name, and by how many of that name have ended before it in this run.
+    By default the name stands for the command line and the plain values among `settings`. The file
+    JOB.fits in the folder notes each beginning and end, since a job may be several programs.
+    """
+
+    process = uuid.uuid4().hex  # stands for the run if the planner names none
+    failed: list[str] = []  # trainings that raised an exception in this process
+
+    def __init__(self, folder: str, name: Optional[str], settings: dict[str, Any]) -> None:
+        if name is None:
+            # The ranks that Lightning starts have the script's full path, and options for Hydra.
+            words = [word for word in sys.argv[1:] if not word.startswith("hydra.")]
+            plain = [(k, v) for k, v in settings.items() if isinstance(v, (int, float, str))]
+            name = repr((os.path.basename(sys.argv[0]), words, sorted(plain)))
+        self.name = hashlib.sha256(name.encode()).hexdigest()[:16]
+        self.path = os.path.join(folder, f"{job()}.fits")
+        self.epochs = 0  # for the caller to set at the end
+
+        env = os.environ
+        run = env.get("SLURM_RESTART_COUNT", "0") if "SLURM_JOB_ID" in env else Fit.process
+        rank = env.get("RANK") or env.get("LOCAL_RANK") or env.get("SLURM_PROCID") or "0"
+        self.run = f"{env.get('SW_LEASE', run)}/{rank}"
+
+        os.makedirs(folder, exist_ok=True)
+        ended = [line for line in self.lines() if line[0] == self.run]
+        earlier = [line[1] for line in ended].count(self.name) + Fit.failed.count(self.name)
+        key = ["began", self.name, str(earlier)]
+        self.add(*key)
+        began = dict.fromkeys(tuple(line) for line in self.lines() if line[0] == "began")
+        self.number = list(began).index(tuple(key)) + 1
+        self.epochs_before = sum(int(line[2]) for line in ended)
+
+    def add(self, *cells: str) -> None:
+        with open(self.path, "a") as f:
+            f.write("\t".join(cells) + "\n")
+
+    def lines(self) -> Iterator[list[str]]:
+        with contextlib.suppress(FileNotFoundError), open(self.path) as f:
+            yield from (line.split() for line in f if len(line.split()) == 3)
+
+    def __enter__(self) -> "Fit":
+        return self
+
+    def __exit__(self, kind: Any, *_: Any) -> None:
+        if kind is None:
+            self.add(self.run, self.name, str(self.epochs))
+        elif issubclass(kind, SystemExit):
+            Fit.process = uuid.uuid4().hex
+        else:
+            Fit.failed.append(self.name)
+
+
+def random_state(generators: Sequence[Any] = ()) -> Any:
+    """The state of Python's, NumPy's and PyTorch's random numbers, as torch.load accepts it."""
+    numpy, torch = sys.modules["numpy"], sys.modules["torch"]
+    kind, keys, *rest = numpy.random.get_state()
+    gpu = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
+    return (random.getstate(), (kind, keys.tolist(), *rest), gpu,
+            [g.get_state() for g in (torch.default_generator, *generators)])
+
+
+def set_random_state(state: Any, generators: Sequence[Any] = ()) -> None:
+    numpy, torch = sys.modules["numpy"], sys.modules["torch"]
+    of_python, of_numpy, gpu, others = state
+    random.setstate(of_python)
+    numpy.random.set_state(of_numpy)
+    if gpu is not None:
+        torch.cuda.set_rng_state(gpu)
+    for generator, value in zip((torch.default_generator, *generators), others):
+        generator.set_state(value)
+
+
+def note_fetch(draws: dict[int, Any], index: int, generators: Sequence[Any] = ()) -> dict[int, Any]:
+    """Call it before a batch is fetched. It keeps the random state at the first and the latest."""
+    return {0: draws.get(0), index: random_state(generators)}
+
+
+def fetch_again(iterator: Any, count: int, draws: dict[int, Any],
+                generators: Sequence[Any] = ()) -> None:
+    """Passes over batches. The epoch's first fetch shuffles, and the latest may read ahead."""
+    for index in range(count):
+        if index in draws:
+            set_random_state(draws[index], generators)
+        next(iterator)

@@ -29,7 +29,6 @@ enum { PERIOD_SLACK_S = 60 }; /* for a late calculation, and for the time that a
 	"TimeLimit:|,NumNodes:|,NumCPUs:|,tres-alloc:|,tres-per-node:|,NodeList:"
 
 /* The words of a command. */
-#define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 enum { CONFIG, ASSOC, QOS, SSHARE, SQUEUE, SPRIO, NOW, FILES };
 
@@ -125,13 +124,12 @@ read_setting(const char *key, const char **value, struct sw_arena *arena, struct
 static int
 ask(const char **text, const char *const argv[], struct sw_arena *arena, struct sw_error *e)
 {
-	struct sw_process call = {.argv = argv, .timeout_s = COMMAND_TIMEOUT_S};
-	int status = sw_slurm_command_run(&call, e);
+	const char *output = sw_slurm_output(argv, COMMAND_TIMEOUT_S, arena, e);
 
-	if (status == 0)
-		*text = sw_arena_printf(arena, "%s%s", *text, call.out.data);
-	sw_process_free(&call);
-	return status;
+	if (output == NULL)
+		return -1;
+	*text = sw_list_append(*text, "", output, arena);
+	return 0;
 }
 
 static int
@@ -150,19 +148,18 @@ capture_config(struct sw_arena *arena, struct sw_error *e)
 {
 	const char *config = "", *assoc = "", *qos = "", *cluster;
 
-	if (ask(&config, ARGV("scontrol", "show", "config"), arena, e) == -1 ||
-	    ask(&config, ARGV("scontrol", "-a", "-o", "show", "partition"), arena, e) == -1 ||
-	    ask(&config, ARGV("scontrol", "-a", "--future", "-o", "show", "node"), arena, e) ==
+	if (ask(&config, SW_ARGV("scontrol", "show", "config"), arena, e) == -1 ||
+	    ask(&config, SW_ARGV("scontrol", "-a", "-o", "show", "partition"), arena, e) == -1 ||
+	    ask(&config, SW_ARGV("scontrol", "-a", "--future", "-o", "show", "node"), arena, e) ==
 		-1 ||
 	    save(CONFIG, config, e) == -1 || read_setting("ClusterName", &cluster, arena, e) == -1)
 		return -1;
 	cluster = sw_arena_printf(arena, "cluster=%s", cluster);
 	if (ask(&assoc,
-		ARGV("sacctmgr", "-P", "show", "assoc", "format=Account,User,Partition,Priority",
-		    cluster),
+		SW_ARGV("sacctmgr", "-P", "show", "assoc",
+		    "format=Account,User,Partition,Priority,GrpTRES,GrpJobs,MaxJobs", cluster),
 		arena, e) == -1 ||
-	    ask(&qos, ARGV("sacctmgr", "-P", "show", "qos", "format=Name,Priority,UsageFactor"),
-		arena, e) == -1)
+	    ask(&qos, SW_ARGV("sacctmgr", "-P", "show", "qos"), arena, e) == -1)
 		return -1;
 	return save(ASSOC, assoc, e) == -1 ? -1 : save(QOS, qos, e);
 }
@@ -171,15 +168,15 @@ capture_config(struct sw_arena *arena, struct sw_error *e)
 static int
 capture_queue(struct sw_arena *arena, struct sw_error *e)
 {
-	const char *const *sshare = ARGV("sshare", "-a", "-l", "-m", "-P");
+	const char *const *sshare = SW_ARGV("sshare", "-a", "-l", "-m", "-P");
 
 	for (int i = 0; i < CAPTURE_TRIES; i++) {
 		const char *before = "", *squeue = "", *sprio = "", *after = "";
 
 		if (ask(&before, sshare, arena, e) == -1 ||
-		    ask(&squeue, ARGV("squeue", "-a", "-r", "-O", (SQUEUE_FORMAT)), arena, e) ==
+		    ask(&squeue, SW_ARGV("squeue", "-a", "-r", "-O", (SQUEUE_FORMAT)), arena, e) ==
 			-1 ||
-		    ask(&sprio, ARGV("sprio", "-o", SPRIO_FORMAT), arena, e) == -1 ||
+		    ask(&sprio, SW_ARGV("sprio", "-o", SPRIO_FORMAT), arena, e) == -1 ||
 		    save(NOW, sw_arena_printf(arena, "%lld\n", (long long)time(NULL)), e) == -1 ||
 		    ask(&after, sshare, arena, e) == -1 || save(SSHARE, before, e) == -1 ||
 		    save(SQUEUE, squeue, e) == -1 || save(SPRIO, sprio, e) == -1)
@@ -200,7 +197,7 @@ capture(const char *dir, struct sw_arena *arena, struct sw_error *e)
 		return sw_fail(e, "scontrol is not on the PATH: run this where Slurm is");
 
 	struct sw_process make_dir = {
-	    .argv = ARGV("mkdir", "-p", "--", dir), .timeout_s = INFINITY};
+	    .argv = SW_ARGV("mkdir", "-p", "--", dir), .timeout_s = INFINITY};
 	int status = sw_process_run(&make_dir, e);
 
 	sw_process_free(&make_dir);

@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 #include "slurm-sched/backfill_queue.h"
-#include "slurm-sched/batch.h"
+#include "slurm-sched/nodes.h"
 
 struct options {
 	const char *cluster, *config, *squeue;
@@ -37,6 +37,19 @@ static const struct sw_tool tool = {
 };
 
 static int
+read_nodes(const struct options *opt, const struct sw_slurm_config *config,
+    struct sw_cluster *cluster, struct sw_error *e)
+{
+	if (opt->cluster != NULL)
+		return sw_cluster_read(cluster, opt->cluster, e);
+	if (sw_nodes_of_config(cluster, config, e) == -1)
+		return -1;
+	return cluster->nodes > 0
+	    ? 0
+	    : sw_fail(e, "%s: no node has GPUs: add scontrol show node to it", config->file);
+}
+
+static int
 read_queue(const struct options *opt, const char *path, struct sw_batch *queue, struct sw_error *e)
 {
 	static const char fields[] =
@@ -64,8 +77,7 @@ main(int argc, char *argv[])
 	if (opt.squeue != NULL && args.operands > 0)
 		sw_cli_usage(&tool, "give either --squeue or a table");
 	if (sw_slurm_config_read(&config, opt.config, &e) == 0 &&
-	    (opt.cluster != NULL ? sw_cluster_read(&cluster, opt.cluster, &e)
-				 : sw_nodes_of_config(&cluster, &config, &e)) == 0 &&
+	    read_nodes(&opt, &config, &cluster, &e) == 0 &&
 	    read_queue(&opt, args.operand[0], &queue, &e) == 0 &&
 	    sw_backfill_queue(&queue, &cluster, &config, opt.now, opt.reserve, &e) == 0)
 		status = sw_batch_write(&queue, sw_backfill_columns, &e);

@@ -2,30 +2,30 @@
 
 #include "cli/cli.h"
 #include "estimate/estimate.h"
-#include "estimate/load.h"
 #include "model/fit.h"
-#include "model/leases.h"
-#include "model/reservations.h"
+#include "plan/snapshot.h"
 
 struct options {
-	const char *cluster, *reservations, *leases, *load;
+	const char *snapshot;
+	struct sw_snapshot_files files;
 };
 
 static const struct sw_field options[] = {
-    {SW_FIELD("cluster", SW_TEXT, struct options, cluster), .argument = "FILE",
+    SW_SNAPSHOT_OPTION(struct options, snapshot),
+    {SW_FIELD("cluster", SW_TEXT, struct options, files.cluster), .argument = "FILE",
 	.help = "the nodes"},
-    {SW_FIELD("reservations", SW_TEXT, struct options, reservations), .argument = "FILE",
+    {SW_FIELD("reservations", SW_TEXT, struct options, files.reservations), .argument = "FILE",
 	.help = "the GPUs that are reserved"},
-    {SW_FIELD("leases", SW_TEXT, struct options, leases), .argument = "FILE",
+    {SW_FIELD("leases", SW_TEXT, struct options, files.leases), .argument = "FILE",
 	.help = "the leases, which tell who fills a quota"},
-    {SW_FIELD("load", SW_TEXT, struct options, load), .argument = "FILE",
+    {SW_FIELD("load", SW_TEXT, struct options, files.load), .argument = "FILE",
 	.help = "the load of archived jobs"},
     {0},
 };
 
 static const struct sw_tool tool = {
     .name = "sw-estimate",
-    .synopsis = "--cluster FILE --now TIME [OPTION ...] [TABLE]",
+    .synopsis = "{--snapshot DIR | --cluster FILE --now TIME} [OPTION ...] [TABLE]",
     .summary = "Estimate each job's finish-time fairness, and the cluster's makespan.",
     .options = options,
     .required = "cluster",
@@ -33,28 +33,33 @@ static const struct sw_tool tool = {
     .max_operands = 1,
 };
 
+static int
+run(struct sw_snapshot *s, struct sw_error *e)
+{
+	sw_fit_name_misspelt_type(&s->jobs, &s->cluster);
+	sw_estimate(&s->jobs, &s->cluster, &s->settings);
+	return sw_jobs_write(&s->jobs, NULL, SW_ESTIMATE, e);
+}
+
 int
 main(int argc, char *argv[])
 {
 	struct options opt = {0};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
-	struct sw_cluster cluster = {0};
-	struct sw_jobs jobs = {0};
-	struct sw_error e, warning = {""};
-	int status = -1;
+	struct sw_snapshot s;
+	struct sw_error e;
 
-	if (isnan(args.settings.now))
+	if (opt.snapshot == NULL && isnan(args.settings.now))
 		sw_cli_usage(&tool, "--now is required");
-	if (sw_cluster_read(&cluster, opt.cluster, &e) == 0 &&
-	    sw_reservations_read(&cluster, opt.reservations, &warning, &e) == 0 &&
-	    sw_jobs_read(&jobs, args.operand[0], SW_ESTIMATE, &e) == 0 &&
-	    sw_leases_read(&jobs, opt.leases, &e) == 0 && sw_load_read(&jobs, opt.load, &e) == 0) {
-		sw_fit_name_misspelt_type(&jobs, &cluster);
-		sw_estimate(&jobs, &cluster, &args.settings);
-		status = sw_jobs_write(&jobs, NULL, SW_ESTIMATE, &e);
+	opt.files.jobs = args.operand[0];
+
+	int status =
+	    sw_snapshot_read_stage(&s, opt.snapshot, &opt.files, SW_ESTIMATE, &args.settings, &e);
+
+	if (status == 0) {
+		sw_cli_warn(&tool, &s.warning);
+		status = run(&s, &e);
 	}
-	sw_cli_warn(&tool, &warning);
-	sw_jobs_free(&jobs);
-	sw_cluster_free(&cluster);
+	sw_snapshot_free(&s);
 	return sw_cli_finish(&tool, status, &e);
 }

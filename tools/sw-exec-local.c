@@ -4,20 +4,22 @@
 #include "cli/cli.h"
 #include "exec-local/executor.h"
 #include "exec-local/interactive.h"
+#include "exec-local/monitor.h"
 #include "exec-local/reserve.h"
 #include "os/clock.h"
-#include "table/datetime.h"
 
 struct options {
 	int gpus;
 	double now;
-	const char *place, *from, *to, *users;
+	const char *place, *from, *to, *users, *gpu_mem;
 	double for_s;
 };
 
 static const struct sw_field options[] = {
     {SW_FIELD("gpus", SW_INT, struct options, gpus), 1, SW_MAX_NODE_GPUS, .argument = "N",
 	.help = "for init: so many pretend GPUs"},
+    {SW_FIELD("gpu-mem", SW_NAME, struct options, gpu_mem), .argument = "SIZE",
+	.help = "for init: the memory of each"},
     {SW_FIELD("now", SW_TIME, struct options, now), 0, SW_MAX_SECONDS, .argument = "TIME",
 	.help = "for gather: the moment to plan from, in seconds"},
     {SW_FIELD("place", SW_NAME, struct options, place), .argument = "LIST",
@@ -56,28 +58,13 @@ act(struct sw_host *host, const char *actions, struct sw_error *e)
 	return status;
 }
 
-/* A date without a zone is local here, since that is what sw-status --show prints. */
-static double
-time_of(const char *option, const char *text)
-{
-	static const struct sw_field unix_time = {.type = SW_TIME, .max = SW_MAX_SECONDS};
-	struct sw_error e;
-	double time = NAN;
-
-	if (text != NULL &&
-	    !(sw_datetime_parse_local_date(text, &time) && time >= 0 && time <= SW_MAX_SECONDS) &&
-	    sw_field_parse(&unix_time, text, &time, NULL, &e) == -1)
-		sw_cli_usage(&tool, "--%s: %s", option, e.text);
-	return time;
-}
-
 static struct sw_reservation
 reservation_of(const char *name, const struct options *opt)
 {
 	struct sw_reservation r = {.name = name,
 	    .place = opt->place,
-	    .start = time_of("from", opt->from),
-	    .end = time_of("to", opt->to),
+	    .start = sw_cli_local_time(&tool, "from", opt->from),
+	    .end = sw_cli_local_time(&tool, "to", opt->to),
 	    .users = opt->users};
 
 	if (opt->for_s > 0 && opt->to != NULL)
@@ -113,7 +100,9 @@ main(int argc, char *argv[])
 	if (!reserving && (opt.place || opt.from || opt.to || opt.users || opt.for_s > 0))
 		sw_cli_usage(&tool, "--place, --from, --to, --for and --users go with reserve");
 	if (strcmp(verb, "init") == 0 && last == NULL)
-		return sw_cli_finish(&tool, sw_host_init(dir, opt.gpus, &e), &e);
+		return sw_cli_finish(&tool,
+		    sw_host_init(dir, opt.gpus, sw_cli_size_gib(&tool, "gpu-mem", opt.gpu_mem), &e),
+		    &e);
 	if (strcmp(verb, "attend") == 0 && last != NULL) {
 		int exit_status = sw_interactive_attend(dir, last, &e);
 
@@ -132,6 +121,8 @@ main(int argc, char *argv[])
 	else if (status == 0)
 		status = reserving ? sw_reserve_add(&host, reservation, &e)
 				   : sw_reserve_remove(&host, last, &e);
+	if (status == 0)
+		sw_monitor_start(&host);
 	sw_host_close(&host);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -1,8 +1,13 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #include "cli/cli.h"
 #include "import/mapping.h"
+#include "os/files.h"
+#include "status/trace.h"
 
 enum format_kind { TABLE, TRACE, TRACE_OF_STEPS, LOG };
 
@@ -13,18 +18,19 @@ static const struct format {
 	const struct sw_field *mapped; /* what --map may name, if the format takes it */
 } formats[] = {
     {"table", sw_import_table, TABLE},
+    {"state", sw_import_state, TABLE},
     {"sacct", sw_import_sacct, TRACE},
     {"swf", sw_import_swf, TRACE},
     {"gavel", sw_import_gavel, TRACE_OF_STEPS},
     {"shockwave", sw_import_gavel, TRACE_OF_STEPS},
-    {"philly", sw_import_philly, TRACE, sw_import_csv_fields},
-    {"helios", sw_import_helios, TRACE, sw_import_csv_fields},
+    {"philly", sw_import_csv, TRACE, sw_import_csv_fields},
+    {"helios", sw_import_csv, TRACE, sw_import_csv_fields},
     {"csv", sw_import_csv, TRACE, sw_import_csv_fields},
-    {"lightning", sw_import_lightning, LOG, sw_import_log_fields},
-    {"keras", sw_import_keras, LOG, sw_import_log_fields},
-    {"timm", sw_import_keras, LOG, sw_import_log_fields},
-    {"ultralytics", sw_import_ultralytics, LOG, sw_import_log_fields},
-    {"tensorboard", sw_import_tensorboard, LOG, sw_import_log_fields},
+    {"lightning", sw_import_log, LOG, sw_import_log_fields},
+    {"keras", sw_import_log, LOG, sw_import_log_fields},
+    {"timm", sw_import_log, LOG, sw_import_log_fields},
+    {"ultralytics", sw_import_log, LOG, sw_import_log_fields},
+    {"tensorboard", sw_import_log, LOG, sw_import_log_fields},
     {"log", sw_import_log, LOG, sw_import_log_fields},
 };
 
@@ -46,6 +52,7 @@ check_options(
 		bool given, taken;
 	} uses[] = {
 	    {"map", opt->map != NULL, f->mapped != NULL},
+	    {"zone", opt->zone != NULL, f->mapped != NULL || f->import == sw_import_sacct},
 	    {"reveal", opt->reveal, trace},
 	    {"preemptible", !opt->preemptible, trace},
 	    {"throughputs", opt->throughputs != NULL, f->kind == TRACE_OF_STEPS},
@@ -66,12 +73,26 @@ check_options(
 		sw_cli_usage(tool, "--map: %s", e.text);
 }
 
+/* The C library would silently take an unknown zone for UTC. */
+static void
+set_zone(const struct sw_tool *tool, struct sw_import *im)
+{
+	const char *zone = im->opt.zone;
+	struct stat file;
+
+	if (strcmp(zone, "UTC") != 0 &&
+	    (stat(sw_files_path(&im->arena, "/usr/share/zoneinfo", zone), &file) == -1 ||
+		!S_ISREG(file.st_mode)))
+		sw_cli_usage(tool, "--zone: '%.80s' is not in /usr/share/zoneinfo", zone);
+	setenv("TZ", zone, 1);
+	tzset();
+}
+
 int
 main(int argc, char *argv[])
 {
 	const char *names[SW_COUNT(formats) + 1] = {0};
 
-	sw_warn_as("sw-import");
 	for (size_t i = 0; i < SW_COUNT(formats); i++)
 		names[i] = formats[i].name;
 
@@ -80,6 +101,8 @@ main(int argc, char *argv[])
 		.help = "the format of the input"},
 	    {OPTION("map", SW_TEXT, map), .argument = "NAME=COLUMN[:UNIT],...",
 		.help = "the columns that hold our values"},
+	    {OPTION("zone", SW_NAME, zone), .argument = "ZONE",
+		.help = "where dates without a zone were written, such as Europe/Paris"},
 	    {OPTION("reveal", SW_FLAG, reveal), .help = "let a trace's jobs declare their length"},
 	    {OPTION("preemptible", SW_BOOL, preemptible), .help = "whether they may be preempted"},
 	    {OPTION("throughputs", SW_TEXT, throughputs), .argument = "FILE",
@@ -104,19 +127,18 @@ main(int argc, char *argv[])
 	struct options opt = {-1, sw_import_defaults};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	struct sw_import im = {.opt = opt.import};
-	struct sw_error e, note;
+	struct sw_error e;
 
 	if (opt.from == -1)
 		sw_cli_usage(&tool, "--from is required");
 	check_options(&tool, &formats[opt.from], &im.opt);
+	if (im.opt.zone != NULL)
+		set_zone(&tool, &im);
+	im.opt.format = formats[opt.from].name;
 	im.opt.path = args.operand[0];
 
 	int status = formats[opt.from].import(&im, &e);
 
-	for (size_t i = 0; i < im.notes; i++) {
-		sw_import_explain(&im, i, &note);
-		sw_cli_warn(&tool, &note);
-	}
-	sw_import_free(&im);
+	sw_import_close(&im);
 	return sw_cli_finish(&tool, status, &e);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "exec-local/submit.h"
 #include "exec-local/verbs.h"
 
 /* Those up to WAIT only look. */
@@ -14,8 +15,11 @@ static const char *const verbs[] = {
 
 struct options {
 	const char *dir;
-	bool mine, failed, follow;
+	bool mine, failed, follow, bare, any;
+	double timeout_s;
 	struct sw_job_update changes;
+	const char *mem, *gpu_mem;
+	struct sw_shape memory; /* those two, as numbers */
 };
 
 #define OPTION(name, type, member) SW_FIELD(name, type, struct options, member)
@@ -25,10 +29,17 @@ static const struct sw_field options[] = {
     {OPTION("mine", SW_FLAG, mine), .help = "all of your own jobs"},
     {OPTION("failed", SW_FLAG, failed), .help = "only the jobs that failed"},
     {OPTION("follow", SW_FLAG, follow), .help = "for log: go on until the job ends"},
+    {OPTION("bare", SW_FLAG, bare), .help = "for log: only what the job wrote, without our lines"},
+    {OPTION("any", SW_FLAG, any), .help = "for wait: until one has ended; print those that have"},
+    {OPTION("timeout", SW_SECONDS, timeout_s), 0, SW_MAX_SECONDS, .argument = "S",
+	.help = "for wait: give up after this time"},
     {OPTION("limit", SW_SECONDS, changes.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "for set and rerun: the time limit"},
     {OPTION("preemptible", SW_WORD, changes.preemptible), .words = sw_yes_no_words,
 	.argument = "yes|no", .help = "for set and rerun: whether it may be stopped"},
+    {OPTION("mem", SW_NAME, mem), .argument = "SIZE", .help = "for rerun: the most RAM, as 16G"},
+    {OPTION("gpu-mem", SW_NAME, gpu_mem), .argument = "SIZE",
+	.help = "for rerun: its part of a GPU's memory, as 6G"},
     {OPTION("priority", SW_REAL, changes.priority), -SW_MAX_INT, SW_MAX_INT, .argument = "N",
 	.help = "for set: of one user's jobs, the highest starts first (0)"},
     {OPTION("weight", SW_REAL, changes.weight), 0, 1e30, .argument = "X",
@@ -49,7 +60,7 @@ static const struct sw_tool tool = {
 };
 
 static enum verb
-parse_verb(const struct sw_arguments *args, const struct options *opt)
+parse_verb(const struct sw_arguments *args, struct options *opt)
 {
 	static const struct sw_field field = {.type = SW_WORD, .words = verbs};
 	const struct sw_job_update *c = &opt->changes;
@@ -62,13 +73,17 @@ parse_verb(const struct sw_arguments *args, const struct options *opt)
 		sw_cli_usage(&tool, "%s", e.text);
 	if (args->operands == 1 && !opt->mine)
 		sw_cli_usage(&tool, "name a job, or give --mine");
-	if ((opt->follow && verb != LOG) || (for_set && verb != SET) ||
-	    (for_rerun && verb != SET && verb != RERUN))
+	if (((opt->follow || opt->bare) && verb != LOG) ||
+	    ((opt->any || !isnan(opt->timeout_s)) && verb != WAIT) || (for_set && verb != SET) ||
+	    (for_rerun && verb != SET && verb != RERUN) ||
+	    ((opt->mem != NULL || opt->gpu_mem != NULL) && verb != RERUN))
 		sw_cli_usage(&tool, "%s does not take all of these options", verbs[verb]);
 	if (verb == SET && !for_set && !for_rerun)
 		sw_cli_usage(&tool, "set needs an option, such as --limit");
 	if (fmod(c->priority_class, 1) != 0 && !isnan(c->priority_class))
 		sw_cli_usage(&tool, "--class: give a whole number");
+	opt->memory.mem_gib = sw_cli_size_gib(&tool, "mem", opt->mem);
+	opt->memory.gpu_mem_gib = sw_cli_size_gib(&tool, "gpu-mem", opt->gpu_mem);
 	return (enum verb)verb;
 }
 
@@ -80,15 +95,17 @@ run(enum verb verb, struct sw_job_set *s, struct options *opt, struct sw_notes *
 	case SHOW:
 		return sw_verb_show(s, e);
 	case LOG:
-		return sw_verb_log(s, opt->follow, e);
+		return sw_verb_log(s, opt->follow, opt->bare, e);
 	case WAIT:
-		return sw_verb_wait(s, notes, e);
+		return sw_verb_wait(s, opt->any, opt->timeout_s, notes, e);
 	case RERUN:
-		return sw_verb_rerun(s, &opt->changes, e);
+		return sw_verb_rerun(s, &opt->changes, &opt->memory, notes, e);
 	case CANCEL:
 		return sw_verb_cancel(s, e);
 	default:
 		opt->changes.held = verb == HOLD ? SW_YES : verb == RELEASE ? SW_NO : SW_UNCHANGED;
+		if (!s->admin)
+			sw_submit_check_limit(&s->host->state, opt->changes.limit_s, notes);
 		return sw_verb_change(s, &opt->changes, e);
 	}
 }
@@ -115,18 +132,20 @@ note_unused(enum verb verb, struct sw_job_set *s, struct sw_notes *notes)
 int
 main(int argc, char *argv[])
 {
-	struct options opt = {.dir = getenv("SW_DIR"), .changes = sw_no_update};
+	struct options opt = {.dir = getenv("SW_DIR"), .timeout_s = NAN, .changes = sw_no_update};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	enum verb verb = parse_verb(&args, &opt);
 	struct sw_host host = {0};
-	struct sw_job_set selection = {&host, opt.mine, opt.failed};
+	struct sw_job_set selection = {
+	    &host, opt.mine, opt.failed, .latest = verb == WAIT || verb == RERUN || opt.failed};
 	struct sw_notes notes = {0};
 	struct sw_error e, line;
-	int status = -1;
+	int status =
+	    (verb <= WAIT ? sw_state_open : sw_state_open_requester)(&host.state, opt.dir, &e);
 
-	if ((verb <= WAIT ? sw_state_open : sw_state_open_requester)(&host.state, opt.dir, &e) ==
-		0 &&
-	    sw_job_set_make(&selection, (const char *const *)args.operand + 1, &e) == 0)
+	sw_warn_as(tool.name);
+	if (status == 0 &&
+	    (status = sw_job_set_make(&selection, (const char *const *)args.operand + 1, &e)) == 0)
 		status = run(verb, &selection, &opt, &notes, &e);
 	if (status == 0)
 		note_unused(verb, &selection, &notes);

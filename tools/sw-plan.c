@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/cli.h"
 #include "plan/show.h"
 
@@ -16,6 +18,7 @@ static const struct sw_field options[] = {
 	.help = "write the plan for a person to read"},
     {SW_FIELD("keep", SW_TEXT, struct options, plan.keep), .argument = "DIR",
 	.help = "write each stage's table there"},
+    SW_COMMAND_FIELDS(struct options, plan.commands),
     {FILE_OPTION("jobs", files.jobs), .help = "other jobs than the snapshot's"},
     {FILE_OPTION("cluster", files.cluster), .help = "other nodes than the snapshot's"},
     {FILE_OPTION("leases", files.leases), .help = "other leases than the snapshot's"},
@@ -39,6 +42,29 @@ static const struct sw_tool tool = {
     .max_operands = 1,
 };
 
+static bool
+asks_solver(const struct options *opt)
+{
+	return opt->stats != NULL || opt->plan.files.lp != NULL || opt->plan.files.prices != NULL;
+}
+
+/* What a record's commands wrote holds only for the record as it is. */
+static void
+choose_replay(struct options *opt, const struct sw_arguments *args, struct sw_arena *paths)
+{
+	static const struct sw_snapshot_files none;
+	const char *record = args->operand[0], *replaced = sw_commands_in_record(record, paths);
+
+	if (replaced == NULL)
+		return;
+	if (args->settings.given == 0 && sw_commands_stages(&opt->plan.commands) == 0 &&
+	    !asks_solver(opt) && memcmp(&opt->files, &none, sizeof none) == 0)
+		opt->plan.replay = record;
+	else
+		sw_warn("%s: that round replaced %s; with these options, what it kept is not used",
+		    record, replaced);
+}
+
 static int
 report(const struct options *opt, struct sw_snapshot *s, struct sw_error *e)
 {
@@ -61,6 +87,9 @@ main(int argc, char *argv[])
 
 	if (opt.show && opt.next != NULL)
 		sw_cli_usage(&tool, "--next goes with the actions, which --show does not write");
+	if (asks_solver(&opt) && (sw_commands_stages(&opt.plan.commands) & SW_SOLVE))
+		sw_cli_usage(&tool, "--lp, --prices and --stats do not go with --policy-cmd");
+	choose_replay(&opt, &args, &paths);
 	if (sw_snapshot_locate(&opt.files, args.operand[0], &paths, &e) == 0 &&
 	    sw_snapshot_read(&s, &opt.files, &args.settings, &e) == 0 &&
 	    sw_plan_make(&opt.plan, &s, &e) == 0) {

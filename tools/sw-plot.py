@@ -14,31 +14,36 @@ import sys
 import textwrap
 import warnings
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, Callable, Iterable, Sequence
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 FORMATS = ("png", "svg", "pdf")
 OURS, OTHERS, FAINT = "#0072b2", "#a6a6a6", "#e8e8e8"
-COLOURS = (OURS, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31",
-           "#7b52ab", "#9a9a9a", "#b5bd00", "#a50f15")
+COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#333333", "#8c6d31", "#7b52ab", "#9a9a9a",
+           "#b5bd00", "#a50f15")  # for all but the planner, so no blue
 DASHES = ("-", "--", ":", "-.")
 PANELS = "makespan_s,avg_jct_s,worst_rho_share,unfair_share"
 TITLES = {
     "makespan_s": "Makespan", "avg_jct_s": "Average completion time",
     "p99_jct_s": "Completion time, p99", "avg_wait_s": "Average wait",
     "median_wait_s": "Median wait", "p95_wait_s": "Wait, p95", "users_lose": "Users who lose",
+    "max_wait_s": "Longest wait", "utilization": "Utilization",
     **{f"worst_rho_{kind}": f"Worst {kind} rho" for kind in ("static", "avg", "share")},
     **{f"unfair_{kind}": f"Unfairly treated, by {kind} rho" for kind in ("static", "avg", "share")},
 }
 OUR_RUNS = ("shockwave", "advisory")
-COMPARED = {  # the runs of sw-compare, as a reader of the verdict knows them
-    "real": ("What happened", "#555555"), "slurm": ("Slurm, simulated", OTHERS),
-    "advisory": ("Queue reordered", OURS), "shockwave-25%": ("and 25% preemptible", "#56b4e9"),
-    "shockwave-100%": ("and all preemptible", "#009e73"),
+COMPARED = {  # the runs of sw-compare, as a reader of the verdict knows them, with their bars
+    "real": ("What happened", "#555555", ""), "slurm": ("Slurm, simulated", OTHERS, ""),
+    "advisory": ("Queue reordered", OURS, ""), "shockwave-25%": ("and 25% preemptible", OURS, "//"),
+    "shockwave-100%": ("and all preemptible", OURS, "xxxx"),
 }
+DURATIONS = {0: "0", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h", 21600: "6 h",
+             86400: "1 day", 604800: "1 week", 5184000: "60 days", 31536000: "1 year"}
+LOG_SPAN = 30  # an axis is logarithmic if its largest value is so many times its least above 0
 MAX_LABELS = 64  # on one axis; more would overlap
 
 
@@ -140,13 +145,31 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
     return groups
 
 
+def run_of(row: Row) -> str:
+    return row["run"] or row["level"] or os.path.basename(row.where.rsplit(":", 1)[0])
+
+
 def series(row: Row) -> str:
-    return " / ".join(row[c] for c in ("run", "user", "account", "model") if row[c])
+    names = [row[c] for c in ("run", "user", "account", "model") if row[c]]
+    return " / ".join(names + ["held out"] * (row["part"] == "rest"))
 
 
-def line_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linewidth": 2.2 if index == 0 else 1.3,
-            "linestyle": DASHES[index // len(COLOURS) % len(DASHES)], "zorder": 3 - (index > 0)}
+def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The planner's lines are bold and blue. The line of held-out jobs is its run's, dotted."""
+    styles: dict[str, dict[str, Any]] = {}
+    ours = others = 0
+    for name in names:
+        if name.removesuffix(" / held out") in styles:
+            styles[name] = {**styles[name.removesuffix(" / held out")], "linestyle": ":"}
+        elif name.startswith(OUR_RUNS):
+            styles[name] = {"color": OURS, "linewidth": 2.2, "zorder": 3,
+                            "linestyle": DASHES[ours % len(DASHES)]}
+            ours += 1
+        else:
+            styles[name] = {"color": COLOURS[others % len(COLOURS)], "linewidth": 1.3,
+                            "linestyle": DASHES[others // len(COLOURS) % len(DASHES)]}
+            others += 1
+    return styles
 
 
 def add_legend(axes: Any, handles: Sequence[Any], names: Iterable[str], **where: Any) -> None:
@@ -175,6 +198,31 @@ def duration(seconds: float) -> str:
             count = seconds / unit_s
             return f"{round(10 * count) / 10 if count < 10 else round(count):g} {word}"
     return f"{seconds:.0f} s"
+
+
+def spans_decades(values: Sequence[float]) -> bool:
+    positive = [value for value in values if value > 0]
+    return bool(positive) and max(positive) >= LOG_SPAN * min(positive) and min(values) >= 0
+
+
+def log_scale(axes: Any, axis: str, values: Sequence[float], seconds: bool = False) -> None:
+    """A 0 keeps a place at the end of the axis. Seconds are marked as minutes, hours and days."""
+    least = 10 if seconds else 10 ** math.floor(math.log10(min(v for v in values if v > 0)))
+    low, high = min(values) / 1.3, 1.3 * max(*values, least)
+    if low < least and (seconds or low == 0):
+        getattr(axes, f"set_{axis}scale")("symlog", linthresh=least, linscale=0.5)
+        low = -least / 10
+    else:
+        getattr(axes, f"set_{axis}scale")("log")
+        low = max(s for s in DURATIONS if s <= low) if seconds else low  # a mark below the least
+    scale = getattr(axes, f"{axis}axis")
+    scale.set_major_formatter("{x:g}")
+    scale.set_minor_formatter("")
+    marks = {s: text for s, text in DURATIONS.items() if low <= s <= high}
+    if seconds:
+        scale.set_ticks(list(marks), list(marks.values()))
+        scale.set_ticks([], minor=True)
+    getattr(axes, f"set_{axis}lim")(low, high)
 
 
 def hide_scale(axes: Any) -> None:
@@ -221,9 +269,9 @@ def draw_prices(axes: Any, path: str, window: int) -> None:
     rows = read_table(path, ("round", "type", "price"), "the file of sw-solve --prices")
     types = grouped(rows, lambda row: row["type"])
     lines = []
-    for i, members in enumerate(types.values()):
+    for members, style in zip(types.values(), line_styles(types).values()):
         points = sorted((row.given("round"), row.given("price")) for row in members)
-        lines += axes.step(*zip(*points, (window, points[-1][1])), where="post", **line_style(i))
+        lines += axes.step(*zip(*points, (window, points[-1][1])), where="post", **style)
     axes.set_ylabel("Price of a GPU")
     axes.set_ylim(0, 1.15 * max((row.given("price") for row in rows), default=0) or 1)
     if any(types):
@@ -420,23 +468,64 @@ def draw_compare(figure: Any, args: argparse.Namespace) -> None:
         axes.set_title(title, loc="left")
 
 
+def draw_distributions(axes: Any, rows: Iterable[Row], column: str) -> None:
+    """For each run, the fraction of its jobs that have at most each value."""
+    runs = grouped((row for row in rows if row[column]), run_of)
+    if not runs:
+        raise Failure(f"nothing to draw: no job has a {column}")
+    lines = []
+    for members, style in zip(runs.values(), line_styles(runs).values()):
+        values = sorted(row.number(column) for row in members)
+        lines += axes.step([values[0], *values], [k / len(values) for k in range(len(values) + 1)],
+                           where="post", **style)
+    axes.set(ylim=(0, 1.02), ylabel="Fraction of jobs")
+    add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def draw_wait_distribution(figure: Any, args: argparse.Namespace) -> None:
+    rows = read(args, ("wait_s",), "the output of sw-sim")
+    axes = panels(figure, 1, 4.2)[0]
+    draw_distributions(axes, rows, "wait_s")
+    log_scale(axes, "x", [0, *(row.number("wait_s") for row in rows if row["wait_s"])], True)
+    axes.set_xlabel("Wait, at most; further left is better")
+    axes.axhline(0.95, color=OTHERS, linewidth=1)
+    axes.annotate("p95", (0, 0.95), xytext=(2, 2), textcoords="offset points", size=8)
+
+
+def draw_queue(figure: Any, args: argparse.Namespace) -> None:
+    rows = read(args, ("submit", "start", "finish"), "the output of sw-sim")
+    # A simulated job with no start was never in the queue. A live one still is.
+    runs = grouped((row for row in rows if row["start"] or not row["cluster_gpus"]), run_of)
+    moments = [row.number(c) for row in rows for c in ("submit", "start", "finish") if row[c]]
+    first, last = min(moments, default=0), max(moments, default=0)
+    unit, word = (86400, "days") if last - first > 5 * 86400 else time_unit(last - first)
+    figure.set_size_inches(9, 5.5)
+    both = figure.subplots(2, sharex=True)
+    for axes, until, title in zip(both, ("start", "finish"),
+                                  ("Jobs that wait for their first start", "Jobs not finished")):
+        lines = []
+        for members, style in zip(runs.values(), line_styles(runs).values()):
+            change = Counter(row.given("submit") for row in members)
+            change.subtract(row.number(until) for row in members if row[until])
+            times = sorted({*change, last})
+            lines += axes.step([(t - first) / unit for t in times],
+                               list(accumulate(change[t] for t in times)), where="post", **style)
+        axes.set_ylim(bottom=0)
+        axes.locator_params(axis="y", integer=True)
+        axes.set_title(title, loc="left")
+    both[1].set_xlabel(f"Time since the first submission ({word})")
+    add_legend(both[0], lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
+
+
 def draw_fairness(figure: Any, args: argparse.Namespace) -> None:
     column = f"rho_{args.rho}"
-    rows = read(args, ("run", column), "the output of sw-report --by job")
-    rows.sort(key=lambda row: not row["run"].startswith("shockwave"))
-    runs = grouped((row for row in rows if row[column]), lambda row: row["run"])
     axes = panels(figure, 1, 4.2)[0]
-    lines = []
-    for i, members in enumerate(runs.values()):
-        rho = sorted(row.number(column) for row in members)
-        lines += axes.step([rho[0], *rho], [k / len(rho) for k in range(len(rho) + 1)],
-                           where="post", **line_style(i))
+    draw_distributions(axes, read(args, ("run", column), "the output of sw-report --by job"),
+                       column)
     axes.axvline(1.05, color=OTHERS, linewidth=1)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.set(ylim=(0, 1.02), ylabel="Fraction of jobs",
-             xlabel=f"Finish-time fairness, {args.rho} rho; right of the line is unfair")
-    add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set_xlabel(f"Finish-time fairness, {args.rho} rho; right of the line is unfair")
 
 
 def draw_forecast(figure: Any, args: argparse.Namespace) -> None:
@@ -445,22 +534,27 @@ def draw_forecast(figure: Any, args: argparse.Namespace) -> None:
     scatter, errors = panels(figure, 2, 4)
     lines = []
     files = grouped(rows, lambda row: row.where.rsplit(":", 1)[0])
-    for i, members in enumerate(files.values()):
+    for members, style in zip(files.values(), line_styles(files).values()):
         pairs = [(r.given("true_s"), r.given("remaining_s")) for r in members]
         scatter.scatter(*zip(*((t / unit, f / unit) for t, f in pairs)), s=4, alpha=0.35,
-                        linewidths=0, color=line_style(i)["color"], rasterized=True)
+                        linewidths=0, color=style["color"], rasterized=True)
         tenths: dict[int, list[float]] = defaultdict(list)
         for row, (true_s, forecast_s) in zip(members, pairs):
             if true_s > 0:
                 tenths[min(int(row.given("progress") * 10), 9)].append(abs(forecast_s / true_s - 1))
         lines += errors.plot([10 * k + 5 for k in sorted(tenths)],
                              [100 * sum(e) / len(e) for _, e in sorted(tenths.items())],
-                             marker="o", markersize=4, **line_style(i))
+                             marker="o", markersize=4, **style)
     scatter.axline((0, 0), slope=1, color=OTHERS, linewidth=1)
     scatter.set(xlabel=f"True time left ({word})", ylabel=f"Forecast ({word})")
     errors.set(xlabel="Work done (%)", ylabel="Mean error of the time left (%)", xlim=(0, 100))
     errors.set_ylim(bottom=0)
     add_legend(errors, lines, (re.sub(r"\.tsv(\.gz)?$", "", os.path.basename(f)) for f in files))
+
+
+def beside(column: str, word: str) -> str:
+    """The name of a measure's low, high or target, such as p95_wait_low_s."""
+    return f"{column[:-2]}_{word}_s" if column.endswith("_s") else f"{column}_{word}"
 
 
 def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
@@ -469,18 +563,47 @@ def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
     if len({row["study"] for row in rows}) > 1:
         raise Failure("the table holds several studies; give one")
     steps = list(dict.fromkeys(row[args.along] for row in rows))
-    if all(map(is_number, steps)):
-        steps.sort(key=float)
+    numeric = all(map(is_number, steps))
+    x_of = {step: float(step) if numeric else k for k, step in enumerate(steps)}
     runs = grouped(rows, series)
     for k, (axes, column) in enumerate(zip(panels(figure, len(columns), 3.2), columns)):
+        names = (column, beside(column, "low"), beside(column, "high"))
+        target = args.target.get(column, rows[0].number(beside(column, "target")))
+        values = [row.number(name) for row in rows for name in names if row[name]]
+        values += [target] * (not math.isnan(target))
         unit, title = unit_and_title(column, rows)
+        if spans_decades(values) and column.endswith("_s"):
+            unit, title = 1, label(TITLES.get(column, column))
         lines = []
-        for i, members in enumerate(runs.values()):
-            points = sorted((steps.index(r[args.along]), r.number(column) / unit) for r in members)
-            lines += axes.plot(*zip(*points), marker="o", markersize=4, **line_style(i))
-        axes.set_xticks(range(len(steps)), [label(step) for step in steps])
-        axes.set_xlabel(label(rows[0]["study"] or args.along))
-        axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
+        for members, style in zip(runs.values(), line_styles(runs).values()):
+            members.sort(key=lambda row: x_of[row[args.along]])
+            x = [x_of[row[args.along]] for row in members]
+            lines += axes.plot(x, [row.number(column) / unit for row in members], marker="o",
+                               markersize=4, **style)
+            for at, row in zip(x, members):
+                mean, low, high = (row.number(name) / unit for name in names)
+                if low < high:
+                    axes.vlines(at, low, high, color=style["color"], linewidth=4, alpha=0.3)
+                if row.number("unfit") > 0:
+                    axes.plot(at, mean, "x", color="black", markersize=8, zorder=4)
+        if not math.isnan(target):
+            axes.axhline(target / unit, color="black", linewidth=1, linestyle="--")
+            axes.annotate("target", (1, target / unit), xycoords=("axes fraction", "data"),
+                          ha="right", xytext=(0, 3), textcoords="offset points", size=8)
+        if not numeric:
+            axes.set_xticks(range(len(steps)), [label(step) for step in steps])
+        elif spans_decades(list(x_of.values())):
+            log_scale(axes, "x", list(x_of.values()))
+            marks = sorted(x_of.values())
+            if len(marks) <= 8 and all(b >= 1.5 * a for a, b in zip(marks, marks[1:])):
+                axes.set_xticks(marks)
+                axes.set_xticks([], minor=True)
+        if spans_decades(values):
+            log_scale(axes, "y", [value / unit for value in values], column.endswith("_s"))
+        else:
+            axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
+        axes.set_xlabel(label(rows[0]["study"] or args.along) + "; at a cross, some jobs do not fit"
+                        * any(row.number("unfit") > 0 for row in rows))
         axes.set_title(title, loc="left")
         if k == min(len(columns), 2) - 1:
             add_legend(axes, lines, runs, loc="upper left", bbox_to_anchor=(1, 1))
@@ -497,8 +620,9 @@ def draw_waits(axes: Any, groups: dict[str, list[Row]], measure: str, title: str
         for k, row in enumerate(members):
             at = y - 0.4 + thick * (k + 0.5)
             wait, low, high = (row.number(f"{measure}{end}_s") for end in ("", "_low", "_high"))
-            name, colour = COMPARED[row["run"]]
-            bars[name] = axes.barh(at, wait if row in rows else 0, thick, color=colour)
+            name, colour, hatch = COMPARED[row["run"]]
+            bars[name] = axes.barh(at, wait if row in rows else 0, thick, color=colour,
+                                   hatch=hatch, edgecolor="white", linewidth=0)
             if high > low:
                 axes.plot([low, high], [at + thick / 3] * 2, "|-", color="black", linewidth=0.8,
                           markersize=3)
@@ -547,7 +671,7 @@ def draw_verdict(figure: Any, args: argparse.Namespace) -> None:
     head, body, totals, details = (figure.add_subfigure(parts[i]) for i in range(4))
     head.text(0, 0.1, "\n".join(heading), size=14, fontweight="bold", va="bottom")
     body.text(0, 0.97, "\n".join(lines), size=10, va="top")
-    runs = {name: [row] for run, (name, _) in COMPARED.items() for row in summary
+    runs = {name: [row] for run, (name, *_) in COMPARED.items() for row in summary
             if row["run"] == run}
     left, right = totals.subplots(1, 2)
     draw_waits(left, runs, "avg_wait", "Average wait")
@@ -564,7 +688,15 @@ def draw_verdict(figure: Any, args: argparse.Namespace) -> None:
 
 PLOTS = {"matrix": draw_matrix, "gantt": draw_gantt, "compare": draw_compare,
          "fairness": draw_fairness, "forecast": draw_forecast, "sweep": draw_sweep,
+         "waits": draw_wait_distribution, "queue": draw_queue,
          "users": draw_users, "verdict": draw_verdict}
+
+
+def parse_target(text: str) -> dict[str, float]:
+    found = re.fullmatch(r"(.+)=(.+?)([smhd]?)", text)
+    if found is None or not is_number(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not MEASURE=VALUE, as in p95_wait_s=1h")
+    return {found[1]: float(found[2]) * {"m": 60, "h": 3600, "d": 86400}.get(found[3], 1)}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -581,12 +713,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--prices", metavar="FILE", help="matrix: the prices, from sw-solve --prices")
     add("--columns", metavar="NAME,...", default=PANELS, help="compare, sweep: a panel for each")
     add("--along", metavar="NAME", default="x", help="sweep: the column that varies (x)")
+    add("--target", metavar="MEASURE=VALUE", type=parse_target, default={},
+        help="sweep: draw this line, if the table has none")
     add("--rho", choices=("static", "avg", "share"), default="share", help="fairness: its kind")
     add("--version", help=argparse.SUPPRESS, action="version",
         version="sw-plot (shockwave) @VERSION@")
     args = parser.parse_intermixed_args()
     if args.plot == "gantt" and not args.tables and os.isatty(0) and os.environ.get("SW_DIR"):
         args.tables = [os.environ["SW_DIR"]]
+    if not set(args.target) <= set(args.columns.split(",")):
+        parser.error("--target: its measure is not among the --columns")
     if args.image is None:
         args.image = "png" if args.output == "-" else os.path.splitext(args.output)[1][1:].lower()
     if args.image not in FORMATS:

@@ -3,11 +3,13 @@
 #include "predict/predict.h"
 
 struct options {
+	const char *snapshot;
 	struct sw_snapshot_files files;
 	bool by_regime;
 };
 
 static const struct sw_field options[] = {
+    SW_SNAPSHOT_OPTION(struct options, snapshot),
     {SW_FIELD("jobs", SW_TEXT, struct options, files.jobs), .argument = "FILE", .help = "the jobs"},
     {SW_FIELD("leases", SW_TEXT, struct options, files.leases), .argument = "FILE",
 	.help = "the leases; without them nothing has run"},
@@ -21,13 +23,21 @@ static const struct sw_field options[] = {
 
 static const struct sw_tool tool = {
     .name = "sw-predict",
-    .synopsis = "--jobs FILE [--leases FILE] [--now TIME] [OPTION ...] [EPOCHS]",
+    .synopsis = "{--snapshot DIR | --jobs FILE} [OPTION ...] [EPOCHS]",
     .summary = "Forecast each job's batch sizes and remaining time from the epoch log.",
     .options = options,
     .required = "jobs",
     .stages = SW_PREDICT,
     .max_operands = 1,
 };
+
+static int
+run(struct sw_snapshot *s, const struct options *opt, struct sw_error *e)
+{
+	sw_predict(&s->jobs, &s->priors, &s->cluster, &s->settings);
+	return opt->by_regime ? sw_predict_write_long(&s->jobs, NULL, e)
+			      : sw_jobs_write(&s->jobs, NULL, SW_PREDICT, e);
+}
 
 int
 main(int argc, char *argv[])
@@ -37,15 +47,14 @@ main(int argc, char *argv[])
 	struct sw_snapshot s;
 	struct sw_error e;
 
-	opt.files.epochs = args.operands > 0 ? args.operand[0] : "-";
+	opt.files.epochs = args.operands > 0 || opt.snapshot != NULL ? args.operand[0] : "-";
 
-	int status = sw_snapshot_read(&s, &opt.files, &args.settings, &e);
+	int status =
+	    sw_snapshot_read_stage(&s, opt.snapshot, &opt.files, SW_PREDICT, &args.settings, &e);
 
 	if (status == 0) {
 		sw_cli_warn(&tool, &s.warning);
-		sw_predict(&s.jobs, &s.priors, &s.cluster, &s.settings);
-		status = opt.by_regime ? sw_predict_write_long(&s.jobs, NULL, &e)
-				       : sw_jobs_write(&s.jobs, NULL, SW_PREDICT, &e);
+		status = run(&s, &opt, &e);
 	}
 	sw_snapshot_free(&s);
 	return sw_cli_finish(&tool, status, &e);

@@ -6,12 +6,11 @@
 #include "cli/cli.h"
 #include "report/report.h"
 #include "report/study.h"
-#include "status/status.h"
-#include "status/usage_report.h"
+#include "status/waits.h"
 
 struct options {
 	int by;
-	const char *history, *usage, *forecasts, *mean_over;
+	const char *history, *usage, *forecasts, *mean_over, *verdict, *measure, *target;
 	double from, to;
 };
 
@@ -30,6 +29,12 @@ static const struct sw_field options[] = {
 	.help = "give the error of the forecasts that sw-sim --forecasts wrote"},
     {SW_FIELD("mean-over", SW_TEXT, struct options, mean_over), .argument = "COLUMN",
 	.help = "average a table's rows over this column, such as a seed"},
+    {SW_FIELD("verdict", SW_TEXT, struct options, verdict), .argument = "FILE",
+	.help = "for sw-study: give the ranges of repeats, and write the conclusion here"},
+    {SW_FIELD("measure", SW_TEXT, struct options, measure), .argument = "MEASURE",
+	.help = "verdict: choose the least of this"},
+    {SW_FIELD("target", SW_TEXT, struct options, target), .argument = "MEASURE=VALUE",
+	.help = "verdict: or find what keeps it to this value"},
     {0},
 };
 
@@ -37,7 +42,7 @@ static const struct sw_tool tool = {
     .name = "sw-report",
     .synopsis =
 	"[--by GROUP] [RUN ... | --history [DIR] | --usage [DIR] [--from TIME] [--to TIME]] | "
-	"--forecasts FILE | --mean-over COLUMN [TABLE]",
+	"--forecasts FILE | --mean-over COLUMN [TABLE] | --verdict FILE [TABLE]",
     .summary = "Measure runs: makespan, completion time, waits, utilization and fairness.",
     .options = options,
     .max_operands = INT_MAX,
@@ -57,6 +62,32 @@ report_usage(const struct options *opt, int operands, struct sw_error *e)
 		sw_cli_usage(&tool, "--from must be before --to");
 	return sw_usage_report(opt->usage, opt->by == SW_BY_ACCOUNT ? SW_BY_ACCOUNT : SW_BY_USER,
 	    opt->from, opt->to, e);
+}
+
+static int
+report_verdict(const struct options *opt, const struct sw_arguments *args, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	static const struct sw_field value = {
+	    SW_FIELD("target", SW_SECONDS, struct sw_study_goal, target), .max = 1e18};
+	struct sw_study_goal goal = {opt->measure != NULL ? opt->measure : "avg_jct_s", NAN};
+
+	if (opt->verdict == NULL)
+		sw_cli_usage(&tool, "--measure and --target go with --verdict");
+	if (args->operands > 1 || opt->history != NULL || opt->forecasts != NULL ||
+	    opt->mean_over != NULL || opt->by != SW_BY_RUN)
+		sw_cli_usage(&tool, "--verdict takes one table, and --measure or --target");
+	if (opt->target != NULL) {
+		const char *equals = strchr(opt->target, '=');
+
+		if (opt->measure != NULL || equals == NULL || equals[1] == '\0')
+			sw_cli_usage(&tool, "give either --measure or --target MEASURE=VALUE");
+		if (sw_field_parse(&value, equals + 1, &goal, NULL, e) == -1)
+			sw_cli_usage(&tool, "--target: %s", e->text);
+		goal.measure =
+		    sw_arena_printf(arena, "%.*s", (int)(equals - opt->target), opt->target);
+	}
+	return sw_study_judge(args->operand[0], goal, opt->verdict, e);
 }
 
 /* Gives $SW_DIR to a --history or --usage that ends the line, or that another option follows. */
@@ -86,6 +117,8 @@ main(int argc, char *argv[])
 
 	if (opt.usage != NULL || isfinite(opt.from) || isfinite(opt.to))
 		return sw_cli_finish(&tool, report_usage(&opt, args.operands, &e), &e);
+	if (opt.verdict != NULL || opt.measure != NULL || opt.target != NULL)
+		return sw_cli_finish(&tool, report_verdict(&opt, &args, &words, &e), &e);
 	if ((opt.forecasts != NULL) + (opt.mean_over != NULL) +
 		(opt.history != NULL || opt.by != SW_BY_RUN) >
 	    1)
@@ -102,7 +135,6 @@ main(int argc, char *argv[])
 		return sw_cli_finish(&tool, sw_study_means(args.operand[0], opt.mean_over, &e), &e);
 	if (opt.history != NULL)
 		return sw_cli_finish(&tool, sw_waits_report(opt.history, opt.by, &e), &e);
-	sw_warn_as(tool.name);
 	for (int i = 0; status == 0 && (i == 0 || i < args.operands); i++)
 		status = sw_job_results_read(&results, args.operand[i], &e);
 	if (status == 0)

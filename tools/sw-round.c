@@ -3,7 +3,9 @@
 
 #include "cli/cli.h"
 #include "os/clock.h"
+#include "round/privacy.h"
 #include "round/round.h"
+#include "status/owners.h"
 
 #define LOCK_WAIT_S 60
 #define POLL_S 0.1
@@ -39,9 +41,13 @@ static int
 run(struct sw_state *state, const struct options *opt, struct sw_error *e)
 {
 	struct sw_notes warnings = {0};
-	int status = sw_round_run(state, &opt->given, opt->act, &warnings, e);
 	struct sw_error line;
+	int status = sw_privacy_enforce(state, e) == -1
+	    ? -1
+	    : sw_round_run(state, &opt->given, opt->act, &warnings, e);
 
+	if (sw_owners_publish(state, &warnings, &line) == -1 && status != -1)
+		sw_notes_add(&warnings, NULL, SW_WARNING, "%s", line.text);
 	for (size_t i = 0; i < warnings.count; i++) {
 		sw_error_set(&line, "%s", sw_notes_line(&warnings, i));
 		sw_cli_warn(&tool, &line);

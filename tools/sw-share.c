@@ -66,7 +66,7 @@ check_usage(const struct options *opt, struct sw_tres *weights)
 		sw_cli_usage(&tool, "--now, --billing and --qos go with --jobs or --sacct");
 	if (!isnan(opt->target) && opt->user == NULL)
 		sw_cli_usage(&tool, "--target needs --user");
-	if (sw_tres_weights(opt->billing, weights, &e) == -1)
+	if (sw_tres_read(opt->billing, SW_TRES_WEIGHTS, weights, &e) == -1)
 		sw_cli_usage(&tool, "--billing: %s", e.text);
 }
 

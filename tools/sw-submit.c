@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,13 +10,13 @@
 #include "exec-local/verbs.h"
 #include "table/writer.h"
 
-enum { MOST_OPTIONS = 40 };
+enum { MOST_OPTIONS = 48 };
 
 /* The request comes first, so that its fields serve as options too. */
 struct options {
 	struct sw_request request;
-	const char *dir, *each, *on_end;
-	bool cancel, wait;
+	const char *dir, *each, *on_end, *output, *begin, *gpu_mem, *mem;
+	bool cancel, wait, hold;
 };
 
 static const struct sw_field own_options[] = {
@@ -29,6 +30,17 @@ static const struct sw_field own_options[] = {
     {SW_FIELD("wait", SW_FLAG, struct options, wait), .help = "wait, and fail unless all are done"},
     {SW_FIELD("on-end", SW_TEXT, struct options, on_end), .argument = "COMMAND",
 	.help = "a shell command to run as you when the job ends"},
+    {SW_FIELD("output", SW_TEXT, struct options, output), .argument = "FILE",
+	.help = "add its output to this file, and not to its log"},
+    {SW_FIELD("begin", SW_NAME, struct options, begin), .argument = "TIME",
+	.help = "hold it until this local time"},
+    {SW_FIELD("gpu-mem", SW_NAME, struct options, gpu_mem), .argument = "SIZE",
+	.help = "share one GPU, and use at most so much of its memory, as 6G"},
+    {SW_FIELD("mem", SW_NAME, struct options, mem), .argument = "SIZE",
+	.help = "the most RAM that it uses, as 16G"},
+    {SW_FIELD("hold", SW_FLAG, struct options, hold), .help = "hold it until sw-job releases it"},
+    {SW_FIELD("priority", SW_REAL, struct options, request.changes.priority), -SW_MAX_INT,
+	SW_MAX_INT, .argument = "N", .help = "of your jobs, the highest starts first (0)"},
 };
 
 static void
@@ -62,21 +74,29 @@ parse(const struct sw_tool *tool, int argc, char *argv[], struct options *opt)
 	struct sw_arguments args = sw_cli_parse(tool, argc, argv, opt);
 	bool whole = typed[argc - args.operands] == args.operand[0];
 	int afters = times_given("--after", typed, argc - args.operands);
+	int any_afters = times_given("--after-any", typed, argc - args.operands);
 	int tables = times_given("--each", typed, argc - args.operands);
 
 	free(typed);
 	if (!whole && !opt->cancel)
 		sw_cli_usage(tool, "put -- between the options and the command");
-	if (afters > 1)
-		sw_cli_usage(tool, "give --after once, with commas between the jobs");
+	if (afters > 1 || any_afters > 1)
+		sw_cli_usage(tool, "give --after%s once, with commas between the jobs",
+		    afters > 1 ? "" : "-any");
 	if (tables > 1)
 		sw_cli_usage(tool, "give --each once, with a row for each job");
 	if (opt->request.interactive &&
-	    (opt->each != NULL || opt->wait || opt->request.job.preemptible))
-		sw_cli_usage(
-		    tool, "--interactive does not go with --each, --wait or --preemptible");
-	if (opt->request.max_running > 0 && opt->each == NULL)
-		sw_cli_usage(tool, "--max-running goes with --each");
+	    (opt->each != NULL || opt->wait || opt->output != NULL || opt->request.job.preemptible))
+		sw_cli_usage(tool,
+		    "--interactive does not go with --each, --wait, --output or --preemptible");
+	if ((opt->request.max_running > 0 || opt->request.max_fails > 0) && opt->each == NULL)
+		sw_cli_usage(tool, "--max-running and --max-fails go with --each");
+	if (opt->output != NULL && opt->output[0] == '\0')
+		sw_cli_usage(tool, "--output: name a file");
+	opt->request.begin = sw_cli_local_time(tool, "begin", opt->begin);
+	opt->request.job.shape.gpu_mem_gib = sw_cli_size_gib(tool, "gpu-mem", opt->gpu_mem);
+	opt->request.job.shape.mem_gib = sw_cli_size_gib(tool, "mem", opt->mem);
+	opt->request.changes.held = opt->hold ? SW_YES : SW_UNCHANGED;
 	/* An interactive shell ignores TERM. */
 	if (opt->request.signal == -1)
 		opt->request.signal = opt->request.interactive ? SW_SIGNAL_HUP : SW_SIGNAL_TERM;
@@ -105,12 +125,17 @@ prepare(const struct sw_tool *tool, struct sw_host *host, struct options *opt,
 
 	if (opt->on_end != NULL)
 		request->on_end = sw_request_pack_one(opt->on_end, arena);
+	if (opt->output != NULL)
+		request->output = sw_request_pack_one(opt->output, arena);
+	sw_warn_as(tool->name);
 
 	bool failed =
 	    (opt->each != NULL &&
 		sw_sweep_read_table(request, opt->each, command, &notes, arena, e) == -1) ||
-	    sw_verb_resolve_after(host, request, e) == -1 ||
-	    sw_submit_prepare(&host->state, request, command, &notes, e) == -1;
+	    sw_verb_resolve_after(host, request, e) == -1;
+
+	sw_warn_as(NULL); /* the other tables are the admin's */
+	failed = failed || sw_submit_prepare(&host->state, request, command, &notes, e) == -1;
 
 	if (!failed && request->interactive)
 		sw_notes_add(&notes, request->job.name, SW_NOTE, "waiting for its turn");
@@ -140,7 +165,7 @@ wait_for(const struct sw_tool *tool, struct sw_host *host, const char *job, stru
 	int status = sw_job_set_make(&s, (const char *const[]){job, NULL}, e);
 
 	if (status == 0)
-		status = sw_verb_wait(&s, &notes, e);
+		status = sw_verb_wait(&s, false, NAN, &notes, e);
 	print_notes(tool, &notes);
 	sw_job_set_free(&s);
 	return status;
@@ -175,6 +200,7 @@ run(const struct sw_tool *tool, struct sw_host *host, struct options *opt,
 		return cancel(tool, host, operand, e);
 	if (prepare(tool, host, opt, operand, e) == -1)
 		return -1;
+	sw_warn_as(tool->name);
 	if (opt->request.interactive)
 		return sw_interactive_run(host, &opt->request, e);
 	if (submit(&host->state, &opt->request, e) == -1)

@@ -4,12 +4,22 @@
 #include "exec-local/job_set.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
-#include "status/status.h"
+#include "status/owners.h"
+#include "status/why.h"
+
+static const struct sw_field options[] = {
+    {SW_FIELD("history", SW_FLAG, struct sw_why_options, history),
+	.help = "say where its time went, period by period"},
+    {SW_FIELD("prices", SW_FLAG, struct sw_why_options, prices),
+	.help = "add its bid, and the price of a GPU"},
+    {0},
+};
 
 static const struct sw_tool tool = {
     .name = "sw-why",
-    .synopsis = "[DIR | SNAPSHOT] JOB",
+    .synopsis = "[--history | --prices] [DIR | SNAPSHOT] JOB",
     .summary = "Say when a job will run, and why not now.",
+    .options = options,
     .min_operands = 1,
     .max_operands = 2,
 };
@@ -52,10 +62,27 @@ full_name(const char *dir, const char *word, struct sw_arena *arena)
 	return name;
 }
 
+/* A state folder answers for its latest record, and for any record's history. */
+static const char *
+resolve(const char *dir, bool history, struct sw_arena *arena)
+{
+	char *state = realpath(sw_files_path(arena, dir, "../.."), NULL);
+	struct stat record, latest;
+
+	if (state != NULL && sw_files_exist(sw_files_path(arena, dir, "round.tsv")) &&
+	    sw_files_exist(sw_files_path(arena, state, "config.tsv")) && stat(dir, &record) == 0 &&
+	    stat(sw_files_path(arena, state, "latest"), &latest) == 0 &&
+	    (history || record.st_ino == latest.st_ino))
+		dir = sw_arena_text(arena, state);
+	free(state);
+	return dir;
+}
+
 int
 main(int argc, char *argv[])
 {
-	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, NULL);
+	struct sw_why_options opt = {0};
+	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
 	const char *dir = args.operands == 2 ? args.operand[0] : getenv("SW_DIR");
 	const char *job = args.operand[args.operands - 1];
 	struct sw_arena paths = {0};
@@ -64,19 +91,23 @@ main(int argc, char *argv[])
 
 	if (dir == NULL)
 		sw_cli_usage(&tool, "name the state folder or the snapshot, or set SW_DIR");
+	if (opt.history && opt.prices)
+		sw_cli_usage(&tool, "give --history or --prices, not both");
+	dir = resolve(dir, opt.history, &paths);
+
+	int status = opt.history ? 1 : sw_owners_why(dir, job, &e);
+
+	if (status != 1)
+		return sw_cli_finish(&tool, status, &e);
 
 	const char *jobs = NULL;
 	bool snapshot = !sw_files_exist(sw_files_path(&paths, dir, "config.tsv")) &&
 	    sw_snapshot_find(&jobs, dir, "jobs", &paths, &e) == 0 && jobs != NULL;
 
-	if (snapshot)
-		sw_warn_as(tool.name);
-
-	int status = (snapshot ? sw_view_open_snapshot : sw_view_open)(&view, dir, &e);
-
-	sw_warn_as(NULL); /* the expected start reads the same files again */
+	sw_warn_as(snapshot ? tool.name : NULL);
+	status = (snapshot ? sw_view_open_snapshot : sw_view_open)(&view, dir, &e);
 	if (status == 0)
-		status = sw_why(&view, snapshot ? job : full_name(dir, job, &paths), &e);
+		status = sw_why(&view, snapshot ? job : full_name(dir, job, &paths), opt, &e);
 	sw_arena_free(&paths);
 	sw_view_close(&view);
 	return sw_cli_finish(&tool, status, &e);

@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/names.h"
+
 static const char *warning_tool;
+static struct sw_index warned; /* a tool may read a file many times */
 static void (*collector)(void *context, const char *text);
 static void *collection;
 
@@ -65,6 +68,7 @@ void
 sw_warn(const char *format, ...)
 {
 	struct sw_error safe;
+	size_t count = warned.count;
 	va_list args;
 
 	va_start(args, format);
@@ -72,6 +76,7 @@ sw_warn(const char *format, ...)
 	va_end(args);
 	if (collector != NULL)
 		collector(collection, safe.text);
-	else if (warning_tool != NULL)
+	else if (warning_tool != NULL &&
+	    sw_index_add_key(&warned, sw_name_hash(safe.text), count) == count)
 		fprintf(stderr, "%s: %s\n", warning_tool, safe.text);
 }

@@ -75,6 +75,30 @@ sw_sort(void *array, size_t count, size_t size, int (*order)(const void *, const
 		qsort(array, count, size, order);
 }
 
+static int
+by_int(const void *a, const void *b)
+{
+	return SW_ORDER(*(const int *)a, *(const int *)b);
+}
+
+void
+sw_sort_ints(int *array, size_t count)
+{
+	sw_sort(array, count, sizeof *array, by_int);
+}
+
+static int
+by_double(const void *a, const void *b)
+{
+	return SW_ORDER(*(const double *)a, *(const double *)b);
+}
+
+void
+sw_sort_doubles(double *array, size_t count)
+{
+	sw_sort(array, count, sizeof *array, by_double);
+}
+
 static void *
 take(struct sw_arena *arena, size_t size, size_t alignment)
 {
@@ -121,7 +145,30 @@ sw_arena_bytes(struct sw_arena *arena, const char *bytes, size_t size)
 char *
 sw_arena_text(struct sw_arena *arena, const char *text)
 {
-	return sw_arena_bytes(arena, text, strlen(text) + 1);
+	return text != NULL ? sw_arena_bytes(arena, text, strlen(text) + 1) : NULL;
+}
+
+char *
+sw_arena_span(struct sw_arena *arena, const char *text, size_t length)
+{
+	return memcpy(take(arena, length + 1, 1), text, length);
+}
+
+char *
+sw_arena_vprintf(struct sw_arena *arena, const char *format, va_list args)
+{
+	va_list again;
+
+	va_copy(again, args);
+	int length = vsnprintf(NULL, 0, format, again);
+	va_end(again);
+	if (length < 0)
+		out_of_memory();
+
+	char *text = take(arena, (size_t)length + 1, 1);
+
+	vsnprintf(text, (size_t)length + 1, format, args);
+	return text;
 }
 
 char *
@@ -130,17 +177,21 @@ sw_arena_printf(struct sw_arena *arena, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	int length = vsnprintf(NULL, 0, format, args);
-	va_end(args);
-	if (length < 0)
-		out_of_memory();
-
-	char *text = take(arena, (size_t)length + 1, 1);
-
-	va_start(args, format);
-	vsnprintf(text, (size_t)length + 1, format, args);
+	char *text = sw_arena_vprintf(arena, format, args);
 	va_end(args);
 	return text;
+}
+
+/* An array is moved when its count is 0 or a power of two. Doubling it lasts until the next. */
+void *
+sw_arena_extend(struct sw_arena *arena, void *array, size_t count, size_t size)
+{
+	if ((count & (count - 1)) != 0)
+		return array;
+
+	void *copy = sw_arena_alloc(arena, (2 * count + 1) * size);
+
+	return count > 0 ? memcpy(copy, array, count * size) : copy;
 }
 
 void

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/leases.h"
 #include "table/reader.h"
 #include "table/writer.h"
 
@@ -15,12 +16,12 @@ struct active_account {
 	struct active_account **child; /* in no fixed order */
 	size_t children, jobs;
 	double shares;       /* above 0 */
-	double demand, held; /* GPUs of its active jobs, and of those with a place */
+	double demand, held; /* GPUs that its jobs ask for, and that they hold */
 	double weight;       /* for a user: the sum of the jobs' own weights */
-	double pinned;       /* GPUs of started jobs that may not be preempted */
+	double pinned;       /* the part of `held` that may not be preempted */
 	double pinned_s;     /* the GPU-seconds that those jobs still need */
 
-	double gpus, log_weight, shares_left, credit_s; /* scratch space */
+	double all_gpus, gpus, log_weight, shares_left, credit_s; /* scratch space */
 };
 
 struct active_accounts {
@@ -43,19 +44,23 @@ account_of_job(struct sw_tree *tree, const struct sw_job *job)
 	return job->account != NULL ? i : tree->assoc[i].up;
 }
 
-/* The association of each active job with GPUs, or SW_NONE. The tree may grow. */
+/* The GPUs that a job asks for and holds. */
+struct use {
+	double demand, held;
+};
+
+/* The association of each job with a demand, or SW_NONE. The tree may grow. */
 static size_t *
-assocs_of_jobs(struct sw_tree *tree, const struct sw_jobs *jobs)
+assocs_of_jobs(struct sw_tree *tree, const struct sw_jobs *jobs, const struct use *use)
 {
 	size_t *assoc = sw_alloc(jobs->count, sizeof *assoc);
 
 	for (size_t j = 0; j < jobs->count; j++) {
 		const struct sw_job *job = &jobs->job[j];
 
-		assoc[j] = job->status != SW_ACTIVE || job->gpus == 0
-		    ? SW_NONE
-		    : sw_tree_ensure_user(
-			  tree, account_of_job(tree, job), job->user ? job->user : OTHERS, NULL);
+		assoc[j] = use[j].demand == 0 ? SW_NONE
+					      : sw_tree_ensure_user(tree, account_of_job(tree, job),
+						    job->user ? job->user : OTHERS, NULL);
 	}
 	return assoc;
 }
@@ -102,9 +107,10 @@ list_children(struct active_accounts *active, const struct sw_tree *tree)
 
 /* Fills *active, which borrows from the tree. Users whom the tree lacks are added to it. */
 static void
-find_active(struct active_accounts *active, struct sw_tree *tree, const struct sw_jobs *jobs)
+find_active(struct active_accounts *active, struct sw_tree *tree, const struct sw_jobs *jobs,
+    const struct use *use)
 {
-	size_t *assoc = assocs_of_jobs(tree, jobs);
+	size_t *assoc = assocs_of_jobs(tree, jobs, use);
 
 	*active = (struct active_accounts){
 	    .of_job = sw_alloc(jobs->count, sizeof(struct active_account *)),
@@ -118,12 +124,12 @@ find_active(struct active_accounts *active, struct sw_tree *tree, const struct s
 		struct active_account *r = active->of_job[j] = &active->by_assoc[assoc[j]];
 
 		r->jobs++;
-		r->demand += job->gpus;
-		r->held += job->place.count;
+		r->demand += use[j].demand;
+		r->held += use[j].held;
 		r->weight += job->weight;
-		if (!job->preemptible && job->attained_s > 0) {
-			r->pinned += job->gpus;
-			r->pinned_s += job->gpus * fmax(job->remaining_s, 0);
+		if (!job->preemptible && use[j].held > 0) {
+			r->pinned += use[j].held;
+			r->pinned_s += use[j].held * fmax(job->forecast.remaining_s, 0);
 		}
 	}
 	free(assoc);
@@ -280,6 +286,37 @@ by_credit(const void *pa, const void *pb)
 	return sw_assoc_order(a->assoc, b->assoc);
 }
 
+/* A child's due of the GPUs that its parent holds, less those that it cannot give back. */
+static double
+shortfall(const struct active_account *parent, const struct active_account *r, double shares)
+{
+	return fmin(parent->held, parent->all_gpus) * r->shares / shares - r->pinned;
+}
+
+/* GPUs that can be taken back go to the largest shortfalls. Returns the largest that is left. */
+static double
+shortfall_left(const struct active_account *parent, double shares)
+{
+	double movable = fmin(parent->held, parent->all_gpus) - parent->pinned, level = 0;
+
+	if (movable <= 0)
+		return INFINITY;
+	for (size_t pass = 0; pass < parent->children; pass++) {
+		double sum = 0, count = 0;
+
+		for (size_t k = 0; k < parent->children; k++) {
+			double lack = shortfall(parent, parent->child[k], shares);
+
+			sum += lack > level ? lack : 0;
+			count += lack > level;
+		}
+		if (count == 0 || (sum - movable) / count <= level)
+			break;
+		level = (sum - movable) / count;
+	}
+	return level;
+}
+
 /*
  * Jobs that may not be preempted will go on adding to their account's debt. So predict each child's
  * credit at the time when such jobs end, on average. Otherwise an account that is owed GPU time
@@ -295,11 +332,14 @@ predict_credit(const struct active_account *parent)
 
 	for (size_t k = 0; k < parent->children; k++)
 		shares += parent->child[k]->shares;
+
+	double level = ahead_s > 0 ? shortfall_left(parent, shares) : 0;
+
 	for (size_t k = 0; k < parent->children; k++) {
 		struct active_account *r = parent->child[k];
 
-		r->credit_s = r->assoc->credit_s +
-		    (parent->pinned * r->shares / shares - r->pinned) * ahead_s;
+		r->credit_s =
+		    r->assoc->credit_s + fmin(shortfall(parent, r, shares), level) * ahead_s;
 	}
 }
 
@@ -323,6 +363,7 @@ set_child_weights(const struct active_account *parent, double round_s)
 
 		behind += fmin(GAIN * gap * (1 + gap / BEND), MAX_STEP);
 		child[k]->gpus = gpus;
+		child[k]->all_gpus = parent->all_gpus;
 		child[k]->log_weight = log2(child[k]->shares) -
 		    (usage > 0 ? USAGE_PENALTY * a->usage / usage : 0) - behind;
 		best = fmax(best, child[k]->log_weight);
@@ -350,8 +391,18 @@ sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
 
 	if (ledger->listed == 0)
 		return;
-	find_active(&active, &ledger->tree, jobs);
-	active.order[0]->gpus = cluster->up;
+
+	struct use *use = sw_alloc(jobs->count, sizeof *use);
+
+	for (size_t j = 0; j < jobs->count; j++) {
+		const struct sw_job *job = &jobs->job[j];
+		double gpus = job->status == SW_ACTIVE ? job->gpus * sw_job_share(job) : 0;
+
+		use[j] = (struct use){gpus, job->forecast.attained_s > 0 ? gpus : 0};
+	}
+	find_active(&active, &ledger->tree, jobs, use);
+	free(use);
+	active.order[0]->gpus = active.order[0]->all_gpus = cluster->up;
 	for (size_t k = 0; k < active.count; k++) {
 		if (active.order[k]->children > 0)
 			set_child_weights(active.order[k], settings->round_s);
@@ -377,7 +428,7 @@ by_demand_per_share(const void *pa, const void *pb)
 				    *b = *(struct active_account *const *)pb;
 	double x = a->demand / a->shares, y = b->demand / b->shares;
 
-	return x != y ? (x > y) - (x < y) : sw_assoc_order(a->assoc, b->assoc);
+	return x != y ? SW_ORDER(x, y) : sw_assoc_order(a->assoc, b->assoc);
 }
 
 /*
@@ -402,21 +453,44 @@ update_credit(const struct active_account *parent, double seconds)
 	}
 }
 
+/* A job's mean use of GPUs between two moments. One that has ended may have no lease. */
+static struct use
+use_between(const struct sw_job *job, double from, double to)
+{
+	const struct sw_lease *lease = job->lease;
+	bool ended = job->finish <= to,
+	     leased = sw_lease_live(lease) || lease->state == SW_STOPPING;
+	double end = ended ? job->finish : to, gpus = leased ? lease->place.count : job->gpus;
+	double since = leased                       ? lease->since
+	    : ended && job->outcome != SW_CANCELLED ? end - fmax(job->run_s, lease->served_s)
+						    : end;
+	double held = gpus * sw_job_share(job) * fmax(end - fmax(since, from), 0) / (to - from);
+	double asked = job->gpus * sw_job_share(job) *
+	    fmax(end - fmax(sw_job_start(job), from), 0) / (to - from);
+
+	return (struct use){job->status == SW_ACTIVE ? fmax(asked, held) : held, held};
+}
+
 void
-sw_ledger_charge_round(
+sw_ledger_charge(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings)
 {
-	double since_s = isnan(ledger->time) ? settings->round_s : settings->now - ledger->time;
-	double seconds = fmin(since_s, settings->round_s);
-	double kept = settings->half_life_s > 0 ? exp2(-since_s / settings->half_life_s) : 1;
+	double from = ledger->time, span_s = settings->now - from;
+	double decay = settings->half_life_s > 0 ? log(2) / settings->half_life_s : 0;
 	struct active_accounts active;
 
-	if (ledger->listed == 0)
-		return;
 	ledger->time = settings->now;
-	if (since_s <= 0)
+	if (ledger->listed == 0 || !(span_s > 0))
 		return;
-	find_active(&active, &ledger->tree, jobs);
+
+	/* What was used early in the span has decayed by its end. */
+	double kept = exp(-decay * span_s),
+	       seconds = decay > 0 ? -expm1(-decay * span_s) / decay : span_s;
+	struct use *use = sw_alloc(jobs->count, sizeof *use);
+
+	for (size_t j = 0; j < jobs->count; j++)
+		use[j] = use_between(&jobs->job[j], from, settings->now);
+	find_active(&active, &ledger->tree, jobs, use);
 	for (size_t i = 0; i < ledger->tree.count; i++) {
 		ledger->tree.assoc[i].usage *= kept;
 		ledger->tree.assoc[i].credit_s *= kept;
@@ -426,6 +500,7 @@ sw_ledger_charge_round(
 		update_credit(active.order[k], seconds);
 	}
 	free_active(&active);
+	free(use);
 }
 
 void

@@ -14,7 +14,7 @@
 struct sw_ledger {
 	struct sw_tree tree;
 	size_t listed; /* associations from the accounts table; later ones were added for jobs */
-	double time;   /* of the last round that was charged, or NAN */
+	double time;   /* up to which it has charged, or NAN */
 };
 
 /*
@@ -33,10 +33,10 @@ void sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
     const struct sw_cluster *cluster, const struct sw_settings *settings);
 
 /*
- * Updates usage and credit for the round that starts now, in which the active jobs with a `place`
- * run. Call it after the round is decided. A second call for the same time charges nothing.
+ * Charges the time from the ledger's to now to the jobs that ran in it, by their leases as they
+ * were before this round's decision. A ledger without a time only gets one.
  */
-void sw_ledger_charge_round(
+void sw_ledger_charge(
     struct sw_ledger *ledger, const struct sw_jobs *jobs, const struct sw_settings *settings);
 
 /* Warns of the first unfinished job whose account is not in the accounts table. */

@@ -1,11 +1,16 @@
 #include "cli/cli.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/list.h"
+#include "base/number.h"
+#include "table/datetime.h"
 #include "table/writer.h"
 
 enum { HELP_COLUMN = 24, MAX_NAME = 64 };
@@ -35,13 +40,11 @@ void
 sw_cli_usage(const struct sw_tool *tool, const char *format, ...)
 {
 	struct sw_error e;
-	char text[sizeof e.text];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof text, format, args);
+	sw_error_vset(&e, format, args);
 	va_end(args);
-	sw_error_set(&e, "%s", text);
 	sw_cli_warn(tool, &e);
 	fprintf(stderr, "usage: %s %s\n", tool->name, tool->synopsis);
 	exit(SW_EXIT_USAGE);
@@ -93,11 +96,9 @@ write_help(struct sw_writer *w, const struct sw_tool *tool)
 static _Noreturn void
 print_help_or_version(const struct sw_tool *tool, bool help)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(NULL);
 	struct sw_error e;
 
-	if (sw_writer_open(&w, NULL, &e) == -1)
-		exit(sw_cli_finish(tool, -1, &e));
 	if (help)
 		write_help(&w, tool);
 	else
@@ -147,20 +148,28 @@ parse_option(struct option_parser *p, char *const *word)
 	if ((setting != NULL ? sw_settings_give(p->settings, setting, value, &e)
 			     : sw_field_parse(field, value, record, NULL, &e)) == -1)
 		sw_cli_usage(p->tool, "--%s: %s", name, e.text);
+	if (setting == NULL && record == p->options && p->tool->note != NULL)
+		p->tool->note(record, field, value);
 	return bare || equals != NULL ? 1 : 2;
+}
+
+static bool
+is_given(const struct sw_tool *tool, const void *options, const char *name)
+{
+	const struct sw_field *field = sw_field_find(tool->options, name);
+
+	return field != NULL &&
+	    *(const char *const *)((const char *)options + field->offset) != NULL;
 }
 
 static void
 check_required(const struct sw_tool *tool, const void *options)
 {
-	for (const char *p = tool->required; p != NULL && *p != '\0'; p += strspn(p, " ")) {
+	for (struct sw_item i = {.rest = tool->required}; sw_list_next(&i, " ");) {
 		char name[MAX_NAME];
 
-		p += snprintf(name, sizeof name, "%.*s", (int)strcspn(p, " "), p);
-
-		size_t offset = sw_field_find(tool->options, name)->offset;
-
-		if (*(const char *const *)((const char *)options + offset) == NULL)
+		snprintf(name, sizeof name, "%.*s", i.length, i.text);
+		if (!is_given(tool, options, name) && !is_given(tool, options, "snapshot"))
 			sw_cli_usage(tool, "--%s is required", name);
 	}
 }
@@ -189,7 +198,8 @@ sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 
 	/* A limit on file size should be an error that we report, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (tool->stages != 0 && tool->dir_operand == 0)
+	/* The tools of a state folder would repeat the warnings on its admin's tables. */
+	if (tool->dir_operand == 0 && sw_field_find(tool->options, "dir") == NULL)
 		sw_warn_as(tool->name);
 	for (int i = 1; i < argc;) {
 		if (ended || argv[i][0] != '-' || argv[i][1] == '\0') {
@@ -211,4 +221,40 @@ sw_cli_parse(const struct sw_tool *tool, int argc, char *argv[], void *options)
 	if (p.settings_path != NULL && sw_settings_read(&args.settings, p.settings_path, &e) == -1)
 		exit(sw_cli_finish(tool, -1, &e));
 	return args;
+}
+
+double
+sw_cli_local_time(const struct sw_tool *tool, const char *option, const char *text)
+{
+	static const struct sw_field unix_time = {.type = SW_TIME, .max = SW_MAX_SECONDS};
+	struct sw_error e;
+	double time = NAN;
+
+	if (text != NULL &&
+	    !(sw_datetime_parse_local_date(text, &time) && time >= 0 && time <= SW_MAX_SECONDS) &&
+	    sw_field_parse(&unix_time, text, &time, NULL, &e) == -1)
+		sw_cli_usage(tool, "--%s: %s", option, e.text);
+	return time;
+}
+
+double
+sw_cli_size_gib(const struct sw_tool *tool, const char *option, const char *text)
+{
+	static const char units[] = "KkMmGgTt";
+	double gib = NAN;
+
+	if (text == NULL)
+		return NAN;
+
+	const char *unit = sw_number_scan(text, &gib);
+	const char *at = unit != NULL && *unit != '\0' ? strchr(units, *unit) : NULL;
+
+	if (at == NULL ||
+	    (unit[1] != '\0' && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
+		sw_cli_usage(tool, "--%s: '%.80s' is not a number with a unit, such as 512M or 6G",
+		    option, text);
+	gib = ldexp(gib, (int)(at - units) / 2 * 10 - 20);
+	if (gib < 2.0 / 1024 || gib > 1e6)
+		sw_cli_usage(tool, "--%s: '%.80s' is not from 2M to 976T", option, text);
+	return gib;
 }

@@ -6,13 +6,15 @@
 
 #include "base/number.h"
 #include "estimate/load.h"
+#include "model/constants.h"
 #include "model/eligible.h"
 #include "model/fit.h"
 #include "model/leases.h"
-#include "model/reserved.h"
+#include "model/occupancy.h"
+#include "model/scaling.h"
 
 /* A moment at which the number of competing jobs changes, or at which a job reads the total. */
-struct event {
+struct life_edge {
 	int64_t ms;
 	size_t job;
 	int edge; /* +1 at the start of the job's life, -1 at its end */
@@ -32,21 +34,55 @@ classify(struct sw_jobs *jobs, struct sw_job *job, const struct sw_cluster *clus
 	return job->held ? SW_HELD : SW_ACTIVE;
 }
 
+/* The largest reservation in the way of a job that could not start on an idle cluster; or NULL. */
+static const struct sw_reservation *
+barring(const struct sw_job *job, struct sw_occupancy *idle, struct sw_node_parts *parts,
+    const struct sw_settings *settings)
+{
+	const struct sw_cluster *cluster = idle->vacancy.cluster;
+	const struct sw_reservation *largest = NULL;
+	int gpus = sw_scaling_narrowest(job);
+
+	for (int pool = 0; pool < cluster->pools; pool++) {
+		struct sw_planned_run run = sw_reserved_run(cluster, job, pool, settings);
+
+		if (sw_fit_pool(job, &cluster->pool[pool]) &&
+		    sw_occupancy_fits(idle, &run, pool, gpus, parts))
+			return NULL;
+	}
+	for (const struct sw_node *n = cluster->node; n < cluster->node + cluster->nodes; n++)
+		if (n->reservations > 0 && n->state == SW_UP && sw_fit_type(job, n->type) &&
+		    sw_shape_has_features(job, n->features)) {
+			struct sw_planned_run run =
+			    sw_reserved_run(cluster, job, n->pool, settings);
+
+			largest = sw_reserved_largest(&run, n, largest);
+		}
+	return largest;
+}
+
 /* A job that waits is unfit while the reservations leave it no room. */
 static void
 apply_reservations(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
-	struct sw_reserved_cache cache = {0};
+	const struct sw_reservation *r;
+	struct sw_node_parts parts = {0};
+	struct sw_occupancy idle;
 
+	sw_occupancy_init(&idle, cluster, settings->now);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		job->now = settings->now;
-		if (job->status == SW_ACTIVE && !sw_lease_live(job->lease) &&
-		    (job->reason = sw_reserved_why_not(
-			 &cache, cluster, job, settings, &jobs->notes)) != NULL)
-			job->status = SW_UNFIT;
+		if (job->status != SW_ACTIVE || sw_lease_live(job->lease) ||
+		    (r = barring(job, &idle, &parts, settings)) == NULL)
+			continue;
+		job->status = SW_UNFIT;
+		job->reason =
+		    sw_arena_printf(&jobs->notes, "not yet: there is no room for it outside %s",
+			sw_reserved_words(r, job->now, &jobs->notes));
 	}
-	sw_reserved_cache_free(&cache);
+	sw_occupancy_free(&idle);
+	free(parts.chosen);
 }
 
 /* Held and unfit jobs, and those without GPUs, take nothing from the others. */
@@ -69,16 +105,16 @@ life_s(const struct sw_job *job, double now)
 static int
 by_time(const void *pa, const void *pb)
 {
-	const struct event *a = pa, *b = pb;
+	const struct life_edge *a = pa, *b = pb;
 
-	return (a->ms > b->ms) - (a->ms < b->ms);
+	return SW_ORDER(a->ms, b->ms);
 }
 
-static struct event *
+static struct life_edge *
 list_events(const struct sw_jobs *jobs, double now, size_t *count)
 {
-	struct event *event = sw_alloc(2 * jobs->count, sizeof *event);
-	struct event *end = event + jobs->count;
+	struct life_edge *event = sw_alloc(2 * jobs->count, sizeof *event);
+	struct life_edge *end = event + jobs->count;
 	size_t n = 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
@@ -87,8 +123,8 @@ list_events(const struct sw_jobs *jobs, double now, size_t *count)
 
 		if (life_s(job, now) > 0) {
 			event[n] =
-			    (struct event){sw_load_ms(sw_job_start(job)), i, 1, competes(job)};
-			end[n++] = (struct event){sw_load_ms(end_s), i, -1, competes(job)};
+			    (struct life_edge){sw_load_ms(sw_job_start(job)), i, 1, competes(job)};
+			end[n++] = (struct life_edge){sw_load_ms(end_s), i, -1, competes(job)};
 		}
 	}
 	/* Starts and then ends, which is already in order unless a job has finished. */
@@ -108,11 +144,11 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
 		int64_t ms;
 	} *exposure = sw_alloc(jobs->count, sizeof *exposure);
 	size_t count;
-	struct event *event = list_events(jobs, now, &count);
+	struct life_edge *event = list_events(jobs, now, &count);
 	uint64_t total = 0, present = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct event *v = &event[i];
+		const struct life_edge *v = &event[i];
 
 		if (i > 0)
 			total += present * (uint64_t)(v->ms - v[-1].ms);
@@ -137,14 +173,33 @@ average_contention(struct sw_jobs *jobs, double now, double gpus, double active)
  * could have. It is 1 for a job with no work at all.
  */
 static double
-fairness(const struct sw_job *job, const struct sw_cluster *cluster)
+fairness(const struct sw_job *job, double speed)
 {
-	double stretch = job->contention / sw_fit_speeds(job, cluster).mean;
-	double fair_s = (job->attained_s + job->remaining_s) * stretch;
+	double stretch = job->contention / speed;
+	double fair_s = (job->forecast.attained_s + job->forecast.remaining_s) * stretch;
 
 	if (fair_s < 1e-9)
 		return 1;
-	return sw_number_round((job->age_s + job->remaining_s * stretch) / fair_s, 9);
+	return sw_number_round((job->age_s + job->forecast.remaining_s * stretch) / fair_s, 9);
+}
+
+/*
+ * Its wait over the wait that it must accept. A longer job must let more of the backlog pass,
+ * unless it takes so large a part of the cluster that the drain will be long too. A guess may be a
+ * generous time limit, so only a declared length, or service, is added in full.
+ */
+static double
+overdue(const struct sw_job *job, double speed, double target_s, double backlog_s, double part)
+{
+	double served_s = job->forecast.attained_s / speed,
+	       length_s = served_s + job->forecast.remaining_s / speed;
+	double backlogs = sw_constants.backlogs +
+	    sw_constants.long_backlogs * (1 - part) *
+		(length_s < target_s ? length_s / target_s : 1);
+	double accepted_s =
+	    target_s + (sw_job_guessed(job) ? served_s : length_s) + backlogs * backlog_s;
+
+	return job->age_s > served_s ? sw_number_round((job->age_s - served_s) / accepted_s, 9) : 0;
 }
 
 void
@@ -153,9 +208,13 @@ sw_estimate(
 {
 	double now = settings->now, gpus = fmax(1, cluster->up);
 	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_throughput(cluster) / gpus;
+	double target_s = settings->wait_target_s, backlog_s = 0;
 
-	for (size_t i = 0; i < jobs->count; i++)
-		jobs->job[i].status = classify(jobs, &jobs->job[i], cluster, now);
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		job->status = classify(jobs, job, cluster, now);
+		if (job->shape.gpu_mem_gib > 0)
+			job->gpu_share = sw_job_gpu_share(job, cluster);
+	}
 	if (cluster->reservations > 0)
 		apply_reservations(jobs, cluster, settings);
 	sw_eligible_hold(jobs);
@@ -163,25 +222,39 @@ sw_estimate(
 		const struct sw_job *job = &jobs->job[i];
 
 		if (job->status == SW_ACTIVE && job->gpus > 0) {
+			struct sw_speed_range speed = sw_fit_speeds(job, cluster);
+
 			active++;
-			work_s += job->gpus * job->remaining_s * mean / sw_fit_speed(job, mean);
-			longest_s =
-			    fmax(longest_s, job->remaining_s / sw_fit_speeds(job, cluster).best);
+			work_s += job->gpus * sw_job_share(job) * job->forecast.remaining_s * mean /
+			    (job->speeds.count > 0 ? speed.mean : sw_fit_speed(job, mean));
+			if (job->forecast.remaining_s > longest_s * speed.best)
+				longest_s = job->forecast.remaining_s / speed.best;
+			/* No one job may put off the others' turn for long. */
+			if (job->forecast.attained_s == 0)
+				backlog_s += job->gpus * sw_job_share(job) *
+				    (job->forecast.remaining_s < target_s
+					    ? job->forecast.remaining_s
+					    : target_s) /
+				    gpus;
 		}
 	}
 	average_contention(jobs, now, gpus, active);
 
 	double h_s = sw_number_round(fmax(work_s / sw_cluster_throughput(cluster), longest_s), 3);
 
+	backlog_s = fmin(backlog_s, sw_constants.most_backlog * target_s);
+
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct sw_job *job = &jobs->job[i];
+		double speed = sw_fit_speeds(job, cluster).mean;
 
 		job->now = now;
 		job->age_s = sw_number_round(life_s(job, now), 3);
 		if (job->status == SW_HELD)
-			job->age_s =
-			    fmin(job->age_s, job->attained_s / sw_fit_speeds(job, cluster).mean);
-		job->rho = fairness(job, cluster);
+			job->age_s = fmin(job->age_s, job->forecast.attained_s / speed);
+		job->rho = fairness(job, speed);
+		job->overdue = overdue(
+		    job, speed, target_s, backlog_s, job->gpus < gpus ? job->gpus / gpus : 1);
 		job->h_s = h_s;
 	}
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 struct point {
@@ -40,7 +40,7 @@ by_time(const void *pa, const void *pb)
 
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
-	return (a->job_s < b->job_s) - (a->job_s > b->job_s);
+	return SW_ORDER(b->job_s, a->job_s);
 }
 
 static double
@@ -71,20 +71,21 @@ sw_load_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
 	static const struct sw_table table = {
 	    .fields = fields, .required = "time job_s", .size = sizeof(struct point)};
-	void *points;
 	size_t count;
 
 	if (path == NULL)
 		return 0;
 
-	int status = sw_table_read(&table, path, &points, &count, NULL, e);
+	void *points = sw_table_read(&table, path, &count, NULL, e);
 
+	if (points == NULL)
+		return -1;
 	sw_sort(points, count, sizeof(struct point), by_time);
-	for (size_t i = 0; status == 0 && i < jobs->count; i++)
+	for (size_t i = 0; i < jobs->count; i++)
 		jobs->job[i].archived_ms =
 		    sw_load_ms(interpolate(points, count, sw_job_start(&jobs->job[i])));
 	free(points);
-	return status;
+	return 0;
 }
 
 int

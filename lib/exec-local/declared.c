@@ -4,6 +4,9 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "exec-local/job_log.h"
+#include "exec-local/journal.h"
+#include "model/leases.h"
 #include "model/scaling.h"
 #include "model/trajectory.h"
 #include "os/files.h"
@@ -11,9 +14,11 @@
 
 /* The job's clock and ours begin and end at slightly different moments. */
 #define SLACK_S 1
+#define OVERRUN 2 /* a declared length is ignored after running this many times as long */
 
-void
-sw_declared_scale_epochs(struct sw_events *events, double served_s)
+/* Scales the epochs' times down if they add up to more than the job has run. */
+static void
+scale_epochs(struct sw_events *events, double served_s)
 {
 	double sum_s = 0;
 
@@ -54,8 +59,9 @@ events_of_run(const struct sw_task *task, size_t run, const struct sw_events *ev
 	return s;
 }
 
-double
-sw_declared_restart_s(const struct sw_task *task, const struct sw_events *events)
+/* The mean time from start to first epoch, plus the mean time to stop. NAN until measured. */
+static double
+restart_s_of(const struct sw_task *task, const struct sw_events *events)
 {
 	double start_s = 0, starts = 0, stop_s = 0, stops = 0;
 	size_t next = 0;
@@ -83,7 +89,7 @@ sw_declared_restart_s(const struct sw_task *task, const struct sw_events *events
 }
 
 void
-sw_declared_put_widths(
+sw_declared_put_epochs(
     struct sw_writer *w, const struct sw_task *task, const struct sw_events *events)
 {
 	bool mixed = false;
@@ -103,7 +109,8 @@ sw_declared_put_widths(
 			}
 		row.job = task->name;
 		sw_put_record(w, sw_epoch_fields, &row);
-		sw_put_number(w, mixed || gpus == 0 ? NAN : gpus);
+		sw_put_number(
+		    w, mixed || gpus == 0 || task->request.job.scaling.text == NULL ? NAN : gpus);
 		sw_put_end(w);
 		mixed &= isnan(row.seconds);
 	}
@@ -121,11 +128,13 @@ sw_declared_served_speed(const struct sw_task *task, const struct sw_job *job)
 			work_s += run->seconds * (speed > 0 ? speed : 1);
 			served_s += run->seconds;
 		}
-	return served_s > 0 ? sw_number_digits(work_s / served_s, 9) : NAN;
+	return served_s > 0 && job->scaling.text != NULL ? sw_number_digits(work_s / served_s, 9)
+							 : NAN;
 }
 
-double
-sw_declared_shrinkage(const struct sw_task *task, const struct sw_run *run)
+/* How many times wider than this run the job's widest was. Its epochs may be that much longer. */
+static double
+shrinkage(const struct sw_task *task, const struct sw_run *run)
 {
 	double widest = fmax(1, task->request.job.gpus);
 
@@ -144,12 +153,12 @@ slowest_epoch_s(const struct sw_events *events)
 	return slowest_s;
 }
 
-bool
-sw_declared_stalled(const struct sw_task *task, const struct sw_events *events)
+/* Whether a resumed run repeated its epochs or completed no new one. */
+static bool
+has_stalled(const struct sw_task *task, const struct sw_events *events)
 {
 	/* A run shorter than this may have saved part of an epoch, which is not reported. */
-	double enough_s =
-	    2 * slowest_epoch_s(events) + fmax(0, sw_declared_restart_s(task, events));
+	double enough_s = 2 * slowest_epoch_s(events) + fmax(0, restart_s_of(task, events));
 	struct run_events before = {0};
 	bool resumed = false;
 	size_t next = 0;
@@ -165,8 +174,7 @@ sw_declared_stalled(const struct sw_task *task, const struct sw_events *events)
 		bool began_again = s.first != NULL && before.first != NULL && before.done > 0 &&
 		    s.first->epoch <= before.first->epoch;
 		bool stood_still = run->end == SW_END_STOPPED && s.done <= done &&
-		    run->seconds - run->stop_s >
-			enough_s * sw_declared_shrinkage(task, run) + SLACK_S;
+		    run->seconds - run->stop_s > enough_s * shrinkage(task, run) + SLACK_S;
 
 		if (resumed && (began_again || stood_still))
 			return true;
@@ -177,47 +185,110 @@ sw_declared_stalled(const struct sw_task *task, const struct sw_events *events)
 	return false;
 }
 
-double
-sw_declared_length_s(const struct sw_job *job, const struct sw_events *events)
+static double
+epochs_of(const struct sw_job *job)
 {
-	double epochs = isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
-	double epoch_s = slowest_epoch_s(events);
+	return isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
+}
+
+bool
+sw_declared_finished(struct sw_task *task)
+{
+	double epochs = epochs_of(&task->request.job);
+	struct sw_events events = {0};
+	bool finished = false;
+
+	if (epochs > 0)
+		sw_events_read(
+		    &events, sw_task_public(task, "events"), (uid_t)task->owner.uid, INFINITY);
+	for (size_t i = 0; i < events.count; i++)
+		finished |=
+		    events.event[i].row.epoch >= epochs && !isnan(events.event[i].row.seconds);
+	sw_events_free(&events);
+	return finished;
+}
+
+/* Its declared epochs times its slowest declared or reported epoch. NAN if either is unknown. */
+static double
+declared_length_s(const struct sw_job *job, const struct sw_events *events)
+{
+	double epochs = epochs_of(job), epoch_s = slowest_epoch_s(events);
 
 	for (size_t i = 0; i < job->profile.count; i++)
 		epoch_s = fmax(epoch_s, job->profile.pair[i].value);
 	return epochs > 0 ? epochs * epoch_s : NAN;
 }
 
-static const struct sw_field penalty_fields[] = {
-    {.name = "until", .type = SW_TIME, .max = SW_MAX_SECONDS},
-    {0},
-};
-
-static const char *
-penalty_path(struct sw_task *task)
+/*
+ * A job that understated its length and cannot be stopped costs its owner: their jobs submitted up
+ * to a time wait as if they had declared no length. Extends that time to `until`, and returns it.
+ */
+static double
+penalty_end(struct sw_task *task, double until)
 {
-	return sw_arena_printf(
+	static const struct sw_field fields[] = {
+	    {.name = "until", .type = SW_TIME, .max = SW_MAX_SECONDS}, {0}};
+	const char *path = sw_arena_printf(
 	    &task->arena, "%s/exec/doubt-%" PRId64 ".tsv", task->host->state.dir, task->owner.uid);
-}
-
-/* A file that cannot be read means no penalty. */
-double
-sw_declared_penalty_end(struct sw_task *task)
-{
-	const char *path = penalty_path(task);
 	struct sw_error ignored;
-	double until = 0;
+	double stored = 0;
 
 	if (sw_files_exist(path))
-		sw_keyvalue_read_strict(penalty_fields, path, &until, NULL, &ignored);
-	return until;
+		sw_keyvalue_read(fields, path, SW_STRICT, &stored, NULL, &ignored);
+	if (until > stored)
+		sw_keyvalue_write(fields, path, &until, &ignored);
+	return fmax(stored, until);
+}
+
+static void
+check_length(struct sw_task *task, struct sw_job *job, const struct sw_events *events, double now,
+    struct sw_notes *notes)
+{
+	double served_s = sw_lease_served_s(job->lease, now);
+	double work_s = served_s - fmax(0, job->restart_s) * job->lease->starts;
+	double slower = 1;
+
+	for (size_t i = 0; i < task->runs; i++)
+		slower = fmax(slower, shrinkage(task, &task->run[i]));
+
+	bool overrun = work_s > OVERRUN * slower * declared_length_s(job, events);
+	bool declared = !isnan(job->epochs) || job->declared.count > 0;
+
+	if (overrun && !job->preemptible)
+		penalty_end(task, now + served_s);
+	if (job->outcome != SW_NO_OUTCOME ||
+	    !(overrun ||
+		(declared && job->lease->starts == 0 &&
+		    task->owner.submit <= penalty_end(task, 0))))
+		return;
+	job->epochs = NAN;
+	job->declared = (struct sw_pairs){0};
+	sw_notes_add(notes, job->name, SW_NOTE,
+	    "%s has run more than twice as long as it declared, so it is planned as if it had "
+	    "declared no epochs",
+	    overrun ? "it" : "another job of its owner");
 }
 
 void
-sw_declared_penalize(struct sw_task *task, double until)
+sw_declared_check(struct sw_task *task, struct sw_job *job, struct sw_events *events, double now,
+    struct sw_notes *notes)
 {
+	static const char stalled[] = "it resumed without progress, and will not be preempted "
+				      "again; does it save and load its checkpoint?";
+	double served_s = sw_lease_served_s(job->lease, now);
+	bool warned = task->stalled;
 	struct sw_error ignored;
 
-	if (until > sw_declared_penalty_end(task))
-		sw_keyvalue_write(penalty_fields, penalty_path(task), &until, &ignored);
+	scale_epochs(events, served_s);
+	if ((job->restart_s = restart_s_of(task, events)) > served_s)
+		job->restart_s = served_s;
+	if (job->outcome == SW_NO_OUTCOME && job->preemptible &&
+	    (warned || has_stalled(task, events))) {
+		job->preemptible = false;
+		/* Warn in every round's notes, and once in the job's log. */
+		sw_notes_add(notes, task->name, SW_WARNING, "%s", stalled);
+		if (!warned && sw_journal_add(task, SW_EVENT_STALL, now, NULL, &ignored) == 0)
+			sw_job_log_say(task, "%s", stalled);
+	}
+	check_length(task, job, events, now, notes);
 }

@@ -4,37 +4,23 @@
 
 #include "exec-local/task.h"
 #include "round/events.h"
+#include "round/notes.h"
 
-/* Scales the epochs' times down if they add up to more than the job has run. */
-void sw_declared_scale_epochs(struct sw_events *events, double served_s);
+/* Sets the job's restart_s, and withdraws the declarations that its runs have disproved. */
+void sw_declared_check(struct sw_task *task, struct sw_job *job, struct sw_events *events,
+    double now, struct sw_notes *notes);
 
-/* The mean time from start to first epoch, plus the mean time to stop. NAN until measured. */
-double sw_declared_restart_s(const struct sw_task *task, const struct sw_events *events);
-
-/* Whether a resumed run repeated its epochs or completed no new one. */
-bool sw_declared_stalled(const struct sw_task *task, const struct sw_events *events);
-
-/* Its declared epochs times its slowest declared or reported epoch. NAN if either is unknown. */
-double sw_declared_length_s(const struct sw_job *job, const struct sw_events *events);
+/* Whether the job has declared its epochs, and reported the last of them. */
+bool sw_declared_finished(struct sw_task *task);
 
 /*
- * A non-preemptible job that understated its length cannot be stopped, so its owner is penalized:
- * that owner's jobs submitted up to `until` wait as if they had declared no length.
+ * Writes the events as rows of sw-epochs(5), with a last column `gpus` for an elastic job. That is
+ * empty for the first epoch after a resize, which may have begun at the old width.
  */
-void sw_declared_penalize(struct sw_task *task, double until);
-double sw_declared_penalty_end(struct sw_task *task);
-
-/*
- * Writes the events as rows of sw-epochs(5) with a last column `gpus`. That is empty for the first
- * epoch after a resize, which may have begun at the old width.
- */
-void sw_declared_put_widths(
+void sw_declared_put_epochs(
     struct sw_writer *w, const struct sw_task *task, const struct sw_events *events);
 
-/* The mean speed of the runs that have ended, by the job's `scaling`; NAN if there are none. */
+/* The mean speed of an elastic job's runs that have ended, or NAN. */
 double sw_declared_served_speed(const struct sw_task *task, const struct sw_job *job);
-
-/* How many times wider than this run the job's widest was. Its epochs may be that much longer. */
-double sw_declared_shrinkage(const struct sw_task *task, const struct sw_run *run);
 
 #endif

@@ -2,52 +2,69 @@
 
 #include <math.h>
 #include <netinet/in.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "exec-local/nvidia_smi.h"
-#include "exec-local/proctrack.h"
+#include "exec-local/devices.h"
+#include "exec-local/stop.h"
+#include "os/files.h"
 
 extern char **environ;
+
+/* Sets NAME=VALUE. It fails only without memory, and a job must not run without its variables. */
+static void SW_PRINTF(2, 3) put(struct sw_task *task, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (putenv(sw_arena_vprintf(&task->arena, format, args)) != 0)
+		abort();
+	va_end(args);
+}
+
+static void
+put_default(struct sw_task *task, const char *name, const char *value)
+{
+	if (getenv(name) == NULL)
+		put(task, "%s=%s", name, value);
+}
+
+/* The device is that of AMD's compute driver. Some programs refuse AMD's variables elsewhere. */
+static bool
+has_amd_gpus(const struct sw_host *host)
+{
+	return host->options.nvidia_smi == NULL &&
+	    (host->options.amd_smi != NULL || sw_files_exist("/dev/kfd"));
+}
 
 /*
  * AMD's runtime has two layers. ROCr hides GPUs, and HIP then chooses among the rest, by
  * CUDA_VISIBLE_DEVICES unless it has its own variable. So HIP's must count from 0.
  */
-static int
-set_devices(struct sw_task *task)
+static void
+put_devices(struct sw_task *task, const char *place)
 {
-	const char *place = sw_task_open_run(task)->place.text, *cuda = "", *rocr = "", *hip = "";
+	const char *visible = "", *hip = "";
 	struct sw_arena *arena = &task->arena;
-	struct sw_gpu_name gpu;
+	bool amd = has_amd_gpus(task->host);
 
-	for (int i = 0; sw_gpus_next(&place, &gpu); i++) {
+	for (int i = 0, gpu; (gpu = sw_machine_next_gpu(&task->host->cluster, &place)) != -1; i++) {
 		const char *comma = i > 0 ? "," : "",
-			   *uuid = sw_smi_uuid(&task->host->state, gpu.index);
+			   *uuid = amd ? NULL : sw_devices_uuid(&task->host->state, gpu);
 
-		cuda = uuid != NULL ? sw_arena_printf(arena, "%s%s%s", cuda, comma, uuid)
-				    : sw_arena_printf(arena, "%s%s%d", cuda, comma, gpu.index);
-		rocr = sw_arena_printf(arena, "%s%s%d", rocr, comma, gpu.index);
+		visible = uuid != NULL ? sw_arena_printf(arena, "%s%s%s", visible, comma, uuid)
+				       : sw_arena_printf(arena, "%s%s%d", visible, comma, gpu);
 		hip = sw_arena_printf(arena, "%s%s%d", hip, comma, i);
 	}
-	/* PCI_BUS_ID is the order of nvidia-smi. CUDA's own puts the fastest first. */
-	if (setenv("CUDA_VISIBLE_DEVICES", cuda, 1) == -1 ||
-	    setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1) == -1 ||
-	    setenv("ROCR_VISIBLE_DEVICES", rocr, 1) == -1)
-		return -1;
-	return setenv("HIP_VISIBLE_DEVICES", hip, 1);
-}
-
-/* torchrun then starts a worker for each GPU of an elastic job, unless it is told otherwise. */
-static int
-set_width(struct sw_task *task)
-{
-	const char *text = sw_arena_printf(&task->arena, "%d", sw_task_open_run(task)->place.count);
-
-	if (task->request.job.scaling.text != NULL && setenv("PET_NPROC_PER_NODE", text, 1) == -1)
-		return -1;
-	return setenv("SW_GPUS", text, 1);
+	put(task, "CUDA_VISIBLE_DEVICES=%s", visible);
+	/* This is the order of nvidia-smi. CUDA's own puts the fastest first. */
+	put(task, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+	if (amd) {
+		put(task, "ROCR_VISIBLE_DEVICES=%s", visible);
+		put(task, "HIP_VISIBLE_DEVICES=%s", hip);
+	}
 }
 
 /* A TCP port that nothing uses now, or 0. */
@@ -66,26 +83,59 @@ free_port(void)
 	return ntohs(address.sin_port);
 }
 
-/* torchrun takes its options' defaults from PET_*. Its own are port 29500 and 30 s. */
-static int
-set_torchrun_defaults(struct sw_task *task)
+/* torchrun takes its options' defaults from PET_*. Its own are port 29500, 30 s and one worker. */
+static void
+put_torchrun_defaults(struct sw_task *task, int gpus)
 {
-	double grace_s = fmin(task->request.grace_s, task->host->options.max_grace_s);
 	int port = free_port();
 
-	if (port != 0 && setenv("PET_MASTER_PORT", sw_arena_printf(&task->arena, "%d", port), 1))
-		return -1;
-	return setenv(
-	    "PET_SHUTDOWN_TIMEOUT", sw_arena_printf(&task->arena, "%.0f", ceil(grace_s)), 1);
+	if (port != 0)
+		put(task, "PET_MASTER_PORT=%d", port);
+	put(task, "PET_SHUTDOWN_TIMEOUT=%.0f",
+	    ceil(fmin(task->request.grace_s, task->host->options.max_grace_s)));
+	put(task, SW_STOP_TORCHRUN_VARIABLE);
+	if (task->request.job.scaling.text != NULL)
+		put(task, "PET_NPROC_PER_NODE=%d", gpus);
 }
 
-int
+/* The request may have been made by a job. */
+static void
+drop_ours(void)
+{
+	static const char *const ours[] = {"CUDA_VISIBLE_DEVICES", "SW_JOB", "SW_LEASE",
+	    "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "PET_MASTER_PORT",
+	    "PET_SHUTDOWN_TIMEOUT", "PET_SIGNALS_TO_HANDLE", "SW_GPUS", "SW_EVENTS", "SW_OUTCOME"};
+
+	/* With any other value it is the user's own. */
+	if (sw_text_same(getenv("SW_GPUS"), getenv("PET_NPROC_PER_NODE")))
+		unsetenv("PET_NPROC_PER_NODE");
+	for (size_t i = 0; i < SW_COUNT(ours); i++)
+		unsetenv(ours[i]);
+}
+
+void
 sw_environment_set(struct sw_task *task)
 {
+	const struct sw_run *run = sw_task_supervised_run(task);
+	struct sw_proctrack processes = {task->name, 0, run->pid, run->start_ticks};
+
 	environ = (char **)sw_request_unpack(task->request.environment, &task->arena);
-	if (set_devices(task) == -1 || set_width(task) == -1 || set_torchrun_defaults(task) == -1 ||
-	    setenv("SW_JOB", task->name, 1) == -1 ||
-	    setenv("SW_EVENTS", sw_task_public(task, "events"), 1) == -1)
-		return -1;
-	return putenv((char *)sw_proctrack_variable(task, &task->arena)) == 0 ? 0 : -1;
+	drop_ours();
+	put(task, "SW_JOB=%s", task->name);
+	put(task, "%s", sw_proctrack_variable(&processes, &task->arena));
+	put_default(task, "PYTHONUNBUFFERED", "1");
+	put_devices(task, run->place.text);
+	if (sw_task_ended(task)) {
+		put(task, "SW_OUTCOME=%s", sw_outcome_words[task->ending.outcome]);
+		put(task, "SW_DIR=%s", task->host->state.dir);
+		return;
+	}
+	put(task, "SW_GPUS=%d", run->place.count);
+	put(task, "SW_EVENTS=%s", sw_task_public(task, "events"));
+	put_torchrun_defaults(task, run->place.count);
+	/* JAX and TensorFlow would otherwise take most of the GPU's memory as they start. */
+	if (task->request.job.shape.gpu_mem_gib > 0) {
+		put_default(task, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+		put_default(task, "TF_FORCE_GPU_ALLOW_GROWTH", "true");
+	}
 }

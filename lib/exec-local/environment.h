@@ -4,7 +4,8 @@
 
 #include "exec-local/task.h"
 
-/* Replaces this process's environment by that of the task's open run. Fails with errno set. */
-int sw_environment_set(struct sw_task *task);
+/* Replaces this process's environment by the request's, with the variables of the supervised run.
+ */
+void sw_environment_set(struct sw_task *task);
 
 #endif

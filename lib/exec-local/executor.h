@@ -5,7 +5,10 @@
 #include "exec-local/host.h"
 #include "round/results.h"
 
-/* Writes the machine's jobs and GPUs to the folder `out`. It starts and stops nothing. */
+/* The jobs whose command for the end is due, a name to a line: from gathering, for acting. */
+#define SW_ON_END_LIST "exec/on-end"
+
+/* Writes the machine's jobs and GPUs to the folder `out`. It stops only cancelled jobs. */
 int sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_error *e);
 
 /* Carries out a table of sw-actions(5). Stale and failed actions are results, not errors. */

@@ -2,92 +2,127 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/number.h"
+#include "exec-local/journal.h"
+#include "os/clock.h"
 
+/* So many commands for the end run at once for one user. A cancelled sweep may have thousands. */
+enum { MOST_ON_END = 8 };
+
+/* The rows of one sweep, or one user's jobs with GPUs, or those without. */
+struct sw_holds_group {
+	int running, failed, on_end;
+	const struct sw_task
+	    *first; /* of those that could start now, one of the highest priority */
+};
+
+/* The pointer is valid until the next call. */
+static struct sw_holds_group *
+group_of(struct sw_holds *h, const struct sw_task *task, bool sweep)
+{
+	uint64_t part = sweep ? sw_name_hash(task->request.sweep) : task->request.job.gpus == 0;
+	size_t count = h->groups.count;
+	size_t i = sw_index_add_key(&h->groups, sw_key_mix((uint64_t)task->owner.uid, part), count);
+
+	if (i == count)
+		*SW_APPEND(h->group, count, &h->arena) = (struct sw_holds_group){0};
+	return &h->group[i];
+}
+
+/* One that has left the queue was done, or the task would have been cancelled. */
 static void
-index_tasks(struct sw_index *names, const struct sw_queue *queue)
-{
-	for (size_t i = 0; i < queue->count; i++)
-		sw_index_add(names, queue->task[i].name, i);
-}
-
-static bool
-waits(const struct sw_task *task)
-{
-	return task->ending.outcome == SW_NO_OUTCOME && sw_task_open_run(task) == NULL;
-}
-
-/*
- * The first job that the task needs and that has not ended as done, or with `failed` the first that
- * never will; or NULL. One that has left the queue was done, or the task would have been cancelled.
- */
-static const struct sw_task *
-find_needed(const struct sw_queue *queue, const struct sw_index *names, const struct sw_task *task,
-    bool failed)
+look_up(struct sw_holds *h, const char *list, bool any_outcome)
 {
 	struct sw_arena arena = {0};
-	const struct sw_task *found = NULL;
 
-	if (task->request.job.after == NULL)
-		return NULL;
-	for (const char **name = sw_request_after(&task->request, &arena); *name && !found;
-	     name++) {
-		size_t i = sw_index_find(names, *name);
-		int outcome = i == SW_NONE ? SW_DONE : queue->task[i].ending.outcome;
+	for (const char **name = sw_request_list(list, &arena); *name != NULL; name++) {
+		size_t i = sw_index_find(&h->queue->names, *name);
+		int outcome = i == SW_NONE ? SW_DONE : h->queue->task[i].ending.outcome;
 
-		if (outcome != SW_DONE && (!failed || outcome != SW_NO_OUTCOME))
-			found = &queue->task[i];
+		if (outcome == SW_NO_OUTCOME && h->awaited == NULL)
+			h->awaited = &h->queue->task[i];
+		if (outcome > SW_DONE && !any_outcome && h->failed == NULL)
+			h->failed = &h->queue->task[i];
 	}
 	sw_arena_free(&arena);
-	return found;
 }
 
-int
-sw_holds_skip(struct sw_task *task, const char *needed, int outcome, double now, struct sw_error *e)
+/* Sets h->awaited to the first job that the task waits for, and h->failed to one that bars it. */
+static void
+find_needed(struct sw_holds *h, const struct sw_task *task)
 {
-	task->ending = (struct sw_ending){SW_CANCELLED, now,
-	    sw_arena_printf(&task->arena, "it needed %s, which %s", needed,
+	if (task->request.job.after == h->after && task->request.after_any == h->after_any)
+		return;
+	h->awaited = h->failed = NULL;
+	look_up(h, h->after = task->request.job.after, false);
+	look_up(h, h->after_any = task->request.after_any, true);
+}
+
+struct sw_ending
+sw_holds_skipped(const char *needed, int outcome, double now, struct sw_arena *arena)
+{
+	return (struct sw_ending){SW_CANCELLED, now,
+	    sw_arena_printf(arena, "it needed %s, which %s", needed,
 		outcome == SW_FAILED          ? "failed"
 		    : outcome == SW_CANCELLED ? "was cancelled"
 					      : "was lost or refused"),
 	    .skipped = true};
-	return sw_task_write_ending(task, e);
+}
+
+/* The ending that the task's runs or other jobs call for. */
+static struct sw_ending
+due_ending(struct sw_holds *h, struct sw_task *task)
+{
+	struct sw_ending ending = sw_task_due_ending(task);
+	int most = task->request.sweep != NULL ? task->request.max_fails : 0;
+
+	if (ending.outcome != SW_NO_OUTCOME)
+		return ending;
+	find_needed(h, task);
+	if (h->failed != NULL)
+		return sw_holds_skipped(
+		    h->failed->name, h->failed->ending.outcome, h->now, &h->arena);
+	if (most > 0 && task->runs == 0 && group_of(h, task, true)->failed >= most)
+		return (struct sw_ending){
+		    SW_CANCELLED, h->now, "its sweep has reached --max-fails", .skipped = true};
+	return ending;
+}
+
+static void
+count_failure(struct sw_holds *h, const struct sw_task *task)
+{
+	if (task->request.sweep != NULL && task->request.max_fails > 0)
+		group_of(h, task, true)->failed += task->ending.outcome == SW_FAILED;
 }
 
 int
-sw_holds_settle(struct sw_queue *queue, double now, struct sw_error *e)
+sw_holds_settle(struct sw_holds *h, struct sw_error *e)
 {
-	struct sw_task *end = queue->task + queue->count;
-	struct sw_index names = {0};
-	int status = 0;
+	struct sw_task *end = h->queue->task + h->queue->count;
 
-	index_tasks(&names, queue);
-	for (struct sw_task *task = queue->task; status == 0 && task < end; task++)
-		status = sw_task_settle(task, e);
+	for (const struct sw_task *task = h->queue->task; task < end; task++)
+		count_failure(h, task);
 	for (bool again = true; again;) {
 		again = false;
-		for (struct sw_task *task = queue->task; status == 0 && task < end; task++) {
-			const struct sw_task *needed =
-			    waits(task) ? find_needed(queue, &names, task, true) : NULL;
+		h->after = h->after_any = NULL;
+		h->awaited = h->failed = NULL;
+		for (struct sw_task *task = h->queue->task; task < end; task++) {
+			if (!sw_task_waits(task))
+				continue;
 
-			if (needed != NULL) {
-				status = sw_holds_skip(
-				    task, needed->name, needed->ending.outcome, now, e);
-				again = true;
-			}
+			struct sw_ending ending = due_ending(h, task);
+
+			if (ending.outcome == SW_NO_OUTCOME)
+				continue;
+			if (sw_journal_settle(task, &ending, e) == -1 ||
+			    sw_journal_sync(task, e) == -1)
+				return -1;
+			count_failure(h, task);
+			again = true;
 		}
 	}
-	sw_index_free(&names);
-	return status;
-}
-
-static bool
-same_sweep(const struct sw_task *a, const struct sw_task *b)
-{
-	return a->owner.uid == b->owner.uid && a->request.sweep != NULL &&
-	    b->request.sweep != NULL && strcmp(a->request.sweep, b->request.sweep) == 0;
+	return 0;
 }
 
 static double
@@ -103,33 +138,30 @@ last_planned(const struct sw_holds *h, const char *name)
 	return h->last.count > 0 ? sw_jobs_find(&h->last, name) : NULL;
 }
 
-static void
-find_ready(struct sw_holds *h)
+/* Whether it waits for nothing but GPUs, or the cap of its sweep. */
+static bool
+is_ready(struct sw_holds *h, const struct sw_task *task)
 {
-	const struct sw_queue *queue = h->queue;
+	const struct sw_job *last = last_planned(h, task->name);
 
-	h->ready = sw_arena_alloc(&h->arena, queue->count * sizeof *h->ready);
-	h->capped = sw_arena_alloc(&h->arena, queue->count * sizeof *h->capped);
-	for (size_t i = 0; i < queue->count; i++) {
-		const struct sw_task *task = &queue->task[i];
-		const struct sw_job *last = last_planned(h, task->name);
-		int most = task->request.max_running, running = 0;
+	find_needed(h, task);
+	return sw_task_waits(task) && task->changes.held != SW_YES &&
+	    !(task->request.begin > h->now) && task->request.job.gpus <= h->usable_gpus &&
+	    (last == NULL || last->status != SW_UNFIT) && h->awaited == NULL;
+}
 
-		h->ready[i] = waits(task) && task->changes.held != SW_YES &&
-		    task->request.job.gpus <= h->usable_gpus &&
-		    (last == NULL || last->status != SW_UNFIT) &&
-		    find_needed(queue, &h->names, task, false) == NULL;
-		for (const struct sw_task *t = queue->task; most && t < queue->task + queue->count;
-		     t++)
-			running += sw_task_open_run(t) != NULL && same_sweep(t, task);
-		h->capped[i] = most > 0 && running >= most;
-	}
+static void
+offer(struct sw_holds_group *group, const struct sw_task *task)
+{
+	if (group->first == NULL || priority_of(task) > priority_of(group->first))
+		group->first = task;
 }
 
 void
 sw_holds_open(struct sw_holds *h, struct sw_host *host)
 {
 	const char *path = sw_state_path(&host->state, "latest/decisions.tsv.gz");
+	struct sw_task *end = h->queue->task + h->queue->count;
 	struct sw_error ignored;
 
 	/* Without the last decisions, only the time spent held so far is forgotten. */
@@ -137,24 +169,33 @@ sw_holds_open(struct sw_holds *h, struct sw_host *host)
 		sw_jobs_free(&h->last);
 		h->last = (struct sw_jobs){0};
 	}
-	index_tasks(&h->names, h->queue);
-	for (size_t i = 0; i < h->queue->count && h->ready == NULL; i++)
-		if (priority_of(&h->queue->task[i]) != 0)
-			find_ready(h);
+	for (struct sw_task *task = h->queue->task; task < end; task++)
+		if (sw_task_open_run(task) != NULL && task->request.sweep != NULL)
+			group_of(h, task, true)->running++;
+		else if (sw_task_supervised_run(task) == &task->on_end)
+			group_of(h, task, false)->on_end++;
+	/* A row that its sweep's cap keeps waiting goes before the other rows only. */
+	for (struct sw_task *task = h->queue->task; task < end; task++) {
+		int most = task->request.sweep != NULL ? task->request.max_running : 0;
+
+		if (!is_ready(h, task))
+			continue;
+		if (task->request.sweep != NULL)
+			offer(group_of(h, task, true), task);
+		if (most == 0 || group_of(h, task, true)->running < most)
+			offer(group_of(h, task, false), task);
+	}
 }
 
-/* A job of the same owner that is to start first, or NULL. Jobs without GPUs queue separately. */
-static struct sw_task *
-find_ahead(const struct sw_holds *h, const struct sw_task *task)
+/* A job of the same owner that is to start first, or NULL. */
+static const struct sw_task *
+find_ahead(struct sw_holds *h, const struct sw_task *task)
 {
-	for (size_t i = 0; h->ready != NULL && i < h->queue->count; i++) {
-		struct sw_task *other = &h->queue->task[i];
+	for (int sweep = 0; sweep <= (task->request.sweep != NULL); sweep++) {
+		const struct sw_task *first = group_of(h, task, sweep)->first;
 
-		if (h->ready[i] && other->owner.uid == task->owner.uid &&
-		    priority_of(other) > priority_of(task) &&
-		    (other->request.job.gpus == 0) == (task->request.job.gpus == 0) &&
-		    (!h->capped[i] || same_sweep(other, task)))
-			return other;
+		if (first != NULL && priority_of(first) > priority_of(task))
+			return first;
 	}
 	return NULL;
 }
@@ -170,8 +211,7 @@ time_held(const struct sw_holds *h, struct sw_task *task, const struct sw_job *j
 		return 0;
 
 	/* A job that is being cancelled on its GPUs is planned as held, but is not. */
-	bool held = last->status == SW_HELD &&
-	    !(job->lease->starts > 0 && sw_task_has_flag(task, "cancelled"));
+	bool held = last->status == SW_HELD && !(job->lease->starts > 0 && task->cancelled > 0);
 	double held_s = last->held_s + (held ? fmax(0, until - last->now) : 0);
 
 	return sw_number_round(fmin(held_s, until - job->submit), 3);
@@ -190,39 +230,53 @@ quotas_of(struct sw_task *task)
 	if (request->job.gpus == 0)
 		quotas = sw_arena_printf(&task->arena, "%s%scpu-jobs:jobs=%d", quotas ? quotas : "",
 		    quotas ? "," : "", task->host->options.cpu_jobs);
+	else if (!isnan(task->host->options.user_gpus))
+		quotas = sw_arena_printf(&task->arena, "%s%s%" PRId64 "/user-gpus:gpus=%g",
+		    quotas ? quotas : "", quotas ? "," : "", task->owner.uid,
+		    task->host->options.user_gpus);
 	return quotas;
 }
 
 void
 sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job)
 {
-	const struct sw_task *needed = find_needed(h->queue, &h->names, task, false);
-	struct sw_task *ahead;
+	const struct sw_task *ahead;
+	char when[SW_WALLCLOCK_TEXT];
 
 	job->held_s = time_held(h, task, job);
 	job->quotas = quotas_of(task);
 	/* Naming one is enough to hold it, and keeps the records small after a large sweep. */
-	job->after = needed != NULL ? needed->name : NULL;
-	if (!waits(task))
+	find_needed(h, task);
+	job->after = h->awaited != NULL ? h->awaited->name : NULL;
+	if (!sw_task_waits(task))
 		return;
 	if (task->changes.held == SW_YES) {
-		job->held = true;
 		sw_notes_add(h->notes, job->name, SW_NOTE, "it is held until sw-job releases it");
+	} else if (task->request.begin > h->now) {
+		sw_notes_add(h->notes, job->name, SW_NOTE, "it is held until %s, its --begin",
+		    sw_wallclock_show(when, task->request.begin));
+		sw_watch_until(h->watch, task->request.begin, &h->arena);
 	} else if ((ahead = find_ahead(h, task)) != NULL) {
-		job->held = true;
 		sw_notes_add(h->notes, job->name, SW_NOTE,
 		    "it waits for the start of %s, to which its owner gave a higher priority",
 		    ahead->name);
+	} else {
+		return;
 	}
-	/* The start of a job that others wait for must bring another round. */
-	if (h->ready != NULL && h->ready[task - h->queue->task])
-		sw_watch_add(h->watch, sw_task_path(task, "runs.tsv"), &h->arena);
+	job->held = true;
+}
+
+bool
+sw_holds_admit_on_end(struct sw_holds *h, struct sw_task *task)
+{
+	return sw_task_owes_on_end(task) && sw_task_supervised_run(task) == NULL &&
+	    group_of(h, task, false)->on_end++ < MOST_ON_END;
 }
 
 void
 sw_holds_free(struct sw_holds *h)
 {
 	sw_jobs_free(&h->last);
-	sw_index_free(&h->names);
+	sw_index_free(&h->groups);
 	sw_arena_free(&h->arena);
 }

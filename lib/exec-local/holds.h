@@ -15,23 +15,30 @@ struct sw_holds {
 	double now;
 	int usable_gpus;
 
-	struct sw_jobs last;   /* the previous round's decisions */
-	struct sw_index names; /* of the queue's tasks */
-	bool *ready, *capped;  /* by task: it could start now; or could but for its sweep's cap */
+	struct sw_jobs last; /* the previous round's decisions */
+	struct sw_index groups;
+	struct sw_holds_group *group;
+	/* The rows of a sweep share their lists of jobs, which are looked up once for all. */
+	const char *after, *after_any;
+	const struct sw_task *awaited, *failed;
 	struct sw_arena arena;
 };
 
-/* Writes the ending of each task that has ended, and cancels those that needed one that failed. */
-int sw_holds_settle(struct sw_queue *queue, double now, struct sw_error *e);
+/* The ending of a job that needs one which has this outcome, or with none is unknown. */
+struct sw_ending sw_holds_skipped(
+    const char *needed, int outcome, double now, struct sw_arena *arena);
 
-/* Ends a task because a job that it needs has this outcome, or with none is unknown. */
-int sw_holds_skip(
-    struct sw_task *task, const char *needed, int outcome, double now, struct sw_error *e);
+/* Ends the tasks whose runs call for that, and cancels those that can no longer start. */
+int sw_holds_settle(struct sw_holds *h, struct sw_error *e);
 
+/* Call it after sw_holds_settle, and before the two below. */
 void sw_holds_open(struct sw_holds *h, struct sw_host *host);
 
 /* Sets the job's held, held_s, after and quotas. Its times must be set already. */
 void sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job);
+
+/* Whether the task's command for the end is to be started now. Ask once for each task. */
+bool sw_holds_admit_on_end(struct sw_holds *h, struct sw_task *task);
 
 /* Also accepts a zeroed struct. */
 void sw_holds_free(struct sw_holds *h);

@@ -9,7 +9,10 @@ enum { SW_REFUSED = 1 };
 
 #define sw_refuse(e, ...) (sw_error_set(e, __VA_ARGS__), SW_REFUSED)
 
-/* Queues the draft's job, or each row of its sweep. After a crash it can be repeated. */
-int sw_intake(struct sw_task *draft, struct sw_error *e);
+/*
+ * Queues the draft's job, or each row of its sweep, and keeps the file `request` unless that is
+ * NULL. Until sw_host_flush has succeeded, a crash may undo any part of it. It can be repeated.
+ */
+int sw_intake(struct sw_task *draft, const char *request, struct sw_error *e);
 
 #endif

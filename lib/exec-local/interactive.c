@@ -15,11 +15,13 @@
 #include <unistd.h>
 
 #include "exec-local/job_set.h"
+#include "exec-local/journal.h"
 #include "exec-local/submit.h"
+#include "exec-local/used.h"
 #include "os/files.h"
 #include "os/process.h"
 
-enum { TICK_NS = 50000000, CANNOT_RUN = 127, KILLED = 128 };
+enum { TICK_NS = 50000000, LOOK_TICKS = 20, CANNOT_RUN = 127, KILLED = 128 };
 
 /* Returns a socket that listens at the job's address, or that is connected to it; or -1. */
 static int
@@ -95,7 +97,7 @@ struct session {
 	struct sw_request *request;
 	const char *path; /* of the socket */
 	int listener, attendant;
-	bool terminal;
+	bool terminal, idle;
 	sigset_t awaited, old_mask;
 };
 
@@ -115,8 +117,9 @@ await_signal(struct session *s)
 }
 
 static int
-await_attendant(struct session *s, struct sw_selected *job, struct sw_error *e)
+await_attendant(struct session *s, struct sw_job_set *own, struct sw_error *e)
 {
+	struct sw_selected *job = own->job;
 	const char *const name[] = {job->task.name, NULL};
 
 	while ((s->attendant = accept4(s->listener, NULL, NULL, SOCK_CLOEXEC)) == -1 ||
@@ -135,6 +138,7 @@ await_attendant(struct session *s, struct sw_selected *job, struct sw_error *e)
 			return sw_submit_change(&s->host->state, name, NULL, e) == -1
 			    ? -1
 			    : sw_fail(e, "%s: cancelled", name[0]);
+		sw_job_set_explain_wait(own, job);
 		/* Rounds remove a socket that has not been touched for a day. */
 		utimensat(AT_FDCWD, s->path, NULL, 0);
 	}
@@ -156,6 +160,25 @@ read_environment(struct session *s)
 	return NULL;
 }
 
+/* The owner does not read the log, and so is told here of idle GPUs, and of why the job must stop.
+ */
+static void
+pass_on_news(struct session *s, bool stopping)
+{
+	struct sw_task task = sw_task_blank(s->host, s->request->job.name);
+	const struct sw_run *last =
+	    sw_journal_read(&task) && task.runs > 0 ? &task.run[task.runs - 1] : NULL;
+	bool was_idle = s->idle;
+
+	if (stopping && last != NULL &&
+	    (last->stop == SW_STOP_MEMORY || last->stop == SW_STOP_IDLE))
+		sw_warn("%s: %s", task.name, last->detail);
+	else if (!stopping && (s->idle = sw_used_total(&task).warned) && !was_idle)
+		sw_warn("%s: its GPUs are idle; it will be stopped if another job waits for them",
+		    task.name);
+	sw_task_free(&task);
+}
+
 /* The terminal's own INT and QUIT are for the command. If we leave, the supervisor cleans up. */
 static int
 await_command(struct session *s, pid_t pid, struct sw_error *e)
@@ -164,19 +187,22 @@ await_command(struct session *s, pid_t pid, struct sw_error *e)
 	int status;
 	pid_t got;
 
-	while ((got = waitpid(pid, &status, WNOHANG)) == 0) {
+	for (unsigned ticks = 1; (got = waitpid(pid, &status, WNOHANG)) == 0; ticks++) {
 		int number = await_signal(s);
 
 		if (number == SIGHUP || number == SIGTERM)
 			return KILLED + number;
 		if (!told && (told = is_ready(s->attendant, POLLIN)))
 			kill(pid, sw_request_signals[s->request->signal]);
+		if (ticks % LOOK_TICKS == 0)
+			pass_on_news(s, false);
 	}
 	if (got == -1)
 		return sw_files_fail("waitpid", e);
 
 	unsigned char byte = WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
 
+	pass_on_news(s, true);
 	if (told)
 		return sw_fail(
 		    e, "%s: it was cancelled, or reached its limit", s->request->job.name);
@@ -225,7 +251,7 @@ sw_interactive_run(struct sw_host *host, struct sw_request *request, struct sw_e
 		sigaddset(&s.awaited, signals[i]);
 	sigprocmask(SIG_BLOCK, &s.awaited, &s.old_mask);
 	if (sw_submit_send(state, request, e) == 0 && sw_job_set_make(&own, name, e) == 0)
-		status = await_attendant(&s, own.job, e);
+		status = await_attendant(&s, &own, e);
 	unlink(s.path);
 	close(s.listener);
 	if (status == 0) {

@@ -2,39 +2,47 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "os/clock.h"
 #include "os/files.h"
 
-enum { HEAD = 4096, MIB = 1 << 20 };
+enum { MIB = 1 << 20 };
 
-/* A disk is full with less than a twentieth or 16 MiB free. A log is to blame from a tenth or 1
- * GiB. */
+/*
+ * A disk is full with less than a twentieth or 1 GiB free, which a job may write between two looks.
+ * A log is to blame from a tenth or 1 GiB.
+ */
 #define FULL_PART 0.05
-#define FULL_BYTES (16.0 * MIB)
+#define FULL_BYTES (1024.0 * MIB)
 #define BLAMED_PART 0.1
 #define BLAMED_BYTES (1024.0 * MIB)
 
-bool
-sw_job_log_tells_of_run(struct sw_task *task)
+void
+sw_job_log_say(struct sw_task *task, const char *format, ...)
 {
-	size_t size;
-	char *head = sw_files_load(AT_FDCWD, sw_task_public(task, "log"), HEAD, &size);
-	bool tells = head != NULL && strstr(head, ": started on ") != NULL;
+	int fd = open(
+	    sw_task_public(task, "log"), O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char when[SW_WALLCLOCK_TEXT];
+	struct sw_error said;
+	va_list args;
 
-	free(head);
-	return tells;
-}
+	if (fd == -1)
+		return;
+	va_start(args, format);
+	sw_error_vset(&said, format, args);
+	va_end(args);
 
-static double
-size_of(const char *path)
-{
-	struct stat status;
+	const char *line = sw_arena_printf(&task->arena, "%s" SW_JOB_LOG_PREFIX "%s: %s\n",
+	    sw_files_is_torn(fd) ? "\n" : "", sw_wallclock_show(when, sw_wallclock_now()),
+	    said.text);
 
-	return lstat(path, &status) == 0 ? (double)status.st_size : 0;
+	sw_files_write(fd, line, strlen(line));
+	close(fd);
 }
 
 /* The job may be appending. The end is moved before the cut, so that its next lines follow it. */
@@ -49,7 +57,7 @@ cut_middle(const char *path, off_t head, off_t tail, const char *notice)
 		return;
 
 	const char *line =
-	    sw_arena_printf(&arena, "\nsw-exec-local: output is left out here: %s\n", notice);
+	    sw_arena_printf(&arena, "\n" SW_JOB_LOG_PREFIX "output is left out here: %s\n", notice);
 	char *end = sw_files_read(fd, lseek(fd, 0, SEEK_END) - tail, (size_t)tail, &size);
 	bool moved = end != NULL && lseek(fd, head, SEEK_SET) == head &&
 	    sw_files_write(fd, line, strlen(line)) == 0 && sw_files_write(fd, end, size) == 0;
@@ -61,14 +69,6 @@ cut_middle(const char *path, off_t head, off_t tail, const char *notice)
 	free(end);
 	close(fd);
 	sw_arena_free(&arena);
-}
-
-void
-sw_job_log_cap(const char *path, double most_bytes)
-{
-	if (!isnan(most_bytes) && size_of(path) > most_bytes)
-		cut_middle(path, (off_t)(most_bytes / 4), (off_t)fmin(most_bytes / 4, MIB),
-		    "the log has reached the admin's max-log");
 }
 
 /* The disk's size in bytes if it is full, and otherwise NAN. */
@@ -93,21 +93,19 @@ sw_job_log_disk_is_full(const char *path)
 	return !isnan(full_disk_bytes(path));
 }
 
-bool
-sw_job_log_fills_disk(const char *path)
-{
-	double bytes = full_disk_bytes(path);
-
-	return !isnan(bytes) && size_of(path) >= fmin(BLAMED_PART * bytes, BLAMED_BYTES);
-}
-
 void
-sw_job_log_free_disk(const char *path)
+sw_job_log_cap(const char *path, double most_bytes)
 {
-	off_t kept = (off_t)fmin(size_of(path) / 20, MIB);
+	struct stat log;
+	double size = lstat(path, &log) == 0 ? (double)log.st_size : 0,
+	       disk = full_disk_bytes(path);
 
-	if (sw_job_log_fills_disk(path))
-		cut_middle(path, kept, kept, "the log had filled the disk");
+	if (size > most_bytes)
+		cut_middle(path, (off_t)(most_bytes / 4), (off_t)fmin(most_bytes / 4, MIB),
+		    "the log has reached the admin's max-log");
+	else if (!isnan(disk) && size >= fmin(BLAMED_PART * disk, BLAMED_BYTES))
+		cut_middle(path, (off_t)fmin(size / 20, MIB), (off_t)fmin(size / 20, MIB),
+		    "the log had filled the disk");
 }
 
 int
@@ -124,9 +122,7 @@ sw_job_log_mark(const char *path)
 }
 
 bool
-sw_job_log_is_marked(const char *path)
+sw_job_log_is_marked(const struct stat *log)
 {
-	struct stat log;
-
-	return lstat(path, &log) == 0 && (log.st_mode & S_ISVTX) != 0;
+	return (log->st_mode & S_ISVTX) != 0;
 }

@@ -3,104 +3,100 @@
 
 #include "exec-local/proctrack.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "base/number.h"
 #include "os/files.h"
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE = 3, PARENT, GROUP, SESSION, FLAGS = 9, THREADS = 20, START_TIME = 22 };
+enum { STATE = 3, PARENT, SESSION = 6, FLAGS = 9, THREADS = 20, START_TIME = 22 };
+enum { IGNORED = 33, CAUGHT, EXIT_CODE = 52 };
 
-enum { FORKED_WITHOUT_EXEC = 0x40 }; /* PF_FORKNOEXEC, among the flags */
+enum { FORKED_ONLY = 0x40 }; /* the flag that ps(1) shows as "forked but didn't exec" */
 
-enum { LARGEST_FILE = 4 << 20 };
+enum { LARGEST_FILE = 4 << 20, PATH_SIZE = 64 };
 
-/* The descriptor of /proc/PID stays with the process, even if another takes its pid. */
-struct process {
-	int fd, pid;
-	bool dead;
-	int64_t field[START_TIME + 1];
-};
-
-/* Returns false if it has gone. Otherwise close p->fd. */
-static bool
-open_process(struct process *p, int pid)
+static const char *
+path_of(char path[PATH_SIZE], int pid, const char *name)
 {
-	char path[32];
+	snprintf(path, PATH_SIZE, "/proc/%d/%s", pid, name);
+	return path;
+}
+
+static char *
+load(int pid, const char *name, size_t *size)
+{
+	char path[PATH_SIZE];
+
+	return sw_files_load(path_of(path, pid, name), LARGEST_FILE, size);
+}
+
+int
+sw_proc_read(struct sw_proc *p, int pid)
+{
+	int64_t field[EXIT_CODE + 1];
 	size_t size;
+	char *data = load(pid, "stat", &size);
+	/* The name stands in brackets before the state, and may hold anything. */
+	const char *end = data != NULL ? strrchr(data, ')') : NULL, *at = end;
 
-	snprintf(path, sizeof path, "/proc/%d", pid);
-	*p = (struct process){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .pid = pid};
-
-	char *data = p->fd != -1 ? sw_files_load(p->fd, "stat", LARGEST_FILE, &size) : NULL;
-	/* The command's name comes before the state, and may hold anything. */
-	const char *at = data != NULL ? strrchr(data, ')') : NULL;
-	bool zombie = at != NULL && (strncmp(at, ") Z", 3) == 0 || strncmp(at, ") X", 3) == 0);
-
-	for (int i = STATE; i <= START_TIME && at != NULL; i++)
+	for (int i = STATE; i <= EXIT_CODE && at != NULL; i++)
 		if ((at = strchr(at, ' ')) != NULL)
-			p->field[i] = strtoll(++at, NULL, 10);
-	p->dead = zombie && p->field[THREADS] <= 1;
+			field[i] = strtoll(++at, NULL, 10);
+	if (at != NULL) {
+		const char *name = data + strcspn(data, "(") + 1;
 
-	bool found = at != NULL;
-
+		*p = (struct sw_proc){.pid = pid,
+		    .parent_pid = (int)field[PARENT],
+		    .session = (int)field[SESSION],
+		    .start_ticks = field[START_TIME],
+		    .caught = (uint32_t)field[CAUGHT],
+		    .ignored = (uint32_t)field[IGNORED],
+		    .dead = (end[2] == 'Z' || end[2] == 'X') && field[THREADS] <= 1,
+		    .before_exec = (field[FLAGS] & FORKED_ONLY) != 0,
+		    .status = (int)field[EXIT_CODE]};
+		snprintf(p->name, sizeof p->name, "%.*s", (int)(end - name), name);
+	}
 	free(data);
-	if (!found && p->fd != -1)
-		close(p->fd);
-	return found;
+	return at != NULL ? 0 : -1;
 }
 
 int64_t
 sw_proctrack_start_ticks(int pid)
 {
-	struct process p;
+	struct sw_proc p;
 
-	if (!open_process(&p, pid))
-		return -1;
-	close(p.fd);
-	return p.field[START_TIME];
+	return sw_proc_read(&p, pid) == 0 ? p.start_ticks : -1;
+}
+
+/* The descriptor stays with the process, even if another takes its pid after the check. */
+void
+sw_proc_signal(const struct sw_proc *p, int signal)
+{
+	char path[PATH_SIZE];
+	int fd = open(path_of(path, p->pid, ""), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd == -1)
+		return;
+	if (sw_proctrack_start_ticks(p->pid) == p->start_ticks)
+		syscall(SYS_pidfd_send_signal, fd, signal, NULL, 0);
+	close(fd);
 }
 
 bool
-sw_proctrack_before_exec(int pid)
+sw_proc_has_variable(const struct sw_proc *p, const char *variable)
 {
-	struct process p;
-
-	if (!open_process(&p, pid))
-		return false;
-	close(p.fd);
-	return (p.field[FLAGS] & FORKED_WITHOUT_EXEC) != 0;
-}
-
-const char *
-sw_proctrack_variable(const struct sw_task *task, struct sw_arena *arena)
-{
-	const struct sw_run *run = sw_task_open_run(task);
-
-	return sw_arena_printf(
-	    arena, "SW_LEASE=%s:%d:%" PRId64, task->name, run->pid, run->start_ticks);
-}
-
-/* A `variable` that ends in '=' may have any value. */
-static bool
-has_variable(const struct process *p, uid_t owner, const char *variable)
-{
-	struct stat status;
 	size_t size = 0, length = strlen(variable);
+	char *data = load(p->pid, "environ", &size);
 	bool found = false;
-
-	if (fstat(p->fd, &status) == -1 || status.st_uid != owner)
-		return false;
-
-	char *data = sw_files_load(p->fd, "environ", LARGEST_FILE, &size);
 
 	for (size_t at = 0; data != NULL && at < size && !found; at += strlen(data + at) + 1)
 		found = strncmp(data + at, variable, length + (variable[length - 1] != '=')) == 0;
@@ -108,58 +104,155 @@ has_variable(const struct process *p, uid_t owner, const char *variable)
 	return found;
 }
 
-/* torchrun gives each worker a session of its own, and forwards every signal but these two. */
-static bool
-is_missed_by_torchrun(const struct process *p, uid_t owner, int signal)
+double
+sw_proc_mem_gib(const struct sw_proc *p)
 {
-	return (signal == SIGUSR1 || signal == SIGUSR2) && p->field[SESSION] == p->pid &&
-	    has_variable(p, owner, "TORCHELASTIC_RUN_ID=");
+	static const char *const keys[] = {"\nPss_Anon:", "\nPss_Shmem:"};
+	size_t size;
+	char *data = load(p->pid, "smaps_rollup", &size);
+	double kib = 0;
+
+	for (size_t i = 0; i < SW_COUNT(keys); i++) {
+		const char *at = data != NULL ? strstr(data, keys[i]) : NULL;
+
+		kib += at != NULL ? (double)strtoll(at + strlen(keys[i]), NULL, 10) : NAN;
+	}
+	free(data);
+	return kib / (1 << 20);
 }
 
-static void
-send_signal(const struct process *p, int signal)
+static bool
+have_same(const struct sw_proc *a, const struct sw_proc *b, const char *name)
 {
-#ifdef SYS_pidfd_send_signal
-	if (syscall(SYS_pidfd_send_signal, p->fd, signal, NULL, 0) == 0 || errno == ESRCH)
-		return;
-#endif
-	/* Before Linux 5.1: make sure at the last moment that the pid is still the same process. */
-	if (faccessat(p->fd, "stat", F_OK, 0) == 0)
-		kill(p->pid, signal);
+	size_t a_size, b_size;
+	char *a_data = load(a->pid, name, &a_size), *b_data = load(b->pid, name, &b_size);
+	bool same = a_data != NULL && b_data != NULL && a_size == b_size &&
+	    memcmp(a_data, b_data, a_size) == 0;
+
+	free(a_data);
+	free(b_data);
+	return same;
+}
+
+bool
+sw_proc_is_copy(const struct sw_proc *a, const struct sw_proc *b)
+{
+	return have_same(a, b, "cmdline") && have_same(a, b, "environ");
+}
+
+const char *
+sw_proc_link(const struct sw_proc *p, const char *name, struct sw_arena *arena)
+{
+	char path[PATH_SIZE], target[PATH_MAX];
+	ssize_t length = readlink(path_of(path, p->pid, name), target, sizeof target);
+
+	return sw_arena_printf(arena, "%.*s", length > 0 ? (int)length : 0, target);
+}
+
+const char *
+sw_proctrack_variable(const struct sw_proctrack *run, struct sw_arena *arena)
+{
+	return sw_arena_printf(
+	    arena, "SW_LEASE=%s:%d:%" PRId64, run->job, run->pid, run->start_ticks);
+}
+
+static int
+oldest_first(const void *pa, const void *pb)
+{
+	const struct sw_proc *a = pa, *b = pb;
+
+	if (a->start_ticks != b->start_ticks)
+		return a->start_ticks < b->start_ticks ? -1 : 1;
+	return a->pid - b->pid;
+}
+
+static bool
+is_owned_by(const struct sw_proc *p, uid_t owner)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+
+	return stat(path_of(path, p->pid, ""), &status) == 0 && status.st_uid == owner;
+}
+
+/* The run of a process by its place in the tree, given the runs of the older ones. */
+static size_t
+run_by_descent(const struct sw_proctrack *run, size_t runs, const bool *leader_lives,
+    const struct sw_proc *p, const struct sw_proc *known, int count)
+{
+	for (size_t r = 0; r < runs; r++)
+		if (p->start_ticks >= run[r].start_ticks &&
+		    ((leader_lives[r] && (p->pid == run[r].pid || p->session == run[r].pid)) ||
+			(p->parent_pid != 0 &&
+			    p->parent_pid == (run[r].parent ? getpid() : run[r].supervisor))))
+			return r;
+	for (int k = 0; k < count; k++)
+		if (known[k].pid == p->parent_pid)
+			return known[k].run;
+	return SW_NONE;
+}
+
+static size_t
+run_by_variable(
+    const struct sw_proctrack *run, size_t runs, const struct sw_proc *p, struct sw_arena *arena)
+{
+	if (runs > 1 && !sw_proc_has_variable(p, "SW_LEASE="))
+		return SW_NONE;
+	for (size_t r = 0; r < runs; r++)
+		if (p->start_ticks >= run[r].start_ticks && is_owned_by(p, run[r].owner) &&
+		    sw_proc_has_variable(p, sw_proctrack_variable(&run[r], arena)))
+			return r;
+	return SW_NONE;
 }
 
 int
-sw_proctrack_signal(const struct sw_task *task, bool parent, int signal)
+sw_proctrack_list_all(
+    const struct sw_proctrack *run, size_t runs, struct sw_proc **list, struct sw_arena *arena)
 {
-	const struct sw_run *run = sw_task_open_run(task);
-	struct sw_arena arena = {0};
-	const char *variable = sw_proctrack_variable(task, &arena);
+	bool *leader_lives = sw_arena_alloc(arena, runs * sizeof *leader_lives);
+	int64_t oldest_ticks = INT64_MAX;
 	struct sw_dir_entries all;
 	struct sw_error e;
-	struct process p;
-	int count = sw_files_list(&all, "/proc", &arena, &e);
-	bool leader_lives = sw_proctrack_start_ticks(run->pid) == run->start_ticks;
+	size_t recent = 0;
+	int count = 0;
 	double pid;
 
-	for (size_t i = 0; count != -1 && i < all.count; i++) {
-		if (!sw_number_parse(all.name[i], &pid) || !open_process(&p, (int)pid))
-			continue;
-
-		bool leader = p.pid == run->pid && p.field[START_TIME] == run->start_ticks;
-
-		if (!p.dead && p.field[START_TIME] >= run->start_ticks &&
-		    (leader || (leader_lives && p.field[SESSION] == run->pid) ||
-			(parent && p.field[PARENT] == getpid()) ||
-			has_variable(&p, (uid_t)task->owner.uid, variable))) {
-			count++;
-			if (signal != 0 &&
-			    (signal == SIGKILL || !leader_lives || leader ||
-				p.field[GROUP] == run->pid ||
-				is_missed_by_torchrun(&p, (uid_t)task->owner.uid, signal)))
-				send_signal(&p, signal);
-		}
-		close(p.fd);
+	if (sw_files_list(&all, "/proc", arena, &e) == -1)
+		return -1;
+	for (size_t r = 0; r < runs; r++) {
+		leader_lives[r] = sw_proctrack_start_ticks(run[r].pid) == run[r].start_ticks;
+		oldest_ticks =
+		    run[r].start_ticks < oldest_ticks ? run[r].start_ticks : oldest_ticks;
 	}
+
+	struct sw_proc *p = *list = sw_arena_alloc(arena, all.count * sizeof *p);
+
+	for (size_t i = 0; i < all.count; i++)
+		recent += sw_number_parse(all.name[i], &pid) &&
+		    sw_proc_read(&p[recent], (int)pid) == 0 && !p[recent].dead &&
+		    p[recent].start_ticks >= oldest_ticks;
+	sw_sort(p, recent, sizeof *p, oldest_first);
+	for (size_t i = 0; i < recent; i++)
+		if ((p[i].run = run_by_descent(run, runs, leader_lives, &p[i], p, count)) !=
+			SW_NONE ||
+		    (p[i].run = run_by_variable(run, runs, &p[i], arena)) != SW_NONE)
+			p[count++] = p[i];
+	return count;
+}
+
+int
+sw_proctrack_list(const struct sw_proctrack *run, struct sw_proc **list, struct sw_arena *arena)
+{
+	return sw_proctrack_list_all(run, 1, list, arena);
+}
+
+int
+sw_proctrack_count(const struct sw_proctrack *run)
+{
+	struct sw_arena arena = {0};
+	struct sw_proc *list;
+	int count = sw_proctrack_list(run, &list, &arena);
+
 	sw_arena_free(&arena);
 	return count;
 }

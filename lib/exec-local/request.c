@@ -6,12 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/list.h"
 #include "model/jobs.h"
 #include "model/trajectory.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
+#include "table/spelling.h"
 
 static const char *const verbs[] = {"", "submit", "cancel", "change", NULL};
 const char *const sw_yes_no_words[] = {"", "no", "yes", NULL};
@@ -42,6 +43,12 @@ const struct sw_field sw_request_fields[] = {
     {KEY("job", SW_NAME, job.name)},
     {KEY("gpus", SW_INT, job.gpus), 0, SW_MAX_NODE_GPUS, .argument = "N",
 	.help = "GPUs that the job needs (1)"},
+    {KEY("gpu-mem", SW_REAL, job.shape.gpu_mem_gib), 1e-3, 1e9},
+    {KEY("mem", SW_REAL, job.shape.mem_gib), 1e-3, 1e9},
+    {KEY("cpus", SW_REAL, job.shape.cpus), 1e-3, 1e9, .argument = "N",
+	.help = "CPUs that it needs"},
+    {KEY("types", SW_NAME, job.types), .argument = "LIST",
+	.help = "the models of GPU that it accepts (any)"},
     {KEY("limit", SW_SECONDS, job.limit_s), 1e-3, SW_MAX_SECONDS, .argument = "S",
 	.help = "stop it after this time, over all of its runs"},
     {KEY("preemptible", SW_FLAG, job.preemptible),
@@ -55,6 +62,10 @@ const struct sw_field sw_request_fields[] = {
 	.help = "run it again at most so often after a failure"},
     {KEY("after", SW_NAME, job.after), .argument = "JOB,...",
 	.help = "start when these are done; cancel it if one is not"},
+    {KEY("after-any", SW_NAME, after_any), .argument = "JOB,...",
+	.help = "start when these have ended, in whatever way"},
+    {KEY("max-fails", SW_INT, max_fails), 1, SW_MAX_INT, .argument = "N",
+	.help = "with --each: start no more rows once so many have failed"},
     {KEY("max-running", SW_INT, max_running), 1, SW_MAX_INT, .argument = "N",
 	.help = "with --each: run at most so many rows at once"},
     {KEY("interactive", SW_FLAG, interactive), .help = "wait, and run it on this terminal"},
@@ -71,6 +82,8 @@ const struct sw_field sw_request_fields[] = {
 	.help = "most stretches at one batch size"},
     {KEY("declared", SW_PAIRS, job.declared), 1e-6, SW_MAX_INT, .argument = "LIST",
 	.help = "batch:epochs,... if the schedule is fixed"},
+    {KEY("begin", SW_TIME, begin), 0, SW_MAX_SECONDS},
+    {KEY("output", SW_TEXT, output)},
     {KEY("umask", SW_INT, umask), 0, 0777},
     {KEY("folder", SW_TEXT, folder)},
     {KEY("command", SW_TEXT, command)},
@@ -86,15 +99,15 @@ const struct sw_field sw_request_fields[] = {
     {0},
 };
 
-enum { LONGEST_LABEL = 200, LONGEST_LIST = 1000, TAIL = 4096 };
+enum { LONGEST_LABEL = 200, LONGEST_LIST = 1000 };
 
 static const char seal[] = "# The last key is ";
 
 struct sw_request
 sw_request_blank(void)
 {
-	struct sw_request request = {
-	    sw_no_update, .job = sw_job_default, .grace_s = 30, .retries = -1, .umask = 022};
+	struct sw_request request = {sw_no_update, .job = sw_job_default, .grace_s = 30,
+	    .retries = -1, .umask = 022, .begin = NAN};
 
 	request.job.gpus = 1;
 	request.job.preemptible = false;
@@ -132,18 +145,24 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 	if ((job->label != NULL && !sw_request_name_ok(job->label)) ||
 	    (request->sweep != NULL && !sw_request_name_ok(request->sweep)))
 		return sw_fail(e, "name and sweep must be like a job's name");
-	if (request->on_end != NULL && !packs_a_word(request->on_end))
-		return sw_fail(e, "on-end: it must be packed");
-	if (request->max_running > 0 && request->columns == NULL)
-		return sw_fail(e, "max-running: it needs a table of parameters, --each");
+	if ((request->on_end != NULL && !packs_a_word(request->on_end)) ||
+	    (request->output != NULL && !packs_a_word(request->output)))
+		return sw_fail(e, "on-end and output must be packed");
+	if ((request->max_running > 0 || request->max_fails > 0) && request->columns == NULL)
+		return sw_fail(e, "max-running and max-fails need a table of parameters, --each");
 	if (request->interactive && (job->preemptible || request->columns != NULL))
 		return sw_fail(e, "interactive: such a job is neither preemptible nor a sweep");
 	if (!packs_a_word(request->command) || !packs_a_word(request->folder))
 		return sw_fail(e, "command and folder must be given");
+	if (job->shape.gpu_mem_gib > 0 && (job->gpus != 1 || job->scaling.text != NULL))
+		return sw_fail(e,
+		    "gpu-mem: it is a part of one GPU, and goes with no other --gpus, and no --scaling");
 	/* Every round copies these into its record. */
 	if ((job->model != NULL && strlen(job->model) > LONGEST_LABEL) ||
+	    (job->types != NULL && strlen(job->types) > LONGEST_LABEL) ||
 	    (job->account != NULL && strlen(job->account) > LONGEST_LABEL))
-		return sw_fail(e, "model and account may have %d bytes at most", LONGEST_LABEL);
+		return sw_fail(
+		    e, "model, types and account may have %d bytes at most", LONGEST_LABEL);
 	if (job->profile.count > LONGEST_LIST || job->declared.count > LONGEST_LIST)
 		return sw_fail(e, "profile and declared may have %d items at most", LONGEST_LIST);
 	if (job->scaling.text != NULL && strlen(job->scaling.text) > (size_t)10 * LONGEST_LIST)
@@ -152,23 +171,46 @@ sw_request_check(struct sw_request *request, struct sw_error *e)
 }
 
 int
+sw_request_check_text(const struct sw_request *request, struct sw_error *e)
+{
+	for (const struct sw_field *f = sw_request_fields; f->name != NULL; f++) {
+		const char *text = f->type == SW_NAME
+		    ? *(const char *const *)((const char *)request + f->offset)
+		    : NULL;
+
+		if (text != NULL && !sw_spelling_is_utf8(text, strlen(text)))
+			return sw_fail(e, "%s: it is not UTF-8 text", f->name);
+		/* U+0080 to U+009F, which a terminal would obey. */
+		for (; text != NULL && (text = strchr(text, '\302')) != NULL; text++)
+			if ((unsigned char)text[1] < 0xa0)
+				return sw_fail(e, "%s: it has a control character", f->name);
+	}
+	return 0;
+}
+
+int
 sw_request_read(
     struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e)
 {
 	*request = sw_request_blank();
-	if (sw_keyvalue_read_strict(sw_request_fields, path, request, arena, e) == -1)
-		return -1;
-	return sw_request_check(request, e);
+
+	int status = sw_keyvalue_read(sw_request_fields, path, SW_STRICT, request, arena, e) == -1
+	    ? -1
+	    : sw_request_check(request, e);
+	struct sw_job read = request->job;
+
+	request->job.profile = sw_pairs_copy(arena, read.profile.pair, read.profile.count);
+	request->job.declared = sw_pairs_copy(arena, read.declared.pair, read.declared.count);
+	sw_job_free(&read);
+	return status;
 }
 
 int
 sw_request_write(
     const struct sw_request *request, const char *path, bool synced, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	w.unsynced = !synced;
 	sw_writef(&w, "%s%s\n", seal, sw_request_fields[SW_COUNT(sw_request_fields) - 2].name);
 	sw_keyvalue_put(&w, sw_request_fields, request);
@@ -178,43 +220,17 @@ sw_request_write(
 bool
 sw_request_is_cut(const char *path)
 {
-	char head[SW_REQUEST_NAME + sizeof seal] = "", tail[TAIL + 1] = "", row[sizeof head + 2];
-	struct sw_error ignored;
-	struct stat file;
-	int fd = sw_files_open_foreign(path, &file, &ignored);
+	size_t size, length = strlen(seal);
+	char row[SW_REQUEST_NAME], *data = sw_files_load(path, (size_t)2 * SW_REQUEST_BYTES, &size);
+	bool cut = data != NULL && strncmp(data, seal, size < length ? size : length) == 0;
 
-	if (fd == -1)
-		return false;
-
-	ssize_t first = pread(fd, head, sizeof head - 1, 0);
-	ssize_t last = pread(fd, tail, TAIL, file.st_size > TAIL ? file.st_size - TAIL : 0);
-	size_t length = sizeof seal - 1;
-
-	close(fd);
-	if (first == -1 || last == -1 ||
-	    strncmp(head, seal, (size_t)first < length ? (size_t)first : length) != 0)
-		return false;
-	snprintf(row, sizeof row, "\n%.*s\t", (int)strcspn(head + length, "\n"), head + length);
-	return last == 0 || tail[last - 1] != '\n' || strstr(tail, row) == NULL;
-}
-
-bool
-sw_request_has_command(const struct sw_request *request)
-{
-	return request->command != NULL && strcmp(request->command, SW_REQUEST_LOST) != 0;
-}
-
-void
-sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from)
-{
-	for (const struct sw_field *f = sw_job_update_fields; f->name != NULL; f++) {
-		const void *value = (const char *)from + f->offset;
-
-		if (f->type == SW_WORD ? *(const int *)value != SW_UNCHANGED
-				       : !isnan(*(const double *)value))
-			memcpy((char *)to + f->offset, value,
-			    f->type == SW_WORD ? sizeof(int) : sizeof(double));
+	if (cut && size > length) {
+		snprintf(
+		    row, sizeof row, "\n%.*s\t", (int)strcspn(data + length, "\n"), data + length);
+		cut = data[size - 1] != '\n' || strstr(data, row) == NULL;
 	}
+	free(data);
+	return cut;
 }
 
 void
@@ -231,19 +247,13 @@ sw_job_update_apply(const struct sw_job_update *changes, struct sw_job *job)
 }
 
 const char **
-sw_request_after(const struct sw_request *request, struct sw_arena *arena)
+sw_request_list(const char *names, struct sw_arena *arena)
 {
-	char *list = sw_arena_text(arena, request->job.after != NULL ? request->job.after : ""),
-	     *rest;
-	size_t count = 1;
+	const char **name = NULL;
+	size_t count = 0;
 
-	for (const char *p = list; *p != '\0'; p++)
-		count += *p == ',' || *p == ' ';
-
-	const char **name = sw_arena_alloc(arena, (count + 1) * sizeof *name);
-
-	for (size_t i = 0; (name[i] = strtok_r(list, ", ", &rest)) != NULL; i++)
-		list = NULL;
+	while ((*SW_APPEND(name, count, arena) = sw_list_take(&names, ", ", arena)) != NULL)
+		continue;
 	return name;
 }
 

@@ -37,12 +37,15 @@ struct sw_request {
 	const char *folder, *command, *environment; /* packed */
 	const char *on_end;                         /* packed: a line for the shell */
 	bool interactive;
-	const char *replaces; /* the job that it runs again */
+	const char *after_any; /* like the job's `after`, but any outcome will do */
+	double begin;          /* it is held until then; or NAN */
+	const char *output;    /* packed: a file for its output, in place of the log */
+	const char *replaces;  /* the job that it runs again */
 
 	/* See sweep.h. */
 	const char *columns, *rows; /* packed */
 	const char *sweep;
-	int max_running; /* or 0 */
+	int max_running, max_fails; /* or 0 */
 
 	const char *jobs; /* packed: further jobs to cancel or change */
 };
@@ -52,7 +55,7 @@ extern const struct sw_job_update sw_no_update;
 extern const char *const sw_yes_no_words[];
 extern const int sw_request_signals[];
 
-/* A request with nothing given. Release one with sw_job_free(&request.job). */
+/* A request with nothing given. */
 struct sw_request sw_request_blank(void);
 
 /* Whether a job may have this name: letters, digits, '_', '-' and '.', the last two not first. */
@@ -61,7 +64,10 @@ bool sw_request_name_ok(const char *name);
 /* Checks that the values agree. A failure gives key and cause. */
 int sw_request_check(struct sw_request *request, struct sw_error *e);
 
-/* Reads and checks a request. Free its job even after a failure. */
+/* Checks a new submission further: its text will go into tables that everybody reads. */
+int sw_request_check_text(const struct sw_request *request, struct sw_error *e);
+
+/* Reads and checks a request. All that it holds is in the arena. */
 int sw_request_read(
     struct sw_request *request, const char *path, struct sw_arena *arena, struct sw_error *e);
 
@@ -72,19 +78,10 @@ int sw_request_write(
 /* Whether a file is empty, or was written so and has lost its end. */
 bool sw_request_is_cut(const char *path);
 
-/* The packed command, one empty word, of a request that stands in for a lost one. */
-#define SW_REQUEST_LOST ";"
-
-/* Whether the request has been read, and tells what the job ran. */
-bool sw_request_has_command(const struct sw_request *request);
-
-/* Adds to *to what `from` changes. */
-void sw_job_update_merge(struct sw_job_update *to, const struct sw_job_update *from);
-
 void sw_job_update_apply(const struct sw_job_update *changes, struct sw_job *job);
 
-/* The jobs of its `after`, ended by NULL. */
-const char **sw_request_after(const struct sw_request *request, struct sw_arena *arena);
+/* The jobs of an `after` or an `after_any`, ended by NULL. */
+const char **sw_request_list(const char *names, struct sw_arena *arena);
 
 /* Turns words of any bytes, ended by NULL, into text for one cell, and back. Both use the arena. */
 const char *sw_request_pack(const char *const *word, struct sw_arena *arena);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
+#include "base/number.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
@@ -44,22 +46,42 @@ find_row(struct sw_cluster *cluster, const char *name)
 	return NULL;
 }
 
+/* A list such as "1,2" has the machine's numbers, which go on from one node to the next. */
+static const char *
+name_gpus(const struct sw_cluster *cluster, const char *list, struct sw_arena *arena)
+{
+	const char *text = "";
+	double gpu;
+
+	for (const char *p = list;
+	     (p = sw_number_scan(p, &gpu)) != NULL && gpu >= 0 && gpu < cluster->gpus; p++) {
+		const struct sw_node *node = &cluster->node[cluster->node_of[(int)gpu]];
+
+		text = sw_arena_printf(arena, "%s,%s:%g", text, node->name, gpu - node->first);
+		if (*p != ',')
+			return *p == '\0' ? text + 1 : list;
+	}
+	return list;
+}
+
 /* Brings "1,2" and "node:1,2" into the plain form, and fails unless the machine has those GPUs. */
 static int
 check_place(struct sw_host *host, struct sw_reservation *row, struct sw_error *e)
 {
-	const struct sw_node *node = host->cluster.node;
+	const struct sw_node *node = host->cluster.node, *last = &node[host->cluster.nodes - 1];
 	struct sw_arena *arena = &host->state.arena;
 	struct sw_normalized plain = {0};
 
-	if (row->place == NULL || strcmp(row->place, node->name) == 0) {
-		row->place = sw_gpus_none(node, arena).text;
+	if (row->place == NULL) {
+		row->place = node->name;
+		while (node++ < last)
+			row->place = sw_arena_printf(arena, "%s,%s", row->place, node->name);
 		return 0;
 	}
+	if (sw_index_find(&host->cluster.index, row->place) != SW_NONE)
+		return 0;
 	sw_field_normalize(&plain, sw_field_find(sw_reservation_fields, "place"),
-	    strchr(row->place, ':') != NULL
-		? row->place
-		: sw_arena_printf(arena, "%s:%s", node->name, row->place));
+	    name_gpus(&host->cluster, row->place, arena));
 
 	struct sw_gpus place = {.text = sw_arena_text(arena, plain.text)};
 	bool exists = sw_gpus_check(&place, e) == 0 && place.count > 0;
@@ -71,21 +93,8 @@ check_place(struct sw_host *host, struct sw_reservation *row, struct sw_error *e
 		exists = place.gpu[i] != -1;
 	if (!exists)
 		return sw_fail(e, "place: '%.80s' is not a list of GPUs from %s:0 to %s:%d",
-		    row->place, node->name, node->name, node->gpus - 1);
+		    row->place, node->name, last->name, last->gpus - 1);
 	row->place = place.text;
-	return 0;
-}
-
-static int
-check_users(const char *list, struct sw_arena *arena, struct sw_error *e)
-{
-	for (const char *p = list; p != NULL; p = p[0] == ',' ? p + 1 : NULL) {
-		const char *user = sw_arena_printf(arena, "%.*s", (int)strcspn(p, ","), p);
-
-		if (getpwnam(user) == NULL)
-			return sw_fail(e, "users: there is no user '%.80s'", user);
-		p += strlen(user);
-	}
 	return 0;
 }
 
@@ -100,9 +109,11 @@ sw_reserve_add(struct sw_host *host, struct sw_reservation row, struct sw_error 
 	if (row.name[0] == '\0')
 		return sw_fail(e, "the reservation needs a name");
 	if (sw_field_parse(sw_reservation_fields, row.name, &row, NULL, e) == -1 ||
-	    check_place(host, &row, e) == -1 || check_users(row.users, arena, e) == -1 ||
-	    read_table(host, &path, e) == -1)
+	    check_place(host, &row, e) == -1 || read_table(host, &path, e) == -1)
 		return -1;
+	for (const char *users = row.users, *user; (user = sw_list_take(&users, ",", arena));)
+		if (getpwnam(user) == NULL)
+			return sw_fail(e, "users: there is no user '%.80s'", user);
 	if (row.end <= now || row.end <= row.start)
 		return sw_fail(e, "%.80s: it must end after its start, and after now", row.name);
 
@@ -111,10 +122,8 @@ sw_reserve_add(struct sw_host *host, struct sw_reservation row, struct sw_error 
 
 	if (old != NULL && !(old->end <= now))
 		return sw_fail(e, "%.80s: the name is taken; unreserve it first", row.name);
-	if (old == NULL) {
-		cluster->reservation = sw_grow(cluster->reservation, &room, room + 1, sizeof row);
-		old = &cluster->reservation[cluster->reservations++];
-	}
+	if (old == NULL)
+		old = SW_PUSH(cluster->reservation, cluster->reservations, room);
 	*old = row;
 	return write_table(host, path, e);
 }

@@ -7,30 +7,28 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "exec-local/dispatch.h"
 #include "exec-local/executor.h"
 #include "exec-local/intake.h"
+#include "exec-local/job_log.h"
+#include "exec-local/journal.h"
 #include "exec-local/repair.h"
+#include "exec-local/submit.h"
+#include "exec-local/supervisor.h"
+#include "exec-local/upgrade.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "round/damage.h"
-#include "table/keyvalue.h"
 
-enum { ABANDONED_S = 86400, LARGEST_NAMES = 1 << 16 };
+enum { ABANDONED_S = 86400 };
+
 enum { DEFERRED = SW_REFUSED + 1 };
 
 /* A request being read. We parse our own copy, since its owner could still change the file. */
 struct spool_request {
-	const char *name, *path;
-	struct sw_task task; /* in a folder that is not yet part of the queue */
+	const char *name, *path, *copy;
+	struct sw_task task;
 };
-
-static bool
-has_suffix(const char *name, const char *suffix)
-{
-	const char *dot = strrchr(name, '.');
-
-	return dot != NULL && strcmp(dot, suffix) == 0;
-}
 
 static int
 check_inode(const struct stat *status, struct sw_error *e)
@@ -46,6 +44,17 @@ check_inode(const struct stat *status, struct sw_error *e)
 	if (geteuid() != 0 && status->st_uid != geteuid())
 		return sw_refuse(e, "only root can run another user's job");
 	return 0;
+}
+
+static int
+write_copy(const char *path, const char *data, size_t size, struct sw_error *e)
+{
+	int fd = sw_files_open_output(path, O_WRONLY | O_CREAT | O_TRUNC, 0600, e);
+	int status = fd == -1 || sw_files_write(fd, data, size) == -1 ? sw_files_fail(path, e) : 0;
+
+	if (fd != -1)
+		close(fd);
+	return status;
 }
 
 static int
@@ -68,35 +77,32 @@ copy_in(struct spool_request *in, struct sw_error *e)
 	else if (status == 0 && data[0] == '\037')
 		status = sw_refuse(e, "it is compressed");
 	close(fd);
-	/* The submit time is the ctime, because a user can set the mtime back. */
-	in->task.owner =
-	    (struct sw_owner){inode.st_uid, inode.st_gid, sw_wallclock_of(inode.st_ctim)};
-	if (status == 0 &&
-	    (sw_files_remove(in->task.folder, e) == -1 ||
-		sw_files_folder(in->task.folder, 0700, e) == -1 ||
-		sw_files_create(sw_task_path(&in->task, "request.tsv"), 0600, data, size, e) == -1))
-		status = -1;
+	in->task.owner = (struct sw_owner){inode.st_uid, inode.st_gid, sw_submit_time(&inode)};
+	if (status == 0)
+		status = write_copy(in->copy, data, size, e);
 	free(data);
 	return status;
 }
 
 /* A submission that has been cut becomes a job that has failed, where its owner will see it. */
 static int
-take_as_failed(struct spool_request *in, const char *copy, struct sw_error *e)
+take_as_failed(struct spool_request *in, struct sw_error *e)
 {
 	struct sw_task *task = &in->task;
 	struct sw_content content;
 
-	if (has_suffix(in->name, ".job"))
-		task->name = sw_arena_printf(
-		    &task->arena, "%.*s", (int)(strlen(in->name) - strlen(".job")), in->name);
+	if (sw_text_ends(in->name, ".job"))
+		task->name =
+		    sw_arena_span(&task->arena, in->name, strlen(in->name) - strlen(".job"));
 	if (task->name == NULL || !sw_request_name_ok(task->name))
 		return sw_refuse(e, "it is cut short");
-	if (sw_content_load(&content, copy, SW_REQUEST_BYTES, &task->arena, e) == -1)
+	if (sw_content_load(&content, in->copy, SW_REQUEST_BYTES, &task->arena, e) == -1)
 		return -1;
 	sw_damage_report(&task->host->state, in->path, content, "was %s, so the job has failed",
 	    sw_content_fault(content));
-	sw_repair_request(task);
+	sw_task_lose_request(task);
+	task->request.verb = SW_REQUEST_SUBMIT;
+	in->copy = NULL;
 	task->ending = (struct sw_ending){SW_FAILED, task->owner.submit,
 	    "its request was damaged before it ran; submit it again"};
 	return 0;
@@ -107,11 +113,11 @@ parse(struct spool_request *in, struct sw_error *e)
 {
 	struct sw_request *request = &in->task.request;
 	struct sw_arena *arena = &in->task.arena;
-	const char *copy = sw_task_path(&in->task, "request.tsv");
 
-	if (sw_request_is_cut(copy))
-		return take_as_failed(in, copy, e);
-	if (sw_request_read(request, copy, arena, e) == -1)
+	if (sw_request_is_cut(in->copy))
+		return take_as_failed(in, e);
+	if (sw_request_read(request, in->copy, arena, e) == -1 ||
+	    sw_request_check_text(request, e) == -1)
 		return SW_REFUSED;
 
 	const char *dir = sw_request_unpack(request->dir, arena)[0];
@@ -120,7 +126,8 @@ parse(struct spool_request *in, struct sw_error *e)
 		return sw_refuse(e, "it was made for another state folder");
 	if (request->verb == SW_REQUEST_SUBMIT
 		? strcmp(in->name, sw_arena_printf(arena, "%s.job", request->job.name)) != 0
-		: !has_suffix(in->name, request->verb == SW_REQUEST_CANCEL ? ".cancel" : ".change"))
+		: !sw_text_ends(
+		      in->name, request->verb == SW_REQUEST_CANCEL ? ".cancel" : ".change"))
 		return sw_refuse(e, "it was made under another name");
 	return 0;
 }
@@ -135,40 +142,73 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 		return sw_refuse(e, "only the admin may set a weight or a class");
 	if (task->request.interactive && changes->preemptible == SW_YES)
 		return sw_refuse(e, "an interactive job cannot be preemptible");
-	/* Its supervisor goes by the limit that it started with, and others were planned by it. */
+	/* Other jobs were planned by whether it may be stopped. */
 	if (sw_task_open_run(task) != NULL &&
-	    (!isnan(changes->limit_s) || changes->preemptible != SW_UNCHANGED)) {
-		sw_task_log(task, "it was not changed, because it had started");
+	    (changes->preemptible != SW_UNCHANGED ||
+		(!isnan(changes->limit_s) && sw_upgrade_supervises(task)))) {
+		sw_job_log_say(task, "it was not changed, because it had started");
 		return 0;
 	}
-	sw_job_update_merge(&task->changes, changes);
-	if (sw_keyvalue_write(
-		sw_job_update_fields, sw_task_path(task, "changes.tsv"), &task->changes, e) == -1)
-		return -1;
-	return sw_task_set_flag(task, "changed", e);
+
+	struct sw_job_update granted = *changes;
+
+	if (asker->owner.uid != geteuid() && changes->limit_s > task->host->options.max_limit_s) {
+		granted.limit_s = task->host->options.max_limit_s;
+		sw_job_log_say(task, "its new limit is cut to %g s, the most that the admin allows",
+		    granted.limit_s);
+	}
+	return sw_journal_add(task, SW_EVENT_CHANGE, asker->owner.submit, &granted, e);
+}
+
+/* A cancellation that was meant for the job, and came too late, spares its command for the end. */
+static int
+cancel(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
+{
+	bool applies = !sw_task_ended(task) ? task->cancelled == 0
+					    : sw_task_owes_on_end(task) &&
+		asker->owner.submit > task->ending.finish && asker->owner.submit != task->cancelled;
+
+	return applies ? sw_journal_add(task, SW_EVENT_CANCEL, asker->owner.submit, NULL, e) : 0;
+}
+
+static int
+apply_to(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
+{
+	bool cancelling = asker->request.verb == SW_REQUEST_CANCEL;
+	int64_t uid = asker->owner.uid;
+
+	if (uid != task->owner.uid && uid != geteuid())
+		return sw_refuse(e, "user %" PRId64 " may not %s a job of user %" PRId64, uid,
+		    cancelling ? "cancel" : "change", task->owner.uid);
+	if (cancelling)
+		return cancel(task, asker, e);
+	return !sw_task_ended(task) ? change(task, asker, e) : 0;
 }
 
 static int
 cancel_or_change(const struct sw_task *asker, const char *name, struct sw_error *e)
 {
-	bool cancelling = asker->request.verb == SW_REQUEST_CANCEL;
-	int64_t uid = asker->owner.uid;
+	struct sw_host *host = asker->host;
 	struct sw_task task;
-	int status = 0;
 
-	if (!sw_request_name_ok(name))
-		return sw_refuse(e, "there is no such job");
-	if (sw_repair_read(&task, asker->host, name, e) == -1) {
-		if (sw_files_exist(task.folder))
-			status = SW_REFUSED;
-		else if (!sw_files_exist(sw_task_public(&task, "")))
-			status = sw_refuse(e, "there is no such job");
-	} else if (uid != task.owner.uid && uid != geteuid()) {
-		status = sw_refuse(e, "user %" PRId64 " may not %s a job of user %" PRId64, uid,
-		    cancelling ? "cancel" : "change", task.owner.uid);
-	} else if (sw_task_outcome(&task) == SW_NO_OUTCOME) {
-		status =
-		    cancelling ? sw_task_set_flag(&task, "cancelled", e) : change(&task, asker, e);
+	if (!sw_journal_is_queued(host, name))
+		return sw_request_name_ok(name) &&
+			sw_files_exist(sw_arena_printf(
+			    &host->state.arena, "%s/jobs/%s", host->state.dir, name))
+		    ? 0
+		    : sw_refuse(e, "there is no such job");
+
+	/* A run that nobody saw end is closed first, while the journal's time still tells when. */
+	int status =
+	    sw_repair_open(&task, host, name, e) == -1 ? -1 : sw_supervisor_recover(&task, e);
+
+	sw_host_lock(host);
+	if (status == 0 && (status = sw_journal_load(&task, e)) == 0)
+		status = apply_to(&task, asker, e);
+	sw_host_unlock(host);
+	if (status == 0) {
+		sw_dispatch_wake(&task);
+		status = sw_journal_sync(&task, e);
 	}
 	sw_task_free(&task);
 	return status;
@@ -176,10 +216,12 @@ cancel_or_change(const struct sw_task *asker, const char *name, struct sw_error 
 
 /* One job that is refused does not spare the others. */
 static int
-apply_request(struct sw_task *draft, struct sw_error *e)
+apply_request(struct spool_request *in, struct sw_error *e)
 {
+	struct sw_task *draft = &in->task;
+
 	if (draft->request.verb == SW_REQUEST_SUBMIT)
-		return sw_intake(draft, e);
+		return sw_intake(draft, in->copy, e);
 
 	int status = cancel_or_change(draft, draft->request.job.name, e);
 	const char **job = sw_request_unpack(draft->request.jobs, &draft->arena);
@@ -195,17 +237,17 @@ apply_request(struct sw_task *draft, struct sw_error *e)
 	return status;
 }
 
-/* Whether a job that it needs, or that job's sweep, is still in the spool. */
+/* Whether a job that it needs, or that job's sweep, is still to be taken from the spool. */
 static bool
-needs_spooled(struct sw_task *draft)
+needs_spooled(struct sw_task *draft, const char *names)
 {
 	const char *dir = draft->host->state.dir;
 	struct sw_arena *arena = &draft->arena;
 
-	for (const char **job = sw_request_after(&draft->request, arena); *job != NULL; job++) {
+	for (const char **job = sw_request_list(names, arena); *job != NULL; job++) {
 		const char *dot = strrchr(*job, '.');
 
-		if (sw_request_name_ok(*job) &&
+		if (sw_request_name_ok(*job) && !sw_journal_is_queued(draft->host, *job) &&
 		    (sw_files_exist(sw_arena_printf(arena, "%s/spool/%s.job", dir, *job)) ||
 			(dot != NULL &&
 			    sw_files_exist(sw_arena_printf(
@@ -215,7 +257,7 @@ needs_spooled(struct sw_task *draft)
 	return false;
 }
 
-/* Returns 0, -1 or DEFERRED. */
+/* Returns 0, -1, SW_REFUSED or DEFERRED. */
 static int
 process_request(struct sw_host *host, const char *name, bool may_defer, struct sw_notes *notes,
     struct sw_error *e)
@@ -225,21 +267,21 @@ process_request(struct sw_host *host, const char *name, bool may_defer, struct s
 	const char *dir = host->state.dir;
 
 	in.path = sw_arena_printf(arena, "%s/spool/%s", dir, name);
-	in.task.folder = sw_files_path(arena, dir, "exec/intake");
+	in.copy = sw_files_path(arena, dir, "exec/request.tsv");
 
 	int status = copy_in(&in, e);
 
 	if (status == 0 && (status = parse(&in, e)) == 0)
-		status =
-		    may_defer && needs_spooled(&in.task) ? DEFERRED : apply_request(&in.task, e);
-	if (status == 0)
-		unlink(in.path);
+		status = may_defer &&
+			(needs_spooled(&in.task, in.task.request.job.after) ||
+			    needs_spooled(&in.task, in.task.request.after_any))
+		    ? DEFERRED
+		    : apply_request(&in, e);
 	if (status == SW_REFUSED) {
 		sw_notes_add(notes, NULL, SW_WARNING, "%s is refused: %s", in.path, e->text);
 		rename(in.path,
 		    sw_arena_printf(
 			arena, "%s/exec/refused/%.3f-%.200s", dir, sw_wallclock_now(), name));
-		status = 0;
 	}
 	sw_task_free(&in.task);
 	return status;
@@ -259,8 +301,7 @@ by_arrival(const void *pa, const void *pb)
 
 	if (a->submission != b->submission)
 		return a->submission ? -1 : 1;
-	return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
-				  : sw_name_order(a->name, b->name);
+	return a->time != b->time ? SW_ORDER(a->time, b->time) : sw_name_order(a->name, b->name);
 }
 
 /* Returns the requests, in order, or NULL. Sets *newest to the time of the newest. */
@@ -284,18 +325,19 @@ list_requests(struct sw_state *state, size_t *count, double *newest, struct sw_e
 		if (lstat(path, &status) == -1)
 			continue;
 
-		double time = sw_wallclock_of(status.st_ctim);
+		double time = sw_submit_time(&status);
 
-		/* These are users' own, and no requests. */
-		if (has_suffix(*name, ".tmp") || has_suffix(*name, ".names") ||
-		    has_suffix(*name, ".tty")) {
+		/* These are no requests. UID.names is of use only if it is that user's. */
+		if (sw_text_ends(*name, ".tmp") || sw_text_ends(*name, ".names") ||
+		    sw_text_ends(*name, ".tty")) {
 			if (sw_wallclock_now() - time > ABANDONED_S ||
-			    (has_suffix(*name, ".names") && status.st_size > LARGEST_NAMES))
+			    (sw_text_ends(*name, ".names") &&
+				status.st_uid != strtoul(*name, NULL, 10)))
 				unlink(path);
 			continue;
 		}
-		entry[(*count)++] = (struct spool_entry){
-		    *name, !has_suffix(*name, ".cancel") && !has_suffix(*name, ".change"), time};
+		entry[(*count)++] = (struct spool_entry){*name,
+		    !sw_text_ends(*name, ".cancel") && !sw_text_ends(*name, ".change"), time};
 		*newest = fmax(*newest, time);
 	}
 	sw_sort(entry, *count, sizeof *entry, by_arrival);
@@ -304,12 +346,16 @@ list_requests(struct sw_state *state, size_t *count, double *newest, struct sw_e
 
 /*
  * Damage or chmod changes a file's time, so a job may come before one that it needs. It is then
- * deferred, until a pass takes nothing in. Requests to cancel or change wait for it.
+ * deferred, until a pass takes nothing in. Requests to cancel or change wait for it. A request
+ * leaves the spool only once all that it has done is on disk.
  */
 static int
 process_all(struct sw_host *host, struct spool_entry *entry, size_t count, struct sw_notes *notes,
     struct sw_error *e)
 {
+	const char **taken = sw_arena_alloc(&host->state.arena, (count + 1) * sizeof *taken);
+	size_t done = 0;
+
 	for (bool may_defer = true; count > 0;) {
 		size_t left = 0;
 
@@ -322,10 +368,17 @@ process_all(struct sw_host *host, struct spool_entry *entry, size_t count, struc
 				return -1;
 			if (status == DEFERRED)
 				entry[left++] = entry[i];
+			if (status == 0)
+				taken[done++] = entry[i].name;
 		}
 		may_defer = left < count;
 		count = left;
 	}
+	if (sw_host_flush(host, e) == -1)
+		return -1;
+	for (size_t i = 0; i < done; i++)
+		unlink(
+		    sw_arena_printf(&host->state.arena, "%s/spool/%s", host->state.dir, taken[i]));
 	return 0;
 }
 

@@ -4,25 +4,27 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "exec-local/host.h"
 #include "exec-local/job_log.h"
+#include "exec-local/machine.h"
 #include "exec-local/sweep.h"
 #include "model/fit.h"
 #include "model/scaling.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "plan/show.h"
 
-enum { TORCHRUN_GRACE_S = 30 };
-enum { SUFFIX = 6, LONGEST_TICK_MS = 20 };
+enum { SUFFIX = 6, LARGEST_NAMES = 1 << 16 };
 
-#define ROOM_WAIT_S 5
-#define POLL_S 0.05
+#define LONGEST_TICK_S 0.02 /* of the clock of files */
 
 extern char **environ;
 
@@ -49,33 +51,52 @@ sw_submit_names_path(struct sw_state *state)
 	    &state->arena, "%s/spool/%lu.names", state->dir, (unsigned long)geteuid());
 }
 
-/* If this fails, a pattern finds the job only from the next round on. */
+/* Whether any request that the text names, one to a line, is still in the spool. */
+static bool
+names_a_request(struct sw_state *state, const char *names)
+{
+	for (struct sw_item i = {.rest = names}; sw_list_next(&i, "\n");)
+		if (sw_files_exist(sw_arena_printf(
+			&state->arena, "%s/spool/%.*s.job", state->dir, i.length, i.text)))
+			return true;
+	return false;
+}
+
+/* Without the note, a short name could be taken for an earlier job's. So a failure is told. */
 static void
 note_name(struct sw_state *state, const char *name)
 {
+	const char *path = sw_submit_names_path(state);
 	const char *line =
-	    sw_arena_printf(&state->arena, "\n%s\n", name); /* The last line may be torn. */
-	int fd = open(sw_submit_names_path(state),
-	    O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-	struct stat status;
+	    sw_arena_printf(&state->arena, "\n%s\n", name); /* The last may be torn. */
+	int fd =
+	    open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	struct stat file;
+	size_t size;
+	bool own = fd != -1 && fstat(fd, &file) == 0 && file.st_uid == geteuid() &&
+	    flock(fd, LOCK_EX) == 0;
+	char *names =
+	    own && file.st_size > LARGEST_NAMES ? sw_files_read(fd, 0, SIZE_MAX, &size) : NULL;
 
-	if (fd != -1 && fstat(fd, &status) == 0 && status.st_uid == geteuid())
-		sw_files_write(fd, line, strlen(line));
+	if (!own || (names != NULL && !names_a_request(state, names) && ftruncate(fd, 0) == -1) ||
+	    sw_files_write(fd, line, strlen(line)) == -1)
+		sw_warn("%s cannot be written; until the next round, give %s by its full name",
+		    path, name);
+	free(names);
 	if (fd != -1)
 		close(fd);
 }
 
-/* Requests are ordered by their files' times, and the clock of files moves only every few ms. */
-static void
-await_tick(void)
+/*
+ * It is the ctime, because a user can set the mtime back. The clock of files moves only every few
+ * ms, so within one tick the mtime counts, which is set exactly.
+ */
+double
+sw_submit_time(const struct stat *file)
 {
-	double sent = sw_wallclock_now();
-	struct timespec time;
+	double changed = sw_wallclock_of(file->st_ctim);
 
-	for (int ms = 0; ms < LONGEST_TICK_MS && clock_gettime(CLOCK_REALTIME_COARSE, &time) == 0 &&
-	     sw_wallclock_of(time) <= sent;
-	     ms++)
-		sw_clock_sleep(1e-3);
+	return fmax(changed, fmin(sw_wallclock_of(file->st_mtim), changed + LONGEST_TICK_S));
 }
 
 static int
@@ -107,19 +128,21 @@ sw_submit_send(struct sw_state *state, struct sw_request *request, struct sw_err
 		return errno == EACCES ? fail_closed_spool(state, spool, e)
 				       : sw_files_fail(spool, e);
 	request->dir = sw_request_pack_one(state->dir, arena);
-	if (sw_request_check(request, e) == -1 ||
+	if (sw_request_check(request, e) == -1 || sw_request_check_text(request, e) == -1 ||
 	    (request->verb != SW_REQUEST_SUBMIT &&
 		(name = sw_submit_new_name(name, arena, e)) == NULL))
 		return -1;
 
+	const char *path = sw_arena_printf(arena, "%s/%s.%s", spool, name, kinds[request->verb]);
 	mode_t old_umask = umask(077);
-	int status = sw_request_write(request,
-	    sw_arena_printf(arena, "%s/%s.%s", spool, name, kinds[request->verb]), true, e);
+	int status = sw_request_write(request, path, true, e);
+	struct timespec now;
 
+	clock_gettime(CLOCK_REALTIME, &now);
+	utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, AT_SYMLINK_NOFOLLOW);
 	if (status == 0 && request->verb == SW_REQUEST_SUBMIT && access(spool, R_OK) == -1)
 		note_name(state, name);
 	umask(old_umask);
-	await_tick();
 	return status;
 }
 
@@ -133,34 +156,47 @@ label_of(const char *program, int longest, struct sw_arena *arena)
 	return sw_request_name_ok(label) ? label : "job";
 }
 
-static void
-check_fit(struct sw_state *state, const struct sw_job *job, struct sw_notes *warnings)
+int
+sw_submit_check_fit(
+    struct sw_state *state, const struct sw_job *job, struct sw_notes *warnings, struct sw_error *e)
 {
 	struct sw_job parsed = *job;
 	struct sw_cluster cluster;
 	struct sw_error ignored;
+	const char *why = NULL;
+	bool shares = false;
+	int status = 0;
 
-	if (sw_cluster_read(&cluster, sw_state_path(state, "cluster.tsv"), &ignored) == 0 &&
-	    job->gpus > cluster.gpus && sw_scaling_parse(&parsed, &state->arena, &ignored) == 0 &&
-	    sw_scaling_narrowest(&parsed) > cluster.gpus)
-		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", job->name,
-		    sw_fit_why_not(&parsed, &cluster, &state->arena));
+	if (sw_machine_read(&cluster, state, &ignored) == 0 &&
+	    sw_scaling_parse(&parsed, &state->arena, &ignored) == 0)
+		why = sw_fit_why_not(&parsed, &cluster, &state->arena);
+	for (int p = 0; p < cluster.pools; p++)
+		shares |= cluster.pool[p].gpu_mem_gib > 0;
+	if (why != NULL && strncmp(why, "never", strlen("never")) != 0)
+		why = NULL;
+	if (why != NULL && sw_scaling_narrowest(&parsed) > cluster.gpus)
+		sw_notes_add(warnings, NULL, SW_WARNING, "%s %s", job->name, why);
+	else if (why != NULL)
+		status = sw_fail(e, "the job %s", why);
+	else if (job->shape.gpu_mem_gib > 0 && !shares)
+		sw_notes_add(warnings, NULL, SW_WARNING,
+		    "gpu-mem: the job takes a whole GPU, because cluster.tsv has no column gpu_mem_gib");
 	sw_cluster_free(&cluster);
+	return status;
 }
 
-/* We cannot tell its version, and one without --shutdown-timeout ignores the grace that we give. */
-static void
-check_torchrun(const struct sw_request *request, double grace_s, struct sw_notes *warnings)
+void
+sw_submit_check_limit(struct sw_state *state, double limit_s, struct sw_notes *warnings)
 {
-	int signal = sw_request_signals[request->signal];
+	struct sw_host_options most;
+	struct sw_error ignored;
+	char span[SW_SHOW_DURATION];
 
-	if (grace_s > TORCHRUN_GRACE_S && signal != SIGUSR1 && signal != SIGUSR2 &&
-	    (strstr(request->command, "torchrun") != NULL ||
-		strstr(request->command, "torch.distributed.") != NULL))
+	if (limit_s > 0 && sw_host_options_read(&most, state, &ignored) == 0 &&
+	    limit_s > most.max_limit_s)
 		sw_notes_add(warnings, NULL, SW_WARNING,
-		    "grace: a torchrun that has no --shutdown-timeout kills its workers after %d s; "
-		    "with --signal USR1 they have all %g s",
-		    TORCHRUN_GRACE_S, grace_s);
+		    "limit: it is cut to %s, the most that the admin allows",
+		    sw_show_duration(span, most.max_limit_s));
 }
 
 /* A default grace above the limit gets a warning only if the job needs it for a checkpoint. */
@@ -172,12 +208,17 @@ check_limits(struct sw_state *state, const struct sw_request *request, struct sw
 
 	if (sw_host_options_read(&most, state, &ignored) == -1)
 		return;
+	sw_submit_check_limit(state, request->job.limit_s, warnings);
+	if (request->job.gpus > most.user_gpus && !(request->job.shape.gpu_mem_gib > 0))
+		sw_notes_add(warnings, NULL, SW_WARNING,
+		    "gpus: the job cannot start while the admin allows a user only %g",
+		    most.user_gpus);
 	if (request->grace_s > most.max_grace_s &&
 	    (request->job.preemptible || request->grace_s != sw_request_blank().grace_s))
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "grace: %g s is cut to %g s, the most that the admin allows", request->grace_s,
 		    most.max_grace_s);
-	check_torchrun(request, fmin(request->grace_s, most.max_grace_s), warnings);
+
 	if (request->retries > most.retries)
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "retries: %d is cut to %d, the most that the admin allows", request->retries,
@@ -198,9 +239,7 @@ check_programs(const struct sw_request *request, struct sw_error *e)
 		    sw_request_unpack(sw_sweep_row(&sweep, row, &arena).command, &arena)[0];
 
 		if (checked == NULL || strcmp(program, checked) != 0)
-			status = sw_process_find(program, &arena) == NULL
-			    ? sw_fail(e, "%.200s: no such program", program)
-			    : sw_process_check_script(program, &arena, e);
+			status = sw_process_check(program, &arena, e);
 		checked = program;
 	}
 	sw_arena_free(&arena);
@@ -237,31 +276,10 @@ sw_submit_prepare(struct sw_state *state, struct sw_request *request, const char
 		return sw_fail(e, "the command and the environment are too large");
 	if (request->rows != NULL && strlen(request->rows) > SW_REQUEST_BYTES / 4)
 		return sw_fail(e, "the sweep is too large; split its table");
-	if (check_programs(request, e) == -1)
+	if (check_programs(request, e) == -1 || sw_submit_check_fit(state, job, warnings, e) == -1)
 		return -1;
-	check_fit(state, job, warnings);
 	check_limits(state, request, warnings);
 	return 0;
-}
-
-/* On a full disk no round can take a request in. Waits a little for a log that filled it to be cut.
- */
-static int
-cancel_by_mark(struct sw_state *state, const char *const *job)
-{
-	double deadline = sw_clock_seconds() + ROOM_WAIT_S;
-	int status = 0;
-
-	for (; *job != NULL; job++) {
-		const char *log =
-		    sw_arena_printf(&state->arena, "%s/jobs/%s/log", state->dir, *job);
-
-		if (sw_job_log_mark(log) == -1)
-			status = -1;
-		while (status == 0 && sw_job_log_fills_disk(log) && sw_clock_seconds() < deadline)
-			sw_clock_sleep(POLL_S);
-	}
-	return status;
 }
 
 int
@@ -281,5 +299,12 @@ sw_submit_change(struct sw_state *state, const char *const *job,
 
 	if (changes != NULL || (status == 0 && !sw_job_log_disk_is_full(state->dir)))
 		return status;
-	return cancel_by_mark(state, job) == 0 ? 0 : status;
+
+	/* On a full disk no round can take a request in. */
+	bool marked = true;
+
+	for (; *job != NULL; job++)
+		marked &= sw_job_log_mark(sw_arena_printf(
+			      &state->arena, "%s/jobs/%s/log", state->dir, *job)) == 0;
+	return marked ? 0 : status;
 }

@@ -1,46 +1,22 @@
 /*
- * The process that supervises one run, and holds the task's lock meanwhile. It waits for the GPUs,
- * starts the command, stops it when told or at its limit, and records the end once the last of its
- * processes has gone. Jobs therefore depend neither on a round nor on the time of day.
+ * The process that supervises a run. It waits for the GPUs, starts the command, stops it when told
+ * or at its limit, and records the end once the last of its processes has gone. Jobs therefore
+ * depend neither on a round nor on the time of day. It sleeps until a signal or a deadline comes.
  */
 #ifndef SW_EXEC_LOCAL_SUPERVISOR_H
 #define SW_EXEC_LOCAL_SUPERVISOR_H
 
-#include <signal.h>
-
 #include "exec-local/task.h"
-
-/* A run that must end before another may have its GPUs. */
-struct sw_predecessor {
-	const char *job;
-	size_t run;
-};
-
-/* The caller sets the members above the blank line, and zeroes the rest. */
-struct sw_supervisor {
-	struct sw_task *task;
-	int lock;   /* the task's */
-	int report; /* a pipe that closes on exec, or gets the cause of a failed start; or -1 */
-	const struct sw_predecessor *predecessor;
-	size_t predecessors;
-
-	const char *stop, *runs_wanted, *paused, *log; /* paths of flag files and of the log */
-	sigset_t awaited;                              /* blocked, and taken with sigtimedwait */
-	bool parent;     /* it started the command, and did not adopt it */
-	bool executed;   /* its child is known to have executed the command */
-	bool terminated; /* it got SIGTERM */
-	enum sw_end end; /* what came first: the leader's exit, or a reason to stop it */
-	const char *detail;
-	double signalled; /* when the job got its stop signal, by sw_clock_seconds; or NAN */
-};
-
-/* Starts a supervisor for the task's open run. A run that has begun already is adopted. */
-int sw_supervisor_start(struct sw_supervisor *s, struct sw_error *e);
+#include "round/results.h"
 
 /*
- * Records the end of an open run that has neither supervisor nor processes. If only the supervisor
- * is gone, sets task->orphaned instead.
+ * Starts a supervisor, which gives the task a run as sw_dispatch does. Waits until a command on
+ * free GPUs has been executed. The result's detail is in *e.
  */
+enum sw_result_kind sw_supervisor_start(
+    struct sw_task *task, const char *place, struct sw_error *e);
+
+/* Brings a task's run up to date. One that has lost its supervisor gets another, or is closed. */
 int sw_supervisor_recover(struct sw_task *task, struct sw_error *e);
 
 #endif

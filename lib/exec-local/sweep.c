@@ -2,14 +2,15 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "table/rows.h"
+#include "table/reader.h"
 #include "table/spelling.h"
 
 enum { LONGEST_COLUMN = 64 };
 
-#define LARGEST_SWEEP 512e6 /* bytes in the requests of all rows together */
+#define LARGEST_SWEEP 512e6 /* bytes in the commands and parameters of all rows together */
 
 bool
 sw_sweep_is(const struct sw_request *request)
@@ -19,7 +20,7 @@ sw_sweep_is(const struct sw_request *request)
 
 /* The length of the name if the text begins with {name}, and otherwise 0. */
 static size_t
-placeholder_length(const char *text)
+name_length(const char *text)
 {
 	size_t length = 0;
 
@@ -30,11 +31,18 @@ placeholder_length(const char *text)
 	return text[length + 1] == '}' ? length : 0;
 }
 
+/* ${name} belongs to the shell, or to a program such as Hydra. */
+static bool
+follows_dollar(const char *word, const char *at)
+{
+	return at > word && at[-1] == '$';
+}
+
 /* The column for which the text begins with a placeholder, or SW_NONE. */
 static size_t
 column_at(const struct sw_sweep *sweep, const char *text)
 {
-	size_t length = placeholder_length(text);
+	size_t length = name_length(text);
 
 	for (size_t c = 0; length > 0 && c < sweep->columns; c++)
 		if (strncmp(sweep->column[c], text + 1, length) == 0 &&
@@ -49,8 +57,8 @@ substitute(const struct sw_sweep *sweep, size_t row, const char *word, char *to)
 {
 	size_t length = 0;
 
-	while (*word != '\0' && length <= SW_REQUEST_BYTES) {
-		size_t c = column_at(sweep, word);
+	for (const char *start = word; *word != '\0' && length <= SW_REQUEST_BYTES;) {
+		size_t c = follows_dollar(start, word) ? SW_NONE : column_at(sweep, word);
 		const char *text = c == SW_NONE ? word : sweep->cell[row * sweep->columns + c];
 		size_t size = c == SW_NONE ? 1 : strlen(text);
 
@@ -60,6 +68,15 @@ substitute(const struct sw_sweep *sweep, size_t row, const char *word, char *to)
 		word += c == SW_NONE ? 1 : strlen(sweep->column[c]) + 2;
 	}
 	return length;
+}
+
+static const char *
+with_values(const struct sw_sweep *sweep, size_t row, const char *word, struct sw_arena *arena)
+{
+	char *text = sw_arena_alloc(arena, substitute(sweep, row, word, NULL) + 1);
+
+	substitute(sweep, row, word, text);
+	return text;
 }
 
 static size_t
@@ -72,27 +89,22 @@ count_words(const char *const *word)
 	return count;
 }
 
-static size_t
-length_of(const char *text)
-{
-	return text != NULL ? strlen(text) : 0;
-}
-
 /* A small request must not be able to fill the disk, or keep a round busy. */
 static int
 check_size(const struct sw_sweep *sweep, struct sw_error *e)
 {
 	const struct sw_request *r = sweep->request;
-	size_t common = length_of(r->environment) + length_of(r->job.after) + length_of(r->on_end) +
-	    length_of(r->folder) + length_of(r->columns) + length_of(r->jobs) +
-	    length_of(r->replaces);
-	double total = (double)sweep->rows * (double)(common + strlen(r->command) * sweep->columns);
+	size_t template = strlen(r->command) + (r->output != NULL ? strlen(r->output) : 0);
+	double total =
+	    (double)sweep->rows * (double)(strlen(r->columns) + template * sweep->columns);
 
 	for (size_t row = 0; row < sweep->rows && total <= LARGEST_SWEEP; row++) {
 		size_t size = 0;
 
 		for (const char **word = sweep->command; *word && size <= SW_REQUEST_BYTES; word++)
 			size += substitute(sweep, row, *word, NULL);
+		if (sweep->output != NULL)
+			size += substitute(sweep, row, sweep->output, NULL);
 		if (size > SW_REQUEST_BYTES / 4)
 			return sw_fail(e, "row %zu: its command is too large", row + 1);
 		total += (double)size;
@@ -110,6 +122,7 @@ sw_sweep_open(struct sw_sweep *sweep, const struct sw_request *request, struct s
 	sweep->column = sw_request_unpack(request->columns, arena);
 	sweep->cell = sw_request_unpack(request->rows, arena);
 	sweep->command = sw_request_unpack(request->command, arena);
+	sweep->output = sw_request_unpack(request->output, arena)[0];
 	sweep->columns = count_words(sweep->column);
 
 	size_t cells = count_words(sweep->cell);
@@ -135,13 +148,11 @@ sw_sweep_row(const struct sw_sweep *sweep, size_t row, struct sw_arena *arena)
 	const char **word = sw_arena_alloc(arena, (words + 1) * sizeof *word);
 	const char **cell = sw_arena_alloc(arena, (sweep->columns + 1) * sizeof *cell);
 
-	for (size_t i = 0; i < words; i++) {
-		char *text =
-		    sw_arena_alloc(arena, substitute(sweep, row, sweep->command[i], NULL) + 1);
-
-		substitute(sweep, row, sweep->command[i], text);
-		word[i] = text;
-	}
+	for (size_t i = 0; i < words; i++)
+		word[i] = with_values(sweep, row, sweep->command[i], arena);
+	if (sweep->output != NULL)
+		request.output =
+		    sw_request_pack_one(with_values(sweep, row, sweep->output, arena), arena);
 	memcpy(cell, sweep->cell + row * sweep->columns, sweep->columns * sizeof *cell);
 	request.command = sw_request_pack(word, arena);
 	request.rows = sw_request_pack(cell, arena);
@@ -150,58 +161,51 @@ sw_sweep_row(const struct sw_sweep *sweep, size_t row, struct sw_arena *arena)
 	return request;
 }
 
-/* The command's placeholders, as they were typed and as the reader would spell such a column. */
+/* A name in braces in the command. */
+struct placeholder {
+	const char *typed;
+	const char *spelt; /* as the reader would spell such a column */
+	bool dollar;       /* it is ${name} */
+};
+
 struct placeholders {
 	struct sw_notes *warnings;
-	const char **typed;
-	bool *is_word; /* it is a plain name, and not the shell's ${name} */
+	struct placeholder *item;
 	size_t count;
 	struct sw_index spelt;
 };
-
-static const char *
-spelt(const char *name, struct sw_arena *arena)
-{
-	char *copy = sw_arena_text(arena, name);
-
-	sw_spelling_normalize(copy);
-	return copy;
-}
 
 static void
 find_placeholders(struct placeholders *p, const char *const *word, struct sw_arena *arena)
 {
 	for (; *word != NULL; word++)
 		for (const char *at = *word; *at != '\0'; at++) {
-			int length = (int)placeholder_length(at);
-
-			if (length == 0)
+			if (name_length(at) == 0)
 				continue;
-			p->typed = sw_rows_extend(p->typed, p->count, sizeof *p->typed, arena);
-			p->typed[p->count] = sw_arena_printf(arena, "%.*s", length, at + 1);
-			sw_index_add(&p->spelt, spelt(p->typed[p->count], arena), p->count);
-			p->is_word =
-			    sw_rows_extend(p->is_word, p->count, sizeof *p->is_word, arena);
-			p->is_word[p->count] = sw_request_name_ok(p->typed[p->count]) &&
-			    (at == *word || at[-1] != '$');
-			p->count++;
+
+			const char *typed = sw_arena_span(arena, at + 1, name_length(at));
+			char *spelt = sw_arena_text(arena, typed);
+
+			sw_spelling_normalize(spelt);
+			sw_index_add(&p->spelt, spelt, p->count);
+			*SW_APPEND(p->item, p->count, arena) =
+			    (struct placeholder){typed, spelt, follows_dollar(*word, at)};
 		}
 }
 
 /* The reader respells the columns of some dialects, so each takes its name from the command. */
 static int
 name_columns(const char **column, const struct sw_reader *r, const struct placeholders *p,
-    struct sw_arena *arena, struct sw_error *e)
+    struct sw_error *e)
 {
-	for (size_t i = 0; i < p->count; i++) {
-		size_t c = sw_reader_column(r, spelt(p->typed[i], arena));
+	for (const struct placeholder *x = p->item; x < p->item + p->count; x++) {
+		size_t c = x->dollar ? SW_NONE : sw_reader_column(r, x->spelt);
 
-		if (c != SW_NONE && column[c] != NULL && strcmp(column[c], p->typed[i]) != 0)
+		if (c != SW_NONE && column[c] != NULL && strcmp(column[c], x->typed) != 0)
 			return sw_reader_fail(r, e,
-			    "{%s} and {%s} are one column; spell them alike", column[c],
-			    p->typed[i]);
+			    "{%s} and {%s} are one column; spell them alike", column[c], x->typed);
 		if (c != SW_NONE)
-			column[c] = p->typed[i];
+			column[c] = x->typed;
 	}
 	return 0;
 }
@@ -209,22 +213,38 @@ name_columns(const char **column, const struct sw_reader *r, const struct placeh
 /* Other braces may be the command's own, as in awk '{print}', so only a likely typo is refused. */
 static int
 check_unknown(const char *const *column, const struct sw_reader *r, const struct placeholders *p,
-    struct sw_arena *arena, struct sw_error *e)
+    struct sw_error *e)
 {
-	for (size_t i = 0; i < p->count; i++) {
-		const char *name = spelt(p->typed[i], arena);
+	for (const struct placeholder *x = p->item; x < p->item + p->count; x++) {
+		size_t own = sw_reader_column(r, x->spelt);
 
-		if (sw_reader_column(r, name) != SW_NONE || !p->is_word[i])
+		if (own != SW_NONE && column[own] == NULL)
+			sw_notes_add(p->warnings, NULL, SW_WARNING,
+			    "${%s} is left as it is; {%s} would be the column's value", x->typed,
+			    x->typed);
+		if (own != SW_NONE || x->dollar || !sw_request_name_ok(x->typed))
 			continue;
 		for (size_t c = 0; c < r->columns; c++)
-			if (column[c] == NULL && sw_spelling_similarity(name, r->header[c]) > 0)
+			if (column[c] == NULL && sw_spelling_similarity(x->spelt, r->header[c]) > 0)
 				return sw_reader_fail(r, e,
 				    "{%s} is not a column, and the column %.80s is not used",
-				    p->typed[i], r->header[c]);
+				    x->typed, r->header[c]);
 		sw_notes_add(p->warnings, NULL, SW_WARNING,
-		    "{%s} is not a column of %s, and is left as it is", p->typed[i], r->lines.name);
+		    "{%s} is not a column of %s, and is left as it is", x->typed, r->lines.name);
 	}
 	return 0;
+}
+
+/* A number as a spreadsheet with decimal commas saves it. Between tabs, 1,2 may well be a list. */
+static bool
+is_local_number(const char *cell, char separator)
+{
+	struct sw_normalized n = {0};
+
+	sw_field_normalize(&n, &(struct sw_field){.type = SW_REAL}, cell);
+	free(n.text);
+	return n.is_number && n.separator == ',' &&
+	    (separator == ';' || n.is_ambiguous || strncmp(cell, "0,0", 3) == 0);
 }
 
 static int
@@ -234,10 +254,10 @@ read_rows(struct sw_request *request, struct sw_reader *r, const struct placehol
 	const char **column = sw_arena_alloc(arena, (r->columns + 1) * sizeof *column),
 		   **cell = NULL;
 	size_t cells = 0;
+	bool named = false;
 	int got;
 
-	if (name_columns(column, r, p, arena, e) == -1 ||
-	    check_unknown(column, r, p, arena, e) == -1)
+	if (name_columns(column, r, p, e) == -1 || check_unknown(column, r, p, e) == -1)
 		return -1;
 	for (size_t c = 0; c < r->columns; c++)
 		if (column[c] == NULL)
@@ -245,15 +265,17 @@ read_rows(struct sw_request *request, struct sw_reader *r, const struct placehol
 	while ((got = sw_reader_next(r, NULL, NULL, e)) == 1) {
 		if (cells == SW_SWEEP_ROWS * r->columns)
 			return sw_reader_fail(r, e, "a sweep has at most %d rows", SW_SWEEP_ROWS);
-		for (size_t c = 0; c < r->columns; c++) {
-			cell = sw_rows_extend(cell, cells, sizeof *cell, arena);
-			cell[cells++] = sw_arena_text(arena, r->cell[c]);
-		}
+		for (size_t c = 0; c < r->columns && !named; c++)
+			if ((named = is_local_number(r->cell[c], r->dialect.separator)))
+				sw_warn(
+				    "%s:%zu: '%.80s' is passed on as it is, but looks like a number with a comma",
+				    r->lines.name, r->lines.number, r->cell[c]);
+		for (size_t c = 0; c < r->columns; c++)
+			*SW_APPEND(cell, cells, arena) = sw_arena_text(arena, r->cell[c]);
 	}
 	if (got == -1 || cells == 0)
 		return got == -1 ? -1 : sw_reader_fail(r, e, "the table has a header, but no row");
-	cell = sw_rows_extend(cell, cells, sizeof *cell, arena);
-	cell[cells] = NULL;
+	*SW_APPEND(cell, cells, arena) = NULL;
 	request->columns = sw_request_pack(column, arena);
 	request->rows = sw_request_pack(cell, arena);
 	return 0;
@@ -267,6 +289,7 @@ sw_sweep_read_table(struct sw_request *request, const char *path, const char *co
 	struct sw_reader r;
 
 	find_placeholders(&p, command, arena);
+	find_placeholders(&p, sw_request_unpack(request->output, arena), arena);
 
 	int status = sw_reader_detect(&r, path, &p.spelt, false, e);
 

@@ -14,6 +14,7 @@ enum { SW_SWEEP_ROWS = 10000, SW_SWEEP_NAME = SW_REQUEST_NAME - (sizeof ".10000-
 struct sw_sweep {
 	const struct sw_request *request;
 	const char **column, **cell, **command;
+	const char *output; /* or NULL */
 	size_t columns, rows;
 };
 

@@ -1,14 +1,10 @@
 /* Carrying a round's plan out on Slurm, and undoing what all rounds did. */
 #include "exec-slurm/executor.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "exec-slurm/capture.h"
 #include "exec-slurm/reservation.h"
 #include "exec-slurm/steer.h"
 #include "lease/lease.h"
@@ -38,30 +34,14 @@ read_actions(struct round_plan *p, const char *path, struct sw_error *e)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sw_job *job = sw_jobs_find(&p->jobs, action[i].job);
-		const char *place = action[i].place != NULL ? action[i].place : "";
 
 		if (job == NULL)
 			return sw_fail(
 			    e, "%s: job: '%.80s' is not in %s", path, action[i].job, p->jobs.file);
-		if (action[i].action == SW_CREATE)
-			p->order[job - p->jobs.job].create = place;
-		else if (action[i].action == SW_LAPSE)
-			p->order[job - p->jobs.job].lapse = place;
+		p->order[job - p->jobs.job].starts |= action[i].action == SW_CREATE;
+		p->order[job - p->jobs.job].stops |= action[i].action == SW_LAPSE;
 	}
 	return action != NULL ? 0 : -1;
-}
-
-/* Within a class, jobs that start now come first. Then by rank, the order of later starts. */
-static int
-by_urgency(const void *pa, const void *pb)
-{
-	const struct sw_planned_job *a = pa, *b = pb;
-
-	if (a->job->priority_class != b->job->priority_class)
-		return a->job->priority_class < b->job->priority_class ? 1 : -1;
-	if ((a->create == NULL) != (b->create == NULL))
-		return a->create == NULL ? 1 : -1;
-	return sw_job_rank_order(a->job, b->job);
 }
 
 static int
@@ -87,7 +67,7 @@ read_plan(struct round_plan *p, const char *actions, struct sw_arena *arena, str
 		p->order[i].job = &p->jobs.job[i];
 	if (read_actions(p, actions, e) == -1)
 		return -1;
-	sw_sort(p->order, p->jobs.count, sizeof *p->order, by_urgency);
+	sw_steering_sort(p->order, p->jobs.count);
 	return 0;
 }
 
@@ -97,8 +77,7 @@ candidate(const struct sw_job_control *ctl, const struct sw_planned_job *p)
 {
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, p->job->name);
 
-	if (job == NULL || job->phase != SW_SLURM_PENDING ||
-	    !sw_exec_config_covers(ctl->config, job) || sw_squeue_blocked(job, ctl->queue.now) ||
+	if (!sw_squeue_awaits_turn(&ctl->queue, job) || !sw_exec_config_covers(ctl->config, job) ||
 	    sw_results_find(&ctl->results, job->name, "create") != NULL)
 		return NULL;
 	return job;
@@ -106,23 +85,25 @@ candidate(const struct sw_job_control *ctl, const struct sw_planned_job *p)
 
 /* The most urgent job that can start only in the place of others, or NULL. */
 static const char *
-next_preemptor(struct sw_job_control *ctl, struct sw_victims *v, const struct sw_jobs *jobs)
+next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 {
-	for (const struct sw_planned_job *p = v->order; p < v->order + v->planned; p++) {
-		const struct sw_slurm_job *job = p->create != NULL ? candidate(ctl, p) : NULL;
-		const struct sw_change *c = sw_changes_find(&ctl->changes, p->job->name);
+	for (const struct sw_planned_job *p = v->order; p < v->order + v->jobs->count; p++) {
+		const struct sw_slurm_job *job = p->starts ? candidate(ctl, p) : NULL;
+		const struct sw_job_change *c = sw_changes_find(&ctl->changes, p->job->name);
 		const char *obstacle;
 
-		if (job == NULL || sw_node_fit_fits(&v->fit, job, NULL, true))
+		if (job == NULL || sw_node_fit_fits(&v->fit, job, true))
 			continue;
 		if (c != NULL && c->not_before > ctl->queue.now)
 			obstacle = "Slurm did not start it at the last try";
 		else if (job->other_needs != NULL)
 			obstacle = job->other_needs;
-		else if (!sw_victims_choose(v, job, NULL))
+		else if (sw_steering_room(&ctl->conf, &ctl->qos, job->qos) < SW_MIN_SWAP_ROOM)
+			obstacle = "the site's weights leave no room to raise it";
+		else if (!sw_victims_choose(v, job))
 			obstacle = "it would not fit on what the plan frees";
 		else if ((obstacle = sw_victims_class_obstacle(v, job)) == NULL &&
-		    (obstacle = sw_job_history_unmodelled(jobs, p->job)) == NULL)
+		    (obstacle = sw_job_history_unmodelled(v->jobs, p->job)) == NULL)
 			return p->job->name;
 		sw_results_add(&ctl->results, job->name, "create", SW_RESULT_SKIPPED, obstacle);
 	}
@@ -133,8 +114,8 @@ static int
 preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error *e)
 {
 	struct sw_victims v = {.control = ctl,
+	    .jobs = &p->jobs,
 	    .order = p->order,
-	    .planned = p->jobs.count,
 	    .min_lease_s = p->settings.min_lease_s};
 	double deadline = sw_clock_seconds() + MAX_PREEMPTING_S;
 	const char *preemptor;
@@ -144,12 +125,12 @@ preempt(struct sw_job_control *ctl, const struct round_plan *p, struct sw_error 
 	     n++) {
 		if (sw_state_paused(ctl->state) != NULL ||
 		    (status = sw_victims_refresh(&v, e)) == -1 ||
-		    (preemptor = next_preemptor(ctl, &v, &p->jobs)) == NULL)
+		    (preemptor = next_preemptor(ctl, &v)) == NULL)
 			break;
 		if ((status = sw_preempt(ctl, &v, preemptor, e)) == 0)
 			status = sw_job_control_refresh(ctl, e);
 	}
-	sw_victims_free(&v);
+	sw_node_fit_free(&v.fit);
 	return status;
 }
 
@@ -166,9 +147,16 @@ apply_plan(struct sw_job_control *ctl, const struct round_plan *p, struct sw_err
 	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
 	    sw_advise(ctl, p->order, p->jobs.count, e) == -1)
 		return -1;
-	for (size_t i = 0; i < p->jobs.count; i++)
-		lapses |= p->order[i].lapse != NULL;
-	return lapses && ctl->config->level == SW_LEVEL_PREEMPT ? preempt(ctl, p, e) : 0;
+	for (const struct sw_planned_job *j = p->order; j < p->order + p->jobs.count; j++) {
+		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, j->job->name);
+
+		lapses |= j->stops;
+		if (j->starts && job != NULL && sw_exec_config_covers(ctl->config, job))
+			sw_job_control_log(ctl, job->name, SW_START_PLANNED);
+	}
+	if (lapses && ctl->config->level == SW_LEVEL_PREEMPT && preempt(ctl, p, e) == -1)
+		return -1;
+	return sw_mark_raised(ctl, e);
 }
 
 static void
@@ -180,10 +168,10 @@ add_remaining_results(struct sw_job_control *ctl, const struct round_plan *plan)
 	     p++) {
 		const char *name = p->job->name;
 
-		if (p->lapse != NULL && sw_results_find(results, name, "lapse") == NULL)
+		if (p->stops && sw_results_find(results, name, "lapse") == NULL)
 			sw_results_add(results, name, "lapse", SW_RESULT_SKIPPED,
 			    "no job would gain, or it cannot be stopped now");
-		if (p->create == NULL || sw_results_find(results, name, "create") != NULL)
+		if (!p->starts || sw_results_find(results, name, "create") != NULL)
 			continue;
 		if (candidate(ctl, p) != NULL &&
 		    isnan(sw_job_history_time(&plan->jobs, p->job, "expected_start")))
@@ -193,43 +181,6 @@ add_remaining_results(struct sw_job_control *ctl, const struct round_plan *plan)
 			sw_results_add(
 			    results, name, "create", SW_RESULT_SKIPPED, "that is left to Slurm");
 	}
-}
-
-/*
- * Removes the files that are named by a job id and unchanged for a day, except those of unfinished
- * jobs. It does nothing in a folder that the planner did not make, and ignores errors.
- */
-static void
-remove_old_events(const char *folder, const struct sw_jobs *jobs)
-{
-	DIR *dir = opendir(folder);
-	struct sw_index wanted = {0};
-	struct stat status;
-
-	if (dir == NULL)
-		return;
-	if (fstat(dirfd(dir), &status) == -1 || status.st_uid != geteuid() ||
-	    (status.st_mode & 01777) != SW_EVENTS_MODE) {
-		closedir(dir);
-		return;
-	}
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		const char *id = sw_jobs_cell(jobs, job, "slurm_id");
-
-		if (job->status != SW_FINISHED)
-			sw_index_add(&wanted, id != NULL ? id : job->name, 0);
-	}
-	for (const struct dirent *entry; (entry = readdir(dir)) != NULL;) {
-		const char *name = entry->d_name;
-
-		if (name[strspn(name, "0123456789")] == '\0' &&
-		    sw_index_find(&wanted, name) == SW_NONE &&
-		    fstatat(dirfd(dir), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    S_ISREG(status.st_mode) && status.st_mtime + SW_SLURM_PAST_S < time(NULL))
-			unlinkat(dirfd(dir), name, 0);
-	}
-	sw_index_free(&wanted);
-	closedir(dir);
 }
 
 int
@@ -246,11 +197,14 @@ sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const 
 	    sw_job_control_open(&ctl, state, e) == -1 ||
 	    sw_levels_record(state, config->level, e) == -1)
 		goto out;
+	ctl.time = plan.settings.now;
 	/* What was done before a failure must still be recorded. */
 	if (apply_plan(&ctl, &plan, e) == -1)
 		sw_results_add(&ctl.results, NULL, "steer", SW_RESULT_FAILED, e->text);
+	if (sw_job_control_save_log(&ctl, e) == -1)
+		sw_results_add(&ctl.results, NULL, "log", SW_RESULT_FAILED, e->text);
 	add_remaining_results(&ctl, &plan);
-	remove_old_events(sw_exec_config_events(config, state), &plan.jobs);
+	sw_capture_remove_old_events(sw_exec_config_events(config, state), &plan.jobs);
 	status = sw_results_write(&ctl.results, NULL, e);
 out:
 	sw_job_control_close(&ctl);
@@ -264,10 +218,10 @@ revert_changes(struct sw_job_control *ctl, struct sw_error *e)
 {
 	if (sw_job_control_refresh(ctl, e) == -1 ||
 	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
-	    sw_advise(ctl, NULL, 0, e) == -1)
+	    sw_advise(ctl, NULL, 0, e) == -1 || sw_mark_raised(ctl, e) == -1)
 		return -1;
-	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
-	     c++) {
+	for (struct sw_job_change *c = ctl->changes.entry;
+	     c < ctl->changes.entry + ctl->changes.count; c++) {
 		c->failures = 0;
 		c->not_before = NAN;
 	}
@@ -287,6 +241,7 @@ sw_slurm_undo(struct sw_state *state, struct sw_error *e)
 			return -1;
 		config = sw_exec_config_default;
 	}
+	config.level = SW_LEVEL_REPORT;
 
 	/* The pause comes first, so that no new round takes the lock and acts. */
 	if ((sw_state_paused(state) == NULL &&

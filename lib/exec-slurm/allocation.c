@@ -1,8 +1,6 @@
 /* Which GPUs each job has. */
 #include "exec-slurm/cluster_state.h"
 
-#include <stdlib.h>
-
 struct gpu_assigner {
 	const struct sw_nodes *nodes;
 	int *taken; /* by entry of nodes->gres */
@@ -42,35 +40,33 @@ static int
 assign_job(struct gpu_assigner *a, const struct sw_slurm_job *job, struct sw_allocation *allocation,
     struct sw_arena *arena, struct sw_error *e)
 {
-	size_t *node, count;
-	int status = sw_nodes_list(a->nodes, job->node_list, &node, &count, e);
+	const struct sw_sinfo_node *const *node = sw_nodes_list(a->nodes, job->node_list, arena, e);
 	int gpus = job->gpus < SW_MAX_GPUS ? job->gpus : SW_MAX_GPUS;
 
+	if (node == NULL)
+		return sw_fail_in(e, "squeue: job %s: NodeList", job->name);
 	allocation->gpu = sw_arena_alloc(arena, (size_t)gpus * sizeof *allocation->gpu);
 	for (int used = 1; used >= 0; used--)
 		for (int before = -1; allocation->count > before;) {
 			before = allocation->count;
-			for (size_t i = 0; i < count && allocation->count < gpus; i++)
-				assign_gpu(a, job, &a->nodes->node[node[i]],
-				    used && job->gpus_per_node == 0, allocation);
+			for (size_t i = 0; node[i] != NULL && allocation->count < gpus; i++)
+				assign_gpu(
+				    a, job, node[i], used && job->gpus_per_node == 0, allocation);
 		}
-	free(node);
-	return status == -1 ? sw_fail_in(e, "squeue: job %s: NodeList", job->name) : 0;
+	return 0;
 }
 
 int
 sw_allocation_assign(struct sw_allocation **allocation, const struct sw_squeue *queue,
     const struct sw_nodes *nodes, struct sw_arena *arena, struct sw_error *e)
 {
-	struct gpu_assigner a = {nodes, sw_alloc(nodes->gres_count, sizeof *a.taken)};
-	int status = 0;
+	struct gpu_assigner a = {nodes, sw_arena_alloc(arena, nodes->gres_count * sizeof *a.taken)};
 
 	*allocation = sw_arena_alloc(arena, (queue->count + 1) * sizeof **allocation);
 	for (int pass = 0; pass <= 2; pass++)
-		for (size_t j = 0; j < queue->count && status == 0; j++)
-			if (pass_of(&queue->job[j]) == pass)
-				status =
-				    assign_job(&a, &queue->job[j], &(*allocation)[j], arena, e);
-	free(a.taken);
-	return status;
+		for (size_t j = 0; j < queue->count; j++)
+			if (pass_of(&queue->job[j]) == pass &&
+			    assign_job(&a, &queue->job[j], &(*allocation)[j], arena, e) == -1)
+				return -1;
+	return 0;
 }

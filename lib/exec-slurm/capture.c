@@ -1,7 +1,6 @@
 #include "exec-slurm/capture.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,8 +57,7 @@ list_pools(struct sw_capture *c, const struct sw_slurm_job *job)
 		const char *pool = nodes->gres[g].pool;
 
 		if (sw_nodes_usable_by(nodes, g, job) && !sw_list_has(list, pool))
-			list =
-			    list == NULL ? pool : sw_arena_printf(&c->arena, "%s,%s", list, pool);
+			list = sw_list_append(list, ",", pool, &c->arena);
 	}
 	for (size_t g = 0; g < nodes->gres_count; g++)
 		all &= sw_list_has(list, nodes->gres[g].pool);
@@ -120,18 +118,17 @@ static const char *
 format_place(struct sw_capture *c, const struct sw_allocation *allocation)
 {
 	const struct sw_node_gres *gres = c->slurm.nodes.gres;
-	size_t size = 1, used = 0;
-
-	for (int i = 0; i < allocation->count; i++)
-		size += strlen(gres[allocation->gpu[i].gres].name) + sizeof ",:4096";
-
-	char *text = sw_arena_alloc(&c->arena, size);
+	struct sw_text text = {0};
 
 	for (const struct sw_allocated_gpu *s = allocation->gpu;
 	     s < allocation->gpu + allocation->count; s++)
-		used += (size_t)snprintf(text + used, size - used, "%s%s:%d", used > 0 ? "," : "",
-		    gres[s->gres].name, s->index);
-	return used > 0 ? text : NULL;
+		sw_text_addf(
+		    &text, "%s%s:%d", text.length > 0 ? "," : "", gres[s->gres].name, s->index);
+
+	const char *place = sw_arena_text(&c->arena, text.data);
+
+	free(text.data);
+	return place;
 }
 
 static void
@@ -189,16 +186,14 @@ describe_waiting(struct sw_capture *c, struct sw_captured_job *row)
 	row->reason = job->reason;
 	/* For a held job, StartTime is only the earliest start allowed, and no estimate. */
 	if (!is_stopped(&row->job, row->reason) && job->start > 0)
-		row->expected_start = fmax(job->start, c->now);
+		row->expected_start = row->slurm_start = fmax(job->start, c->now);
 	sw_notes_add(&c->notes, job->name, SW_NOTE, "Slurm's reason: %s", row->reason);
 }
 
 static struct sw_captured_job *
 add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
 {
-	c->row = sw_grow(c->row, &c->room, c->count + 1, sizeof *c->row);
-
-	struct sw_captured_job *row = &c->row[c->count++];
+	struct sw_captured_job *row = SW_PUSH(c->row, c->count, c->room);
 
 	*row = (struct sw_captured_job){.job = sw_job_default,
 	    .source = job,
@@ -206,6 +201,7 @@ add_row(struct sw_capture *c, const struct sw_slurm_job *job, double served_s)
 	    .partition = job->partition,
 	    .qos = job->qos,
 	    .start = NAN,
+	    .slurm_start = NAN,
 	    .expected_start = NAN,
 	    .backfill_start = NAN};
 	row->job.name = job->name;
@@ -225,16 +221,18 @@ static int
 add_cpu_job(struct sw_capture *c, const struct sw_slurm_job *job, struct sw_error *e)
 {
 	const struct sw_nodes *nodes = &c->slurm.nodes;
-	size_t *number, count;
-	int status = sw_nodes_list(nodes, job->node_list, &number, &count, e);
+	const struct sw_sinfo_node *const *list =
+	    sw_nodes_list(nodes, job->node_list, &c->arena, e);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct sw_sinfo_node *node = &nodes->node[number[i]];
+	if (list == NULL)
+		return sw_fail_in(e, "squeue: job %s: NodeList", job->name);
+	for (size_t i = 0; list[i] != NULL; i++) {
+		const struct sw_sinfo_node *node = list[i];
 
 		for (size_t g = node->first_gres; g < node->first_gres + node->gres_count; g++) {
 			struct sw_captured_job *row = add_row(c, job, 0);
 
-			if (count > 1 || node->gres_count > 1)
+			if (list[1] != NULL || node->gres_count > 1)
 				row->job.name = sw_arena_printf(
 				    &c->arena, "%s@%s", job->name, nodes->gres[g].name);
 			row->start = fmin(job->start, c->now);
@@ -248,8 +246,7 @@ add_cpu_job(struct sw_capture *c, const struct sw_slurm_job *job, struct sw_erro
 			sw_constraints_set_resources(&c->slurm, job, 1.0 / job->nodes, &row->job);
 		}
 	}
-	free(number);
-	return status == -1 ? sw_fail_in(e, "squeue: job %s: NodeList", job->name) : 0;
+	return 0;
 }
 
 static int
@@ -342,17 +339,6 @@ add_forgotten(struct capture_builder *b, struct sw_error *e)
 	return 0;
 }
 
-static void
-read_events(struct sw_capture *c, struct sw_captured_job *row)
-{
-	const struct sw_slurm_job *job = row->source;
-	const char *path = sw_arena_printf(&c->arena, "%s/%s", c->events, job->id);
-
-	sw_events_read(&row->events, path, (uid_t)job->uid, c->now);
-	if (row->events.complaint.text[0] != '\0' && job->phase != SW_SLURM_ENDED)
-		sw_notes_add(&c->notes, job->name, SW_WARNING, "%s", row->events.complaint.text);
-}
-
 int
 sw_capture_convert(struct sw_capture *c, struct sw_error *e)
 {
@@ -369,10 +355,8 @@ sw_capture_convert(struct sw_capture *c, struct sw_error *e)
 
 	if (status == 0)
 		sw_capture_order(c);
-	for (size_t i = 0; i < c->count && status == 0 && c->events != NULL; i++)
-		if (c->row[i].job.gpus > 0 && !isnan(c->row[i].start) &&
-		    c->row[i].source->uid != -1)
-			read_events(c, &c->row[i]);
+	if (status == 0 && c->events != NULL)
+		sw_capture_events(c);
 	sw_index_free(&b.pool_cache);
 	sw_constraints_free(&b.constraints);
 	return status;

@@ -42,6 +42,15 @@ int sw_capture_reservations(struct sw_capture *c, struct sw_error *e);
 /* Another: marks the waiting jobs that Slurm will not start in the order of the plan. */
 void sw_capture_order(struct sw_capture *c);
 
+/* Another: reads the epochs of the jobs that have started. */
+void sw_capture_events(struct sw_capture *c);
+
+/*
+ * Removes the event files that are unchanged for a day, except those of unfinished jobs. It does
+ * nothing in a folder that the planner did not make, and ignores errors.
+ */
+void sw_capture_remove_old_events(const char *folder, const struct sw_jobs *jobs);
+
 /* Writes the tables into a folder that exists, jobs.tsv last. */
 int sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error *e);
 

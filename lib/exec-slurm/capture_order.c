@@ -13,8 +13,7 @@ struct job_kind {
 static bool
 awaits_its_turn(const struct sw_capture *c, const struct sw_captured_job *row)
 {
-	return row->source->phase == SW_SLURM_PENDING && !row->job.held &&
-	    !sw_squeue_blocked(row->source, c->slurm.queue.now);
+	return !row->job.held && sw_squeue_awaits_turn(&c->slurm.queue, row->source);
 }
 
 static bool

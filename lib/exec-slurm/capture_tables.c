@@ -22,6 +22,7 @@ static const struct sw_field added[] = {
     {SW_FIELD("slurm_reason", SW_TEXT, struct sw_captured_job, reason)},
     {SW_FIELD("unmodelled", SW_TEXT, struct sw_captured_job, unmodelled)},
     {SW_FIELD("backfill_start", SW_TIME, struct sw_captured_job, backfill_start)},
+    {SW_FIELD("slurm_start", SW_TIME, struct sw_captured_job, slurm_start)},
     {0},
 };
 
@@ -70,10 +71,8 @@ put_reservations(struct sw_writer *w, const struct sw_capture *c)
 {
 	sw_writef(w, "reservation\tplace\tstart\tend\n");
 	for (size_t i = 0; i < c->reservations; i++) {
-		sw_put_text(w, c->reservation[i].name);
-		sw_put_text(w, c->reservation[i].place);
-		sw_put_number(w, c->reservation[i].start);
-		sw_put_number(w, c->reservation[i].end);
+		SW_PUT_TEXTS(w, c->reservation[i].name, c->reservation[i].place);
+		SW_PUT_NUMBERS(w, c->reservation[i].start, c->reservation[i].end);
 		sw_put_end(w);
 	}
 }
@@ -85,7 +84,7 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 	static const char *const states[] = {
 	    [SW_UP] = "up", [SW_DRAIN] = "drain", [SW_DOWN] = "down"};
 	const struct sw_nodes *nodes = &c->slurm.nodes;
-	bool memory = sw_cluster_state_counts_memory(&c->slurm);
+	bool memory = sw_cluster_counts_memory(&c->slurm.conf);
 	struct sw_arena arena = {0};
 
 	sw_writef(w, "node\tgpus\ttype\tstate\tpartitions\tcpus\tmem_gib\tfeatures\n");
@@ -95,9 +94,7 @@ put_cluster(struct sw_writer *w, const struct sw_capture *c)
 
 		sw_put_text(w, g->name);
 		sw_put_number(w, g->gpus);
-		sw_put_text(w, g->pool);
-		sw_put_text(w, states[node->state]);
-		sw_put_text(w, node->partitions);
+		SW_PUT_TEXTS(w, g->pool, states[node->state], node->partitions);
 		sw_put_number(w, node->cpus > 0 ? node->cpus : NAN);
 		sw_put_number(w, memory && node->memory_mb > 0 ? node->memory_mb / 1024 : NAN);
 		sw_put_text(w,
@@ -117,19 +114,17 @@ sw_capture_write(const struct sw_capture *c, const char *folder, struct sw_error
 	} table[] = {{"cluster", put_cluster}, {"leases", put_leases}, {"epochs", put_epochs},
 	    {"reservations", put_reservations}, {"jobs", put_jobs}};
 	struct sw_arena arena = {0};
-	struct sw_writer w;
 	int status = sw_notes_write(&c->notes, sw_arena_printf(&arena, "%s/notes.tsv", folder), e);
 
 	if (status == 0 && c->slurm.shares.count > 0)
 		status = sw_tree_write(
 		    &c->slurm.shares, sw_arena_printf(&arena, "%s/accounts.tsv", folder), e);
 	for (size_t i = 0; i < SW_COUNT(table) && status == 0; i++) {
-		const char *path = sw_arena_printf(&arena, "%s/%s.tsv", folder, table[i].name);
+		struct sw_writer w =
+		    sw_writer_to(sw_arena_printf(&arena, "%s/%s.tsv", folder, table[i].name));
 
-		if ((status = sw_writer_open(&w, path, e)) == 0) {
-			table[i].put(&w, c);
-			status = sw_writer_close(&w, e);
-		}
+		table[i].put(&w, c);
+		status = sw_writer_close(&w, e);
 	}
 	sw_arena_free(&arena);
 	return status;

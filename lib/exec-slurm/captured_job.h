@@ -12,7 +12,8 @@ struct sw_captured_job {
 	const char *id, *types, *partition, *qos, *reason;
 	const char *unmodelled;
 	double start;          /* its first, or NAN */
-	double expected_start; /* Slurm's estimate, or NAN */
+	double slurm_start;    /* Slurm's estimate, or NAN */
+	double expected_start; /* the same, unless the plan decides when the job starts */
 	double backfill_start; /* the same, if that is before the start of a job ahead of it */
 	struct sw_events events;
 };

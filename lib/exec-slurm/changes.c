@@ -12,7 +12,7 @@
 #include "slurm-parse/values.h"
 #include "table/rows.h"
 
-#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_change, name)
+#define COLUMN(name, type) SW_FIELD(#name, type, struct sw_job_change, name)
 #define FILE_NAME "exec/changes.tsv"
 #define MAX_FACTOR 2147483645
 
@@ -24,10 +24,11 @@ static const struct sw_field fields[] = {
     {COLUMN(requeue, SW_INT), 1, SW_MAX_INT},
     {COLUMN(failures, SW_INT), 1, SW_MAX_INT},
     {COLUMN(not_before, SW_TIME), 0, SW_MAX_SECONDS},
+    {COLUMN(ordered, SW_BOOL)},
     {0},
 };
 
-static const struct sw_change blank = {
+static const struct sw_job_change blank = {
     .original = NAN, .factor = NAN, .former = NAN, .not_before = NAN};
 
 /* The names are put into scontrol commands, so each must be a job id. */
@@ -37,15 +38,16 @@ check_entry(void *record, size_t line, struct sw_error *e)
 	struct sw_slurm_id id;
 
 	(void)line;
-	return sw_slurm_id(((struct sw_change *)record)->job, &id, e) == 0 ? 0
-									   : sw_fail_in(e, "job");
+	return sw_slurm_id(((struct sw_job_change *)record)->job, &id, e) == 0
+	    ? 0
+	    : sw_fail_in(e, "job");
 }
 
 static const struct sw_table table = {.fields = fields,
     .required = "job original? requeue?",
     .key = "job",
     .strict = true,
-    .size = sizeof(struct sw_change),
+    .size = sizeof(struct sw_job_change),
     .defaults = &blank,
     .check = check_entry};
 
@@ -95,7 +97,7 @@ sw_changes_read(struct sw_changes *c, struct sw_state *state, struct sw_error *e
 	return sw_changes_write(c, e);
 }
 
-struct sw_change *
+struct sw_job_change *
 sw_changes_find(const struct sw_changes *changes, const char *job)
 {
 	size_t i = sw_index_find(&changes->index, job);
@@ -103,23 +105,22 @@ sw_changes_find(const struct sw_changes *changes, const char *job)
 	return i == SW_NONE ? NULL : &changes->entry[i];
 }
 
-struct sw_change *
+struct sw_job_change *
 sw_changes_add(struct sw_changes *c, const char *job)
 {
-	struct sw_change *entry = sw_changes_find(c, job);
+	struct sw_job_change *entry = sw_changes_find(c, job);
 
 	if (entry != NULL)
 		return entry;
-	c->entry = sw_rows_extend(c->entry, c->count, sizeof *c->entry, c->arena);
-	entry = &c->entry[c->count];
+	entry = SW_APPEND(c->entry, c->count, c->arena);
 	*entry = blank;
 	entry->job = sw_arena_text(c->arena, job);
-	sw_index_add(&c->index, entry->job, c->count++);
+	sw_index_add(&c->index, entry->job, c->count - 1);
 	return entry;
 }
 
 void
-sw_changes_clear(struct sw_change *entry)
+sw_changes_clear(struct sw_job_change *entry)
 {
 	const char *job = entry->job;
 
@@ -130,12 +131,13 @@ sw_changes_clear(struct sw_change *entry)
 int
 sw_changes_write(struct sw_changes *changes, struct sw_error *e)
 {
-	struct sw_change *kept = sw_alloc(changes->count, sizeof *kept);
+	struct sw_job_change *kept = sw_alloc(changes->count, sizeof *kept);
 	size_t count = 0;
 	int status = 0;
 
-	for (const struct sw_change *t = changes->entry; t < changes->entry + changes->count; t++)
-		if (!isnan(t->original) || t->requeue > 0 || !isnan(t->not_before))
+	for (const struct sw_job_change *t = changes->entry; t < changes->entry + changes->count;
+	     t++)
+		if (!isnan(t->original) || t->ordered || t->requeue > 0 || !isnan(t->not_before))
 			kept[count++] = *t;
 	if (count > 0 || changes->stored)
 		status = sw_backup_write(changes->state, FILE_NAME, &table, kept, count, e);

@@ -1,39 +1,24 @@
 #include "exec-slurm/cluster_state.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 /* Bytes in one --jobs option. Linux allows twice as many in an argument. */
 enum { MAX_LIST = 65536 };
 
-struct job_list {
-	char text[MAX_LIST];
-	size_t length;
-};
-
+/* Adds a job to a --jobs option, and asks sacct once that is full, or for a NULL name. */
 static int
-flush_list(
-    struct sw_cluster_state *slurm, struct job_list *list, double timeout_s, struct sw_error *e)
+ask_by_id(struct sw_sacct_runs *runs, struct sw_text *list, const char *name, double timeout_s,
+    struct sw_error *e)
 {
-	size_t length = list->length;
-
-	list->length = 0;
-	return length == 0 ? 0 : sw_sacct_runs_query(&slurm->runs, list->text, timeout_s, e);
-}
-
-static int
-add_to_list(struct sw_cluster_state *slurm, struct job_list *list, const char *name,
-    double timeout_s, struct sw_error *e)
-{
-	enum { LONGEST = 64 };
-
-	if (strlen(name) > LONGEST || name[strspn(name, "0123456789_+")] != '\0')
+	if (name != NULL && strlen(name) < 64 && name[strspn(name, "0123456789_+")] == '\0')
+		sw_text_addf(list, "%s%s", list->length == 0 ? "--jobs=" : ",", name);
+	if (list->length < (name != NULL ? MAX_LIST : 1))
 		return 0;
-	list->length += (size_t)snprintf(list->text + list->length, MAX_LIST - list->length, "%s%s",
-	    list->length == 0 ? "--jobs=" : ",", name);
-	return list->length + 2 * LONGEST < MAX_LIST ? 0 : flush_list(slurm, list, timeout_s, e);
+	list->length = 0;
+	return sw_sacct_runs_query(runs, list->data, timeout_s, e);
 }
 
 /* The first runs of a requeued job may be older than the window, so ask for them by id. */
@@ -42,63 +27,56 @@ query_earlier_runs(struct sw_cluster_state *slurm, const struct sw_jobs *before,
     struct sw_error *e)
 {
 	const struct sw_squeue *q = &slurm->queue;
-	struct job_list list = {0};
+	struct sw_text list = {0};
 	int status = 0;
 
 	for (size_t i = 0; i < q->count && status == 0; i++)
 		if (q->job[i].restarts > 0 && q->job[i].gpus > 0)
-			status = add_to_list(slurm, &list, q->job[i].name, timeout_s, e);
+			status = ask_by_id(&slurm->runs, &list, q->job[i].name, timeout_s, e);
 	for (size_t i = 0; before != NULL && i < before->count && status == 0; i++)
 		if (isnan(before->job[i].finish) && sw_squeue_find(q, before->job[i].name) == NULL)
-			status = add_to_list(slurm, &list, before->job[i].name, timeout_s, e);
-	return status == 0 ? flush_list(slurm, &list, timeout_s, e) : -1;
+			status = ask_by_id(&slurm->runs, &list, before->job[i].name, timeout_s, e);
+	if (status == 0)
+		status = ask_by_id(&slurm->runs, &list, NULL, timeout_s, e);
+	free(list.data);
+	return status;
 }
 
-/* Only the short format has the nodes that a job excludes, and an array's throttle. */
-static int
-query_waiting(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e)
+int
+sw_cluster_waiting_query(
+    struct sw_squeue *queue, struct sw_sacct_runs *runs, double timeout_s, struct sw_error *e)
 {
 	static const char *const argv[] = {"squeue", "--all", "--local", "--states=pending", NULL};
 	static const char *const fields[] = {"%i", "%x", NULL};
+	struct sw_index excluding = {0};
 	struct sw_listing l;
 	int got = sw_listing_query(&l, argv, fields, timeout_s, e);
 
 	while (got != -1 && (got = sw_listing_next(&l, e)) == 1) {
 		const char *name = sw_listing_cell(&l, 0);
 
-		sw_sacct_runs_add_throttle(&slurm->runs, name);
+		if (runs != NULL)
+			sw_sacct_runs_add_throttle(runs, name);
 		if (sw_listing_text(&l, 1, NULL) != NULL)
-			sw_index_add(&slurm->excluding,
-			    sw_arena_printf(&slurm->arena, "%.*s", (int)strcspn(name, "_"), name),
-			    0);
+			sw_index_add(&excluding, sw_slurm_array_id(name, &l.arena), 0);
 	}
+	for (struct sw_slurm_job *job = queue->job; job < queue->job + queue->count; job++)
+		if (job->other_needs == NULL &&
+		    sw_index_find(&excluding, sw_slurm_array_id(job->name, &l.arena)) != SW_NONE)
+			job->other_needs = SW_NAMES_NODES;
+	sw_index_free(&excluding);
 	sw_listing_close(&l);
 	return got;
 }
 
-/* The limits of associations for one partition are left to Slurm. */
-static int
-query_gpu_limits(struct sw_cluster_state *slurm, double timeout_s, struct sw_error *e)
+int
+sw_cluster_config_query(struct sw_slurm_config *conf, double timeout_s, struct sw_error *e)
 {
-	static const char *const fields[] = {"Account", "User", "Partition", "GrpTRES", NULL};
-	const char *const argv[] = {"sacctmgr", "--parsable", "show", "assoc",
-	    sw_arena_printf(
-		&slurm->arena, "cluster=%s", sw_slurm_config_value(&slurm->conf, "ClusterName")),
-	    NULL};
-	struct sw_listing l;
-	int got = sw_listing_query(&l, argv, fields, timeout_s, e);
-
-	while (got != -1 && (got = sw_listing_next(&l, e)) == 1) {
-		double most = sw_tres_gpu_limit(sw_listing_cell(&l, 3));
-
-		if (most < SW_MAX_INT && sw_listing_text(&l, 2, NULL) == NULL)
-			sw_index_add(&slurm->gpu_limits,
-			    sw_arena_printf(&slurm->arena, "%s|%s", sw_listing_cell(&l, 0),
-				sw_listing_cell(&l, 1)),
-			    (size_t)most);
-	}
-	sw_listing_close(&l);
-	return got;
+	if (sw_slurm_config_query(conf, SW_ARGV("scontrol", "show", "config"), timeout_s, e) == -1)
+		return -1;
+	if (*sw_slurm_config_value(conf, "SLURM_VERSION") == '\0')
+		return sw_fail(e, "scontrol: its configuration has no SLURM_VERSION");
+	return sw_access_check(conf, "jobs", timeout_s, e);
 }
 
 static int
@@ -110,11 +88,10 @@ query_policy(
 	if (sw_qos_query(&slurm->qos, timeout_s, e) == -1)
 		return -1;
 	sw_qos_classify(&slurm->qos, &slurm->conf, config->same_class);
-	if (!sw_slurm_config_contains(&slurm->conf, "AccountingStorageEnforce", "limits"))
+	if (!sw_limits_are_enforced(&slurm->conf))
 		return 0;
-	if (query_gpu_limits(slurm, timeout_s, e) == -1)
-		return -1;
-	return sw_scontrol_query(&slurm->partitions, "partition", timeout_s, &slurm->arena, e);
+	return sw_assoc_limits_query(
+	    &slurm->limits, sw_slurm_config_value(&slurm->conf, "ClusterName"), timeout_s, e);
 }
 
 int
@@ -122,22 +99,27 @@ sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struc
     const struct sw_exec_config *config, struct sw_error *e)
 {
 	double timeout_s = config->call_timeout_s;
-	char window[64];
 
 	*slurm = (struct sw_cluster_state){0};
-	if (sw_slurm_config_query(&slurm->conf, "scontrol", timeout_s, e) == -1 ||
-	    sw_access_check(&slurm->conf, "jobs", timeout_s, e) == -1 ||
+
+	int status = sw_cluster_config_query(&slurm->conf, timeout_s, e);
+
+	slurm->is_private = sw_access_is_private(&slurm->conf);
+	if (status == -1 ||
 	    sw_squeue_query(&slurm->queue, &slurm->conf, NULL, timeout_s, e) == -1 ||
 	    sw_nodes_query(&slurm->nodes, timeout_s, e) == -1 ||
-	    query_waiting(slurm, timeout_s, e) == -1 ||
-	    sw_scontrol_query(&slurm->reservations, "reservation", timeout_s, &slurm->arena, e) ==
-		-1)
+	    sw_cluster_waiting_query(&slurm->queue, &slurm->runs, timeout_s, e) == -1 ||
+	    sw_slurm_config_query(&slurm->conf,
+		SW_ARGV("scontrol", "--all", "--oneliner", "show", "partition"), timeout_s,
+		e) == -1 ||
+	    (slurm->reservation = sw_scontrol_reservations(timeout_s, &slurm->arena, e)) == NULL)
 		return -1;
 	if (!sw_access_has_database(&slurm->conf))
 		return 0;
-	snprintf(window, sizeof window, "--starttime=now-%.0f",
-	    fmax(1, (double)time(NULL) - since) + 60);
-	if (sw_access_check_database(&slurm->conf, timeout_s, e) == -1 ||
+	const char *window = sw_arena_printf(
+	    &slurm->arena, "--starttime=now-%.0f", fmax(1, (double)time(NULL) - since) + 60);
+
+	if (sw_access_check_database(&slurm->conf, &slurm->is_private, timeout_s, e) == -1 ||
 	    sw_sacct_runs_query(&slurm->runs, window, timeout_s, e) == -1 ||
 	    query_earlier_runs(slurm, before, timeout_s, e) == -1 ||
 	    query_policy(slurm, config, e) == -1)
@@ -152,16 +134,16 @@ sw_cluster_state_query(struct sw_cluster_state *slurm, double since, const struc
 }
 
 bool
-sw_cluster_state_counts_memory(const struct sw_cluster_state *slurm)
+sw_cluster_counts_memory(const struct sw_slurm_config *conf)
 {
-	return sw_slurm_config_contains(&slurm->conf, "SelectTypeParameters", "MEMORY");
+	return sw_slurm_config_contains(conf, "SelectTypeParameters", "MEMORY");
 }
 
 int
-sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slurm_job *job)
+sw_cluster_class(
+    const struct sw_nodes *nodes, const struct sw_qos_list *qos, const struct sw_slurm_job *job)
 {
-	return sw_qos_class(&slurm->qos, job->qos,
-	    sw_nodes_tier(&slurm->nodes, job) - sw_nodes_top_tier(&slurm->nodes));
+	return sw_qos_class(qos, job->qos, sw_nodes_tier(nodes, job) - sw_nodes_top_tier(nodes));
 }
 
 bool
@@ -184,7 +166,6 @@ sw_cluster_state_free(struct sw_cluster_state *slurm)
 	sw_sacct_runs_free(&slurm->runs);
 	sw_tree_free(&slurm->shares);
 	sw_qos_free(&slurm->qos);
-	sw_index_free(&slurm->gpu_limits);
-	sw_index_free(&slurm->excluding);
+	sw_assoc_limits_free(&slurm->limits);
 	sw_arena_free(&slurm->arena);
 }

@@ -5,7 +5,7 @@
 #include "exec-slurm/exec_config.h"
 #include "model/jobs.h"
 #include "slurm-parse/access.h"
-#include "slurm-parse/qos.h"
+#include "slurm-parse/limits.h"
 #include "slurm-parse/sacct.h"
 #include "slurm-parse/scontrol.h"
 #include "slurm-parse/sinfo.h"
@@ -16,14 +16,14 @@ enum { SW_SLURM_PAST_S = 86400 };
 /* A zeroed state is empty. */
 struct sw_cluster_state {
 	struct sw_slurm_config conf;
+	bool is_private; /* PrivateData hides some of this from users */
 	struct sw_squeue queue;
 	struct sw_nodes nodes;
 	struct sw_sacct_runs runs;
 	struct sw_tree shares;
 	struct sw_qos_list qos;
-	struct sw_scontrol_records reservations, partitions;
-	struct sw_index gpu_limits; /* from ACCOUNT|USER, or ACCOUNT|, to the GPUs of its GrpTRES */
-	struct sw_index excluding;  /* the ids of waiting jobs and arrays that exclude nodes */
+	const struct sw_slurm_reservation *reservation; /* up to one without a name; or NULL */
+	struct sw_assoc_limits limits;
 	struct sw_arena arena;
 };
 
@@ -35,11 +35,22 @@ struct sw_cluster_state {
 int sw_cluster_state_query(struct sw_cluster_state *slurm, double since,
     const struct sw_jobs *before, const struct sw_exec_config *config, struct sw_error *e);
 
+/* Fills a zeroed configuration, but for its partitions. Fails if PrivateData hides jobs from us. */
+int sw_cluster_config_query(struct sw_slurm_config *conf, double timeout_s, struct sw_error *e);
+
+/*
+ * Adds what only squeue's short format has: the `other_needs` of jobs that exclude nodes, and the
+ * throttles of arrays unless `runs` is NULL.
+ */
+int sw_cluster_waiting_query(
+    struct sw_squeue *queue, struct sw_sacct_runs *runs, double timeout_s, struct sw_error *e);
+
 /* Whether Slurm counts the memory that jobs ask for against that of their nodes. */
-bool sw_cluster_state_counts_memory(const struct sw_cluster_state *slurm);
+bool sw_cluster_counts_memory(const struct sw_slurm_config *conf);
 
 /* The job's priority_class. The site's highest is 0. */
-int sw_cluster_state_class(const struct sw_cluster_state *slurm, const struct sw_slurm_job *job);
+int sw_cluster_class(
+    const struct sw_nodes *nodes, const struct sw_qos_list *qos, const struct sw_slurm_job *job);
 
 /*
  * Whether Slurm orders two waiting jobs by their priorities: they may want the same nodes, and

@@ -1,7 +1,6 @@
 #include "exec-slurm/constraints.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A job that waits for more jobs than this is left to Slurm. */
@@ -12,10 +11,8 @@ sw_constraints_features(const char *constraint, struct sw_arena *arena)
 {
 	bool several = strpbrk(constraint, "&,") != NULL;
 	const char *features = NULL;
-	char *rest;
 
-	for (char *term = strtok_r(sw_arena_text(arena, constraint), "&,", &rest); term != NULL;
-	     term = strtok_r(NULL, "&,", &rest)) {
+	for (char *term; (term = sw_list_take(&constraint, "&,", arena)) != NULL;) {
 		size_t length = strlen(term);
 
 		/* Slurm reads a&b|c from left to right, so an "or" needs its parentheses. */
@@ -37,24 +34,63 @@ sw_constraints_partitions(const char *partitions, const char *separator, struct 
 {
 	const char *features = NULL;
 
-	for (const char *p = partitions; p != NULL && *p != '\0';
-	     p += strcspn(p, ","), p += *p == ',')
+	for (struct sw_item p = {.rest = partitions}; sw_list_next(&p, ",");)
 		features = sw_list_append(features, separator,
-		    sw_arena_printf(arena, "partition=%.*s", (int)strcspn(p, ","), p), arena);
+		    sw_arena_printf(arena, "partition=%.*s", p.length, p.text), arena);
 	return features;
 }
 
-static void
-set_features(struct sw_constraints *x, struct sw_captured_job *row)
+/*
+ * Those of a waiting job's partitions whose state and limits let it start, or NULL. A flag of its
+ * QOS may lift a limit. It also keeps the job's max_nodes within theirs.
+ */
+static const char *
+open_partitions(struct sw_constraints *x, struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
-	const char *partitions = sw_constraints_partitions(job->partition, "|", x->arena);
+	const char *open = NULL;
+	double widest = 0;
+	struct sw_error ignored;
+	struct sw_qos qos;
+
+	sw_qos_find(&x->slurm->qos, job->qos, &qos, &ignored);
+	for (const char *rest = job->partition, *name;
+	     (name = sw_list_take(&rest, ",", x->arena)) != NULL;) {
+		const struct sw_gpu_partition *state = sw_nodes_partition(&x->slurm->nodes, name);
+		const struct sw_partition *p = sw_slurm_partition(&x->slurm->conf, name);
+		double most = p == NULL || sw_list_has(qos.flags, "PartitionMaxNodes")
+		    ? INFINITY
+		    : p->max_nodes;
+		double least =
+		    p == NULL || sw_list_has(qos.flags, "PartitionMinNodes") ? 0 : p->min_nodes;
+		double max_s =
+		    p == NULL || sw_list_has(qos.flags, "PartitionTimeLimit") ? INFINITY : p->max_s;
+
+		if ((state != NULL && !state->open) || job->min_nodes > most ||
+		    (job->max_nodes > 0 && job->max_nodes < least) ||
+		    (isfinite(job->limit_s) && job->limit_s > max_s))
+			continue;
+		open = sw_list_append(open, ",", name, x->arena);
+		widest = fmax(widest, most);
+	}
+	if (open != NULL && widest >= row->job.shape.min_nodes &&
+	    widest < (row->job.shape.max_nodes > 0 ? row->job.shape.max_nodes : job->gpus))
+		row->job.shape.max_nodes = (int)widest;
+	return open;
+}
+
+static void
+set_features(struct sw_constraints *x, struct sw_captured_job *row, const char *names)
+{
+	const struct sw_slurm_job *job = row->source;
+	const char *partitions = sw_constraints_partitions(names, "|", x->arena);
 
 	if (job->features != NULL &&
-	    (row->job.features = sw_constraints_features(job->features, x->arena)) == NULL)
+	    (row->job.shape.features = sw_constraints_features(job->features, x->arena)) == NULL)
 		row->unmodelled = "its constraint has counts, brackets or nested terms";
 	if (partitions != NULL)
-		row->job.features = sw_list_append(row->job.features, ",", partitions, x->arena);
+		row->job.shape.features =
+		    sw_list_append(row->job.shape.features, ",", partitions, x->arena);
 }
 
 void
@@ -62,9 +98,9 @@ sw_constraints_set_resources(const struct sw_cluster_state *slurm, const struct 
     double part, struct sw_job *job)
 {
 	if (from->cpus > 0)
-		job->cpus = from->cpus * part;
-	if (from->memory_mb > 0 && sw_cluster_state_counts_memory(slurm))
-		job->mem_gib = from->memory_mb / 1024 * part;
+		job->shape.cpus = from->cpus * part;
+	if (from->memory_mb > 0 && sw_cluster_counts_memory(&slurm->conf))
+		job->shape.mem_gib = from->memory_mb / 1024 * part;
 }
 
 /* The most GPUs that one node could give to the job. */
@@ -87,19 +123,20 @@ set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
 
 	if (job->gpus_per_node > 0 && job->gpus % job->gpus_per_node == 0 &&
 	    job->gpus / job->gpus_per_node == job->nodes) {
-		row->job.pod_gpus = job->gpus_per_node;
-		row->job.min_nodes = row->job.max_nodes = job->nodes;
+		row->job.shape.pod_gpus = job->gpus_per_node;
+		row->job.shape.min_nodes = row->job.shape.max_nodes = job->nodes;
 		return;
 	}
 	if (job->gpus_per_task > 0 && job->gpus % job->gpus_per_task == 0)
-		row->job.pod_gpus = job->gpus_per_task;
+		row->job.shape.pod_gpus = job->gpus_per_task;
 	if (job->phase != SW_SLURM_PENDING)
 		return;
-	if (job->min_nodes > 1 && job->min_nodes <= job->gpus / fmax(1, row->job.pod_gpus))
-		row->job.min_nodes = job->min_nodes;
+	if (job->min_nodes > 1 && job->min_nodes <= job->gpus / fmax(1, row->job.shape.pod_gpus))
+		row->job.shape.min_nodes = job->min_nodes;
 	/* Without -N, squeue shows Slurm's guess as the limit, and 1 until there is a guess. */
-	if (most >= row->job.min_nodes && (double)most * largest_offer(nodes, job) >= job->gpus)
-		row->job.max_nodes = most;
+	if (most >= row->job.shape.min_nodes &&
+	    (double)most * largest_offer(nodes, job) >= job->gpus)
+		row->job.shape.max_nodes = most;
 }
 
 /* The jobs of one term of a Dependency, such as afterok:7(unfulfilled) or aftercorr:8_*. */
@@ -157,14 +194,13 @@ list_predecessors(struct sw_constraints *x, const struct sw_captured_job *row)
 	const struct sw_slurm_job *job = row->source;
 	size_t count = x->afters.count, i = sw_index_add(&x->afters, job->dependency, count);
 	struct dependency d = {x};
-	char *rest;
+	const char *rest = job->dependency;
 
 	if (i < count && strstr(job->dependency, "aftercorr") == NULL)
 		return x->after[i];
-	x->after = sw_grow(x->after, &x->after_room, i + 1, sizeof *x->after);
-	x->after[i] = NULL;
-	for (char *term = strtok_r(sw_arena_text(x->arena, job->dependency), ",", &rest);
-	     term != NULL; term = strtok_r(NULL, ",", &rest))
+	if (i == count)
+		*SW_APPEND(x->after, count, x->arena) = NULL;
+	for (char *term; (term = sw_list_take(&rest, ",", x->arena)) != NULL;)
 		if (strchr(term, '?') != NULL || !add_term(&d, term, job->name))
 			return NULL;
 	return x->after[i] = d.after;
@@ -190,12 +226,9 @@ static const char *
 why_unmodelled(struct sw_constraints *x, const struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
-	const char *id = sw_arena_printf(x->arena, "%.*s", (int)strcspn(job->name, "_"), job->name);
 
 	if (job->other_needs != NULL)
 		return job->other_needs;
-	if (job->required_nodes != NULL || sw_index_find(&x->slurm->excluding, id) != SW_NONE)
-		return "it names nodes to use or to avoid";
 	if (sw_nodes_needs_several_pools(&x->slurm->nodes, job))
 		return "it needs GPUs of several types";
 	if (job->dependency != NULL && row->job.after == NULL)
@@ -213,23 +246,24 @@ set_held(struct sw_constraints *x, struct sw_captured_job *row, bool over_quota,
 	const struct sw_slurm_job *job = row->source;
 	enum sw_reason_kind kind = sw_squeue_reason(job->reason);
 	struct sw_slurm_job rest = *job;
-	size_t *node, count;
-	int status = sw_nodes_list(&slurm->nodes, job->required_nodes, &node, &count, e);
+	const struct sw_sinfo_node *const *node =
+	    sw_nodes_list(&slurm->nodes, job->required_nodes, x->arena, e);
 
+	if (node == NULL)
+		return sw_fail_in(e, "squeue: job %s: ReqNodes", job->name);
 	if (row->job.after != NULL)
 		rest.dependency = NULL;
 	if (kind == SW_REASON_DEPENDENCY ? row->job.after != NULL
 					 : kind == SW_REASON_LIMIT && over_quota)
 		rest.reason = "None";
-	row->job.held = sw_squeue_blocked(&rest, slurm->queue.now);
-	for (size_t i = 0; i < count; i++)
-		row->job.held |= slurm->nodes.node[node[i]].state != SW_UP;
-	free(node);
+	row->job.held |= sw_squeue_blocked(&rest, slurm->queue.now);
+	for (; *node != NULL; node++)
+		row->job.held |= (*node)->state != SW_UP;
 	if (row->job.held && kind == SW_REASON_LIMIT && row->unmodelled == NULL)
 		row->unmodelled = "a limit stops it that the planner does not follow";
 	if (kind == SW_REASON_UNKNOWN && job->priority > 0)
 		report_unknown(x, row);
-	return status == -1 ? sw_fail_in(e, "squeue: job %s: ReqNodes", job->name) : 0;
+	return 0;
 }
 
 int
@@ -238,11 +272,14 @@ sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct
 	const struct sw_slurm_job *job = row->source;
 	bool over_quota;
 
-	set_features(x, row);
 	set_node_counts(&x->slurm->nodes, row);
+
+	const char *open = job->phase == SW_SLURM_PENDING ? open_partitions(x, row) : NULL;
+
+	set_features(x, row, open != NULL ? open : job->partition);
 	sw_constraints_set_resources(x->slurm, job, 1, &row->job);
-	row->job.exclusive = job->exclusive;
-	row->job.priority_class = sw_cluster_state_class(x->slurm, job);
+	row->job.shape.exclusive = job->exclusive;
+	row->job.priority_class = sw_cluster_class(&x->slurm->nodes, &x->slurm->qos, job);
 	row->job.quotas = sw_quotas_of(x, job, &over_quota);
 	if (job->phase != SW_SLURM_PENDING) {
 		row->unmodelled = NULL;
@@ -253,16 +290,14 @@ sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct
 	if (job->dependency != NULL)
 		row->job.after = list_predecessors(x, row);
 	row->unmodelled = why_unmodelled(x, row);
+	row->job.held = open == NULL && job->partition != NULL;
 	return set_held(x, row, over_quota, e);
 }
 
 void
 sw_constraints_free(struct sw_constraints *x)
 {
-	free(x->used);
-	free(x->after);
 	sw_index_free(&x->quotas);
-	sw_index_free(&x->partition_qos);
 	sw_index_free(&x->afters);
 	sw_index_free(&x->unknown);
 }

@@ -14,11 +14,8 @@ struct sw_constraints {
 
 	struct sw_index quotas; /* from NAME:UNIT to its entry of `used` */
 	double *used;           /* by the jobs that run */
-	size_t used_room;
-	struct sw_index partition_qos; /* from a partition to its QOS in slurm->qos */
-	struct sw_index afters;        /* from a Dependency to its entry of `after` */
+	struct sw_index afters; /* from a Dependency to its entry of `after` */
 	const char **after;
-	size_t after_room;
 	struct sw_index unknown; /* the reasons and states that were reported */
 };
 

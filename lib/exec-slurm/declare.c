@@ -80,20 +80,16 @@ sw_declare(struct sw_job *job, const char *comment, struct sw_arena *arena, stru
 	const char *seen = "";
 	struct sw_error later;
 	int status = 0;
-	char *rest;
 
 	job->preemptible = false;
 	if (comment == NULL)
 		return 0;
 
-	char *text = find_declaration(plain_copy(comment, arena));
+	const char *text = find_declaration(plain_copy(comment, arena));
 
 	if (text == NULL && resembles_declaration(comment))
 		return sw_fail(e, "a declaration must begin with 'sw:'");
-	if (text == NULL)
-		return 0;
-	for (char *word = strtok_r(text, " ", &rest); word != NULL;
-	     word = strtok_r(NULL, " ", &rest))
+	for (char *word; (word = sw_list_take(&text, " ", arena)) != NULL;)
 		if (declare_word(job, word, &seen, arena, status == 0 ? e : &later) == -1)
 			status = -1;
 	return status;

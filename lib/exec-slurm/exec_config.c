@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "os/files.h"
+#include "slurm-sched/steering.h"
 #include "table/keyvalue.h"
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_exec_config, member)
@@ -29,7 +30,7 @@ const struct sw_field sw_exec_config_fields[] = {
 };
 
 const struct sw_exec_config sw_exec_config_default = {
-    .site_factor = 1000000,
+    .site_factor = SW_SITE_FACTOR,
     .partitions = "ALL",
     .accounts = "ALL",
     .same_class = "NONE",

@@ -8,7 +8,9 @@
 #include "exec-slurm/node_fit.h"
 #include "os/files.h"
 #include "plan/snapshot.h"
+#include "round/privacy.h"
 #include "round/record.h"
+#include "slurm-sched/steering.h"
 
 /* Also list jobs that ended this long before the last round, in case sacct was late. */
 enum { OVERLAP_S = 120 };
@@ -17,16 +19,16 @@ enum { OVERLAP_S = 120 };
 static int
 read_last_round(struct sw_capture *c, struct sw_state *state, struct sw_error *e)
 {
-	static const char *const needed[] = {"jobs.tsv", "settings.tsv", NULL};
-	const char *latest = sw_record_holding(state, needed);
+	const char *latest = sw_record_holding(state, "jobs.tsv,settings.tsv");
 	struct sw_settings settings = sw_settings_default;
 
 	c->since = c->now - SW_SLURM_PAST_S;
 	if (latest == NULL)
 		return 0;
-	if (sw_settings_read(&settings, sw_files_path(&state->arena, latest, needed[1]), e) == -1 ||
+	if (sw_settings_read(&settings, sw_files_path(&state->arena, latest, "settings.tsv"), e) ==
+		-1 ||
 	    sw_jobs_read(
-		&c->before, sw_files_path(&state->arena, latest, needed[0]), SW_PREDICT, e) == -1)
+		&c->before, sw_files_path(&state->arena, latest, "jobs.tsv"), SW_PREDICT, e) == -1)
 		return -1;
 	c->before_now = fmin(settings.now, c->now);
 	c->since = c->before_now - OVERLAP_S;
@@ -53,18 +55,14 @@ restarted_from_scratch(const struct sw_events *events)
 static bool
 report_failed_swap(struct sw_capture *c, const struct sw_changes *changes, const char *job)
 {
-	const struct sw_change *change = sw_changes_find(changes, job);
+	const struct sw_job_change *change = sw_changes_find(changes, job);
 
 	if (change == NULL || !(change->not_before > c->now))
 		return false;
-
-	const char *text = sw_arena_printf(&c->arena,
-	    "%s, so nothing is preempted for it for %.0f minutes",
+	sw_notes_add(&c->notes, job, SW_NOTE, "%s, so nothing is preempted for it for %.0f minutes",
 	    change->failures > 0 ? "a swap failed: Slurm did not start it in the place of others"
 				 : "a swap was given up before any job was stopped",
 	    ceil((change->not_before - c->now) / 60));
-
-	sw_notes_add(&c->notes, job, SW_NOTE, "%s", text);
 	if (change->failures > 0)
 		sw_notes_add(&c->notes, NULL, SW_WARNING,
 		    "a swap failed: jobs were stopped for %s, but Slurm did not start it", job);
@@ -77,12 +75,11 @@ choose_forecast(
     struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fit *fit, bool covered)
 {
 	bool planned = covered && row->unmodelled == NULL;
-	bool blocked_by_shape = planned && sw_node_fit_blocked_by_shape(fit, row->source);
 
-	if (blocked_by_shape)
+	if (planned && sw_node_fit_blocked_by_shape(fit, row->source))
 		sw_notes_add(&c->notes, row->job.name, SW_NOTE,
 		    "the GPUs that are idle do not suit it: it needs other nodes, features, CPUs or memory");
-	if (planned && (!blocked_by_shape || isnan(row->expected_start)))
+	if (planned)
 		row->expected_start = NAN;
 	else if (!isnan(row->expected_start))
 		sw_notes_add(
@@ -107,6 +104,10 @@ apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fi
 	if (job->phase == SW_SLURM_PENDING && report_failed_swap(c, changes, job->name) &&
 	    row->unmodelled == NULL)
 		row->unmodelled = "the last swap for it did not come about";
+	if (job->phase == SW_SLURM_PENDING && covered && !row->job.held &&
+	    row->unmodelled == NULL &&
+	    sw_steering_room(&c->slurm.conf, &c->slurm.qos, job->qos) == 0)
+		row->unmodelled = "the site's weights leave no room to raise it";
 	if (job->phase == SW_SLURM_PENDING && !row->job.held)
 		choose_forecast(c, row, fit, covered);
 	row->job.preemptible &= covered && config->level == SW_LEVEL_PREEMPT;
@@ -151,7 +152,11 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 	    sw_changes_read(&changes, state, e) == -1)
 		goto out;
 	config->fair_share &= own_tree == NULL;
-	if (sw_capture_make(&c, config, e) == -1 ||
+
+	bool captured = sw_capture_make(&c, config, e) == 0;
+
+	/* Even if PrivateData keeps the planner out, what it saw before must be closed. */
+	if ((c.slurm.is_private && sw_privacy_turn_on(state, e) == -1) || !captured ||
 	    sw_node_fit_make(&fit, &c.slurm.nodes, &c.slurm.queue, &c.slurm.conf, e) == -1)
 		goto out;
 	for (size_t i = 0; i < c.count; i++)

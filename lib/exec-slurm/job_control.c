@@ -1,13 +1,13 @@
 #include "exec-slurm/job_control.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "os/clock.h"
-#include "slurm-parse/access.h"
-#include "slurm-parse/command.h"
-#include "table/rows.h"
+#include "os/files.h"
 
 /* A delay that is longer than Slurm's own by more than this is somebody's choice. */
 enum { DELAY_SLACK_S = 4 };
@@ -40,21 +40,43 @@ sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_slurm_jo
 										       : NAN;
 }
 
+/* A Nice below 0, which only an admin can give, uses up room. */
+double
+sw_job_control_most(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
+{
+	double room = sw_steering_room(&ctl->conf, &ctl->qos, job->qos) + fmin(job->nice, 0);
+
+	return fmin(fmax(room, 0), ctl->config->site_factor);
+}
+
+/* A job that PrivateData hides would seem gone, and we would forget its changes. */
+static int
+read_policy(struct sw_job_control *ctl, struct sw_error *e)
+{
+	double timeout_s = ctl->config->call_timeout_s;
+
+	if (sw_cluster_config_query(&ctl->conf, timeout_s, e) == -1)
+		return -1;
+	/* To take changes back needs no classes, and must work while the database is down. */
+	if (ctl->config->level == SW_LEVEL_REPORT || !sw_access_has_database(&ctl->conf))
+		return 0;
+	if (sw_qos_query(&ctl->qos, timeout_s, e) == -1)
+		return -1;
+	sw_qos_classify(&ctl->qos, &ctl->conf, ctl->config->same_class);
+	return 0;
+}
+
 int
 sw_job_control_refresh(struct sw_job_control *ctl, struct sw_error *e)
 {
 	double timeout_s = ctl->config->call_timeout_s;
 
-	/* A job that PrivateData hides would seem gone, and we would forget its changes. */
-	if (ctl->conf.file == NULL &&
-	    (sw_slurm_config_query(&ctl->conf, "scontrol", timeout_s, e) == -1 ||
-		sw_access_check(&ctl->conf, "jobs", timeout_s, e) == -1))
-		return -1;
-	if (sw_squeue_query(&ctl->queue, &ctl->conf, NULL, timeout_s, e) == -1 ||
+	if ((ctl->conf.file == NULL && read_policy(ctl, e) == -1) ||
+	    sw_squeue_query(&ctl->queue, &ctl->conf, NULL, timeout_s, e) == -1 ||
 	    sw_sprio_query(&ctl->sprio, timeout_s, e) == -1)
 		return -1;
-	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
-	     c++) {
+	for (struct sw_job_change *c = ctl->changes.entry;
+	     c < ctl->changes.entry + ctl->changes.count; c++) {
 		const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, c->job);
 
 		if (job == NULL) {
@@ -75,9 +97,12 @@ void
 sw_job_control_request_factor(
     struct sw_job_control *ctl, const struct sw_slurm_job *job, double factor)
 {
-	struct sw_change *c = sw_changes_add(&ctl->changes, job->name);
+	struct sw_job_change *c = sw_changes_add(&ctl->changes, job->name);
 	double present = sw_job_control_factor(ctl, job);
 	double own = !isnan(c->original) ? c->original : present;
+
+	factor = isnan(factor) ? own : fmin(factor, sw_job_control_most(ctl, job));
+
 	bool restores = !(factor > own);
 
 	if (isnan(own) || (restores && isnan(c->original)) || job->phase == SW_SLURM_ENDED)
@@ -85,8 +110,8 @@ sw_job_control_request_factor(
 	c->original = own;
 	c->former = isnan(present) ? c->factor : present;
 	c->factor = restores ? own : factor;
-	ctl->update = sw_rows_extend(ctl->update, ctl->updates, sizeof *ctl->update, &ctl->arena);
-	ctl->update[ctl->updates++] = (struct sw_pending_update){c->job, c->factor, restores};
+	*SW_APPEND(ctl->update, ctl->updates, &ctl->arena) =
+	    (struct sw_pending_update){c->job, c->factor, restores};
 }
 
 /*
@@ -110,8 +135,8 @@ run_script(const struct sw_job_control *ctl, const char *script, struct sw_error
 }
 
 /* Slurm refuses updates for some seconds while it enters a job in its database. */
-static bool
-run_updates(const struct sw_job_control *ctl, const char *script, struct sw_error *e)
+bool
+sw_job_control_run(const struct sw_job_control *ctl, const char *script, struct sw_error *e)
 {
 	int status = run_script(ctl, script, e);
 
@@ -127,12 +152,14 @@ static bool
 check_update(struct sw_job_control *ctl, const struct sw_pending_update *u, const char *refusal)
 {
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, u->name);
-	struct sw_change *c = sw_changes_find(&ctl->changes, u->name);
+	struct sw_job_change *c = sw_changes_find(&ctl->changes, u->name);
 	double factor = job == NULL ? NAN : sw_job_control_factor(ctl, job);
 	bool applied = isnan(factor) ? refusal == NULL : factor == u->factor;
 	const char *detail = sw_arena_printf(&ctl->arena, "SiteFactor=%.0f", u->factor);
 
 	if (applied) {
+		if (!u->restores && c->former == c->original)
+			sw_job_control_log(ctl, u->name, SW_RAISED);
 		c->former = NAN;
 		if (u->restores)
 			c->original = c->factor = NAN;
@@ -161,15 +188,15 @@ sw_job_control_apply(struct sw_job_control *ctl, struct sw_error *e)
 
 	ctl->applied = true;
 	ctl->updates = 0;
-	if (count == 0)
-		return 0;
 	if (sw_changes_write(&ctl->changes, e) == -1)
 		return -1;
+	if (count == 0)
+		return 0;
 	for (const struct sw_pending_update *u = ctl->update; u < ctl->update + count; u++)
 		script = sw_arena_printf(
 		    &ctl->arena, "%supdate JobId=%s SiteFactor=%.0f\n", script, u->name, u->factor);
 
-	bool accepted = run_updates(ctl, script, &refusal);
+	bool accepted = sw_job_control_run(ctl, script, &refusal);
 
 	/* An update gives a task of an array an id of its own, so the queue is read again too. */
 	if (sw_job_control_refresh(ctl, e) == -1)
@@ -201,15 +228,16 @@ sw_job_control_requeue(struct sw_job_control *ctl, const struct sw_slurm_job *co
 double
 sw_job_control_requeue_delay_s(const struct sw_slurm_config *conf)
 {
-	double credential_s = sw_slurm_config_option(conf, "AuthInfo", "cred_expire=", 120);
+	double delay_s = 120;
 
-	return 1 +
-	    sw_slurm_config_option(conf, "SchedulerParameters", "requeue_delay=", credential_s);
+	sw_slurm_config_option(conf, "AuthInfo", "cred_expire", &delay_s);
+	sw_slurm_config_option(conf, "SchedulerParameters", "requeue_delay", &delay_s);
+	return 1 + delay_s;
 }
 
 static bool
 has_requeue_delay(const struct sw_job_control *ctl, const struct sw_slurm_job *job,
-    const struct sw_change *c, double now)
+    const struct sw_job_change *c, double now)
 {
 	return job->phase == SW_SLURM_PENDING && job->restarts == c->requeue && job->priority > 0 &&
 	    job->eligible > now + 2 * RESTART_MARGIN_S &&
@@ -223,8 +251,8 @@ list_delayed(struct sw_job_control *ctl, const struct sw_squeue *queue)
 {
 	const char *names = NULL;
 
-	for (struct sw_change *c = ctl->changes.entry; c < ctl->changes.entry + ctl->changes.count;
-	     c++) {
+	for (struct sw_job_change *c = ctl->changes.entry;
+	     c < ctl->changes.entry + ctl->changes.count; c++) {
 		const struct sw_slurm_job *job = sw_squeue_find(queue, c->job);
 
 		/* While a job is completing, Slurm would overwrite the time that we set. */
@@ -233,8 +261,7 @@ list_delayed(struct sw_job_control *ctl, const struct sw_squeue *queue)
 		if (!has_requeue_delay(ctl, job, c, queue->now))
 			c->requeue = 0;
 		else
-			names =
-			    names ? sw_arena_printf(&ctl->arena, "%s,%s", names, c->job) : c->job;
+			names = sw_list_append(names, ",", c->job, &ctl->arena);
 	}
 	return names;
 }
@@ -249,7 +276,7 @@ sw_job_control_end_requeue_delay(
 
 	if (names == NULL)
 		return sw_changes_write(&ctl->changes, e);
-	run_updates(ctl,
+	sw_job_control_run(ctl,
 	    sw_arena_printf(&ctl->arena, "update JobId=%s StartTime=now+%.0f\n", names,
 		RESTART_MARGIN_S + fmax(0, queue->now - (double)time(NULL))),
 	    &refusal);
@@ -269,10 +296,37 @@ sw_job_control_end_requeue_delay(
 }
 
 void
+sw_job_control_log(struct sw_job_control *ctl, const char *job, int event)
+{
+	sw_text_addf(&ctl->log, "%.3f\t%s\t%s\n", ctl->time, job, sw_steering_words[event]);
+}
+
+int
+sw_job_control_save_log(struct sw_job_control *ctl, struct sw_error *e)
+{
+	const char *path = sw_state_path(ctl->state, "steering.tsv");
+	const char *rows = ctl->log.data;
+	struct stat file = {0};
+
+	if (rows == NULL)
+		return 0;
+	if (lstat(path, &file) == -1 || file.st_size == 0)
+		rows = sw_arena_printf(&ctl->arena, "time\tjob\tevent\n%s", rows);
+	if (sw_files_append(path, rows, strlen(rows), e) == 0)
+		return 0;
+	/* A full disk must not leave half a row. */
+	return S_ISREG(file.st_mode) && truncate(path, file.st_size) == -1 ? sw_files_fail(path, e)
+									   : -1;
+}
+
+void
 sw_job_control_close(struct sw_job_control *ctl)
 {
 	sw_changes_free(&ctl->changes);
 	sw_slurm_config_free(&ctl->conf);
+	sw_qos_free(&ctl->qos);
+	sw_nodes_free(&ctl->nodes);
+	free(ctl->log.data);
 	sw_squeue_free(&ctl->queue);
 	sw_results_free(&ctl->results);
 	sw_sprio_free(&ctl->sprio);

@@ -1,20 +1,20 @@
-/*
- * Could Slurm start this job on what is free? The nodes are counted and chosen as for the planner,
- * and this adds Slurm's own rules. It says no to whatever it cannot judge.
- */
+/* Could Slurm start this job on what is free? It says no to whatever it cannot judge. */
 #ifndef SW_EXEC_SLURM_NODE_FIT_H
 #define SW_EXEC_SLURM_NODE_FIT_H
 
 #include "exec-slurm/cluster_state.h"
-#include "model/vacancy.h"
 
 struct sw_node_fit {
 	const struct sw_nodes *nodes;
 	const struct sw_squeue *queue;
 	struct sw_allocation *allocation;
-	struct sw_cluster cluster; /* a node for each of sinfo's */
-	struct sw_vacancy vacancy;
-	int *gpus; /* the free ones by type: by entry of nodes->gres */
+	int *gpus; /* the free ones, by entry of nodes->gres */
+	struct sw_free_node {
+		double cpus, memory_mb;
+		bool closed; /* to new jobs; the caller may close more */
+		int offer;   /* during a search: the GPUs that the job could have here */
+		int part;    /* after it: those that the job gets */
+	} * node;
 	struct sw_arena arena;
 };
 
@@ -25,12 +25,11 @@ int sw_node_fit_make(struct sw_node_fit *fit, const struct sw_nodes *nodes,
 /* Counts a running job's resources as free. A sign of -1 takes that back. */
 void sw_node_fit_release(struct sw_node_fit *fit, const struct sw_slurm_job *job, int sign);
 
-/*
- * Whether a pending job fits, on none of the nodes of the host list `excluded`, which may be NULL.
- * If it does and `take` is set, what it needs is no longer free.
- */
-bool sw_node_fit_fits(
-    struct sw_node_fit *fit, const struct sw_slurm_job *job, const char *excluded, bool take);
+/* Whether a pending job fits. If it does and `take` is set, what it needs is no longer free. */
+bool sw_node_fit_fits(struct sw_node_fit *fit, const struct sw_slurm_job *job, bool take);
+
+/* The free GPUs of this entry of nodes->gres that are up, and of the job's type and partitions. */
+int sw_node_fit_idle(const struct sw_node_fit *fit, size_t gres, const struct sw_slurm_job *job);
 
 /* Whether enough GPUs are free for a pending job, but not on nodes that suit it. */
 bool sw_node_fit_blocked_by_shape(struct sw_node_fit *fit, const struct sw_slurm_job *job);

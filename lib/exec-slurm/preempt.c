@@ -25,6 +25,7 @@ struct preemption {
 	const char *preemptor;
 	int preemptor_restarts;
 	double preemptor_factor; /* before it was put first */
+	bool outranked;          /* a job of a higher class waits too */
 	struct victim *victim;
 	size_t victims;
 	const char *names;     /* of them all, for squeue */
@@ -75,17 +76,32 @@ preemptor_started(const struct preemption *s)
 static bool
 preemptor_stopped_waiting(const struct preemption *s)
 {
-	const struct sw_slurm_job *job = sw_squeue_find(&s->seen, s->preemptor);
-
-	return job == NULL || job->phase != SW_SLURM_PENDING || sw_squeue_blocked(job, s->seen.now);
+	return !sw_squeue_awaits_turn(&s->seen, sw_squeue_find(&s->seen, s->preemptor));
 }
 
-/* Slurm gives this reason to the first job of a partition, once it has passed every limit. */
+/*
+ * Slurm gives the reason Resources to the first job of a partition, once it has passed every limit.
+ * A job that must stay behind a higher class shows the same by the start that backfill plans.
+ */
 static bool
 preemptor_evaluated(const struct preemption *s)
 {
-	return preemptor_stopped_waiting(s) ||
-	    strcmp(sw_squeue_find(&s->seen, s->preemptor)->reason, "Resources") == 0;
+	const struct sw_slurm_job *job = sw_squeue_find(&s->seen, s->preemptor);
+
+	return preemptor_stopped_waiting(s) || strcmp(job->reason, "Resources") == 0 ||
+	    (s->outranked && strcmp(job->reason, "Priority") == 0 && job->start > 0);
+}
+
+static bool
+higher_class_waits(const struct sw_job_control *ctl, const struct sw_slurm_job *own)
+{
+	int level = sw_qos_class(&ctl->qos, own->qos, 0);
+
+	for (size_t i = 0; i < ctl->queue.count; i++)
+		if (ctl->queue.job[i].phase == SW_SLURM_PENDING &&
+		    sw_qos_class(&ctl->qos, ctl->queue.job[i].qos, 0) > level)
+			return true;
+	return false;
 }
 
 static size_t
@@ -150,7 +166,7 @@ add_result(struct preemption *s, enum sw_result_kind result, const char *detail)
 static void
 back_off(struct preemption *s, bool failed)
 {
-	struct sw_change *c = sw_changes_add(&s->ctl->changes, s->preemptor);
+	struct sw_job_change *c = sw_changes_add(&s->ctl->changes, s->preemptor);
 
 	c->failures += failed;
 	c->not_before =
@@ -174,9 +190,10 @@ promote(struct preemption *s, struct sw_error *e)
 	struct sw_job_control *ctl = s->ctl;
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
 
+	s->outranked = higher_class_waits(ctl, job);
 	s->preemptor_restarts = job->restarts;
 	s->preemptor_factor = sw_job_control_factor(ctl, job);
-	sw_job_control_request_factor(ctl, job, ctl->config->site_factor);
+	sw_job_control_request_factor(ctl, job, INFINITY);
 	if (sw_job_control_apply(ctl, e) == -1)
 		return -1;
 
@@ -195,43 +212,23 @@ promote(struct preemption *s, struct sw_error *e)
 	return 0;
 }
 
-/* Only the short format has the nodes that a job excludes. */
+/* Closes the nodes that will be reserved before the job, once started, reaches its limit. */
 static int
-query_excluded(struct preemption *s, const char **excluded, struct sw_error *e)
+close_reserved(struct sw_node_fit *fit, struct sw_job_control *ctl, const struct sw_slurm_job *job,
+    struct sw_error *e)
 {
-	static const char *const fields[] = {"%i", "%x", NULL};
-	const char *const argv[] = {"squeue", "--all", "--local", "-j", s->preemptor, NULL};
-	struct sw_listing l;
-	int got = sw_listing_query(&l, argv, fields, s->ctl->config->call_timeout_s, e);
+	const struct sw_slurm_reservation *r =
+	    sw_scontrol_reservations(ctl->config->call_timeout_s, &ctl->arena, e);
+	double end = ctl->queue.now + stop_time_s(ctl) + ELIGIBLE_S + job->limit_s;
+	const struct sw_sinfo_node *const *node;
 
-	if (got == 0 && (got = sw_listing_next(&l, e)) == 1)
-		*excluded = sw_listing_text(&l, 1, &s->ctl->arena);
-	sw_listing_close(&l);
-	return got;
-}
-
-/* Also excludes the nodes that will be reserved before the job, once started, reaches its limit. */
-static int
-exclude_reserved(struct preemption *s, const char **excluded, struct sw_error *e)
-{
-	struct sw_job_control *ctl = s->ctl;
-	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
-	struct sw_scontrol_records all;
-
-	if (sw_scontrol_query(&all, "reservation", ctl->config->call_timeout_s, &ctl->arena, e) ==
-	    -1)
-		return -1;
-	for (size_t i = 0; i < all.count && job != NULL; i++) {
-		const char *nodes = sw_scontrol_value(all.line[i], "Nodes", &ctl->arena);
-		double start, end = ctl->queue.now + stop_time_s(ctl) + ELIGIBLE_S + job->limit_s;
-
-		if (sw_slurm_time(
-			sw_scontrol_value(all.line[i], "StartTime", &ctl->arena), &start, e) == -1)
-			return sw_fail_in(e, "scontrol: a reservation's StartTime");
-		if (nodes != NULL && !(end <= start))
-			*excluded = sw_list_append(*excluded, ",", nodes, &ctl->arena);
+	for (; r != NULL && r->name != NULL; r++) {
+		if ((node = sw_nodes_list(fit->nodes, r->nodes, &ctl->arena, e)) == NULL)
+			return sw_fail_in(e, "scontrol: reservation %s", r->name);
+		for (; *node != NULL; node++)
+			fit->node[*node - fit->nodes->node].closed |= !(end <= r->start);
 	}
-	return 0;
+	return r != NULL ? 0 : -1;
 }
 
 /* Chooses the victims from a fresh queue. Returns 1 if there are some, else 0, or -1. */
@@ -241,18 +238,20 @@ choose(struct preemption *s, struct sw_error *e)
 	struct sw_victims *v = s->choice;
 	struct sw_job_control *ctl = s->ctl;
 	const struct sw_slurm_job *job, *competitor;
-	const char *excluded = NULL, *obstacle = NULL;
+	const char *obstacle = NULL;
 
-	if (query_excluded(s, &excluded, e) == -1 || sw_job_control_refresh(ctl, e) == -1 ||
-	    exclude_reserved(s, &excluded, e) == -1 || sw_victims_refresh(v, e) == -1)
+	if (sw_job_control_refresh(ctl, e) == -1 ||
+	    sw_cluster_waiting_query(&ctl->queue, NULL, ctl->config->call_timeout_s, e) == -1 ||
+	    sw_victims_refresh(v, e) == -1)
 		return -1;
 	job = sw_squeue_find(&ctl->queue, s->preemptor);
+	if (job != NULL && close_reserved(&v->fit, ctl, job, e) == -1)
+		return -1;
 	if (sw_state_paused(ctl->state) != NULL)
 		obstacle = "the planner is paused";
-	else if (job == NULL || job->phase != SW_SLURM_PENDING ||
-	    sw_squeue_blocked(job, ctl->queue.now))
+	else if (!sw_squeue_awaits_turn(&ctl->queue, job))
 		obstacle = "it no longer waits for its turn";
-	else if (!sw_victims_choose(v, job, excluded))
+	else if (!sw_victims_choose(v, job))
 		obstacle = "it would not fit on what the plan frees";
 	else if ((competitor = sw_victims_competitor(v, job)) != NULL)
 		obstacle =
@@ -294,6 +293,7 @@ requeue_victims(struct preemption *s, double timeout_s, struct sw_error *e)
 			result =
 			    job->phase == SW_SLURM_COMPLETING ? SW_RESULT_PENDING : SW_RESULT_DONE;
 			detail = sw_arena_printf(&ctl->arena, "for %s", s->preemptor);
+			sw_job_control_log(ctl, m->name, SW_REQUEUED);
 		} else if (job == NULL ? !gone : job->phase == SW_SLURM_RUNNING) {
 			result = SW_RESULT_FAILED;
 			detail =
@@ -321,10 +321,8 @@ prioritize_victims(struct preemption *s, double priority)
 		    (!isnan(priority) && !sw_victims_may_raise(s->choice, job, preemptor)))
 			continue;
 
-		double factor = priority - job->priority + sw_job_control_factor(ctl, job);
-
-		sw_job_control_request_factor(ctl, job,
-		    factor > ctl->config->site_factor ? ctl->config->site_factor : factor);
+		sw_job_control_request_factor(
+		    ctl, job, priority - job->priority + sw_job_control_factor(ctl, job));
 	}
 }
 
@@ -343,7 +341,7 @@ queue_victims(struct preemption *s, struct sw_error *e)
 	const struct sw_slurm_job *job = sw_squeue_find(&ctl->queue, s->preemptor);
 	bool waits = job != NULL && job->phase == SW_SLURM_PENDING && job->priority > 0;
 
-	prioritize_victims(s, waits ? job->priority - sw_victims_lead(s->choice) : INFINITY);
+	prioritize_victims(s, waits ? job->priority - sw_victims_lead(s->choice, job) : INFINITY);
 	return sw_job_control_apply(ctl, e);
 }
 

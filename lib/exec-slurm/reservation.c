@@ -9,16 +9,6 @@
 
 #define NAME_FILE "exec/fence"
 
-static int
-run(const char *const *argv, double timeout_s, struct sw_error *e)
-{
-	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
-	int status = sw_slurm_command_run(&call, e);
-
-	sw_process_free(&call);
-	return status;
-}
-
 int
 sw_reservation_create(
     struct sw_state *state, const char *nodes, double span_s, double timeout_s, struct sw_error *e)
@@ -34,7 +24,7 @@ sw_reservation_create(
 
 	if (sw_files_create(sw_state_path(state, NAME_FILE), 0644, name, strlen(name), e) == -1)
 		return -1;
-	return run(argv, timeout_s, e);
+	return sw_slurm_output(argv, timeout_s, arena, e) != NULL ? 0 : -1;
 }
 
 int
@@ -43,13 +33,12 @@ sw_reservation_delete(struct sw_state *state, double timeout_s, struct sw_error 
 	const char *path = sw_state_path(state, NAME_FILE),
 		   *name = sw_files_line(path, &state->arena);
 
-	if (name != NULL &&
-	    strncmp(name, SW_RESERVATION_PREFIX, strlen(SW_RESERVATION_PREFIX)) == 0) {
+	if (sw_text_after(name, SW_RESERVATION_PREFIX) != NULL) {
 		const char *const argv[] = {"scontrol", "delete",
 		    sw_arena_printf(&state->arena, "ReservationName=%s", name), NULL};
 
 		/* Slurm calls a reservation invalid if it has ended or was never made. */
-		if (run(argv, timeout_s, e) == -1 &&
+		if (sw_slurm_output(argv, timeout_s, &state->arena, e) == NULL &&
 		    strstr(e->text, "reservation is invalid") == NULL)
 			return sw_fail_in(e, "%s", name);
 	}

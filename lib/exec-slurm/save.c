@@ -63,6 +63,8 @@ store(struct sw_capture *c, const char *folder, struct sw_error *e)
 
 	if (sw_snapshot_folder(folder, e) == -1)
 		return -1;
+	if (c->slurm.is_private && chmod(folder, 0700) == -1)
+		return sw_files_fail(folder, e);
 	/* jobs.tsv goes first and is written last, so no reader mixes old and new tables. */
 	for (size_t i = 0; i < SW_COUNT(stale); i++)
 		if (unlink(stale[i]) == -1 && errno != ENOENT)

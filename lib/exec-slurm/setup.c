@@ -1,6 +1,7 @@
 /* Is the cluster set up for each level? */
 #include "exec-slurm/executor.h"
 
+#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "exec-slurm/cluster_state.h"
 #include "os/process.h"
+#include "slurm-sched/steering.h"
 
 /* Enough to write a checkpoint of some gigabytes to a shared filesystem. */
 enum { KILL_WAIT_S = 60 };
@@ -45,10 +47,8 @@ check_accounting(struct setup_check *a)
 static void
 check_priority(struct setup_check *a)
 {
-	static const char *const factors[] = {
-	    "Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"};
-	struct sw_arena *arena = &a->advice->arena;
-	double weights = 0;
+	bool joined = strcmp(a->config->same_class, "NONE") != 0;
+	double weights = sw_steering_spread(a->conf) + (joined ? a->conf->qos : 0);
 
 	if (!sw_slurm_config_contains(a->conf, "PriorityType", "multifactor"))
 		advise(a, SW_LEVEL_ADVISORY,
@@ -57,12 +57,13 @@ check_priority(struct setup_check *a)
 	    !sw_slurm_config_contains(a->conf, "PrioritySiteFactorPlugin", "none"))
 		advise(a, SW_LEVEL_ADVISORY,
 		    "a plugin would overwrite the planner's SiteFactor: unset PrioritySiteFactorPlugin");
-	for (size_t i = 0; i < SW_COUNT(factors); i++)
-		weights += sw_slurm_config_number(
-		    a->conf, sw_arena_printf(arena, "PriorityWeight%s", factors[i]));
-	if (a->config->site_factor < 2 * weights)
+	if (sw_slurm_config_contains(a->conf, "PriorityFlags", "INCR_ONLY"))
+		advise(a, SW_LEVEL_ADVISORY,
+		    "Slurm could not take a raise back, not even for undo: "
+		    "remove INCR_ONLY from PriorityFlags");
+	if (a->config->site_factor < 2 * weights && isfinite(weights))
 		advise(a, NO_LEVEL,
-		    "the priority weights add up to %.0f, and may outweigh the plan: "
+		    "the weights within a class add up to %.0f, and may outweigh the plan: "
 		    "for the plan's order exactly, set site-factor to %.0f",
 		    weights, 10 * weights);
 }
@@ -89,27 +90,27 @@ check_requeue(struct setup_check *a)
 static int
 check_rights(struct setup_check *a, struct sw_error *e)
 {
-	int privileged = sw_access_is_operator(a->conf, a->config->call_timeout_s, e);
+	int privileged = sw_access_rights(a->conf, a->config->call_timeout_s, e);
 	const struct passwd *me = getpwuid(geteuid());
 
-	if (privileged == 0)
+	if (privileged == SW_PLAIN_USER)
 		advise(a, SW_LEVEL_ADVISORY,
 		    "levels advisory and preempt need an Operator's rights: "
 		    "sacctmgr modify user %s set AdminLevel=Operator",
 		    me != NULL ? me->pw_name : "USER");
+	else if (privileged == SW_OPERATOR && a->config->level != SW_LEVEL_REPORT)
+		sw_notes_add(a->advice, NULL, SW_NOTE,
+		    "it will mark a raised job in its Comment, if that is empty: "
+		    "with AdminLevel=Administrator it would use AdminComment");
 	return privileged == -1 ? -1 : 0;
 }
 
 static void
 check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *names, bool account)
 {
-	struct sw_arena *arena = &a->advice->arena;
-	char *rest;
-
 	if (!sw_exec_config_restricts(names) || (account && slurm->shares.count == 0))
 		return;
-	for (char *name = strtok_r(sw_arena_text(arena, names), ",", &rest); name != NULL;
-	     name = strtok_r(NULL, ",", &rest))
+	for (const char *name; (name = sw_list_take(&names, ",", &a->advice->arena)) != NULL;)
 		if (account ? sw_tree_find(&slurm->shares, name, NULL, NULL) == SW_NONE
 			    : sw_nodes_partition(&slurm->nodes, name) == NULL)
 			advise(a, SW_LEVEL_REPORT, "Slurm has no %s named '%.80s'",
@@ -119,56 +120,67 @@ check_scope(struct setup_check *a, struct sw_cluster_state *slurm, const char *n
 static void
 check_classes(struct setup_check *a, const struct sw_cluster_state *slurm)
 {
-	char *rest;
-
-	for (char *name =
-		 strtok_r(sw_arena_text(&a->advice->arena, a->config->same_class), ",", &rest);
-	     name != NULL; name = strtok_r(NULL, ",", &rest))
+	for (const char *rest = a->config->same_class, *name;
+	     (name = sw_list_take(&rest, ",", &a->advice->arena)) != NULL;)
 		if (!sw_list_has("ALL,NONE", name) &&
 		    sw_index_find(&slurm->qos.index, name) == SW_NONE)
 			advise(a, SW_LEVEL_REPORT, "Slurm has no QOS named '%.80s'", name);
 }
 
-/* Such as "paid, then high and normal, then scav". */
-static const char *
-qos_order(const struct sw_qos_list *list, struct sw_arena *arena)
+/*
+ * To pass any job of its own class, a job needs room for the spread, and for the distances between
+ * the jobs of the order. Three times the spread leaves that between two classes, with some to
+ * spare.
+ */
+static void
+check_room(struct setup_check *a, const struct sw_qos_list *list)
 {
-	const char *order = NULL;
+	double spread = sw_steering_spread(a->conf), wanted = 3 * spread + 1000;
 
-	for (int level = 0; level > -list->levels; level--) {
-		const char *names = NULL;
+	for (size_t i = 0; i < list->index.count; i++) {
+		const char *name = list->qos[i].name;
+		double gap = sw_steering_class_gap(a->conf, list, name);
+		double room = sw_steering_room(a->conf, list, name);
 
-		for (size_t i = 0; i < list->index.count; i++)
-			if (list->qos[i].level == level)
-				names = sw_list_append(names, " and ", list->qos[i].name, arena);
-		order = sw_list_append(order, ", then ", names, arena);
+		if (gap >= wanted)
+			continue;
+		advise(a, NO_LEVEL,
+		    "the weights leave too little room for the QOS %s: its jobs can be raised by "
+		    "only %.0f without passing a higher class, so Slurm's order holds for %s of "
+		    "them: %s, or join the classes with --same-class",
+		    name, room, room > 0 ? "some" : "all",
+		    isinf(spread) ? "remove NO_NORMAL_* from PriorityFlags"
+			: gap <= 0
+			? "give the higher classes higher QOS priorities, and those a PriorityWeightQOS"
+			: sw_arena_printf(&a->advice->arena, "set PriorityWeightQOS=%.0f",
+			      1000 * ceil(a->conf->qos * wanted / gap / 1000)));
 	}
-	return order;
 }
 
-/* The same for the partitions with GPUs, or NULL if they have one tier. */
+/* The QOS by level, or the partitions by tier, as in "a, then b and c". NULL if all are equal. */
 static const char *
-tier_order(const struct sw_nodes *nodes, struct sw_arena *arena)
+in_order(const struct sw_cluster_state *slurm, bool qos, struct sw_arena *arena)
 {
-	const struct sw_gpu_partition *end = nodes->partition + nodes->partitions;
+	size_t count = qos ? slurm->qos.index.count : slurm->nodes.partitions;
 	const char *order = NULL;
-	double tier = sw_nodes_top_tier(nodes);
-	int tiers = 0;
 
-	for (; tier >= 0; tiers++) {
+	for (double rank = qos ? 0 : sw_nodes_top_tier(&slurm->nodes); isfinite(rank);) {
 		const char *names = NULL;
-		double next = -1;
+		double next = -INFINITY;
 
-		for (const struct sw_gpu_partition *p = nodes->partition; p < end; p++)
-			if (p->tier == tier)
-				names = sw_list_append(names, " and ", p->name, arena);
-			else if (p->tier < tier && p->tier > next)
-				next = p->tier;
-		if (names != NULL)
-			order = sw_list_append(order, ", then ", names, arena);
-		tier = next;
+		for (size_t i = 0; i < count; i++) {
+			double own = qos ? slurm->qos.qos[i].level : slurm->nodes.partition[i].tier;
+
+			if (own == rank)
+				names = sw_list_append(names, " and ",
+				    qos ? slurm->qos.qos[i].name : slurm->nodes.partition[i].name,
+				    arena);
+			next = own < rank ? fmax(next, own) : next;
+		}
+		order = sw_list_append(order, ", then ", names, arena);
+		rank = next;
 	}
-	return tiers > 1 ? order : NULL;
+	return order != NULL && strchr(order, ',') != NULL ? order : NULL;
 }
 
 /* Says what the level will and will not change. */
@@ -176,8 +188,11 @@ static void
 describe_level(struct setup_check *a, const struct sw_cluster_state *slurm)
 {
 #define say(...) sw_notes_add(a->advice, NULL, SW_NOTE, __VA_ARGS__)
-	const char *tiers = tier_order(&slurm->nodes, &a->advice->arena);
+	const char *tiers = in_order(slurm, false, &a->advice->arena);
 
+	if (slurm->is_private)
+		say("PrivateData is set, so only the admin will read the folder, and each user "
+		    "what sw-why says of their own jobs");
 	if (a->config->level == SW_LEVEL_REPORT) {
 		say("level report changes nothing in Slurm");
 		return;
@@ -196,7 +211,7 @@ describe_level(struct setup_check *a, const struct sw_cluster_state *slurm)
 	if (slurm->qos.levels > 1)
 		say("it will raise no job past one of another class of QOS, so Slurm's priorities "
 		    "decide between these: %s (--same-class joins some)",
-		    qos_order(&slurm->qos, &a->advice->arena));
+		    in_order(slurm, true, &a->advice->arena));
 	if (tiers == NULL && slurm->qos.levels <= 1)
 		say("all jobs are of one class: no tier, QOS priority or preemption sets any apart");
 	say("%s",
@@ -237,6 +252,7 @@ sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, str
 		check_scope(&a, &slurm, config->accounts, true);
 		check_cron(&a);
 		check_classes(&a, &slurm);
+		check_room(&a, &slurm.qos);
 		describe_level(&a, &slurm);
 	}
 	sw_cluster_state_free(&slurm);

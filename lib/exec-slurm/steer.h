@@ -4,16 +4,7 @@
 
 #include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"
-#include "slurm-sched/steering.h"
-
-/* Ordering uses this part of the SiteFactor range. The rest lets a preemptor pass every job. */
-#define SW_ORDERING_SHARE 0.9
-
-/* A job as the plan saw it. */
-struct sw_planned_job {
-	const struct sw_job *job;
-	const char *create, *lapse; /* the places of its actions, or NULL */
-};
+#include "slurm-sched/raises.h"
 
 /*
  * Sets SiteFactors for the first waiting jobs of `order`, which has the higher classes first, and
@@ -22,15 +13,16 @@ struct sw_planned_job {
 int sw_advise(struct sw_job_control *ctl, const struct sw_planned_job *order, size_t count,
     struct sw_error *e);
 
-/* Set the first members and zero the rest. */
+/* Marks each job that has a factor of ours, in a comment that is empty, and unmarks the others. */
+int sw_mark_raised(struct sw_job_control *ctl, struct sw_error *e);
+
+/* Set the first members and zero the rest. Release it by freeing `fit`, which holds the rest. */
 struct sw_victims {
-	const struct sw_job_control *control;
-	const struct sw_planned_job *order; /* the most urgent first */
-	size_t planned;
+	struct sw_job_control *control;
+	const struct sw_jobs *jobs;
+	const struct sw_planned_job *order; /* of all those jobs */
 	double min_lease_s;
 
-	struct sw_qos_list qos;
-	struct sw_nodes nodes;
 	struct sw_node_fit fit;
 	const struct sw_slurm_job **job; /* the chosen victims, in control->queue */
 	size_t count;
@@ -39,39 +31,31 @@ struct sw_victims {
 /* Reads the nodes. Call it after each sw_job_control_refresh. */
 int sw_victims_refresh(struct sw_victims *v, struct sw_error *e);
 
-/*
- * Chooses a set of jobs that may be stopped, on whose resources the job could start, and of which
- * none can be spared. It is empty if the job fits as it is. Returns false if there is no such set.
- * `excluded` is as for sw_node_fit_fits.
- */
-bool sw_victims_choose(
-    struct sw_victims *v, const struct sw_slurm_job *preemptor, const char *excluded);
+/* As sw_steering_victims, but false stands for -1. */
+bool sw_victims_choose(struct sw_victims *v, const struct sw_slurm_job *preemptor);
 
 /*
  * A sentence if the preemptor could take GPUs or CPUs from a waiting job that it may not pass: one
  * of a higher class, or one of a lower class that Slurm has put first. Otherwise NULL.
  */
-const char *sw_victims_class_obstacle(
-    const struct sw_victims *v, const struct sw_slurm_job *preemptor);
+const char *sw_victims_class_obstacle(struct sw_victims *v, const struct sw_slurm_job *preemptor);
 
 /*
  * Whether no such job waits for any node on which a requeued victim could start. The preemptor,
  * which may be NULL, does not count. This one needs no sw_victims_refresh since the requeue.
  */
-bool sw_victims_may_raise(const struct sw_victims *v, const struct sw_slurm_job *victim,
-    const struct sw_slurm_job *preemptor);
+bool sw_victims_may_raise(
+    struct sw_victims *v, const struct sw_slurm_job *victim, const struct sw_slurm_job *preemptor);
 
 /*
  * How far the victims' priorities must stay below the preemptor's. It is wide, because Slurm
  * calculates the size of a requeued job again after its factor has been set.
  */
-double sw_victims_lead(const struct sw_victims *v);
+double sw_victims_lead(struct sw_victims *v, const struct sw_slurm_job *preemptor);
 
 /* A job that Slurm would give the victims' GPUs to before the preemptor, or NULL. */
 const struct sw_slurm_job *sw_victims_competitor(
-    const struct sw_victims *v, const struct sw_slurm_job *preemptor);
-
-void sw_victims_free(struct sw_victims *v);
+    struct sw_victims *v, const struct sw_slurm_job *preemptor);
 
 /*
  * Starts the job in the place of others, or leaves them running, or restores them. Adds a `create`

@@ -68,7 +68,7 @@ by_level_fs(const void *pa, const void *pb)
 		return b->user - a->user;
 	if (!a->user && (a->high != b->high || a->low != b->low))
 		return (a->high != b->high ? a->high < b->high : a->low < b->low) ? 1 : -1;
-	return (a->assoc > b->assoc) - (a->assoc < b->assoc);
+	return SW_ORDER(a->assoc, b->assoc);
 }
 
 /*

@@ -16,9 +16,7 @@ static void
 write_row(struct sw_writer *w, const struct sw_assoc *a)
 {
 	sw_put_record(w, sw_assoc_fields, a);
-	sw_put_number(w, a->norm_shares);
-	sw_put_number(w, a->norm_usage);
-	sw_put_number(w, a->effective_usage);
+	SW_PUT_NUMBERS(w, a->norm_shares, a->norm_usage, a->effective_usage);
 	if (isinf(a->level_fs))
 		sw_put_text(w, "inf");
 	else

@@ -37,8 +37,7 @@ const struct sw_field sw_assoc_fields[] = {
 void
 sw_tree_add(struct sw_tree *tree, const struct sw_assoc *row)
 {
-	tree->assoc = sw_grow(tree->assoc, &tree->room, tree->count + 1, sizeof *tree->assoc);
-	tree->assoc[tree->count++] = *row;
+	*SW_PUSH(tree->assoc, tree->count, tree->room) = *row;
 }
 
 int
@@ -146,7 +145,7 @@ by_name(const void *pa, const void *pb)
 
 	if (order == 0)
 		order = sw_assoc_order(a, b);
-	return order != 0 ? order : (a->line > b->line) - (a->line < b->line);
+	return order != 0 ? order : SW_ORDER(a->line, b->line);
 }
 
 static int
@@ -326,7 +325,7 @@ find_or_add(
 	if (i != SW_NONE)
 		return i;
 	row.account = sw_arena_text(&tree->arena, account);
-	row.user = user != NULL ? sw_arena_text(&tree->arena, user) : NULL;
+	row.user = sw_arena_text(&tree->arena, user);
 	row.parent = user != NULL ? NULL : ROOT;
 	row.priority = tree->assoc[up].priority;
 	row.usage = 0;

@@ -1,14 +1,13 @@
 #include "gen/catalog.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/jobs.h"
 #include "model/trajectory.h"
 #include "os/files.h"
 #include "os/tmpdir.h"
-#include "table/reader.h"
+#include "table/rows.h"
 
 #define COLUMN(name, type, member) SW_FIELD(name, type, struct sw_job_kind, member)
 
@@ -115,14 +114,12 @@ read_file(struct sw_catalog *catalog, const char *path, struct sw_error *e)
 	    .size = sizeof defaults,
 	    .defaults = &defaults,
 	    .check = check_row};
-	void *records;
-	double weight = 0;
-	int status = sw_table_read(&table, path, &records, &catalog->count, &catalog->arena, e);
 
-	catalog->kind = records;
+	catalog->kind = sw_rows_read(&table, path, &catalog->count, &catalog->arena, e);
 	for (size_t i = 0; i < catalog->count; i++)
-		weight += catalog->kind[i].weight;
-	return status == 0 && weight == 0 ? sw_fail(e, "%s: weight: no row has any", path) : status;
+		if (catalog->kind[i].weight > 0)
+			return 0;
+	return catalog->kind != NULL ? sw_fail(e, "%s: weight: no row has any", path) : -1;
 }
 
 /* A built-in catalog goes through a file, so that it is read exactly as a user's copy would be. */
@@ -155,14 +152,7 @@ sw_catalog_read(struct sw_catalog *catalog, const char *name, struct sw_error *e
 void
 sw_catalog_free(struct sw_catalog *catalog)
 {
-	for (size_t i = 0; i < catalog->count; i++)
-		for (const struct sw_field *f = fields; f->name != NULL; f++)
-			if (f->type == SW_PAIRS)
-				sw_pairs_free(
-				    (struct sw_pairs *)((char *)&catalog->kind[i] + f->offset));
-	free(catalog->kind);
 	sw_arena_free(&catalog->arena);
-	*catalog = (struct sw_catalog){0};
 }
 
 const struct sw_job_kind *

@@ -234,14 +234,14 @@ draw_shape(struct sw_job *job, const struct sw_job_kind *a, int seed, int pods)
 
 	if (a->pod_gpus >= 0) {
 		job->gpus = pods * a->pod_gpus;
-		job->pod_gpus = a->pod_gpus;
+		job->shape.pod_gpus = a->pod_gpus;
 	}
 	if (a->shapes.count > 0) {
 		const struct sw_pair *p =
 		    &a->shapes.pair[sw_random_int(&random, 0, (int)a->shapes.count - 1)];
 
-		job->cpus = (double)pods * p->batch / 1000;
-		job->mem_gib = pods * p->value / 1024;
+		job->shape.cpus = (double)pods * p->batch / 1000;
+		job->shape.mem_gib = pods * p->value / 1024;
 	}
 }
 
@@ -268,11 +268,11 @@ draw_pods(struct generator *g, struct sw_drawn *row, size_t kind, struct sw_aren
 	job->types = a->types;
 	job->priority_class = a->priority_class;
 	job->preemptible = a->preemptible;
-	job->same_rack = a->same_rack;
+	job->shape.same_rack = a->same_rack;
 	if (spread) {
-		job->spread = a->spread;
-		job->max_skew = a->max_skew;
-		job->spread_rule = a->spread_rule;
+		job->shape.spread = a->spread;
+		job->shape.max_skew = a->max_skew;
+		job->shape.spread_rule = a->spread_rule;
 	}
 	/* A burst follows the gaps of all its rows, so that the mean rate is unchanged. */
 	if (bursting) {

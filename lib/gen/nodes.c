@@ -21,8 +21,8 @@ struct node_pool {
 static void
 enlarge(struct node_pool *pool, const struct sw_job *job)
 {
-	if (job->gpus > 0 && job->pod_gpus > pool->capacity.gpus)
-		pool->capacity.gpus = job->pod_gpus;
+	if (job->gpus > 0 && job->shape.pod_gpus > pool->capacity.gpus)
+		pool->capacity.gpus = job->shape.pod_gpus;
 
 	struct sw_resources use = sw_shape_use(job, job->gpus > 0 ? pool->capacity.gpus : 1);
 

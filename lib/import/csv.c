@@ -1,5 +1,6 @@
 /* Traces with a row per job, in any table whose columns can be mapped to ours. */
 #include <math.h>
+#include <string.h>
 
 #include "import/mapping.h"
 #include "import/workload.h"
@@ -22,13 +23,14 @@ const struct sw_field sw_import_csv_fields[] = {
     [RUN_S] = {NUMBER("run_s", SW_SECONDS, job.run_s, SW_MAX_SECONDS)},
     [START] = {NUMBER("start", SW_TIME, start, SW_MAX_SECONDS)},
     [FINISH] = {NUMBER("finish", SW_TIME, finish, SW_MAX_SECONDS)},
-    {NUMBER("limit_s", SW_SECONDS, job.limit_s, SW_MAX_SECONDS)},
+    {NUMBER("limit_s", SW_SECONDS, job.limit_s, 1e30)},
     {NUMBER("weight", SW_REAL, job.weight, 1e30)},
     {SW_FIELD("job", SW_NAME, struct csv_job, job.name)},
     {SW_FIELD("user", SW_NAME, struct csv_job, job.user)},
     {SW_FIELD("account", SW_NAME, struct csv_job, job.account)},
     {SW_FIELD("model", SW_NAME, struct csv_job, job.model)},
     {SW_FIELD("outcome", SW_NAME, struct csv_job, outcome)},
+    {SW_FIELD("preemptible", SW_BOOL, struct csv_job, job.preemptible)},
     {0},
 };
 
@@ -43,13 +45,15 @@ uses_start_and_finish(const struct sw_mapping *m)
 }
 
 static int
-read_jobs(
-    struct sw_workload *workload, struct sw_import *im, struct sw_mapping *m, struct sw_error *e)
+read_jobs(struct sw_import *im, struct sw_mapping *m, struct sw_error *e)
 {
 	const struct csv_job blank = {sw_workload_blank, NAN, NAN};
 	bool from_finish = uses_start_and_finish(m);
 	int got;
 
+	/* A published trace has columns of no use to us. In any other, one may have been meant. */
+	if (strcmp(im->opt.format, "csv") == 0)
+		sw_reader_name_unknown(&m->reader, NULL);
 	if (sw_mapping_require(m, SUBMIT, e) == -1 || sw_mapping_require(m, GPUS, e) == -1 ||
 	    sw_mapping_require(m, from_finish ? START : RUN_S, e) == -1 ||
 	    (from_finish && sw_mapping_require(m, FINISH, e) == -1))
@@ -65,62 +69,19 @@ read_jobs(
 		    row.outcome != NULL)
 			sw_import_note(im, m->reader.lines.number,
 			    "an outcome that we do not know counts as done");
-		if (sw_workload_add(workload, im, &row.job, m->reader.lines.number, e) == -1)
+		if (sw_workload_add(im, &row.job, m->reader.lines.number, e) == -1)
 			return -1;
 	}
 	return got;
 }
 
-static int
-import(struct sw_import *im, const char *const *layouts, bool own_table, struct sw_error *e)
-{
-	struct sw_workload workload = {0};
-	struct sw_mapping m;
-	int status = sw_mapping_open(&m, im, sw_import_csv_fields, layouts, e);
-
-	/* A published trace has known columns of no use to us. In any other, one may have been
-	 * meant. */
-	if (status == 0 && own_table)
-		sw_reader_name_unknown(&m.reader, NULL);
-	if (status == 0)
-		status = read_jobs(&workload, im, &m, e);
-	if (status == 0)
-		status = sw_workload_write(&workload, im, e);
-	sw_mapping_close(&m);
-	sw_workload_free(&workload);
-	return status;
-}
-
 int
 sw_import_csv(struct sw_import *im, struct sw_error *e)
 {
-	static const char *const layouts[] = {
-	    "job=job,submit=submit,gpus=gpus,run_s=run_s,start=start,finish=finish,"
-	    "limit_s=limit_s,weight=weight,user=user,account=account,model=model,outcome=outcome",
-	    NULL};
+	struct sw_mapping m;
+	bool read =
+	    sw_mapping_open(&m, im, sw_import_csv_fields, e) == 0 && read_jobs(im, &m, e) == 0;
 
-	return import(im, layouts, true, e);
-}
-
-int
-sw_import_philly(struct sw_import *im, struct sw_error *e)
-{
-	static const char *const layouts[] = {
-	    "submit=timestamp,gpus=num_gpus,run_s=duration,account=cluster", NULL};
-
-	return import(im, layouts, false, e);
-}
-
-/* The second layout's walltime_limit_s is not used: it is a copy of the run time. */
-int
-sw_import_helios(struct sw_import *im, struct sw_error *e)
-{
-	static const char *const layouts[] = {
-	    "job=job_id,user=user,account=vc,submit=submit_time,gpus=gpu_num,run_s=duration,"
-	    "outcome=state",
-	    "job=job_id,user=user,account=tenant,submit=submit_time:us,gpus=num_chips,"
-	    "run_s=duration_s,outcome=final_status",
-	    NULL};
-
-	return import(im, layouts, false, e);
+	sw_mapping_close(&m);
+	return read ? sw_workload_write(im, e) : -1;
 }

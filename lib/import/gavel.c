@@ -24,7 +24,7 @@ enum {
 	STEPS = 5,
 	GPUS = 6,
 	MODE = 7,
-	MAX_KEY = 256
+	MAX_TYPE = 256
 };
 
 struct throughput {
@@ -37,8 +37,8 @@ struct throughput {
 struct job_types {
 	struct throughput *rate;
 	const char **gpu_type; /* a trace's times are those of the first */
-	size_t gpu_types, room;
-	struct sw_index index;
+	size_t gpu_types;
+	struct sw_index index; /* into rate: by key_of, and the first of each type of GPU by name */
 	struct sw_catalog rules;
 };
 
@@ -48,23 +48,10 @@ struct gavel_job {
 	double steps, weight, arrival;
 };
 
-static void
-make_key(char key[MAX_KEY], size_t gpu_type, const char *type, int gpus)
+static uint64_t
+key_of(const char *gpu_type, const char *type, int gpus)
 {
-	snprintf(key, MAX_KEY, "%zu %d %.220s", gpu_type, gpus, type);
-}
-
-/* The number of a type of GPU, which is added if it is new. */
-static size_t
-number_gpu_type(struct job_types *types, const char *name)
-{
-	for (size_t i = 0; i < types->gpu_types; i++)
-		if (strcmp(types->gpu_type[i], name) == 0)
-			return i;
-	types->gpu_type =
-	    sw_grow(types->gpu_type, &types->room, types->gpu_types + 1, sizeof *types->gpu_type);
-	types->gpu_type[types->gpu_types] = name;
-	return types->gpu_types++;
+	return sw_key_mix(sw_key_mix(sw_name_hash(gpu_type), sw_name_hash(type)), (uint64_t)gpus);
 }
 
 static int
@@ -77,7 +64,9 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 	    {SW_FIELD("type", SW_NAME, struct throughput, gpu_type)},
 	    {0},
 	};
+	static const struct throughput untyped = {.gpu_type = ""};
 	static const struct sw_table table = {.fields = fields,
+	    .defaults = &untyped,
 	    .required = "job_type gpus steps_per_s",
 	    .size = sizeof(struct throughput)};
 	size_t count;
@@ -85,16 +74,16 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 	types->rate = sw_rows_read(&table, im->opt.throughputs, &count, &im->arena, e);
 	for (size_t i = 0; i < count; i++) {
 		const struct throughput *rate = &types->rate[i];
-		char key[MAX_KEY];
 
-		if ((rate->gpu_type == NULL) != (types->rate[0].gpu_type == NULL) ||
-		    (rate->gpu_type != NULL && strchr(rate->gpu_type, ',') != NULL))
+		if ((rate->gpu_type[0] == '\0') != (types->rate[0].gpu_type[0] == '\0') ||
+		    strchr(rate->gpu_type, ',') != NULL)
 			return sw_fail(e,
 			    "%s: type: give one type, without a comma, in every row or in none",
 			    im->opt.throughputs);
-		make_key(key, number_gpu_type(types, rate->gpu_type ? rate->gpu_type : ""),
-		    rate->type, rate->gpus);
-		if (sw_index_add(&types->index, sw_arena_text(&im->arena, key), i) != i)
+		if (sw_index_add(&types->index, rate->gpu_type, i) == i)
+			*SW_APPEND(types->gpu_type, types->gpu_types, &im->arena) = rate->gpu_type;
+		if (sw_index_add_key(
+			&types->index, key_of(rate->gpu_type, rate->type, rate->gpus), i) != i)
 			return sw_fail(e, "%s: job_type: '%.80s' is repeated for %d GPUs",
 			    im->opt.throughputs, rate->type, rate->gpus);
 	}
@@ -105,11 +94,9 @@ read_rates(struct job_types *types, struct sw_import *im, struct sw_error *e)
 static double
 steps_per_second(const struct job_types *types, size_t gpu_type, const char *type, int gpus)
 {
-	char key[MAX_KEY];
-
-	make_key(key, gpu_type, type, gpus);
-
-	size_t i = sw_index_find(&types->index, key);
+	size_t i = gpu_type < types->gpu_types
+	    ? sw_index_find_key(&types->index, key_of(types->gpu_type[gpu_type], type, gpus))
+	    : SW_NONE;
 
 	return i == SW_NONE ? 0 : types->rate[i].steps_per_s;
 }
@@ -147,17 +134,17 @@ parse_row(struct gavel_job *row, char *line, struct sw_error *e)
 
 /* Splits a type such as "LM (batch size 10)". Returns the batch size, or 0 if it names none. */
 static int
-split_type(const char *type, char model[MAX_KEY])
+split_type(const char *type, char model[MAX_TYPE])
 {
 	const char *at = strstr(type, BATCH_SIZE), *end;
 	double batch;
 
 	if (at == NULL || (end = sw_number_scan(at + strlen(BATCH_SIZE), &batch)) == NULL ||
 	    strcmp(end, ")") != 0 || batch < 1 || batch > SW_MAX_INT) {
-		snprintf(model, MAX_KEY, "%s", type);
+		snprintf(model, MAX_TYPE, "%s", type);
 		return 0;
 	}
-	snprintf(model, MAX_KEY, "%.*s", (int)(at - type), type);
+	snprintf(model, MAX_TYPE, "%.*s", (int)(at - type), type);
 	return (int)batch;
 }
 
@@ -167,7 +154,7 @@ set_epoch_times(struct sw_workload_job *job, const struct job_types *types)
 {
 	for (size_t i = 0; i < job->profile.count; i++) {
 		struct sw_pair *p = &job->profile.pair[i];
-		char type[MAX_KEY];
+		char type[MAX_TYPE];
 
 		snprintf(type, sizeof type, "%.200s" BATCH_SIZE "%d)", job->model, p->batch);
 
@@ -238,11 +225,11 @@ list_speeds(const struct job_types *types, const struct gavel_job *row, struct s
 }
 
 static int
-add_row(struct sw_workload *workload, struct sw_import *im, const struct job_types *types,
-    const struct gavel_job *row, size_t line, struct sw_error *e)
+add_row(struct sw_import *im, const struct job_types *types, const struct gavel_job *row,
+    size_t line, struct sw_error *e)
 {
 	struct sw_workload_job job = sw_workload_blank;
-	char model[MAX_KEY];
+	char model[MAX_TYPE];
 	int batch = split_type(row->type, model), status = 0;
 	bool in_epochs = batch > 0 && sw_samples_per_epoch(model) > 0;
 	const struct sw_job_kind *rule = in_epochs && row->mode > SW_STATIC
@@ -269,15 +256,14 @@ add_row(struct sw_workload *workload, struct sw_import *im, const struct job_typ
 	else if (in_epochs && count_epochs(&job, row, rule, e) == -1)
 		status = sw_fail_in(e, "%s:%zu", sw_import_file(im), line);
 	else
-		status = sw_workload_add(workload, im, &job, line, e);
+		status = sw_workload_add(im, &job, line, e);
 	sw_pairs_free(&job.profile);
 	sw_pairs_free(&job.regimes);
 	return status;
 }
 
 static int
-read_trace(struct sw_workload *workload, struct sw_import *im, const struct job_types *types,
-    struct sw_error *e)
+read_trace(struct sw_import *im, const struct job_types *types, struct sw_error *e)
 {
 	struct sw_lines lines;
 	struct gavel_job row = {0};
@@ -288,7 +274,7 @@ read_trace(struct sw_workload *workload, struct sw_import *im, const struct job_
 		im->rows++;
 		status = parse_row(&row, line, e) == -1
 		    ? sw_fail_in(e, "%s:%zu", lines.name, lines.number)
-		    : add_row(workload, im, types, &row, lines.number, e);
+		    : add_row(im, types, &row, lines.number, e);
 	}
 	if (status == 0 && im->rows == 0)
 		status = sw_fail(e, "%s: the file is empty", lines.name);
@@ -302,19 +288,11 @@ read_trace(struct sw_workload *workload, struct sw_import *im, const struct job_
 int
 sw_import_gavel(struct sw_import *im, struct sw_error *e)
 {
-	struct sw_workload workload = {0};
 	struct job_types types = {0};
-	int status = read_rates(&types, im, e);
+	bool read = read_rates(&types, im, e) == 0 &&
+	    sw_catalog_read(&types.rules, "shockwave", e) == 0 && read_trace(im, &types, e) == 0;
 
-	if (status == 0)
-		status = sw_catalog_read(&types.rules, "shockwave", e);
-	if (status == 0)
-		status = read_trace(&workload, im, &types, e);
-	if (status == 0)
-		status = sw_workload_write(&workload, im, e);
-	free(types.gpu_type);
 	sw_index_free(&types.index);
 	sw_catalog_free(&types.rules);
-	sw_workload_free(&workload);
-	return status;
+	return read ? sw_workload_write(im, e) : -1;
 }

@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct sw_import_note {
+	const char *reason;
+	bool skipped;
+	size_t rows, line; /* how many, and the first; a line of 0 means the whole file */
+};
+
 const struct sw_import_options sw_import_defaults = {
     .batch = -1, .first_epoch = -1, .epoch_s = NAN, .preemptible = true};
 
@@ -20,10 +26,9 @@ count(struct sw_import *im, size_t line, const char *reason, bool skipped)
 
 	while (i < im->notes && strcmp(im->note[i].reason, reason) != 0)
 		i++;
-	if (i == im->notes) {
-		im->note = sw_grow(im->note, &im->room, im->notes + 1, sizeof *im->note);
-		im->note[im->notes++] = (struct sw_import_note){reason, skipped, 0, line};
-	}
+	if (i == im->notes)
+		*SW_APPEND(im->note, im->notes, &im->arena) =
+		    (struct sw_import_note){reason, skipped, 0, line};
 	im->note[i].rows++;
 }
 
@@ -40,22 +45,20 @@ sw_import_note(struct sw_import *im, size_t line, const char *reason)
 }
 
 void
-sw_import_explain(const struct sw_import *im, size_t i, struct sw_error *message)
+sw_import_close(struct sw_import *im)
 {
-	const struct sw_import_note *note = &im->note[i];
+	for (size_t i = 0; i < im->notes; i++) {
+		const struct sw_import_note *note = &im->note[i];
 
-	if (note->line == 0)
-		sw_error_set(message, "%s: %s", sw_import_file(im), note->reason);
-	else
-		sw_error_set(message, "%s: %s %zu of %zu rows (first at line %zu): %s",
-		    sw_import_file(im), note->skipped ? "skipped" : "adjusted", note->rows,
-		    im->rows, note->line, note->reason);
-}
-
-void
-sw_import_free(struct sw_import *im)
-{
-	free(im->note);
+		if (note->line == 0)
+			sw_warn("%s: %s", sw_import_file(im), note->reason);
+		else
+			sw_warn("%s: %s %zu of %zu rows (first at line %zu): %s",
+			    sw_import_file(im), note->skipped ? "skipped" : "adjusted", note->rows,
+			    im->rows, note->line, note->reason);
+	}
+	free(im->job);
+	sw_index_free(&im->names);
+	sw_index_free(&im->texts);
 	sw_arena_free(&im->arena);
-	*im = (struct sw_import){0};
 }

@@ -2,11 +2,12 @@
 #ifndef SW_IMPORT_IMPORT_H
 #define SW_IMPORT_IMPORT_H
 
+#include "base/names.h"
 #include "table/field.h"
 
 /* The options of sw-import(1). What is not given is NULL, NAN or -1. */
 struct sw_import_options {
-	const char *path, *map, *throughputs, *job;
+	const char *format, *path, *map, *throughputs, *job, *zone;
 	const char *output; /* the trace's file; NULL is standard output */
 	int batch, first_epoch;
 	double epoch_s;
@@ -15,31 +16,28 @@ struct sw_import_options {
 
 extern const struct sw_import_options sw_import_defaults;
 
-struct sw_import_note {
-	const char *reason;
-	bool skipped;
-	size_t rows, line; /* how many, and the first; a line of 0 means the whole file */
-};
-
 /* Zero it, and fill in the options. */
 struct sw_import {
 	struct sw_import_options opt;
-	size_t rows; /* of data read so far; the importer counts them */
+	size_t rows;       /* of data read so far; the importer counts them */
+	double origin;     /* the time in the input at which the trace begins */
+	bool has_requests; /* from sacct: the dump has ReqTRES */
 	struct sw_import_note *note;
-	size_t notes, room;
+	struct sw_workload_job *job; /* see import/workload.h */
+	const char **text;           /* each text of theirs once, numbered by `texts` */
+	size_t notes, jobs, job_room;
+	struct sw_index names, texts;
 	struct sw_arena arena;
 };
 
 /* Reads opt.path and, if it has no error, writes one of our tables to standard output. */
 typedef int sw_importer(struct sw_import *im, struct sw_error *e);
 
-/* Traces. csv, philly and helios have a row per job, in columns that --map can name. */
-sw_importer sw_import_csv, sw_import_philly, sw_import_helios, sw_import_swf, sw_import_gavel,
-    sw_import_sacct;
+/* Traces. The first is for every format with a row per job, in columns that --map can name. */
+sw_importer sw_import_csv, sw_import_swf, sw_import_gavel, sw_import_sacct;
 
-/* The logs of training frameworks, which become an epoch log. */
-sw_importer sw_import_log, sw_import_lightning, sw_import_keras, sw_import_ultralytics,
-    sw_import_tensorboard;
+/* The log of any training framework, which becomes an epoch log. */
+sw_importer sw_import_log;
 
 /* One of our own tables, however it was saved, which is written in the plain dialect. */
 sw_importer sw_import_table;
@@ -50,15 +48,17 @@ extern const struct sw_field sw_import_csv_fields[], sw_import_log_fields[];
 /* The input's name in messages. */
 const char *sw_import_file(const struct sw_import *im);
 
+/* Fails with a message that begins with that name and a line. */
+#define sw_import_fail(im, line, e, ...)                                                           \
+	(sw_error_set(e, __VA_ARGS__), sw_fail_in(e, "%s:%zu", sw_import_file(im), line))
+
 /* Counts a row that is left out. The reason is borrowed, and is one of a few constants. */
 void sw_import_skip(struct sw_import *im, size_t line, const char *reason);
 
 /* The same for a row that is kept but adjusted, or with line 0 for the file as a whole. */
 void sw_import_note(struct sw_import *im, size_t line, const char *reason);
 
-/* Writes note[i] as a message for the user. */
-void sw_import_explain(const struct sw_import *im, size_t i, struct sw_error *message);
-
-void sw_import_free(struct sw_import *im);
+/* Warns of all that was counted, and frees the rest. */
+void sw_import_close(struct sw_import *im);
 
 #endif

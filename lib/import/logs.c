@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "import/mapping.h"
 #include "table/writer.h"
@@ -29,7 +30,7 @@ struct log_epoch {
 	const char *job;
 	int number, batch;
 	double seconds; /* NAN if unknown */
-	bool timed;     /* one of its rows has a time */
+	int timed;      /* its rows that have a time */
 	const struct log_row *first, *last;
 };
 
@@ -107,10 +108,9 @@ epoch_of(struct training_log *log, const struct log_row *row, int number)
 		    "an epoch with a second time is taken to have run again; "
 		    "if the times add up, use --map step_s=COLUMN");
 	}
-	log->epoch = sw_grow(log->epoch, &log->epoch_room, log->epochs + 1, sizeof *log->epoch);
-	log->epoch[log->epochs] =
+	*SW_PUSH(log->epoch, log->epochs, log->epoch_room) =
 	    (struct log_epoch){.job = row->job, .number = number, .seconds = NAN, .first = row};
-	return &log->epoch[log->epochs++];
+	return &log->epoch[log->epochs - 1];
 }
 
 static void
@@ -130,7 +130,7 @@ add_row(struct training_log *log, const struct log_row *row)
 			bool adds = epoch->timed && log->timing != EPOCH_S;
 
 			epoch->seconds = (adds ? epoch->seconds : 0) + time_added(log, row, number);
-			epoch->timed = true;
+			epoch->timed++;
 		}
 	}
 	if (!isnan(row->time[log->timing])) {
@@ -139,24 +139,43 @@ add_row(struct training_log *log, const struct log_row *row)
 	}
 }
 
+/* The steps in an epoch, which a log may count from the epoch's start or from the job's. */
+static double
+steps_in(const struct training_log *log, const struct log_epoch *epoch)
+{
+	const struct log_row *first = epoch->first;
+
+	if (epoch > &log->epoch[log->begin] && first->step > epoch[-1].first->step)
+		return epoch->last->step - epoch[-1].last->step;
+	/* Its first row stands for as many steps as its second, if there were so many before. */
+	return epoch->last->step - first->step +
+	    (first < epoch->last ? fmin(first->step, first[1].step - first->step) : 0);
+}
+
 /*
  * A log may end within an epoch, or with a test that is labelled as one more epoch. The last epoch
- * then has a fractional number, or fewer than half the steps of the one before.
+ * then has a fractional number, or is shorter than all before it: in samples, or if the log has no
+ * steps, in the rows whose times add up to its own.
  */
 static bool
 last_epoch_is_partial(const struct training_log *log)
 {
-	size_t epochs = log->epochs - log->begin;
-	const struct log_epoch *last = &log->epoch[log->epochs - 1];
+	const struct log_epoch *first = &log->epoch[log->begin],
+			       *last = &log->epoch[log->epochs - 1];
 
 	if (log->fractional)
 		return last->last->epoch < last->number;
-	if (epochs < 2 || (last->batch != 0 && last->batch != last[-1].batch))
-		return false;
+	for (const struct log_epoch *p = first; p < last; p++) {
+		bool resized = last->batch != 0 && last->batch != p->batch;
+		double steps = steps_in(log, last), earlier = steps_in(log, p);
 
-	double earlier = epochs > 2 ? last[-2].last->step : last[-1].first->step;
-
-	return 2 * (last->last->step - last[-1].last->step) < last[-1].last->step - earlier;
+		if (isnan(steps + earlier) ? resized || log->timing == EPOCH_S ||
+			    last->timed == 0 || last->timed >= p->timed
+			: resized ? (steps + 1) * last->batch >= earlier * p->batch
+				  : steps >= earlier)
+			return false;
+	}
+	return last > first;
 }
 
 static void
@@ -255,8 +274,8 @@ add_job(struct training_log *log, const struct log_row *row, size_t rows, struct
 	for (size_t i = 0; i < count; i++) {
 		epoch[i].seconds = sw_number_round(epoch[i].seconds, 6);
 		if (epoch[i].seconds > SW_MAX_SECONDS)
-			return sw_fail(e, "%s:%zu: the epoch is longer than %g seconds",
-			    sw_import_file(log->im), epoch[i].first->line, SW_MAX_SECONDS);
+			return sw_import_fail(log->im, epoch[i].first->line, e,
+			    "the epoch is longer than %g seconds", SW_MAX_SECONDS);
 	}
 	if (fill_times(log->im, epoch, count, e) == -1)
 		return -1;
@@ -285,9 +304,8 @@ default_job(struct sw_import *im)
 
 	if (im->opt.job != NULL)
 		return im->opt.job;
-	if (slash != NULL)
-		file = slash + 1;
-	file = sw_arena_printf(&im->arena, "%.*s", (int)strcspn(file, "."), file);
+	file = slash != NULL ? slash + 1 : file;
+	file = sw_arena_span(&im->arena, file, strcspn(file, "."));
 	sw_field_parse(&name, file, (void *)&job, NULL, &unused);
 	return job[0] != '\0' ? job : "job";
 }
@@ -313,8 +331,7 @@ read_rows(struct training_log *log, struct sw_mapping *m, struct sw_error *e)
 		}
 		row.job = job =
 		    strcmp(job, row.job) == 0 ? job : sw_arena_text(&log->im->arena, row.job);
-		log->row = sw_grow(log->row, &log->row_room, log->rows + 1, sizeof row);
-		log->row[log->rows++] = row;
+		*SW_PUSH(log->row, log->rows, log->row_room) = row;
 	}
 	return got;
 }
@@ -381,54 +398,20 @@ write_epochs(struct training_log *log, struct sw_error *e)
 	return sw_table_write(fields, NULL, log->epoch, log->epochs, sizeof *log->epoch, e);
 }
 
-static int
-import(struct sw_import *im, const char *layout, int first_epoch, struct sw_error *e)
+int
+sw_import_log(struct sw_import *im, struct sw_error *e)
 {
-	const char *const layouts[] = {layout, NULL};
+	/* Early releases of Ultralytics count from 0, and later ones from 1. */
+	int usual = sw_list_has("log,ultralytics", im->opt.format) ? -1 : 0;
 	struct training_log log = {
-	    im, .first_epoch = im->opt.first_epoch != -1 ? im->opt.first_epoch : first_epoch};
+	    im, .first_epoch = im->opt.first_epoch != -1 ? im->opt.first_epoch : usual};
 	struct sw_mapping m;
 	int status = -1;
 
-	if (sw_mapping_open(&m, im, sw_import_log_fields, layouts, e) == 0 &&
-	    read_rows(&log, &m, e) == 0)
+	if (sw_mapping_open(&m, im, sw_import_log_fields, e) == 0 && read_rows(&log, &m, e) == 0)
 		status = write_epochs(&log, e);
 	sw_mapping_close(&m);
 	free(log.row);
 	free(log.epoch);
 	return status;
-}
-
-/* A column named batch is not used: it is more often a batch's number than its size. */
-#define ANY_LOG "epoch=epoch,batch=batch_size,seconds=epoch_time,seconds=seconds"
-
-int
-sw_import_log(struct sw_import *im, struct sw_error *e)
-{
-	return import(im, ANY_LOG ",job=job", -1, e);
-}
-
-int
-sw_import_lightning(struct sw_import *im, struct sw_error *e)
-{
-	return import(im, ANY_LOG ",step=step", 0, e);
-}
-
-int
-sw_import_keras(struct sw_import *im, struct sw_error *e)
-{
-	return import(im, ANY_LOG, 0, e);
-}
-
-/* Early releases count from 0, and later ones from 1. */
-int
-sw_import_ultralytics(struct sw_import *im, struct sw_error *e)
-{
-	return import(im, ANY_LOG ",elapsed=time", -1, e);
-}
-
-int
-sw_import_tensorboard(struct sw_import *im, struct sw_error *e)
-{
-	return import(im, "epoch=step,clock=wall_time", 0, e);
 }

@@ -2,14 +2,40 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "table/spelling.h"
+
+/* A column named batch is not used: it is more often a batch's number than its size. */
+#define ANY_LOG "epoch=epoch,batch=batch_size,seconds=epoch_time,seconds=seconds"
+
+/* Where a format has two maps, the one that matches more columns is used. */
+static const struct layout {
+	const char *formats, *map;
+} layouts[] = {
+    {"csv",
+	"job=job,submit=submit,gpus=gpus,run_s=run_s,start=start,finish=finish,"
+	"limit_s=limit_s,weight=weight,user=user,account=account,model=model,outcome=outcome,"
+	"preemptible=preemptible"},
+    {"philly", "submit=timestamp,gpus=num_gpus,run_s=duration,account=cluster"},
+    {"helios",
+	"job=job_id,user=user,account=vc,submit=submit_time,gpus=gpu_num,run_s=duration,"
+	"outcome=state"},
+    /* Its walltime_limit_s is not used: it is a copy of the run time. */
+    {"helios",
+	"job=job_id,user=user,account=tenant,submit=submit_time:us,gpus=num_chips,"
+	"run_s=duration_s,outcome=final_status"},
+    {"log", ANY_LOG ",job=job"},
+    {"lightning", ANY_LOG ",step=step"},
+    {"keras,timm", ANY_LOG},
+    {"ultralytics", ANY_LOG ",elapsed=time"},
+    {"tensorboard", "epoch=step,clock=wall_time"},
+};
 
 /* An entry of a map. An empty column means that the field is not read. */
 struct map_entry {
 	int field;
 	char *column;
 	double unit_s; /* 0 if none is named */
-	struct map_entry *next;
 };
 
 static double
@@ -30,14 +56,18 @@ cut_unit(char *column)
 	return 0;
 }
 
+/* Takes the next entry from a map. Returns 1, 0 at its end, or -1. */
 static int
-parse_entry(struct map_entry *entry, const struct sw_field *fields, char *text, struct sw_error *e)
+next_entry(struct sw_mapping *m, const char **map, struct map_entry *entry, struct sw_error *e)
 {
+	const struct sw_field *fields = m->fields;
 	const char *names[SW_MAPPING_FIELDS + 1] = {0};
-	char *equals = strchr(text, '=');
+	char *text = sw_list_take(map, ",", &m->arena), *equals;
 	int f;
 
-	if (equals == NULL)
+	if (text == NULL)
+		return 0;
+	if ((equals = strchr(text, '=')) == NULL)
 		return sw_fail(e, "'%.80s' is not of the form NAME=COLUMN", text);
 	*equals = '\0';
 	sw_spelling_normalize(text);
@@ -50,50 +80,31 @@ parse_entry(struct map_entry *entry, const struct sw_field *fields, char *text, 
 	if (entry->unit_s != 0 && fields[f].type != SW_TIME && fields[f].type != SW_SECONDS)
 		return sw_fail(e, "%s is not a time, so it takes no unit", text);
 	sw_spelling_normalize(entry->column);
-	return 0;
-}
-
-/* Sets *list to the map's entries, in the arena. */
-static int
-parse_map(struct map_entry **list, const struct sw_field *fields, const char *map,
-    struct sw_arena *arena, struct sw_error *e)
-{
-	char *rest, *copy = sw_arena_text(arena, map != NULL ? map : "");
-
-	*list = NULL;
-	for (char *text = strtok_r(copy, ",", &rest); text != NULL;
-	     text = strtok_r(NULL, ",", &rest)) {
-		*list = sw_arena_alloc(arena, sizeof **list);
-		if (parse_entry(*list, fields, text, e) == -1)
-			return -1;
-		list = &(*list)->next;
-	}
-	return 0;
+	return 1;
 }
 
 int
 sw_mapping_check(const struct sw_field *fields, const char *map, struct sw_error *e)
 {
-	struct sw_arena arena = {0};
-	struct map_entry *list;
-	bool seen[SW_MAPPING_FIELDS] = {0};
-	int status = parse_map(&list, fields, map, &arena, e);
+	struct sw_mapping m = {.fields = fields};
+	struct map_entry entry;
+	int got;
 
-	for (; status == 0 && list != NULL; list = list->next) {
-		if (seen[list->field])
-			status = sw_fail(e, "%s is mapped twice", fields[list->field].name);
-		seen[list->field] = true;
-	}
-	sw_arena_free(&arena);
-	return status;
+	while ((got = next_entry(&m, &map, &entry, e)) == 1 && !m.given[entry.field])
+		m.given[entry.field] = true;
+	sw_mapping_close(&m);
+	return got == 1 ? sw_fail(e, "%s is mapped twice", fields[entry.field].name) : got;
 }
 
-static void
-add_columns(struct sw_index *names, const struct map_entry *list)
+static int
+add_columns(struct sw_index *names, struct sw_mapping *m, const char *map, struct sw_error *e)
 {
-	for (; list != NULL; list = list->next)
-		if (list->column[0] != '\0')
-			sw_index_add(names, list->column, 0);
+	int got;
+
+	for (struct map_entry entry; (got = next_entry(m, &map, &entry, e)) == 1;)
+		if (entry.column[0] != '\0')
+			sw_index_add(names, entry.column, 0);
+	return got;
 }
 
 static bool
@@ -121,62 +132,59 @@ use_entry(struct sw_mapping *m, const struct map_entry *entry)
 	m->mapped[entry->field] = true;
 }
 
-static int
-use_map(struct sw_mapping *m, const struct map_entry *list, struct sw_error *e)
+static const char *
+best_layout(struct sw_mapping *m, const char *format, struct sw_error *e)
 {
-	for (; list != NULL; list = list->next) {
-		if (list->column[0] != '\0' && !has_column(m, list))
-			return sw_reader_missing(&m->reader, list->column, e);
-		if (list->column[0] != '\0' && !m->given[list->field])
-			use_entry(m, list);
-		m->given[list->field] = true;
+	const char *best = NULL;
+	int most = -1;
+
+	for (const struct layout *l = layouts; l < layouts + SW_COUNT(layouts); l++) {
+		struct map_entry entry;
+		int found = 0;
+
+		for (const char *map = l->map; next_entry(m, &map, &entry, e) == 1;)
+			found += has_column(m, &entry);
+		if (found > most && sw_list_has(l->formats, format)) {
+			most = found;
+			best = l->map;
+		}
 	}
-	return 0;
-}
-
-static size_t
-columns_found(const struct sw_mapping *m, const struct map_entry *list)
-{
-	size_t found = 0;
-
-	for (; list != NULL; list = list->next)
-		found += has_column(m, list);
-	return found;
-}
-
-/* Maps the fields that the user's map left open. */
-static void
-use_layout(struct sw_mapping *m, const struct map_entry *list)
-{
-	for (; list != NULL; list = list->next) {
-		if (m->wanted[list->field] == NULL)
-			m->wanted[list->field] = list->column;
-		if (!m->given[list->field] && !m->mapped[list->field] && has_column(m, list))
-			use_entry(m, list);
-	}
+	return best;
 }
 
 int
 sw_mapping_open(struct sw_mapping *m, const struct sw_import *im, const struct sw_field *fields,
-    const char *const *layouts, struct sw_error *e)
+    struct sw_error *e)
 {
 	struct sw_index likely = {0};
-	struct map_entry *map, *layout[2] = {0};
+	struct map_entry entry;
 
 	*m = (struct sw_mapping){.fields = fields};
-	if (parse_map(&map, fields, im->opt.map, &m->arena, e) == -1)
-		return -1;
-	add_columns(&likely, map);
-	for (size_t i = 0; i < SW_COUNT(layout) && layouts[i] != NULL; i++)
-		if (parse_map(&layout[i], fields, layouts[i], &m->arena, e) == 0)
-			add_columns(&likely, layout[i]);
+	for (size_t i = 0; i < SW_COUNT(layouts); i++)
+		if (sw_list_has(layouts[i].formats, im->opt.format))
+			add_columns(&likely, m, layouts[i].map, e);
 
-	int status = sw_reader_detect(&m->reader, im->opt.path, &likely, true, e);
+	bool opened = add_columns(&likely, m, im->opt.map, e) == 0 &&
+	    sw_reader_detect(&m->reader, im->opt.path, &likely, true, e) == 0;
 
 	sw_index_free(&likely);
-	if (status == -1 || use_map(m, map, e) == -1)
+	if (!opened)
 		return -1;
-	use_layout(m, layout[columns_found(m, layout[1]) > columns_found(m, layout[0])]);
+	for (const char *map = im->opt.map; next_entry(m, &map, &entry, e) == 1;) {
+		if (entry.column[0] != '\0' && !has_column(m, &entry))
+			return sw_reader_missing(&m->reader, entry.column, e);
+		if (entry.column[0] != '\0' && !m->given[entry.field])
+			use_entry(m, &entry);
+		m->given[entry.field] = true;
+	}
+	for (const char *map = best_layout(m, im->opt.format, e);
+	     next_entry(m, &map, &entry, e) == 1;) {
+		if (m->wanted[entry.field] == NULL)
+			m->wanted[entry.field] = entry.column;
+		if (!m->given[entry.field] && !m->mapped[entry.field] && has_column(m, &entry))
+			use_entry(m, &entry);
+	}
+	m->reader.sheet.local_dates = im->opt.zone != NULL;
 	sw_reader_bind(&m->reader, m->bound);
 	return 0;
 }

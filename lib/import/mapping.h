@@ -17,7 +17,7 @@ struct sw_mapping {
 	const struct sw_field *fields;
 	bool mapped[SW_MAPPING_FIELDS];
 	bool given[SW_MAPPING_FIELDS];         /* by the user */
-	const char *wanted[SW_MAPPING_FIELDS]; /* the column that the layout has for it, or NULL */
+	const char *wanted[SW_MAPPING_FIELDS]; /* its column in the built-in map, or NULL */
 	double unit_s[SW_MAPPING_FIELDS];
 	struct sw_field bound[SW_MAPPING_FIELDS + 1];
 	struct sw_arena arena;
@@ -27,11 +27,11 @@ struct sw_mapping {
 int sw_mapping_check(const struct sw_field *fields, const char *map, struct sw_error *e);
 
 /*
- * Opens the import's file. `layouts` is one or two built-in maps and a NULL. Fields that the user's
- * map omits come from the layout that matches more columns. Close it even after a failure.
+ * Opens the import's file. Fields that the user's map omits come from the built-in map of
+ * opt.format. Close it even after a failure.
  */
 int sw_mapping_open(struct sw_mapping *m, const struct sw_import *im, const struct sw_field *fields,
-    const char *const *layouts, struct sw_error *e);
+    struct sw_error *e);
 
 /* Fails, naming the option to give, unless the field has a column. */
 int sw_mapping_require(const struct sw_mapping *m, int field, struct sw_error *e);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "import/import.h"
 #include "model/columns.h"
 #include "model/job_result.h"
@@ -12,10 +13,7 @@
 
 /* Parsed values go here and are not used. The output is the cells, as the reader rewrites them. */
 struct parsed_value {
-	union {
-		double real;
-		const char *text;
-	} value;
+	max_align_t value;
 	struct sw_pairs pairs;
 };
 
@@ -36,11 +34,8 @@ add_fields(struct known_columns *known, const struct sw_field *fields)
 		    fields->type == SW_PAIRS ? offsetof(struct parsed_value, pairs) : 0, -most,
 		    most};
 
-		if (sw_index_add(&known->names, f.name, known->count) != known->count)
-			continue;
-		known->field = sw_grow(known->field, &known->room, known->count + 2, sizeof f);
-		known->field[known->count++] = f;
-		known->field[known->count] = (struct sw_field){0};
+		if (sw_index_add(&known->names, f.name, known->count) == known->count)
+			*SW_PUSH(known->field, known->count, known->room) = f;
 	}
 }
 
@@ -56,30 +51,22 @@ add_all_fields(struct known_columns *known)
 	add_fields(known, sw_lease_fields);
 	add_fields(known, sw_job_result_fields);
 	add_fields(known, others);
+	*SW_PUSH(known->field, known->count, known->room) = (struct sw_field){0};
 }
 
 /* Collects the rows' cells, each ended by a NUL, so that bad input writes nothing. */
 static int
-read_cells(struct sw_reader *r, char **text, struct sw_error *e)
+read_cells(struct sw_reader *r, struct sw_text *text, struct sw_error *e)
 {
 	struct parsed_value scratch = {0};
-	size_t size = 0, room = 0;
 	int got;
 
-	while ((got = sw_reader_next(r, &scratch, NULL, e)) == 1) {
-		size_t length = sw_reader_row_size(r);
-
-		if (size + length > SW_MAX_UNPACKED) {
-			got =
-			    sw_reader_fail(r, e, "the table is over %d GiB", SW_MAX_UNPACKED >> 30);
-			break;
-		}
-		*text = sw_grow(*text, &room, size + length, 1);
-		memcpy(*text + size, r->cell[0], length);
-		size += length;
-	}
+	while ((got = sw_reader_next(r, &scratch, NULL, e)) == 1 &&
+	    text->length + sw_reader_row_size(r) <= SW_MAX_UNPACKED)
+		sw_text_add(text, r->cell[0], sw_reader_row_size(r));
 	sw_pairs_free(&scratch.pairs);
-	return got;
+	return got == 1 ? sw_reader_fail(r, e, "the table is over %d GiB", SW_MAX_UNPACKED >> 30)
+			: got;
 }
 
 /*
@@ -120,13 +107,9 @@ normalize_other_columns(const struct sw_reader *r, const struct known_columns *k
 static int
 write_cells(const struct sw_reader *r, const char *text, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(NULL);
 
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
-	for (size_t c = 0; c < r->columns; c++)
-		sw_put_text(&w, r->header[c]);
-	sw_put_end(&w);
+	sw_put_row(&w, r->header, r->columns);
 	for (size_t row = 0; row < r->rows; row++) {
 		for (size_t c = 0; c < r->columns; c++, text += strlen(text) + 1)
 			sw_put_text(&w, text);
@@ -140,7 +123,7 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 {
 	struct known_columns known = {0};
 	struct sw_reader r;
-	char *text = sw_alloc(1, 1);
+	struct sw_text text = {sw_alloc(1, 1)};
 
 	add_all_fields(&known);
 
@@ -151,12 +134,12 @@ sw_import_table(struct sw_import *im, struct sw_error *e)
 		status = read_cells(&r, &text, e);
 	}
 	if (status == 0) {
-		normalize_other_columns(&r, &known, text);
-		status = write_cells(&r, text, e);
+		normalize_other_columns(&r, &known, text.data);
+		status = write_cells(&r, text.data, e);
 	}
 	sw_reader_close(&r);
 	sw_index_free(&known.names);
 	free(known.field);
-	free(text);
+	free(text.data);
 	return status;
 }

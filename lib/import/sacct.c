@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/import.h"
 #include "import/workload.h"
 #include "slurm-parse/sacct.h"
 #include "table/reader.h"
 
 #define REQUIRED "JobID/JobIDRaw Submit/Eligible Start End/Elapsed/ElapsedRaw AllocTRES/AllocGRES"
-#define REQUEUE_STATES "BOOT_FAIL,NODE_FAIL,PREEMPTED,REQUEUE,RESIZING,SPECIAL_EXIT"
 
 /* One run of a job, from a start to its end or requeue. */
 struct imported_run {
@@ -27,51 +25,7 @@ struct imported_runs {
 	size_t unread;       /* rows that could not be read */
 	struct sw_error first_unread;
 	const char *unread_reason;
-	struct sw_index texts;
-	const char **text;
-	size_t text_room;
 };
-
-/* Most rows repeat a few names and requests, so each is kept once. */
-static const char *
-intern(struct imported_runs *runs, struct sw_import *im, const char *text)
-{
-	if (text == NULL)
-		return NULL;
-
-	size_t i = sw_index_find(&runs->texts, text), count = runs->texts.count;
-
-	runs->text = sw_grow(runs->text, &runs->text_room, count + 1, sizeof *runs->text);
-	if (i == SW_NONE) {
-		runs->text[count] = sw_arena_text(&im->arena, text);
-		i = sw_index_add(&runs->texts, runs->text[count], count);
-	}
-	return runs->text[i];
-}
-
-/* A job competes from when it was eligible, which a hold, a dependency or --begin puts off. */
-static double
-arrival(const struct sw_sacct_row *row)
-{
-	double time = fmax(row->job.submit, row->job.eligible);
-
-	return time > row->job.start ? row->job.start : time;
-}
-
-static const char *
-requested_type(
-    struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_row *row, size_t line)
-{
-	struct sw_tres tres;
-	struct sw_error ignored;
-	const char *type = NULL;
-
-	if (sw_tres_compose(row->requested, 0, 0, &tres, &ignored) == -1)
-		sw_import_note(im, line, "its ReqTRES cannot be read, and is ignored");
-	else
-		sw_tres_gpus(&tres, &type);
-	return intern(runs, im, type);
-}
 
 static void
 add_run(
@@ -81,31 +35,37 @@ add_run(
 	struct imported_run run = {.job = sw_workload_blank,
 	    .start = row->job.start,
 	    .end = fmax(row->job.end, row->job.start + row->run_s),
-	    .requeued = sw_list_has_prefix_of(REQUEUE_STATES, row->state),
+	    .requeued = sw_sacct_may_run_again(row),
 	    .line = line};
-	const char *type;
+	struct sw_tres requested;
+	struct sw_error ignored;
 
 	run.running = row->state != NULL ? outcome == NULL && !run.requeued : row->open;
-	run.job.name = sw_arena_text(&im->arena, row->job.name);
+	run.job.name = row->job.name;
 	run.job.label = sw_slurm_label(row->job.label, &im->arena);
-	run.job.user = intern(runs, im, row->job.user);
-	run.job.account = intern(runs, im, row->job.account);
-	run.job.partition = intern(runs, im, row->job.partition);
-	run.job.qos = intern(runs, im, row->job.qos);
-	run.job.tres = intern(runs, im, row->tres_text);
-	run.job.gpus = sw_tres_gpus(&row->tres, &type);
-	run.job.types = intern(runs, im, type);
-	run.job.req_types = requested_type(runs, im, row, line);
+	run.job.user = row->job.user;
+	run.job.account = row->job.account;
+	run.job.partition = row->job.partition;
+	run.job.qos = row->job.qos;
+	run.job.tres = row->tres_text;
+	run.job.gpus = sw_tres_gpus(&row->tres, &run.job.types);
+	if (sw_tres_compose(row->requested, 0, 0, &requested, &ignored) == -1)
+		sw_import_note(im, line, "its ReqTRES cannot be read, and is ignored");
+	else
+		sw_tres_gpus(&requested, &run.job.req_types);
 	/* Forecasts learn only from jobs that are done, so an unfinished run is "cancelled". */
 	run.job.outcome = outcome == NULL && (run.running || run.requeued) ? "cancelled" : outcome;
-	run.job.submit = arrival(row);
+	/* A job competes from when it was eligible, which a hold or a dependency puts off. */
+	run.job.submit = fmax(row->job.submit, row->job.eligible);
+	if (run.job.submit > run.start)
+		run.job.submit = run.start;
 	run.job.limit_s = row->job.limit_s;
 	run.job.run_s = row->run_s;
 	run.job.real_starts = 1;
 	if (row->id.component != -1)
 		sw_import_note(im, line, "a part of a heterogeneous job counts as a job");
-	runs->run = sw_grow(runs->run, &runs->room, runs->count + 1, sizeof run);
-	runs->run[runs->count++] = run;
+	sw_workload_keep_text(im, &run.job);
+	*SW_PUSH(runs->run, runs->count, runs->room) = run;
 }
 
 static int
@@ -119,14 +79,16 @@ add_row(struct imported_runs *runs, struct sw_import *im, const struct sw_sacct_
 		sw_import_skip(im, line, "the job has not started");
 	else if (row->job.end < row->job.start)
 		sw_import_skip(im, line, "it ends before it starts; did the clocks change?");
+	else if (sw_sacct_is_runaway(row, row->run_s))
+		sw_import_skip(
+		    im, line, "accounting never closed it; see sacctmgr show runawayjobs");
 	else if (sw_tres_gpus(&row->tres, NULL) == 0) {
 		sw_import_skip(im, line, "the job held no GPUs");
 		runs->without_gpus++;
 	} else if (!(row->run_s > 0))
 		sw_import_skip(im, line, "the run time is 0 or unknown");
 	else if (runs->count == SW_MAX_ROWS)
-		return sw_fail(
-		    e, "%s:%zu: more than %d runs", sw_import_file(im), line, SW_MAX_ROWS);
+		return sw_import_fail(im, line, e, "more than %d runs", SW_MAX_ROWS);
 	else
 		add_run(runs, im, row, line);
 	return 0;
@@ -182,7 +144,7 @@ by_job(const void *pa, const void *pb)
 		return a->start < b->start ? -1 : 1;
 	if (a->end != b->end || a->running != b->running)
 		return a->end != b->end ? (a->end > b->end ? -1 : 1) : a->running - b->running;
-	return (a->line > b->line) - (a->line < b->line);
+	return SW_ORDER(a->line, b->line);
 }
 
 /* Adds a later run to the job. It keeps its first width, and the GPU time of all its runs. */
@@ -225,22 +187,17 @@ merge_runs(const struct imported_runs *runs, struct sw_import *im, size_t *at)
 static int
 write_trace(struct imported_runs *runs, struct sw_import *im, struct sw_error *e)
 {
-	struct sw_workload workload = {0};
-	int status = 0;
-
 	if (runs->count == 0 && runs->without_gpus > 0)
 		return sw_fail(e, "%s: no job held a GPU: is gres/gpu in AccountingStorageTRES?",
 		    sw_import_file(im));
 	sw_sort(runs->run, runs->count, sizeof *runs->run, by_job);
-	for (size_t at = 0; at < runs->count && status == 0;) {
+	for (size_t at = 0; at < runs->count;) {
 		struct imported_run merged = merge_runs(runs, im, &at);
 
-		status = sw_workload_add(&workload, im, &merged.job, merged.line, e);
+		if (sw_workload_add(im, &merged.job, merged.line, e) == -1)
+			return -1;
 	}
-	if (status == 0)
-		status = sw_workload_write(&workload, im, e);
-	sw_workload_free(&workload);
-	return status;
+	return sw_workload_write(im, e);
 }
 
 int
@@ -250,13 +207,12 @@ sw_import_sacct(struct sw_import *im, struct sw_error *e)
 	struct sw_listing l;
 	int status = sw_sacct_open(&l, im->opt.path, REQUIRED, e);
 
+	im->has_requests = status == 0 && sw_sacct_has_requests(&l);
 	if (status == 0)
 		status = read_rows(&runs, im, &l, e);
 	if (status == 0)
 		status = write_trace(&runs, im, e);
 	sw_listing_close(&l);
-	sw_index_free(&runs.texts);
-	free(runs.text);
 	free(runs.run);
 	return status;
 }

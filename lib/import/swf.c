@@ -1,4 +1,5 @@
 /* The Standard Workload Format of the Parallel Workloads Archive, with a GPU for each processor. */
+#include <ctype.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -29,20 +30,33 @@ struct swf_line {
 	double value[FIELDS];
 };
 
+/* Sites add fields of their own after the standard ones. A table may have commas for blanks. */
 static int
 parse(struct swf_line *record, char *line, struct sw_error *e)
 {
-	char *rest;
-	size_t n = 0;
+	const char *between = line[strcspn(line, ", \t")] == ',' ? ", \t" : " \t";
+	char *rest, *word;
 
-	for (char *word; (word = strtok_r(n == 0 ? line : NULL, " \t", &rest)) != NULL; n++) {
-		if (n >= FIELDS)
-			continue;
+	for (int n = 0; n < FIELDS; n++) {
+		if ((word = strtok_r(n == 0 ? line : NULL, between, &rest)) == NULL)
+			return sw_fail(e, "the line has %d fields, and SWF has %d", n, FIELDS);
 		record->text[n] = word;
 		if (!sw_number_parse(word, &record->value[n]))
-			return sw_fail(e, "field %zu: '%.80s' is not a number", n + 1, word);
+			return sw_fail(e, "field %d: '%.80s' is not a number", n + 1, word);
 	}
-	return n == FIELDS ? 0 : sw_fail(e, "the line has %zu fields, and SWF has %d", n, FIELDS);
+	return 0;
+}
+
+/* A comment, or above the first job a line of names: one in which no word begins with a digit. */
+static bool
+is_heading(const struct sw_import *im, const char *line)
+{
+	if (strchr(";#", line[strspn(line, " \t")]) != NULL)
+		return true;
+	for (const char *p = line; *p != '\0'; p += strcspn(p, ", \t"))
+		if (isdigit((unsigned char)*(p += strspn(p, ", \t-"))))
+			return false;
+	return im->rows == 0;
 }
 
 static const char *
@@ -52,8 +66,7 @@ name_in(const struct swf_line *record, int field)
 }
 
 static int
-add_line(struct sw_workload *workload, struct sw_import *im, char *line, size_t number,
-    struct sw_error *e)
+add_line(struct sw_import *im, char *line, size_t number, struct sw_error *e)
 {
 	struct sw_workload_job job = sw_workload_blank;
 	struct swf_line r;
@@ -77,26 +90,20 @@ add_line(struct sw_workload *workload, struct sw_import *im, char *line, size_t 
 	    : r.value[STATUS] == FAILED            ? "failed"
 	    : r.value[STATUS] == CANCELLED         ? "cancelled"
 						   : NULL;
-	return sw_workload_add(workload, im, &job, number, e);
+	return sw_workload_add(im, &job, number, e);
 }
 
 int
 sw_import_swf(struct sw_import *im, struct sw_error *e)
 {
-	struct sw_workload workload = {0};
 	struct sw_lines lines;
 	char *line;
 	int status = sw_lines_open(&lines, im->opt.path, e);
 
 	while (status == 0 && (status = sw_lines_next_text(&lines, &line, e)) == 1)
-		status = line[strspn(line, " \t")] == ';'
-		    ? 0
-		    : add_line(&workload, im, line, lines.number, e);
-	if (status == 0 && lines.number == 0)
-		status = sw_fail(e, "%s: the file is empty", lines.name);
-	if (status == 0)
-		status = sw_workload_write(&workload, im, e);
+		status = is_heading(im, line) ? 0 : add_line(im, line, lines.number, e);
 	sw_lines_close(&lines);
-	sw_workload_free(&workload);
-	return status;
+	if (status == 0 && im->rows == 0)
+		return sw_fail(e, "%s: the file is empty, or has only headings", lines.name);
+	return status == 0 ? sw_workload_write(im, e) : -1;
 }

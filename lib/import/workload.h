@@ -2,7 +2,6 @@
 #ifndef SW_IMPORT_WORKLOAD_H
 #define SW_IMPORT_WORKLOAD_H
 
-#include "base/names.h"
 #include "import/import.h"
 
 /* Start from sw_workload_blank. What is unknown is NULL, NAN or negative. */
@@ -17,10 +16,10 @@ struct sw_workload_job {
 	/* A job whose epochs are known has these in place of run_s. */
 	int mode; /* enum sw_mode */
 	struct sw_pairs profile, regimes;
-	const char *speeds; /* in the import's arena */
+	const char *speeds;
 
-	double epochs;    /* set by sw_workload_add */
-	bool preemptible; /* likewise */
+	bool preemptible;
+	double epochs; /* set by sw_workload_add */
 };
 
 extern const struct sw_workload_job sw_workload_blank;
@@ -28,25 +27,18 @@ extern const struct sw_workload_job sw_workload_blank;
 /* Our outcome for a scheduler's word, such as COMPLETED or Killed, or NULL if it is unknown. */
 const char *sw_workload_outcome(const char *word);
 
-/* A zeroed workload is empty. */
-struct sw_workload {
-	struct sw_workload_job *job;
-	size_t count, room;
-	struct sw_index names;
-};
+/* Replaces the job's borrowed text by copies that last as long as the import. */
+void sw_workload_keep_text(struct sw_import *im, struct sw_workload_job *job);
 
 /*
  * Keeps a copy of the job, or counts it as skipped if it lacks a submit time, GPUs or a run time.
  * A job without a name is named after im->rows. The failure, for a value or a count beyond our
  * limits, names the file and line.
  */
-int sw_workload_add(struct sw_workload *workload, struct sw_import *im,
-    const struct sw_workload_job *job, size_t line, struct sw_error *e);
+int sw_workload_add(
+    struct sw_import *im, const struct sw_workload_job *job, size_t line, struct sw_error *e);
 
 /* Writes the trace to opt.output, in order of submission and with its clock starting at 0. */
-int sw_workload_write(struct sw_workload *workload, const struct sw_import *im, struct sw_error *e);
-
-/* The jobs' text and lists are in the import's arena, and are not freed. */
-void sw_workload_free(struct sw_workload *workload);
+int sw_workload_write(struct sw_import *im, struct sw_error *e);
 
 #endif

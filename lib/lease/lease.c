@@ -30,8 +30,8 @@ transition(const struct sw_job *job)
 }
 
 static int
-check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct sw_arena *arena,
-    struct sw_error *e)
+check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, double *shared,
+    struct sw_arena *arena, struct sw_error *e)
 {
 	const struct sw_job *job = &jobs->job[j];
 	const char *p = job->place.text;
@@ -55,6 +55,10 @@ check_place(const struct sw_jobs *jobs, size_t j, struct sw_index *given, struct
 		    sw_arena_printf(arena, "%.*s:%d", gpu.length, gpu.node, gpu.index);
 		size_t first = sw_index_add(given, name, j);
 
+		if (job->shape.gpu_mem_gib > 0 && jobs->job[first].shape.gpu_mem_gib > 0 &&
+		    ((shared[first] += sw_job_share(job)) <= 1 + 1e-6 ||
+			transition(job) == 1U << SW_EXTEND))
+			continue;
 		if (first != j)
 			return sw_jobs_fail(jobs, job, e, "place: %.80s is also given to '%.80s'",
 			    name, jobs->job[first].name);
@@ -67,10 +71,17 @@ sw_lease_check(const struct sw_jobs *jobs, struct sw_error *e)
 {
 	struct sw_index given = {0};
 	struct sw_arena arena = {0};
+	double *shared = sw_alloc(jobs->count, sizeof *shared); /* by a GPU's first job */
 	int status = 0;
 
-	for (size_t j = 0; j < jobs->count && status == 0; j++)
-		status = check_place(jobs, j, &given, &arena, e);
+	/* Parts that go on come first: only a start can overfill a GPU. */
+	for (int starts = 0; starts < 2; starts++)
+		for (size_t j = 0; j < jobs->count && status == 0; j++)
+			if (starts !=
+			    (jobs->job[j].shape.gpu_mem_gib > 0 &&
+				transition(&jobs->job[j]) == 1U << SW_EXTEND))
+				status = check_place(jobs, j, &given, shared, &arena, e);
+	free(shared);
 	sw_index_free(&given);
 	sw_arena_free(&arena);
 	return status;
@@ -79,9 +90,8 @@ sw_lease_check(const struct sw_jobs *jobs, struct sw_error *e)
 static void
 add(struct sw_actions *actions, const char *job, int kind, const char *place)
 {
-	actions->action =
-	    sw_grow(actions->action, &actions->room, actions->count + 1, sizeof *actions->action);
-	actions->action[actions->count++] = (struct sw_action){job, kind, place};
+	*SW_PUSH(actions->action, actions->count, actions->room) =
+	    (struct sw_action){job, kind, place};
 }
 
 int

@@ -45,7 +45,7 @@ by_time(const void *pa, const void *pb)
 {
 	const struct sw_availability_step *a = pa, *b = pb;
 
-	return (a->time > b->time) - (a->time < b->time);
+	return SW_ORDER(a->time, b->time);
 }
 
 /* Turns the changes into steps. One sort is cheaper than booking each running job in place. */

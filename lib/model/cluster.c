@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 static const char *const states[] = {"up", "drain", "down", NULL};
@@ -20,6 +21,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("mem_gib", SW_REAL, struct sw_node, mem_gib), 1e-3, 1e9},
     {SW_FIELD("speed", SW_REAL, struct sw_node, speed), SW_MIN_SPEED, SW_MAX_SPEED},
     {SW_FIELD("features", SW_NAME, struct sw_node, features), .recent = true},
+    {SW_FIELD("gpu_mem_gib", SW_REAL, struct sw_node, gpu_mem_gib), 1e-3, 1e9, .recent = true},
     {0},
 };
 
@@ -32,6 +34,36 @@ check_node(void *record, size_t line, struct sw_error *e)
 	if (strchr(node->name, ',') != NULL)
 		return sw_fail(
 		    e, "node: '%.80s' holds a comma, which separates a place's GPUs", node->name);
+	return 0;
+}
+
+struct totals {
+	const char *path;
+	double gpus;
+	const char *type[SW_MAX_TYPES];
+	struct sw_index types;
+};
+
+static int
+add_node(void *totals, const void *record, struct sw_error *e)
+{
+	const struct sw_node *node = record;
+	struct totals *t = totals;
+
+	if ((t->gpus += node->gpus) > SW_MAX_GPUS)
+		return sw_fail(
+		    e, "gpus: %.0f in all is over the limit of %d", t->gpus, SW_MAX_GPUS);
+	if (node->type == NULL || sw_index_find(&t->types, node->type) != SW_NONE)
+		return 0;
+	if (t->types.count == SW_MAX_TYPES)
+		return sw_fail(e, "type: %d types is over the limit", SW_MAX_TYPES + 1);
+	for (size_t i = 0; i < t->types.count; i++)
+		if (strcasecmp(t->type[i], node->type) == 0)
+			sw_warn(
+			    "%s:%zu: type: '%.80s' and '%.80s' are two types, since case matters",
+			    t->path, node->line, node->type, t->type[i]);
+	t->type[t->types.count] = node->type;
+	sw_index_add(&t->types, node->type, 0);
 	return 0;
 }
 
@@ -57,40 +89,21 @@ is_known(const char *column)
 int
 sw_cluster_read(struct sw_cluster *cluster, const char *path, struct sw_error *e)
 {
-	static const struct sw_table table = {.fields = fields,
+	struct totals totals = {path};
+	const struct sw_table table = {.fields = fields,
 	    .required = "node gpus",
 	    .key = "node",
 	    .size = sizeof(struct sw_node),
 	    .check = check_node,
+	    .add_up = add_node,
+	    .totals = &totals,
 	    .is_known = is_known};
-	void *records;
-	double gpus = 0;
 
 	*cluster = (struct sw_cluster){0};
-
-	int status = sw_table_read(&table, path, &records, &cluster->nodes, &cluster->arena, e);
-
-	cluster->node = records;
-	if (status == -1)
+	cluster->node = sw_table_read(&table, path, &cluster->nodes, &cluster->arena, e);
+	sw_index_free(&totals.types);
+	if (cluster->node == NULL)
 		return -1;
-
-	struct sw_index types = {0};
-
-	for (size_t i = 0; i < cluster->nodes; i++) {
-		gpus += cluster->node[i].gpus;
-		if (cluster->node[i].type != NULL)
-			sw_index_add(&types, cluster->node[i].type, 0);
-	}
-
-	size_t kinds = types.count;
-
-	sw_index_free(&types);
-	if (kinds > SW_MAX_TYPES)
-		return sw_fail(
-		    e, "%s: type: %zu types is over the limit of %d", path, kinds, SW_MAX_TYPES);
-	if (gpus > SW_MAX_GPUS)
-		return sw_fail(
-		    e, "%s: gpus: %.0f in all is over the limit of %d", path, gpus, SW_MAX_GPUS);
 	sw_cluster_index(cluster);
 	return check_speeds(cluster, path, e);
 }
@@ -100,7 +113,7 @@ sw_cluster_write(const struct sw_cluster *cluster, const char *path, struct sw_e
 {
 	struct sw_field columns[SW_COUNT(fields)];
 	struct sw_node *copy = sw_alloc(cluster->nodes, sizeof *copy);
-	bool stated = false, features = false;
+	bool stated = false, features = false, memory = false;
 
 	for (size_t i = 0; i < cluster->nodes; i++) {
 		struct sw_node *n = &copy[i];
@@ -111,10 +124,17 @@ sw_cluster_write(const struct sw_cluster *cluster, const char *path, struct sw_e
 		n->cpus = n->cpus > 0 ? n->cpus : NAN;
 		n->mem_gib = n->mem_gib > 0 ? n->mem_gib : NAN;
 		n->speed = n->speed > 0 ? n->speed : NAN;
+		memory |= n->gpu_mem_gib > 0;
+		n->gpu_mem_gib = n->gpu_mem_gib > 0 ? n->gpu_mem_gib : NAN;
 	}
 	memcpy(columns, fields, sizeof fields);
-	if (!features)
-		columns[sw_field_find(fields, stated ? "features" : "cpus") - fields].name = NULL;
+	if (!memory)
+		columns[sw_field_find(fields,
+			    features     ? "gpu_mem_gib"
+				: stated ? "features"
+					 : "cpus") -
+		    fields]
+		    .name = NULL;
 
 	int status = sw_table_write(columns, path, copy, cluster->nodes, sizeof *copy, e);
 
@@ -140,13 +160,21 @@ by_name(const void *a, const void *b)
 	return sw_name_order(((const struct sw_node *)a)->name, ((const struct sw_node *)b)->name);
 }
 
+const char *
+sw_cluster_pool_name(const struct sw_cluster *cluster, int pool)
+{
+	const char *type = cluster->pool[pool].type;
+
+	return type == NULL && cluster->pools > 1 ? "-" : type;
+}
+
 int
 sw_cluster_pool(const struct sw_cluster *cluster, const char *type)
 {
 	for (int p = 0; p < cluster->pools; p++)
 		if (sw_name_order(cluster->pool[p].type, type) == 0)
 			return p;
-	return -1;
+	return type != NULL && strcmp(type, "-") == 0 ? sw_cluster_pool(cluster, NULL) : -1;
 }
 
 double
@@ -167,7 +195,7 @@ by_location(const void *pa, const void *pb)
 
 	if (order == 0)
 		order = sw_name_order(a->rack, b->rack);
-	return order != 0 ? order : (a > b) - (a < b);
+	return order != 0 ? order : SW_ORDER(a, b);
 }
 
 static bool
@@ -179,23 +207,23 @@ same_group(const struct sw_node_group *a, const struct sw_node_group *b)
 	    sw_name_order(a->features, b->features) == 0;
 }
 
-void
-sw_pool_add(struct sw_pool *pool, const struct sw_node *node, int gpus)
+/* Nodes must come in the order of their location. */
+static void
+add_to_pool(struct sw_pool *pool, const struct sw_node *node)
 {
 	struct sw_node_group group = {
 	    node->in[SW_BY_ZONE], node->in[SW_BY_RACK], sw_node_resources(node), node->features};
 
-	group.resources.gpus = gpus;
-	if (pool->groups == 0 || !same_group(&pool->group[pool->groups - 1], &group)) {
-		pool->group =
-		    sw_grow(pool->group, &pool->room, pool->groups + 1, sizeof *pool->group);
-		pool->group[pool->groups++] = group;
-	}
+	if (pool->groups == 0 || !same_group(&pool->group[pool->groups - 1], &group))
+		*SW_PUSH(pool->group, pool->groups, pool->room) = group;
 	pool->group[pool->groups - 1].nodes++;
 	pool->group[pool->groups - 1].up += node->state == SW_UP;
-	pool->gpus += gpus;
-	pool->up += node->state == SW_UP ? gpus : 0;
-	pool->largest = gpus > pool->largest ? gpus : pool->largest;
+	if (node->gpus > 0 && node->gpu_mem_gib > 0 &&
+	    !(pool->gpu_mem_gib > 0 && pool->gpu_mem_gib < node->gpu_mem_gib))
+		pool->gpu_mem_gib = node->gpu_mem_gib;
+	pool->gpus += node->gpus;
+	pool->up += node->state == SW_UP ? node->gpus : 0;
+	pool->largest = node->gpus > pool->largest ? node->gpus : pool->largest;
 }
 
 struct sw_resources
@@ -230,7 +258,7 @@ index_topology(struct sw_cluster *cluster)
 			l->first[l->domains] = (int)i + 1;
 			node->in[level] = l->domains - 1;
 		}
-		sw_pool_add(&cluster->pool[node->pool], node, node->gpus);
+		add_to_pool(&cluster->pool[node->pool], node);
 	}
 }
 

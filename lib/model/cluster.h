@@ -20,6 +20,7 @@ enum sw_spread { SW_ANYWHERE, SW_BY_ZONE, SW_BY_RACK, SW_BY_NODE, SW_LEVELS };
 struct sw_resources {
 	int gpus;
 	double cpus, mem_gib;
+	double shared_gib; /* the most memory that is free on a GPU of which jobs have parts */
 };
 
 struct sw_node {
@@ -27,12 +28,16 @@ struct sw_node {
 	int gpus;
 	int state;                   /* enum sw_node_state */
 	double cpus, mem_gib, speed; /* not stated unless above 0 */
+	double gpu_mem_gib;          /* of each GPU; likewise */
 
 	size_t line;
 
 	int first; /* the number of its GPU 0 */
 	int pool;
 	int in[SW_LEVELS]; /* its domain at each level; the last is its place in located[] */
+
+	const struct sw_reservation **reservation; /* those that have a part of it, by name */
+	size_t reservations;
 };
 
 /* Adjacent nodes of one rack that have the same resources and features. */
@@ -54,6 +59,7 @@ struct sw_pool {
 	int gpus, up;
 	int largest;                 /* the most GPUs on a node */
 	double speed;                /* seconds of work in a second */
+	double gpu_mem_gib;          /* the least that a node states, or 0 */
 	struct sw_node_group *group; /* by location */
 	size_t groups, room;
 };
@@ -87,13 +93,13 @@ void sw_cluster_index(struct sw_cluster *cluster);
 
 struct sw_resources sw_node_resources(const struct sw_node *node);
 
-/* Adds so many GPUs of a node to a pool. Nodes must come in the order of their location. */
-void sw_pool_add(struct sw_pool *pool, const struct sw_node *node, int gpus);
-
 /* The seconds of work that all GPUs that are up do in a second; 1 if none is. */
 double sw_cluster_throughput(const struct sw_cluster *cluster);
 
-/* The pool of this type, or -1. */
+/* A pool's name in the pipe: its type. One without is NULL, or "-" if there are other pools. */
+const char *sw_cluster_pool_name(const struct sw_cluster *cluster, int pool);
+
+/* The pool of this type or name, or -1. */
 int sw_cluster_pool(const struct sw_cluster *cluster, const char *type);
 
 void sw_cluster_free(struct sw_cluster *cluster);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/number.h"
 
 /* An item of the `quotas` column. */
@@ -20,21 +21,6 @@ struct eligibility {
 	struct sw_arena arena;
 };
 
-char *
-sw_eligible_item(const char **list, struct sw_arena *arena)
-{
-	if (*list == NULL || *(*list += strspn(*list, ", ")) == '\0')
-		return NULL;
-
-	const char *item = *list;
-	size_t length = strcspn(item, ",");
-
-	*list += length;
-	while (item[length - 1] == ' ')
-		length--;
-	return memcpy(sw_arena_alloc(arena, length + 1), item, length);
-}
-
 /* Cuts the item at its '='. Returns false if it is malformed. */
 static bool
 parse_quota(char *item, const struct sw_job *job, struct quota *q)
@@ -46,7 +32,7 @@ parse_quota(char *item, const struct sw_job *job, struct quota *q)
 		return false;
 	unit[5] = '\0';
 	q->key = item;
-	q->wanted = unit[1] == 'j' ? 1 : job->gpus;
+	q->wanted = unit[1] == 'j' ? 1 : job->gpus * sw_job_share(job);
 	return true;
 }
 
@@ -58,12 +44,12 @@ sw_job_check_conditions(const struct sw_job *job, struct sw_error *e)
 	struct quota q;
 	int status = 0;
 
-	for (char *item; status == 0 && (item = sw_eligible_item(&list, &arena)) != NULL;)
+	for (char *item; status == 0 && (item = sw_list_take(&list, ",", &arena)) != NULL;)
 		if (!parse_quota(item, job, &q))
 			status = sw_fail(
 			    e, "quotas: '%.80s' is not like sweep:jobs=4 or ann:gpus=8", item);
 	list = job->after;
-	for (char *item; status == 0 && (item = sw_eligible_item(&list, &arena)) != NULL;)
+	for (char *item; status == 0 && (item = sw_list_take(&list, ",", &arena)) != NULL;)
 		if (strcmp(item, job->name) == 0)
 			status = sw_fail(e, "after: '%.80s' cannot wait for itself", item);
 	sw_arena_free(&arena);
@@ -80,7 +66,7 @@ wait_for_dependencies(struct eligibility *x, struct sw_job *job)
 	for (size_t i = x->names.count; i < jobs->count; i++)
 		sw_index_add(&x->names, jobs->job[i].name, i);
 	for (char *name;
-	     job->status != SW_UNFIT && (name = sw_eligible_item(&list, &x->arena)) != NULL;) {
+	     job->status != SW_UNFIT && (name = sw_list_take(&list, ",", &x->arena)) != NULL;) {
 		size_t i = sw_index_find(&x->names, name);
 
 		if (i == SW_NONE)
@@ -121,7 +107,7 @@ count_against_quotas(struct eligibility *x, const struct sw_job *job)
 	const char *list = job->quotas;
 	struct quota q;
 
-	for (char *item; (item = sw_eligible_item(&list, &x->arena)) != NULL;)
+	for (char *item; (item = sw_list_take(&list, ",", &x->arena)) != NULL;)
 		if (parse_quota(item, job, &q))
 			*use_of(x, &q) += q.wanted;
 }
@@ -133,8 +119,8 @@ wait_for_quotas(struct eligibility *x, struct sw_job *job)
 	struct quota q;
 
 	for (char *item;
-	     job->status != SW_UNFIT && (item = sw_eligible_item(&list, &x->arena)) != NULL;) {
-		if (!parse_quota(item, job, &q) || *use_of(x, &q) + q.wanted <= q.most)
+	     job->status != SW_UNFIT && (item = sw_list_take(&list, ",", &x->arena)) != NULL;) {
+		if (!parse_quota(item, job, &q) || *use_of(x, &q) + q.wanted <= q.most + 1e-9)
 			continue;
 		job->status = q.wanted > q.most ? SW_UNFIT : SW_HELD;
 		job->reason = sw_arena_printf(&x->jobs->notes,
@@ -150,7 +136,7 @@ holds_gpus(const struct sw_job *job)
 {
 	if (job->status == SW_FINISHED || job->lease->state == SW_SUSPENDED)
 		return false;
-	return job->lease->state != SW_NO_LEASE || job->attained_s > 0;
+	return job->lease->state != SW_NO_LEASE || job->forecast.attained_s > 0;
 }
 
 void

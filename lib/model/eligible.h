@@ -12,7 +12,4 @@
  */
 void sw_eligible_hold(struct sw_jobs *jobs);
 
-/* Returns a copy of the next item of either column, and steps past it. NULL at the end. */
-char *sw_eligible_item(const char **list, struct sw_arena *arena);
-
 #endif

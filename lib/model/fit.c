@@ -1,14 +1,12 @@
 #include "model/fit.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/name_list.h"
+#include "base/list.h"
 #include "base/number.h"
 #include "model/leases.h"
-#include "model/reservations.h"
 #include "model/scaling.h"
 #include "model/shape.h"
 
@@ -19,8 +17,7 @@ sw_fit_type(const struct sw_job *job, const char *type)
 
 	if (job->speeds.count > 0 && (own == NULL || own->speed == 0))
 		return false;
-	return job->types == NULL ||
-	    (type != NULL && sw_name_listed(job->types, type, strlen(type)));
+	return job->types == NULL || sw_list_has(job->types, type);
 }
 
 /* The job as a rigid one of this width. CPUs and memory go with the GPUs. */
@@ -30,11 +27,11 @@ at_width(const struct sw_job *job, int gpus)
 	struct sw_job rigid = *job;
 
 	if (gpus != job->gpus) {
-		rigid.cpus *= (double)gpus / job->gpus;
-		rigid.mem_gib *= (double)gpus / job->gpus;
+		rigid.shape.cpus *= (double)gpus / job->gpus;
+		rigid.shape.mem_gib *= (double)gpus / job->gpus;
 	}
 	rigid.gpus = gpus;
-	rigid.width = 0;
+	rigid.plan.width = 0;
 	return rigid;
 }
 
@@ -45,6 +42,8 @@ sw_fit_width(const struct sw_job *job, const struct sw_pool *pool, int gpus)
 		return false;
 	if (!sw_shape_matters(job))
 		return true;
+	if (sw_fit_share(job, pool) > 1)
+		return false;
 
 	struct sw_job rigid = at_width(job, gpus);
 
@@ -57,7 +56,7 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 	struct sw_width width[SW_MAX_WIDTHS];
 	bool fits = sw_fit_width(job, pool, sw_job_width(job));
 
-	if (fits || job->width > 0 || job->scaling.count == 0)
+	if (fits || job->plan.width > 0 || job->scaling.count == 0)
 		return fits;
 	for (int i = 0, count = sw_scaling_widths(job, width); i < count && !fits; i++)
 		fits = sw_fit_width(job, pool, width[i].gpus);
@@ -65,19 +64,35 @@ sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool)
 }
 
 double
+sw_job_gpu_share(const struct sw_job *job, const struct sw_cluster *cluster)
+{
+	double share = 1;
+
+	if (job->place.count > 0 && job->place.gpu != NULL && job->place.gpu[0] != -1)
+		return fmin(
+		    sw_fit_share(job, &cluster->pool[sw_fit_node(cluster, &job->place, 0)->pool]),
+		    1);
+	for (const struct sw_pool *p = cluster->pool;
+	     job->shape.gpu_mem_gib > 0 && p < cluster->pool + cluster->pools; p++)
+		if (sw_fit_pool(job, p))
+			share = fmin(share, sw_fit_share(job, p));
+	return share;
+}
+
+double
 sw_fit_speed(const struct sw_job *job, double speed)
 {
 	double lease_speed = sw_lease_speed(job->lease);
 
-	if (speed == lease_speed || job->basis == NULL)
+	if (speed == lease_speed || job->forecast.basis == NULL)
 		return speed;
-	return strcmp(job->basis, "limit") == 0 ? lease_speed : speed;
+	return strcmp(job->forecast.basis, "limit") == 0 ? lease_speed : speed;
 }
 
 static double
 type_speed(const struct sw_job *job, const struct sw_pool *pool)
 {
-	const struct sw_rate *own = sw_rates_of_type(&job->type_speeds, pool->type);
+	const struct sw_rate *own = sw_rates_of_type(&job->forecast.type_speeds, pool->type);
 
 	if (own == NULL)
 		own = sw_rates_of_type(&job->speeds, pool->type);
@@ -105,7 +120,7 @@ sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_pool *end = cluster->pool + cluster->pools;
 	double throughput = 0, gpus = 0, best = 0;
-	bool uniform = job->speeds.count == 0 && job->type_speeds.count == 0;
+	bool uniform = job->speeds.count == 0 && job->forecast.type_speeds.count == 0;
 
 	for (const struct sw_pool *p = cluster->pool; p < end; p++)
 		uniform &= p->speed == 1;
@@ -133,12 +148,17 @@ why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_ar
 {
 	const char *unit = sw_fit_unit(job, cluster);
 	int most = 0, most_up = 0;
+	double memory = 0;
 	bool ever = false;
 
 	for (const struct sw_pool *p = cluster->pool; p < cluster->pool + cluster->pools; p++) {
 		if (!sw_fit_type(job, p->type))
 			continue;
 		ever |= sw_shape_matters(job) && sw_shape_fits(job, p, true);
+		memory = fmax(memory,
+		    p->gpu_mem_gib > 0 ? p->gpu_mem_gib
+			: p->gpus > 0  ? INFINITY
+				       : 0);
 		most = p->gpus > most ? p->gpus : most;
 		most_up = p->up > most_up ? p->up : most_up;
 	}
@@ -152,6 +172,10 @@ why_not(const struct sw_job *job, const struct sw_cluster *cluster, struct sw_ar
 	if (job->gpus > most)
 		return sw_arena_printf(arena, "never fits: needs %d %s, and the cluster has %d",
 		    job->gpus, unit, most);
+	if (job->shape.gpu_mem_gib > memory)
+		return sw_arena_printf(arena,
+		    "never fits: needs %g GiB of a GPU, and the largest has %g",
+		    job->shape.gpu_mem_gib, memory);
 	if (sw_shape_matters(job))
 		return sw_arena_printf(arena,
 		    ever ? "not yet: needs %s, and too few nodes are up"
@@ -169,125 +193,9 @@ sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struc
 			return NULL;
 
 	struct sw_job least =
-	    at_width(job, job->width > 0 ? job->width : sw_scaling_narrowest(job));
+	    at_width(job, job->plan.width > 0 ? job->plan.width : sw_scaling_narrowest(job));
 
 	return why_not(&least, cluster, arena);
-}
-
-/* Marks the GPUs of a live lease. A stopping one may overlap it: that is a hand-over. */
-static int
-mark_holder(const struct sw_jobs *jobs, size_t j, const struct sw_cluster *cluster, size_t *holder,
-    struct sw_error *e)
-{
-	const struct sw_lease *lease = jobs->job[j].lease;
-
-	for (int i = 0; i < lease->place.count; i++) {
-		const struct sw_node *node = sw_fit_node(cluster, &lease->place, i);
-		int gpu = lease->place.gpu[i];
-
-		if (node == NULL)
-			continue;
-		if (holder[gpu] != 0)
-			return sw_fail(e, "%s:%zu: place: %s:%d is also held by '%.80s'",
-			    jobs->lease_file, lease->line, node->name, gpu - node->first,
-			    jobs->job[holder[gpu] - 1].name);
-		holder[gpu] = j + 1;
-	}
-	return 0;
-}
-
-int
-sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e)
-{
-	size_t *holder = sw_alloc((size_t)cluster->gpus, sizeof *holder);
-	int status = 0;
-
-	for (size_t j = 0; j < jobs->count && status == 0; j++) {
-		struct sw_job *job = &jobs->job[j];
-
-		if (job->lease->place.count == 0)
-			continue;
-		sw_gpus_resolve(
-		    &sw_job_edit_lease(job, &jobs->arena)->place, cluster, &jobs->arena);
-		if (job->status != SW_FINISHED && sw_lease_live(job->lease))
-			status = mark_holder(jobs, j, cluster, holder, e);
-	}
-	free(holder);
-	return status;
-}
-
-void
-sw_fit_lease_speeds(struct sw_jobs *jobs, const struct sw_cluster *cluster)
-{
-	for (size_t i = 0; i < jobs->count; i++) {
-		if (jobs->job[i].lease->speed > 0 || jobs->job[i].lease->place.count == 0)
-			continue;
-
-		struct sw_lease *lease = sw_job_edit_lease(&jobs->job[i], &jobs->arena);
-
-		sw_gpus_resolve(&lease->place, cluster, &jobs->arena);
-		if (lease->place.gpu[0] != -1)
-			lease->speed = sw_fit_work_speed(&jobs->job[i],
-			    &cluster->pool[sw_fit_node(cluster, &lease->place, 0)->pool],
-			    lease->place.count);
-	}
-}
-
-void
-sw_fit_check_leases(
-    struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *warning)
-{
-	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		if (!sw_lease_live(job->lease) || sw_job_ended(job, INFINITY))
-			continue;
-
-		struct sw_gpus *place = &sw_job_edit_lease(job, &jobs->arena)->place;
-		bool known = true;
-
-		sw_gpus_resolve(place, cluster, &jobs->arena);
-		for (int i = 0; i == 0 || i < place->count; i++)
-			known &= sw_fit_node(cluster, place, i) != NULL;
-		if (!known)
-			sw_error_set(warning,
-			    "place: '%.80s' is not all in the cluster, where GPUs count from 0; the run counts as lost",
-			    place->text);
-		else if (!sw_scaling_names(job, place->count))
-			sw_error_set(warning, "place: %d GPU%s for a job that needs %d",
-			    place->count, place->count == 1 ? "" : "s", job->gpus);
-		else
-			continue;
-		sw_error_prefix(warning, "%s:%zu", jobs->lease_file, job->lease->line);
-		return;
-	}
-}
-
-enum sw_lease_status
-sw_fit_lease_status(const struct sw_job *job, const struct sw_cluster *cluster)
-{
-	const struct sw_gpus *place = &job->lease->place;
-	const struct sw_node *first = NULL;
-	bool draining = false, usable = true;
-
-	if (job->status != SW_FINISHED && job->lease->state == SW_STOPPING)
-		return SW_LEAVING;
-	if (job->status == SW_FINISHED || !sw_lease_live(job->lease))
-		return SW_WAITS;
-	for (int i = 0; i == 0 || i < place->count; i++) {
-		const struct sw_node *node = sw_fit_node(cluster, place, i);
-
-		if (node == NULL || node->state == SW_DOWN)
-			return SW_WAITS;
-		draining |= node->state == SW_DRAIN;
-		first = i == 0 ? node : first;
-		usable &= node->pool == first->pool;
-	}
-	if (!job->preemptible)
-		return SW_PINNED;
-	usable &= sw_fit_type(job, first->type) && sw_reservations_over_lease(cluster, job) == NULL;
-	if (!usable || sw_scaling_speed(job, place->count) == 0 || job->status == SW_HELD ||
-	    job->status == SW_FUTURE)
-		return SW_WAITS;
-	return draining ? SW_DRAINS : SW_STAYS;
 }
 
 void

@@ -16,6 +16,18 @@ enum sw_lease_status {
 /* Whether the job accepts GPUs of this type, which is NULL for those that name none. */
 bool sw_fit_type(const struct sw_job *job, const char *type);
 
+/* The part of a GPU of this pool that the job takes: 1, unless both state their memory. */
+static inline double
+sw_fit_share(const struct sw_job *job, const struct sw_pool *pool)
+{
+	return job->shape.gpu_mem_gib > 0 && pool->gpu_mem_gib > 0
+	    ? job->shape.gpu_mem_gib / pool->gpu_mem_gib
+	    : 1;
+}
+
+/* The same on its resolved `place`, and else the least among the pools that it fits. */
+double sw_job_gpu_share(const struct sw_job *job, const struct sw_cluster *cluster);
+
 /* Whether the job could run on so many GPUs of this pool if the pool were idle. */
 bool sw_fit_width(const struct sw_job *job, const struct sw_pool *pool, int gpus);
 
@@ -31,8 +43,7 @@ double sw_fit_pool_speed(const struct sw_job *job, const struct sw_pool *pool);
 /* How fast the job works on so many GPUs of a pool. This is the `speed` of a lease there. */
 double sw_fit_work_speed(const struct sw_job *job, const struct sw_pool *pool, int gpus);
 
-/* sw_fit_pool_speed on the GPUs that the job could run on, on average and at best; 1 if there are
- * none. */
+/* The mean and best sw_fit_pool_speed of the GPUs that the job fits; 1 if there are none. */
 struct sw_speed_range {
 	double mean, best;
 };
@@ -46,7 +57,7 @@ const char *sw_fit_unit(const struct sw_job *job, const struct sw_cluster *clust
 const char *sw_fit_why_not(
     const struct sw_job *job, const struct sw_cluster *cluster, struct sw_arena *arena);
 
-/* Resolves the leases' places, and refuses two live leases on one GPU. Do this before the rest. */
+/* Resolves the leases' places, as the rest needs. Only parts may hold one GPU together. */
 int sw_fit_leases(struct sw_jobs *jobs, const struct sw_cluster *cluster, struct sw_error *e);
 
 /* Gives the leases that state no speed that of their place. */

@@ -29,8 +29,7 @@ by_key(const void *pa, const void *pb)
 {
 	const struct fluid_key *a = pa, *b = pb;
 
-	return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-				: (a->job > b->job) - (a->job < b->job);
+	return a->key != b->key ? SW_ORDER(a->key, b->key) : SW_ORDER(a->job, b->job);
 }
 
 static struct width_class *

@@ -126,18 +126,12 @@ sw_gpus_resolve(struct sw_gpus *place, const struct sw_cluster *cluster, struct 
 	free(node);
 }
 
-static int
-by_number(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
 struct sw_gpus
 sw_gpus_make(const struct sw_cluster *cluster, int *gpu, int count, struct sw_arena *arena)
 {
 	size_t size = 1, used = 0;
 
-	sw_sort(gpu, (size_t)count, sizeof *gpu, by_number);
+	sw_sort_ints(gpu, (size_t)count);
 	for (int i = 0; i < count; i++)
 		size += strlen(cluster->node[cluster->node_of[gpu[i]]].name) + sizeof ":4095";
 

@@ -21,20 +21,18 @@ const struct sw_job sw_job_default = {
     .restart_s = NAN,
     .run_s = NAN,
     .weight = 1,
-    .cpus = NAN,
-    .mem_gib = NAN,
+    .shape = {.cpus = NAN, .mem_gib = NAN, .gpu_mem_gib = NAN},
+    .gpu_share = NAN,
     .epochs = NAN,
     .lease = &sw_no_lease,
     .log = &no_log,
-    .epochs_done = NAN,
-    .remaining_hi_s = NAN,
-    .total_s = NAN,
+    .forecast = {.epochs_done = NAN, .remaining_hi_s = NAN, .total_s = NAN},
     .now = NAN,
     .contention = 1,
     .rho = 1,
     .h_s = NAN,
     .share_weight = NAN,
-    .bid = NAN,
+    .plan = {.bid = NAN, .keep_bid = NAN},
     .speed = NAN,
 };
 
@@ -61,8 +59,9 @@ sw_job_guessed(const struct sw_job *job)
 	    "burst", "user", "name", "width", "limit", "attained"};
 
 	/* This runs for each job in each round, so it compares the first letter itself. */
-	for (size_t i = 0; job->basis != NULL && i < SW_COUNT(guesses); i++)
-		if (job->basis[0] == guesses[i][0] && strcmp(job->basis, guesses[i]) == 0)
+	for (size_t i = 0; job->forecast.basis != NULL && i < SW_COUNT(guesses); i++)
+		if (job->forecast.basis[0] == guesses[i][0] &&
+		    strcmp(job->forecast.basis, guesses[i]) == 0)
 			return true;
 	return false;
 }
@@ -78,9 +77,9 @@ sw_job_order(const struct sw_job *a, const struct sw_job *b)
 int
 sw_job_rank_order(const struct sw_job *a, const struct sw_job *b)
 {
-	if (a->rank == b->rank)
+	if (a->plan.rank == b->plan.rank)
 		return sw_job_order(a, b);
-	return a->rank != 0 && (b->rank == 0 || a->rank < b->rank) ? -1 : 1;
+	return a->plan.rank != 0 && (b->plan.rank == 0 || a->plan.rank < b->plan.rank) ? -1 : 1;
 }
 
 void
@@ -88,9 +87,9 @@ sw_job_free(struct sw_job *job)
 {
 	sw_pairs_free(&job->profile);
 	sw_pairs_free(&job->declared);
-	sw_pairs_free(&job->forecast);
-	sw_pairs_free(&job->epoch_s);
-	sw_pairs_free(&job->width_speeds);
+	sw_pairs_free(&job->forecast.regimes);
+	sw_pairs_free(&job->forecast.epoch_s);
+	sw_pairs_free(&job->forecast.width_speeds);
 	if (job->log != NULL && job->log != &no_log) {
 		sw_log_free(sw_job_edit_log(job));
 		free(sw_job_edit_log(job));

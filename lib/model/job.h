@@ -47,6 +47,41 @@ struct sw_rates {
 	size_t count;
 };
 
+/* What a job asks of its nodes beyond a number of GPUs. See model/shape.h. */
+struct sw_shape {
+	double cpus, mem_gib;
+	double gpu_mem_gib; /* if above 0, it asks for only so much of its one GPU */
+	const char *features;
+	int pod_gpus, min_nodes, max_nodes;
+	int spread; /* enum sw_spread */
+	int max_skew;
+	int spread_rule; /* enum sw_spread_rule */
+	bool same_rack, exclusive;
+};
+
+/* What sw-predict says of a job. */
+struct sw_forecast {
+	struct sw_pairs regimes, epoch_s;
+	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
+	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
+	struct sw_rates type_speeds;
+	const char *basis;
+	int basis_jobs; /* the ended jobs that a basis of width, user, name or burst rests on */
+};
+
+/* What sw-solve decides for a job. The matrix is in struct sw_jobs. */
+struct sw_job_plan {
+	double bid;      /* for one GPU now; NAN if it takes no part */
+	double keep_bid; /* the bid that would repay stopping it; or NAN */
+	const char *pool;
+	int request; /* r0 */
+	int rank;
+	int width;        /* its GPUs in round 0; 0 for `gpus` */
+	int booked_round; /* in which its booking begins; 0 if it has none */
+	int hold_rounds;  /* for which a start now would keep its GPUs from a booking; or 0 */
+	bool firm;        /* it started too recently to be stopped or moved */
+};
+
 /*
  * What is not given is NULL, NAN, or for an int 0. A million of these must fit in memory, so small
  * members stand together, and jobs that have not run share one empty lease and one empty log.
@@ -61,15 +96,9 @@ struct sw_job {
 	int gpus;
 	int outcome; /* enum sw_outcome */
 	bool preemptible, held;
-
-	/* Fleets. See model/shape.h. */
-	bool same_rack, exclusive;
-	int priority_class, pod_gpus, min_nodes, max_nodes;
-	int spread; /* enum sw_spread */
-	int max_skew;
-	int spread_rule; /* enum sw_spread_rule */
-	const char *types, *features, *group;
-	double cpus, mem_gib;
+	int priority_class;
+	const char *types, *group;
+	struct sw_shape shape;
 
 	const struct sw_lease *lease; /* never NULL; see sw_job_edit_lease */
 	int64_t archived_ms; /* the time that it shared with jobs no longer in the table, summed */
@@ -83,28 +112,19 @@ struct sw_job {
 	int batch, max_regimes;
 
 	/* sw-predict */
-	int basis_jobs; /* the ended jobs that a basis of width, user, name or burst rests on */
-	const char *basis;
-	struct sw_pairs forecast, epoch_s;
-	double epochs_done, attained_s, remaining_s, remaining_hi_s, total_s;
-	struct sw_pairs width_speeds; /* a pair's `batch` is a width */
-	struct sw_rates type_speeds;
+	struct sw_forecast forecast;
 
 	/* sw-budget. It is written as `weight`, and kept apart so that rounds do not compound. */
 	double share_weight;
 
 	/* sw-estimate */
-	double now, age_s, contention, rho, h_s;
+	double now, age_s, contention, rho, h_s, overdue;
+	double gpu_share; /* the part of a GPU that gpu_mem_gib is; or NAN. sw-place corrects it. */
 	const char *reason; /* later stages replace it */
 	int status;         /* enum sw_status */
 
-	/* sw-solve; the matrix is in struct sw_jobs */
-	int request; /* r0 */
-	double bid;  /* for one GPU now; NAN if it takes no part */
-	const char *pool;
-	int rank;
-	int width; /* its GPUs in round 0; 0 for `gpus` */
-	bool firm; /* it started too recently to be stopped or moved */
+	/* sw-solve */
+	struct sw_job_plan plan;
 
 	/* sw-place */
 	bool lease_lost; /* it may not be preempted, but a node of its lease is down or gone */
@@ -145,7 +165,14 @@ sw_job_start(const struct sw_job *job)
 static inline int
 sw_job_width(const struct sw_job *job)
 {
-	return job->width > 0 ? job->width : job->gpus;
+	return job->plan.width > 0 ? job->plan.width : job->gpus;
+}
+
+/* What each of its GPUs counts for in fairness and usage. */
+static inline double
+sw_job_share(const struct sw_job *job)
+{
+	return job->gpu_share > 0 ? job->gpu_share : 1;
 }
 
 /* Its own restart cost, or else the cluster's. */
@@ -153,6 +180,15 @@ static inline double
 sw_job_restart_s(const struct sw_job *job, double default_s)
 {
 	return isnan(job->restart_s) ? default_s : job->restart_s;
+}
+
+/* The remaining time by the pessimistic forecast, if it has one. */
+static inline double
+sw_job_pessimistic_s(const struct sw_job *job)
+{
+	return job->forecast.remaining_hi_s > job->forecast.remaining_s
+	    ? job->forecast.remaining_hi_s
+	    : job->forecast.remaining_s;
 }
 
 /* Whether its remaining time is a guess from other jobs, its limit or its service, not epochs. */

@@ -29,6 +29,7 @@ const struct sw_field sw_job_result_fields[] = {
     {RESULT("held_s", SW_SECONDS, held_s), 0, SW_MAX_SECONDS},
     {RESULT("gang_gpu_s", SW_REAL, gang_gpu_s), 0, MAX_GPU_S},
     {RESULT("split_gpu_s", SW_REAL, split_gpu_s), 0, MAX_GPU_S},
+    {RESULT("work_gpu_s", SW_REAL, work_gpu_s), 0, MAX_GPU_S},
     {0},
 };
 
@@ -42,6 +43,7 @@ sw_job_results_add(struct sw_job_results *results)
 	    .jct_s = NAN,
 	    .wait_s = NAN,
 	    .round_s = 1,
+	    .work_gpu_s = NAN,
 	    .gang_gpu_s = NAN,
 	    .split_gpu_s = NAN};
 	return &results->row[results->count++];
@@ -60,6 +62,8 @@ fill_defaults(struct sw_job_result *r, const struct sw_reader *reader, struct sw
 		    r->gang_gpu_s);
 	if (r->run == NULL)
 		r->run = reader->lines.name;
+	if (isnan(r->work_gpu_s))
+		r->work_gpu_s = r->alone_s * r->gpus;
 	r->jct_s = r->finish - r->submit;
 	if (isnan(r->wait_s) && !isnan(r->jct_s))
 		r->wait_s = fmax(0, r->jct_s - r->held_s - r->alone_s);

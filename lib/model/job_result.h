@@ -15,6 +15,7 @@ struct sw_job_result {
 	double round_s;   /* 0 if it could start at any moment */
 	double restart_s; /* lost at its first start */
 	double held_s;
+	double work_gpu_s; /* on the widths and types that it had, without its restarts */
 	double gang_gpu_s, split_gpu_s; /* NAN if its places are not known */
 };
 

@@ -85,7 +85,7 @@ check_values(struct sw_job *job, struct sw_error *e)
 		    &job->profile.pair[i])
 			return sw_fail(
 			    e, "profile: batch size %d is repeated", job->profile.pair[i].batch);
-	if (job->forecast.count > 0 && job->epoch_s.count == 0)
+	if (job->forecast.regimes.count > 0 && job->forecast.epoch_s.count == 0)
 		return sw_fail(e, "epoch_s: a forecast needs its epoch times");
 	if (sw_shape_check(job, e) == -1 || sw_job_check_conditions(job, e) == -1)
 		return -1;
@@ -138,9 +138,11 @@ is_later_round(const char *name)
 static bool
 is_added(const char *column)
 {
-	static const char *const others[] = {"regimes", "tres", "req_types", "real_jct_s",
-	    "real_starts", "partition", "qos", "start", "expected_start", "slurm_id",
-	    "slurm_reason", "unmodelled", "ending", "backfill_start", "gpu_seconds"};
+	static const char *const others[] = {"regimes", "declared_profile", "unseen_s", "tres",
+	    "req_types", "real_jct_s", "real_starts", "partition", "qos", "start", "expected_start",
+	    "slurm_id", "slurm_reason", "unmodelled", "ending", "backfill_start", "slurm_start",
+	    "gpu_seconds", "exit_status", "peak_gpu_mem_gib", "peak_mem_gib", "gpu_util",
+	    "idle_gpu_seconds"};
 
 	for (size_t i = 0; i < SW_COUNT(others); i++)
 		if (strcmp(column, others[i]) == 0)
@@ -165,9 +167,10 @@ sw_jobs_read(struct sw_jobs *jobs, const char *path, enum sw_stage stage, struct
 		for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 			if (c->readers & stage)
 				sw_reader_bind(&r, c->fields);
+		r.is_known = is_added_or_output;
 		/* Later stages would only repeat it. A table with `basis` has been down the pipe.
 		 */
-		if (stage == SW_PREDICT)
+		if ((stage & ~SW_INPUT) == SW_PREDICT)
 			sw_reader_name_unknown(&r,
 			    sw_reader_column(&r, "basis") != SW_NONE ? is_added_or_output
 								     : is_added);
@@ -275,11 +278,8 @@ write_row(struct sw_writer *w, const struct sw_jobs *jobs, size_t i, const struc
 int
 sw_jobs_write(const struct sw_jobs *jobs, const char *path, unsigned stages, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 	size_t count;
-
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 
 	struct source *source = choose_sources(jobs, stages, &count);
 
@@ -300,8 +300,8 @@ sw_jobs_shed(struct sw_jobs *jobs, bool keep_forecasts)
 {
 	sw_index_free(&jobs->index);
 	for (size_t i = 0; i < jobs->count && !keep_forecasts; i++) {
-		sw_pairs_free(&jobs->job[i].forecast);
-		sw_pairs_free(&jobs->job[i].epoch_s);
+		sw_pairs_free(&jobs->job[i].forecast.regimes);
+		sw_pairs_free(&jobs->job[i].forecast.epoch_s);
 	}
 }
 

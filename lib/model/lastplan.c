@@ -12,7 +12,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("now", SW_TIME, struct sw_planned, now), 0, SW_MAX_SECONDS},
     {SW_FIELD("rank", SW_INT, struct sw_planned, rank), 1, SW_MAX_INT},
     {SW_FIELD("pool", SW_NAME, struct sw_planned, pool)},
-    {SW_FIELD("width", SW_INT, struct sw_planned, width), 1, SW_MAX_INT, .recent = true},
+    {SW_FIELD("width", SW_INT, struct sw_planned, width), 1, SW_MAX_INT},
     {0},
 };
 
@@ -22,12 +22,11 @@ sw_lastplan_add(struct sw_lastplan *plan, const struct sw_planned *row)
 	struct sw_planned copy = *row;
 
 	copy.job = sw_arena_text(&plan->arena, row->job);
-	copy.pool = row->pool == NULL ? NULL : sw_arena_text(&plan->arena, row->pool);
+	copy.pool = sw_arena_text(&plan->arena, row->pool);
 	copy.run = sw_arena_copy(&plan->arena, row->run, (size_t)plan->window);
 	if (sw_index_add(&plan->index, copy.job, plan->count) != plan->count)
 		return false;
-	plan->row = sw_grow(plan->row, &plan->room, plan->count + 1, sizeof *plan->row);
-	plan->row[plan->count++] = copy;
+	*SW_PUSH(plan->row, plan->count, plan->room) = copy;
 	return true;
 }
 
@@ -83,10 +82,8 @@ sw_lastplan_read(struct sw_lastplan *plan, const char *path, struct sw_error *e)
 int
 sw_lastplan_write(const struct sw_lastplan *plan, const char *path, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_put_names(&w, fields);
 	for (int t = 0; t == 0 || t < plan->window; t++)
 		sw_writef(&w, "\tr%d", t);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 static const char *const states[] = {"", "dispatched", "running", "stopping", "suspended", NULL};
@@ -92,21 +92,17 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 	    .size = sizeof(struct sw_lease),
 	    .defaults = &sw_no_lease,
 	    .check = check_lease};
-	void *records;
 	size_t count;
 
 	if (path == NULL)
 		return 0;
 	memcpy(fields, sw_lease_fields, sizeof sw_lease_fields);
 	memcpy(&fields[SW_COUNT(sw_lease_fields) - 1], speed_fields, sizeof speed_fields);
-
-	int status = sw_table_read(&table, path, &records, &count, &jobs->arena, e);
-
 	free(jobs->orphan);
-	jobs->orphan = records;
+	jobs->orphan = sw_table_read(&table, path, &count, &jobs->arena, e);
 	jobs->orphans = 0;
 	jobs->lease_file = sw_arena_text(&jobs->arena, strcmp(path, "-") == 0 ? "stdin" : path);
-	for (size_t i = 0; status == 0 && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct sw_job *job = sw_jobs_find(jobs, jobs->orphan[i].job);
 
 		if (job != NULL && job->gpus > 0 && jobs->orphan[i].place.text != NULL &&
@@ -120,17 +116,15 @@ sw_leases_read(struct sw_jobs *jobs, const char *path, struct sw_error *e)
 			jobs->orphan[jobs->orphans++] = jobs->orphan[i];
 	}
 	sw_sort(jobs->orphan, jobs->orphans, sizeof *jobs->orphan, by_job);
-	return status;
+	return jobs->orphan != NULL ? 0 : -1;
 }
 
 int
 sw_leases_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
 	bool with_speed = sw_leases_have_speeds(jobs);
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_put_names(&w, sw_lease_fields);
 	if (with_speed)
 		sw_put_names(&w, speed_fields);

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/name_list.h"
-#include "table/reader.h"
+#include "base/list.h"
+#include "model/fit.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 const struct sw_field sw_reservation_fields[] = {
@@ -23,15 +24,9 @@ sw_reservation_check(const struct sw_reservation *r, struct sw_error *e)
 {
 	if (r->end < r->start)
 		return sw_fail(e, "end: %.15g is before start, %.15g", r->end, r->start);
-	for (const char *p = r->place;; p++) {
-		size_t length = strcspn(p, ",");
-
-		if (strspn(p, " ") == length)
-			return sw_fail(
-			    e, "place: '%.80s' is not a list like node1,node2:0", r->place);
-		if (*(p += length) == '\0')
-			return 0;
-	}
+	if (sw_list_has_blank(r->place, ","))
+		return sw_fail(e, "place: '%.80s' is not a list like node1,node2:0", r->place);
+	return 0;
 }
 
 static int
@@ -41,44 +36,9 @@ check_row(void *record, size_t line, struct sw_error *e)
 	return sw_reservation_check(record, e);
 }
 
-/* A zeroed list is empty. */
-struct number_list {
-	int *number;
-	size_t count, room;
-};
-
-static void
-add_numbers(struct number_list *list, int first, int count)
-{
-	for (int i = 0; i < count; i++) {
-		list->number = sw_grow(list->number, &list->room, list->count + 1, sizeof(int));
-		list->number[list->count++] = first + i;
-	}
-}
-
-static int
-ascending(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
-/* Moves the list into the arena, sorted. */
-static const int *
-keep_numbers(struct number_list *list, struct sw_arena *arena)
-{
-	sw_sort(list->number, list->count, sizeof(int), ascending);
-
-	const int *kept =
-	    list->count > 0 ? sw_arena_copy(arena, list->number, list->count * sizeof(int)) : NULL;
-
-	free(list->number);
-	return kept;
-}
-
 /* Adds one item of a place, which it may shorten. Returns false if the cluster lacks it. */
 static bool
-add_item(struct number_list *gpus, struct number_list *nodes, char *item,
-    const struct sw_cluster *cluster)
+add_item(struct sw_reservation *r, char *item, struct sw_cluster *cluster)
 {
 	const char *text = item;
 	struct sw_gpu_name gpu;
@@ -94,8 +54,11 @@ add_item(struct number_list *gpus, struct number_list *nodes, char *item,
 
 	const struct sw_node *node = &cluster->node[n];
 
-	add_numbers(gpus, node->first + (single ? gpu.index : 0), single ? 1 : node->gpus);
-	add_numbers(nodes, node->in[SW_BY_NODE], !single);
+	for (int i = 0; i < (single ? 1 : node->gpus); i++)
+		*SW_APPEND(r->gpu, r->gpus, &cluster->arena) =
+		    node->first + (single ? gpu.index : i);
+	if (!single)
+		*SW_APPEND(r->node, r->nodes, &cluster->arena) = node->in[SW_BY_NODE];
 	return true;
 }
 
@@ -103,24 +66,57 @@ static void
 resolve(struct sw_reservation *r, struct sw_cluster *cluster, const char *path,
     struct sw_error *warning)
 {
-	struct number_list gpus = {0}, nodes = {0};
-
-	for (const char *p = r->place; *(p += strspn(p, ", ")) != '\0'; p += strcspn(p, ",")) {
-		int length = (int)strcspn(p, ",");
-
-		while (p[length - 1] == ' ')
-			length--;
-		if (!add_item(&gpus, &nodes, sw_arena_printf(&cluster->arena, "%.*s", length, p),
-			cluster) &&
+	for (struct sw_item i = {.rest = r->place}; sw_list_next(&i, ",");)
+		if (!add_item(
+			r, sw_arena_span(&cluster->arena, i.text, (size_t)i.length), cluster) &&
 		    warning->text[0] == '\0')
 			sw_error_set(warning,
 			    "%s:%zu: place: '%.*s' is not in the cluster, where GPUs count from 0; it is passed over",
-			    path, r->line, length < 80 ? length : 80, p);
-	}
-	r->gpus = gpus.count;
-	r->nodes = nodes.count;
-	r->gpu = keep_numbers(&gpus, &cluster->arena);
-	r->node = keep_numbers(&nodes, &cluster->arena);
+			    path, r->line, i.length < 80 ? i.length : 80, i.text);
+	sw_sort_ints(r->gpu, r->gpus);
+	sw_sort_ints(r->node, r->nodes);
+}
+
+/* One of 64 bits, by the name's bytes. Blanks do not count. */
+static uint64_t
+bits_of(const char *names)
+{
+	uint64_t bits = 0, sum = 0;
+
+	for (const char *p = names; p != NULL; p = *p != '\0' ? p + 1 : NULL)
+		if (*p == ',' || *p == '\0') {
+			bits |= UINT64_C(1) << sum % 64;
+			sum = 0;
+		} else if (*p != ' ') {
+			sum = 11 * sum + (unsigned char)*p;
+		}
+	return bits;
+}
+
+uint64_t
+sw_reservation_bits(const struct sw_job *job)
+{
+	return bits_of(job->user) | bits_of(job->account);
+}
+
+static void
+list_at(struct sw_node *node, const struct sw_reservation *r, struct sw_arena *arena)
+{
+	if (node->reservations > 0 && node->reservation[node->reservations - 1] == r)
+		return;
+	node->reservation = sw_arena_extend(
+	    arena, node->reservation, node->reservations, sizeof(struct sw_reservation *));
+	node->reservation[node->reservations++] = r;
+}
+
+static void
+index_by_node(struct sw_cluster *cluster, struct sw_reservation *r)
+{
+	r->owners = bits_of(r->users) | bits_of(r->accounts);
+	for (size_t i = 0; i < r->gpus; i++)
+		list_at(&cluster->node[cluster->node_of[r->gpu[i]]], r, &cluster->arena);
+	for (size_t i = 0; i < r->nodes; i++)
+		list_at(cluster->located[r->node[i]], r, &cluster->arena);
 }
 
 static int
@@ -141,20 +137,18 @@ sw_reservations_read(
 	    .size = sizeof defaults,
 	    .defaults = &defaults,
 	    .check = check_row};
-	void *records;
 
 	if (path == NULL)
 		return 0;
-
-	int status =
-	    sw_table_read(&table, path, &records, &cluster->reservations, &cluster->arena, e);
-
-	cluster->reservation = records;
-	if (status == -1)
+	cluster->reservation =
+	    sw_table_read(&table, path, &cluster->reservations, &cluster->arena, e);
+	if (cluster->reservation == NULL)
 		return -1;
 	for (size_t i = 0; i < cluster->reservations; i++)
 		resolve(&cluster->reservation[i], cluster, path, warning);
 	sw_sort(cluster->reservation, cluster->reservations, sizeof defaults, by_name);
+	for (size_t i = 0; i < cluster->reservations; i++)
+		index_by_node(cluster, &cluster->reservation[i]);
 	return 0;
 }
 
@@ -199,9 +193,13 @@ sw_reservations_next_change(const struct sw_cluster *cluster, double now)
 bool
 sw_reservation_is_for(const struct sw_reservation *r, const struct sw_job *job)
 {
-	return (job->user != NULL && sw_name_listed(r->users, job->user, strlen(job->user))) ||
-	    (job->account != NULL &&
-		sw_name_listed(r->accounts, job->account, strlen(job->account)));
+	return sw_list_has(r->users, job->user) || sw_list_has(r->accounts, job->account);
+}
+
+static int
+ascending(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
 }
 
 static bool
@@ -211,13 +209,9 @@ has(const int *list, size_t count, int number)
 }
 
 bool
-sw_reservation_touches(const struct sw_reservation *r, const struct sw_node *node)
+sw_reservation_has(const struct sw_reservation *r, const struct sw_node *node, int gpu)
 {
-	bool touches = has(r->node, r->nodes, node->in[SW_BY_NODE]);
-
-	for (int i = 0; i < node->gpus && !touches; i++)
-		touches = has(r->gpu, r->gpus, node->first + i);
-	return touches;
+	return gpu == -1 ? has(r->node, r->nodes, node->in[SW_BY_NODE]) : has(r->gpu, r->gpus, gpu);
 }
 
 const struct sw_reservation *
@@ -225,20 +219,16 @@ sw_reservations_over_lease(const struct sw_cluster *cluster, const struct sw_job
 {
 	const struct sw_gpus *place = &job->lease->place;
 
-	for (size_t i = 0; i < cluster->reservations; i++) {
-		const struct sw_reservation *r = &cluster->reservation[i];
+	for (int k = 0; cluster->reservations > 0 && (k == 0 || k < place->count); k++) {
+		const struct sw_node *node = sw_fit_node(cluster, place, k);
 
-		if (!sw_reservation_holds(r, job->now) || sw_reservation_is_for(r, job))
-			continue;
+		for (size_t i = 0; node != NULL && i < node->reservations; i++) {
+			const struct sw_reservation *r = node->reservation[i];
 
-		const struct sw_node *host =
-		    place->count == 0 ? sw_gpus_host(place, cluster) : NULL;
-
-		if (host != NULL && has(r->node, r->nodes, host->in[SW_BY_NODE]))
-			return r;
-		for (int k = 0; k < place->count; k++)
-			if (has(r->gpu, r->gpus, place->gpu[k]))
+			if (sw_reservation_holds(r, job->now) && !sw_reservation_is_for(r, job) &&
+			    sw_reservation_has(r, node, place->count > 0 ? place->gpu[k] : -1))
 				return r;
+		}
 	}
 	return NULL;
 }

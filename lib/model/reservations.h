@@ -10,10 +10,10 @@ struct sw_reservation {
 	const char *users, *accounts; /* both NULL for nobody */
 	size_t line;
 
-	/* In ascending order: all of its GPUs, and the locations of the nodes that it names whole.
-	 */
-	const int *gpu, *node;
+	/* Both ascending: all of its GPUs, and the locations of the nodes that it has whole. */
+	int *gpu, *node;
 	size_t gpus, nodes;
+	uint64_t owners; /* sw_reservation_bits of its users and accounts */
 };
 
 extern const struct sw_field sw_reservation_fields[];
@@ -41,14 +41,16 @@ bool sw_reservation_holds(const struct sw_reservation *r, double time);
 /* Whether it names the job's user or account. */
 bool sw_reservation_is_for(const struct sw_reservation *r, const struct sw_job *job);
 
-/* Whether it has the node, or one of its GPUs. */
-bool sw_reservation_touches(const struct sw_reservation *r, const struct sw_node *node);
+/* A bit for the job's user and one for its account. Any reservation for it has one of them. */
+uint64_t sw_reservation_bits(const struct sw_job *job);
+
+/* Whether it has this GPU, or for -1 the whole node. */
+bool sw_reservation_has(const struct sw_reservation *r, const struct sw_node *node, int gpu);
 
 /* The first moment after `now` at which a reservation starts or ends, or INFINITY. */
 double sw_reservations_next_change(const struct sw_cluster *cluster, double now);
 
-/* The reservation for others that holds at the job's `now` on its lease's resolved place, or NULL.
- */
+/* A reservation for others that holds now on the resolved place of the job's lease, or NULL. */
 const struct sw_reservation *sw_reservations_over_lease(
     const struct sw_cluster *cluster, const struct sw_job *job);
 

@@ -1,49 +1,32 @@
-/* Where reservations keep a job from starting. */
+/* Where the admin's reservations keep a job from starting. */
 #ifndef SW_MODEL_RESERVED_H
 #define SW_MODEL_RESERVED_H
 
-#include "model/job.h"
-#include "model/settings.h"
+#include "model/reservations.h"
 
-/* Where a job may not start. Jobs to which the same reservations apply share one. */
-struct sw_reserved {
-	bool *gpu;           /* by GPU */
-	bool *node;          /* by location: the whole node */
-	struct sw_pool rest; /* the pool without those; only if a pool was named */
-	const char *terms;   /* a letter for each reservation */
+/* A run that would begin at the job's `now`. */
+struct sw_planned_run {
+	const struct sw_job *job;
+	double end;      /* by the pessimistic forecast */
+	uint64_t owners; /* sw_reservation_bits */
+	bool only_own;   /* it is to use nothing but what is reserved for it */
 };
 
-/* A zeroed cache is empty. It serves one cluster. */
-struct sw_reserved_cache {
-	struct sw_reserved **entry;
-	size_t count, room;
-	char *key;
-	struct sw_index index;
-	struct sw_arena arena;
-};
+/* The job's run at its width. The pool decides its speed, and may be -1. */
+struct sw_planned_run sw_reserved_run(const struct sw_cluster *cluster, const struct sw_job *job,
+    int pool, const struct sw_settings *settings);
 
 /*
- * Where the job may not start at its `now`, because a reservation for others holds, or would before
- * the job could end. NULL if that is nowhere. The pool decides the job's speed, and may be -1.
+ * Whether the run may not have this GPU, or for -1 any part of the node. That is so if a
+ * reservation for others holds now, or begins before the run could end.
  */
-const struct sw_reserved *sw_reserved_against(struct sw_reserved_cache *cache,
-    const struct sw_cluster *cluster, const struct sw_job *job, int pool,
-    const struct sw_settings *settings);
+bool sw_reserved_bars(const struct sw_planned_run *run, const struct sw_node *node, int gpu);
 
-/* The same, and also all that is not reserved for the job now. NULL if nothing is. */
-const struct sw_reserved *sw_reserved_for(struct sw_reserved_cache *cache,
-    const struct sw_cluster *cluster, const struct sw_job *job, int pool,
-    const struct sw_settings *settings);
+/* The largest reservation that bars a part of the node, if it is larger than `other`; else that. */
+const struct sw_reservation *sw_reserved_largest(const struct sw_planned_run *run,
+    const struct sw_node *node, const struct sw_reservation *other);
 
-/* Names a reservation that bars a part of the node at this location, or returns NULL. */
-const char *sw_reserved_words(const struct sw_reserved *reserved, const struct sw_cluster *cluster,
-    int at, struct sw_arena *arena);
-
-/* NULL if the job could start on an idle cluster in spite of the reservations; otherwise why not.
- */
-const char *sw_reserved_why_not(struct sw_reserved_cache *cache, const struct sw_cluster *cluster,
-    const struct sw_job *job, const struct sw_settings *settings, struct sw_arena *arena);
-
-void sw_reserved_cache_free(struct sw_reserved_cache *cache);
+/* Names a reservation that is in a job's way. */
+const char *sw_reserved_words(const struct sw_reservation *r, double now, struct sw_arena *arena);
 
 #endif

@@ -144,9 +144,9 @@ check_widths(const struct sw_job *job, struct sw_error *e)
 			return sw_fail(e,
 			    "speeds are relative to the job's own width, %d, so that one's is 1, not %g",
 			    job->gpus, r->speed);
-		if (job->pod_gpus > 0 && r->gpus % job->pod_gpus != 0)
+		if (job->shape.pod_gpus > 0 && r->gpus % job->shape.pod_gpus != 0)
 			return sw_fail(e, "width %d is not a multiple of pod_gpus, %d", r->gpus,
-			    job->pod_gpus);
+			    job->shape.pod_gpus);
 	}
 	return own ? 0 : sw_fail(e, "the job's own width, %d, is missing", job->gpus);
 }
@@ -158,19 +158,20 @@ sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e)
 		return sw_fail_in(e, "scaling");
 	if (parse_list(&job->speeds, true, arena, e) == -1)
 		return sw_fail_in(e, "speeds");
-	if (parse_list(&job->type_speeds, true, arena, e) == -1)
+	if (parse_list(&job->forecast.type_speeds, true, arena, e) == -1)
 		return sw_fail_in(e, "type_speeds");
-	for (size_t i = 0; i < job->width_speeds.count; i++) {
-		const struct sw_pair *p = &job->width_speeds.pair[i];
+	for (size_t i = 0; i < job->forecast.width_speeds.count; i++) {
+		const struct sw_pair *p = &job->forecast.width_speeds.pair[i];
 
 		if (!sw_scaling_names(job, p->batch) || (i > 0 && p->batch <= p[-1].batch))
 			return sw_fail(
 			    e, "width_speeds: %d is out of order, or not in scaling", p->batch);
 	}
-	if (job->width_speeds.count > 0 && sw_pairs_find(&job->width_speeds, job->gpus) == NULL)
+	if (job->forecast.width_speeds.count > 0 &&
+	    sw_pairs_find(&job->forecast.width_speeds, job->gpus) == NULL)
 		return sw_fail(e, "width_speeds: the job's own width, %d, is missing", job->gpus);
-	if (job->width > 0 && !sw_scaling_names(job, job->width))
-		return sw_fail(e, "width: the job does not allow %d", job->width);
+	if (job->plan.width > 0 && !sw_scaling_names(job, job->plan.width))
+		return sw_fail(e, "width: the job does not allow %d", job->plan.width);
 	return 0;
 }
 
@@ -244,7 +245,7 @@ sw_scaling_guess(struct sw_width *width, int count)
 int
 sw_scaling_widths(const struct sw_job *job, struct sw_width width[SW_MAX_WIDTHS])
 {
-	const struct sw_pairs *believed = &job->width_speeds;
+	const struct sw_pairs *believed = &job->forecast.width_speeds;
 
 	for (size_t i = 0; i < believed->count; i++)
 		width[i] = (struct sw_width){believed->pair[i].batch, believed->pair[i].value};
@@ -277,7 +278,7 @@ sw_scaling_narrowest(const struct sw_job *job)
 {
 	struct sw_width width[SW_MAX_WIDTHS];
 
-	if (job->scaling.count == 0 && job->width_speeds.count == 0)
+	if (job->scaling.count == 0 && job->forecast.width_speeds.count == 0)
 		return job->gpus;
 	sw_scaling_widths(job, width);
 	return width[0].gpus;

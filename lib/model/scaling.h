@@ -21,6 +21,16 @@ sw_scaling_given(const struct sw_job *job)
 	return job->scaling.count > 0 || job->speeds.count > 0;
 }
 
+/* Whether the job lists a width other than its own. */
+static inline bool
+sw_scaling_elastic(const struct sw_job *job)
+{
+	for (size_t i = 0; i < job->scaling.count; i++)
+		if (job->scaling.rate[i].gpus != job->gpus)
+			return true;
+	return false;
+}
+
 /* Makes the job's lists from their texts, in the arena. A failure gives column and cause. */
 int sw_scaling_parse(struct sw_job *job, struct sw_arena *arena, struct sw_error *e);
 

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "table/keyvalue.h"
 
 static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", "oracle", NULL};
 static const char *const replans[] = {"reactive", "lazy", NULL};
 static const char *const objectives[] = {"shockwave", "paper", NULL};
-static const char *const openings[] = {"auto", "rank", "market", NULL};
 static const char *const solvers[] = {"auto", "price", "glpk", NULL};
 
 const struct sw_settings sw_settings_default = {
@@ -17,12 +17,12 @@ const struct sw_settings sw_settings_default = {
     .learn = true,
     .guess_s = 1800,
     .seed = 1,
+    .wait_target_s = 86400,
     .half_life_s = 7 * 86400,
     .round_s = 120,
     .restart_s = 20,
     .window = 20,
     .guard = true,
-    .overdue_share = 0.25,
     .k = 5,
     .lambda = 1e-3,
     .gap = 1e-4,
@@ -49,6 +49,9 @@ const struct sw_setting sw_setting_list[] = {
     {SW_PREDICT,
 	{SETTING("seed", SW_INT, seed), 0, SW_MAX_INT, .argument = "N",
 	    .help = "seed of anything random"}},
+    {SW_ESTIMATE,
+	{SETTING("wait-target", SW_SECONDS, wait_target_s), 1, SW_MAX_SECONDS, .argument = "S",
+	    .help = "wait after which a short job goes first"}},
     {SW_BUDGET,
 	{SETTING("half-life", SW_SECONDS, half_life_s), 0, SW_MAX_SECONDS, .argument = "S",
 	    .help = "time in which past usage halves; 0 is never"}},
@@ -67,9 +70,6 @@ const struct sw_setting sw_setting_list[] = {
     {SW_SOLVE,
 	{SETTING("objective", SW_WORD, objective), .words = objectives,
 	    .help = "what the market maximises"}},
-    {SW_SOLVE,
-	{SETTING("opening", SW_WORD, opening), .words = openings,
-	    .help = "what decides the first round"}},
     {SW_SOLVE, {SETTING("guard", SW_BOOL, guard), .help = "favour the jobs that set the makespan"}},
     {SW_SOLVE,
 	{SETTING("k", SW_REAL, k), 0, 100, .argument = "X",
@@ -92,9 +92,6 @@ const struct sw_setting sw_setting_list[] = {
     {SW_SOLVE,
 	{SETTING("time-limit", SW_SECONDS, time_limit_s), 0, 1e6, .argument = "S",
 	    .help = "limit on GLPK's time"}},
-    {SW_SOLVE,
-	{SETTING("overdue-share", SW_REAL, overdue_share), 0, 1, .argument = "P",
-	    .help = "part of the GPUs for jobs that have waited too long"}},
     {SW_PLACE,
 	{SETTING("repack", SW_BOOL, repack), .help = "move running jobs to make room for a gang"}},
     {SW_LEASE,
@@ -160,7 +157,8 @@ apply(struct sw_settings *settings, const struct sw_keyvalue *row, struct sw_err
 	const struct sw_setting *s = sw_setting_find(row->key);
 	struct sw_settings ignored = {0}; /* a value that an option overrides is still checked */
 
-	if (s == NULL && strcmp(row->key, "format") != 0)
+	/* Every record of format 1 has the last two keys, which no longer mean anything. */
+	if (s == NULL && !sw_list_has("format,opening,overdue-share", row->key))
 		return sw_fail(e, "key: '%.80s' is not a setting", row->key);
 	if (s == NULL || row->value == NULL)
 		return 0;
@@ -174,9 +172,9 @@ int
 sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error *e)
 {
 	struct sw_arena arena = {0};
-	struct sw_keyvalue *row;
 	size_t count;
-	int status = sw_keyvalue_read_rows(path, false, &row, &count, &arena, e);
+	const struct sw_keyvalue *row = sw_keyvalue_read_rows(path, SW_AS_SAVED, &count, &arena, e);
+	int status = row != NULL ? 0 : -1;
 
 	/* Check the format first: it explains why a newer release's keys are not known. */
 	for (size_t i = 0; status == 0 && i < count; i++)
@@ -185,7 +183,6 @@ sw_settings_read(struct sw_settings *settings, const char *path, struct sw_error
 	for (size_t i = 0; status == 0 && i < count; i++)
 		if (apply(settings, &row[i], e) == -1)
 			status = sw_fail_in(e, "%s:%zu", path, row[i].line);
-	free(row);
 	sw_arena_free(&arena);
 	return status;
 }

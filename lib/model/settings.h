@@ -9,7 +9,7 @@
 
 #include "table/field.h"
 
-enum { SW_FORMAT = 1, SW_MAX_WINDOW = 500 };
+enum { SW_FORMAT = 2, SW_MAX_WINDOW = 500 };
 
 /* Sets of stages, for their settings and their columns. SW_INPUT is the user's jobs table. */
 enum sw_stage {
@@ -20,14 +20,11 @@ enum sw_stage {
 	SW_SOLVE = 1 << 4,
 	SW_PLACE = 1 << 5,
 	SW_LEASE = 1 << 6,
-	SW_PAPER_SOLVE = 1 << 7, /* with SW_SOLVE: the paper's objective reads more columns */
-	SW_PIPELINE =
-	    SW_PREDICT | SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE | SW_PAPER_SOLVE,
+	SW_PIPELINE = SW_PREDICT | SW_ESTIMATE | SW_BUDGET | SW_SOLVE | SW_PLACE | SW_LEASE,
 };
 
 enum sw_rule { SW_RESTATEMENT, SW_BAYES, SW_GREEDY, SW_AGNOSTIC, SW_ORACLE };
-enum sw_objective { SW_SHOCKWAVE, SW_PAPER };
-enum sw_opening { SW_OPEN_AUTO, SW_OPEN_RANK, SW_OPEN_MARKET };
+enum sw_objective_name { SW_SHOCKWAVE, SW_PAPER };
 enum sw_replan { SW_REACTIVE, SW_LAZY };
 enum sw_solver { SW_SOLVER_AUTO, SW_SOLVER_PRICE, SW_SOLVER_GLPK };
 
@@ -39,15 +36,15 @@ struct sw_settings {
 	double guess_s, noise;
 	int seed;
 
+	double wait_target_s;
+
 	double half_life_s;
 
 	double round_s, restart_s, min_lease_s;
 	int window;
-	int objective; /* enum sw_objective */
-	int opening;   /* enum sw_opening */
+	int objective; /* enum sw_objective_name */
 	int replan;    /* enum sw_replan */
 	bool guard;
-	double overdue_share;
 	double k, lambda;
 	int solver; /* enum sw_solver */
 	double gap, effort, time_limit_s;

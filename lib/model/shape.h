@@ -11,9 +11,10 @@
 static inline bool
 sw_shape_matters(const struct sw_job *job)
 {
-	return job->gpus == 0 || job->cpus > 0 || job->mem_gib > 0 || job->pod_gpus > 1 ||
-	    job->same_rack || job->spread != SW_ANYWHERE || job->max_nodes > 0 ||
-	    job->min_nodes > 1 || job->exclusive || job->features != NULL;
+	return job->gpus == 0 || job->shape.cpus > 0 || job->shape.mem_gib > 0 ||
+	    job->shape.pod_gpus > 1 || job->shape.same_rack || job->shape.spread != SW_ANYWHERE ||
+	    job->shape.max_nodes > 0 || job->shape.min_nodes > 1 || job->shape.exclusive ||
+	    job->shape.features != NULL || job->shape.gpu_mem_gib > 0;
 }
 
 /*
@@ -33,8 +34,7 @@ int sw_shape_max_nodes(const struct sw_job *job);
 /* On more nodes of the pool than this, the job counts as split. */
 int sw_shape_fewest_nodes(const struct sw_job *job, const struct sw_pool *pool);
 
-/* How much of `rest` may go on one more node, so that a pod is left for each that it still needs.
- */
+/* How much of `rest` may go on one more node, leaving a pod for each node still needed. */
 int sw_shape_next_part(const struct sw_job *job, int rest, int nodes);
 
 /* Whether a node with this list of features, which may be NULL, has what the job needs. */

@@ -4,24 +4,24 @@
 
 #include "model/fit.h"
 
-/* The most CPUs and memory that a node of a span has free, and a bit for each pool in it. */
+/* The best that any node of a span has, by each measure. A search needs so much. */
 struct sw_vacancy_span {
 	double cpus, mem_gib;
-	uint64_t pools; /* 0 for a span without nodes */
+	uint64_t pools;  /* a bit for each; 0 for a span without nodes */
+	double until;    /* when the whole node is next reserved */
+	uint64_t owners; /* of the reservations, to whom that time does not apply */
 };
 
 void
 sw_node_parts_add(struct sw_node_parts *parts, struct sw_node_part chosen)
 {
-	parts->chosen =
-	    sw_grow(parts->chosen, &parts->room, parts->count + 1, sizeof *parts->chosen);
-	parts->chosen[parts->count++] = chosen;
+	*SW_PUSH(parts->chosen, parts->count, parts->room) = chosen;
 }
 
 int
 sw_node_vacancy_offer(const struct sw_node_vacancy *node, const struct sw_job *job)
 {
-	if (node->exclusive > 0 || (job->exclusive && node->jobs > 0))
+	if (node->exclusive > 0 || (job->shape.exclusive && node->jobs > 0))
 		return 0;
 	return sw_shape_part_that_fits(job, node->free);
 }
@@ -32,6 +32,7 @@ sw_node_vacancy_use(struct sw_node_vacancy *node, struct sw_resources use, bool 
 	node->free.gpus -= sign * use.gpus;
 	node->free.cpus -= sign * use.cpus;
 	node->free.mem_gib -= sign * use.mem_gib;
+	node->free.shared_gib = use.shared_gib;
 	node->jobs += sign;
 	node->exclusive += sign * exclusive;
 }
@@ -58,6 +59,24 @@ pool_bit(int pool)
 	return pool == -1 ? UINT64_MAX : UINT64_C(1) << pool % 64;
 }
 
+static struct sw_vacancy_span
+span_of(const struct sw_vacancy *v, const struct sw_node *node, const struct sw_resources *free)
+{
+	struct sw_vacancy_span span = {free->cpus > 0 ? free->cpus : 0,
+	    free->mem_gib > 0 ? free->mem_gib : 0, pool_bit(node->pool), INFINITY};
+
+	for (size_t i = 0; i < node->reservations; i++) {
+		const struct sw_reservation *r = node->reservation[i];
+
+		if (r->end <= v->now || r->start == r->end)
+			continue;
+		span.owners |= r->owners;
+		if (sw_reservation_has(r, node, -1))
+			span.until = fmin(span.until, r->start > v->now ? r->start : 0);
+	}
+	return span;
+}
+
 /* Puts a node that is up into the tree of its bucket, or takes it out. */
 static void
 index_node(struct sw_vacancy *v, int at, bool present)
@@ -77,11 +96,11 @@ index_node(struct sw_vacancy *v, int at, bool present)
 	struct sw_vacancy_span *tree = v->tree[bucket], span = {0};
 
 	if (present)
-		span = (struct sw_vacancy_span){free->cpus > 0 ? free->cpus : 0,
-		    free->mem_gib > 0 ? free->mem_gib : 0, pool_bit(node->pool)};
+		span = span_of(v, node, free);
 	for (; i > 0 &&
 	     (tree[i].pools != span.pools || tree[i].cpus != span.cpus ||
-		 tree[i].mem_gib != span.mem_gib);
+		 tree[i].mem_gib != span.mem_gib || tree[i].until != span.until ||
+		 tree[i].owners != span.owners);
 	     i /= 2) {
 		const struct sw_vacancy_span *other = &tree[i ^ 1];
 
@@ -89,6 +108,8 @@ index_node(struct sw_vacancy *v, int at, bool present)
 		span.cpus = other->cpus > span.cpus ? other->cpus : span.cpus;
 		span.mem_gib = other->mem_gib > span.mem_gib ? other->mem_gib : span.mem_gib;
 		span.pools |= other->pools;
+		span.until = other->until > span.until ? other->until : span.until;
+		span.owners |= other->owners;
 	}
 }
 
@@ -142,6 +163,10 @@ sw_vacancy_room(const struct sw_vacancy *v, const struct sw_vacancy_request *req
 	const struct sw_node *node = v->cluster->located[at];
 
 	*room = v->node[at];
+	/* A part joins others only on a node that has no GPU reserved against it. */
+	for (int g = 0; request->run != NULL && room->free.shared_gib > 0 && g < node->gpus; g++)
+		if (sw_reserved_bars(request->run, node, node->first + g))
+			room->free.shared_gib = 0;
 	return node->state == SW_UP &&
 	    (request->pool == -1 ? sw_fit_type(request->job, node->type)
 				 : node->pool == request->pool) &&
@@ -160,7 +185,8 @@ first_in_bucket(
 	for (size_t i = v->leaves + (size_t)from, width = 1;
 	     tree != NULL && i * width < v->leaves + (size_t)to;) {
 		if ((tree[i].pools & need.pools) != 0 && tree[i].cpus >= need.cpus &&
-		    tree[i].mem_gib >= need.mem_gib) {
+		    tree[i].mem_gib >= need.mem_gib &&
+		    (tree[i].until >= need.until || (tree[i].owners & need.owners) != 0)) {
 			if (width == 1)
 				return (int)(i - v->leaves);
 			i *= 2;
@@ -175,16 +201,30 @@ first_in_bucket(
 	return -1;
 }
 
+static struct sw_vacancy_span
+need_of(const struct sw_vacancy_request *r, struct sw_resources use)
+{
+	struct sw_vacancy_span need = {
+	    use.cpus - 2 * SW_SHAPE_SLACK, use.mem_gib - 2 * SW_SHAPE_SLACK, pool_bit(r->pool)};
+
+	if (r->run != NULL) {
+		need.until = r->run->only_own ? NAN : r->run->end;
+		need.owners = r->run->owners;
+	}
+	return need;
+}
+
 /* The node with the fewest free GPUs that has room for this part of the job, or -1. */
 static int
 tightest(const struct sw_vacancy *v, const struct sw_vacancy_request *r, int part)
 {
 	struct sw_resources use = sw_shape_use(r->job, part);
-	struct sw_vacancy_span need = {
-	    use.cpus - 2 * SW_SHAPE_SLACK, use.mem_gib - 2 * SW_SHAPE_SLACK, pool_bit(r->pool)};
+	struct sw_vacancy_span need = need_of(r, use);
 	struct sw_node_vacancy room;
 
-	for (int bucket = use.gpus > 0 ? bucket_with(use.gpus) : 0; bucket < v->buckets; bucket++)
+	for (int bucket = use.gpus > 0 ? bucket_with(r->job->shape.gpu_mem_gib > 0 ? 0 : use.gpus)
+				       : 0;
+	     bucket < v->buckets; bucket++)
 		for (int at = r->from; (at = first_in_bucket(v, bucket, need, at, r->to)) != -1;
 		     at++)
 			if (!v->chosen[at] && sw_node_vacancy_offer(&v->node[at], r->job) >= part &&
@@ -225,7 +265,7 @@ sw_vacancy_select(
 int
 sw_vacancy_next(struct sw_vacancy *v, const struct sw_vacancy_request *request, int at)
 {
-	struct sw_vacancy_span any = {0, 0, pool_bit(request->pool)};
+	struct sw_vacancy_span any = need_of(request, (struct sw_resources){0});
 	int from = at == -1 ? request->from : at + 1;
 
 	need_index(v);

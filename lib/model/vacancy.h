@@ -5,6 +5,7 @@
 #ifndef SW_MODEL_VACANCY_H
 #define SW_MODEL_VACANCY_H
 
+#include "model/reserved.h"
 #include "model/shape.h"
 
 struct sw_node_vacancy {
@@ -16,6 +17,7 @@ enum { SW_VACANCY_BUCKETS = 66 }; /* nodes without GPUs, then those with 0 to 64
 
 struct sw_vacancy {
 	const struct sw_cluster *cluster;
+	double now; /* only if the cluster has reservations */
 	struct sw_node_vacancy *node;
 	int *pool_gpus, *rack_gpus; /* in use by nobody, on nodes that are up */
 
@@ -35,6 +37,8 @@ struct sw_vacancy_request {
 	/* Says whether the job may use a node at all, and may lower its free GPUs for this job. */
 	bool (*allows)(const void *context, int at, int *gpus);
 	const void *context;
+	const struct sw_planned_run
+	    *run; /* or NULL: nodes that are reserved against it are passed over */
 };
 
 struct sw_node_part {
@@ -53,7 +57,7 @@ void sw_node_parts_add(struct sw_node_parts *parts, struct sw_node_part chosen);
 /* The largest part of the job that the node has room for. */
 int sw_node_vacancy_offer(const struct sw_node_vacancy *node, const struct sw_job *job);
 
-/* Notes that a job has come to the node (+1) or left it (-1). */
+/* Notes that a job has come to the node (+1) or left it (-1). `shared_gib` is the new value. */
 void sw_node_vacancy_use(
     struct sw_node_vacancy *node, struct sw_resources use, bool exclusive, int sign);
 

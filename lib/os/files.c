@@ -218,9 +218,9 @@ sw_files_read(int fd, off_t offset, size_t most, size_t *size)
 }
 
 char *
-sw_files_load(int folder, const char *path, size_t most, size_t *size)
+sw_files_load(const char *path, size_t most, size_t *size)
 {
-	int fd = openat(folder, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd == -1)
 		return NULL;
@@ -235,9 +235,8 @@ const char *
 sw_files_line(const char *path, struct sw_arena *arena)
 {
 	size_t size;
-	char *data = sw_files_load(AT_FDCWD, path, LONGEST_LINE, &size);
-	const char *line =
-	    data == NULL ? NULL : sw_arena_printf(arena, "%.*s", (int)strcspn(data, "\r\n"), data);
+	char *data = sw_files_load(path, LONGEST_LINE, &size);
+	const char *line = data == NULL ? NULL : sw_arena_span(arena, data, strcspn(data, "\r\n"));
 
 	free(data);
 	return line;

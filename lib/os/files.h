@@ -60,8 +60,8 @@ int sw_files_open_foreign(const char *path, struct stat *status, struct sw_error
 /* Reads up to `most` bytes from an offset. Returns them with a NUL added, to be freed; or NULL. */
 char *sw_files_read(int fd, off_t offset, size_t most, size_t *size);
 
-/* The same from the start of a named file. `folder` is a descriptor or AT_FDCWD, as for openat. */
-char *sw_files_load(int folder, const char *path, size_t most, size_t *size);
+/* The same from the start of a named file. */
+char *sw_files_load(const char *path, size_t most, size_t *size);
 
 /* The first line of a small file, in the arena, or NULL if it cannot be read. */
 const char *sw_files_line(const char *path, struct sw_arena *arena);
@@ -76,8 +76,7 @@ int sw_files_create(
 /* Whether a file that is open for reading ends within a line. */
 bool sw_files_is_torn(int fd);
 
-/* Appends lines to a file, after ending a torn one, and syncs it. A missing file is created,
- * readable by all. */
+/* Appends lines, after ending a torn one, and syncs. A missing file is created with mode 644. */
 int sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e);
 
 /*

@@ -1,5 +1,5 @@
-/* For initgroups and setgroups. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* For initgroups, setgroups, pipe2, closefrom and its file action. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #include "os/process.h"
 
@@ -10,24 +10,21 @@
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "os/clock.h"
 #include "os/files.h"
 
-enum { CHUNK = 1 << 16, POLL_MS = 50, CANNOT_RUN = 127, USUAL_DESCRIPTORS = 1024 };
+enum { CHUNK = 1 << 16, POLL_MS = 50 };
 enum { SCRIPT_HEAD = 256 }; /* the bytes in which Linux looks for an interpreter */
 enum { KILL_WAIT_MS = 500, LAST_READS = 64 };
 
-/* The pipes from a child. The last one tells why exec failed. */
-enum { OUT, ERR, EXEC_ERROR, PIPES };
-
-extern char **environ;
+enum { OUT, ERR, PIPES };
 
 void
 sw_process_exec(const char *const argv[])
@@ -36,73 +33,41 @@ sw_process_exec(const char *const argv[])
 	execvp(argv[0], (char *const *)argv);
 }
 
+/* Returns 0 or an error number. */
 static int
-redirect(int fd, const char *path, int flags)
+spawn(pid_t *pid, const struct sw_process *p, const int *to_parent)
 {
-	int opened = open(path, flags, 0600);
+	/* A file, so that a child which stops reading cannot block us or raise SIGPIPE. */
+	FILE *input = p->input != NULL ? tmpfile() : fopen("/dev/null", "r");
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	sigset_t restored;
+	int error;
 
-	if (opened == -1 || dup2(opened, fd) == -1)
-		return -1;
-	return opened == fd ? 0 : close(opened);
-}
-
-static void
-close_unless_kept(int fd, const int *keep, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (keep[i] == fd)
-			return;
-	if (fd > STDERR_FILENO)
-		close(fd);
-}
-
-static void
-close_others(const int *keep, size_t count)
-{
-	struct sw_arena arena = {0};
-	struct sw_dir_entries open_now;
-	struct sw_error e;
-	double fd;
-
-	if (sw_files_list(&open_now, "/proc/self/fd", &arena, &e) == -1)
-		for (int i = 0; i < USUAL_DESCRIPTORS; i++)
-			close_unless_kept(i, keep, count);
-	for (size_t i = 0; i < open_now.count; i++)
-		if (sw_number_parse(open_now.name[i], &fd))
-			close_unless_kept((int)fd, keep, count);
-	sw_arena_free(&arena);
-}
-
-/* The input is a file, so that a child which stops reading cannot block us or raise SIGPIPE. */
-static int
-open_input(const struct sw_process *p)
-{
-	if (p->input == NULL)
-		return redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
-
-	FILE *file = tmpfile();
-
-	if (file == NULL || fputs(p->input, file) == EOF || fseek(file, 0, SEEK_SET) == -1)
-		return -1;
-	return dup2(fileno(file), STDIN_FILENO);
-}
-
-static _Noreturn void
-run_child(const struct sw_process *p, const int *to_parent)
-{
-	if (open_input(p) != -1 && dup2(to_parent[OUT], STDOUT_FILENO) != -1 &&
-	    (!p->capture_stderr || dup2(to_parent[ERR], STDERR_FILENO) != -1)) {
-		if (!p->inherit_files)
-			close_others(&to_parent[EXEC_ERROR], 1);
-		if (p->environment != NULL)
-			environ = (char **)p->environment;
-		sw_process_exec(p->argv);
-	}
-
-	const char *cause = strerror(errno);
-
-	sw_files_write(to_parent[EXEC_ERROR], cause, strlen(cause));
-	_exit(CANNOT_RUN);
+	if (input == NULL)
+		return errno;
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, fileno(input), STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&files, to_parent[OUT], STDOUT_FILENO);
+	if (p->capture_stderr)
+		posix_spawn_file_actions_adddup2(&files, to_parent[ERR], STDERR_FILENO);
+	if (!p->inherit_files)
+		posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+	sigemptyset(&restored);
+	sigaddset(&restored, SIGXFSZ);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigdefault(&attributes, &restored);
+	posix_spawnattr_setflags(
+	    &attributes, POSIX_SPAWN_SETSIGDEF | (p->own_group ? POSIX_SPAWN_SETPGROUP : 0));
+	if (p->input != NULL && (fputs(p->input, input) == EOF || fseek(input, 0, SEEK_SET) == -1))
+		error = errno;
+	else
+		error = posix_spawnp(pid, p->argv[0], &files, &attributes, (char *const *)p->argv,
+		    p->environment != NULL ? (char *const *)p->environment : environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	fclose(input);
+	return error;
 }
 
 /* Reads once from each pipe that is ready, and closes those that end. Returns whether any was. */
@@ -112,16 +77,12 @@ read_pipes(struct pollfd *from_child, struct sw_text *const *text, int wait_ms)
 	bool ready = poll(from_child, PIPES, wait_ms) > 0;
 
 	for (int i = 0; ready && i < PIPES; i++) {
-		struct sw_text *t = text[i];
+		char chunk[CHUNK];
+		ssize_t got =
+		    from_child[i].revents != 0 ? read(from_child[i].fd, chunk, CHUNK) : -1;
 
-		if (from_child[i].revents == 0)
-			continue;
-		t->data = sw_grow(t->data, &t->room, t->length + CHUNK + 1, 1);
-
-		ssize_t got = read(from_child[i].fd, t->data + t->length, CHUNK);
-
-		t->length += got > 0 ? (size_t)got : 0;
-		t->data[t->length] = '\0';
+		if (got > 0)
+			sw_text_add(text[i], chunk, (size_t)got);
 		if (got == 0) {
 			close(from_child[i].fd);
 			from_child[i].fd = -1;
@@ -145,7 +106,7 @@ wait_child(struct sw_process *p, pid_t pid, struct pollfd *from_child, struct sw
 	if (got == -1)
 		return sw_files_fail(name, e);
 	if (got == 0) {
-		kill(pid, SIGKILL);
+		kill(p->own_group ? -pid : pid, SIGKILL);
 		for (int ms = 0; ms < KILL_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
 			poll(NULL, 0, 1);
 	}
@@ -154,8 +115,6 @@ wait_child(struct sw_process *p, pid_t pid, struct pollfd *from_child, struct sw
 		continue;
 	if (got == 0)
 		return sw_fail(e, "%s: no answer in %g s", name, p->timeout_s);
-	if (text[EXEC_ERROR]->length > 0)
-		return sw_fail(e, "%s: cannot run it: %s", name, text[EXEC_ERROR]->data);
 	if (WIFSIGNALED(status))
 		return sw_fail(e, "%s: killed by signal %d", name, WTERMSIG(status));
 	p->exit_status = WEXITSTATUS(status);
@@ -165,35 +124,33 @@ wait_child(struct sw_process *p, pid_t pid, struct pollfd *from_child, struct sw
 int
 sw_process_run(struct sw_process *p, struct sw_error *e)
 {
-	struct sw_text exec_error, *const text[PIPES] = {&p->out, &p->err, &exec_error};
+	struct sw_text *const text[PIPES] = {&p->out, &p->err};
 	struct pollfd from_child[PIPES];
-	int to_parent[PIPES], status = 0;
+	int to_parent[PIPES], error = 0;
 	pid_t pid = -1;
 
 	p->exit_status = -1;
 	for (int i = 0; i < PIPES; i++) {
 		int end[] = {-1, -1};
 
-		if (pipe(end) == -1 || fcntl(end[0], F_SETFD, FD_CLOEXEC) == -1 ||
-		    fcntl(end[1], F_SETFD, FD_CLOEXEC) == -1)
-			status = -1;
+		if (pipe2(end, O_CLOEXEC) == -1)
+			error = errno;
 		from_child[i] = (struct pollfd){.fd = end[0], .events = POLLIN};
 		to_parent[i] = end[1];
 		*text[i] = (struct sw_text){.data = sw_alloc(1, 1), .room = 1};
 	}
-	if (status == -1 || (pid = fork()) == -1)
-		status = sw_fail(e, "%s: cannot run it: %s", p->argv[0], strerror(errno));
-	if (pid == 0)
-		run_child(p, to_parent);
+	if (error == 0)
+		error = spawn(&pid, p, to_parent);
 	for (int i = 0; i < PIPES; i++)
 		if (to_parent[i] != -1)
 			close(to_parent[i]);
-	if (status == 0)
-		status = wait_child(p, pid, from_child, text, e);
+
+	int status = error == 0 ? wait_child(p, pid, from_child, text, e)
+				: sw_fail(e, "%s: cannot run it: %s", p->argv[0], strerror(error));
+
 	for (int i = 0; i < PIPES; i++)
 		if (from_child[i].fd != -1)
 			close(from_child[i].fd);
-	free(exec_error.data);
 	return status;
 }
 
@@ -203,6 +160,24 @@ sw_process_free(struct sw_process *p)
 	free(p->out.data);
 	free(p->err.data);
 	p->out = p->err = (struct sw_text){0};
+}
+
+static void
+close_others(const int *keep, size_t count)
+{
+	int highest = STDERR_FILENO;
+
+	for (size_t i = 0; i < count; i++)
+		highest = keep[i] > highest ? keep[i] : highest;
+	closefrom(highest + 1);
+	for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
+		bool kept = false;
+
+		for (size_t i = 0; i < count; i++)
+			kept |= keep[i] == fd;
+		if (!kept)
+			close(fd);
+	}
 }
 
 int
@@ -219,9 +194,12 @@ sw_process_detach(const int *keep, size_t count, struct sw_error *e)
 		return status == 0 ? 1 : sw_fail(e, "fork: cannot start a process");
 	}
 	setsid();
-	close_others(keep, count);
+
+	int null = open("/dev/null", O_RDWR);
+
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		redirect(fd, "/dev/null", O_RDWR);
+		dup2(null, fd);
+	close_others(keep, count);
 	if ((pid = fork()) != 0)
 		_exit(pid == -1);
 	return 0;
@@ -277,6 +255,21 @@ sw_process_check_script(const char *program, struct sw_arena *arena, struct sw_e
 		    "%.200s: its #! line ends in a carriage return; give it Unix line ends",
 		    program);
 	return sw_fail(e, "%.200s: its interpreter, %s, does not exist", program, name);
+}
+
+int
+sw_process_check(const char *program, struct sw_arena *arena, struct sw_error *e)
+{
+	struct stat status;
+
+	if (sw_process_find(program, arena) != NULL)
+		return sw_process_check_script(program, arena, e);
+	if (stat(program, &status) == -1 || !S_ISREG(status.st_mode))
+		return sw_fail(e, "%.200s: no such program", program);
+	if (is_program(program))
+		return sw_fail(e, "%.200s: it is not on PATH; write ./ before it", program);
+	return sw_fail(
+	    e, "%.200s: it is not executable; use chmod +x, or name its interpreter", program);
 }
 
 const char *

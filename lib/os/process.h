@@ -6,11 +6,7 @@
 #include <sys/types.h>
 
 #include "base/memory.h"
-
-struct sw_text {
-	char *data; /* ends with a NUL */
-	size_t length, room;
-};
+#include "base/text.h"
 
 /* One run of a program. Set the members above the blank line, and zero the rest. */
 struct sw_process {
@@ -20,6 +16,7 @@ struct sw_process {
 	double timeout_s;               /* may be INFINITY */
 	bool capture_stderr;            /* otherwise it writes to ours */
 	bool inherit_files; /* otherwise it gets none of our open files, and so none of our locks */
+	bool own_group; /* a timeout kills its children too, and the terminal's signals miss it */
 
 	struct sw_text out, err;
 	int exit_status; /* -1 if it could not be run, or was killed */
@@ -46,6 +43,9 @@ const char *sw_process_find(const char *program, struct sw_arena *arena);
 
 /* Fails if the program is a script whose first line names an interpreter that does not exist. */
 int sw_process_check_script(const char *program, struct sw_arena *arena, struct sw_error *e);
+
+/* The same, and it also fails with the cause if sw_process_find finds nothing. */
+int sw_process_check(const char *program, struct sw_arena *arena, struct sw_error *e);
 
 /* The path of one of our tools: beside the running one if it is there, else the bare name. */
 const char *sw_process_sibling(const char *name, struct sw_arena *arena);

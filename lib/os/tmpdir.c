@@ -6,6 +6,8 @@
 
 #include "os/files.h"
 
+#define PREFIX "/shockwave-scratch."
+
 int
 sw_tmpdir_open(struct sw_tmpdir *scratch, struct sw_error *e)
 {
@@ -15,7 +17,7 @@ sw_tmpdir_open(struct sw_tmpdir *scratch, struct sw_error *e)
 		parent = "/tmp";
 	if (scratch->folder == NULL &&
 	    (scratch->folder = mkdtemp(
-		 sw_arena_printf(&scratch->arena, "%s/shockwave.XXXXXX", parent))) == NULL)
+		 sw_arena_printf(&scratch->arena, "%s" PREFIX "XXXXXX", parent))) == NULL)
 		return sw_fail(e, "%s: cannot make a folder there: %s", parent, strerror(errno));
 	return 0;
 }
@@ -24,6 +26,12 @@ const char *
 sw_tmpdir_path(struct sw_tmpdir *scratch, const char *name)
 {
 	return sw_arena_printf(&scratch->arena, "%s/%s", scratch->folder, name);
+}
+
+bool
+sw_tmpdir_holds(const char *path)
+{
+	return strstr(path, PREFIX) != NULL;
 }
 
 void

@@ -174,10 +174,17 @@ sw_trust_open(const char *path, struct sw_error *e)
 	return -1;
 }
 
+int
+sw_trust_entry(const char *path, const struct stat *file, struct sw_error *e)
+{
+	return S_ISLNK(file->st_mode) ? sw_files_fail_link(path, e)
+				      : check_file(path, file, SW_TRUST_GROUP, e);
+}
+
 /* Supervisors replace their files meanwhile, so one that has gone is no fault. */
 int
 sw_trust_contents(/* NOLINT(misc-no-recursion) */
-    const char *folder, const char *foreign, struct sw_error *e)
+    const char *folder, bool deep, struct sw_error *e)
 {
 	struct sw_arena arena = {0};
 	struct sw_dir_entries all;
@@ -191,11 +198,9 @@ sw_trust_contents(/* NOLINT(misc-no-recursion) */
 
 		if (lstat(path, &file) == -1)
 			status = errno == ENOENT ? 0 : sw_files_fail(path, e);
-		else if (S_ISLNK(file.st_mode))
-			status = sw_files_fail_link(path, e);
-		else if ((status = check_file(path, &file, SW_TRUST_GROUP, e)) == 0 &&
-		    S_ISDIR(file.st_mode) && strcmp(all.name[i], foreign) != 0)
-			status = sw_trust_contents(path, "", e);
+		else if ((status = sw_trust_entry(path, &file, e)) == 0 && deep &&
+		    S_ISDIR(file.st_mode))
+			status = sw_trust_contents(path, true, e);
 	}
 	sw_arena_free(&arena);
 	return status;

@@ -6,6 +6,9 @@
 #ifndef SW_OS_TRUST_H
 #define SW_OS_TRUST_H
 
+#include <stdbool.h>
+#include <sys/stat.h>
+
 #include "base/error.h"
 
 /* Who may write to it, besides its owner. Each allows all that the one before does. */
@@ -25,10 +28,10 @@ int sw_trust_check(const char *path, enum sw_trust writers, struct sw_error *e);
 /* Opens a regular file for reading, and checks the descriptor as SW_TRUST_OWNER. Or returns -1. */
 int sw_trust_open(const char *path, struct sw_error *e);
 
-/*
- * Checks all that is in a folder which has passed, at any depth, as SW_TRUST_GROUP. Links are
- * refused. It does not look inside the subfolder named `foreign`.
- */
-int sw_trust_contents(const char *folder, const char *foreign, struct sw_error *e);
+/* Checks what lstat has found in a folder that has passed, as SW_TRUST_GROUP. A link is refused. */
+int sw_trust_entry(const char *path, const struct stat *file, struct sw_error *e);
+
+/* The same for each entry of the folder, and with `deep` for those of its subfolders too. */
+int sw_trust_contents(const char *folder, bool deep, struct sw_error *e);
 
 #endif

@@ -39,7 +39,7 @@ static bool
 select_in_span(struct sw_search *s, const struct sw_node_request *w, struct span span)
 {
 	const struct sw_cluster *cluster = cluster_of(w);
-	int level = w->job->same_rack && w->job->gpus > 0 ? SW_BY_RACK : SW_ANYWHERE;
+	int level = w->job->shape.same_rack && w->job->gpus > 0 ? SW_BY_RACK : SW_ANYWHERE;
 	bool found = false;
 
 	for (int at = span.from; at < span.to;) {
@@ -71,56 +71,107 @@ eligible(const struct sw_node_request *w, struct span span)
 	return false;
 }
 
-static void
-load_rows(
-    struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group, bool load)
-{
-	const struct sw_domain_counts *list = &group->by[w->job->spread];
-
-	if (s->rows == NULL)
-		s->rows = sw_alloc(cluster_of(w)->nodes, sizeof *s->rows);
-	for (size_t i = 0; i < list->count; i++)
-		s->rows[list->tally[i].domain] = load ? list->tally[i].rows : 0;
-}
-
-/* The most rows that a domain may have before this one joins them. rows[] must be loaded. */
+/* The fewest rows that a domain has, of those that count for the skew. */
 static int
-most_rows(const struct sw_search *s, const struct sw_node_request *w, struct span span)
+least_rows(const struct sw_node_request *w, const struct sw_group *group, struct span span)
 {
 	const struct sw_cluster *cluster = cluster_of(w);
-	int level = w->job->spread, least = INT_MAX;
+	int level = w->job->shape.spread, least = INT_MAX;
 
 	for (int at = span.from; at < span.to && least > 0;) {
-		int domain = cluster->located[at]->in[level];
+		int domain = cluster->located[at]->in[level],
+		    rows = sw_group_rows(group, level, domain);
 		struct span part = span_of(cluster, level, domain, span);
 
-		if (s->rows[domain] < least && eligible(w, part))
-			least = s->rows[domain];
+		if (rows < least && eligible(w, part))
+			least = rows;
 		at = part.to;
 	}
-	return (int)fmin(least + fmax(w->job->max_skew - 1, 0), INT_MAX);
+	return least;
 }
 
-/* The domain with the fewest rows of the group that has room. */
+/* Whether a row may join a domain that has so many, when the emptiest has `least`. */
 static bool
-select_spread(struct sw_search *s, const struct sw_node_request *w, struct span span)
+within_skew(const struct sw_job *job, int rows, int least)
+{
+	return rows - least < (job->shape.max_skew > 1 ? job->shape.max_skew : 1);
+}
+
+static bool
+same_number(double a, double b)
+{
+	return a == b || (isnan(a) && isnan(b));
+}
+
+/* Whether this search can only find less than the last one did, so that its result still holds. */
+static bool
+continues(const struct sw_last_spread *last, const struct sw_node_request *w,
+    const struct sw_group *group)
+{
+	const struct sw_node_request *v = &last->request;
+	const struct sw_job *a = v->job, *b = w->job;
+
+	return last->group == group && last->releases == w->occupancy->releases &&
+	    !b->shape.same_rack && w->mode == SW_FREE_NOW && w->run.job == NULL &&
+	    v->mode == w->mode && v->pool == w->pool && v->max_nodes == w->max_nodes &&
+	    v->hold_rounds == w->hold_rounds && a->shape.spread == b->shape.spread &&
+	    a->gpus == b->gpus && a->plan.width == b->plan.width &&
+	    same_number(a->shape.cpus, b->shape.cpus) &&
+	    same_number(a->shape.mem_gib, b->shape.mem_gib) &&
+	    a->shape.pod_gpus == b->shape.pod_gpus && !a->shape.same_rack &&
+	    a->shape.min_nodes == b->shape.min_nodes && a->shape.exclusive == b->shape.exclusive &&
+	    sw_name_order(a->types, b->types) == 0 &&
+	    sw_name_order(a->shape.features, b->shape.features) == 0 &&
+	    sw_name_order(a->speeds.text, b->speeds.text) == 0;
+}
+
+/* Finds the first domain with room that has the fewest rows. None has fewer than `floor`. */
+static int
+fewest_rows(struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group,
+    struct span span, int floor)
 {
 	const struct sw_cluster *cluster = cluster_of(w);
-	int level = w->job->spread, fewest = INT_MAX;
+	int level = w->job->shape.spread, fewest = INT_MAX;
 
-	for (int at = span.from; at < span.to && fewest > 0;) {
-		int domain = cluster->located[at]->in[level];
+	for (int at = span.from; at < span.to && fewest > floor;) {
+		int domain = cluster->located[at]->in[level],
+		    rows = sw_group_rows(group, level, domain);
 		struct span part = span_of(cluster, level, domain, span);
 
-		if (s->rows[domain] < fewest && select_in_span(s, w, part)) {
+		if (rows < fewest && select_in_span(s, w, part)) {
 			swap(&s->kept, &s->best);
-			fewest = s->rows[domain];
+			fewest = rows;
+			s->last.at = at;
 		}
 		at = part.to;
 	}
-	s->skewed =
-	    fewest < INT_MAX && w->job->spread_rule != SW_SOFT && fewest > most_rows(s, w, span);
-	return fewest < INT_MAX && !s->skewed;
+	return fewest;
+}
+
+/* The domain with room and the fewest rows of the group. Like rows go on from the last. */
+static bool
+select_spread(struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group,
+    struct span span)
+{
+	struct sw_last_spread *last = &s->last;
+
+	if (!continues(last, w, group))
+		*last = (struct sw_last_spread){*w, group, w->occupancy->releases, span.from};
+	if (last->rows == INT_MAX)
+		return false;
+
+	int from = last->at,
+	    rows = fewest_rows(s, w, group, (struct span){from, span.to}, last->rows);
+
+	if (rows > last->rows && from > span.from)
+		rows = fewest_rows(s, w, group, span, last->rows + 1);
+	last->rows = rows;
+	if (rows == INT_MAX || w->job->shape.spread_rule == SW_SOFT)
+		return rows < INT_MAX;
+	if (!within_skew(w->job, rows, last->least))
+		last->least = least_rows(w, group, span);
+	s->skewed = !within_skew(w->job, rows, last->least);
+	return !s->skewed;
 }
 
 /* How many rows like the job a node has room for. */
@@ -137,7 +188,7 @@ copies(const struct sw_node_request *w, int at)
 
 	count = use.cpus > 0 ? fmin(count, free.cpus / use.cpus) : count;
 	count = use.mem_gib > 0 ? fmin(count, free.mem_gib / use.mem_gib) : count;
-	count = w->job->exclusive ? fmin(count, 1) : count;
+	count = w->job->shape.exclusive ? fmin(count, 1) : count;
 	return sw_shape_pod(w->job) == sw_shape_size(w->job) ? floor(count + 1e-9) : count;
 }
 
@@ -171,7 +222,7 @@ bounds(const struct sw_node_request *w, const struct sw_group *group)
 {
 	struct span all = {0, (int)cluster_of(w)->nodes};
 
-	if (group == NULL || !w->job->same_rack || group->rack == -1)
+	if (group == NULL || !w->job->shape.same_rack || group->rack == -1)
 		return all;
 	return span_of(cluster_of(w), SW_BY_RACK, group->rack, all);
 }
@@ -180,16 +231,12 @@ static bool
 select_within(struct sw_search *s, const struct sw_node_request *w, const struct sw_group *group,
     struct span span)
 {
-	bool found;
-
-	if (group != NULL && w->job->spread != SW_ANYWHERE) {
-		load_rows(s, w, group, true);
-		found = select_spread(s, w, span);
-		load_rows(s, w, group, false);
-	} else if ((found = select_in_span(s, w, span))) {
-		swap(&s->kept, &s->best);
-	}
-	return found;
+	if (group != NULL && w->job->shape.spread != SW_ANYWHERE)
+		return select_spread(s, w, group, span);
+	if (!select_in_span(s, w, span))
+		return false;
+	swap(&s->kept, &s->best);
+	return true;
 }
 
 bool
@@ -197,8 +244,8 @@ sw_group_select(
     struct sw_search *s, const struct sw_node_request *request, const struct sw_group *group)
 {
 	struct span all = bounds(request, group);
-	bool first =
-	    group != NULL && request->job->same_rack && group->rack == -1 && group->waiting > 1;
+	bool first = group != NULL && request->job->shape.same_rack && group->rack == -1 &&
+	    group->waiting > 1;
 	int rack = first && request->mode == SW_FREE_NOW ? choose_rack(request, group) : -1;
 
 	s->skewed = false;
@@ -239,7 +286,8 @@ sw_group_select_former(
 	struct sw_node *const *located = cluster_of(request)->located;
 	struct sw_node_parts *nodes = &s->best.nodes;
 	struct span all = bounds(request, group);
-	int level = job->same_rack && job->spread < SW_BY_RACK ? SW_BY_RACK : job->spread;
+	int level =
+	    job->shape.same_rack && job->shape.spread < SW_BY_RACK ? SW_BY_RACK : job->shape.spread;
 	bool allowed = job->lease->place.count == sw_job_width(job) &&
 	    sw_group_list_former(nodes, job, cluster_of(request)) &&
 	    nodes->count <= (size_t)request->max_nodes &&
@@ -255,13 +303,12 @@ sw_group_select_former(
 		    chosen->part % sw_shape_pod(job) == 0 &&
 		    chosen->part <= sw_node_vacancy_offer(&room, job);
 	}
-	if (!allowed || group == NULL || job->spread == SW_ANYWHERE)
+	if (!allowed || group == NULL || job->shape.spread == SW_ANYWHERE)
 		return allowed;
-	load_rows(s, request, group, true);
-	allowed =
-	    s->rows[located[nodes->chosen[0].at]->in[job->spread]] <= most_rows(s, request, all);
-	load_rows(s, request, group, false);
-	return allowed;
+	return within_skew(job,
+	    sw_group_rows(
+		group, job->shape.spread, located[nodes->chosen[0].at]->in[job->shape.spread]),
+	    least_rows(request, group, all));
 }
 
 void
@@ -270,6 +317,5 @@ sw_search_free(struct sw_search *s)
 	free(s->best.nodes.chosen);
 	free(s->trial.nodes.chosen);
 	free(s->kept.nodes.chosen);
-	free(s->rows);
 	*s = (struct sw_search){0};
 }

@@ -11,7 +11,13 @@ struct sw_search {
 	bool skewed; /* there was room, but only where a hard spread forbids it */
 
 	struct sw_node_choice trial, kept;
-	int *rows; /* by domain; all 0 between searches */
+	struct sw_last_spread {
+		struct sw_node_request request;
+		const struct sw_group *group;
+		size_t releases;
+		int at, rows; /* no domain with room has fewer rows, nor as few before this node */
+		int least;    /* no domain that counts for the skew has fewer */
+	} last;
 };
 
 /* Finds the best selection, and returns whether there is one. The group may be NULL. */

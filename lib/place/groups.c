@@ -1,6 +1,7 @@
 #include "place/groups.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/leases.h"
 
@@ -29,8 +30,8 @@ sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs)
 
 		g->rack = -1;
 		g->waiting += job->status == SW_ACTIVE;
-		g->hard |= job->spread != SW_ANYWHERE && job->spread_rule != SW_SOFT;
-		g->by[job->spread].kept = true;
+		g->hard |= job->shape.spread != SW_ANYWHERE && job->shape.spread_rule != SW_SOFT;
+		g->by[job->shape.spread].kept = true;
 	}
 	sw_index_free(&index);
 }
@@ -41,15 +42,39 @@ sw_groups_of(const struct sw_groups *groups, const struct sw_job *job)
 	return groups->of_job[job - groups->jobs->job];
 }
 
+/* The first entry for this domain or a later one. */
+static size_t
+position(const struct sw_domain_counts *list, int domain)
+{
+	size_t low = 0, high = list->count;
+
+	while (low < high)
+		if (list->tally[(low + high) / 2].domain < domain)
+			low = (low + high) / 2 + 1;
+		else
+			high = (low + high) / 2;
+	return low;
+}
+
+int
+sw_group_rows(const struct sw_group *group, int level, int domain)
+{
+	const struct sw_domain_counts *list = &group->by[level];
+	size_t i = position(list, domain);
+
+	return i < list->count && list->tally[i].domain == domain ? list->tally[i].rows : 0;
+}
+
 static void
 tally(struct sw_domain_counts *list, int domain, int sign)
 {
-	size_t i = 0;
+	size_t i = position(list, domain);
 
-	while (i < list->count && list->tally[i].domain != domain)
-		i++;
-	if (i == list->count) {
-		list->tally = sw_grow(list->tally, &list->room, ++list->count, sizeof *list->tally);
+	if (i == list->count || list->tally[i].domain != domain) {
+		list->tally =
+		    sw_grow(list->tally, &list->room, list->count + 1, sizeof *list->tally);
+		memmove(&list->tally[i + 1], &list->tally[i],
+		    (list->count++ - i) * sizeof *list->tally);
 		list->tally[i] = (struct sw_domain_count){domain, 0};
 	}
 	list->tally[i].rows += sign;
@@ -64,7 +89,7 @@ sw_groups_count(
 	if (g == NULL)
 		return;
 	g->waiting -= sign;
-	g->racked += job->same_rack ? sign : 0;
+	g->racked += job->shape.same_rack ? sign : 0;
 	if (g->racked == 0)
 		g->rack = -1;
 	else if (g->rack == -1)

@@ -14,8 +14,8 @@ struct sw_group {
 	int rack;    /* that of the first of those, or -1 */
 	bool hard;   /* a row has a hard spread, which an eviction could break */
 	struct sw_domain_counts {
-		bool kept; /* a row is spread at this level */
-		struct sw_domain_count *tally;
+		bool kept;                     /* a row is spread at this level */
+		struct sw_domain_count *tally; /* by domain */
 		size_t count, room;
 	} by[SW_LEVELS];
 };
@@ -31,6 +31,9 @@ void sw_groups_init(struct sw_groups *groups, const struct sw_jobs *jobs);
 
 /* The job's group, or NULL. A row that is not active has none, unless it still runs. */
 struct sw_group *sw_groups_of(const struct sw_groups *groups, const struct sw_job *job);
+
+/* The group's rows in a domain of a level at which one of them is spread. */
+int sw_group_rows(const struct sw_group *group, int level, int domain);
 
 /* Notes that a row has come to a node (+1) or left it (-1). A gang counts at its first node. */
 void sw_groups_count(

@@ -4,6 +4,9 @@
 
 #define ROW_GPUS 0.25 /* what a job without GPUs counts as */
 
+/* Under SW_EVENTUALLY a job in the way costs this, or 1 if it is less urgent and only firm. */
+#define LASTING_COST 1e6
+
 /* The search for nodes to clear ends when it has so many more than the job needs. */
 enum { SPARE_OFFERS = 64 };
 
@@ -26,16 +29,24 @@ sw_select_cost(const struct sw_occupant *occupant, const struct sw_settings *set
 	return (job->place.count > 0 ? job->place.count : ROW_GPUS) * (lost_s + 1);
 }
 
-/* How many of a node's GPUs are barred to the job and are free, or with `all` taken too. */
 static int
 barred_gpus(const struct sw_node_request *w, int at, bool all)
 {
 	const struct sw_node *node = w->occupancy->vacancy.cluster->located[at];
-	int count = 0;
 
-	for (int g = node->first; w->barred != NULL && g < node->first + node->gpus; g++)
-		count += w->barred->gpu[g] && (all || !w->occupancy->taken[g]);
-	return count;
+	return w->run.job == NULL ? 0 : sw_occupancy_barred(w->occupancy, &w->run, node, all);
+}
+
+/* Takes the GPUs that are kept for a waiting job. Returns whether this one would not delay it. */
+static bool
+leave_kept(const struct sw_node_request *w, const struct sw_kept *kept, int *gpus)
+{
+	if (kept->round == 0 || w->hold_rounds <= kept->round)
+		return true;
+	*gpus -= kept->use.gpus;
+	return *gpus >= 0 && !w->job->shape.exclusive &&
+	    !(w->job->shape.cpus > 0 && kept->use.cpus > 0) &&
+	    !(w->job->shape.mem_gib > 0 && kept->use.mem_gib > 0);
 }
 
 static bool
@@ -43,16 +54,17 @@ allows(const void *context, int at, int *gpus)
 {
 	const struct sw_node_request *w = context;
 
-	if (w->occupancy->keeping[at] > w->enters || (w->barred != NULL && w->barred->node[at]))
-		return false;
 	*gpus -= barred_gpus(w, at, false);
-	return true;
+	return leave_kept(w, &w->occupancy->kept[at], gpus) &&
+	    (w->run.job == NULL ||
+		!sw_reserved_bars(&w->run, w->occupancy->vacancy.cluster->located[at], -1));
 }
 
 static struct sw_vacancy_request
 in_span(const struct sw_node_request *w, int from, int to)
 {
-	return (struct sw_vacancy_request){w->job, w->pool, from, to, w->max_nodes, allows, w};
+	return (struct sw_vacancy_request){w->job, w->pool, from, to, w->max_nodes, allows, w,
+	    w->run.job != NULL ? &w->run : NULL};
 }
 
 bool
@@ -70,7 +82,9 @@ yields(const struct sw_occupant *t, const struct sw_node_request *w)
 		return false;
 	if (w->mode != SW_MOVING)
 		return sw_lease_live(t->job->lease) && t->job->preemptible &&
-		    sw_select_order(t->job, w->job) > 0;
+		    sw_select_order(t->job, w->job) > 0 &&
+		    (t->job->priority_class < w->job->priority_class ||
+			!(t->job->plan.keep_bid > w->job->plan.bid));
 	return t->job->place.count < sw_job_width(w->job) &&
 	    (t->tenure == SW_STARTING ||
 		(w->settings->repack && t->job->priority_class <= w->job->priority_class));
@@ -94,10 +108,38 @@ freed_by(const struct sw_node_request *w, int at, const struct sw_occupant *t)
 	const struct sw_gpus *place = &t->job->place;
 	struct sw_resources freed = sw_shape_use(t->job, t->part);
 
-	for (int i = 0; w->barred != NULL && i < place->count; i++)
-		freed.gpus -= w->barred->gpu[place->gpu[i]] &&
-		    &cluster->node[cluster->node_of[place->gpu[i]]] == cluster->located[at];
+	for (int i = 0; w->run.job != NULL && i < place->count; i++)
+		freed.gpus -=
+		    &cluster->node[cluster->node_of[place->gpu[i]]] == cluster->located[at] &&
+		    sw_reserved_bars(&w->run, cluster->located[at], place->gpu[i]);
 	return freed;
+}
+
+/* Frees in *room what an occupant has. The last part to go frees its GPU. */
+static void
+vacate(const struct sw_node_request *w, int at, const struct sw_occupant *t,
+    struct sw_node_vacancy *room)
+{
+	const struct sw_occupancy *o = w->occupancy;
+	struct sw_resources freed = freed_by(w, at, t);
+
+	freed.shared_gib = room->free.shared_gib;
+	if (t->shares != -1 && freed.gpus > 0) {
+		double free_gib = sw_occupancy_shared_room(o, t->shares);
+
+		for (size_t i = o->first[at]; i != SW_NONE; i = o->occupant[i].next) {
+			const struct sw_occupant *other = &o->occupant[i];
+
+			if (other->shares != t->shares)
+				continue;
+			if (other == t || (yields(other, w) && goes_before(w, other, t)))
+				free_gib += other->job->shape.gpu_mem_gib;
+			else
+				freed.gpus = 0;
+		}
+		freed.shared_gib = fmax(freed.shared_gib, free_gib);
+	}
+	sw_node_vacancy_use(room, freed, t->job->shape.exclusive, -1);
 }
 
 /* The occupant to go after `last`, or NULL: of those that would free GPUs, or of the others. */
@@ -143,7 +185,7 @@ plan_clearing(const struct sw_node_request *w, struct sw_node_part *chosen)
 		last[gpus] = t;
 		first = first != NULL ? first : t;
 		cost += sw_select_cost(t, w->settings);
-		sw_node_vacancy_use(&room, freed_by(w, chosen->at, t), t->job->exclusive, -1);
+		vacate(w, chosen->at, t, &room);
 
 		int part = sw_node_vacancy_offer(&room, w->job);
 
@@ -182,7 +224,7 @@ offer(const struct sw_node_request *w, int at, int wanted)
 		if (!yields(t, w))
 			awaited.cost += t->tenure == SW_FIRM && sw_select_order(t->job, w->job) > 0
 			    ? 1
-			    : SW_LASTING_COST;
+			    : LASTING_COST;
 	}
 	return awaited;
 }
@@ -220,7 +262,7 @@ by_size(const void *pa, const void *pb)
 
 	if (a->part != b->part)
 		return b->part - a->part;
-	return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost) : a->at - b->at;
+	return a->cost != b->cost ? SW_ORDER(a->cost, b->cost) : a->at - b->at;
 }
 
 static int

@@ -2,8 +2,7 @@
 #ifndef SW_PLACE_NODE_SELECT_H
 #define SW_PLACE_NODE_SELECT_H
 
-#include "model/reserved.h"
-#include "place/occupancy.h"
+#include "model/occupancy.h"
 
 /* Which of a node's resources a search counts as available, besides those that are free. */
 enum sw_select_mode {
@@ -14,19 +13,15 @@ enum sw_select_mode {
 	SW_SELECT_MODES
 };
 
-/* Under SW_EVENTUALLY a less urgent job that is only firm costs 1, and any other in the way this.
- */
-#define SW_LASTING_COST 1e6
-
 struct sw_node_request {
 	struct sw_occupancy *occupancy;
 	const struct sw_settings *settings;
 	const struct sw_job *job;
 	enum sw_select_mode mode;
-	int pool, max_nodes;              /* the pool is -1 for a job without GPUs */
-	enum sw_keeping enters;           /* the most closely kept nodes that it may use */
-	const struct sw_reserved *barred; /* the GPUs that it may not use, or NULL */
-	double *effort;                   /* 1 is taken off for each node that might be cleared */
+	int pool, max_nodes;       /* the pool is -1 for a job without GPUs */
+	int hold_rounds;           /* it may use a kept node that is not needed sooner */
+	struct sw_planned_run run; /* for the reservations; they are ignored if its job is NULL */
+	double *effort;            /* 1 is taken off for each node that might be cleared */
 };
 
 /* Selected nodes, with what decides between two such choices. Its holder frees nodes.chosen. */

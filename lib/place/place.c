@@ -18,7 +18,7 @@ struct placement {
 	const struct sw_cluster *cluster;
 	struct sw_job **queue;
 	size_t count;
-	bool *spared; /* by job: it stays put, though it has no request or one for more GPUs */
+	bool *stays;  /* by job: it stays put, though it has no request or one for more GPUs */
 	int *asked;   /* by job: the `width` that it came with */
 	bool overrun; /* a job could not grow, and its GPUs were given away before that was known */
 
@@ -32,7 +32,7 @@ struct placement {
 static bool
 asks(const struct sw_job *job)
 {
-	return job->request || job->gpus == 0;
+	return job->plan.request || job->gpus == 0;
 }
 
 static int
@@ -52,10 +52,10 @@ stays_put(const struct sw_job *job, const struct sw_cluster *cluster)
 	if ((status != SW_STAYS && status != SW_DRAINS) || !asks(job))
 		return status == SW_PINNED;
 
-	int pool = job->pool == NULL ? -1 : sw_cluster_pool(cluster, job->pool);
+	int pool = job->plan.pool == NULL ? -1 : sw_cluster_pool(cluster, job->plan.pool);
 
 	return (pool == -1 || pool == former_pool(job, cluster)) &&
-	    (job->lease->place.count == sw_job_width(job) || job->firm || status == SW_DRAINS);
+	    (job->lease->place.count == sw_job_width(job) || job->plan.firm || status == SW_DRAINS);
 }
 
 /* Whether narrower jobs could keep it waiting for ever, though enough GPUs come free. */
@@ -63,7 +63,8 @@ static bool
 can_starve(const struct sw_job *job)
 {
 	return job->gpus > 0 &&
-	    (job->exclusive || (sw_job_width(job) > 1 && sw_shape_matters(job)));
+	    (job->plan.booked_round > 0 || job->shape.exclusive ||
+		(sw_job_width(job) > 1 && sw_shape_matters(job)));
 }
 
 static bool
@@ -91,7 +92,7 @@ by_leader(const void *pa, const void *pb)
 
 	if (a->leader != b->leader)
 		return a->leader < b->leader ? -1 : 1;
-	return (a->own > b->own) - (a->own < b->own);
+	return SW_ORDER(a->own, b->own);
 }
 
 /* Moves the new rows of a same-rack group up behind its first, so that nobody takes their rack. */
@@ -103,7 +104,8 @@ gather_groups(struct placement *p)
 
 	for (size_t i = 0; i < p->count; i++) {
 		struct sw_job *job = p->queue[i];
-		bool follows = job->group != NULL && job->same_rack && !sw_lease_live(job->lease);
+		bool follows =
+		    job->group != NULL && job->shape.same_rack && !sw_lease_live(job->lease);
 		size_t leader = follows ? sw_index_add(&first, job->group, i) : i;
 
 		entry[i] = (struct group_turn){
@@ -127,14 +129,14 @@ queue_requests(struct placement *p)
 	for (size_t i = 0; i < p->jobs->count; i++) {
 		struct sw_job *job = &p->jobs->job[i];
 
-		job->width = p->asked[i];
-		if (p->spared[i] && asks(job)) {
+		job->plan.width = p->asked[i];
+		if (p->stays[i] && asks(job)) {
 			p->spare += sw_job_width(job);
-			job->width = job->lease->place.count;
+			job->plan.width = job->lease->place.count;
 		}
-		job->place = p->spared[i] || stays_put(job, p->cluster) ? job->lease->place
-									: (struct sw_gpus){0};
-		if ((asks(job) || can_starve(job)) && has_no_place(job)) {
+		job->place = p->stays[i] || stays_put(job, p->cluster) ? job->lease->place
+								       : (struct sw_gpus){0};
+		if ((asks(job) || job->plan.booked_round > 0) && has_no_place(job)) {
 			p->queue[p->count++] = job;
 			any |= asks(job);
 		}
@@ -150,20 +152,33 @@ by_key(const void *pa, const void *pb)
 	return a->key != b->key ? a->key - b->key : a->pool - b->pool;
 }
 
-/* Lists the pools that the job fits: the solver's, its former one, and the others, tightest first.
- */
+/* A job that cannot move later is better off waiting than on a type that is not half as fast. */
+static bool
+is_too_slow(const struct placement *p, const struct sw_job *job, int pool, int given)
+{
+	const struct sw_pool *all = p->cluster->pool;
+
+	return !job->preemptible && given != -1 &&
+	    2 * sw_fit_work_speed(job, &all[pool], job->gpus) <
+	    sw_fit_work_speed(job, &all[given], job->gpus);
+}
+
+/* Lists the pools that the job fits: the solver's, its former one, then the fullest. */
 static void
 list_pools(struct placement *p, const struct sw_job *job)
 {
 	/* For other jobs the pool is that of a later round, which the simulator does not plan. */
-	int given = job->request || !job->preemptible ? sw_cluster_pool(p->cluster, job->pool) : -1;
+	int given = job->plan.request || !job->preemptible
+	    ? sw_cluster_pool(p->cluster, job->plan.pool)
+	    : -1;
 	int former = former_pool(job, p->cluster);
 
 	p->pools = 0;
 	if (job->gpus == 0)
 		p->pool[p->pools++].pool = -1;
 	for (int pool = 0; job->gpus > 0 && pool < p->cluster->pools; pool++)
-		if (sw_fit_width(job, &p->cluster->pool[pool], sw_job_width(job)))
+		if (sw_fit_width(job, &p->cluster->pool[pool], sw_job_width(job)) &&
+		    !is_too_slow(p, job, pool, given))
 			p->pool[p->pools++] = (struct pool_choice){pool,
 			    pool == given        ? -2
 				: pool == former ? -1
@@ -187,14 +202,14 @@ try_narrower(struct placement *p, struct sw_job *job, double most,
     bool (*place)(struct placement *, struct sw_job *))
 {
 	struct sw_width width[SW_MAX_WIDTHS];
-	int asked = job->width, wanted = sw_job_width(job);
+	int asked = job->plan.width, wanted = sw_job_width(job);
 
 	for (int i = job->scaling.count > 0 ? sw_scaling_widths(job, width) : 0; i-- > 0;) {
-		job->width = width[i].gpus;
-		if (job->width < wanted && job->width <= most && place(p, job))
+		job->plan.width = width[i].gpus;
+		if (job->plan.width < wanted && job->plan.width <= most && place(p, job))
 			return true;
 	}
-	job->width = asked;
+	job->plan.width = asked;
 	return false;
 }
 
@@ -215,28 +230,29 @@ static const char *
 obstacle(struct placement *p, const struct sw_job *job, int pool)
 {
 	struct sw_node_request request = sw_placer_request(&p->placer, job, SW_FREE_NOW, pool);
-	const struct sw_reserved *barred = request.barred;
+	struct sw_planned_run run = request.run;
 	struct sw_arena *notes = &p->jobs->notes;
 
-	if (job->spread != SW_ANYWHERE && !sw_placer_search(&p->placer, &request) &&
+	if (job->shape.spread != SW_ANYWHERE && !sw_placer_search(&p->placer, &request) &&
 	    p->placer.search.skewed)
 		return sw_arena_printf(notes, "in a %s where group %s would exceed a skew of %d",
-		    sw_spread_words[job->spread], job->group,
-		    job->max_skew > 0 ? job->max_skew : 1);
-	request.enters = SW_CLOSED;
+		    sw_spread_words[job->shape.spread], job->group,
+		    job->shape.max_skew > 0 ? job->shape.max_skew : 1);
+	request.hold_rounds = 0;
 	if (pool != -1 && p->waiting[pool] != NULL && sw_placer_search(&p->placer, &request))
 		return sw_arena_printf(
 		    notes, "on nodes that are kept for %s", p->waiting[pool]->name);
-	request.barred = NULL;
-	if (barred == NULL || !sw_placer_search(&p->placer, &request))
+	request.run.job = NULL;
+	if (run.job == NULL || !sw_placer_search(&p->placer, &request))
 		return NULL;
 
 	const struct sw_node_parts *nodes = &p->placer.search.best.nodes;
-	const char *words = NULL;
+	const struct sw_reservation *r = NULL;
 
-	for (size_t i = 0; i < nodes->count && words == NULL; i++)
-		words = sw_reserved_words(barred, p->cluster, nodes->chosen[i].at, notes);
-	return words == NULL ? NULL : sw_arena_printf(notes, "in %s", words);
+	for (size_t i = 0; i < nodes->count; i++)
+		r = sw_reserved_largest(&run, p->cluster->located[nodes->chosen[i].at], r);
+	return r == NULL ? NULL
+			 : sw_arena_printf(notes, "in %s", sw_reserved_words(r, job->now, notes));
 }
 
 /* The most GPUs of one type that are free and that the job accepts. */
@@ -267,7 +283,7 @@ failure_reason(struct placement *p, const struct sw_job *job)
 	for (int k = 0; k < p->pools; k++)
 		if ((words = obstacle(p, job, p->pool[k].pool)) != NULL)
 			return sw_arena_printf(notes, "not yet: the only room is %s", words);
-	if (group != NULL && job->same_rack && group->rack != -1)
+	if (group != NULL && job->shape.same_rack && group->rack != -1)
 		return sw_arena_printf(notes,
 		    "not yet: needs %s, and the rack of group %s has no such room",
 		    sw_shape_words(job, notes), job->group);
@@ -297,7 +313,9 @@ evict_for(struct placement *p, struct sw_job *job)
 	struct sw_placer *placer = &p->placer;
 	int k = 0;
 
-	if (job->gpus == 0 || (!sw_shape_matters(job) && most_free(p, job) < sw_job_width(job)))
+	if (job->gpus == 0 ||
+	    (!sw_shape_matters(job) && placer->occupancy.shared_gib == NULL &&
+		most_free(p, job) < sw_job_width(job)))
 		return false;
 	list_pools(p, job);
 	while (k < p->pools && !sw_placer_evict_for(placer, job, p->pool[k].pool))
@@ -319,9 +337,8 @@ evict_for(struct placement *p, struct sw_job *job)
 }
 
 /*
- * Keeps the nodes with the fewest jobs in the way for a pool's most urgent gang. Nothing that it
- * could never evict starts there, so that number only falls from round to round. Once only firm
- * jobs are left, nothing starts there at all, because each new job would be firm in its turn.
+ * Keeps the nodes with the fewest jobs in the way for a pool's most urgent gang. A job starts there
+ * only if it will have ended, or can be stopped, by the round that the solver has booked.
  */
 static void
 keep_nodes_for(struct placement *p, const struct sw_job *job)
@@ -334,35 +351,38 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 	    sw_placer_request(&p->placer, job, SW_EVENTUALLY, p->pool[0].pool);
 	const struct sw_node_choice *best = &p->placer.search.best;
 
-	/* If nothing blocks it and it has no request, the solver chose to let it wait. */
-	if (!sw_placer_search(&p->placer, &request) || (!job->request && best->cost == 0))
+	if (!sw_placer_search(&p->placer, &request))
 		return;
 	p->waiting[request.pool] = job;
-	for (size_t i = 0; i < best->nodes.count; i++)
-		p->placer.occupancy.keeping[best->nodes.chosen[i].at] =
-		    job->request && best->cost < SW_LASTING_COST ? SW_CLOSED : SW_FOR_MOVABLE_JOBS;
+	for (size_t i = 0; i < best->nodes.count; i++) {
+		struct sw_kept *kept = &p->placer.occupancy.kept[best->nodes.chosen[i].at];
+
+		kept->use = sw_shape_use(job, best->nodes.chosen[i].part);
+		kept->use.gpus = job->shape.exclusive ? SW_MAX_NODE_GPUS + 1 : kept->use.gpus;
+		kept->round = job->plan.booked_round > 0 ? job->plan.booked_round : 1;
+	}
 }
 
 /* Lets a running job that found no room to grow go on where it is, and returns whether it does. */
 static bool
 forgo_growth(struct placement *p, struct sw_job *job)
 {
-	int held = job->lease->place.count, asked = job->width, wanted = sw_job_width(job);
-	int pool = sw_cluster_pool(p->cluster, job->pool);
+	int held = job->lease->place.count, asked = job->plan.width, wanted = sw_job_width(job);
+	int pool = sw_cluster_pool(p->cluster, job->plan.pool);
 
 	if (sw_fit_lease_status(job, p->cluster) != SW_STAYS || held >= wanted ||
 	    sw_scaling_speed(job, held) == 0)
 		return false;
-	job->width = held;
+	job->plan.width = held;
 	if (sw_placer_can_keep(&p->placer, job)) {
 		sw_placer_keep(&p->placer, job);
 		p->spare += wanted - held;
 		return true;
 	}
-	job->width = asked;
+	job->plan.width = asked;
 	/* If it was to leave its pool, the solver has counted on its GPUs for others. */
 	if (pool == -1 || pool == former_pool(job, p->cluster))
-		p->overrun = p->spared[job - p->jobs->job] = true;
+		p->overrun = p->stays[job - p->jobs->job] = true;
 	return false;
 }
 
@@ -421,7 +441,7 @@ reassign_spare(struct placement *p)
 	for (size_t i = 0; i < p->jobs->count; i++) {
 		struct sw_job *job = &p->jobs->job[i];
 
-		p->spare -= p->spared[i] ? job->lease->place.count : 0;
+		p->spare -= p->stays[i] ? job->lease->place.count : 0;
 		if (has_no_place(job) &&
 		    (asks(job) ? sw_lease_live(job->lease) : job->reason == NULL))
 			p->queue[p->count++] = job;
@@ -437,12 +457,12 @@ reassign_spare(struct placement *p)
 			continue;
 		p->spare -= job->place.count;
 		if (runs && !sw_gpus_same(&job->place, &job->lease->place))
-			moved = p->spared[job - p->jobs->job] = true;
+			moved = p->stays[job - p->jobs->job] = true;
 	}
 	return moved;
 }
 
-/* Returns whether it should be done again, now that more jobs are known to be spared. */
+/* Returns whether it should be done again, now that more jobs are known to stay. */
 static bool
 attempt(struct placement *p, const struct sw_settings *settings)
 {
@@ -468,9 +488,8 @@ attempt(struct placement *p, const struct sw_settings *settings)
 	return again;
 }
 
-/* Sets the columns that go with the place. */
-static void
-describe(struct sw_job *job, const struct sw_cluster *cluster)
+void
+sw_place_describe(struct sw_job *job, const struct sw_cluster *cluster)
 {
 	double speed = job->place.count == 0
 	    ? 1
@@ -479,7 +498,9 @@ describe(struct sw_job *job, const struct sw_cluster *cluster)
 
 	if (job->scaling.count > 0 && job->place.count > 0 &&
 	    job->place.count != sw_job_width(job) && sw_scaling_names(job, job->place.count))
-		job->width = job->place.count;
+		job->plan.width = job->place.count;
+	if (job->shape.gpu_mem_gib > 0)
+		job->gpu_share = sw_job_gpu_share(job, cluster);
 	job->speed = speed == 1 ? NAN : speed;
 	job->lease_lost = !job->preemptible && job->status != SW_FINISHED &&
 	    sw_lease_live(job->lease) && sw_fit_lease_status(job, cluster) == SW_WAITS;
@@ -499,19 +520,19 @@ sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 	struct placement p = {.jobs = jobs,
 	    .cluster = cluster,
 	    .queue = sw_alloc(jobs->count, sizeof(struct sw_job *)),
-	    .spared = sw_alloc(jobs->count, sizeof *p.spared),
+	    .stays = sw_alloc(jobs->count, sizeof *p.stays),
 	    .asked = sw_alloc(jobs->count, sizeof *p.asked),
 	    .pool = sw_alloc((size_t)cluster->pools, sizeof *p.pool)};
 
 	for (size_t i = 0; i < jobs->count; i++)
-		p.asked[i] = jobs->job[i].width;
-	/* Each overrun spares another job, so this ends. */
+		p.asked[i] = jobs->job[i].plan.width;
+	/* Each overrun makes another job stay, so this ends. */
 	for (int repeats = 0; attempt(&p, settings) && (p.overrun || repeats++ == 0);)
 		continue;
 	for (size_t i = 0; i < jobs->count; i++)
-		describe(&jobs->job[i], cluster);
+		sw_place_describe(&jobs->job[i], cluster);
 	free(p.queue);
-	free(p.spared);
+	free(p.stays);
 	free(p.asked);
 	free(p.pool);
 	return 0;

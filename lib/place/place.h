@@ -4,9 +4,11 @@
 
 #include "model/jobs.h"
 
-/* Sets each job's place, the width of one that it narrows, and the reason of one that it turns
- * down. */
+/* Sets each job's place. It may narrow a job's width, or turn it down with a reason. */
 int sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
+
+/* Sets the columns that go with a job's resolved place. */
+void sw_place_describe(struct sw_job *job, const struct sw_cluster *cluster);
 
 #endif

@@ -1,5 +1,6 @@
 #include "place/placer.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ sw_placer_init(struct sw_placer *p, struct sw_jobs *jobs, const struct sw_cluste
     const struct sw_settings *settings)
 {
 	*p = (struct sw_placer){.jobs = jobs, .cluster = cluster, .settings = settings};
-	sw_occupancy_init(&p->occupancy, cluster);
+	sw_occupancy_init(&p->occupancy, cluster, jobs->count > 0 ? jobs->job->now : 0);
 	sw_groups_init(&p->groups, jobs);
 	for (int mode = 0; mode < SW_SELECT_MODES; mode++)
 		p->effort[mode] = SWEEPS * (double)cluster->nodes + EXTRA_NODES;
@@ -43,8 +44,12 @@ sw_placer_request(struct sw_placer *p, const struct sw_job *job, enum sw_select_
 	    .mode = mode,
 	    .pool = pool,
 	    .max_nodes = sw_shape_max_nodes(job),
-	    .enters = movable ? SW_FOR_MOVABLE_JOBS : SW_OPEN,
-	    .barred = sw_reserved_against(&p->reserved, p->cluster, job, pool, p->settings),
+	    .hold_rounds = job->plan.hold_rounds > 0 && !spread_hard(p, job) ? job->plan.hold_rounds
+		: movable                                                    ? 1
+									     : INT_MAX,
+	    .run = p->cluster->reservations > 0
+		? sw_reserved_run(p->cluster, job, pool, p->settings)
+		: (struct sw_planned_run){0},
 	    .effort = &p->effort[mode]};
 }
 
@@ -64,7 +69,7 @@ set_place(struct sw_placer *p, struct sw_job *job, struct sw_gpus place, enum sw
 		sw_occupancy_take(&p->occupancy, job, &place, tenure);
 		sw_groups_count(&p->groups, job, sw_fit_node(p->cluster, &place, 0), 1);
 	} else {
-		sw_occupancy_release(&p->occupancy, job);
+		sw_occupancy_release(&p->occupancy, job, &job->place);
 		sw_groups_count(&p->groups, job, sw_fit_node(p->cluster, &job->place, 0), -1);
 	}
 	job->place = place;
@@ -76,13 +81,21 @@ running_tenure(const struct sw_placer *p, const struct sw_job *job)
 	if (job->status != SW_ACTIVE || spread_hard(p, job) ||
 	    sw_fit_lease_status(job, p->cluster) != SW_STAYS)
 		return SW_FIXED;
-	return job->firm || job->lease->place.count != sw_job_width(job) ? SW_FIRM : SW_MOVABLE;
+	return job->plan.firm || job->lease->place.count != sw_job_width(job) ? SW_FIRM
+									      : SW_MOVABLE;
 }
 
 void
 sw_placer_keep(struct sw_placer *p, struct sw_job *job)
 {
 	set_place(p, job, job->lease->place, running_tenure(p, job));
+}
+
+static bool
+can_join(const struct sw_occupancy *o, const struct sw_job *job, int gpu)
+{
+	return sw_occupancy_shared_room(o, gpu) + SW_SHAPE_SLACK >= job->shape.gpu_mem_gib &&
+	    job->shape.gpu_mem_gib > 0;
 }
 
 bool
@@ -94,20 +107,21 @@ sw_placer_can_keep(struct sw_placer *p, const struct sw_job *job)
 	bool free = !spread_hard(p, job) && sw_group_list_former(nodes, job, p->cluster);
 
 	for (int i = 0; free && i < place->count; i++)
-		free = !p->occupancy.taken[place->gpu[i]];
+		free = !p->occupancy.taken[place->gpu[i]] ||
+		    can_join(&p->occupancy, job, place->gpu[i]);
 	for (size_t i = 0; free && i < nodes->count; i++)
 		free = sw_node_vacancy_offer(&p->occupancy.vacancy.node[nodes->chosen[i].at],
 			   job) >= nodes->chosen[i].part;
 	return free &&
-	    (group == NULL || !job->same_rack || group->rack == -1 ||
+	    (group == NULL || !job->shape.same_rack || group->rack == -1 ||
 		group->rack == sw_fit_node(p->cluster, place, 0)->in[SW_BY_RACK]);
 }
 
 static void
 note_change(struct sw_placer *p, struct sw_job *job, enum sw_tenure tenure)
 {
-	p->journal = sw_grow(p->journal, &p->room, p->changes + 1, sizeof *p->journal);
-	p->journal[p->changes++] = (struct sw_former_place){job, job->place, tenure};
+	*SW_PUSH(p->journal, p->changes, p->room) =
+	    (struct sw_former_place){job, job->place, tenure};
 }
 
 static void
@@ -121,9 +135,36 @@ undo_changes(struct sw_placer *p, size_t keep)
 }
 
 static bool
-is_free(const struct sw_node_request *w, int gpu)
+is_free(const struct sw_node_request *w, const struct sw_node *node, int gpu)
 {
-	return !w->occupancy->taken[gpu] && (w->barred == NULL || !w->barred->gpu[gpu]);
+	return !w->occupancy->taken[gpu] &&
+	    (w->run.job == NULL || !sw_reserved_bars(&w->run, node, gpu));
+}
+
+/*
+ * The GPU on which a part joins others, or -1. That is the one that it runs on, and else the
+ * fullest, so that whole GPUs come free.
+ */
+static int
+gpu_to_share(const struct sw_node_request *w, const struct sw_node *node)
+{
+	const struct sw_lease *lease = w->job->lease;
+	int own = sw_lease_live(lease) && lease->place.count == 1 ? lease->place.gpu[0] : -1,
+	    best = -1;
+
+	for (int g = node->first; g < node->first + node->gpus; g++) {
+		bool joins = can_join(w->occupancy, w->job, g) &&
+		    (w->run.job == NULL || !sw_reserved_bars(&w->run, node, g));
+
+		if (g == own && (joins || is_free(w, node, g)))
+			return g;
+		if (joins &&
+		    (best == -1 ||
+			sw_occupancy_shared_room(w->occupancy, g) <
+			    sw_occupancy_shared_room(w->occupancy, best)))
+			best = g;
+	}
+	return best;
 }
 
 /* Lists the GPUs to take on one node: the free ones of the job's lease, then the lowest. */
@@ -135,15 +176,17 @@ choose_gpus(const struct sw_node_request *w, struct sw_node_part chosen, int *gp
 	const struct sw_gpus *former = &w->job->lease->place;
 	int first = node->first, count = 0;
 
+	if (w->job->shape.gpu_mem_gib > 0 && (*gpu = gpu_to_share(w, node)) != -1)
+		return 1;
 	for (int i = 0; i < former->count && count < chosen.part; i++)
-		if (sw_fit_node(cluster, former, i) == node && is_free(w, former->gpu[i]))
+		if (sw_fit_node(cluster, former, i) == node && is_free(w, node, former->gpu[i]))
 			gpu[count++] = former->gpu[i];
 	for (int g = first, own = count; count < chosen.part; g++) {
 		int k = 0;
 
 		while (k < own && gpu[k] != g)
 			k++;
-		if (k == own && is_free(w, g))
+		if (k == own && is_free(w, node, g))
 			gpu[count++] = g;
 	}
 	return count;
@@ -196,8 +239,8 @@ find_free(struct sw_placer *p, struct sw_node_request *request)
 	const struct sw_group *group = sw_groups_of(&p->groups, job);
 	struct sw_node_request own = *request;
 
-	own.barred = sw_reserved_for(&p->reserved, p->cluster, job, request->pool, p->settings);
-	if (own.barred != NULL && sw_placer_search(p, &own)) {
+	own.run.only_own = true;
+	if (own.run.owners != 0 && sw_placer_search(p, &own)) {
 		*request = own;
 		return true;
 	}
@@ -256,9 +299,11 @@ start(struct sw_placer *p, struct sw_job *job, int pool)
 {
 	struct sw_node_request request = sw_placer_request(p, job, SW_FREE_NOW, pool);
 	int width = sw_job_width(job);
-	double gpu_s = width * (job->remaining_s > 0 ? job->remaining_s : p->settings->guess_s);
+	double gpu_s = width *
+	    (job->forecast.remaining_s > 0 ? job->forecast.remaining_s : p->settings->guess_s);
 
-	if (pool != -1 && p->occupancy.vacancy.pool_gpus[pool] < width)
+	if (pool != -1 && !(job->shape.gpu_mem_gib > 0) &&
+	    p->occupancy.vacancy.pool_gpus[pool] < width)
 		return INFINITY;
 	if (!find_free(p, &request))
 		return width < 2 ? INFINITY
@@ -306,7 +351,6 @@ sw_placer_free(struct sw_placer *p)
 	sw_occupancy_free(&p->occupancy);
 	sw_groups_free(&p->groups);
 	sw_search_free(&p->search);
-	sw_reserved_cache_free(&p->reserved);
 	free(p->journal);
 	*p = (struct sw_placer){0};
 }

@@ -18,7 +18,6 @@ struct sw_placer {
 	struct sw_occupancy occupancy;
 	struct sw_groups groups;
 	struct sw_search search;
-	struct sw_reserved_cache reserved;
 	double effort[SW_SELECT_MODES]; /* the nodes that may still be examined for clearing */
 
 	struct sw_former_place *journal;

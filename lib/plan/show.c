@@ -30,6 +30,13 @@ sw_show_duration(char text[SW_SHOW_DURATION], double seconds)
 	return text;
 }
 
+const char *
+sw_show_size(double gib, struct sw_arena *arena)
+{
+	return gib < 1 ? sw_arena_printf(arena, "%.0fM", fabs(ceil(gib * 1024 - 0.1)))
+		       : sw_arena_printf(arena, "%.9gG", ceil(gib * 100 - 1e-6) / 100);
+}
+
 int
 sw_show_width(const char *text)
 {
@@ -53,7 +60,7 @@ verb(const struct sw_job *job)
 					       : sw_status_words[job->status];
 	if (live)
 		return sw_gpus_same(&job->place, &job->lease->place) ? "keep" : "move";
-	return job->attained_s > 0 ? "resume" : "start";
+	return job->forecast.attained_s > 0 ? "resume" : "start";
 }
 
 const char *
@@ -85,7 +92,7 @@ show_job(struct sw_writer *w, const struct sw_snapshot *s, const struct sw_job *
 
 	sw_writef(w, "%s%*s %4d %7s %5.2f  ", job->name, padding > 0 ? padding : 0, "",
 	    job->place.count > 0 ? job->place.count : job->gpus,
-	    sw_show_duration(left, job->remaining_s / speed), job->rho);
+	    sw_show_duration(left, job->forecast.remaining_s / speed), job->rho);
 	/* The first round is the placer's decision, and the others are the solver's plan. */
 	sw_write(w, job->place.text != NULL ? "#" : ".", 1);
 	for (int t = 1; t < jobs->window; t++)
@@ -105,10 +112,7 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	const struct sw_jobs *jobs = &snapshot->jobs;
 	char round[SW_SHOW_DURATION], h[SW_SHOW_DURATION], date[SW_WALLCLOCK_TEXT];
 	int name_width = 3, busy = 0, draining = 0, active = 0;
-	struct sw_writer w;
-
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
+	struct sw_writer w = sw_writer_to(NULL);
 
 	struct sw_job **order = sw_alloc(jobs->count, sizeof(struct sw_job *));
 	size_t shown = 0;
@@ -134,7 +138,9 @@ sw_show_plan(const struct sw_plan *plan, const struct sw_snapshot *snapshot, str
 	    sw_show_duration(h, jobs->count > 0 ? jobs->job[0].h_s : 0));
 	sw_writef(&w, "%d rounds of %s, ", jobs->window,
 	    sw_show_duration(round, snapshot->settings.round_s));
-	if (plan->stats.stopped == SW_STOP_LAZY)
+	if (plan->replaced & SW_SOLVE)
+		sw_writef(&w, "planned by a command.\n\n");
+	else if (plan->stats.stopped == SW_STOP_LAZY)
 		sw_writef(&w, "from the last plan.\n\n");
 	else
 		sw_writef(&w, "planned with a proven gap of %.4f%%.\n\n", 100 * plan->stats.gap);

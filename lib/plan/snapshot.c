@@ -60,19 +60,28 @@ name_near_misses(const char *folder, const char *table, struct sw_arena *arena)
 	}
 }
 
-int
-sw_snapshot_locate(
-    struct sw_snapshot_files *files, const char *folder, struct sw_arena *arena, struct sw_error *e)
+/* Finds only the tables that these stages read. */
+static int
+locate(struct sw_snapshot_files *files, const char *folder, unsigned stages, struct sw_arena *arena,
+    struct sw_error *e)
 {
 	const struct {
 		const char *name, **path;
+		unsigned readers;
 		bool required;
-	} table[] = {{"jobs", &files->jobs, true}, {"cluster", &files->cluster, true},
-	    {"epochs", &files->epochs, false}, {"leases", &files->leases, false},
-	    {"settings", &files->settings, false}, {"priors", &files->priors, false},
-	    {"load", &files->load, false}, {"plan", &files->plan, false},
-	    {"accounts", &files->accounts, false}, {"usage", &files->usage, false},
-	    {"reservations", &files->reservations, false}};
+	} table[] = {
+	    {"jobs", &files->jobs, SW_PREDICT, true},
+	    {"cluster", &files->cluster, SW_PIPELINE, true},
+	    {"epochs", &files->epochs, SW_PREDICT},
+	    {"leases", &files->leases, SW_PIPELINE},
+	    {"settings", &files->settings, SW_PIPELINE},
+	    {"priors", &files->priors, SW_PREDICT},
+	    {"load", &files->load, SW_ESTIMATE},
+	    {"plan", &files->plan, SW_SOLVE},
+	    {"accounts", &files->accounts, SW_BUDGET},
+	    {"usage", &files->usage, SW_BUDGET},
+	    {"reservations", &files->reservations, SW_ESTIMATE | SW_SOLVE | SW_PLACE},
+	};
 	struct stat status;
 
 	if (stat(folder, &status) == -1)
@@ -81,6 +90,8 @@ sw_snapshot_locate(
 		return sw_fail(
 		    e, "%s: a snapshot is a folder, with jobs.tsv and cluster.tsv", folder);
 	for (size_t i = 0; i < SW_COUNT(table); i++) {
+		if (!(table[i].readers & stages))
+			continue;
 		if (*table[i].path == NULL &&
 		    sw_snapshot_find(table[i].path, folder, table[i].name, arena, e) == -1)
 			return -1;
@@ -91,6 +102,13 @@ sw_snapshot_locate(
 			name_near_misses(folder, table[i].name, arena);
 	}
 	return 0;
+}
+
+int
+sw_snapshot_locate(
+    struct sw_snapshot_files *files, const char *folder, struct sw_arena *arena, struct sw_error *e)
+{
+	return locate(files, folder, SW_PIPELINE, arena, e);
 }
 
 /* The latest time in the tables. */
@@ -107,35 +125,77 @@ latest_time(const struct sw_jobs *jobs)
 	return latest;
 }
 
-int
-sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
+static int
+read_tables(struct sw_snapshot *s, const struct sw_snapshot_files *files, enum sw_stage stage,
     const struct sw_settings *given, struct sw_error *e)
 {
-	*s = (struct sw_snapshot){.settings = *given};
-	if ((files->settings != NULL && sw_settings_read(&s->settings, files->settings, e) == -1) ||
-	    (files->cluster != NULL && sw_cluster_read(&s->cluster, files->cluster, e) == -1) ||
+	*s = (struct sw_snapshot){.settings = *given, .epochs_file = files->epochs};
+	if (files->settings != NULL && sw_settings_read(&s->settings, files->settings, e) == -1)
+		return -1;
+	if ((files->cluster != NULL && sw_cluster_read(&s->cluster, files->cluster, e) == -1) ||
 	    (files->cluster != NULL &&
 		sw_reservations_read(&s->cluster, files->reservations, &s->warning, e) == -1) ||
-	    sw_jobs_read(&s->jobs, files->jobs, SW_PREDICT, e) == -1 ||
+	    sw_jobs_read(&s->jobs, files->jobs, stage, e) == -1 ||
 	    sw_leases_read(&s->jobs, files->leases, e) == -1 ||
 	    sw_load_read(&s->jobs, files->load, e) == -1 ||
 	    sw_ledger_read(&s->ledger, files->accounts, files->usage, e) == -1 ||
 	    (files->priors != NULL && sw_priors_read(&s->priors, files->priors, e) == -1))
 		return -1;
-	if (files->cluster != NULL) {
+	if (files->cluster != NULL)
 		sw_fit_lease_speeds(&s->jobs, &s->cluster);
+	if (files->cluster != NULL && (stage & (SW_PREDICT | SW_PLACE)))
 		sw_fit_check_leases(&s->jobs, &s->cluster, &s->warning);
-	}
 	if (files->epochs != NULL &&
 	    sw_epochs_read(&s->jobs, files->epochs, s->settings.now, &s->warning, e) == -1)
 		return -1;
 	if (s->settings.replan == SW_LAZY && sw_lastplan_read(&s->jobs.last, files->plan, e) == -1)
 		return -1;
-	if (s->settings.rule == SW_ORACLE)
+	if (stage == SW_PREDICT && s->settings.rule == SW_ORACLE)
 		return sw_fail(e, "rule: only sw-sim, given a trace, has an oracle");
-	if (isnan(s->settings.now))
+	if (stage == SW_PREDICT && isnan(s->settings.now))
 		s->settings.now = latest_time(&s->jobs);
 	return 0;
+}
+
+int
+sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
+    const struct sw_settings *given, struct sw_error *e)
+{
+	return read_tables(s, files, SW_PREDICT, given, e);
+}
+
+/* A snapshot that does not say what time it is has the time that sw-predict finds in it. */
+static int
+find_now(double *now, const char *folder, struct sw_arena *paths, struct sw_error *e)
+{
+	struct sw_snapshot_files files = {0};
+	struct sw_snapshot whole = {0};
+	bool failed = locate(&files, folder, SW_PREDICT, paths, e) == -1 ||
+	    sw_snapshot_read(&whole, &files, &sw_settings_default, e) == -1;
+
+	*now = whole.settings.now;
+	sw_snapshot_free(&whole);
+	return failed ? -1 : 0;
+}
+
+int
+sw_snapshot_read_stage(struct sw_snapshot *s, const char *folder,
+    const struct sw_snapshot_files *files, enum sw_stage stage, const struct sw_settings *given,
+    struct sw_error *e)
+{
+	struct sw_snapshot_files all = *files;
+	struct sw_arena paths = {0};
+
+	*s = (struct sw_snapshot){0};
+
+	bool failed = (folder != NULL && locate(&all, folder, stage, &paths, e) == -1) ||
+	    read_tables(s, &all, stage, given, e) == -1 ||
+	    (folder != NULL && stage == SW_ESTIMATE && isnan(s->settings.now) &&
+		find_now(&s->settings.now, folder, &paths, e) == -1);
+
+	s->epochs_file = NULL;
+	sw_arena_free(&paths);
+	return failed ? -1 : 0;
 }
 
 void

@@ -11,6 +11,7 @@ struct sw_snapshot {
 	struct sw_jobs jobs; /* with their leases, logs and archived load */
 	struct sw_priors priors;
 	struct sw_ledger ledger;
+	const char *epochs_file; /* that the logs were read from, or NULL; borrowed */
 	struct sw_error warning; /* from reading the tables; empty if there is none */
 };
 
@@ -34,6 +35,21 @@ int sw_snapshot_locate(struct sw_snapshot_files *files, const char *folder, stru
  */
 int sw_snapshot_read(struct sw_snapshot *s, const struct sw_snapshot_files *files,
     const struct sw_settings *given, struct sw_error *e);
+
+/*
+ * The same for a filter: it reads only the tables that its stage uses, from `folder` unless *files
+ * names them. `folder` may be NULL. After sw-predict, the jobs are files->jobs or standard input.
+ */
+int sw_snapshot_read_stage(struct sw_snapshot *s, const char *folder,
+    const struct sw_snapshot_files *files, enum sw_stage stage, const struct sw_settings *given,
+    struct sw_error *e);
+
+/* The option that names that folder. */
+#define SW_SNAPSHOT_OPTION(record, member)                                                         \
+	{                                                                                          \
+		SW_FIELD("snapshot", SW_TEXT, record, member),                                     \
+		    .argument = "DIR", .help = "take the other tables and the settings from there" \
+	}
 
 /* Warns of an account, and of a type of GPU, that these jobs give and the snapshot lacks. */
 void sw_snapshot_name_unknown(struct sw_snapshot *s, const struct sw_jobs *jobs);

@@ -72,10 +72,9 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 	struct sw_job *job = NULL;
 	struct sw_reader r;
 	bool warned = false;
-	int got = sw_reader_open(&r, path, "job epoch batch seconds?", e);
+	int got;
 
-	if (got == -1)
-		goto out;
+	sw_reader_open(&r, path, "job epoch batch seconds?", e);
 	sw_reader_bind(&r, sw_epoch_fields);
 	sw_reader_bind(&r, speed_fields);
 	sw_reader_bind(&r, place_fields);
@@ -97,7 +96,6 @@ sw_epochs_read(struct sw_jobs *jobs, const char *path, double now, struct sw_err
 			warned = true;
 		}
 	}
-out:
 	sw_reader_close(&r);
 	return got;
 }
@@ -167,13 +165,11 @@ write_log(struct epoch_writer *out, const struct sw_job *job)
 int
 sw_epochs_write(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	struct epoch_writer out = {.with_place = false};
+	struct epoch_writer out = {sw_writer_to(path)};
 
 	for (size_t i = 0; i < jobs->count; i++)
 		out.with_place |= sw_scaling_given(&jobs->job[i]);
 	out.with_speed = out.with_place || sw_leases_have_speeds(jobs);
-	if (sw_writer_open(&out.w, path, e) == -1)
-		return -1;
 	sw_put_names(&out.w, sw_epoch_fields);
 	if (out.with_speed)
 		sw_put_names(&out.w, speed_fields);

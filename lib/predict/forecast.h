@@ -2,6 +2,7 @@
 #ifndef SW_PREDICT_FORECAST_H
 #define SW_PREDICT_FORECAST_H
 
+#include "predict/measured.h"
 #include "predict/priors.h"
 
 /* Set the first three members and zero the rest. Others' times are gathered at the first need. */
@@ -11,8 +12,7 @@ struct sw_speeds {
 	double now;
 
 	bool gathered;
-	struct sw_sample *sample; /* the holder frees it */
-	size_t count, room;
+	struct sw_models models; /* the holder frees it */
 };
 
 /* The time of one epoch at this batch size, or NAN if nothing is known. */

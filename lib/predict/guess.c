@@ -8,13 +8,6 @@
 /* Before anything is learned, a job is taken to use this part of its time limit. */
 #define LIMIT_USED 0.5
 
-/*
- * Run times have a long tail, so a job is expected to run at least as long again. One that may be
- * preempted bids by that time against new jobs, and a learned time for it is at least this many
- * times its service. Its restarts are then spent on jobs that are likely to be shorter.
- */
-#define PREEMPTIBLE_TAIL 4
-
 /* At each level, the estimate of the looser levels counts as so many jobs. */
 static const struct {
 	const char *basis;
@@ -24,17 +17,15 @@ static const struct {
 void
 sw_guesser_observe(struct sw_guesser *g, const struct sw_job *job)
 {
-	if (g->priors == NULL || job->attained_s == 0)
+	if (g->priors == NULL || job->forecast.attained_s == 0)
 		return;
 
 	size_t known = g->bursts.count;
 	size_t i = sw_index_add_key(&g->bursts, sw_likeness_of(job).key[SW_SAME_BURST], known);
 
-	if (i == known) {
-		g->started_s = sw_grow(g->started_s, &g->room, known + 1, sizeof *g->started_s);
-		g->started_s[i] = 0;
-	}
-	g->started_s[i] += job->attained_s;
+	if (i == known)
+		*SW_PUSH(g->started_s, known, g->room) = 0;
+	g->started_s[i] += job->forecast.attained_s;
 }
 
 /* The run times of one level's jobs in seconds, and how many of them have ended. */
@@ -75,7 +66,7 @@ learned_s(const struct sw_guesser *g, struct sw_job *job)
 {
 	struct sw_likeness like = sw_likeness_of(job);
 	double mean_s = isnan(job->limit_s) ? g->settings->guess_s : LIMIT_USED * job->limit_s;
-	int end = job->attained_s > 0 ? SW_SAME_BURST : SW_LIKE_LEVELS;
+	int end = job->forecast.attained_s > 0 ? SW_SAME_BURST : SW_LIKE_LEVELS;
 
 	for (int level = 0; level < end; level++) {
 		struct evidence seen = evidence_at(g, job, &like, level);
@@ -84,8 +75,8 @@ learned_s(const struct sw_guesser *g, struct sw_job *job)
 		if (seen.ended == 0 && seen.run_s == 0)
 			continue;
 		mean_s = (seen.run_s + prior * mean_s) / (seen.ended + prior);
-		job->basis = levels[level].basis;
-		job->basis_jobs = seen.ended;
+		job->forecast.basis = levels[level].basis;
+		job->forecast.basis_jobs = seen.ended;
 	}
 	return mean_s;
 }
@@ -96,15 +87,16 @@ learned_once_s(struct sw_guesser *g, struct sw_job *job)
 {
 	struct sw_last_guess *last = &g->last;
 
-	if (job->attained_s > 0)
+	if (job->forecast.attained_s > 0)
 		return learned_s(g, job);
 	if (last->job == NULL || !sw_likeness_same(last->job, job)) {
 		double run_s = learned_s(g, job);
 
-		*last = (struct sw_last_guess){job, run_s, job->basis, job->basis_jobs};
+		*last = (struct sw_last_guess){
+		    job, run_s, job->forecast.basis, job->forecast.basis_jobs};
 	}
-	job->basis = last->basis;
-	job->basis_jobs = last->basis_jobs;
+	job->forecast.basis = last->basis;
+	job->forecast.basis_jobs = last->basis_jobs;
 	return last->run_s;
 }
 
@@ -112,20 +104,19 @@ void
 sw_guess(struct sw_guesser *g, struct sw_job *job)
 {
 	double allowed_s = isnan(job->limit_s) ? NAN : sw_progress_allowed_s(job, g->settings->now);
-	double run_s = job->attained_s, left_s = 0;
+	double run_s = job->forecast.attained_s, left_s = 0;
 
-	job->basis = NULL;
+	job->forecast.basis = NULL;
 	if (g->priors != NULL && !(allowed_s <= 0))
 		left_s = learned_once_s(g, job) - run_s;
-	if (job->basis == NULL) {
-		job->basis = allowed_s > 0 ? "limit" : "attained";
+	if (job->forecast.basis == NULL) {
+		job->forecast.basis = allowed_s > 0 ? "limit" : "attained";
 		left_s = allowed_s > 0 ? allowed_s : g->settings->guess_s;
-	} else if (job->preemptible) {
-		run_s *= PREEMPTIBLE_TAIL;
 	}
+	/* Run times have a long tail, so a job is expected to run at least as long again. */
 	left_s = left_s > run_s ? left_s : run_s;
-	job->remaining_s = allowed_s > 0 && allowed_s < left_s ? allowed_s : left_s;
-	job->remaining_hi_s = allowed_s > 0 ? allowed_s : 2 * left_s;
+	job->forecast.remaining_s = allowed_s > 0 && allowed_s < left_s ? allowed_s : left_s;
+	job->forecast.remaining_hi_s = allowed_s > 0 ? allowed_s : 2 * left_s;
 }
 
 void

@@ -1,7 +1,8 @@
 #include "predict/likeness.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "base/text.h"
 
 #define BURST_S 600
 
@@ -43,19 +44,13 @@ sw_likeness_of(const struct sw_job *job)
 	return l;
 }
 
-static bool
-same_text(const char *a, const char *b)
-{
-	return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
-}
-
 bool
 sw_likeness_same(const struct sw_job *a, const struct sw_job *b)
 {
 	return a->gpus == b->gpus && floor(a->submit / BURST_S) == floor(b->submit / BURST_S) &&
 	    (isnan(a->limit_s) ? isnan(b->limit_s) : a->limit_s == b->limit_s) &&
-	    same_text(a->user, b->user) && same_text(a->account, b->account) &&
-	    same_text(a->label, b->label) && same_text(a->model, b->model);
+	    sw_text_same(a->user, b->user) && sw_text_same(a->account, b->account) &&
+	    sw_text_same(a->label, b->label) && sw_text_same(a->model, b->model);
 }
 
 struct sw_likeness

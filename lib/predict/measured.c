@@ -1,8 +1,8 @@
 #include "predict/measured.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "model/trajectory.h"
 
@@ -38,15 +38,10 @@ scan_count(const char *p, int *count)
 }
 
 int
-sw_measured_parse(
-    struct sw_measurements *list, const char *text, struct sw_arena *arena, struct sw_error *e)
+sw_models_parse(struct sw_models *models, const char *model, const char *text, struct sw_error *e)
 {
-	for (char *item = text ? sw_arena_text(arena, text) : NULL, *next; item; item = next) {
+	for (char *item; (item = sw_list_take(&text, ",", &models->arena)) != NULL;) {
 		struct sw_measurement m = {.epochs = 1};
-
-		if ((next = strchr(item, ',')) != NULL)
-			*next++ = '\0';
-
 		char *colon = strrchr(item, ':');
 
 		m.type = scan_count(scan_count(item, &m.batch), &m.gpus);
@@ -54,18 +49,25 @@ sw_measured_parse(
 		    m.seconds < SW_MIN_EPOCH_S || m.seconds > SW_MAX_SECONDS)
 			return sw_fail(e, "measured: '%.80s' is not like 512/4/v100:12.5", item);
 		*colon = '\0';
-		sw_measured_add(list, m);
+		sw_models_add(models, model, m);
 	}
 	return 0;
 }
 
 void
-sw_measured_add(struct sw_measurements *list, struct sw_measurement item)
+sw_models_add(struct sw_models *models, const char *model, struct sw_measurement item)
 {
-	list->item = sw_grow(list->item, &list->room, list->count + 1, sizeof item);
+	if (model == NULL)
+		return;
+
+	size_t known = models->index.count, i = sw_index_add(&models->index, model, known);
+
+	if (i == known)
+		models->list =
+		    sw_arena_extend(&models->arena, models->list, known, sizeof *models->list);
 	item.seconds = sw_measurement_epoch_s(&item);
 	item.epochs = 1;
-	list->item[list->count++] = item;
+	*SW_APPEND(models->list[i].item, models->list[i].count, &models->arena) = item;
 }
 
 static int
@@ -74,11 +76,11 @@ by_time(const void *pa, const void *pb)
 	const struct sw_measurement *a = pa, *b = pb;
 	int order = sw_measurement_order(a, b);
 
-	return order != 0 ? order : (a->seconds > b->seconds) - (a->seconds < b->seconds);
+	return order != 0 ? order : SW_ORDER(a->seconds, b->seconds);
 }
 
-void
-sw_measured_keep_medians(struct sw_measurements *list)
+static void
+keep_medians(struct sw_measurements *list)
 {
 	struct sw_measurement *m = list->item;
 	size_t kept = 0;
@@ -92,4 +94,26 @@ sw_measured_keep_medians(struct sw_measurements *list)
 		m[kept++] = m[first];
 	}
 	list->count = kept;
+}
+
+void
+sw_models_keep_medians(struct sw_models *models)
+{
+	for (size_t i = 0; i < models->index.count; i++)
+		keep_medians(&models->list[i]);
+}
+
+struct sw_measurements
+sw_models_find(const struct sw_models *models, const char *model)
+{
+	size_t i = model == NULL ? SW_NONE : sw_index_find(&models->index, model);
+
+	return i == SW_NONE ? (struct sw_measurements){0} : models->list[i];
+}
+
+void
+sw_models_free(struct sw_models *models)
+{
+	sw_index_free(&models->index);
+	sw_arena_free(&models->arena);
 }

@@ -1,7 +1,6 @@
 #include "predict/predict.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/number.h"
 #include "base/random.h"
@@ -29,13 +28,13 @@ struct predictor {
 static void
 list_times(struct predictor *p, struct sw_job *job)
 {
-	job->epoch_s.count = 0;
-	for (size_t i = 0; i < job->forecast.count; i++) {
-		int batch = job->forecast.pair[i].batch;
+	job->forecast.epoch_s.count = 0;
+	for (size_t i = 0; i < job->forecast.regimes.count; i++) {
+		int batch = job->forecast.regimes.pair[i].batch;
 
-		if (sw_pairs_find(&job->epoch_s, batch) == NULL)
-			sw_pairs_add(
-			    &job->epoch_s, batch, sw_speeds_epoch_s(&p->speeds, job, batch));
+		if (sw_pairs_find(&job->forecast.epoch_s, batch) == NULL)
+			sw_pairs_add(&job->forecast.epoch_s, batch,
+			    sw_speeds_epoch_s(&p->speeds, job, batch));
 	}
 }
 
@@ -45,11 +44,11 @@ list_past(struct predictor *p, struct sw_job *job)
 {
 	const struct sw_log *log = job->log;
 
-	job->forecast.count = 0;
+	job->forecast.regimes.count = 0;
 	if (log->timings > 0)
-		sw_trajectory_copy(&job->forecast, &log->regimes);
+		sw_trajectory_copy(&job->forecast.regimes, &log->regimes);
 	list_times(p, job);
-	job->epochs_done = log->done;
+	job->forecast.epochs_done = log->done;
 }
 
 static const char *
@@ -66,12 +65,12 @@ training_basis(const struct sw_job *job, bool learned)
 static double
 pessimistic_s(const struct sw_job *job, double epochs, double now_s)
 {
-	double hi_s = fmax(job->remaining_s, epochs * now_s), slowest_s = now_s;
+	double hi_s = fmax(job->forecast.remaining_s, epochs * now_s), slowest_s = now_s;
 
 	if (job->declared.count > 0)
-		return job->remaining_s;
-	for (size_t i = 0; job->mode == SW_ACCORDION && i < job->epoch_s.count; i++)
-		slowest_s = fmax(slowest_s, job->epoch_s.pair[i].value);
+		return job->forecast.remaining_s;
+	for (size_t i = 0; job->mode == SW_ACCORDION && i < job->forecast.epoch_s.count; i++)
+		slowest_s = fmax(slowest_s, job->forecast.epoch_s.pair[i].value);
 	return hi_s + SLOW_SIZE_WEIGHT * fmax(0, epochs * slowest_s - hi_s);
 }
 
@@ -97,7 +96,7 @@ predict_training(struct predictor *p, struct sw_job *job)
 	o.done = log->done + fmin(unlogged_s / now_s, NEARLY_DONE * fmin(1, o.epochs - log->done));
 	if (p->priors != NULL && (job->mode == SW_GNS || job->mode == SW_ACCORDION))
 		o.peers = sw_priors_of_kind(p->priors, job);
-	job->basis = training_basis(job, sw_regimes_forecast(job, &o));
+	job->forecast.basis = training_basis(job, sw_regimes_forecast(job, &o));
 	list_times(p, job);
 
 	double overdue_s =
@@ -105,20 +104,23 @@ predict_training(struct predictor *p, struct sw_job *job)
 
 	/* A job that has never reported is taken to follow its forecast, until it outlives it. */
 	if (log->batch == 0) {
-		if (unlogged_s > sw_trajectory_seconds(&job->forecast, &job->epoch_s, 0) + 1e-3)
+		if (unlogged_s >
+		    sw_trajectory_seconds(&job->forecast.regimes, &job->forecast.epoch_s, 0) + 1e-3)
 			return false;
-		o.done = sw_trajectory_advance(&job->forecast, &job->epoch_s, 0, unlogged_s);
+		o.done = sw_trajectory_advance(
+		    &job->forecast.regimes, &job->forecast.epoch_s, 0, unlogged_s);
 	}
-	job->epochs_done = sw_number_round(o.done, 9);
-	job->remaining_s =
-	    fmax(sw_trajectory_seconds(&job->forecast, &job->epoch_s, o.done), overdue_s);
-	job->remaining_hi_s = pessimistic_s(job, o.epochs - o.done, now_s);
+	job->forecast.epochs_done = sw_number_round(o.done, 9);
+	job->forecast.remaining_s =
+	    fmax(sw_trajectory_seconds(&job->forecast.regimes, &job->forecast.epoch_s, o.done),
+		overdue_s);
+	job->forecast.remaining_hi_s = pessimistic_s(job, o.epochs - o.done, now_s);
 
 	double allowed_s = sw_progress_allowed_s(job, p->settings->now);
 
 	if (allowed_s > 0) {
-		job->remaining_s = fmin(job->remaining_s, allowed_s);
-		job->remaining_hi_s = fmin(job->remaining_hi_s, allowed_s);
+		job->forecast.remaining_s = fmin(job->forecast.remaining_s, allowed_s);
+		job->forecast.remaining_hi_s = fmin(job->forecast.remaining_hi_s, allowed_s);
 	}
 	return true;
 }
@@ -129,21 +131,22 @@ add_noise(const struct sw_settings *settings, struct sw_job *job)
 	struct sw_random random = sw_random_named(settings->seed, job->name, "noise");
 	double factor = 1 + settings->noise * (2 * sw_random_unit(&random) - 1);
 
-	job->remaining_s *= factor;
-	job->remaining_hi_s *= factor;
-	for (struct sw_pair *t = job->epoch_s.pair; t < job->epoch_s.pair + job->epoch_s.count; t++)
+	job->forecast.remaining_s *= factor;
+	job->forecast.remaining_hi_s *= factor;
+	for (struct sw_pair *t = job->forecast.epoch_s.pair;
+	     t < job->forecast.epoch_s.pair + job->forecast.epoch_s.count; t++)
 		t->value = fmax(sw_number_round(t->value * factor, 6), SW_MIN_EPOCH_S);
 }
 
 static void
 predict_job(struct predictor *p, struct sw_job *job)
 {
-	job->basis_jobs = 0;
+	job->forecast.basis_jobs = 0;
 	if (sw_job_ended(job, p->settings->now)) {
 		list_past(p, job);
-		job->basis = "finished";
-		job->attained_s = job->total_s = sw_progress_final_s(job);
-		job->remaining_s = job->remaining_hi_s = 0;
+		job->forecast.basis = "finished";
+		job->forecast.attained_s = job->forecast.total_s = sw_progress_final_s(job);
+		job->forecast.remaining_s = job->forecast.remaining_hi_s = 0;
 		return;
 	}
 	if (!predict_training(p, job)) {
@@ -152,9 +155,11 @@ predict_job(struct predictor *p, struct sw_job *job)
 	}
 	if (p->settings->noise > 0)
 		add_noise(p->settings, job);
-	job->remaining_s = fmax(sw_number_round(job->remaining_s, 3), 1e-3);
-	job->remaining_hi_s = fmax(sw_number_round(job->remaining_hi_s, 3), job->remaining_s);
-	job->total_s = sw_number_round(job->attained_s + job->remaining_s, 3);
+	job->forecast.remaining_s = fmax(sw_number_round(job->forecast.remaining_s, 3), 1e-3);
+	job->forecast.remaining_hi_s =
+	    fmax(sw_number_round(job->forecast.remaining_hi_s, 3), job->forecast.remaining_s);
+	job->forecast.total_s =
+	    sw_number_round(job->forecast.attained_s + job->forecast.remaining_s, 3);
 }
 
 void
@@ -170,38 +175,33 @@ sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_clust
 		if (sw_job_ended(job, settings->now)) {
 			sw_priors_learn(priors, job);
 		} else {
-			job->attained_s = sw_progress_attained_s(job, settings->now);
+			job->forecast.attained_s = sw_progress_attained_s(job, settings->now);
 			sw_guesser_observe(&p.guesser, job);
 		}
 	}
 	for (size_t i = 0; i < jobs->count; i++)
 		predict_job(&p, &jobs->job[i]);
-	free(p.speeds.sample);
+	sw_models_free(&p.speeds.models);
 	sw_guesser_free(&p.guesser);
 }
 
 int
 sw_predict_write_long(const struct sw_jobs *jobs, const char *path, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_writef(&w, "job\tregime\tbatch\tepochs\tepochs_done\tepoch_s\tseconds\n");
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		double done = job->epochs_done;
+		double done = job->forecast.epochs_done;
 
-		for (size_t i = 0; i < job->forecast.count; i++) {
-			const struct sw_pair *r = &job->forecast.pair[i];
-			double epoch_s = sw_trajectory_epoch_s(&job->epoch_s, r->batch);
+		for (size_t i = 0; i < job->forecast.regimes.count; i++) {
+			const struct sw_pair *r = &job->forecast.regimes.pair[i];
+			double epoch_s = sw_trajectory_epoch_s(&job->forecast.epoch_s, r->batch);
 
 			sw_put_text(&w, job->name);
-			sw_put_number(&w, (double)i + 1);
-			sw_put_number(&w, r->batch);
-			sw_put_number(&w, r->value);
-			sw_put_number(&w, sw_number_round(fmin(fmax(done, 0), r->value), 6));
-			sw_put_number(&w, epoch_s);
-			sw_put_number(&w, sw_number_round(r->value * epoch_s, 3));
+			SW_PUT_NUMBERS(&w, (double)i + 1, r->batch, r->value,
+			    sw_number_round(fmin(fmax(done, 0), r->value), 6), epoch_s,
+			    sw_number_round(r->value * epoch_s, 3));
 			sw_put_end(&w);
 			done -= r->value;
 		}

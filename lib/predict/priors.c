@@ -6,7 +6,7 @@
 #include "model/trajectory.h"
 #include "predict/measured.h"
 #include "predict/progress.h"
-#include "table/reader.h"
+#include "table/rows.h"
 #include "table/writer.h"
 
 #define EXAMPLE(name, type, member) SW_FIELD(name, type, struct sw_example, member)
@@ -21,11 +21,11 @@ static const struct sw_field fields[] = {
     {EXAMPLE("mode", SW_WORD, mode), .words = sw_mode_words},
     {EXAMPLE("observed", SW_PAIRS, regimes), 1e-6, SW_MAX_INT},
     {EXAMPLE("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, SW_MAX_SECONDS},
-    {EXAMPLE("submit", SW_TIME, submit), 0, SW_MAX_SECONDS, .recent = true},
-    {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS, .recent = true},
-    {EXAMPLE("account", SW_NAME, account), .recent = true},
-    {EXAMPLE("name", SW_TEXT, label), .recent = true},
-    {EXAMPLE("measured", SW_NAME, measured), .recent = true},
+    {EXAMPLE("submit", SW_TIME, submit), 0, SW_MAX_SECONDS},
+    {EXAMPLE("limit_s", SW_SECONDS, limit_s), 1e-3, SW_MAX_SECONDS},
+    {EXAMPLE("account", SW_NAME, account)},
+    {EXAMPLE("name", SW_TEXT, label)},
+    {EXAMPLE("measured", SW_NAME, measured)},
     {0},
 };
 
@@ -41,15 +41,8 @@ by_finish(const void *pa, const void *pb)
 {
 	const struct sw_example *a = pa, *b = pb;
 
-	if (a->finish != b->finish)
-		return a->finish < b->finish ? -1 : 1;
-	return sw_name_order(a->job, b->job);
-}
-
-static const char *
-copy_text(struct sw_arena *arena, const char *text)
-{
-	return text == NULL ? NULL : sw_arena_text(arena, text);
+	return a->finish != b->finish ? SW_ORDER(a->finish, b->finish)
+				      : sw_name_order(a->job, b->job);
 }
 
 static const struct sw_example *
@@ -57,12 +50,12 @@ copy_example(struct sw_arena *arena, const struct sw_example *example)
 {
 	struct sw_example *copy = sw_arena_copy(arena, example, sizeof *example);
 
-	copy->job = copy_text(arena, example->job);
-	copy->user = copy_text(arena, example->user);
-	copy->account = copy_text(arena, example->account);
-	copy->model = copy_text(arena, example->model);
-	copy->label = copy_text(arena, example->label);
-	copy->measured = copy_text(arena, example->measured);
+	copy->job = sw_arena_text(arena, example->job);
+	copy->user = sw_arena_text(arena, example->user);
+	copy->account = sw_arena_text(arena, example->account);
+	copy->model = sw_arena_text(arena, example->model);
+	copy->label = sw_arena_text(arena, example->label);
+	copy->measured = sw_arena_text(arena, example->measured);
 	copy->regimes = sw_pairs_copy(arena, example->regimes.pair, example->regimes.count);
 	copy->epoch_s = sw_pairs_copy(arena, example->epoch_s.pair, example->epoch_s.count);
 	return copy;
@@ -94,15 +87,12 @@ insert(struct filing *f, struct sw_peer_table *table, uint64_t key, int depth)
 	if (key == 0)
 		return false;
 
+	struct sw_arena *arena = &f->priors->arena;
 	size_t i = sw_index_add_key(&table->index, key, table->count);
 
-	if (i == table->count) {
-		table->peers =
-		    sw_grow(table->peers, &table->room, ++table->count, sizeof *table->peers);
-		table->peers[i] =
-		    (struct sw_peers){.example = sw_arena_alloc(&f->priors->arena,
-					  (size_t)depth * sizeof(struct sw_example *))};
-	}
+	if (i == table->count)
+		*SW_APPEND(table->peers, table->count, arena) = (struct sw_peers){
+		    sw_arena_alloc(arena, (size_t)depth * sizeof(struct sw_example *))};
 
 	struct sw_peers *peers = &table->peers[i];
 	int at = 0, order = 1;
@@ -112,7 +102,7 @@ insert(struct filing *f, struct sw_peer_table *table, uint64_t key, int depth)
 	if (order == 0 || at == depth)
 		return false;
 	if (f->kept == NULL)
-		f->kept = copy_example(&f->priors->arena, f->example);
+		f->kept = copy_example(arena, f->example);
 	f->dropped = peers->count == depth ? peers->example[--peers->count] : NULL;
 	for (int k = peers->count++; k > at; k--)
 		peers->example[k] = peers->example[k - 1];
@@ -229,16 +219,12 @@ static struct sw_example *
 list_examples(const struct sw_peer_table *const table[], size_t tables, size_t *count)
 {
 	size_t all = 0, room = 0;
-	struct sw_example *list = sw_grow(NULL, &room, 1, sizeof *list);
+	struct sw_example *list = NULL;
 
 	for (size_t t = 0; t < tables; t++)
-		for (size_t i = 0; i < table[t]->count; i++) {
-			const struct sw_peers *peers = &table[t]->peers[i];
-
-			list = sw_grow(list, &room, all + (size_t)peers->count, sizeof *list);
-			for (int k = 0; k < peers->count; k++)
-				list[all++] = *peers->example[k];
-		}
+		for (size_t i = 0; i < table[t]->count; i++)
+			for (int k = 0; k < table[t]->peers[i].count; k++)
+				*SW_PUSH(list, all, room) = *table[t]->peers[i].example[k];
 	sw_sort(list, all, sizeof *list, by_finish);
 	*count = 0;
 	for (size_t i = 0; i < all; i++)
@@ -258,13 +244,11 @@ sw_priors_list(const struct sw_priors *priors, size_t *count)
 static int
 check_example(void *record, size_t line, struct sw_error *e)
 {
-	struct sw_measurements list = {0};
-	struct sw_arena arena = {0};
-	int status = sw_measured_parse(&list, ((struct sw_example *)record)->measured, &arena, e);
+	struct sw_models scratch = {0};
+	int status = sw_models_parse(&scratch, NULL, ((struct sw_example *)record)->measured, e);
 
 	(void)line;
-	free(list.item);
-	sw_arena_free(&arena);
+	sw_models_free(&scratch);
 	return status;
 }
 
@@ -278,18 +262,12 @@ sw_priors_read(struct sw_priors *priors, const char *path, struct sw_error *e)
 	    .required = "job finish run_s gpus",
 	    .size = sizeof(struct sw_example)};
 	struct sw_arena arena = {0};
-	void *records;
 	size_t count;
-	int status = sw_table_read(&table, path, &records, &count, &arena, e);
-	struct sw_example *example = records;
+	struct sw_example *example = sw_rows_read(&table, path, &count, &arena, e);
+	int status = example != NULL ? 0 : -1;
 
-	for (size_t i = 0; i < count; i++) {
-		if (status == 0)
-			add(priors, &example[i]);
-		sw_pairs_free(&example[i].regimes);
-		sw_pairs_free(&example[i].epoch_s);
-	}
-	free(records);
+	for (size_t i = 0; status == 0 && i < count; i++)
+		add(priors, &example[i]);
 	sw_arena_free(&arena);
 	return status;
 }
@@ -309,13 +287,10 @@ sw_priors_write(const struct sw_priors *priors, const char *path, struct sw_erro
 void
 sw_priors_free(struct sw_priors *priors)
 {
-	struct sw_peer_table *table[] = {
-	    &priors->kinds, &priors->widths, &priors->owners, &priors->habits};
-
-	for (size_t t = 0; t < SW_COUNT(table); t++) {
-		free(table[t]->peers);
-		sw_index_free(&table[t]->index);
-	}
+	sw_index_free(&priors->kinds.index);
+	sw_index_free(&priors->widths.index);
+	sw_index_free(&priors->owners.index);
+	sw_index_free(&priors->habits.index);
 	sw_arena_free(&priors->arena);
 	*priors = (struct sw_priors){0};
 }

@@ -28,7 +28,7 @@ struct sw_peers {
 
 struct sw_peer_table {
 	struct sw_peers *peers;
-	size_t count, room;
+	size_t count;
 	struct sw_index index;
 };
 

@@ -43,7 +43,7 @@ sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
 double
 sw_progress_allowed_s(const struct sw_job *job, double now)
 {
-	return (job->limit_s - job->attained_s / sw_lease_mean_speed(job->lease, now)) *
+	return (job->limit_s - job->forecast.attained_s / sw_lease_mean_speed(job->lease, now)) *
 	    sw_lease_speed(job->lease);
 }
 

@@ -163,7 +163,7 @@ restate(struct sw_job *job, const struct sw_forecast_input *o, struct regime r)
 			learned |= next != 0;
 		}
 		length = fmax(length, r.elapsed);
-		sw_trajectory_add(&job->forecast, r.batch, length);
+		sw_trajectory_add(&job->forecast.regimes, r.batch, length);
 		r = step(&r, next, length);
 		left--;
 	}
@@ -174,7 +174,7 @@ restate(struct sw_job *job, const struct sw_forecast_input *o, struct regime r)
 static void
 update_dirichlet(struct sw_job *job, const struct sw_forecast_input *o, struct regime r)
 {
-	struct sw_pairs *f = &job->forecast;
+	struct sw_pairs *f = &job->forecast.regimes;
 	int left = regimes_left(job, NULL, r);
 
 	for (; left > 0; left--) {
@@ -196,15 +196,15 @@ follow_declared(struct sw_job *job, const struct sw_forecast_input *o, const str
 	double at = r->start + r->elapsed, end = 0;
 	int batch = r->batch;
 
-	sw_trajectory_add(&job->forecast, batch, r->elapsed);
+	sw_trajectory_add(&job->forecast.regimes, batch, r->elapsed);
 	for (size_t i = 0; i < job->declared.count; i++) {
 		if (end >= at)
 			batch = job->declared.pair[i].batch;
 		end = fmin(end + job->declared.pair[i].value, o->epochs);
-		sw_trajectory_add(&job->forecast, batch, end - at);
+		sw_trajectory_add(&job->forecast.regimes, batch, end - at);
 		at = fmax(at, end);
 	}
-	sw_trajectory_add(&job->forecast, batch, o->epochs - at);
+	sw_trajectory_add(&job->forecast.regimes, batch, o->epochs - at);
 }
 
 /* Puts the completed regimes in the forecast, and returns the present one. */
@@ -216,9 +216,9 @@ copy_completed(struct sw_job *job, const struct sw_forecast_input *o)
 
 	if (seen->count > 0 && seen->pair[seen->count - 1].batch == o->batch)
 		r.number--;
-	job->forecast.count = 0;
+	job->forecast.regimes.count = 0;
 	for (size_t i = 0; i < r.number; i++) {
-		sw_pairs_add(&job->forecast, seen->pair[i].batch, seen->pair[i].value);
+		sw_pairs_add(&job->forecast.regimes, seen->pair[i].batch, seen->pair[i].value);
 		r.previous = seen->pair[i].batch;
 		r.start += seen->pair[i].value;
 	}
@@ -230,7 +230,7 @@ copy_completed(struct sw_job *job, const struct sw_forecast_input *o)
 bool
 sw_regimes_forecast(struct sw_job *job, const struct sw_forecast_input *input)
 {
-	struct sw_pairs *f = &job->forecast;
+	struct sw_pairs *f = &job->forecast.regimes;
 	struct regime r = copy_completed(job, input);
 	bool learned = false;
 

@@ -1,65 +1,16 @@
 /* Epoch times: a job's own, else its profile's, else those measured on jobs of the same model. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/number.h"
 #include "model/trajectory.h"
 #include "predict/forecast.h"
 #include "predict/progress.h"
 
-struct sw_sample {
-	const char *model;
-	int gpus, batch;
-	double epoch_s;
-};
-
-static int
-by_setup(const struct sw_sample *a, const struct sw_sample *b)
-{
-	int order = strcmp(a->model, b->model);
-
-	if (order != 0)
-		return order;
-	return a->gpus != b->gpus ? a->gpus - b->gpus : a->batch - b->batch;
-}
-
-static int
-by_time(const void *pa, const void *pb)
-{
-	const struct sw_sample *a = pa, *b = pb;
-	int order = by_setup(a, b);
-
-	return order != 0 ? order : (a->epoch_s > b->epoch_s) - (a->epoch_s < b->epoch_s);
-}
-
 static void
 add(struct sw_speeds *s, const char *model, int gpus, int batch, double epoch_s)
 {
-	if (model == NULL)
-		return;
-	s->sample = sw_grow(s->sample, &s->room, s->count + 1, sizeof *s->sample);
-	s->sample[s->count++] = (struct sw_sample){model, gpus, batch, epoch_s};
-}
-
-/* Leaves the median of each model, width and batch size, which one odd job does not move. */
-static void
-keep_medians(struct sw_speeds *s)
-{
-	size_t kept = 0;
-
-	sw_sort(s->sample, s->count, sizeof *s->sample, by_time);
-	for (size_t first = 0, end; first < s->count; first = end) {
-		struct sw_sample median = s->sample[first];
-
-		for (end = first + 1; end < s->count && by_setup(&median, &s->sample[end]) == 0;)
-			end++;
-		median.epoch_s = (s->sample[(first + end - 1) / 2].epoch_s +
-				     s->sample[(first + end) / 2].epoch_s) /
-		    2;
-		s->sample[kept++] = median;
-	}
-	s->count = kept;
+	sw_models_add(&s->models, model, (struct sw_measurement){batch, gpus, "", 1, epoch_s});
 }
 
 static void
@@ -80,7 +31,7 @@ gather(struct sw_speeds *s)
 			add(s, job->model, job->gpus, job->log->timing[k].batch,
 			    sw_log_epoch_s(job->log, k));
 	}
-	keep_medians(s);
+	sw_models_keep_medians(&s->models);
 	s->gathered = true;
 }
 
@@ -92,7 +43,7 @@ distance(int a, int b)
 
 /* In width, and then in batch size. */
 static bool
-is_nearer(const struct sw_sample *a, const struct sw_sample *b, int gpus, int batch)
+is_nearer(const struct sw_measurement *a, const struct sw_measurement *b, int gpus, int batch)
 {
 	double wider = distance(a->gpus, gpus) - distance(b->gpus, gpus);
 
@@ -100,32 +51,21 @@ is_nearer(const struct sw_sample *a, const struct sw_sample *b, int gpus, int ba
 }
 
 /* The model's nearest sample, or NULL. */
-static const struct sw_sample *
+static const struct sw_measurement *
 nearest_sample(struct sw_speeds *s, const struct sw_job *job, int batch)
 {
-	const struct sw_sample *best = NULL;
+	const struct sw_measurement *best = NULL;
 
 	if (s->priors == NULL || job->model == NULL)
 		return NULL;
 	if (!s->gathered)
 		gather(s);
 
-	size_t low = 0, high = s->count;
+	struct sw_measurements list = sw_models_find(&s->models, job->model);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (strcmp(s->sample[middle].model, job->model) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < s->count && strcmp(s->sample[low].model, job->model) == 0; low++) {
-		const struct sw_sample *x = &s->sample[low];
-
-		if (best == NULL || is_nearer(x, best, job->gpus, batch))
-			best = x;
-	}
+	for (size_t i = 0; i < list.count; i++)
+		if (best == NULL || is_nearer(&list.item[i], best, job->gpus, batch))
+			best = &list.item[i];
 	return best;
 }
 
@@ -167,13 +107,13 @@ sw_speeds_epoch_s(struct sw_speeds *speeds, const struct sw_job *job, int batch)
 	if (!isnan(epoch_s))
 		return epoch_s;
 
-	const struct sw_sample *x = nearest_sample(speeds, job, batch);
+	const struct sw_measurement *x = nearest_sample(speeds, job, batch);
 
 	epoch_s = own_nearest_s(job, batch);
 	if (x == NULL || (!isnan(epoch_s) && (x->gpus != job->gpus || x->batch != batch)))
 		return epoch_s;
 	/* A sample of another width is the last resort, and is taken to scale linearly. */
-	epoch_s = x->gpus == 0 || job->gpus == 0 ? x->epoch_s : x->epoch_s * x->gpus / job->gpus;
+	epoch_s = x->gpus == 0 || job->gpus == 0 ? x->seconds : x->seconds * x->gpus / job->gpus;
 	return fmax(sw_number_round(epoch_s, 6), SW_MIN_EPOCH_S);
 }
 
@@ -181,7 +121,7 @@ int
 sw_speeds_batch(struct sw_speeds *speeds, const struct sw_job *job)
 {
 	int batch = job->log->batch != 0 ? job->log->batch : sw_progress_first_batch(job);
-	const struct sw_sample *x = batch == 0 ? nearest_sample(speeds, job, 0) : NULL;
+	const struct sw_measurement *x = batch == 0 ? nearest_sample(speeds, job, 0) : NULL;
 
 	return x != NULL ? x->batch : batch;
 }

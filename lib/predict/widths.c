@@ -17,17 +17,8 @@ enum { DIGITS = 4 }; /* of a speed that is published */
 
 struct learner {
 	const struct sw_cluster *cluster;
-	struct sw_index models;
-	struct sw_measurements *peers; /* by model */
-	size_t model_count;
-	struct sw_arena arena;
+	struct sw_models peers;
 	double *speed, *fitted; /* by pool, for the job in hand */
-};
-
-/* Measurements in order: a job's own, or its model's. */
-struct sample_list {
-	const struct sw_measurement *item;
-	size_t count;
 };
 
 static double
@@ -36,37 +27,20 @@ publish(double speed)
 	return fmin(fmax(sw_number_digits(speed, DIGITS), SW_MIN_SPEED), SW_MAX_SPEED);
 }
 
-static struct sw_measurements *
-peers_of(const struct learner *l, const char *model)
-{
-	size_t i = model == NULL ? SW_NONE : sw_index_find(&l->models, model);
-
-	return i == SW_NONE ? NULL : &l->peers[i];
-}
-
 static void
 gather_peers(struct learner *l, const struct sw_jobs *jobs, const struct sw_priors *priors)
 {
 	size_t count;
 	struct sw_example *example = sw_priors_list(priors, &count);
-	struct sw_measurements *peers;
 	struct sw_error checked_when_read;
 
-	l->peers = sw_alloc(jobs->count, sizeof *l->peers);
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		if (job->model == NULL || !sw_scaling_given(job))
-			continue;
-		l->model_count +=
-		    sw_index_add(&l->models, job->model, l->model_count) == l->model_count;
-		for (size_t i = 0; i < job->log->measurements; i++)
-			sw_measured_add(peers_of(l, job->model), job->log->measurement[i]);
-	}
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		for (size_t i = 0; i < job->log->measurements && sw_scaling_given(job); i++)
+			sw_models_add(&l->peers, job->model, job->log->measurement[i]);
 	for (size_t i = 0; i < count; i++)
-		if ((peers = peers_of(l, example[i].model)) != NULL)
-			sw_measured_parse(
-			    peers, example[i].measured, &l->arena, &checked_when_read);
-	for (size_t i = 0; i < l->model_count; i++)
-		sw_measured_keep_medians(&l->peers[i]);
+		sw_models_parse(
+		    &l->peers, example[i].model, example[i].measured, &checked_when_read);
+	sw_models_keep_medians(&l->peers);
 	free(example);
 }
 
@@ -86,7 +60,7 @@ are_comparable(const struct sw_measurement *a, const struct sw_measurement *b)
 
 /* The geometric mean of the speeds that comparisons with fitted pools give this pool, or NAN. */
 static double
-compare_pool(const struct learner *l, struct sample_list ev, int pool)
+compare_pool(const struct learner *l, struct sw_measurements ev, int pool)
 {
 	double sum = 0, count = 0;
 
@@ -108,10 +82,9 @@ compare_pool(const struct learner *l, struct sample_list ev, int pool)
 	return count > 0 ? exp(sum / count) : NAN;
 }
 
-/* Sets fitted[], NAN where nothing is known. The fastest type that can be compared keeps its speed.
- */
+/* Sets fitted[], NAN if unknown. The fastest type that can be compared keeps its speed. */
 static void
-fit_types(struct learner *l, struct sample_list ev)
+fit_types(struct learner *l, struct sw_measurements ev)
 {
 	int anchor = -1;
 
@@ -146,8 +119,8 @@ claimed_speed(const struct sw_job *job, const char *type)
 
 /* Sets speed[] from the job's own epochs, else its claims, else its peers, else the cluster. */
 static void
-learn_types(struct learner *l, struct sw_job *job, struct sample_list own, struct sample_list peers,
-    struct sw_arena *arena)
+learn_types(struct learner *l, struct sw_job *job, struct sw_measurements own,
+    struct sw_measurements peers, struct sw_arena *arena)
 {
 	const struct sw_pool *pool = l->cluster->pool;
 	int pools = l->cluster->pools;
@@ -161,14 +134,15 @@ learn_types(struct learner *l, struct sw_job *job, struct sample_list own, struc
 		l->speed[p] = isnan(claim) ? pool[p].speed : claim;
 		unclaimed |= isnan(claim);
 	}
-	fit_types(l, unclaimed ? peers : (struct sample_list){0});
+	fit_types(l, unclaimed ? peers : (struct sw_measurements){0});
 	for (int p = 0; p < pools; p++)
 		if (!isnan(l->fitted[p]) && isnan(claimed_speed(job, pool[p].type)))
 			l->speed[p] = publish(l->fitted[p]);
 	fit_types(l, own);
 	for (int p = 0; p < pools; p++) {
 		double claim = claimed_speed(job, pool[p].type);
-		const struct sw_rate *before = sw_rates_of_type(&job->type_speeds, pool[p].type);
+		const struct sw_rate *before =
+		    sw_rates_of_type(&job->forecast.type_speeds, pool[p].type);
 
 		l->speed[p] = isnan(l->fitted[p]) ? l->speed[p] : publish(l->fitted[p]);
 		if (l->speed[p] == (isnan(claim) ? pool[p].speed : claim) || pool[p].type == NULL ||
@@ -177,15 +151,15 @@ learn_types(struct learner *l, struct sw_job *job, struct sample_list own, struc
 		rate[count++] = (struct sw_rate){.type = pool[p].type, .speed = l->speed[p]};
 		same &= before != NULL && before->speed == l->speed[p];
 	}
-	if (!same || count != job->type_speeds.count)
-		job->type_speeds = sw_rates_make(rate, count, arena);
+	if (!same || count != job->forecast.type_speeds.count)
+		job->forecast.type_speeds = sw_rates_make(rate, count, arena);
 	free(rate);
 }
 
 /* The mean time of an epoch at this batch size and width on a type of speed 1, or NAN. */
 static double
-epoch_s(
-    const struct learner *l, const struct sw_job *job, struct sample_list ev, int batch, int gpus)
+epoch_s(const struct learner *l, const struct sw_job *job, struct sw_measurements ev, int batch,
+    int gpus)
 {
 	double seconds = 0, epochs = 0;
 
@@ -216,7 +190,7 @@ struct curve {
 /* Takes each speed from the job's own epochs, else its claims, else its peers, else a guess. */
 static void
 fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
-    struct sample_list own, struct sample_list peers, int batch)
+    struct sw_measurements own, struct sw_measurements peers, int batch)
 {
 	const struct sw_pair *profile = sw_pairs_find(&job->profile, batch);
 	double own_s[SW_MAX_WIDTHS] = {0}, peer_s[SW_MAX_WIDTHS], sum = 0, common = 0;
@@ -256,9 +230,8 @@ fit_curve(struct curve *c, const struct learner *l, const struct sw_job *job,
 static void
 learn_job(struct learner *l, struct sw_job *job, struct sw_arena *arena)
 {
-	const struct sw_measurements *model = peers_of(l, job->model);
-	struct sample_list own = {job->log->measurement, job->log->measurements};
-	struct sample_list peers = {model ? model->item : NULL, model ? model->count : 0};
+	struct sw_measurements own = {job->log->measurement, job->log->measurements};
+	struct sw_measurements peers = sw_models_find(&l->peers, job->model);
 	struct curve c;
 
 	learn_types(l, job, own, peers, arena);
@@ -274,9 +247,9 @@ learn_job(struct learner *l, struct sw_job *job, struct sw_arena *arena)
 		return;
 	fit_curve(&c, l, job, own, peers,
 	    job->log->batch != 0 ? job->log->batch : sw_progress_first_batch(job));
-	job->width_speeds.count = 0;
+	job->forecast.width_speeds.count = 0;
 	for (int i = 0; i < c.count; i++)
-		sw_pairs_add(&job->width_speeds, c.width[i].gpus, c.width[i].speed);
+		sw_pairs_add(&job->forecast.width_speeds, c.width[i].gpus, c.width[i].speed);
 }
 
 void
@@ -296,10 +269,6 @@ sw_widths_predict(
 		}
 		learn_job(&l, job, &jobs->arena);
 	}
-	for (size_t i = 0; i < l.model_count; i++)
-		free(l.peers[i].item);
-	free(l.peers);
 	free(l.speed);
-	sw_index_free(&l.models);
-	sw_arena_free(&l.arena);
+	sw_models_free(&l.peers);
 }

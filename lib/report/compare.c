@@ -3,73 +3,25 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define CLEARLY_LONGER 1.1 /* a wait must change by this factor to change the verdict */
+#define CLEARLY_LONGER 1.1
 
-static bool
-is_longer(double a_s, double b_s, double margin_s)
+const char *const sw_group_kind_words[SW_GROUP_KINDS] = {
+    "all", "width", "user", "account", "partition", "steering"};
+
+bool
+sw_is_longer(double a_s, double b_s, double margin_s)
 {
 	return a_s > fmax(CLEARLY_LONGER * b_s, b_s + margin_s);
 }
 
-/* The average counts too, because only it shows the loss if a few jobs wait for days. */
+/* A user also notices when only the usual wait, or only the longest ones, grow. */
 static bool
-waits_longer(const struct sw_metrics *a, const struct sw_metrics *b, double margin_s)
+waits_longer(const struct sw_metrics *a, const struct sw_metrics *b, bool user, double margin_s)
 {
-	return is_longer(a->median_wait_s, b->median_wait_s, margin_s) ||
-	    is_longer(a->p95_wait_s, b->p95_wait_s, margin_s) ||
-	    is_longer(a->avg_wait_s, b->avg_wait_s, margin_s);
-}
-
-/*
- * Judges a user's waits under this planner against those under the simulated Slurm, so that the
- * simulator's own error counts for neither. A change of up to margin_s is no change.
- */
-static enum sw_verdict
-verdict_of(const struct sw_metrics *ours, const struct sw_metrics *slurm, double margin_s)
-{
-	if (waits_longer(ours, slurm, margin_s))
-		return SW_LOSES;
-	return waits_longer(slurm, ours, margin_s) ? SW_GAINS : SW_SAME;
-}
-
-/* Every run of every repeat has the same jobs, and so the same users in the same order. */
-static void
-judge_users(struct sw_comparison *c, const struct sw_job_results results[SW_RUNS], int repeat)
-{
-	struct sw_report slurm = sw_report_measure(&results[SW_RUN_SLURM], SW_BY_USER);
-	double margin_s = c->in.planner.round_s + c->in.planner.restart_s;
-
-	if (repeat == 0)
-		c->user = sw_alloc(c->users = slurm.count, sizeof *c->user);
-	for (int run = 0; run < SW_RUNS; run++) {
-		struct sw_report report = sw_report_measure(&results[run], SW_BY_USER);
-
-		for (size_t i = 0; i < report.count; i++) {
-			enum sw_verdict verdict =
-			    verdict_of(&report.row[i], &slurm.row[i], margin_s);
-			struct sw_compared_user *user = &c->user[i];
-
-			user->repeats[run][verdict]++;
-			if (repeat > 0)
-				continue;
-			user->name = report.row[i].group != NULL ? report.row[i].group : "";
-			user->metrics[run] = report.row[i];
-			user->verdict[run] = verdict;
-		}
-		free(report.row);
-	}
-	free(slurm.row);
-}
-
-static void
-drop_users_without_finish(struct sw_comparison *c)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < c->users; i++)
-		if (!isnan(c->user[i].metrics[SW_RUN_SLURM].avg_wait_s))
-			c->user[kept++] = c->user[i];
-	c->users = kept;
+	return sw_is_longer(a->avg_wait_s, b->avg_wait_s, margin_s) ||
+	    (user &&
+		(sw_is_longer(a->median_wait_s, b->median_wait_s, margin_s) ||
+		    sw_is_longer(a->p95_wait_s, b->p95_wait_s, margin_s)));
 }
 
 static void
@@ -79,30 +31,81 @@ widen(struct sw_repeat_range *range, double value, int repeat)
 	range->high = repeat == 0 ? value : fmax(range->high, value);
 }
 
+/* A run is judged against the simulated Slurm, so that the simulator's error counts for neither. */
 static void
-summarize(
-    struct sw_compared_cluster *cluster, const struct sw_job_results results[SW_RUNS], int repeat)
+judge(struct sw_job_group *g, int run, const struct sw_metrics *m, const struct sw_metrics *slurm,
+    int repeat, double margin_s)
 {
-	double slurm_s = NAN;
+	struct sw_group_run *r = &g->run[run];
+	bool user = g->kind == SW_USERS;
+	enum sw_verdict verdict = waits_longer(m, slurm, user, margin_s) ? SW_LOSES
+	    : waits_longer(slurm, m, user, margin_s)                     ? SW_GAINS
+									 : SW_SAME;
 
-	cluster->gpus = results[SW_RUN_SLURM].row[0].cluster_gpus;
-	for (int run = 0; run < SW_RUNS; run++) {
-		if (results[run].count == 0)
-			continue;
-
-		struct sw_run_summary *s = &cluster->run[run];
-		struct sw_metrics *m = sw_report_measure(&results[run], SW_BY_RUN).row;
-
-		if (repeat == 0)
-			s->metrics = *m;
-		widen(&s->avg_wait_s, m->avg_wait_s, repeat);
-		widen(&s->median_wait_s, m->median_wait_s, repeat);
-		widen(&s->p95_wait_s, m->p95_wait_s, repeat);
-		widen(&s->change_s, m->avg_wait_s - slurm_s, repeat);
-		if (run == SW_RUN_SLURM)
-			slurm_s = m->avg_wait_s;
-		free(m);
+	if (repeat == 0) {
+		g->name = slurm->group;
+		g->jobs = slurm->jobs - slurm->unfinished;
+		*r = (struct sw_group_run){*m, verdict};
 	}
+	r->repeats[verdict]++;
+	widen(&r->avg_wait_s, m->avg_wait_s, repeat);
+	widen(&r->median_wait_s, m->median_wait_s, repeat);
+	widen(&r->p95_wait_s, m->p95_wait_s, repeat);
+	widen(&r->change_s, run > SW_RUN_SLURM ? m->avg_wait_s - slurm->avg_wait_s : NAN, repeat);
+}
+
+/* Every run of every repeat has the same jobs, and so the same groups in the same order. */
+static struct sw_report
+measure(const struct sw_real_jobs *jobs, const struct sw_job_results *results, int kind)
+{
+	const char **group = sw_alloc(results->count, sizeof *group);
+
+	for (size_t i = 0; i < results->count; i++) {
+		const struct sw_real_job *job =
+		    &jobs->job[sw_index_find(&jobs->index, results->row[i].job)];
+		const char *name[SW_GROUP_KINDS] = {"all", job->width,
+		    job->user != NULL ? job->user : "", job->account, job->partition,
+		    sw_steering_names[job->steering]};
+
+		group[i] =
+		    job->steering != SW_OTHER_PERIOD || kind == SW_STEERING ? name[kind] : NULL;
+	}
+
+	struct sw_report report = sw_report_groups(results, group);
+
+	free(group);
+	return report;
+}
+
+/* Adds a repeat's results to the groups of one kind, which it makes if *groups is NULL. */
+static void
+add_repeat(const struct sw_comparison *c, struct sw_job_group **groups, enum sw_group_kind kind,
+    const struct sw_job_results results[SW_RUNS], int repeat)
+{
+	struct sw_report slurm = measure(&c->in.jobs, &results[SW_RUN_SLURM], kind);
+
+	if (*groups == NULL)
+		*groups = sw_alloc(slurm.count + 1, sizeof **groups);
+	for (int run = 0; run < SW_RUNS; run++) {
+		struct sw_report report = measure(&c->in.jobs, &results[run], kind);
+
+		for (size_t i = 0; i < report.count; i++) {
+			(*groups)[i].kind = kind;
+			judge(&(*groups)[i], run, &report.row[i], &slurm.row[i], repeat,
+			    sw_compare_margin_s(c));
+		}
+		free(report.row);
+	}
+	free(slurm.row);
+}
+
+static void
+drop_groups_without_finish(struct sw_job_group *kept)
+{
+	for (const struct sw_job_group *g = kept; g->name != NULL; g++)
+		if (g->jobs > 0)
+			*kept++ = *g;
+	kept->name = NULL;
 }
 
 /* In whole seconds; NAN if no job has both finishes. */
@@ -115,7 +118,7 @@ median_job_error_s(const struct sw_job_results *real, const struct sw_job_result
 	for (size_t i = 0; i < real->count; i++)
 		if (!isnan(simulated->row[i].finish - real->row[i].finish))
 			error_s[n++] = rint(fabs(simulated->row[i].finish - real->row[i].finish));
-	sw_report_sort(error_s, n);
+	sw_sort_doubles(error_s, n);
 
 	double median_s = sw_report_quantile(error_s, n, 0.5);
 
@@ -136,11 +139,14 @@ replay_once(struct sw_comparison *c, size_t k, int repeat, struct sw_error *e)
 	struct sw_job_results passing[SW_RUNS] = {0};
 	struct sw_job_results *results = k == 0 && repeat == 0 ? c->results : passing;
 	int status = sw_replay(results, &c->in, c->cluster[k].source, repeat, e);
+	struct sw_job_group *all = &c->cluster[k].all;
 
-	if (status == 0)
-		summarize(&c->cluster[k], results, repeat);
-	if (status == 0 && k == 0)
-		judge_users(c, results, repeat);
+	if (status == 0) {
+		c->cluster[k].gpus = results[SW_RUN_SLURM].row[0].cluster_gpus;
+		add_repeat(c, &all, SW_ALL_JOBS, results, repeat);
+	}
+	for (int kind = 0; status == 0 && k == 0 && kind < SW_GROUP_KINDS; kind++)
+		add_repeat(c, &c->group[kind], kind, results, repeat);
 	free_results(passing);
 	return status;
 }
@@ -154,9 +160,10 @@ sw_compare(struct sw_comparison *c, struct sw_error *e)
 			if (replay_once(c, k, repeat, e) == -1)
 				return -1;
 	c->job_error_s = median_job_error_s(&c->results[SW_RUN_REAL], &c->results[SW_RUN_SLURM]);
-	if (isnan(c->job_error_s))
+	if (c->cluster->all.jobs == 0)
 		return sw_fail(e, "no job fits the cluster; do its types have the dump's names?");
-	drop_users_without_finish(c);
+	for (int kind = 0; kind < SW_GROUP_KINDS; kind++)
+		drop_groups_without_finish(c->group[kind]);
 	return 0;
 }
 
@@ -164,5 +171,7 @@ void
 sw_compare_free(struct sw_comparison *c)
 {
 	free_results(c->results);
-	free(c->user);
+	sw_index_free(&c->in.jobs.index);
+	for (int kind = 0; kind < SW_GROUP_KINDS; kind++)
+		free(c->group[kind]);
 }

@@ -8,31 +8,33 @@
 	"avg_wait_low_s\tavg_wait_high_s\tchange_low_s\tchange_high_s"
 
 /* Adding 0 turns -0 into 0. */
-static void
-put_whole(struct sw_writer *w, double seconds)
+static double
+whole(double seconds)
 {
-	sw_put_number(w, rint(seconds) + 0.0);
+	return rint(seconds) + 0.0;
 }
 
 static void
 put_waits(struct sw_writer *w, const struct sw_metrics *m)
 {
-	put_whole(w, m->median_wait_s);
-	put_whole(w, m->p95_wait_s);
-	put_whole(w, m->avg_wait_s);
+	SW_PUT_NUMBERS(w, whole(m->median_wait_s), whole(m->p95_wait_s), whole(m->avg_wait_s));
+}
+
+/* What really happened has no range. */
+static void
+put_range(struct sw_writer *w, struct sw_repeat_range range, int run)
+{
+	SW_PUT_NUMBERS(w, run == SW_RUN_REAL ? NAN : whole(range.low),
+	    run == SW_RUN_REAL ? NAN : whole(range.high));
 }
 
 static void
 put_ranges(struct sw_writer *w, const struct sw_compared_cluster *cluster, int run)
 {
-	const struct sw_run_summary *s = &cluster->run[run];
-	const struct sw_repeat_range range[] = {
-	    s->median_wait_s, s->p95_wait_s, s->avg_wait_s, s->change_s};
-
-	for (size_t i = 0; i < SW_COUNT(range); i++) {
-		put_whole(w, run == SW_RUN_REAL ? NAN : range[i].low);
-		put_whole(w, run == SW_RUN_REAL ? NAN : range[i].high);
-	}
+	put_range(w, cluster->all.run[run].median_wait_s, run);
+	put_range(w, cluster->all.run[run].p95_wait_s, run);
+	put_range(w, cluster->all.run[run].avg_wait_s, run);
+	put_range(w, cluster->all.run[run].change_s, run);
 }
 
 /* The cells users_gain, users_lose and losers. */
@@ -42,14 +44,14 @@ put_verdicts(struct sw_writer *w, const struct sw_comparison *c, int run)
 	double users[SW_VERDICTS] = {0};
 	const char *separator = "";
 
-	for (size_t i = 0; i < c->users; i++)
-		users[c->user[i].verdict[run]]++;
+	for (const struct sw_job_group *u = c->group[SW_USERS]; u->name != NULL; u++)
+		users[u->run[run].verdict]++;
 	sw_put_number(w, run > SW_RUN_SLURM ? users[SW_GAINS] : NAN);
 	sw_put_number(w, run > SW_RUN_SLURM ? users[SW_LOSES] : NAN);
 	sw_put_text(w, NULL);
-	for (size_t i = 0; i < c->users && run > SW_RUN_SLURM; i++)
-		if (c->user[i].verdict[run] == SW_LOSES) {
-			sw_writef(w, "%s%s", separator, c->user[i].name);
+	for (const struct sw_job_group *u = c->group[SW_USERS]; u->name != NULL; u++)
+		if (run > SW_RUN_SLURM && u->run[run].verdict == SW_LOSES) {
+			sw_writef(w, "%s%s", separator, u->name);
 			separator = ",";
 		}
 }
@@ -57,16 +59,14 @@ put_verdicts(struct sw_writer *w, const struct sw_comparison *c, int run)
 int
 sw_compare_write_summary(const struct sw_comparison *c, const char *path, struct sw_error *e)
 {
-	const struct sw_metrics *real = &c->cluster->run[SW_RUN_REAL].metrics;
-	struct sw_writer w;
+	const struct sw_metrics *real = &c->cluster->all.run[SW_RUN_REAL].metrics;
+	struct sw_writer w = sw_writer_to_report(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_writef(&w,
 	    "run\tjobs\trestart_s\t" WAITS "\trestarts\tmedian_error_s\tp95_error_s\tjob_error_s\t"
 	    "users_gain\tusers_lose\tlosers\tavg_error_s\t" RANGES "\n");
-	for (int run = 0; run < SW_RUNS; run++) {
-		const struct sw_metrics *m = &c->cluster->run[run].metrics;
+	for (int run = 0; run < SW_LISTED_RUNS; run++) {
+		const struct sw_metrics *m = &c->cluster->all.run[run].metrics;
 		bool slurm = run == SW_RUN_SLURM;
 
 		sw_put_text(&w, m->run);
@@ -74,11 +74,11 @@ sw_compare_write_summary(const struct sw_comparison *c, const char *path, struct
 		sw_put_number(&w, run > SW_RUN_SLURM ? c->in.planner.restart_s : NAN);
 		put_waits(&w, m);
 		sw_put_number(&w, m->restarts);
-		put_whole(&w, slurm ? m->median_wait_s - real->median_wait_s : NAN);
-		put_whole(&w, slurm ? m->p95_wait_s - real->p95_wait_s : NAN);
-		put_whole(&w, slurm ? c->job_error_s : NAN);
+		sw_put_number(&w, slurm ? whole(m->median_wait_s - real->median_wait_s) : NAN);
+		sw_put_number(&w, slurm ? whole(m->p95_wait_s - real->p95_wait_s) : NAN);
+		sw_put_number(&w, slurm ? whole(c->job_error_s) : NAN);
 		put_verdicts(&w, c, run);
-		put_whole(&w, slurm ? m->avg_wait_s - real->avg_wait_s : NAN);
+		sw_put_number(&w, slurm ? whole(m->avg_wait_s - real->avg_wait_s) : NAN);
 		put_ranges(&w, c->cluster, run);
 		sw_put_end(&w);
 	}
@@ -90,30 +90,53 @@ sw_compare_write_users(const struct sw_comparison *c, const char *path, struct s
 {
 	static const char *const verdicts[] = {
 	    [SW_SAME] = "same", [SW_GAINS] = "gains", [SW_LOSES] = "loses"};
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to_report(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_writef(&w,
 	    "user\trun\tjobs\tgpu_hours\tmedian_wait_s\tp95_wait_s\tverdict\tavg_wait_s\t"
 	    "repeats_gain\trepeats_lose\n");
-	for (const struct sw_compared_user *u = c->user; u < c->user + c->users; u++)
-		for (int run = 0; run < SW_RUNS; run++) {
-			const struct sw_metrics *m = &u->metrics[run];
+	for (const struct sw_job_group *u = c->group[SW_USERS]; u->name != NULL; u++)
+		for (int run = 0; run < SW_LISTED_RUNS; run++) {
+			const struct sw_metrics *m = &u->run[run].metrics;
 			bool ours = run > SW_RUN_SLURM;
 
-			sw_put_text(&w, u->name);
-			sw_put_text(&w, m->run);
-			sw_put_number(&w, m->jobs);
-			sw_put_number(&w, m->gpu_hours);
-			sw_put_number(&w, m->median_wait_s);
-			sw_put_number(&w, m->p95_wait_s);
-			sw_put_text(&w, ours ? verdicts[u->verdict[run]] : NULL);
+			SW_PUT_TEXTS(&w, u->name, m->run);
+			SW_PUT_NUMBERS(&w, m->jobs, m->gpu_hours, m->median_wait_s, m->p95_wait_s);
+			sw_put_text(&w, ours ? verdicts[u->run[run].verdict] : NULL);
 			sw_put_number(&w, m->avg_wait_s);
-			sw_put_number(&w, ours ? (double)u->repeats[run][SW_GAINS] : NAN);
-			sw_put_number(&w, ours ? (double)u->repeats[run][SW_LOSES] : NAN);
+			sw_put_number(&w, ours ? (double)u->run[run].repeats[SW_GAINS] : NAN);
+			sw_put_number(&w, ours ? (double)u->run[run].repeats[SW_LOSES] : NAN);
 			sw_put_end(&w);
 		}
+	return sw_writer_close(&w, e);
+}
+
+static void
+put_group(struct sw_writer *w, const struct sw_job_group *g)
+{
+	for (int run = 0; run < SW_RUNS; run++) {
+		const struct sw_group_run *r = &g->run[run];
+
+		if (r->metrics.jobs == 0 || run == SW_RUN_PREEMPT_NONE)
+			continue;
+		SW_PUT_TEXTS(w, sw_group_kind_words[g->kind], g->name, r->metrics.run);
+		SW_PUT_NUMBERS(
+		    w, g->jobs, whole(r->metrics.avg_wait_s), whole(r->metrics.gpu_wait_s));
+		put_range(w, r->avg_wait_s, run);
+		sw_put_end(w);
+	}
+}
+
+int
+sw_compare_write_groups(const struct sw_comparison *c, const char *path, struct sw_error *e)
+{
+	struct sw_writer w = sw_writer_to_report(path);
+
+	sw_writef(
+	    &w, "by\tgroup\trun\tjobs\tavg_wait_s\tgpu_wait_s\tavg_wait_low_s\tavg_wait_high_s\n");
+	for (int kind = 0; kind < SW_GROUP_KINDS; kind++)
+		for (const struct sw_job_group *g = c->group[kind]; g->name != NULL; g++)
+			put_group(&w, g);
 	return sw_writer_close(&w, e);
 }
 
@@ -121,24 +144,20 @@ int
 sw_compare_write_capacity(const struct sw_comparison *c, const char *path, struct sw_error *e)
 {
 	static const int runs[] = {SW_RUN_SLURM, SW_RUN_ADVISORY};
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to_report(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_writef(
 	    &w, "cluster\tgpus\trun\tjobs\tunfit\tutilization\tavg_jct_s\t" WAITS "\t" RANGES "\n");
 	for (const struct sw_compared_cluster *k = c->cluster + 1; k < c->cluster + c->clusters;
 	     k++)
 		for (size_t i = 0; i < SW_COUNT(runs); i++) {
-			const struct sw_metrics *m = &k->run[runs[i]].metrics;
+			const struct sw_metrics *m = &k->all.run[runs[i]].metrics;
 
 			sw_put_text(&w, k->name);
 			sw_put_number(&w, k->gpus);
 			sw_put_text(&w, m->run);
-			sw_put_number(&w, m->jobs - m->unfinished);
-			sw_put_number(&w, m->unfinished);
-			sw_put_number(&w, m->utilization);
-			put_whole(&w, m->avg_jct_s);
+			SW_PUT_NUMBERS(&w, m->jobs - m->unfinished, m->unfinished, m->utilization,
+			    whole(m->avg_jct_s));
 			put_waits(&w, m);
 			put_ranges(&w, k, runs[i]);
 			sw_put_end(&w);
@@ -153,15 +172,13 @@ sw_compare_write_runs(const struct sw_comparison *c, const char *path, struct sw
 	static const char *const names[] = {"run", "job", "user", "account", "submit", "gpus",
 	    "finish", "alone_s", "starts", "cluster_gpus", "round_s", "restart_s"};
 	struct sw_field fields[SW_COUNT(names) + 1] = {0};
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	for (size_t i = 0; i < SW_COUNT(names); i++)
 		fields[i] = *sw_field_find(sw_job_result_fields, names[i]);
 	sw_put_names(&w, fields);
 	sw_put_end(&w);
-	for (int run = 0; run < SW_RUNS; run++)
+	for (int run = 0; run < SW_LISTED_RUNS; run++)
 		for (size_t i = 0; i < c->results[run].count; i++) {
 			sw_put_record(&w, fields, &c->results[run].row[i]);
 			sw_put_end(&w);

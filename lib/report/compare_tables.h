@@ -6,6 +6,7 @@
 
 int sw_compare_write_summary(const struct sw_comparison *c, const char *path, struct sw_error *e);
 int sw_compare_write_users(const struct sw_comparison *c, const char *path, struct sw_error *e);
+int sw_compare_write_groups(const struct sw_comparison *c, const char *path, struct sw_error *e);
 int sw_compare_write_capacity(const struct sw_comparison *c, const char *path, struct sw_error *e);
 int sw_compare_write_runs(const struct sw_comparison *c, const char *path, struct sw_error *e);
 

@@ -17,7 +17,7 @@ by_round(const void *pa, const void *pb)
 {
 	const struct presence_change *a = pa, *b = pb;
 
-	return (a->round > b->round) - (a->round < b->round);
+	return SW_ORDER(a->round, b->round);
 }
 
 static bool

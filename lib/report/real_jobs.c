@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/random.h"
 #include "table/rows.h"
 #include "table/writer.h"
+
+const char *const sw_steering_names[] = {NULL, "outside", "left-alone", "steered"};
 
 /* GPUs are allocated, or with a negative number released. */
 struct gpu_change {
@@ -16,20 +17,12 @@ struct gpu_change {
 	int gpus;
 };
 
-struct inferred_node {
-	const char *name, *type;
-	int gpus;
-};
-
-static const struct sw_field node_fields[] = {
-    {SW_FIELD("node", SW_NAME, struct inferred_node, name)},
-    {SW_FIELD("gpus", SW_INT, struct inferred_node, gpus)},
-    {SW_FIELD("type", SW_NAME, struct inferred_node, type)},
-    {0},
-};
-
 static const struct sw_field job_fields[] = {
     {SW_FIELD("job", SW_NAME, struct sw_real_job, name)},
+    {SW_FIELD("user", SW_TEXT, struct sw_real_job, user)},
+    {SW_FIELD("partition", SW_TEXT, struct sw_real_job, partition)},
+    {SW_FIELD("qos", SW_TEXT, struct sw_real_job, qos)},
+    {SW_FIELD("limit_s", SW_SECONDS, struct sw_real_job, limit_s), 0, SW_MAX_SECONDS},
     {SW_FIELD("account", SW_TEXT, struct sw_real_job, account)},
     {SW_FIELD("submit", SW_TIME, struct sw_real_job, submit), 0, SW_MAX_SECONDS},
     {SW_FIELD("gpus", SW_INT, struct sw_real_job, gpus), 0, SW_MAX_INT},
@@ -52,9 +45,16 @@ sw_real_jobs_read(
 
 	jobs->trace = trace;
 	jobs->job = sw_rows_read(&table, trace, &jobs->count, arena, e);
-	/* An imported job has one epoch, so its profile is "1:" and its run time. */
-	for (size_t i = 0; i < jobs->count; i++)
-		sw_number_parse(jobs->job[i].profile + strlen("1:"), &jobs->job[i].run_s);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct sw_real_job *job = &jobs->job[i];
+		double most = exp2(ceil(log2(fmax(job->gpus, 1))));
+
+		job->width = most <= 2 ? sw_arena_printf(arena, "%.0f", most)
+				       : sw_arena_printf(arena, "%.0f-%.0f", most / 2 + 1, most);
+		/* An imported job has one epoch, so its profile is "1:" and its run time. */
+		sw_number_parse(job->profile + strlen("1:"), &job->run_s);
+		sw_index_add(&jobs->index, job->name, i);
+	}
 	return jobs->job != NULL ? 0 : -1;
 }
 
@@ -68,14 +68,6 @@ by_type_and_time(const void *pa, const void *pb)
 	if (order != 0)
 		return order;
 	return a->time != b->time ? (a->time < b->time ? -1 : 1) : a->gpus - b->gpus;
-}
-
-static int
-by_node_name(const void *pa, const void *pb)
-{
-	const struct inferred_node *a = pa, *b = pb;
-
-	return strcmp(a->name, b->name);
 }
 
 /*
@@ -106,11 +98,10 @@ int
 sw_real_jobs_infer_cluster(const struct sw_real_jobs *jobs, const char *path, struct sw_error *e)
 {
 	size_t count = jobs->count;
+	struct sw_writer w = sw_writer_to(path);
 	struct gpu_change *change = list_changes(jobs->job, count);
-	struct inferred_node *node = NULL;
-	struct sw_arena arena = {0};
-	size_t nodes = 0;
 
+	sw_writef(&w, "node\tgpus\ttype\n");
 	for (size_t i = 0; i < 2 * count;) {
 		const char *type = change[i].type;
 		double used = 0, peak = 0;
@@ -118,49 +109,18 @@ sw_real_jobs_infer_cluster(const struct sw_real_jobs *jobs, const char *path, st
 		for (; i < 2 * count && sw_name_order(change[i].type, type) == 0; i++)
 			peak = fmax(peak, used += change[i].gpus);
 		for (int n = 1; peak > 0; n++) {
-			node = sw_rows_extend(node, nodes, sizeof *node, &arena);
-			node[nodes++] = (struct inferred_node){type != NULL
-				? sw_arena_printf(&arena, "%s-%d", type, n)
-				: sw_arena_printf(&arena, "node%d", n),
-			    type, (int)fmin(peak, SW_GPUS_PER_NODE)};
+			sw_writef(&w, "%s%s%d\t%.0f\t%s\n", type != NULL ? type : "node",
+			    type != NULL ? "-" : "", n, fmin(peak, SW_GPUS_PER_NODE),
+			    type != NULL ? type : "");
 			peak -= SW_GPUS_PER_NODE;
 		}
 	}
-	sw_sort(node, nodes, sizeof *node, by_node_name);
-
-	int status = sw_table_write(node_fields, path, node, nodes, sizeof *node, e);
-
-	sw_arena_free(&arena);
 	free(change);
-	return status;
-}
-
-static const char *
-allowed_type(const struct sw_real_job *job, bool free_types)
-{
-	return free_types ? job->requested_type : job->type;
-}
-
-static void
-put_varied(struct sw_writer *w, const struct sw_reader *r, const struct sw_real_job *job,
-    struct sw_variation variation)
-{
-	struct sw_random random = sw_random_named(variation.seed, job->name, "jitter");
-
-	for (size_t c = 0; c < r->columns; c++)
-		if (strcmp(r->header[c], "submit") == 0)
-			sw_put_number(
-			    w, job->submit + rint(variation.jitter_s * sw_random_unit(&random)));
-		else if (strcmp(r->header[c], "types") == 0)
-			sw_put_text(w, allowed_type(job, variation.free_types));
-		else
-			sw_put_text(w, r->cell[c]);
-	sw_put_end(w);
+	return sw_writer_close(&w, e);
 }
 
 int
-sw_real_jobs_write_varied(const struct sw_real_jobs *jobs, struct sw_variation variation,
-    const char *path, struct sw_error *e)
+sw_real_jobs_write_free(const struct sw_real_jobs *jobs, const char *path, struct sw_error *e)
 {
 	struct sw_writer w = {0};
 	struct sw_reader r;
@@ -169,11 +129,14 @@ sw_real_jobs_write_varied(const struct sw_real_jobs *jobs, struct sw_variation v
 	if (sw_reader_open_strict(&r, jobs->trace, "job", e) == -1 ||
 	    sw_writer_open(&w, path, e) == -1)
 		goto out;
-	for (size_t c = 0; c < r.columns; c++)
-		sw_put_text(&w, r.header[c]);
-	sw_put_end(&w);
-	for (size_t i = 0; (status = sw_reader_next(&r, NULL, NULL, e)) == 1; i++)
-		put_varied(&w, &r, &jobs->job[i], variation);
+	sw_put_row(&w, r.header, r.columns);
+	for (size_t i = 0; (status = sw_reader_next(&r, NULL, NULL, e)) == 1; i++) {
+		for (size_t c = 0; c < r.columns; c++)
+			sw_put_text(&w,
+			    strcmp(r.header[c], "types") == 0 ? jobs->job[i].requested_type
+							      : r.cell[c]);
+		sw_put_end(&w);
+	}
 	if (status == 0)
 		status = sw_writer_close(&w, e);
 out:
@@ -186,7 +149,7 @@ static bool
 is_usable(const struct sw_real_jobs *jobs, bool free_types, const struct sw_pool *pool)
 {
 	for (const struct sw_real_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		const char *type = allowed_type(job, free_types);
+		const char *type = free_types ? job->requested_type : job->type;
 
 		if (job->gpus <= pool->up && (type == NULL || sw_name_order(type, pool->type) == 0))
 			return true;

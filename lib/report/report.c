@@ -43,27 +43,15 @@ static const struct sw_field metric_fields[] = {
     METRIC("max_wait_s", max_wait_s, 3),
     METRIC("bounded_slowdown", bounded_slowdown, 6),
     METRIC("wide_wait_s", wide_wait_s, 3),
+    METRIC("unfit", unfit, 0),
     {0},
 };
 
 struct group_member {
 	const char *group;
-	const struct sw_job_fairness *job;
+	const struct sw_job_result *result;
+	const double *rho; /* or NULL */
 };
-
-static int
-by_value(const void *pa, const void *pb)
-{
-	double a = *(const double *)pa, b = *(const double *)pb;
-
-	return (a > b) - (a < b);
-}
-
-void
-sw_report_sort(double *values, size_t count)
-{
-	sw_sort(values, count, sizeof *values, by_value);
-}
 
 double
 sw_report_quantile(const double *sorted, size_t count, double fraction)
@@ -79,10 +67,10 @@ measure_fairness(struct sw_metrics *m, const struct group_member *member, size_t
 		double with_rho = 0, unfair = 0;
 
 		m->worst_rho[kind] = NAN;
-		for (size_t i = 0; i < count; i++) {
-			m->worst_rho[kind] = fmax(m->worst_rho[kind], member[i].job->rho[kind]);
-			with_rho += !isnan(member[i].job->rho[kind]);
-			unfair += member[i].job->rho[kind] > UNFAIR_RHO;
+		for (size_t i = 0; i < count && member->rho != NULL; i++) {
+			m->worst_rho[kind] = fmax(m->worst_rho[kind], member[i].rho[kind]);
+			with_rho += !isnan(member[i].rho[kind]);
+			unfair += member[i].rho[kind] > UNFAIR_RHO;
 		}
 		m->unfair[kind] = with_rho > 0 ? unfair / with_rho : NAN;
 	}
@@ -92,14 +80,16 @@ measure_fairness(struct sw_metrics *m, const struct group_member *member, size_t
 static void
 measure_tails(struct sw_metrics *m, const struct group_member *member, size_t count, int widest)
 {
-	double finished = 0, wide = 0, gang_gpu_s = 0, split_gpu_s = 0;
+	double finished = 0, gpus = 0, wide = 0, gang_gpu_s = 0, split_gpu_s = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct sw_job_result *r = &member[i].job->result;
+		const struct sw_job_result *r = member[i].result;
 
 		if (isnan(r->finish))
 			continue;
 		finished++;
+		gpus += r->gpus;
+		m->gpu_wait_s += r->wait_s * r->gpus;
 		gang_gpu_s += r->gang_gpu_s;
 		split_gpu_s += r->split_gpu_s;
 		m->bounded_slowdown +=
@@ -109,37 +99,40 @@ measure_tails(struct sw_metrics *m, const struct group_member *member, size_t co
 			m->wide_wait_s += r->wait_s;
 		}
 	}
+	m->gpu_wait_s = gpus > 0 ? m->gpu_wait_s / gpus : NAN;
 	m->split = gang_gpu_s == 0 ? 0 : split_gpu_s / gang_gpu_s;
 	m->bounded_slowdown = finished > 0 ? m->bounded_slowdown / finished : NAN;
 	m->wide_wait_s = wide > 0 ? m->wide_wait_s / wide : NAN;
 }
 
-/* Times count from `origin`. Only `jobs` and `unfinished` include jobs with no finish. */
+/* Times count from `origin`. Only the three counts include jobs with no finish. */
 static struct sw_metrics
 measure(const struct group_member *member, size_t count, double origin, int widest)
 {
 	struct sw_metrics m = {
-	    .run = member->job->result.run, .group = member->group, .jobs = (double)count};
+	    .run = member->result->run, .group = member->group, .jobs = (double)count};
 	double *jct = sw_alloc(count, sizeof *jct), *wait = sw_alloc(count, sizeof *wait);
 	double work_s = 0, gpus = 1;
 	size_t n = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct sw_job_result *r = &member[i].job->result;
+		const struct sw_job_result *r = member[i].result;
 
+		m.unfit += isnan(r->finish) && r->gpus > r->cluster_gpus;
 		if (isnan(r->finish))
 			continue;
 		m.avg_jct_s += jct[n] = r->jct_s;
 		m.avg_wait_s += wait[n++] = r->wait_s;
 		m.makespan_s = fmax(m.makespan_s, r->finish - origin);
-		m.bound_s = fmax(m.bound_s, r->submit + r->alone_s - origin);
+		m.bound_s =
+		    fmax(m.bound_s, r->submit + fmin(r->alone_s, r->jct_s - r->wait_s) - origin);
 		m.starts_per_job += r->starts;
 		m.restarts += fmax(0, r->starts - 1);
-		work_s += r->alone_s * r->gpus;
+		work_s += r->work_gpu_s;
 		gpus = fmax(gpus, r->cluster_gpus);
 	}
-	sw_report_sort(jct, n);
-	sw_report_sort(wait, n);
+	sw_sort_doubles(jct, n);
+	sw_sort_doubles(wait, n);
 
 	double finished = n > 0 ? (double)n : NAN;
 
@@ -172,45 +165,47 @@ by_group(const void *pa, const void *pb)
 	const struct group_member *a = pa, *b = pb;
 	int order = sw_name_order(a->group, b->group);
 
-	return order != 0 ? order : sw_name_order(a->job->result.job, b->job->result.job);
+	return order != 0 ? order : sw_name_order(a->result->job, b->result->job);
 }
 
-/* A trace's times count from 0. Times past the first day are taken for Unix times. */
-static double
-origin_of(const struct sw_job_fairness *job, size_t count)
-{
-	double first = INFINITY;
-
-	for (size_t i = 0; i < count; i++)
-		first = fmin(first, job[i].result.submit);
-	return first > 86400 ? first : 0;
-}
-
+/* Adds a row for each group of these jobs of one run. */
 static void
-measure_groups(
-    struct sw_report *report, const struct sw_job_fairness *job, size_t count, enum sw_grouping by)
+measure_groups(struct sw_report *report, struct group_member *member, size_t count)
 {
-	struct group_member *member = sw_alloc(count, sizeof *member);
-	double origin = origin_of(job, count);
+	double origin = INFINITY;
 	int widest = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct sw_job_result *r = &job[i].result;
-		const char *key[] = {NULL, r->user, r->account, r->model};
+		const struct sw_job_result *r = member[i].result;
 
-		member[i] = (struct group_member){key[by], &job[i]};
+		origin = fmin(origin, r->submit);
 		if (!isnan(r->finish) && r->gpus > widest)
 			widest = r->gpus;
 	}
+	/* A trace's times count from 0. Times past the first day are taken for Unix times. */
+	origin = origin > 86400 ? origin : 0;
 	sw_sort(member, count, sizeof *member, by_group);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && sw_name_order(member[end].group, member[first].group) == 0)
 			end++;
-		report->row =
-		    sw_grow(report->row, &report->room, report->count + 1, sizeof *report->row);
-		report->row[report->count++] = measure(&member[first], end - first, origin, widest);
+		*SW_PUSH(report->row, report->count, report->room) =
+		    measure(&member[first], end - first, origin, widest);
 	}
+}
+
+struct sw_report
+sw_report_groups(const struct sw_job_results *results, const char *const *group)
+{
+	struct group_member *member = sw_alloc(results->count, sizeof *member);
+	struct sw_report report = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < results->count; i++)
+		if (group[i] != NULL)
+			member[count++] = (struct group_member){group[i], &results->row[i]};
+	measure_groups(&report, member, count);
 	free(member);
+	return report;
 }
 
 /*
@@ -221,6 +216,7 @@ static struct sw_job_fairness *
 measure_runs(struct sw_report *report, const struct sw_job_results *results, enum sw_grouping by)
 {
 	struct sw_job_fairness *job = sw_alloc(results->count, sizeof *job);
+	struct group_member *member = sw_alloc(results->count, sizeof *member);
 	size_t *end = sw_alloc(results->count + 1, sizeof *end);
 	struct sw_index runs = {0};
 
@@ -229,25 +225,23 @@ measure_runs(struct sw_report *report, const struct sw_job_results *results, enu
 		end[sw_index_add(&runs, results->row[i].run, runs.count) + 1]++;
 	for (size_t k = 1; k < runs.count; k++)
 		end[k] += end[k - 1];
-	for (size_t i = 0; i < results->count; i++)
-		job[end[sw_index_find(&runs, results->row[i].run)]++].result = results->row[i];
+	for (size_t i = 0; i < results->count; i++) {
+		const struct sw_job_result *r = &results->row[i];
+		const char *key[] = {NULL, r->user, r->account, r->model, NULL};
+		size_t at = end[sw_index_find(&runs, r->run)]++;
+
+		job[at].result = *r;
+		member[at] = (struct group_member){key[by], r, job[at].rho};
+	}
 	for (size_t k = 0, first = 0; k < runs.count; first = end[k++]) {
 		sw_fairness_measure(&job[first], end[k] - first);
 		if (report != NULL)
-			measure_groups(report, &job[first], end[k] - first, by);
+			measure_groups(report, &member[first], end[k] - first);
 	}
 	sw_index_free(&runs);
+	free(member);
 	free(end);
 	return job;
-}
-
-struct sw_report
-sw_report_measure(const struct sw_job_results *results, enum sw_grouping by)
-{
-	struct sw_report report = {0};
-
-	free(measure_runs(&report, results, by));
-	return report;
 }
 
 static void
@@ -271,8 +265,9 @@ write_jobs(struct sw_writer *w, const struct sw_job_results *results)
 static void
 write_groups(struct sw_writer *w, const struct sw_job_results *results, enum sw_grouping by)
 {
-	struct sw_report report = sw_report_measure(results, by);
+	struct sw_report report = {0};
 
+	free(measure_runs(&report, results, by));
 	sw_put_text(w, "run");
 	if (by != SW_BY_RUN)
 		sw_put_text(w, sw_grouping_words[by]);
@@ -292,10 +287,8 @@ int
 sw_report_write(
     const struct sw_job_results *results, enum sw_grouping by, const char *path, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to_report(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	if (by == SW_BY_JOB)
 		write_jobs(&w, results);
 	else

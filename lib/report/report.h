@@ -22,11 +22,12 @@ extern const char *const sw_grouping_words[];
 /* A row of sw-metrics(5), rounded as it is printed. */
 struct sw_metrics {
 	const char *run, *group;
-	double jobs, unfinished, makespan_s, bound_s, avg_jct_s, p99_jct_s;
+	double jobs, unfinished, unfit, makespan_s, bound_s, avg_jct_s, p99_jct_s;
 	double avg_wait_s, median_wait_s, p95_wait_s, utilization, gpu_hours;
 	double worst_rho[SW_RHO_KINDS], unfair[SW_RHO_KINDS];
 	double starts_per_job, restarts;
 	double split, max_wait_s, bounded_slowdown, wide_wait_s;
+	double gpu_wait_s; /* the average weighted by GPUs, which only sw-compare prints */
 };
 
 struct sw_report {
@@ -34,18 +35,19 @@ struct sw_report {
 	size_t count, room;
 };
 
-void sw_report_sort(double *values, size_t count);
-
 /* The least value that this fraction of the sorted values does not exceed, or NAN for none. */
 double sw_report_quantile(const double *sorted, size_t count, double fraction);
 
 /*
- * Gives a row for each run, in the order of their first rows, or for each group within a run, in
- * name order. `by` is not SW_BY_JOB. The rows borrow the results' text; the caller frees row[].
+ * A row for each group of one run's jobs, in name order and without rho. `group` has a name for
+ * each job, or NULL to leave it out. The rows borrow their text; the caller frees row[].
  */
-struct sw_report sw_report_measure(const struct sw_job_results *results, enum sw_grouping by);
+struct sw_report sw_report_groups(const struct sw_job_results *results, const char *const *group);
 
-/* Writes those rows, or for SW_BY_JOB the results themselves with their rho. */
+/*
+ * Writes a row for each run, in the order of their first rows, or for each group within a run; or
+ * for SW_BY_JOB the results themselves with their rho.
+ */
 int sw_report_write(const struct sw_job_results *results, enum sw_grouping by, const char *path,
     struct sw_error *e);
 

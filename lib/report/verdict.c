@@ -3,14 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "slurm-parse/values.h"
+#include "report/sentences.h"
 
 #define TOO_FAR 2.0       /* the factor between real and simulated waits that voids a comparison */
+#define MISSED 2.0        /* the same for one group */
 #define LEAST_CHANGE 0.05 /* of the average wait; less is called no change */
-#define ERROR_MARGIN                                                                               \
-	2.0 /* a change is sure only if it is this many times the simulator's error                \
-	     */
-enum { NAMED_USERS = 5 };
+#define ERROR_MARGIN 2.0  /* a change is sure only if it is this many times the model's error */
 
 /* What the repeats say of a run's average wait, beside Slurm's. */
 enum trend { UNCHANGED, UNSURE, SHORTER, LONGER };
@@ -18,82 +16,105 @@ enum trend { UNCHANGED, UNSURE, SHORTER, LONGER };
 /* How a user loses. */
 enum loss { ON_AVERAGE, IN_SOME_JOBS, IN_OTHER_REPLAYS, NO_LOSS };
 
-struct verdict_writer {
-	const struct sw_comparison *c;
-	const struct sw_run_summary *run; /* on the history's cluster */
-	double real_s, slurm_s;           /* average waits */
-	struct sw_writer w;
-	struct sw_arena arena;
-};
-
-static const char *
-counted(struct verdict_writer *v, double count, const char *noun)
+static double
+wait_s(const struct sw_page *v, int run)
 {
-	return sw_arena_printf(&v->arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
+	return sw_group_wait_s(&v->c->cluster->all, run);
 }
 
-/* sw-plot rounds its labels in the same way. */
-static const char *
-duration(struct verdict_writer *v, double seconds)
+/*
+ * How far the real waits lie outside the range of the simulated Slurm's, as a mean over the jobs:
+ * by width or by user, whichever is larger. Errors in opposite directions do not cancel.
+ */
+static double
+group_error_s(const struct sw_page *v)
 {
-	static const struct {
-		double from_s, unit_s;
-		const char *word;
-	} units[] = {{3 * 86400, 86400, "days"}, {5400, 3600, "hours"}, {90, 60, "minutes"}};
+	double most_s = 0;
 
-	seconds = rint(seconds); /* as in the tables, from which the charts are drawn */
-	for (size_t i = 0; i < SW_COUNT(units); i++) {
-		double count = seconds / units[i].unit_s;
+	for (int kind = SW_WIDTHS; kind <= SW_USERS; kind++) {
+		double sum_s = 0;
 
-		if (seconds >= units[i].from_s)
-			return sw_arena_printf(&v->arena, "%.15g %s",
-			    count < 10 ? rint(10 * count) / 10 : rint(count), units[i].word);
+		for (const struct sw_job_group *g = v->c->group[kind]; g->name != NULL; g++) {
+			struct sw_repeat_range s = g->run[SW_RUN_SLURM].avg_wait_s;
+			double real_s = sw_group_wait_s(g, SW_RUN_REAL);
+
+			sum_s += g->jobs * fmax(0, fmax(real_s - s.high, s.low - real_s));
+		}
+		most_s = fmax(most_s, sum_s / v->c->cluster->all.jobs);
 	}
-	return seconds > 0 ? counted(v, seconds, "second") : "under a second";
+	return most_s;
 }
 
 static bool
-is_too_far(const struct verdict_writer *v)
+is_too_far(const struct sw_page *v)
 {
-	return fabs(v->real_s - v->slurm_s) > v->c->in.planner.round_s &&
-	    fmax(v->real_s, v->slurm_s) > TOO_FAR * fmin(v->real_s, v->slurm_s);
+	double real_s = wait_s(v, SW_RUN_REAL), slurm_s = wait_s(v, SW_RUN_SLURM);
+
+	return fmax(fabs(real_s - slurm_s), group_error_s(v)) >
+	    fmax(v->c->in.planner.round_s, fmax(real_s, slurm_s) * (1 - 1 / TOO_FAR));
+}
+
+/* Whether the real wait is over twice or under half of every simulated one, beyond the margin. */
+static bool
+is_missed(const struct sw_page *v, const struct sw_job_group *g)
+{
+	struct sw_repeat_range s = g->run[SW_RUN_SLURM].avg_wait_s;
+	double real_s = sw_group_wait_s(g, SW_RUN_REAL), margin_s = sw_compare_margin_s(v->c);
+
+	return real_s > fmax(MISSED * s.high, s.high + margin_s) ||
+	    s.low > fmax(MISSED * real_s, real_s + margin_s);
+}
+
+/* Whether most replays give this verdict to a group that the model gets right. */
+static bool
+mostly(const struct sw_page *v, const struct sw_job_group *g, int run, enum sw_verdict verdict)
+{
+	return 2 * g->run[run].repeats[verdict] > v->c->repeats && !is_missed(v, g);
 }
 
 static enum trend
-trend_of(const struct verdict_writer *v, int run)
+trend_on(const struct sw_compared_cluster *cluster, int run)
 {
-	struct sw_repeat_range change = v->run[run].change_s;
+	struct sw_repeat_range change = cluster->all.run[run].change_s;
 
-	if (fmax(-change.low, change.high) <= fmax(1, LEAST_CHANGE * v->slurm_s))
+	if (fmax(-change.low, change.high) <=
+	    fmax(1, LEAST_CHANGE * cluster->all.run[SW_RUN_SLURM].metrics.avg_wait_s))
 		return UNCHANGED;
 	return change.high <= -1 ? SHORTER : change.low >= 1 ? LONGER : UNSURE;
 }
 
-/* The farthest that the simulated Slurm's average wait is from the real one in any replay. */
-static double
-error_s(const struct verdict_writer *v)
+static enum trend
+trend_of(const struct sw_page *v, int run)
 {
-	struct sw_repeat_range wait_s = v->run[SW_RUN_SLURM].avg_wait_s;
+	return trend_on(v->c->cluster, run);
+}
 
-	return fmax(fabs(wait_s.low - v->real_s), fabs(wait_s.high - v->real_s));
+/* The farthest that the simulated Slurm is from what happened: in any replay, or group by group. */
+static double
+error_s(const struct sw_page *v)
+{
+	struct sw_repeat_range range = v->c->cluster->all.run[SW_RUN_SLURM].avg_wait_s;
+	double real_s = wait_s(v, SW_RUN_REAL);
+
+	return fmax(group_error_s(v), fmax(fabs(range.low - real_s), fabs(range.high - real_s)));
 }
 
 static bool
-is_within_error(const struct verdict_writer *v, int run)
+is_within_error(const struct sw_page *v, int run)
 {
-	struct sw_repeat_range change = v->run[run].change_s;
+	struct sw_repeat_range change = v->c->cluster->all.run[run].change_s;
 
 	return fmin(fabs(change.low), fabs(change.high)) < ERROR_MARGIN * error_s(v);
 }
 
 static const char *
-would_or_might(const struct verdict_writer *v, int run)
+would_or_might(const struct sw_page *v, int run)
 {
 	return v->c->repeats > 1 && !is_within_error(v, run) ? "would" : "might";
 }
 
 static const char *
-effect(struct verdict_writer *v, int run)
+effect(struct sw_page *v, int run)
 {
 	enum trend trend = trend_of(v, run);
 
@@ -103,20 +124,116 @@ effect(struct verdict_writer *v, int run)
 	    trend == SHORTER ? "shorten" : "lengthen");
 }
 
-static void
-put_conclusion(struct verdict_writer *v)
+static struct sw_short_list
+losing_widths(struct sw_page *v, int run)
 {
-	const char *alone = effect(v, SW_RUN_ADVISORY), *preempting = effect(v, SW_RUN_PREEMPT_ALL);
+	struct sw_short_list list = {0};
 
-	if (strcmp(alone, preempting) == 0)
-		sw_writef(&v->w, "Reordering the queue %s, with or without preemption.\n", alone);
-	else
-		sw_writef(&v->w, "Reordering the queue %s. With every job preemptible, it %s.\n",
-		    alone, preempting);
+	for (const struct sw_job_group *g = v->c->group[SW_WIDTHS]; g->name != NULL; g++)
+		if (mostly(v, g, run, SW_LOSES))
+			sw_say_item(v, &list, ", ", sw_say_group(v, g));
+	return list;
+}
+
+static struct sw_short_list
+losing_clusters(struct sw_page *v)
+{
+	struct sw_short_list list = {0};
+
+	for (size_t k = 2; k < v->c->clusters; k++) {
+		const struct sw_group_run *run = v->c->cluster[k].all.run;
+
+		if (trend_on(&v->c->cluster[k], SW_RUN_ADVISORY) == LONGER ||
+		    sw_is_longer(run[SW_RUN_ADVISORY].metrics.avg_wait_s,
+			run[SW_RUN_SLURM].metrics.avg_wait_s, 1))
+			sw_say_item(v, &list, ", ", v->c->cluster[k].name);
+	}
+	return list;
+}
+
+/* Of the runs with a simple change, the one with the shortest wait; or -1 if none was made. */
+static int
+best_change(const struct sw_page *v)
+{
+	const struct sw_replay_inputs *in = &v->c->in;
+
+	if (in->can_be_quicker &&
+	    !(in->short_weight > 0 && wait_s(v, SW_RUN_SHORT) < wait_s(v, SW_RUN_QUICK)))
+		return SW_RUN_QUICK;
+	return in->short_weight > 0 ? SW_RUN_SHORT : -1;
+}
+
+/* Whether such a change shortens waits, and level advisory is not clearly better. */
+static bool
+change_does_as_well(const struct sw_page *v)
+{
+	int run = best_change(v);
+
+	return run != -1 && trend_of(v, run) == SHORTER &&
+	    wait_s(v, run) <=
+	    wait_s(v, SW_RUN_ADVISORY) + 2 * LEAST_CHANGE * wait_s(v, SW_RUN_SLURM);
+}
+
+/* Whether the usual job waits, but not for long enough to be seen by a round. */
+static bool
+is_within_a_round(const struct sw_page *v)
+{
+	const struct sw_metrics *real = &v->c->cluster->all.run[SW_RUN_REAL].metrics;
+
+	return real->median_wait_s > 1 && real->avg_wait_s < v->c->in.planner.round_s;
 }
 
 static void
-put_doubt(struct verdict_writer *v)
+put_conclusion(struct sw_page *v)
+{
+	const char *alone = effect(v, SW_RUN_ADVISORY), *some = effect(v, SW_RUN_PREEMPT_SOME);
+	const char *all = effect(v, SW_RUN_PREEMPT_ALL);
+	struct sw_short_list widths = losing_widths(v, SW_RUN_ADVISORY),
+			     clusters = losing_clusters(v);
+	bool same = strcmp(alone, some) == 0 && strcmp(alone, all) == 0;
+
+	sw_writef(
+	    &v->w, "Reordering the queue %s%s.", alone, same ? ", with or without preemption" : "");
+	if (strcmp(alone, some) != 0)
+		sw_writef(&v->w, " With a quarter of the jobs preemptible, it %s.", some);
+	if (!same)
+		sw_writef(&v->w, " With every job preemptible, it %s.", all);
+	if (v->c->in.merged && trend_of(v, SW_RUN_ADVISORY) == SHORTER)
+		sw_writef(&v->w, " That takes --same-class ALL, an option of sw-exec-slurm.");
+	if (trend_of(v, SW_RUN_ADVISORY) != SHORTER && is_within_a_round(v))
+		sw_writef(&v->w,
+		    " Most waits end within a round, before the planner acts: try a shorter --round.");
+	if (widths.count > 0)
+		sw_writef(&v->w, " Reordering delays %s.", widths.text);
+	if (clusters.count > 0)
+		sw_writef(&v->w, " On %s, reordering loses to Slurm.", clusters.text);
+	if (change_does_as_well(v))
+		sw_writef(&v->w, " A simple change to slurm.conf does %s reordering.",
+		    trend_of(v, SW_RUN_ADVISORY) == SHORTER ? "as well as" : "better than");
+	sw_writef(&v->w, "\n");
+}
+
+static void
+put_missed(struct sw_page *v)
+{
+	struct sw_short_list list = {0};
+
+	for (int kind = SW_WIDTHS; kind <= SW_USERS; kind++)
+		for (const struct sw_job_group *g = v->c->group[kind]; g->name != NULL; g++)
+			if (is_missed(v, g))
+				sw_say_item(v, &list, "; ",
+				    sw_arena_printf(&v->arena, "%s (really %s, simulated %s)",
+					sw_say_group(v, g),
+					sw_say_duration(v, sw_group_wait_s(g, SW_RUN_REAL)),
+					sw_say_duration(v, sw_group_wait_s(g, SW_RUN_SLURM))));
+	if (list.count > 0)
+		sw_writef(&v->w,
+		    " The simulated Slurm misses these waits by over a factor of two, so it cannot tell who of them gains or loses: %s.",
+		    list.text);
+}
+
+static void
+put_doubt(struct sw_page *v)
 {
 	static const int runs[] = {SW_RUN_ADVISORY, SW_RUN_PREEMPT_SOME, SW_RUN_PREEMPT_ALL};
 	bool doubted = false;
@@ -127,128 +244,119 @@ put_doubt(struct verdict_writer *v)
 		sw_writef(&v->w,
 		    " The simulator is off by up to %s, so a change of less than twice that may be "
 		    "its error, and only \"might\" come true.",
-		    duration(v, error_s(v)));
+		    sw_say_duration(v, error_s(v)));
 }
 
 static void
-put_history(struct verdict_writer *v)
+put_history(struct sw_page *v)
 {
-	const struct sw_metrics *real = &v->run[SW_RUN_REAL].metrics;
+	const struct sw_metrics *real = &v->c->cluster->all.run[SW_RUN_REAL].metrics;
+	double users = 0;
 
+	for (const struct sw_job_group *u = v->c->group[SW_USERS]; u->name != NULL; u++)
+		users++;
 	sw_writef(&v->w,
 	    "The history has %s of %s over %s, replayed on %s. The average wait really was %s; "
 	    "in the simulated Slurm it is %s.",
-	    counted(v, real->jobs - real->unfinished, "job"),
-	    counted(v, (double)v->c->users, "user"), duration(v, real->makespan_s),
-	    counted(v, v->c->cluster->gpus, "GPU"), duration(v, v->real_s),
-	    duration(v, v->slurm_s));
+	    sw_say_count(v, real->jobs - real->unfinished, "job"), sw_say_count(v, users, "user"),
+	    sw_say_duration(v, real->makespan_s), sw_say_count(v, v->c->cluster->gpus, "GPU"),
+	    sw_say_duration(v, wait_s(v, SW_RUN_REAL)),
+	    sw_say_duration(v, wait_s(v, SW_RUN_SLURM)));
 	if (real->unfinished > 0)
-		sw_writef(&v->w, " That leaves out %s that the cluster cannot hold.",
-		    counted(v, real->unfinished, "job"));
+		sw_writef(&v->w,
+		    " That leaves out %s that the cluster cannot hold, or its limits or partitions do not allow.",
+		    sw_say_count(v, real->unfinished, "job"));
 	if (is_too_far(v))
 		sw_writef(&v->w,
-		    " Check the cluster's size, Slurm's configuration and the account tree. Limits, "
-		    "reservations and outages also make real waits longer than simulated ones.");
+		    " Check the cluster's size, Slurm's configuration and the account tree.");
 	else if (v->c->repeats > 1)
 		sw_writef(&v->w,
 		    " It was replayed %d times, with submissions moved by up to %s, to tell a real "
 		    "change from chance.",
-		    v->c->repeats, duration(v, v->c->in.planner.round_s));
+		    v->c->repeats, sw_say_duration(v, v->c->in.planner.round_s));
 	else
 		sw_writef(&v->w, " It was replayed only once, so a change may be chance.");
 	if (!is_too_far(v))
 		put_doubt(v);
+	put_missed(v);
 	sw_writef(&v->w, "\n");
 }
 
 /* Such as "3 minutes less". */
 static const char *
-difference(struct verdict_writer *v, double change_s)
+difference(struct sw_page *v, double change_s)
 {
-	return fabs(change_s) < 1 ? "no change"
-				  : sw_arena_printf(&v->arena, "%s %s", duration(v, fabs(change_s)),
-					change_s < 0 ? "less" : "more");
+	return fabs(change_s) < 1
+	    ? "no change"
+	    : sw_arena_printf(&v->arena, "%s %s", sw_say_duration(v, fabs(change_s)),
+		  change_s < 0 ? "less" : "more");
 }
 
 /* The average wait moves in the same direction in every replay. */
 static void
-put_change(struct verdict_writer *v, int run, enum trend trend)
+put_change(struct sw_page *v, int run, enum trend trend)
 {
-	struct sw_repeat_range change = v->run[run].change_s;
-	double wait_s = v->run[run].metrics.avg_wait_s;
-	double percent = rint(100 * (rint(wait_s) / rint(v->slurm_s) - 1));
-	const char *from = duration(v, v->slurm_s), *to = duration(v, wait_s);
-	const char *least = duration(v, fmin(fabs(change.low), fabs(change.high)));
-	const char *most = duration(v, fmax(fabs(change.low), fabs(change.high)));
+	struct sw_repeat_range change = v->c->cluster->all.run[run].change_s;
+	const char *from = sw_say_duration(v, wait_s(v, SW_RUN_SLURM)),
+		   *to = sw_say_duration(v, wait_s(v, run));
+	const char *least = sw_say_duration(v, fmin(fabs(change.low), fabs(change.high)));
+	const char *most = sw_say_duration(v, fmax(fabs(change.low), fabs(change.high)));
 
 	sw_writef(&v->w, "the average wait %s %s", would_or_might(v, run),
 	    trend == SHORTER ? "fall" : "rise");
 	if (strcmp(from, to) == 0)
 		sw_writef(&v->w, " slightly.");
-	else if (percent != 0 && percent > -100 && percent < 100)
-		sw_writef(&v->w, " from %s to %s (%+.0f%%).", from, to, percent);
 	else
-		sw_writef(&v->w, " from %s to %s.", from, to);
+		sw_writef(&v->w, " %s.", sw_say_effect(v, &v->c->cluster->all, run));
 	if (v->c->repeats > 1)
 		sw_writef(&v->w, " It %s in every replay, by %s.",
 		    trend == SHORTER ? "fell" : "rose",
 		    strcmp(least, most) == 0
 			? least
 			: sw_arena_printf(&v->arena, "between %s and %s", least, most));
-	if (trend == LONGER && v->run[run].metrics.restarts > 0)
+	if (trend == LONGER && v->c->cluster->all.run[run].metrics.restarts > 0)
 		sw_writef(
 		    &v->w, " A preempted job waits again, and that counts, as do its restarts.");
 }
 
-static bool
-mostly(const struct verdict_writer *v, size_t user, int run, enum sw_verdict verdict)
-{
-	return 2 * v->c->user[user].repeats[run][verdict] > v->c->repeats;
-}
-
-/* The charts have only the first replay's averages, so a loss that they do not show is explained.
- */
+/* The charts have only the first replay's averages, so explain a loss that they do not show. */
 static enum loss
-loss_of(const struct verdict_writer *v, size_t user, int run)
+loss_of(const struct sw_page *v, const struct sw_job_group *u, int run)
 {
-	const struct sw_compared_user *u = &v->c->user[user];
-
-	if (!mostly(v, user, run, SW_LOSES))
+	if (!mostly(v, u, run, SW_LOSES))
 		return NO_LOSS;
-	if (rint(u->metrics[run].avg_wait_s) > rint(u->metrics[SW_RUN_SLURM].avg_wait_s))
+	if (rint(sw_group_wait_s(u, run)) > rint(sw_group_wait_s(u, SW_RUN_SLURM)))
 		return ON_AVERAGE;
-	return u->verdict[run] == SW_LOSES ? IN_SOME_JOBS : IN_OTHER_REPLAYS;
+	return u->run[run].verdict == SW_LOSES ? IN_SOME_JOBS : IN_OTHER_REPLAYS;
 }
 
 static void
-put_losers(struct verdict_writer *v, int run, enum loss loss)
+put_losers(struct sw_page *v, int run, enum loss loss)
 {
 	static const char *const how[] = {[ON_AVERAGE] = "",
 	    [IN_SOME_JOBS] = " for some jobs, though not on average",
 	    [IN_OTHER_REPLAYS] = " in most replays, though not in the one that the charts show"};
-	const char *names = NULL;
-	size_t count = 0;
+	struct sw_short_list list = {0};
 
-	for (size_t i = 0; i < v->c->users; i++)
-		if (loss_of(v, i, run) == loss && count++ < NAMED_USERS)
-			names = sw_list_append(names, ", ", v->c->user[i].name, &v->arena);
-	if (count > 0)
-		sw_writef(&v->w, " %s would wait longer%s: %s%s.",
-		    counted(v, (double)count, "user"), how[loss], names,
-		    count > NAMED_USERS ? " and others" : "");
+	for (const struct sw_job_group *u = v->c->group[SW_USERS]; u->name != NULL; u++)
+		if (loss_of(v, u, run) == loss)
+			sw_say_item(v, &list, ", ", u->name);
+	if (list.count > 0)
+		sw_writef(&v->w, " %s would wait longer%s: %s.",
+		    sw_say_count(v, (double)list.count, "user"), how[loss], list.text);
 }
 
 static void
-put_users(struct verdict_writer *v, int run)
+put_users(struct sw_page *v, int run)
 {
 	size_t gain = 0, lose = 0;
 
-	for (size_t i = 0; i < v->c->users; i++) {
-		gain += mostly(v, i, run, SW_GAINS);
-		lose += mostly(v, i, run, SW_LOSES);
+	for (const struct sw_job_group *u = v->c->group[SW_USERS]; u->name != NULL; u++) {
+		gain += mostly(v, u, run, SW_GAINS);
+		lose += mostly(v, u, run, SW_LOSES);
 	}
 	if (gain > 0)
-		sw_writef(&v->w, " %s would wait less%s.", counted(v, (double)gain, "user"),
+		sw_writef(&v->w, " %s would wait less%s.", sw_say_count(v, (double)gain, "user"),
 		    lose == 0 ? ", and none clearly longer" : "");
 	else if (lose == 0)
 		sw_writef(&v->w, " No user would clearly gain or lose.");
@@ -257,9 +365,10 @@ put_users(struct verdict_writer *v, int run)
 }
 
 static void
-put_run(struct verdict_writer *v, int run, const char *condition)
+put_run(struct sw_page *v, int run, const char *condition)
 {
-	const struct sw_run_summary *s = &v->run[run];
+	const struct sw_group_run *all = v->c->cluster->all.run, *s = &all[run];
+	struct sw_short_list widths = losing_widths(v, run);
 	enum trend trend = trend_of(v, run);
 
 	sw_writef(&v->w, "%s, ", condition);
@@ -272,30 +381,80 @@ put_run(struct verdict_writer *v, int run, const char *condition)
 	else
 		put_change(v, run, trend);
 	put_users(v, run);
+	if (widths.count > 0)
+		sw_writef(&v->w, " It delays %s.", widths.text);
+	sw_writef(&v->w, " Weighted by GPUs, the wait goes %s.",
+	    sw_say_change(v, all[SW_RUN_SLURM].metrics.gpu_wait_s, all[run].metrics.gpu_wait_s));
 	if (s->metrics.restarts > 0)
 		sw_writef(&v->w, " This takes %s, at a cost of %s each.",
-		    counted(v, s->metrics.restarts, "restart"),
-		    duration(v, v->c->in.planner.restart_s));
+		    sw_say_count(v, s->metrics.restarts, "restart"),
+		    sw_say_duration(v, v->c->in.planner.restart_s));
 	sw_writef(&v->w, "\n");
 }
 
 static void
-put_capacity(struct verdict_writer *v)
+put_widths(struct sw_page *v)
+{
+	const char *separator = "By width, at level advisory: ";
+
+	for (const struct sw_job_group *g = v->c->group[SW_WIDTHS]; g->name != NULL; g++) {
+		sw_writef(&v->w, "%s%s %s", separator, sw_say_group(v, g),
+		    sw_say_effect(v, g, SW_RUN_ADVISORY));
+		separator = "; ";
+	}
+	sw_writef(&v->w, ".\n");
+}
+
+static void
+put_simple_changes(struct sw_page *v)
+{
+	const struct sw_replay_inputs *in = &v->c->in;
+
+	if (best_change(v) == -1)
+		return;
+	sw_writef(&v->w, "Slurm alone was also replayed with a simple change.");
+	if (in->can_be_quicker)
+		sw_writef(&v->w,
+		    " With SchedulerParameters=bf_interval=1,batch_sched_delay=0 under sched/backfill, its average wait goes %s.",
+		    sw_say_effect(v, &v->c->cluster->all, SW_RUN_QUICK));
+	if (in->short_weight > 0)
+		sw_writef(&v->w,
+		    " If it favours short jobs, by PriorityFlags=SMALL_RELATIVE_TO_TIME, PriorityFavorSmall=NO "
+		    "and PriorityWeightJobSize=%.0f, its average wait goes %s.",
+		    in->short_weight, sw_say_effect(v, &v->c->cluster->all, SW_RUN_SHORT));
+	sw_writef(&v->w, " Level advisory gives %s%s.\n",
+	    sw_say_duration(v, wait_s(v, SW_RUN_ADVISORY)),
+	    !change_does_as_well(v)              ? ""
+		: best_change(v) == SW_RUN_QUICK ? ", so try quicker backfill first"
+						 : ", so try favouring short jobs first");
+}
+
+static void
+put_candidates(struct sw_page *v, int run, const char *condition)
+{
+	const struct sw_comparison *c = v->c;
+
+	sw_writef(&v->w, "%s", condition);
+	for (size_t k = 1; k < c->clusters; k++) {
+		const struct sw_metrics *m = &c->cluster[k].all.run[run].metrics;
+
+		sw_writef(&v->w, "%s %s on %s", k > 1 ? ";" : "",
+		    isnan(m->avg_wait_s) ? "unknown" : sw_say_duration(v, m->avg_wait_s),
+		    k == 1 ? "the present cluster" : c->cluster[k].name);
+		if (m->unfinished > 0 && run == SW_RUN_SLURM)
+			sw_writef(
+			    &v->w, ", which cannot hold %s", sw_say_count(v, m->unfinished, "job"));
+	}
+}
+
+static void
+put_capacity(struct sw_page *v)
 {
 	const struct sw_comparison *c = v->c;
 	bool typed = false, requested = false;
 
-	sw_writef(&v->w, "Under Slurm alone, the average wait would be");
-	for (size_t k = 1; k < c->clusters; k++) {
-		const struct sw_metrics *m = &c->cluster[k].run[SW_RUN_SLURM].metrics;
-
-		sw_writef(&v->w, "%s %s on %s", k > 1 ? ";" : "",
-		    isnan(m->avg_wait_s) ? "unknown" : duration(v, m->avg_wait_s),
-		    k == 1 ? "the present cluster" : c->cluster[k].name);
-		if (m->unfinished > 0)
-			sw_writef(
-			    &v->w, ", which cannot hold %s", counted(v, m->unfinished, "job"));
-	}
+	put_candidates(v, SW_RUN_SLURM, "Under Slurm alone, the average wait would be");
+	put_candidates(v, SW_RUN_ADVISORY, ". At level advisory it would be");
 	for (size_t i = 0; i < c->in.jobs.count; i++) {
 		typed |= c->in.jobs.job[i].type != NULL;
 		requested |= c->in.jobs.job[i].requested_type != NULL;
@@ -310,13 +469,8 @@ put_capacity(struct verdict_writer *v)
 int
 sw_verdict_write(const struct sw_comparison *c, const char *path, struct sw_error *e)
 {
-	struct verdict_writer v = {.c = c,
-	    .run = c->cluster->run,
-	    .real_s = c->cluster->run[SW_RUN_REAL].metrics.avg_wait_s,
-	    .slurm_s = c->cluster->run[SW_RUN_SLURM].metrics.avg_wait_s};
+	struct sw_page v = {c, sw_writer_to(path)};
 
-	if (sw_writer_open(&v.w, path, e) == -1)
-		return -1;
 	if (is_too_far(&v)) {
 		sw_writef(&v.w,
 		    "This history cannot tell: the simulated Slurm is too far from what happened.\n");
@@ -325,11 +479,14 @@ sw_verdict_write(const struct sw_comparison *c, const char *path, struct sw_erro
 		put_conclusion(&v);
 		put_history(&v);
 		put_run(&v, SW_RUN_ADVISORY, "At level advisory, which only reorders the queue");
+		put_widths(&v);
 		put_run(&v, SW_RUN_PREEMPT_SOME, "If a quarter of the jobs may also be preempted");
 		put_run(&v, SW_RUN_PREEMPT_ALL, "If all jobs may be preempted");
+		put_simple_changes(&v);
 		if (c->clusters > 1)
 			put_capacity(&v);
 	}
+	sw_say_model(&v);
 	sw_arena_free(&v.arena);
 	return sw_writer_close(&v.w, e);
 }

@@ -12,87 +12,53 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/names.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "os/files.h"
-#include "round/checksums.h"
 #include "round/damage.h"
-#include "table/rows.h"
+#include "table/reader.h"
+#include "table/writer.h"
 
 /* Slurm may use a job's id again, but not so soon after its submission. */
 enum { SAME_JOB_S = 3600 };
 
-/* Rows of finished.tsv on their way into the archive. */
-struct batch {
-	const char *header;
-	const char **row; /* without line ends; NULL once it is found in the archive */
-	size_t count;
-	struct sw_index jobs;
-	struct sw_arena arena;
-};
-
 /* What reading the archive has shown. */
 struct survey {
+	struct sw_index jobs;
+	double *submit;         /* by the number in `jobs`: the time of the job's last row */
 	off_t whole;            /* the bytes in its whole lines */
-	size_t lines;           /* their number */
 	struct sw_content torn; /* what follows them */
 };
 
-static int
-add_table(struct batch *b, const char *path, struct sw_error *e)
-{
-	struct sw_content table;
-	char *rest;
-
-	if (sw_content_load(&table, path, SIZE_MAX, &b->arena, e) == -1)
-		return -1;
-	if (table.size == 0)
-		return 0;
-	b->header = strtok_r(sw_arena_text(&b->arena, table.data), "\n", &rest);
-	for (const char *row; (row = strtok_r(NULL, "\n", &rest)) != NULL;) {
-		const char *job = sw_arena_printf(&b->arena, "%.*s", (int)strcspn(row, "\t"), row);
-
-		if (sw_index_add(&b->jobs, job, b->count) == b->count) {
-			b->row = sw_rows_extend(b->row, b->count, sizeof *b->row, &b->arena);
-			b->row[b->count++] = row;
-		}
-	}
-	return 0;
-}
-
-/* A row begins with the job and its time of submission. */
 static void
-strike_row(struct batch *b, char *line)
+note_job(struct survey *s, const char *job, const char *submit, struct sw_arena *arena)
 {
-	size_t length = strcspn(line, "\t");
-	double submit = strtod(line + length, NULL);
+	size_t count = s->jobs.count, i = sw_index_add(&s->jobs, sw_arena_text(arena, job), count);
 
-	line[length] = '\0';
-
-	size_t i = sw_index_find(&b->jobs, line);
-
-	if (i != SW_NONE && b->row[i] != NULL &&
-	    fabs(strtod(b->row[i] + length, NULL) - submit) < SAME_JOB_S)
-		b->row[i] = NULL;
+	if (i == count)
+		s->submit = sw_arena_extend(arena, s->submit, count, sizeof *s->submit);
+	s->submit[i] = strtod(submit, NULL);
 }
 
+/* A row begins with the job and its time of submission. Other damage to a row does no harm. */
 static int
-strike_archived(struct batch *b, const char *path, struct survey *s, struct sw_error *e)
+survey(struct survey *s, const char *path, struct sw_arena *arena, struct sw_error *e)
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
 	size_t room = 0;
 
-	*s = (struct survey){0};
 	if (file == NULL)
 		return errno == ENOENT ? 0 : sw_files_fail(path, e);
 	for (ssize_t got; (got = getline(&line, &room, file)) > 0;)
 		if (line[got - 1] == '\n') {
+			size_t length = strcspn(line, "\t\n");
+
+			line[length] = '\0';
+			note_job(s, line, line + length + 1, arena);
 			s->whole += got;
-			s->lines++;
-			strike_row(b, line);
 		} else {
-			s->torn = (struct sw_content){
-			    sw_arena_copy(&b->arena, line, (size_t)got + 1), (size_t)got};
+			s->torn = (struct sw_content){sw_arena_copy(arena, line, got + 1), got};
 		}
 
 	int status = ferror(file) ? sw_files_fail(path, e) : 0;
@@ -113,58 +79,101 @@ cut_at(const char *path, off_t size, struct sw_error *e)
 	return status;
 }
 
-/* The header goes only into an empty archive. Returns the number of rows, or -1. */
-static int
-append_rows(struct batch *b, const char *path, off_t size, struct sw_error *e)
-{
-	size_t room = b->count > 0 ? strlen(b->header) + 2 : 1;
-	struct sw_error ignored;
-	int added = 0;
-
-	for (size_t i = 0; i < b->count; i++)
-		room += b->row[i] != NULL ? strlen(b->row[i]) + 1 : 0;
-
-	char *text = sw_arena_alloc(&b->arena, room), *end = text;
-
-	for (size_t i = 0; i < b->count; i++) {
-		if (b->row[i] == NULL)
-			continue;
-		if (added++ == 0 && size == 0)
-			end = stpcpy(stpcpy(end, b->header), "\n");
-		end = stpcpy(stpcpy(end, b->row[i]), "\n");
-	}
-	if (added == 0 || sw_files_append(path, text, (size_t)(end - text), e) == 0)
-		return added;
-	cut_at(path, size, &ignored);
-	return -1;
-}
-
+/* Gives the archive the table's columns that it lacks, unless it cannot be read to its end. */
 static void
-free_batch(struct batch *b)
+widen(const char *path, const struct sw_reader *table)
 {
-	sw_index_free(&b->jobs);
-	sw_arena_free(&b->arena);
+	struct sw_reader old;
+	struct sw_writer w = {0};
+	struct sw_error e;
+	bool opened = sw_reader_open_strict(&old, path, "job", &e) == 0, lacks = false;
+
+	for (size_t c = 0; opened && c < table->columns; c++)
+		lacks |= sw_reader_column(&old, table->header[c]) == SW_NONE;
+	for (int got = lacks && sw_writer_open(&w, path, &e) == 0, row = 0; got == 1; row++) {
+		for (size_t c = 0; c < old.columns; c++)
+			sw_put_text(&w, row == 0 ? old.header[c] : old.cell[c]);
+		for (size_t c = 0; c < table->columns; c++)
+			if (sw_reader_column(&old, table->header[c]) == SW_NONE)
+				sw_put_text(&w, row == 0 ? table->header[c] : NULL);
+		sw_put_end(&w);
+		if ((got = sw_reader_next(&old, NULL, NULL, &e)) == 0)
+			sw_writer_close(&w, &e);
+	}
+	sw_writer_abandon(&w);
+	sw_reader_close(&old);
 }
 
-/* Adds the rows of the records that wrote beyond this size, as far as the history has them. */
-static int
-add_records(struct batch *b, struct sw_state *state, int64_t newest, off_t size, struct sw_error *e)
+/* Adds the reader's row with the columns of this header. Those that it lacks are empty. */
+static void
+put_row(struct sw_text *rows, const char *header, const struct sw_reader *r, struct sw_arena *arena)
 {
-	static const char *const name[] = {"finished.tsv", NULL};
+	for (const char *name, *tab = ""; (name = sw_list_take(&header, "\t", arena)); tab = "\t") {
+		size_t c = sw_reader_column(r, name);
+
+		sw_text_addf(rows, "%s%s", tab, c != SW_NONE ? r->cell[c] : "");
+	}
+	sw_text_addf(rows, "\n");
+}
+
+/* Appends the rows of a finished.tsv that the survey has not seen. Returns their number, or -1. */
+static int
+add_table(const char *path, const char *table, struct survey *s, struct sw_arena *arena,
+    struct sw_error *e)
+{
+	struct sw_reader r;
+	struct sw_error ignored;
+	struct stat file = {0};
+	struct sw_text rows = {0};
+	int got = sw_reader_open_strict(&r, table, "job submit", e) == -1 ? -1 : 1, added = 0;
+
+	if (got == 1)
+		widen(path, &r);
+	stat(path, &file);
+
+	const char *header = sw_files_line(file.st_size > 0 ? path : table, arena);
+
+	if (header == NULL)
+		got = sw_files_fail(path, e);
+	else if (file.st_size == 0)
+		sw_text_addf(&rows, "%s\n", header);
+	while (got == 1 && (got = sw_reader_next(&r, NULL, NULL, e)) == 1) {
+		size_t i = sw_index_find(&s->jobs, r.cell[0]);
+
+		if (i < s->jobs.count && fabs(s->submit[i] - strtod(r.cell[1], NULL)) < SAME_JOB_S)
+			continue;
+		note_job(s, r.cell[0], r.cell[1], arena);
+		put_row(&rows, header, &r, arena);
+		added++;
+	}
+	if (got == 0 && added > 0 && (got = sw_files_append(path, rows.data, rows.length, e)) == -1)
+		cut_at(path, file.st_size, &ignored);
+	free(rows.data);
+	sw_reader_close(&r);
+	return got == -1 ? -1 : added;
+}
+
+/* Adds the rows of the records that wrote beyond the archive's end. Returns how many, or -1. */
+static int
+add_records(
+    const char *path, struct survey *s, struct sw_state *state, int64_t newest, struct sw_error *e)
+{
+	struct sw_arena *arena = &state->arena;
 	struct sw_record record;
 	int64_t first = newest;
+	int total = 0, added = 0;
 
 	while (first > 1 && sw_files_exist(sw_record_folder(state, first - 1)) &&
-	    (sw_record_read(&record, state, first, e) == -1 || record.archive_offset > size))
+	    (sw_record_read(&record, state, first, e) == -1 || record.archive_offset > s->whole))
 		first--;
-	for (; first <= newest; first++) {
+	for (; first <= newest && added != -1; first++) {
 		const char *folder = sw_record_folder(state, first);
 
-		if (sw_checksums_damaged(folder, name, &b->arena).count == 0 &&
-		    add_table(b, sw_files_path(&b->arena, folder, name[0]), e) == -1)
-			return -1;
+		if (sw_record_holds(state, folder, "finished.tsv"))
+			total += added = add_table(
+			    path, sw_files_path(arena, folder, "finished.tsv"), s, arena, e);
 	}
-	return 0;
+	return added == -1 ? -1 : total;
 }
 
 static bool
@@ -182,14 +191,11 @@ is_torn(const char *path)
 static struct sw_record
 last_summary(struct sw_state *state, const struct sw_record *latest)
 {
+	const char *folder = latest->damaged ? sw_record_holding(state, "round.tsv") : NULL;
 	struct sw_record record;
 	struct sw_error ignored;
 
-	for (int64_t n = latest->number;
-	     latest->damaged && n > 0 && sw_files_exist(sw_record_folder(state, n)); n--)
-		if (sw_record_read(&record, state, n, &ignored) == 0)
-			return record;
-	return *latest;
+	return folder != NULL && sw_record_open(&record, folder, &ignored) == 0 ? record : *latest;
 }
 
 int
@@ -197,33 +203,26 @@ sw_archive_repair(struct sw_state *state, const struct sw_record *latest, struct
 {
 	const char *path = sw_state_path(state, "archive.tsv");
 	struct sw_record known = last_summary(state, latest);
-	struct batch b = {0};
-	struct survey s;
+	struct survey s = {0};
 	struct stat file;
-	int added = -1;
 
 	if (stat(path, &file) == -1)
 		return errno == ENOENT ? 0 : sw_files_fail(path, e);
 	if (known.number == latest->number && file.st_size >= known.archive_size && !is_torn(path))
 		return 0;
-	if (strike_archived(&b, path, &s, e) == -1)
-		goto out;
 
-	/* A new file without rows is one that the admin made after moving the archive away. */
+	int added = survey(&s, path, &state->arena, e);
 	bool replaced = known.archive_inode != 0 && (int64_t)file.st_ino != known.archive_inode;
-	bool moved = replaced && s.lines <= 1 && s.torn.size == 0;
 
-	if ((!moved &&
-		(add_records(&b, state, latest->number, s.whole, e) == -1 ||
-		    strike_archived(&b, path, &s, e) == -1)) ||
-	    (s.torn.size > 0 && cut_at(path, s.whole, e) == -1))
-		goto out;
-	if ((added = append_rows(&b, path, s.whole, e)) > 0 || s.torn.size > 0 ||
-	    (!replaced && file.st_size < known.archive_size))
+	if (added == 0 && s.torn.size > 0)
+		added = cut_at(path, s.whole, e);
+	/* A new file without rows is one that the admin made after moving the archive away. */
+	if (added == 0 && !(replaced && s.jobs.count <= 1 && s.torn.size == 0))
+		added = add_records(path, &s, state, latest->number, e);
+	if (added > 0 || s.torn.size > 0 || (!replaced && file.st_size < known.archive_size))
 		sw_damage_report(state, path, s.torn,
 		    "was cut short; rows put back from the history: %d", added > 0 ? added : 0);
-out:
-	free_batch(&b);
+	sw_index_free(&s.jobs);
 	return added == -1 ? -1 : 0;
 }
 
@@ -231,10 +230,10 @@ int
 sw_archive_append(struct sw_state *state, struct sw_record *record, const struct sw_record *latest,
     struct sw_error *e)
 {
-	const char *path = sw_state_path(state, "archive.tsv");
+	const char *path = sw_state_path(state, "archive.tsv"),
+		   *table = sw_record_path(record, state, "finished.tsv");
 	struct stat file = {0};
-	struct batch b = {0};
-	struct survey s;
+	struct survey s = {0};
 
 	if (stat(path, &file) == -1 && errno != ENOENT)
 		return sw_files_fail(path, e);
@@ -242,11 +241,10 @@ sw_archive_append(struct sw_state *state, struct sw_record *record, const struct
 
 	bool doubtful = latest->damaged || file.st_size != latest->archive_size;
 	bool failed = record->finished > 0 &&
-	    (add_table(&b, sw_record_path(record, state, "finished.tsv"), e) == -1 ||
-		(doubtful && strike_archived(&b, path, &s, e) == -1) ||
-		append_rows(&b, path, file.st_size, e) == -1);
+	    ((doubtful && survey(&s, path, &state->arena, e) == -1) ||
+		add_table(path, table, &s, &state->arena, e) == -1);
 
-	free_batch(&b);
+	sw_index_free(&s.jobs);
 	stat(path, &file);
 	record->archive_size = file.st_size;
 	record->archive_inode = (int64_t)file.st_ino;

@@ -1,7 +1,5 @@
 #include "round/assemble.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "estimate/load.h"
@@ -57,8 +55,7 @@ sw_assemble_check_tables(struct sw_state *state, struct sw_notes *notes, struct 
 const char *
 sw_assemble_source(struct sw_state *state, const struct sw_record *latest, const char *name)
 {
-	return latest->damaged ? sw_record_holding(state, (const char *const[]){name, NULL})
-			       : latest->folder;
+	return latest->damaged ? sw_record_holding(state, name) : latest->folder;
 }
 
 static bool
@@ -69,30 +66,19 @@ was_archived(const struct sw_job_history *history, const char *job)
 	return row != NULL && row->archived;
 }
 
-static void
-put_row(struct sw_writer *w, char *const *cell, size_t columns)
-{
-	for (size_t c = 0; c < columns; c++)
-		sw_put_text(w, cell[c]);
-	sw_put_end(w);
-}
-
 /* Rewrites a table without the jobs that the new history marks as archived. */
 static int
 remove_archived_rows(const struct sw_assembly *a, const char *path, struct sw_error *e)
 {
-	struct sw_writer w = {0};
+	struct sw_writer w = sw_writer_to(path);
 	struct sw_reader r;
-	int got = sw_reader_open(&r, path, "job", e) == -1 ? -1 : sw_writer_open(&w, path, e);
+	int got;
 
-	if (got == 0) {
-		size_t job = sw_reader_column(&r, "job");
-
-		put_row(&w, r.header, r.columns);
-		while ((got = sw_reader_next(&r, NULL, NULL, e)) == 1)
-			if (!was_archived(a->history, r.cell[job]))
-				put_row(&w, r.cell, r.columns);
-	}
+	if (sw_reader_open(&r, path, "job", e) == 0)
+		sw_put_row(&w, r.header, r.columns);
+	while ((got = sw_reader_next(&r, NULL, NULL, e)) == 1)
+		if (!was_archived(a->history, r.cell[sw_reader_column(&r, "job")]))
+			sw_put_row(&w, r.cell, r.columns);
 	if (got == 0)
 		got = sw_writer_close(&w, e);
 	sw_writer_abandon(&w);
@@ -127,7 +113,7 @@ copy_table(const struct sw_assembly *a, const char *name, const char *folder, co
 {
 	struct sw_arena *arena = &a->state->arena;
 	const char *present, *from = NULL;
-	size_t size;
+	struct sw_content content;
 
 	if (sw_snapshot_find(&present, a->record->folder, name, arena, e) == -1 ||
 	    (folder != NULL && sw_snapshot_find(&from, folder, source, arena, e) == -1))
@@ -137,12 +123,10 @@ copy_table(const struct sw_assembly *a, const char *name, const char *folder, co
 
 	const char *to = sw_arena_printf(
 	    arena, "%s/%s%s", a->record->folder, name, strchr(strrchr(from, '/'), '.'));
-	char *data = sw_files_load(AT_FDCWD, from, SIZE_MAX, &size);
-	int status =
-	    data != NULL ? sw_files_create(to, 0644, data, size, e) : sw_files_fail(from, e);
 
-	free(data);
-	return status;
+	if (sw_content_load(&content, from, SIZE_MAX, arena, e) == -1)
+		return -1;
+	return sw_files_create(to, 0644, content.data, content.size, e);
 }
 
 /* Only a round that acted writes next-usage and next-plan. Else its inputs are reused. */
@@ -166,8 +150,8 @@ carry_over(const struct sw_assembly *a, const char *name, struct sw_error *e)
 static bool
 can_learn(const struct sw_assembly *a)
 {
-	static const char *const needed[] = {"round.tsv", "roster.tsv", "jobs.tsv", "leases.tsv",
-	    "settings.tsv", "cluster.tsv", NULL};
+	static const char needed[] =
+	    "round.tsv,roster.tsv,jobs.tsv,leases.tsv,settings.tsv,cluster.tsv";
 	const char *folder =
 	    a->latest->damaged ? sw_record_holding(a->state, needed) : a->latest->folder;
 
@@ -179,10 +163,6 @@ add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s)
 {
 	struct sw_snapshot before;
 	struct sw_error e;
-
-	if (!can_learn(a))
-		return;
-
 	int status = sw_assemble_read(&before, a->latest, a->state, &e);
 
 	if (status == -1)
@@ -229,7 +209,7 @@ write_summaries(const struct sw_assembly *a, const struct sw_snapshot_files *gat
 
 	bool failed = sw_snapshot_read(&s, &files, settings, e) == -1;
 
-	if (!failed)
+	if (!failed && can_learn(a))
 		add_finished_jobs(a, &s);
 	failed = failed ||
 	    sw_priors_write(&s.priors, sw_record_path(a->record, state, "priors.tsv"), e) == -1 ||

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
-#include "base/names.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "table/rows.h"
 #include "table/writer.h"
 
@@ -24,65 +23,51 @@ static const struct sw_field fields[] = {
     {0},
 };
 
+/* Returns -1, with errno set, if the file cannot be read. *whole is whether it ends its line. */
 static int64_t
-crc32_of(const char *data, size_t size)
+crc32_of(const char *folder, const char *name, bool *whole, struct sw_arena *arena)
 {
-	return (int64_t)crc32_z(0, (const unsigned char *)data, size);
+	size_t size;
+	char *data = sw_files_load(sw_files_path(arena, folder, name), SIZE_MAX, &size);
+	int64_t sum = data != NULL ? (int64_t)crc32_z(0, (const unsigned char *)data, size) : -1;
+
+	*whole = data != NULL && size > 0 && data[size - 1] == '\n';
+	free(data);
+	return sum;
 }
 
 int
-sw_checksums_write(const char *folder, struct sw_error *e)
+sw_checksums_write(const char *folder, struct sw_arena *arena, struct sw_error *e)
 {
-	struct sw_arena arena = {0};
 	struct sw_dir_entries all;
-	int status = sw_files_list(&all, folder, &arena, e);
-	struct checksum *row = sw_arena_alloc(&arena, (all.count + 1) * sizeof *row);
-	size_t count = 0, size;
+	struct checksum *row = NULL;
+	size_t count = 0;
+	int64_t sum;
+	bool whole;
 
-	for (size_t i = 0; i < all.count; i++) {
-		char *data = sw_files_load(
-		    AT_FDCWD, sw_files_path(&arena, folder, all.name[i]), SIZE_MAX, &size);
-
-		if (data != NULL)
-			row[count++] = (struct checksum){all.name[i], crc32_of(data, size)};
-		free(data);
-	}
-	if (status == 0)
-		status = sw_table_write(
-		    fields, sw_files_path(&arena, folder, FILE_NAME), row, count, sizeof *row, e);
-	sw_arena_free(&arena);
-	return status;
+	if (sw_files_list(&all, folder, arena, e) == -1)
+		return -1;
+	for (size_t i = 0; i < all.count; i++)
+		if ((sum = crc32_of(folder, all.name[i], &whole, arena)) != -1)
+			*SW_APPEND(row, count, arena) = (struct checksum){all.name[i], sum};
+	return sw_table_write(
+	    fields, sw_files_path(arena, folder, FILE_NAME), row, count, sizeof *row, e);
 }
 
 /* Without a checksum, as in the first release's records, a table must at least end its line. */
 static bool
 is_damaged(const char *folder, struct checksum sum, struct sw_arena *arena)
 {
-	size_t size;
-	char *data =
-	    sw_files_load(AT_FDCWD, sw_files_path(arena, folder, sum.file), SIZE_MAX, &size);
+	bool whole;
+	int64_t found = crc32_of(folder, sum.file, &whole, arena);
 
-	if (data == NULL)
+	if (found == -1)
 		return errno == ENOENT || errno == EIO;
-
-	bool damaged = sum.crc32 != -1
-	    ? crc32_of(data, size) != sum.crc32
-	    : fnmatch("*.tsv", sum.file, 0) == 0 && (size == 0 || data[size - 1] != '\n');
-
-	free(data);
-	return damaged;
-}
-
-static bool
-is_listed(const char *const *list, const char *name)
-{
-	while (*list != NULL && strcmp(*list, name) != 0)
-		list++;
-	return *list != NULL;
+	return sum.crc32 != -1 ? found != sum.crc32 : sw_text_ends(sum.file, ".tsv") && !whole;
 }
 
 struct sw_dir_entries
-sw_checksums_damaged(const char *folder, const char *const *only, struct sw_arena *arena)
+sw_checksums_damaged(const char *folder, const char *only, struct sw_arena *arena)
 {
 	static const struct sw_table table = {.fields = fields,
 	    .required = "file crc32",
@@ -100,18 +85,16 @@ sw_checksums_damaged(const char *folder, const char *const *only, struct sw_aren
 		row = sw_rows_read(
 		    &table, sw_files_path(arena, folder, FILE_NAME), &count, arena, &ignored);
 	sw_files_list(&present, folder, arena, &ignored);
-	for (size_t i = 0; i < present.count + SW_COUNT(needed); i++) {
-		row = sw_rows_extend(row, count, sizeof *row, arena);
-		row[count++] = (struct checksum){
-		    i < present.count ? present.name[i] : needed[i - present.count], -1};
-	}
-	damaged.name = sw_arena_alloc(arena, count * sizeof *damaged.name);
+	for (size_t i = 0; i < present.count; i++)
+		if (!sw_text_ends(present.name[i], ".tmp"))
+			*SW_APPEND(row, count, arena) = (struct checksum){present.name[i], -1};
+	for (size_t i = 0; i < SW_COUNT(needed); i++)
+		*SW_APPEND(row, count, arena) = (struct checksum){needed[i], -1};
 	for (size_t i = 0; i < count; i++)
 		if (sw_index_add(&seen, row[i].file, i) == i &&
-		    (row[i].crc32 != -1 || fnmatch("*.tmp", row[i].file, 0) != 0) &&
-		    (only == NULL || is_listed(only, row[i].file)) &&
+		    (only == NULL || sw_list_has(only, row[i].file)) &&
 		    is_damaged(folder, row[i], arena))
-			damaged.name[damaged.count++] = row[i].file;
+			*SW_APPEND(damaged.name, damaged.count, arena) = row[i].file;
 	sw_index_free(&seen);
 	return damaged;
 }

@@ -4,13 +4,11 @@
 
 #include "os/files.h"
 
-int sw_checksums_write(const char *folder, struct sw_error *e);
+int sw_checksums_write(const char *folder, struct sw_arena *arena, struct sw_error *e);
 
-/*
- * The names of the record's tables that are damaged or missing, in the arena. If `only` is not
- * NULL, just the names in that list, which ends with NULL, are looked at.
+/* The tables that are damaged or missing: of those in the comma list `only`, or with NULL of all.
  */
 struct sw_dir_entries sw_checksums_damaged(
-    const char *folder, const char *const *only, struct sw_arena *arena);
+    const char *folder, const char *only, struct sw_arena *arena);
 
 #endif

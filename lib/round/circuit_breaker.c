@@ -5,9 +5,11 @@
 
 #include "os/clock.h"
 #include "os/files.h"
+#include "round/alert.h"
 #include "round/backup.h"
-#include "table/rows.h"
 #include "table/writer.h"
+
+#define FILE_NAME "incidents.tsv"
 
 enum { WINDOW_ROUNDS = 5, BASE_PREEMPTIONS = 10, PREEMPTIONS_PER_GPU = 3 };
 
@@ -32,10 +34,9 @@ trip(struct sw_state *state, const struct sw_incident *first, const struct sw_in
 	struct sw_error step_error = {""};
 
 	if (sw_state_pause(state, why, &step_error) == 0)
-		sw_files_remove(sw_state_path(state, "strikes.tsv"), &step_error);
+		sw_files_remove(sw_state_path(state, FILE_NAME), &step_error);
 	sw_record_keep(state, first->record, last->record, &step_error);
-	sw_hook_start(state, state->config.alert_hook,
-	    sw_files_exist(paused) ? paused : "/dev/null", &step_error);
+	sw_alert(state, "storm", why, &step_error);
 	return sw_fail(e, "paused by %s; remove %s to go on%s%s", why, paused,
 	    step_error.text[0] != '\0' ? "; " : "", step_error.text);
 }
@@ -47,7 +48,7 @@ sw_breaker_check(struct sw_state *state, const struct sw_record *record, int gpu
 	static const struct sw_table table = {
 	    .fields = fields, .required = "record time", .size = sizeof *incident, .strict = true};
 	const struct sw_config *config = &state->config;
-	const char *path = sw_state_path(state, "strikes.tsv");
+	const char *path = sw_state_path(state, FILE_NAME);
 	double window_s = isnan(config->storm_window_s) ? WINDOW_ROUNDS * record->round_s
 							: config->storm_window_s;
 	double most = config->storm_preemptions > 0
@@ -59,10 +60,9 @@ sw_breaker_check(struct sw_state *state, const struct sw_record *record, int gpu
 
 	if (incident->preemptions == 0 && incident->failures == 0)
 		return 0;
-	if ((row = sw_backup_read(state, "strikes.tsv", &table, &count, e)) == NULL)
+	if ((row = sw_backup_read(state, FILE_NAME, &table, &count, e)) == NULL)
 		return -1;
-	row = sw_rows_extend(row, count, sizeof *row, &state->arena);
-	row[count++] = *incident;
+	*SW_APPEND(row, count, &state->arena) = *incident;
 	for (size_t i = 0; i < count; i++)
 		if (fabs(incident->time - row[i].time) <= window_s) {
 			preemptions += row[i].preemptions;

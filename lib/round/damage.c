@@ -1,57 +1,13 @@
 #include "round/damage.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "os/clock.h"
 #include "os/files.h"
-#include "table/writer.h"
 
 enum { DAY_S = 86400, KEPT_S = 30 * DAY_S, KEPT_FILES = 100, LARGEST_HOOK_LOG = 1 << 20 };
-
-int
-sw_content_load(struct sw_content *content, const char *path, size_t most, struct sw_arena *arena,
-    struct sw_error *e)
-{
-	size_t size;
-	char *data = sw_files_load(AT_FDCWD, path, most, &size);
-
-	*content = (struct sw_content){0};
-	if (data == NULL)
-		return errno == ENOENT ? 0 : sw_files_fail(path, e);
-	*content = (struct sw_content){sw_arena_copy(arena, data, size + 1), size};
-	free(data);
-	return 0;
-}
-
-int
-sw_content_store(struct sw_content content, const char *path, struct sw_error *e)
-{
-	struct sw_writer w;
-
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	sw_write(&w, content.data, content.size);
-	return sw_writer_close(&w, e);
-}
-
-bool
-sw_content_is_cut(struct sw_content file, struct sw_content copy)
-{
-	return copy.data != NULL &&
-	    (file.data == NULL ||
-		(file.size < copy.size && memcmp(file.data, copy.data, file.size) == 0));
-}
-
-const char *
-sw_content_fault(struct sw_content file)
-{
-	return file.data == NULL ? "missing" : file.size == 0 ? "empty" : "damaged";
-}
 
 struct dated_file {
 	const char *path;
@@ -63,8 +19,7 @@ newest_first(const void *pa, const void *pb)
 {
 	const struct dated_file *a = pa, *b = pb;
 
-	return a->age_s != b->age_s ? (a->age_s > b->age_s) - (a->age_s < b->age_s)
-				    : strcmp(a->path, b->path);
+	return a->age_s != b->age_s ? SW_ORDER(a->age_s, b->age_s) : strcmp(a->path, b->path);
 }
 
 /* The files of a folder whose names fit, newest first. They go by ctime, which no user can set. */
@@ -76,17 +31,15 @@ list_by_age(struct sw_state *state, const char *name, const char *pattern, size_
 	struct sw_dir_entries all;
 	struct sw_error ignored;
 	struct stat status;
+	struct dated_file *file = NULL;
 
 	sw_files_list(&all, folder, &state->arena, &ignored);
-
-	struct dated_file *file = sw_arena_alloc(&state->arena, (all.count + 1) * sizeof *file);
-
 	*count = 0;
 	for (size_t i = 0; i < all.count; i++) {
 		const char *path = sw_files_path(&state->arena, folder, all.name[i]);
 
 		if (fnmatch(pattern, all.name[i], 0) == 0 && lstat(path, &status) == 0)
-			file[(*count)++] =
+			*SW_APPEND(file, *count, &state->arena) =
 			    (struct dated_file){path, now - sw_wallclock_of(status.st_ctim)};
 	}
 	sw_sort(file, *count, sizeof *file, newest_first);

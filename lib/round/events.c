@@ -65,9 +65,7 @@ parse_lines(struct sw_events *events, const char *path, char *data, size_t size,
 		}
 		if (event.row.time > now)
 			event.row.time = now;
-		events->event =
-		    sw_grow(events->event, &events->room, events->count + 1, sizeof event);
-		events->event[events->count++] = event;
+		*SW_PUSH(events->event, events->count, events->room) = event;
 	}
 	if (bad > 0)
 		sw_error_set(&events->complaint, "%s; %s ignored", first.text,

@@ -25,10 +25,12 @@ static const struct sw_field fields[] = {
     {ROW("progress_starts", SW_INT, progress_starts), 0, SW_MAX_INT},
     {ROW("progress_s", SW_SECONDS, progress_s), 0, SW_MAX_SECONDS},
     {ROW("stuck", SW_BOOL, stuck)},
+    {ROW("seen", SW_TIME, seen), 0, SW_MAX_SECONDS},
+    {ROW("after", SW_NAME, after)},
     {0},
 };
 
-static const struct sw_history_entry unknown = {.start = NAN, .expected_start = NAN};
+static const struct sw_history_entry unknown = {.seen = NAN, .start = NAN, .expected_start = NAN};
 
 int
 sw_job_history_read(struct sw_job_history *history, const char *folder, struct sw_error *e)
@@ -73,7 +75,7 @@ sw_job_history_add(
 	const struct sw_history_entry *before = sw_job_history_find(old, job);
 
 	history->row =
-	    sw_rows_extend(history->row, history->count, sizeof *history->row, &history->arena);
+	    sw_arena_extend(&history->arena, history->row, history->count, sizeof *history->row);
 
 	struct sw_history_entry *row = &history->row[history->count];
 
@@ -93,6 +95,8 @@ sw_job_history_track(
 {
 	double served_s = sw_lease_served_s(job->lease, settings->now), epoch_s = NAN;
 
+	if (job->after != NULL)
+		row->after = job->after;
 	if (job->log->done > row->epochs_done) {
 		row->epochs_done = job->log->done;
 		row->progress_starts = job->lease->starts;
@@ -136,7 +140,7 @@ sw_job_history_run_s(const struct sw_job *job, double now)
 	if (job->status == SW_FINISHED && !isnan(job->run_s))
 		return job->run_s;
 	return job->lease->state == SW_NO_LEASE
-	    ? job->attained_s
+	    ? job->forecast.attained_s
 	    : sw_lease_served_s(job->lease, fmin(job->finish, now));
 }
 
@@ -148,73 +152,69 @@ sw_job_history_gpu_s(const struct sw_jobs *jobs, const struct sw_job *job, doubl
 
 	return cell != NULL && sw_number_parse(cell, &gpu_s) && gpu_s >= 0 && gpu_s <= SW_MAX_GPU_S
 	    ? gpu_s
-	    : sw_number_round(job->gpus * sw_job_history_run_s(job, now), 3);
+	    : sw_number_round(job->gpus * sw_job_share(job) * sw_job_history_run_s(job, now), 3);
 }
 
-/* A fixed list: the archive is appended to for years, while the jobs table gains columns. */
-static const char *const kept_columns[] = {"job", "submit", "gpus", "user", "account", "model",
-    "preemptible", "limit_s", "restart_s", "held_s", "finish", "outcome", "run_s", "mode",
-    "epochs"};
+/* What an executor may say of a job, which the archive keeps as it is. */
+static const char *const reported[] = {
+    "ending", "exit_status", "peak_gpu_mem_gib", "peak_mem_gib", "gpu_util", "idle_gpu_seconds"};
+
+/* The archive begins with the inputs of sw-jobs(5). With no job, this writes their names. */
+static void
+put_inputs(struct sw_writer *w, const struct sw_job *job)
+{
+	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
+		for (const struct sw_field *f = c->fields; (c->writers & SW_INPUT) && f->name;
+		     f++) {
+			if (strcmp(f->name, "held") == 0)
+				continue;
+			if (job != NULL)
+				sw_put_field(w, f, job);
+			else
+				sw_put_text(w, f->name);
+		}
+}
 
 static void
-put_finished(
-    struct sw_writer *w, const struct sw_job *job, double run_s, const struct sw_history_entry *row)
+put_finished(struct sw_writer *w, const struct sw_jobs *jobs, const struct sw_job *job,
+    const struct sw_history_entry *row)
 {
 	static const struct sw_field list = {.type = SW_PAIRS};
 	struct sw_job final = *job;
 	struct sw_pairs measured = {0};
 
-	final.run_s = run_s;
+	final.after = row->after;
+	final.run_s = sw_job_history_run_s(job, job->finish);
 	for (size_t i = 0; i < job->log->timings; i++)
 		sw_pairs_add(&measured, job->log->timing[i].batch, sw_log_epoch_s(job->log, i));
-	for (size_t c = 0; c < SW_COUNT(kept_columns); c++)
-		sw_put_field(w, sw_column_find(SW_INPUT, kept_columns[c]), &final);
+	put_inputs(w, &final);
 	sw_put_field(w, &list, &measured);
 	sw_put_field(w, &list, &job->log->regimes);
-	sw_put_number(w, job->lease->starts);
-	sw_put_number(w, row->start);
-	sw_put_number(w, row->expected_start);
+	SW_PUT_NUMBERS(w, job->lease->starts, row->start, row->expected_start, row->seen,
+	    sw_job_history_gpu_s(jobs, job, job->finish));
+	for (size_t i = 0; i < SW_COUNT(reported); i++)
+		sw_put_text(w, sw_jobs_cell(jobs, job, reported[i]));
+	sw_put_end(w);
 	sw_pairs_free(&measured);
 }
 
 int
 sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *jobs, const char *path,
-    const char *archive, struct sw_error *e)
+    struct sw_error *e)
 {
-	const char *header = sw_files_line(archive, &history->arena);
-	/* An archive that was begun without the later columns goes on without them. */
-	bool fresh = header == NULL || header[0] == '\0';
-	bool endings = fresh || strstr(header, "\tending") != NULL;
-	bool gpu_seconds = fresh || strstr(header, "\tgpu_seconds") != NULL;
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 	int count = 0;
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	for (size_t c = 0; c < SW_COUNT(kept_columns); c++)
-		sw_put_text(&w, kept_columns[c]);
-	sw_writef(&w, "\tepoch_s\tobserved\tstarts\tstart\texpected_start");
-	if (endings)
-		sw_put_text(&w, "ending");
-	if (gpu_seconds)
-		sw_put_text(&w, "gpu_seconds");
+	put_inputs(&w, NULL);
+	SW_PUT_TEXTS(
+	    &w, "epoch_s", "observed", "starts", "start", "expected_start", "seen", "gpu_seconds");
+	sw_put_texts(&w, reported, SW_COUNT(reported));
 	sw_put_end(&w);
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		struct sw_history_entry *row = sw_job_history_find(history, job->name);
 
 		if (job->status == SW_FINISHED) {
-			double run_s = sw_job_history_run_s(job, job->finish);
-			double gpu_s = sw_job_history_gpu_s(jobs, job, job->finish);
-
-			/* Without that column, the GPU time is read as gpus times run_s. */
-			if (!gpu_seconds && job->scaling.count > 0)
-				run_s = sw_number_round(gpu_s / job->gpus, 3);
-			put_finished(&w, job, run_s, row);
-			if (endings)
-				sw_put_text(&w, sw_jobs_cell(jobs, job, "ending"));
-			if (gpu_seconds)
-				sw_put_number(&w, gpu_s);
-			sw_put_end(&w);
+			put_finished(&w, jobs, job, row);
 			row->archived = true;
 			count++;
 		}

@@ -8,8 +8,10 @@
 
 struct sw_history_entry {
 	const char *job;
+	double seen;                  /* by a round for the first time, or NAN */
 	double start, expected_start; /* the first of each, or NAN */
 	bool forecast;                /* an estimate of its start has been tried */
+	const char *after;            /* the last that it had: an executor drops what is done */
 	bool archived;
 	bool announced; /* the stage hook has been told of its next start */
 
@@ -55,12 +57,9 @@ double sw_job_history_run_s(const struct sw_job *job, double now);
 /* The same, times the GPUs that it held in each run. */
 double sw_job_history_gpu_s(const struct sw_jobs *jobs, const struct sw_job *job, double now);
 
-/*
- * Writes the finished jobs to `path` as rows of sw-archive(5), with the columns that `archive` has,
- * and marks them. Returns how many, or -1.
- */
+/* Writes the finished jobs to `path` as rows of sw-archive(5), and marks them. Returns how many. */
 int sw_job_history_archive(struct sw_job_history *history, const struct sw_jobs *jobs,
-    const char *path, const char *archive, struct sw_error *e);
+    const char *path, struct sw_error *e);
 
 void sw_job_history_free(struct sw_job_history *history);
 

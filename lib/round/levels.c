@@ -27,14 +27,11 @@ sw_levels_read(
     struct sw_state *state, struct sw_level_period **periods, size_t *count, struct sw_error *e)
 {
 	const char *path = sw_state_path(state, FILE_NAME);
-	void *records = NULL;
-	int status = 0;
+	bool absent = access(path, F_OK) == -1 && errno == ENOENT;
 
 	*count = 0;
-	if (access(path, F_OK) == 0 || errno != ENOENT)
-		status = sw_table_read(&table, path, &records, count, &state->arena, e);
-	*periods = records;
-	return status;
+	*periods = absent ? NULL : sw_table_read(&table, path, count, &state->arena, e);
+	return absent || *periods != NULL ? 0 : -1;
 }
 
 int
@@ -47,7 +44,7 @@ sw_levels_record(struct sw_state *state, int level, struct sw_error *e)
 		return -1;
 	if (count > 0 && period[count - 1].level == level)
 		return 0;
-	period = sw_rows_extend(period, count, sizeof *period, &state->arena);
-	period[count++] = (struct sw_level_period){(double)time(NULL), level};
+	*SW_APPEND(period, count, &state->arena) =
+	    (struct sw_level_period){(double)time(NULL), level};
 	return sw_backup_write(state, FILE_NAME, &table, period, count, e);
 }

@@ -26,10 +26,8 @@ sw_notes_add(
 	va_start(args, format);
 	sw_error_vset(&clean, format, args);
 	va_end(args);
-	notes->note = sw_rows_extend(notes->note, notes->count, sizeof *notes->note, &notes->arena);
-	notes->note[notes->count++] =
-	    (struct sw_note){job != NULL ? sw_arena_text(&notes->arena, job) : NULL, kind,
-		sw_arena_text(&notes->arena, clean.text)};
+	*SW_APPEND(notes->note, notes->count, &notes->arena) = (struct sw_note){
+	    sw_arena_text(&notes->arena, job), kind, sw_arena_text(&notes->arena, clean.text)};
 }
 
 const char *

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "os/files.h"
+#include "os/trust.h"
 #include "round/checksums.h"
 #include "round/damage.h"
 #include "sim/sim.h"
@@ -33,6 +35,7 @@ static const struct sw_field fields[] = {
     {KEY("archive_offset", SW_INT64, archive_offset), 0, 1e15},
     {KEY("archive_size", SW_INT64, archive_size), 0, 1e15},
     {KEY("archive_inode", SW_INT64, archive_inode), 0, 1e19},
+    {KEY("history_bytes", SW_INT64, history_bytes), 0, 1e18},
     {0},
 };
 
@@ -56,15 +59,24 @@ sw_record_folder(struct sw_state *state, int64_t number)
 }
 
 int
+sw_record_open(struct sw_record *record, const char *folder, struct sw_error *e)
+{
+	struct sw_arena arena = {0};
+
+	*record = (struct sw_record){
+	    .folder = folder, .time = NAN, .archive_size = -1, .archive_inode = -1};
+
+	int status = sw_keyvalue_read(
+	    fields, sw_files_path(&arena, folder, "round.tsv"), SW_STRICT, record, NULL, e);
+
+	sw_arena_free(&arena);
+	return status;
+}
+
+int
 sw_record_read(struct sw_record *record, struct sw_state *state, int64_t number, struct sw_error *e)
 {
-	*record = (struct sw_record){.folder = sw_record_folder(state, number),
-	    .time = NAN,
-	    .archive_size = -1,
-	    .archive_inode = -1};
-
-	int status = sw_keyvalue_read_strict(
-	    fields, sw_record_path(record, state, "round.tsv"), record, NULL, e);
+	int status = sw_record_open(record, sw_record_folder(state, number), e);
 
 	record->number = number;
 	return status;
@@ -134,17 +146,23 @@ sw_record_check(const struct sw_record *record, struct sw_state *state, struct s
 	    sw_record_path(record, state, damaged.name[0]));
 }
 
-static bool
-holds(const char *folder, const char *const *name, struct sw_arena *arena)
+bool
+sw_record_holds(struct sw_state *state, const char *folder, const char *names)
 {
-	for (size_t i = 0; name[i] != NULL; i++)
-		if (!sw_files_exist(sw_files_path(arena, folder, name[i])))
+	struct sw_error ignored;
+
+	for (const char *rest = names, *name; (name = sw_list_take(&rest, ",", &state->arena));)
+		if (!sw_files_exist(sw_files_path(&state->arena, folder, name)))
 			return false;
-	return sw_checksums_damaged(folder, name, arena).count == 0;
+	if (state->admin &&
+	    (sw_trust_check(folder, SW_TRUST_GROUP, &ignored) == -1 ||
+		sw_trust_contents(folder, true, &ignored) == -1))
+		return false;
+	return sw_checksums_damaged(folder, names, &state->arena).count == 0;
 }
 
 const char *
-sw_record_holding(struct sw_state *state, const char *const *name)
+sw_record_holding(struct sw_state *state, const char *names)
 {
 	struct sw_error ignored;
 
@@ -153,7 +171,7 @@ sw_record_holding(struct sw_state *state, const char *const *name)
 
 		if (!sw_files_exist(folder))
 			break;
-		if (holds(folder, name, &state->arena))
+		if (sw_record_holds(state, folder, names))
 			return folder;
 	}
 	return NULL;
@@ -224,12 +242,14 @@ open_latest(struct sw_record *latest, struct sw_state *state, struct sw_error *e
 	return number > 0 ? link_latest(state, number, e) : 0;
 }
 
+/* Removes the oldest records, and so reads only one that stays. */
 static int
-prune(struct sw_state *state, int64_t newest, struct sw_error *e)
+prune(struct sw_state *state, const struct sw_record *latest, struct sw_error *e)
 {
 	const char *history = sw_state_path(state, "history"),
 		   *trash = sw_state_path(state, "trash");
 	struct sw_dir_entries all;
+	struct sw_record old;
 
 	if (sw_files_remove(trash, e) == -1 || sw_files_list(&all, history, &state->arena, e) == -1)
 		return -1;
@@ -237,9 +257,21 @@ prune(struct sw_state *state, int64_t newest, struct sw_error *e)
 		int64_t number = number_of(all.name[i]);
 		const char *folder = sw_files_path(&state->arena, history, all.name[i]);
 
-		if (number != 0 && number <= newest - state->config.records &&
-		    !sw_files_exist(sw_files_path(&state->arena, folder, "keep")) &&
-		    sw_files_discard(folder, trash, e) == -1)
+		if (number == 0 || sw_files_exist(sw_files_path(&state->arena, folder, "keep")))
+			continue;
+
+		bool among_newest = number + state->config.records > latest->number + 1;
+
+		/* Damage may have broken the count of bytes. Then the next record decides. */
+		if (among_newest &&
+		    (sw_record_read(&old, state, number, e) == -1 ||
+			old.history_bytes > latest->history_bytes))
+			continue;
+		if (among_newest &&
+		    (double)(latest->history_bytes - old.history_bytes) <=
+			state->config.history_mb * 1e6)
+			break;
+		if (sw_files_discard(folder, trash, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -254,7 +286,7 @@ sw_record_begin(
 		return -1;
 	*record = (struct sw_record){
 	    .folder = sw_state_path(state, "work"), .number = latest->number + 1};
-	if (sw_files_remove(record->folder, e) == -1 || prune(state, record->number, e) == -1)
+	if (sw_files_remove(record->folder, e) == -1 || prune(state, latest, e) == -1)
 		return -1;
 	return sw_files_folder(record->folder, 0755, e);
 }
@@ -269,8 +301,8 @@ same_content(const char *a, const char *b)
 		return false;
 
 	size_t size_a, size_b;
-	char *data_a = sw_files_load(AT_FDCWD, a, SIZE_MAX, &size_a),
-	     *data_b = sw_files_load(AT_FDCWD, b, SIZE_MAX, &size_b);
+	char *data_a = sw_files_load(a, SIZE_MAX, &size_a),
+	     *data_b = sw_files_load(b, SIZE_MAX, &size_b);
 	bool same = data_a != NULL && data_b != NULL && size_a == size_b &&
 	    memcmp(data_a, data_b, size_a) == 0;
 
@@ -279,23 +311,31 @@ same_content(const char *a, const char *b)
 	return same;
 }
 
-/* Saves disk space by hard-linking each unchanged table to the last one. Failures are ignored. */
-static void
+/*
+ * Saves disk space by hard-linking each unchanged table to the last one, and returns the bytes of
+ * the other tables. Failures are ignored.
+ */
+static int64_t
 link_unchanged(
     const struct sw_record *record, const struct sw_record *latest, struct sw_state *state)
 {
 	const char *spare = sw_record_path(record, state, "link.tmp");
 	struct sw_dir_entries all;
 	struct sw_error ignored;
+	struct stat status;
+	int64_t bytes = 0;
 
 	sw_files_list(&all, record->folder, &state->arena, &ignored);
 	for (size_t i = 0; i < all.count; i++) {
-		const char *old = sw_record_path(latest, state, all.name[i]);
 		const char *new = sw_record_path(record, state, all.name[i]);
+		const char *old = latest->folder ? sw_record_path(latest, state, all.name[i]) : "";
 
 		if (same_content(old, new) && link(old, spare) == 0 && rename(spare, new) == -1)
 			unlink(spare);
+		if (lstat(new, &status) == 0 && status.st_nlink == 1)
+			bytes += status.st_size;
 	}
+	return bytes;
 }
 
 int
@@ -305,10 +345,9 @@ sw_record_commit(struct sw_record *record, const struct sw_record *latest, struc
 	const char *folder = sw_record_folder(state, record->number);
 	const char *summary = sw_record_path(record, state, "round.tsv");
 
-	if (latest->folder != NULL)
-		link_unchanged(record, latest, state);
+	record->history_bytes = latest->history_bytes + link_unchanged(record, latest, state);
 	if (sw_keyvalue_write(fields, summary, record, e) == -1 ||
-	    sw_checksums_write(record->folder, e) == -1 ||
+	    sw_checksums_write(record->folder, &state->arena, e) == -1 ||
 	    sw_files_move(record->folder, folder, e) == -1)
 		return -1;
 	record->folder = folder;

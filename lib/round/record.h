@@ -21,6 +21,7 @@ struct sw_record {
 	int finished;           /* the jobs that it added to the archive */
 	int64_t archive_offset; /* the archive's size before that */
 	int64_t archive_size, archive_inode; /* afterwards; -1 if the record does not say */
+	int64_t history_bytes;               /* of all records so far, pruned ones too */
 
 	bool damaged; /* it has lost files, or a later record has gone */
 };
@@ -32,14 +33,20 @@ const char *sw_record_folder(struct sw_state *state, int64_t number);
 int sw_record_read(
     struct sw_record *record, struct sw_state *state, int64_t number, struct sw_error *e);
 
+/* The same for a record in any folder, which it borrows. */
+int sw_record_open(struct sw_record *record, const char *folder, struct sw_error *e);
+
 /* The same for the newest record. */
 int sw_record_latest(struct sw_record *record, struct sw_state *state, struct sw_error *e);
 
 /* Fails if one of the record's files is damaged. It changes nothing. */
 int sw_record_check(const struct sw_record *record, struct sw_state *state, struct sw_error *e);
 
-/* The folder of the newest record that has all of these files whole, or NULL. NULL ends them. */
-const char *sw_record_holding(struct sw_state *state, const char *const *name);
+/* Whether it has this comma list of files whole. The admin uses none that others could change. */
+bool sw_record_holds(struct sw_state *state, const char *folder, const char *names);
+
+/* The folder of the newest such record, or NULL. */
+const char *sw_record_holding(struct sw_state *state, const char *names);
 
 /* Whether it is too far from now to rely on. */
 bool sw_record_stale(const struct sw_record *record, double now);

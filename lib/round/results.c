@@ -1,7 +1,6 @@
 #include "round/results.h"
 
-#include <string.h>
-
+#include "base/text.h"
 #include "table/rows.h"
 #include "table/writer.h"
 
@@ -22,22 +21,17 @@ sw_results_add(struct sw_results *results, const char *job, const char *action,
 {
 	struct sw_arena *arena = &results->arena;
 
-	results->result =
-	    sw_rows_extend(results->result, results->count, sizeof *results->result, arena);
-	results->result[results->count++] = (struct sw_result){
-	    job != NULL ? sw_arena_text(arena, job) : NULL, sw_arena_text(arena, action), result,
-	    detail != NULL ? sw_arena_text(arena, detail) : NULL};
+	*SW_APPEND(results->result, results->count, arena) =
+	    (struct sw_result){sw_arena_text(arena, job), sw_arena_text(arena, action), result,
+		sw_arena_text(arena, detail)};
 }
 
 const struct sw_result *
 sw_results_find(const struct sw_results *results, const char *job, const char *action)
 {
-	for (size_t i = 0; i < results->count; i++) {
-		const struct sw_result *r = &results->result[i];
-
-		if (r->job != NULL && strcmp(r->job, job) == 0 && strcmp(r->action, action) == 0)
+	for (const struct sw_result *r = results->result; r < results->result + results->count; r++)
+		if (sw_text_same(r->job, job) && sw_text_same(r->action, action))
 			return r;
-	}
 	return NULL;
 }
 

@@ -6,6 +6,9 @@
 
 enum sw_result_kind { SW_RESULT_DONE, SW_RESULT_PENDING, SW_RESULT_SKIPPED, SW_RESULT_FAILED };
 
+/* The result, with its detail in *e. */
+#define sw_result_with(result, e, ...) (sw_error_set(e, __VA_ARGS__), (result))
+
 struct sw_result {
 	const char *job, *action;
 	int result; /* enum sw_result_kind */

@@ -19,10 +19,6 @@
 #include "sim/sim.h"
 #include "table/writer.h"
 
-/* Estimating start times delays the actions, so it gets 0.5 s or 5% of a round at most. */
-#define ESTIMATE_S 0.5
-#define ESTIMATE_OF_ROUND 0.05
-
 struct round {
 	struct sw_state *state;
 	const struct sw_settings *given;
@@ -32,6 +28,7 @@ struct round {
 	struct sw_job_history history, old;
 	struct sw_snapshot snapshot;
 	struct sw_plan plan;
+	struct sw_live_commands live;
 	struct sw_results results;
 	struct sw_notes own; /* warnings that are not the executor's */
 	bool staging;        /* the record has a next.tsv */
@@ -69,9 +66,14 @@ plan(struct round *r, struct sw_error *e)
 {
 	struct sw_snapshot *s = &r->snapshot;
 
+	r->live =
+	    (struct sw_live_commands){r->state->dir, r->record.folder, r->state->config.timeout_s};
+	r->plan = (struct sw_plan){.commands = r->state->config.commands, .live = &r->live};
 	if (sw_assemble_read(s, &r->record, r->state, e) == -1 ||
 	    sw_plan_make(&r->plan, s, e) == -1)
 		return -1;
+	if (r->plan.ignored.text[0] != '\0')
+		sw_notes_add(&r->own, NULL, SW_WARNING, "%s", r->plan.ignored.text);
 	r->record.round_s = s->settings.round_s;
 	r->record.reactive = s->settings.replan == SW_REACTIVE;
 	r->record.clock =
@@ -82,14 +84,12 @@ plan(struct round *r, struct sw_error *e)
 	return 0;
 }
 
-/* Stores each job's first start and the first estimate of it. A failed estimate is no error. */
+/* Stores each job's first start, and the executor's first estimate of it. */
 static void
 update_history(struct round *r)
 {
 	static const struct sw_job_history empty;
 	const struct sw_jobs *jobs = &r->snapshot.jobs;
-	struct sw_start_estimate *estimate = sw_alloc(jobs->count, sizeof *estimate);
-	size_t wanted = 0;
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const struct sw_history_entry *before = sw_job_history_find(&r->old, job->name);
@@ -97,26 +97,15 @@ update_history(struct round *r)
 		    &r->history, before && !before->archived ? &r->old : &empty, job->name);
 		double reported = sw_job_history_time(jobs, job, "start");
 
+		if (before == NULL || before->archived)
+			row->seen = r->record.time;
 		if (isnan(row->start))
 			row->start = isnan(reported) ? job->lease->since : reported;
 		if (isnan(row->start) && isnan(row->expected_start))
 			row->expected_start = sw_job_history_time(jobs, job, "expected_start");
 		sw_job_history_track(row, job, &r->snapshot.settings);
 		row->forecast |= !isnan(row->expected_start);
-		if (job->status == SW_ACTIVE && job->place.count == 0 && !row->forecast &&
-		    isnan(row->start) && sw_job_history_unmodelled(jobs, job) == NULL)
-			estimate[wanted++].job = job->name;
 	}
-	if (wanted > 0)
-		sw_estimate_starts(estimate, wanted, &r->record, r->state,
-		    fmin(ESTIMATE_S, ESTIMATE_OF_ROUND * r->record.round_s));
-	for (size_t i = 0; i < wanted; i++) {
-		struct sw_history_entry *row = sw_job_history_find(&r->history, estimate[i].job);
-
-		row->forecast = true;
-		row->expected_start = estimate[i].start <= SW_MAX_SECONDS ? estimate[i].start : NAN;
-	}
-	free(estimate);
 }
 
 /* Lists for the stage hook the jobs that start next round. A job is listed once per wait. */
@@ -124,12 +113,8 @@ static int
 write_stage_list(struct round *r, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &r->snapshot.jobs;
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path_of(r, "next.tsv"));
 
-	if (r->state->config.stage_hook == NULL || jobs->window < 2)
-		return 0;
-	if (sw_writer_open(&w, path_of(r, "next.tsv"), e) == -1)
-		return -1;
 	sw_writef(&w, "job\tgpus\tuser\tmodel\n");
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
@@ -141,8 +126,7 @@ write_stage_list(struct round *r, struct sw_error *e)
 			row->announced = r->staging = true;
 			sw_put_text(&w, job->name);
 			sw_put_number(&w, job->gpus);
-			sw_put_text(&w, job->user);
-			sw_put_text(&w, job->model);
+			SW_PUT_TEXTS(&w, job->user, job->model);
 			sw_put_end(&w);
 		}
 	}
@@ -155,12 +139,13 @@ write_next_state(struct round *r, struct sw_error *e)
 {
 	struct sw_snapshot *s = &r->snapshot;
 
-	sw_ledger_charge_round(&s->ledger, &s->jobs, &s->settings);
+	sw_ledger_charge(&s->ledger, &s->jobs, &s->settings);
 	if (sw_ledger_write(&s->ledger, NULL, path_of(r, "next-usage.tsv"), e) == -1 ||
 	    (s->settings.replan == SW_LAZY &&
 		sw_lastplan_write(&s->jobs.last, path_of(r, "next-plan.tsv"), e) == -1))
 		return -1;
-	return write_stage_list(r, e);
+	return r->state->config.stage_hook != NULL && s->jobs.window > 1 ? write_stage_list(r, e)
+									 : 0;
 }
 
 static int
@@ -169,28 +154,22 @@ record(struct round *r, struct sw_error *e)
 	struct sw_jobs *jobs = &r->snapshot.jobs;
 
 	update_history(r);
-	if ((r->record.mode == SW_ROUND_ACT && write_next_state(r, e) == -1) ||
+	if (sw_estimate_new_jobs(jobs, &r->history, &r->record, &r->latest, r->state, e) == -1 ||
+	    (r->record.mode == SW_ROUND_ACT && write_next_state(r, e) == -1) ||
 	    sw_jobs_write(jobs, path_of(r, "decisions.tsv.gz"), SW_PIPELINE, e) == -1 ||
 	    sw_lease_write(&r->plan.actions, path_of(r, "actions.tsv"), jobs, NULL, 0, e) == -1 ||
-	    (r->record.finished = sw_job_history_archive(&r->history, jobs,
-		 path_of(r, "finished.tsv"), sw_state_path(r->state, "archive.tsv"), e)) == -1 ||
+	    (r->record.finished = sw_job_history_archive(
+		 &r->history, jobs, path_of(r, "finished.tsv"), e)) == -1 ||
 	    sw_job_history_write(&r->history, r->record.folder, e) == -1 ||
 	    sw_archive_append(r->state, &r->record, &r->latest, e) == -1)
 		return -1;
 	return sw_record_commit(&r->record, &r->latest, r->state, e);
 }
 
-/* The round's own warnings join the executor's in the record, where every user can read them. */
-static int
-add_own_notes(struct round *r, struct sw_notes *notes, struct sw_error *e)
-{
-	r->damage = sw_damage_recent(r->state, &r->own);
-	for (size_t i = 0; i < r->own.count; i++)
-		sw_notes_add(notes, NULL, SW_WARNING, "%s", r->own.note[i].text);
-	return r->own.count > 0 ? sw_notes_write(notes, path_of(r, "notes.tsv"), e) : 0;
-}
-
-/* Cron mails whatever is printed, so only warnings that the last round lacked are reported. */
+/*
+ * The round's own warnings join the executor's in the record, where every user can read them. Cron
+ * mails whatever is printed, so only warnings that the last round lacked are reported.
+ */
 static int
 collect_new_warnings(struct round *r, struct sw_error *e)
 {
@@ -201,8 +180,11 @@ collect_new_warnings(struct round *r, struct sw_error *e)
 	int status = sw_notes_read(&notes, r->record.folder, e);
 
 	sw_backup_update(r->state);
-	if (status == 0)
-		status = add_own_notes(r, &notes, e);
+	r->damage = sw_damage_recent(r->state, &r->own);
+	for (size_t i = 0; i < r->own.count; i++)
+		sw_notes_add(&notes, NULL, SW_WARNING, "%s", r->own.note[i].text);
+	if (status == 0 && r->own.count > 0)
+		status = sw_notes_write(&notes, path_of(r, "notes.tsv"), e);
 	if (last != NULL)
 		sw_notes_read(&old, last, &ignored);
 	for (size_t i = 0; status == 0 && i < old.count; i++)

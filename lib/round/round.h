@@ -27,7 +27,7 @@ int sw_init(const char *dir, const char *executor, const char *const *argument,
 /* Writes the crontab line for a state folder to standard output. */
 int sw_init_crontab(const char *dir, struct sw_error *e);
 
-/* The preemptions and failed starts of one round: a row of strikes.tsv. */
+/* The preemptions and failed starts of one round: a row of incidents.tsv. */
 struct sw_incident {
 	int64_t record;
 	double time;

@@ -14,20 +14,24 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
 #include "round/assemble.h"
-#include "round/job_history.h"
 #include "sim/policy.h"
 
 #define COARSENESS 0.02 /* see struct sw_sim_options */
 #define SIMULATING 0.75 /* the part of the budget after which the rest is extrapolated */
 
-/* How the jobs whose length is a guess turn out: as guessed, or so many times shorter or longer. */
-enum scenario { AS_GUESSED, SHORTER, LONGER };
+/* Estimating delays a round's actions, so its budget is 0.5 s or 5% of a round at most. */
+#define ROUND_BUDGET_S 0.5
+#define ROUND_BUDGET_PART 0.05
 
-#define SHORTER_BY 8
-#define LONGER_BY 4
+/* Jobs that come together err together, so a round remembers only a few of its estimates. */
+enum { REMEMBERED = 4 };
+
+/* How the jobs whose length is a guess turn out. */
+enum scenario { AS_GUESSED, END_AT_ONCE };
 
 /* The simulation comes first, so that its `stop` callback can find the rest. */
 struct estimator {
@@ -65,22 +69,17 @@ work_left_s(const struct sw_sim *sim)
 
 /* Changes what the jobs will do, not what the policy expects. Returns whether any is a guess. */
 static bool
-vary_guesses(struct sw_sim *sim, enum scenario scenario)
+end_guesses(struct sw_sim *sim)
 {
 	bool any = false;
 
 	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
-		const struct sw_job *job = &sim->snapshot.jobs.job[i];
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
-		double longest_s = job->limit_s > job->attained_s
-		    ? job->remaining_hi_s
-		    : fmax(job->remaining_hi_s, LONGER_BY * job->remaining_s);
 
-		if (!sw_job_guessed(job))
-			continue;
-		any = true;
-		truth->total_s = truth->worked_s +
-		    (scenario == SHORTER ? job->remaining_s / SHORTER_BY : longest_s);
+		if (sw_job_guessed(&sim->snapshot.jobs.job[i])) {
+			truth->total_s = truth->worked_s + SW_TRUTH_TOLERANCE_S;
+			any = true;
+		}
 	}
 	return any;
 }
@@ -99,7 +98,7 @@ find_ids(struct estimator *est)
 }
 
 static void
-read_backfill_starts(struct estimator *est, const struct sw_jobs *jobs)
+read_bounds(struct estimator *est, const struct sw_jobs *jobs, double now)
 {
 	est->backfill_start = sw_alloc(est->count, sizeof *est->backfill_start);
 	for (size_t i = 0; i < est->count; i++) {
@@ -107,16 +106,17 @@ read_backfill_starts(struct estimator *est, const struct sw_jobs *jobs)
 
 		est->backfill_start[i] =
 		    job != NULL ? sw_job_history_time(jobs, job, "backfill_start") : NAN;
+		if (job != NULL && !job->preemptible)
+			est->estimate[i].longest_run_s =
+			    job->limit_s - sw_lease_served_s(job->lease, now);
 	}
 }
 
 static bool
 is_known(const struct estimator *est, size_t id)
 {
-	if (id == SW_NONE || est->sim.truth[id].dropped)
-		return true;
-	return !isnan(est->scenario == AS_GUESSED ? est->sim.results.row[id].finish
-						  : est->sim.results.row[id].start);
+	return id == SW_NONE || est->sim.truth[id].dropped ||
+	    !isnan(est->sim.results.row[id].finish);
 }
 
 static bool
@@ -148,7 +148,8 @@ extrapolate(struct estimator *est)
 							  : fmax(1, sim->snapshot.cluster.up);
 
 	for (size_t i = 0; i < jobs->count; i++)
-		queue[i] = (struct sw_queue_entry){{jobs->job[i].rank == 0, jobs->job[i].rank}, i};
+		queue[i] = (struct sw_queue_entry){
+		    {jobs->job[i].plan.rank == 0, jobs->job[i].plan.rank}, i};
 	sw_policy_sort(queue, jobs->count);
 	for (size_t k = 0; k < jobs->count; k++) {
 		size_t i = queue[k].job;
@@ -177,17 +178,20 @@ store_estimates(struct estimator *est)
 
 		const struct sw_job_result *r = &est->sim.results.row[est->id[i]];
 		double start = fmin(r->start, est->backfill_start[i]);
+		bool reported = !isnan(start) && start != r->start;
+		double finish = reported ? start + (r->finish - r->start) : r->finish;
 
-		if (est->scenario == AS_GUESSED) {
-			p->start = start;
-			p->reported = !isnan(start) && start != r->start;
-			p->finish = p->reported ? start + (r->finish - r->start) : r->finish;
-			p->rough = est->out_of_time && !p->reported &&
-			    !(r->start <= est->sim.snapshot.settings.now);
-		} else if (!isnan(p->start) && !isnan(start)) {
-			p->earliest = fmin(fmin(p->earliest, p->start), start);
-			p->latest = fmax(fmax(p->latest, p->start), start);
-		}
+		p->until[SW_START].soonest_s = start - est->sim.began;
+		p->until[SW_FINISH].soonest_s = finish - est->sim.began;
+		if (est->scenario == END_AT_ONCE)
+			continue;
+		p->start = start;
+		p->finish = finish;
+		p->reported = reported;
+		p->rough =
+		    est->out_of_time && !reported && !(r->start <= est->sim.snapshot.settings.now);
+		for (int k = 0; k < SW_MILESTONES; k++)
+			p->until[k].simulated_s = p->until[k].soonest_s;
 	}
 }
 
@@ -209,10 +213,10 @@ run_child(struct estimator *est, const struct sw_record *record, struct sw_state
 	options.stop = should_stop;
 	if (sw_assemble_read(&start, record, state, &e) == -1)
 		_exit(EXIT_FAILURE);
-	read_backfill_starts(est, &start.jobs);
+	read_bounds(est, &start.jobs, record->time);
 	start.settings.solver = SW_SOLVER_PRICE;
 	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
-	    (est->scenario != AS_GUESSED && !vary_guesses(&est->sim, est->scenario)))
+	    (est->scenario == END_AT_ONCE && !end_guesses(&est->sim)))
 		_exit(EXIT_FAILURE);
 	find_ids(est);
 	est->work_s = work_left_s(&est->sim);
@@ -258,22 +262,123 @@ sw_start_is_foreseeable(const struct sw_job *job)
 	return job->status != SW_FINISHED && !job->held;
 }
 
+/* Under the clock of rounds, jobs start only when one begins. */
+static double
+start_after(const struct sw_record *record, double wait_s)
+{
+	if (record->clock == SW_CLOCK_EVENTS)
+		return record->time + wait_s;
+	return record->time + record->round_s * fmax(1, rint(wait_s / record->round_s));
+}
+
+static void
+correct(struct sw_start_estimate *p, const struct sw_calibration *past,
+    const struct sw_quantiles errors[SW_MILESTONES], const struct sw_record *record)
+{
+	struct sw_quantiles start = {record->time, record->time, record->time};
+
+	if (p->reported || isnan(p->start))
+		return;
+	if (p->start > record->time) {
+		start = sw_calibration_apply(past, errors[SW_START], p->until[SW_START]);
+		start.early = p->earliest = start_after(record, start.early);
+		start.middle = p->start = start_after(record, start.middle);
+		start.late = p->latest = start_after(record, start.late);
+	}
+	if (isnan(p->finish))
+		return;
+
+	struct sw_quantiles q = sw_calibration_apply(past, errors[SW_FINISH], p->until[SW_FINISH]);
+	double run_s = p->until[SW_FINISH].simulated_s - fmax(0, p->until[SW_START].simulated_s);
+	double longest_s = p->longest_run_s > 0 ? fmax(p->longest_run_s, run_s) : INFINITY;
+
+	p->finish = fmin(fmax(record->time + q.middle, start.middle), start.middle + longest_s);
+	p->earliest_finish = fmin(fmax(record->time + q.early, start.early), p->finish);
+	p->latest_finish = fmin(fmax(record->time + q.late, start.late), start.late + longest_s);
+}
+
+static bool
+estimate_with(const struct sw_calibration *past, struct sw_start_estimate *estimate, size_t count,
+    const struct sw_record *record, struct sw_state *state, double budget_s)
+{
+	const struct sw_quantiles errors[] = {
+	    sw_calibration_errors(past, SW_START), sw_calibration_errors(past, SW_FINISH)};
+
+	for (size_t i = 0; i < count; i++)
+		estimate[i] = (struct sw_start_estimate){estimate[i].job, NAN, NAN, NAN, NAN, NAN,
+		    NAN, .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+	if (count == 0 || !simulate(estimate, count, record, state, budget_s, AS_GUESSED))
+		return false;
+	simulate(estimate, count, record, state, budget_s / 2, END_AT_ONCE);
+	for (size_t i = 0; i < count; i++)
+		correct(&estimate[i], past, errors, record);
+	return true;
+}
+
 bool
 sw_estimate_starts(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
     struct sw_state *state, double budget_s)
 {
-	for (size_t i = 0; i < count; i++)
-		estimate[i] = (struct sw_start_estimate){estimate[i].job, NAN, NAN, NAN, NAN};
-	return simulate(estimate, count, record, state, budget_s, AS_GUESSED);
+	struct sw_calibration past = {record->round_s};
+
+	sw_calibration_read(&past, record->folder);
+
+	bool done = estimate_with(&past, estimate, count, record, state, budget_s);
+
+	sw_calibration_free(&past);
+	return done;
 }
 
-void
-sw_estimate_ranges(struct sw_start_estimate *estimate, size_t count, const struct sw_record *record,
-    struct sw_state *state, double budget_s)
+/* Keeps a few of the estimates, evenly spaced. */
+static void
+remember(
+    struct sw_calibration *past, const struct sw_start_estimate *estimate, size_t count, double now)
 {
-	if (simulate(estimate, count, record, state, budget_s / 2, SHORTER) &&
-	    simulate(estimate, count, record, state, budget_s / 2, LONGER))
-		return;
-	for (size_t i = 0; i < count; i++)
-		estimate[i].earliest = estimate[i].latest = NAN;
+	size_t kept = count < REMEMBERED ? count : REMEMBERED;
+
+	for (size_t k = 0; k < kept; k++) {
+		const struct sw_start_estimate *p = &estimate[(2 * k + 1) * count / (2 * kept)];
+
+		if (!isnan(p->start) && !p->reported)
+			sw_calibration_add(past,
+			    (struct sw_past_estimate){
+				p->job, now, 0, {p->until[SW_START], p->until[SW_FINISH]}});
+	}
+}
+
+int
+sw_estimate_new_jobs(const struct sw_jobs *jobs, struct sw_job_history *history,
+    const struct sw_record *record, const struct sw_record *latest, struct sw_state *state,
+    struct sw_error *e)
+{
+	struct sw_start_estimate *estimate = sw_alloc(jobs->count, sizeof *estimate);
+	struct sw_calibration past = {record->round_s};
+	size_t count = 0;
+
+	sw_calibration_read(&past, sw_assemble_source(state, latest, SW_ESTIMATES_FILE));
+	sw_calibration_watch(&past, jobs, history, record->time);
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->status == SW_ACTIVE &&
+		    !sw_job_history_find(history, job->name)->forecast &&
+		    sw_job_history_unmodelled(jobs, job) == NULL)
+			estimate[count++].job = job->name;
+	estimate_with(&past, estimate, count, record, state,
+	    fmin(ROUND_BUDGET_S, ROUND_BUDGET_PART * record->round_s));
+	for (size_t i = 0; i < count; i++) {
+		struct sw_history_entry *row = sw_job_history_find(history, estimate[i].job);
+
+		row->forecast = true;
+		if (!isnan(row->start))
+			estimate[i].until[SW_START].simulated_s = NAN;
+		else if (sw_jobs_find(jobs, row->job)->place.count == 0 &&
+		    estimate[i].start <= SW_MAX_SECONDS)
+			row->expected_start = sw_number_round(estimate[i].start, 3);
+	}
+	remember(&past, estimate, count, record->time);
+
+	int status = sw_calibration_write(&past, record->folder, e);
+
+	sw_calibration_free(&past);
+	free(estimate);
+	return status;
 }

@@ -1,32 +1,40 @@
-/* When jobs will start and finish, if no other job comes. See sw-why(1). */
+/* When jobs will start and finish: a simulation, corrected by its past errors. See sw-why(1). */
 #ifndef SW_ROUND_START_ESTIMATE_H
 #define SW_ROUND_START_ESTIMATE_H
 
-#include "model/job.h"
+#include "round/calibration.h"
 #include "round/record.h"
 
-/* A time that is unknown is NAN. */
+/* A time that is unknown is NAN. A range holds in eight cases of ten, and may be empty. */
 struct sw_start_estimate {
 	const char *job;
-	double start, finish;    /* if the forecasts hold */
-	double earliest, latest; /* the range of its start, if some lengths are guesses */
-	bool rough;              /* the simulation did not get so far, and was extrapolated */
-	bool reported;           /* the start is the executor's estimate */
+	double start, finish;
+	double earliest, latest; /* the range of its start */
+	double earliest_finish, latest_finish;
+	bool rough;    /* the simulation did not get so far, and was extrapolated */
+	bool reported; /* the start is the executor's estimate */
+
+	struct sw_lead_time until[SW_MILESTONES]; /* before the correction */
+	double longest_run_s;                     /* by its time limit, if it is never stopped */
 };
 
 /* Whether the job runs, or may start without anybody's help. */
 bool sw_start_is_foreseeable(const struct sw_job *job);
 
 /*
- * Simulates forward from a record, under its clock. A child process does it, limited to `budget_s`
- * of CPU time, so that no job's declarations can stall the caller. Returns false if that time was
- * too short for any estimate.
+ * Simulates forward from a record, under its clock. Child processes do it, limited to `budget_s`
+ * of CPU time and half as much again if lengths are guesses, so that no job's declarations can
+ * stall the caller. Returns false if that time was too short for any estimate.
  */
 bool sw_estimate_starts(struct sw_start_estimate *estimate, size_t count,
     const struct sw_record *record, struct sw_state *state, double budget_s);
 
-/* Adds the ranges to those estimates, by simulating with shorter and with longer jobs. */
-void sw_estimate_ranges(struct sw_start_estimate *estimate, size_t count,
-    const struct sw_record *record, struct sw_state *state, double budget_s);
+/*
+ * For a round whose planned jobs all have rows in the history: notes what became of the estimates
+ * of the latest record, and estimates the new jobs. It fails only if it cannot write.
+ */
+int sw_estimate_new_jobs(const struct sw_jobs *jobs, struct sw_job_history *history,
+    const struct sw_record *record, const struct sw_record *latest, struct sw_state *state,
+    struct sw_error *e);
 
 #endif

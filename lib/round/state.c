@@ -14,7 +14,7 @@
 #include "os/trust.h"
 #include "table/keyvalue.h"
 
-enum { FORMAT = 1 };
+enum { FORMAT = 2 };
 
 #define KEY(name, type, member) SW_FIELD(name, type, struct sw_config, member)
 
@@ -22,10 +22,12 @@ const struct sw_field sw_config_fields[] = {
     {KEY("format", SW_INT, format), 1, FORMAT},
     {KEY("executor", SW_NAME, executor)},
     {KEY("records", SW_INT, records), 2, SW_MAX_INT, .help = "how many rounds history/ keeps"},
+    {KEY("history-mb", SW_REAL, history_mb), 1e-3, 1e9, .help = "and how many megabytes"},
     {KEY("timeout", SW_SECONDS, timeout_s), 1e-2, 1e6,
-	.help = "seconds that the executor may take"},
+	.help = "seconds that the executor or a stage's command may take"},
     {KEY("stage-hook", SW_TEXT, stage_hook), .help = "shell command, given the jobs to start next"},
     {KEY("alert-hook", SW_TEXT, alert_hook), .help = "shell command, told of trouble"},
+    SW_COMMAND_FIELDS(struct sw_config, commands),
     {KEY("storm-window", SW_SECONDS, storm_window_s), 1e-2, SW_MAX_SECONDS,
 	.help = "seconds over which a storm is counted; empty is five rounds"},
     {KEY("storm-preemptions", SW_INT, storm_preemptions), 1, SW_MAX_INT,
@@ -38,6 +40,7 @@ const struct sw_field sw_config_fields[] = {
 const struct sw_config sw_config_default = {.format = FORMAT,
     .executor = "local",
     .records = 2000,
+    .history_mb = 1000,
     .timeout_s = 600,
     .storm_window_s = NAN,
     .storm_failures = 10};
@@ -58,7 +61,7 @@ config_name(struct sw_state *state, bool or_copy)
 }
 
 static int
-open_folder(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
+find_folder(struct sw_state *state, const char *dir, struct sw_error *e)
 {
 	char *absolute = realpath(dir, NULL);
 
@@ -67,7 +70,12 @@ open_folder(struct sw_state *state, const char *dir, bool or_copy, struct sw_err
 	state->dir = sw_arena_text(&state->arena, absolute);
 	free(absolute);
 	sw_files_forbid_links();
+	return 0;
+}
 
+static int
+read_config(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
+{
 	const char *path = sw_state_path(state, "config.tsv");
 	const char *copy = sw_files_optional(sw_state_path(state, "backup/config.tsv"));
 
@@ -91,10 +99,11 @@ sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e)
 {
 	*state = (struct sw_state){.config = sw_config_default, .lock = -1};
 
-	int status = open_folder(state, dir, false, e);
+	int status = find_folder(state, dir, e) == -1 ? -1 : read_config(state, dir, false, e);
 
 	/* Anybody may have written them. */
 	state->config.stage_hook = state->config.alert_hook = NULL;
+	state->config.commands = (struct sw_commands){0};
 	return status;
 }
 
@@ -112,8 +121,7 @@ sw_state_check_owner(const char *dir, struct sw_error *e)
 	return 0;
 }
 
-/* The admin may hand a table to another user, who must then be unable to put a link in its place.
- */
+/* Root trusts no table that another could change. Another admin may hand one to a colleague. */
 static int
 check_entries(struct sw_state *state, struct sw_error *e)
 {
@@ -129,57 +137,45 @@ check_entries(struct sw_state *state, struct sw_error *e)
 
 	for (size_t i = 0; status == 0 && i < SW_COUNT(known); i++)
 		status = sw_trust_check(sw_state_path(state, known[i].name), known[i].writers, e);
-	if (status == 0 && (status = sw_trust_contents(sw_state_path(state, "backup"), "", e)) == 0)
-		status = sw_trust_contents(sw_state_path(state, "latest"), "", e);
+	if (status == 0 &&
+	    (status = sw_trust_contents(sw_state_path(state, "backup"), true, e)) == 0)
+		status = sw_trust_contents(sw_state_path(state, "latest"), true, e);
 	for (size_t i = 0; status == 0 && i < all.count; i++)
 		if (fnmatch("*.[ct]sv*", all.name[i], 0) == 0)
-			status =
-			    sw_trust_check(sw_state_path(state, all.name[i]), SW_TRUST_ANYONE, e);
+			status = sw_trust_check(sw_state_path(state, all.name[i]),
+			    geteuid() == 0 ? SW_TRUST_GROUP : SW_TRUST_ANYONE, e);
 	return status;
 }
 
-/*
- * Fails. If the cause is an open file in the folder, it adds a remedy for all of them. Root's spool
- * must stay open to users, and a request in it must be closed.
- */
+/* Root's spool must stay open to users, and a request in it must be closed. */
 static int
-fail_with_remedy(struct sw_state *state, const char *dir, struct sw_error *e)
+check_modes(const char *dir, struct sw_arena *arena, struct sw_error *e)
 {
-	const char *fault = strstr(e->text, SW_TRUST_OPEN), *mode = geteuid() == 0 ? "1733" : "700";
+	const char *spool = sw_files_path(arena, dir, "spool"),
+		   *mode = geteuid() == 0 ? "1733" : "700";
+	struct stat status;
+	bool has_spool = stat(spool, &status) == 0;
+	bool spool_is_open = has_spool && (status.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH;
 
-	if (fault == NULL)
-		return -1;
-
-	struct sw_arena *arena = &state->arena;
-	const char *path = sw_arena_printf(arena, "%.*s", (int)(fault - e->text), e->text);
-	char *top = realpath(dir, NULL), *file = realpath(path, NULL);
-	size_t length = top != NULL ? strlen(top) : 0;
-	bool inside = top != NULL && file != NULL && strncmp(file, top, length) == 0 &&
-	    (file[length] == '/' || file[length] == '\0');
-
-	if (inside && strcmp(file + length, "/spool") == 0)
-		sw_error_set(e, "%s" SW_TRUST_OPEN "%s", path, mode);
-	else if (inside)
-		sw_error_set(e,
-		    "%s" SW_TRUST_OPEN "go-w, or for every file run this in %s: chmod -R go-w .%s",
-		    path, top,
-		    sw_files_exist(sw_files_path(arena, top, "spool"))
-			? sw_arena_printf(
-			      arena, " && chmod -R go= exec spool && chmod %s spool", mode)
-			: "");
-	free(top);
-	free(file);
-	return -1;
+	if (stat(dir, &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+		return sw_fail(e,
+		    "%s" SW_TRUST_OPEN
+		    "go-w, or for every file run this in %s: chmod -R go-w .%s%s",
+		    dir, dir, has_spool ? " && chmod -R go= exec spool && chmod " : "",
+		    has_spool ? sw_arena_printf(arena, "%s spool", mode) : "");
+	return spool_is_open ? sw_fail(e, "%s" SW_TRUST_OPEN "%s", spool, mode) : 0;
 }
 
 static int
 open_admin(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
 {
 	*state = (struct sw_state){.config = sw_config_default, .lock = -1, .admin = true};
-	if (sw_state_check_owner(dir, e) == -1 || sw_trust_check(dir, SW_TRUST_OWNER, e) == -1 ||
-	    open_folder(state, dir, or_copy, e) == -1 || check_entries(state, e) == -1)
-		return fail_with_remedy(state, dir, e);
-	return 0;
+	if (sw_state_check_owner(dir, e) == -1 || find_folder(state, dir, e) == -1 ||
+	    check_modes(state->dir, &state->arena, e) == -1 ||
+	    sw_trust_check(dir, SW_TRUST_OWNER, e) == -1 ||
+	    read_config(state, dir, or_copy, e) == -1)
+		return -1;
+	return check_entries(state, e);
 }
 
 int
@@ -191,21 +187,9 @@ sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e)
 static int
 open_executor(struct sw_state *state, const char *dir, bool or_copy, struct sw_error *e)
 {
-	struct sw_dir_entries queued = {0};
-	struct sw_error ignored;
-
 	if (open_admin(state, dir, or_copy, e) == -1)
 		return -1;
-	if (sw_trust_contents(sw_state_path(state, "exec"), "refused", e) == -1)
-		return fail_with_remedy(state, dir, e);
-	/* The executor writes to the public folder of each job in its queue. */
-	sw_files_list(&queued, sw_state_path(state, "exec/queue"), &state->arena, &ignored);
-	for (size_t i = 0; i < queued.count; i++)
-		if (sw_trust_check(
-			sw_arena_printf(&state->arena, "%s/jobs/%s", state->dir, queued.name[i]),
-			SW_TRUST_GROUP, e) == -1)
-			return fail_with_remedy(state, dir, e);
-	return 0;
+	return sw_trust_contents(sw_state_path(state, "exec"), false, e);
 }
 
 int
@@ -236,8 +220,8 @@ int
 sw_state_read(struct sw_state *state, const char *name, const struct sw_field *fields, void *record,
     struct sw_error *e)
 {
-	return (state->admin ? sw_keyvalue_read_trusted : sw_keyvalue_read)(
-	    fields, sw_state_path(state, name), record, &state->arena, e);
+	return sw_keyvalue_read(fields, sw_state_path(state, name),
+	    state->admin ? SW_TRUSTED : SW_AS_SAVED, record, &state->arena, e);
 }
 
 int

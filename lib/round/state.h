@@ -2,7 +2,7 @@
 #ifndef SW_ROUND_STATE_H
 #define SW_ROUND_STATE_H
 
-#include "table/field.h"
+#include "plan/command.h"
 
 /* An event can trigger a round at any moment. It must not preempt a job that has just started. */
 enum { SW_MIN_LEASE_ROUNDS = 2 };
@@ -12,8 +12,10 @@ struct sw_config {
 	int format;
 	const char *executor;
 	int records;
+	double history_mb;
 	double timeout_s;
 	const char *stage_hook, *alert_hook;
+	struct sw_commands commands;
 	double storm_window_s;
 	int storm_preemptions, storm_failures;
 };
@@ -31,7 +33,7 @@ struct sw_state {
 };
 
 /*
- * Reads the configuration, without its hooks, for a tool that only looks.
+ * Reads the configuration, without its hooks and commands, for a tool that only looks.
  * Release *state with sw_state_close, even after a failure.
  */
 int sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e);
@@ -39,7 +41,8 @@ int sw_state_open(struct sw_state *state, const char *dir, struct sw_error *e);
 /* The same with the hooks, for the folder's owner. Fails if others could change what is run. */
 int sw_state_open_admin(struct sw_state *state, const char *dir, struct sw_error *e);
 
-/* As for the admin, and also checks all of exec/, which takes longer the more jobs there are. */
+/* As for the admin, and also checks the entries of exec/. What is in those is left to the executor.
+ */
 int sw_state_open_executor(struct sw_state *state, const char *dir, struct sw_error *e);
 
 /* The same, but a damaged config.tsv is read from its copy: the off switch must still work. */

@@ -1,7 +1,9 @@
 #include "round/watch.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "os/clock.h"
 #include "os/files.h"
 #include "round/events.h"
 #include "table/rows.h"
@@ -10,6 +12,7 @@ static const struct sw_field fields[] = {
     {SW_FIELD("path", SW_TEXT, struct sw_watched, path)},
     {SW_FIELD("stamp", SW_TEXT, struct sw_watched, stamp)},
     {SW_FIELD("batch", SW_INT, struct sw_watched, batch), 0, SW_MAX_INT},
+    {SW_FIELD("due", SW_TIME, struct sw_watched, due), 0, SW_MAX_SECONDS},
     {0},
 };
 
@@ -28,10 +31,17 @@ stamp_of(const char *path, struct sw_arena *arena)
 struct sw_watched *
 sw_watch_add(struct sw_watch *watch, const char *path, struct sw_arena *arena)
 {
-	watch->item = sw_rows_extend(watch->item, watch->count, sizeof *watch->item, arena);
-	watch->item[watch->count] =
-	    (struct sw_watched){sw_arena_text(arena, path), stamp_of(path, arena), -1};
-	return &watch->item[watch->count++];
+	*SW_APPEND(watch->item, watch->count, arena) =
+	    (struct sw_watched){sw_arena_text(arena, path), stamp_of(path, arena), -1, NAN};
+	return &watch->item[watch->count - 1];
+}
+
+void
+sw_watch_until(struct sw_watch *watch, double time, struct sw_arena *arena)
+{
+	if (watch->count == 0 || !(watch->item[watch->count - 1].due <= time))
+		*SW_APPEND(watch->item, watch->count, arena) =
+		    (struct sw_watched){.batch = -1, .due = time};
 }
 
 int
@@ -43,9 +53,9 @@ sw_watch_write(const struct sw_watch *watch, const char *path, struct sw_error *
 int
 sw_watch_changed(const char *path, bool reactive, struct sw_arena *arena, struct sw_error *e)
 {
-	static const struct sw_watched plain = {.batch = -1};
+	static const struct sw_watched plain = {.batch = -1, .due = NAN};
 	static const struct sw_table table = {.fields = fields,
-	    .required = "path stamp",
+	    .required = "path? stamp?",
 	    .size = sizeof plain,
 	    .defaults = &plain,
 	    .strict = true};
@@ -54,7 +64,9 @@ sw_watch_changed(const char *path, bool reactive, struct sw_arena *arena, struct
 	    sw_rows_read(&table, sw_files_optional(path), &count, arena, e);
 
 	for (; count > 0; count--, w++) {
-		if ((w->batch != -1 && !reactive) ||
+		if (w->due <= sw_wallclock_now())
+			return 1;
+		if (w->path == NULL || w->stamp == NULL || (w->batch != -1 && !reactive) ||
 		    strcmp(stamp_of(w->path, arena), w->stamp) == 0)
 			continue;
 		if (w->batch == -1)

@@ -6,7 +6,8 @@
 
 struct sw_watched {
 	const char *path, *stamp;
-	int batch; /* of an event file, 0 before its first line; -1 for any other file */
+	int batch;  /* of an event file, 0 before its first line; -1 for any other file */
+	double due; /* in a row without a path: a time at which a round is due */
 };
 
 /* A zeroed watch is empty. */
@@ -20,6 +21,9 @@ struct sw_watch {
  * file, so that no change is missed. For an event file, set the result's batch afterwards.
  */
 struct sw_watched *sw_watch_add(struct sw_watch *watch, const char *path, struct sw_arena *arena);
+
+/* Has a round come at this time at the latest. */
+void sw_watch_until(struct sw_watch *watch, double time, struct sw_arena *arena);
 
 int sw_watch_write(const struct sw_watch *watch, const char *path, struct sw_error *e);
 

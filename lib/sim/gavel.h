@@ -1,12 +1,11 @@
-/* Gavel's max-min fairness on several types of GPU. On one type it is in sim/baselines.c. */
+/* Gavel's max-min fairness on several types of GPU, as a linear program. */
 #ifndef SW_SIM_GAVEL_H
 #define SW_SIM_GAVEL_H
 
-#include "sim/policy.h"
+#include "model/jobs.h"
 
-#define SW_GAVEL_HEAD_START_S 60 /* added to the time run since a reallocation, which may be 0 */
-
-/* A policy's `decide`. It keeps a state that is released with free. */
-int sw_gavel_decide(struct sw_sim *sim, struct sw_error *e);
+/* Sets share[i * pools + pool], job i's part of the time there. Returns false if GLPK fails. */
+bool sw_gavel_shares(
+    double *share, const struct sw_job *const *job, size_t count, const struct sw_cluster *cluster);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "base/list.h"
 #include "model/eligible.h"
 #include "sim/sim.h"
 
@@ -62,7 +63,7 @@ hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth)
 	const char *list = job->after;
 
 	job->held = false;
-	for (char *name; (name = sw_eligible_item(&list, &sim->snapshot.jobs.notes)) != NULL;) {
+	for (char *name; (name = sw_list_take(&list, ",", &sim->snapshot.jobs.notes)) != NULL;) {
 		size_t id = sw_index_find(&sim->by_name, name);
 
 		if (id == SW_NONE)

@@ -5,7 +5,9 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "estimate/estimate.h"
+#include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
 #include "model/scaling.h"
@@ -20,6 +22,8 @@ const struct sw_sim_options sw_sim_defaults = {
     .first_start_s = NAN,
     .declared_share = NAN,
     .preemptible_share = NAN,
+    .first = 1,
+    .last = 1,
     .threshold_s = 16 * 3600,
 };
 
@@ -27,25 +31,18 @@ const struct sw_sim_options sw_sim_defaults = {
 static void
 keep_user_columns(struct sw_jobs *visible, const struct sw_jobs *from, struct sw_job *job)
 {
-	size_t size = 0;
+	struct sw_text row = {0};
 
 	for (size_t c = 0; c < visible->columns; c++) {
 		const char *cell = sw_jobs_cell(from, job, visible->header[c]);
 
-		size += (cell == NULL ? 0 : strlen(cell)) + 1;
+		sw_text_add(&row, cell != NULL ? cell : "", cell != NULL ? strlen(cell) + 1 : 1);
 	}
-
-	char *row = size == 0 ? NULL : sw_arena_alloc(&visible->arena, size), *end = row;
-
-	for (size_t c = 0; row != NULL && c < visible->columns; c++) {
-		const char *cell = sw_jobs_cell(from, job, visible->header[c]);
-
-		end = stpcpy(end, cell == NULL ? "" : cell) + 1;
-	}
-	job->row = row;
+	job->row = row.data != NULL ? sw_arena_bytes(&visible->arena, row.data, row.length) : NULL;
+	free(row.data);
 }
 
-/* Keeps only the x_ columns, for --policy-cmd. The others could reveal a job's future. */
+/* Keeps only the x_ columns, for the stages' commands. The others could reveal a job's future. */
 static void
 hide_columns(struct sw_sim *sim)
 {
@@ -85,16 +82,40 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 	r->restart_s = !isnan(sim->options.first_start_s) ? sim->options.first_start_s
 	    : by_rounds ? sw_job_restart_s(job, settings->restart_s)
 			: 0;
+	r->work_gpu_s = job->gpus * truth->worked_s;
 	r->gang_gpu_s = r->split_gpu_s = 0;
 	sim->ids++;
 }
 
-static bool
-is_sampled(const struct sw_sim *sim, const struct sw_job *job, const char *purpose, double share)
+/* A number in [0, 1) that depends only on the seed, the job's name and the purpose. */
+static double
+draw(const struct sw_sim *sim, const struct sw_job *job, const char *purpose)
 {
 	struct sw_random random = sw_random_named(sim->snapshot.settings.seed, job->name, purpose);
 
-	return sw_random_unit(&random) < share;
+	return sw_random_unit(&random);
+}
+
+/* A live cluster's trace says what profile the owner gave, and when a round first saw the job. */
+static int
+take_live_columns(const struct sw_jobs *trace, struct sw_job *job, struct sw_truth *truth,
+    bool oracle, struct sw_error *e)
+{
+	static const struct sw_field unseen = {
+	    SW_FIELD("unseen_s", SW_SECONDS, struct sw_truth, unseen_s), 0, SW_MAX_SECONDS};
+	const char *delay = sw_jobs_cell(trace, job, unseen.name);
+	const char *profile = oracle ? NULL : sw_jobs_cell(trace, job, "declared_profile");
+
+	if (delay != NULL && delay[0] != '\0' &&
+	    sw_field_parse(&unseen, delay, truth, NULL, e) == -1)
+		return sw_fail_in(e, "%s:%zu: %s", trace->file, job->line, unseen.name);
+	if (profile != NULL)
+		job->profile.count = 0;
+	if (profile == NULL || profile[0] == '\0' ||
+	    (sw_field_parse(sw_column_find(SW_INPUT, "profile"), profile, job, NULL, e) == 0 &&
+		sw_jobs_check(job, e) == 0))
+		return 0;
+	return sw_fail_in(e, "%s:%zu: declared_profile", trace->file, job->line);
 }
 
 /* Turns a trace's job into what its owner would have submitted. */
@@ -112,9 +133,9 @@ hide_future(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool
 		job->speeds = (struct sw_rates){0};
 	}
 	if (!isnan(o->preemptible_share))
-		job->preemptible = is_sampled(sim, job, "preemptible", o->preemptible_share);
+		job->preemptible = draw(sim, job, "preemptible") < o->preemptible_share;
 	truth->reports = (!isnan(job->epochs) || job->declared.count > 0) &&
-	    (isnan(o->declared_share) || is_sampled(sim, job, "declared", o->declared_share));
+	    (isnan(o->declared_share) || draw(sim, job, "declared") < o->declared_share);
 	if (oracle) {
 		job->declared.count = 0;
 		for (size_t i = 0; i < truth->regimes.count; i++)
@@ -223,20 +244,60 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 	return status;
 }
 
-/* Adds the trace's jobs submitted after `after` to the arrivals, and sets the truth of them all. */
-static int
-load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
+/*
+ * Marks the trace's jobs that have yet to arrive. One that was submitted before the snapshot's time
+ * and is not in it has ended, or else its submit time is a mistake.
+ */
+static bool *
+mark_arrivals(const struct sw_sim *sim)
 {
-	for (const struct sw_job *job = sim->trace.job; job < sim->trace.job + sim->trace.count;
-	     job++)
-		if (job->submit > after) {
-			struct sw_job *copy = sw_jobs_add(&sim->arrivals);
+	const struct sw_jobs *trace = &sim->trace;
+	bool *arrives = sw_alloc(trace->count, sizeof *arrives);
+	const struct sw_job *last = NULL;
+	double now = sim->snapshot.settings.now;
+	size_t ended = 0;
 
-			*copy = *job;
-			copy->profile = copy->declared = (struct sw_pairs){0};
-			sw_trajectory_copy(&copy->profile, &job->profile);
-			sw_trajectory_copy(&copy->declared, &job->declared);
+	for (const struct sw_job *job = trace->job; job < trace->job + trace->count; job++) {
+		bool known = sw_jobs_find(&sim->snapshot.jobs, job->name) != NULL;
+
+		arrives[job - trace->job] = job->submit > now || (job->submit == now && !known);
+		if (job->submit < now && !known) {
+			last = job;
+			ended++;
 		}
+	}
+	if (last != NULL)
+		sw_warn(
+		    "%s:%zu: '%.80s'%s counts as ended: it is not in the snapshot, and was submitted "
+		    "before its time, %.15g",
+		    trace->file, last->line, last->name, ended > 1 ? ", like some others," : "",
+		    now);
+	return arrives;
+}
+
+/* Adds those jobs to the arrivals, and sets the truth of them all. */
+static int
+load_arrivals(struct sw_sim *sim, const bool *arrives, bool oracle, struct sw_error *e)
+{
+	const struct sw_sim_options *o = &sim->options;
+	double count = (double)sim->trace.count;
+
+	/* --first F and --last 1-F cut at the same job. */
+	for (size_t i = (size_t)(count * (1 - o->last) + 1e-6);
+	     i < (size_t)(count * o->first + 1e-6); i++) {
+		const struct sw_job *job = &sim->trace.job[i];
+
+		if (!arrives[i])
+			continue;
+
+		struct sw_job *copy = sw_jobs_add(&sim->arrivals);
+
+		*copy = *job;
+		copy->submit += rint(o->jitter_s * draw(sim, job, "jitter"));
+		copy->profile = copy->declared = (struct sw_pairs){0};
+		sw_trajectory_copy(&copy->profile, &job->profile);
+		sw_trajectory_copy(&copy->declared, &job->declared);
+	}
 	sw_jobs_index(&sim->arrivals);
 	for (size_t i = 0; i < sim->arrivals.count; i++) {
 		struct sw_job *job = &sim->arrivals.job[i];
@@ -244,7 +305,8 @@ load_arrivals(struct sw_sim *sim, double after, bool oracle, struct sw_error *e)
 
 		if (sw_jobs_find(&sim->trace, job->name) == NULL) {
 			sw_truth_of_forecast(truth, job);
-		} else if (sw_truth_of_trace(truth, &sim->trace, job, e) == -1) {
+		} else if (sw_truth_of_trace(truth, &sim->trace, job, e) == -1 ||
+		    take_live_columns(&sim->trace, job, truth, oracle, e) == -1) {
 			return -1;
 		} else {
 			keep_user_columns(&sim->snapshot.jobs, &sim->trace, job);
@@ -282,7 +344,7 @@ hide_rates(struct sw_sim *sim, struct sw_jobs *jobs)
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		if (!o->policy->elastic) {
 			job->scaling = (struct sw_rates){0};
-			sw_pairs_free(&job->width_speeds);
+			sw_pairs_free(&job->forecast.width_speeds);
 		}
 		if (o->hide_curves)
 			sw_rates_level(&job->scaling, NAN, arena);
@@ -297,6 +359,7 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 {
 	*sim = (struct sw_sim){.options = *options, .snapshot = *start, .changed = true};
 	*start = (struct sw_snapshot){0};
+	sim->snapshot.epochs_file = NULL; /* the logs grow from here on */
 
 	struct sw_settings *settings = &sim->snapshot.settings;
 	bool oracle = settings->rule == SW_ORACLE, fresh = sim->snapshot.jobs.file == NULL;
@@ -323,8 +386,12 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	sim->truth = sw_alloc(most + 1, sizeof *sim->truth);
 	sim->id = sw_alloc(most + 1, sizeof *sim->id);
 	hide_columns(sim);
-	if (load_present(sim, e) == -1 ||
-	    load_arrivals(sim, fresh ? -1 : settings->now, oracle, e) == -1)
+
+	bool *arrives = mark_arrivals(sim);
+	bool failed = load_present(sim, e) == -1 || load_arrivals(sim, arrives, oracle, e) == -1;
+
+	free(arrives);
+	if (failed)
 		return -1;
 	save_true_speeds(sim);
 	hide_rates(sim, &sim->snapshot.jobs);
@@ -348,6 +415,7 @@ sw_sim_free(struct sw_sim *sim)
 	free(sim->id);
 	free(sim->speed);
 	sw_index_free(&sim->by_name);
+	sw_actions_free(&sim->plan.actions);
 	sw_writer_abandon(&sim->schedule);
 	sw_writer_abandon(&sim->forecasts);
 	sw_job_results_free(&sim->results);

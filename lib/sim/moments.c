@@ -60,9 +60,9 @@ occupancy_of(const struct sw_sim *sim)
 
 		if (sw_lease_live(job->lease)) {
 			o.preemptible |= job->preemptible;
-			o.idle -= sim->truth[sim->id[i]].gpus_up;
+			o.idle -= sim->truth[sim->id[i]].gpus_up * sw_job_share(job);
 		} else if (job->status == SW_ACTIVE) {
-			int gpus = sw_scaling_narrowest(job);
+			int gpus = job->shape.gpu_mem_gib > 0 ? 0 : sw_scaling_narrowest(job);
 
 			o.narrowest = gpus < o.narrowest ? gpus : o.narrowest;
 		}
@@ -74,14 +74,15 @@ occupancy_of(const struct sw_sim *sim)
 static bool
 is_blocked(struct occupancy o)
 {
-	return !o.preemptible && o.narrowest > o.idle;
+	return !o.preemptible && o.narrowest > o.idle + 1e-6;
 }
 
 static bool
 may_skip(const struct sw_sim *sim)
 {
 	return sim->options.policy->steady && sim->options.forecasts == NULL &&
-	    sim->snapshot.settings.replan != SW_LAZY;
+	    sim->snapshot.settings.replan != SW_LAZY &&
+	    sw_commands_stages(&sim->options.commands) == 0;
 }
 
 /* Whether the decision stays the same until a job arrives or ends. */
@@ -109,7 +110,19 @@ sw_sim_can_keep_decision(struct sw_sim *sim)
 	return is_blocked(occupancy_of(sim));
 }
 
-/* When the next job arrives or ends, or a reservation starts or ends. */
+double
+sw_sim_next_arrival(const struct sw_sim *sim)
+{
+	if (sim->arrived == sim->arrivals.count)
+		return INFINITY;
+
+	double submit = sim->arrivals.job[sim->arrived].submit;
+	double unseen_s = sim->truth[sim->ids - sim->arrivals.count + sim->arrived].unseen_s;
+
+	return unseen_s > 0 ? sw_number_round(submit + unseen_s, 3) : submit;
+}
+
+/* When the next job arrives or ends, a reservation starts or ends, or the policy wakes. */
 static double
 next_event(const struct sw_sim *sim)
 {
@@ -126,10 +139,11 @@ next_event(const struct sw_sim *sim)
 		}
 
 	double end = w->settings.now + left_s;
-	double arrival =
-	    sim->arrived < sim->arrivals.count ? sim->arrivals.job[sim->arrived].submit : INFINITY;
+	double arrival = sw_sim_next_arrival(sim);
 
 	arrival = fmin(arrival, sw_reservations_next_change(&w->cluster, w->settings.now));
+	if (sim->wake > w->settings.now)
+		arrival = fmin(arrival, sim->wake);
 	if (sim->options.clock == SW_CLOCK_ROUNDS)
 		return fmin(arrival - 1e-6, end - SW_TRUTH_TOLERANCE_S);
 	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));

@@ -19,7 +19,7 @@ by_keys(const void *pa, const void *pb)
 	for (size_t k = 0; k < SW_COUNT(a->key); k++)
 		if (a->key[k] != b->key[k])
 			return a->key[k] < b->key[k] ? -1 : 1;
-	return (a->job > b->job) - (a->job < b->job);
+	return SW_ORDER(a->job, b->job);
 }
 
 void
@@ -38,26 +38,29 @@ sw_policy_grant(struct sw_sim *sim, struct sw_queue_entry *queue, size_t count, 
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		enum sw_lease_status status = sw_fit_lease_status(job, cluster);
 
-		job->request = status == SW_PINNED || status == SW_DRAINS;
-		idle -= job->request ? sw_sim_gpus_up(sim, job) : 0;
+		job->plan.request = status == SW_PINNED || status == SW_DRAINS;
+		idle -= job->plan.request ? sw_sim_gpus_up(sim, job) : 0;
 	}
 	sw_policy_sort(queue, count);
 	for (size_t k = 0; k < count; k++) {
 		struct sw_job *job = &jobs->job[queue[k].job];
 
-		if (job->status != SW_ACTIVE && !job->request)
+		if (job->status != SW_ACTIVE && !job->plan.request)
 			continue;
-		job->rank = (int)k + 1;
-		if (job->request)
+		job->plan.rank = (int)k + 1;
+		if (job->plan.request)
 			continue;
-		job->request = job->gpus <= idle;
-		idle = job->request ? idle - job->gpus : strict ? 0 : idle;
+		job->plan.request = job->gpus <= idle;
+		idle = job->plan.request ? idle - job->gpus : strict ? 0 : idle;
 	}
 }
 
+/* A command after the solver reads the whole plan. Built-in stages need only its first round. */
 static int
 decide_by_market(struct sw_sim *sim, struct sw_error *e)
 {
+	if (sim->plan.replaced >= SW_SOLVE)
+		return sw_plan_solve(&sim->plan, &sim->snapshot, e);
 	return sw_solve_round(
 	    &sim->snapshot.jobs, &sim->snapshot.cluster, &sim->snapshot.settings, e);
 }
@@ -72,9 +75,9 @@ queue_key(const struct sw_sim *sim, const struct sw_job *job)
 	if (sim->options.policy == &sw_policy_fifo)
 		return !sw_lease_live(job->lease);
 	if (sim->options.policy == &sw_policy_qssf)
-		return sw_lease_live(job->lease) ? -1 : job->gpus * job->remaining_s;
+		return sw_lease_live(job->lease) ? -1 : job->gpus * job->forecast.remaining_s;
 	if (sim->options.policy == &sw_policy_srpt)
-		return job->remaining_s;
+		return job->forecast.remaining_s;
 	return job->gpus * sw_lease_served_s(job->lease, sim->snapshot.settings.now) >=
 	    sim->options.threshold_s;
 }
@@ -99,6 +102,8 @@ const struct sw_policy sw_policy_shockwave = {
     "shockwave", decide_by_market, .forecasts = true, .elastic = true, .steady = true};
 const struct sw_policy sw_policy_paper = {
     "paper", decide_by_market, .forecasts = true, .steady = true};
+const struct sw_policy sw_policy_command = {
+    "command", decide_by_market, .forecasts = true, .elastic = true};
 const struct sw_policy sw_policy_fifo = {"fifo", decide_by_key, .steady = true};
 const struct sw_policy sw_policy_qssf = {"qssf", decide_by_key, .forecasts = true, .steady = true};
 const struct sw_policy sw_policy_srpt = {"srpt", decide_by_key, .forecasts = true, .steady = true};

@@ -9,7 +9,7 @@ extern const struct sw_policy sw_policy_shockwave, sw_policy_paper, sw_policy_fi
 extern const struct sw_policy sw_policy_ossp, sw_policy_themis, sw_policy_gavel, sw_policy_allox,
     sw_policy_mst, sw_policy_gandiva_fair;
 
-/* Runs options.command in each round. It is not in sw_policy_list. */
+/* Runs the solver's command. It is not in sw_policy_list. */
 extern const struct sw_policy sw_policy_command;
 
 /* Ends with NULL. */

@@ -77,13 +77,13 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
 		enum sw_lease_status status = sw_fit_lease_status(job, &w->cluster);
 
-		job->rank = (int)(job - w->jobs.job) + 1;
+		job->plan.rank = (int)(job - w->jobs.job) + 1;
 		if (status == SW_PINNED || status == SW_DRAINS) {
-			job->request = 1;
-			job->width = job->scaling.count > 0 ? job->lease->place.count : 0;
+			job->plan.request = 1;
+			job->plan.width = job->scaling.count > 0 ? job->lease->place.count : 0;
 			idle -= sw_sim_gpus_up(sim, job);
 		} else if (job->status == SW_ACTIVE && job->gpus == 0) {
-			job->request = 1;
+			job->plan.request = 1;
 		} else if (job->status == SW_ACTIVE) {
 			free_job[count++] = job;
 			wanted += job->scaling.count > 0
@@ -102,8 +102,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 	for (size_t j = count; j-- > 0;) {
 		int width = chosen[j * cells + gpus];
 
-		free_job[j]->request = width > 0;
-		free_job[j]->width = free_job[j]->scaling.count > 0 ? width : 0;
+		free_job[j]->plan.request = width > 0;
+		free_job[j]->plan.width = free_job[j]->scaling.count > 0 ? width : 0;
 		gpus -= width;
 	}
 	free(chosen);

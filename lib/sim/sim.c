@@ -1,6 +1,7 @@
 #include "sim/sim.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/number.h"
 #include "model/fit.h"
@@ -8,8 +9,6 @@
 #include "model/reservations.h"
 #include "model/scaling.h"
 #include "os/clock.h"
-#include "place/place.h"
-#include "plan/plan.h"
 
 #define PROGRESS_S 0.2
 enum { MAX_STALLED_ROUNDS = 1000 }; /* then the policy counts as stuck */
@@ -74,6 +73,30 @@ note_place(struct sw_sim *sim, size_t i)
 	truth->place_speed = speed_of(sim, job);
 }
 
+/* Slows each part by the others on its GPU, as they are until the next decision. */
+static void
+note_sharing(struct sw_sim *sim)
+{
+	const struct sw_jobs *jobs = &sim->snapshot.jobs;
+	int *parts = sw_alloc((size_t)sim->snapshot.cluster.gpus, sizeof *parts);
+
+	for (int counted = 0; counted < 2; counted++)
+		for (size_t i = 0; i < jobs->count; i++) {
+			const struct sw_job *job = &jobs->job[i];
+
+			if (!(job->shape.gpu_mem_gib > 0) || !sw_lease_live(job->lease))
+				continue;
+			if (counted)
+				sim->truth[sim->id[i]].place_speed = speed_of(sim, job) /
+				    (1 +
+					sim->options.sharing_cost *
+					    (parts[job->lease->place.gpu[0]] - 1));
+			else
+				parts[job->lease->place.gpu[0]]++;
+		}
+	free(parts);
+}
+
 static void
 add_arrivals(struct sw_sim *sim)
 {
@@ -82,7 +105,7 @@ add_arrivals(struct sw_sim *sim)
 	for (; sim->arrived < sim->arrivals.count; sim->arrived++) {
 		struct sw_job *job = &sim->arrivals.job[sim->arrived];
 
-		if (job->submit > w->settings.now)
+		if (sw_sim_next_arrival(sim) > w->settings.now)
 			return;
 
 		size_t id = sim->ids - sim->arrivals.count + sim->arrived;
@@ -142,13 +165,31 @@ write_forecasts(struct sw_sim *sim)
 			continue;
 		sw_put_number(w, (double)sim->round);
 		sw_put_text(w, jobs->job[i].name);
-		sw_put_number(w, sw_number_round(fmax(0, truth->worked_s / truth->total_s), 6));
-		sw_put_number(w, jobs->job[i].remaining_s);
-		sw_put_number(w, jobs->job[i].remaining_hi_s);
-		sw_put_number(
-		    w, sw_number_round(truth->total_s - truth->worked_s + truth->owed_s, 3));
+		SW_PUT_NUMBERS(w, sw_number_round(fmax(0, truth->worked_s / truth->total_s), 6),
+		    jobs->job[i].forecast.remaining_s, jobs->job[i].forecast.remaining_hi_s,
+		    sw_number_round(truth->total_s - truth->worked_s + truth->owed_s, 3));
 		sw_put_end(w);
 	}
+}
+
+static int
+run_stages(struct sw_sim *sim, struct sw_error *e)
+{
+	const struct sw_sim_options *o = &sim->options;
+	struct sw_snapshot *w = &sim->snapshot;
+	bool commands = sw_commands_stages(&o->commands) != 0;
+
+	sim->plan.commands = o->commands;
+	if (commands)
+		sim->plan.when = sw_arena_printf(&w->jobs.notes, "round %lld", sim->round);
+	if (!o->policy->forecasts && o->forecasts == NULL && w->cluster.reservations == 0 &&
+	    !commands)
+		sw_sim_hold_ineligible(sim);
+	else if (sw_plan_assess(&sim->plan, w, e) == -1)
+		return -1;
+	if (o->policy->decide(sim, e) == -1)
+		return -1;
+	return sim->placed ? 0 : sw_plan_place(&sim->plan, w, e);
 }
 
 /* Asks the policy, places its requests, and charges each start. */
@@ -159,18 +200,15 @@ decide(struct sw_sim *sim, struct sw_error *e)
 
 	sw_arena_free(&w->jobs.notes);
 	for (struct sw_job *job = w->jobs.job; job < w->jobs.job + w->jobs.count; job++) {
-		job->reason = job->pool = NULL;
-		job->request = job->rank = job->width = 0;
-		job->firm = false;
+		job->plan = sw_job_default.plan;
+		job->reason = NULL;
 		job->place = (struct sw_gpus){0};
 	}
-	if (!sim->options.policy->forecasts && sim->options.forecasts == NULL &&
-	    w->cluster.reservations == 0)
-		sw_sim_hold_ineligible(sim);
-	else if (sw_plan_assess(NULL, w, e) == -1)
-		return -1;
-	if (sim->options.policy->decide(sim, e) == -1 ||
-	    sw_place(&w->jobs, &w->cluster, &w->settings, e) == -1)
+
+	int status = run_stages(sim, e);
+
+	sw_plan_end(&sim->plan, &w->jobs);
+	if (status == -1)
 		return -1;
 	sim->changed = false;
 	if (sim->options.forecasts != NULL &&
@@ -216,31 +254,17 @@ write_schedule(struct sw_sim *sim, struct sw_moment next)
 	}
 }
 
-/*
- * Charges the accounts for the decision just made, which holds until `next`. The ledger takes all
- * that time for one round, which is made shorter by what would have decayed within it.
- */
+/* Charges the time since the last decision. Its last round goes apart, as jobs end only in that. */
 static void
-charge_accounts(struct sw_sim *sim, struct sw_moment next)
+charge_accounts(struct sw_sim *sim)
 {
 	struct sw_snapshot *w = &sim->snapshot;
-	struct sw_settings once = w->settings;
-	double decay = once.half_life_s > 0 ? log(2) / once.half_life_s : 0;
+	struct sw_settings before = w->settings;
 
-	if (w->jobs.count == 0)
-		return;
-	if (sim->options.clock == SW_CLOCK_EVENTS) {
-		double span_s = next.time - once.now;
-
-		once.round_s = decay > 0 ? -expm1(-decay * span_s) / decay : span_s;
-		once.now = next.time;
-	} else if (next.round > sim->round + 1) {
-		double rounds = (double)(next.round - sim->round), step = -decay * once.round_s;
-
-		once.round_s *= decay > 0 ? expm1(rounds * step) / expm1(step) : rounds;
-		once.now = sw_sim_round_start(sim, next.round - 1);
-	}
-	sw_ledger_charge_round(&w->ledger, &w->jobs, &once);
+	before.now = sw_sim_round_start(sim, sim->round - 1);
+	if (sim->options.clock == SW_CLOCK_ROUNDS && before.now > w->ledger.time)
+		sw_ledger_charge(&w->ledger, &w->jobs, &before);
+	sw_ledger_charge(&w->ledger, &w->jobs, &w->settings);
 }
 
 static void
@@ -256,6 +280,7 @@ finish(struct sw_sim *sim, size_t i, double time)
 	r->held_s = job->held_s;
 	r->wait_s =
 	    sw_number_round(fmax(0, r->jct_s - r->held_s - sw_lease_served_s(job->lease, time)), 3);
+	r->work_gpu_s = sw_number_round(r->work_gpu_s, 3);
 	r->gang_gpu_s = sw_number_round(r->gang_gpu_s, 3);
 	r->split_gpu_s = sw_number_round(r->split_gpu_s, 3);
 	sim->ended++;
@@ -284,9 +309,12 @@ advance_jobs(struct sw_sim *sim, struct sw_moment to)
 
 		double gang_gpu_s =
 		    job->lease->place.count > 1 ? job->lease->place.count * span_s : 0;
+		double resumes = to.time - span_s + truth->owed_s;
 		double end = sw_truth_run(truth, job, truth->place_speed, span_s, to.time);
 		bool ends = !isnan(end);
 
+		r->work_gpu_s += job->lease->place.count * sw_job_share(job) *
+		    fmax(0, fmin(end, to.time) - resumes);
 		if (gang_gpu_s > 0) {
 			r->gang_gpu_s += gang_gpu_s;
 			r->split_gpu_s += truth->split ? gang_gpu_s : 0;
@@ -345,12 +373,13 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 			isinf(change)) ||
 		    (o->stop != NULL && o->stop(sim)))
 			break;
+		if (o->sharing_cost > 0)
+			note_sharing(sim);
 
 		struct sw_moment next = sw_sim_next_decision(sim);
 
 		if (o->schedule != NULL)
 			write_schedule(sim, next);
-		charge_accounts(sim, next);
 		if (advance_jobs(sim, next) || !sw_sim_has_work(sim))
 			progressed = sim->snapshot.settings.now;
 		if (sim->snapshot.settings.now - progressed > MAX_STALLED_ROUNDS *
@@ -359,6 +388,7 @@ run_rounds(struct sw_sim *sim, struct sw_error *e)
 			return sw_fail(e,
 			    "round %lld: the policy has let no job make progress since %.15g s",
 			    sim->round, progressed);
+		charge_accounts(sim);
 		sim->changed |= change <= sim->snapshot.settings.now;
 		update_jobs(sim);
 		if (o->progress != NULL && sw_clock_seconds() - shown > PROGRESS_S) {
@@ -377,7 +407,7 @@ sw_sim_run(struct sw_sim *sim, struct sw_error *e)
 {
 	const struct sw_sim_options *o = &sim->options;
 
-	sim->began = sim->snapshot.settings.now;
+	sim->began = sim->snapshot.ledger.time = sim->snapshot.settings.now;
 	if (open_table(&sim->schedule, o->schedule,
 		o->clock == SW_CLOCK_EVENTS ? "round\tjob\tplace\ttime" : "round\tjob\tplace",
 		e) == -1 ||

@@ -6,7 +6,7 @@
 #define SW_SIM_SIM_H
 
 #include "model/job_result.h"
-#include "plan/snapshot.h"
+#include "plan/plan.h"
 #include "sim/truth.h"
 #include "table/writer.h"
 
@@ -29,20 +29,37 @@ enum sw_sim_clock { SW_CLOCK_ROUNDS, SW_CLOCK_EVENTS };
 
 extern const char *const sw_sim_clock_words[];
 
+/* For the policies that are Slurm or steer it. */
+struct sw_slurm_options {
+	const char *config, *qos, *assoc; /* files, or NULL */
+	const char *same_class;           /* as for sw_qos_classify */
+	bool by_node; /* the cluster's nodes are real ones, whose boundaries count */
+	double phase_s, calc_phase_s; /* when the schedulers' timers tick, and that of priorities */
+
+	/* Simple changes to the configuration. */
+	bool quick; /* backfill every second, and delay no job's first try */
+	double
+	    short_weight; /* if above 0, the weight of a size that is relative to the time limit */
+};
+
 struct sw_sim_options {
 	const struct sw_policy *policy;
 	int clock;            /* enum sw_sim_clock */
 	double first_start_s; /* lost at a job's first start; NAN for what goes with the clock */
 	double split_cost;    /* a gang on more nodes than it needs runs 1 + this times slower */
+	double sharing_cost;  /* a part runs 1 + this times slower for each other job on its GPU */
 	const char *label;    /* the results' `run`; NULL for the policy's name */
 	double declared_share, preemptible_share; /* of the trace's jobs; NAN for no change */
+	double jitter_s;    /* each of the trace's jobs comes up to so much later */
+	double first, last; /* of the trace's jobs, keep only these fractions at each end */
 
 	bool hide_speeds; /* the policy sees the same speed for every type of GPU */
 	bool hide_curves; /* it sees which widths and types a job allows, but not its speeds */
 
 	double reallocate_s, filter, threshold_s; /* for the baselines */
-	const char *command;                      /* for sw_policy_command */
-	const char *config, *qos;                 /* files for sw_policy_slurm, or NULL */
+	struct sw_slurm_options slurm;
+
+	struct sw_commands commands; /* the solver's is for sw_policy_command */
 
 	const char *schedule, *forecasts; /* files to write, or NULL */
 	const char *record;               /* a folder for the snapshot of round `at`, or NULL */
@@ -68,6 +85,9 @@ struct sw_sim {
 	size_t ids;
 	bool changed; /* a job has come or gone since the policy last decided */
 	void *state;  /* the policy's */
+	double wake;  /* if it lies ahead, the policy wants to decide again by then */
+	bool placed;  /* the policy has set each job's place itself */
+	struct sw_plan plan;
 
 	struct sw_job_results results; /* by id */
 	size_t ended;
@@ -110,6 +130,9 @@ struct sw_moment {
 };
 
 double sw_sim_round_start(const struct sw_sim *sim, long long round);
+
+/* When the policy hears of the next job, or INFINITY. */
+double sw_sim_next_arrival(const struct sw_sim *sim);
 
 /* Whether any job runs or could run. The others wait for a dependency or a quota. */
 bool sw_sim_has_work(const struct sw_sim *sim);

@@ -50,14 +50,16 @@ work_before_s(const struct sw_truth *truth, double epochs)
 void
 sw_truth_of_forecast(struct sw_truth *truth, const struct sw_job *job)
 {
-	sw_trajectory_copy(&truth->regimes, &job->forecast);
-	sw_trajectory_copy(&truth->epoch_s, &job->epoch_s);
-	truth->reports = sw_trajectory_epochs(&job->forecast) > job->epochs_done;
-	truth->worked_s = truth->reports ? work_before_s(truth, job->epochs_done) : job->attained_s;
-	truth->total_s = truth->worked_s + job->remaining_s;
+	sw_trajectory_copy(&truth->regimes, &job->forecast.regimes);
+	sw_trajectory_copy(&truth->epoch_s, &job->forecast.epoch_s);
+	truth->reports = sw_trajectory_epochs(&job->forecast.regimes) > job->forecast.epochs_done;
+	truth->worked_s = truth->reports ? work_before_s(truth, job->forecast.epochs_done)
+					 : job->forecast.attained_s;
+	truth->total_s = truth->worked_s + job->forecast.remaining_s;
 	truth->speed = job->scaling.count == 0 ? sw_fit_speed(job, 0) : 0;
-	truth->speeds = job->type_speeds.count > 0 ? job->type_speeds : job->speeds;
-	sw_trajectory_copy(&truth->width_speeds, &job->width_speeds);
+	truth->speeds =
+	    job->forecast.type_speeds.count > 0 ? job->forecast.type_speeds : job->speeds;
+	sw_trajectory_copy(&truth->width_speeds, &job->forecast.width_speeds);
 }
 
 void

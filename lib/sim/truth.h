@@ -16,6 +16,7 @@ struct sw_truth {
 	const struct sw_cluster *cluster; /* for the types in its log; NULL to leave them out */
 	struct sw_measurement place;      /* the width and type of its latest run, */
 	double placed_s;                  /* and the work done when either last changed */
+	double unseen_s;                  /* from its submission until the policy hears of it */
 	double owed_s;                    /* the part of its restarts that it has yet to sit out */
 	double lost_s;                    /* at its latest start */
 	bool split;                       /* it runs on more nodes than it needs */

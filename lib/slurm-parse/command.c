@@ -1,6 +1,5 @@
 #include "slurm-parse/command.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "slurm-parse/values.h"
@@ -12,14 +11,14 @@ static const char unwanted[] = "SQUEUE_,SINFO_,SACCT_,SPRIO_,SSHARE_,SCONTROL_,S
 			       "SLURM_BITSTR_LEN=,SLURM_CLUSTERS=,SLURM_JSON=,SLURM_YAML=,LC_ALL=";
 
 static const char **
-make_environment(void)
+make_environment(struct sw_arena *arena)
 {
 	size_t count = 0, kept = 0;
 
 	while (environ[count] != NULL)
 		count++;
 
-	const char **variable = sw_alloc(count + 4, sizeof *variable);
+	const char **variable = sw_arena_alloc(arena, (count + 4) * sizeof *variable);
 
 	for (size_t i = 0; i < count; i++)
 		if (!sw_list_has_prefix_of(unwanted, environ[i]))
@@ -32,12 +31,9 @@ make_environment(void)
 
 /* The first "error:" line. Those about an old slurm.conf are skipped: every command has them. */
 static const char *
-first_error(char *text)
+first_error(const char *text, struct sw_arena *arena)
 {
-	char *rest;
-
-	for (char *line = strtok_r(text, "\n", &rest); line != NULL;
-	     line = strtok_r(NULL, "\n", &rest))
+	for (const char *line; (line = sw_list_take(&text, "\n", arena)) != NULL;)
 		if (strstr(line, "error: ") != NULL && strstr(line, ".conf") == NULL &&
 		    strstr(line, "obsolete") == NULL && strstr(line, "defunct") == NULL &&
 		    strstr(line, "deprecated") == NULL && strstr(line, "Ignoring") == NULL)
@@ -48,26 +44,36 @@ first_error(char *text)
 int
 sw_slurm_command_run(struct sw_process *p, struct sw_error *e)
 {
-	const char **environment = make_environment(), *error;
+	struct sw_arena arena = {0};
+	const char *error = NULL;
 
-	p->environment = environment;
+	p->environment = make_environment(&arena);
 	p->capture_stderr = true;
 
 	int status = sw_process_run(p, e);
-	/* A copy, because the caller may read standard error too. */
-	char *errors = memcpy(sw_alloc(p->err.length + 1, 1), p->err.data, p->err.length);
 
 	if (p->exit_status > 0) {
-		for (size_t n = p->err.length; n > 0 && errors[n - 1] == '\n'; n--)
-			errors[n - 1] = '\0';
-		for (char *end = errors; (end = strchr(end, '\n')) != NULL;)
-			*end = ';';
-		sw_error_set(e, "%s: exit status %d: %.600s", p->argv[0], p->exit_status, errors);
-	} else if (status == 0 && (error = first_error(errors)) != NULL) {
+		for (const char *rest = p->err.data, *line;
+		     (line = sw_list_take(&rest, "\n", &arena)) != NULL;)
+			error = sw_list_append(error, ";", line, &arena);
+		sw_error_set(e, "%s: exit status %d: %.600s", p->argv[0], p->exit_status,
+		    error != NULL ? error : "");
+	} else if (status == 0 && (error = first_error(p->err.data, &arena)) != NULL) {
 		status = sw_fail(e, "%.600s", error);
 	}
 	p->environment = NULL;
-	free(errors);
-	free(environment);
+	sw_arena_free(&arena);
 	return status;
+}
+
+char *
+sw_slurm_output(
+    const char *const *argv, double timeout_s, struct sw_arena *arena, struct sw_error *e)
+{
+	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
+	char *output =
+	    sw_slurm_command_run(&call, e) == 0 ? sw_arena_text(arena, call.out.data) : NULL;
+
+	sw_process_free(&call);
+	return output;
 }

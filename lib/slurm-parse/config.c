@@ -1,12 +1,12 @@
 #include "slurm-parse/config.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/number.h"
-#include "slurm-parse/command.h"
 #include "table/lines.h"
 #include "table/spelling.h"
 
@@ -14,7 +14,18 @@
 #define WEEK_S (7 * 86400)
 
 enum { MAX_INCLUDES = 8 };
-enum value_type { COUNT, DURATION, YES, TEXT, AMOUNTS, WEIGHTS, SIGNED_WEIGHTS, FLAGS, PLUGIN };
+enum value_type {
+	COUNT,
+	BOUND,
+	DURATION,
+	YES,
+	TEXT,
+	AMOUNTS,
+	WEIGHTS,
+	SIGNED_WEIGHTS,
+	FLAGS,
+	PLUGIN
+};
 
 struct config_key {
 	const char *name;
@@ -47,6 +58,11 @@ static const struct config_key partition_keys[] = {
     {"Nodes", TEXT, PARTITION(nodes)},
     {"Default", YES, PARTITION(is_default)},
     {"MaxTime", DURATION, PARTITION(max_s)},
+    {"MinNodes", COUNT, PARTITION(min_nodes)},
+    {"MaxNodes", BOUND, PARTITION(max_nodes)},
+    {"State", TEXT, PARTITION(state)},
+    {"QOS", TEXT, PARTITION(qos)},
+    {"OverSubscribe", TEXT, PARTITION(oversubscribe)},
     {"Priority", COUNT, PARTITION(factor)}, /* the old key for both of the next two */
     {"Priority", COUNT, PARTITION(tier)},
     {"PriorityJobFactor", COUNT, PARTITION(factor)},
@@ -68,6 +84,9 @@ static const struct config_key node_keys[] = {
     {"RealMemory", COUNT, NODE(memory)},
     {"Gres", TEXT, NODE(gres)},
     {"State", TEXT, NODE(state)},
+    {"Feature", TEXT, NODE(features)},
+    {"Features", TEXT, NODE(features)},
+    {"AvailableFeatures", TEXT, NODE(features)},
     {0},
 };
 
@@ -91,6 +110,9 @@ static const struct {
     {"INCR_ONLY", 0},
 };
 
+static const struct sw_partition default_partition = {
+    .factor = 1, .tier = 1, .max_s = INFINITY, .max_nodes = INFINITY};
+
 /* A NodeName or PartitionName line begins a record, which indented lines continue. */
 struct config_parser {
 	struct sw_slurm_config *config;
@@ -100,26 +122,29 @@ struct config_parser {
 	struct sw_slurm_node node, default_node;
 	struct sw_partition default_partition;
 	size_t understood;
-	bool text_only; /* store the parameters without interpreting them */
+	bool lenient; /* a value that is not understood is only stored as text */
 };
 
 static int
 parse_flags(const char *text, unsigned *flags, struct sw_error *e)
 {
+	int status = 0;
+
 	*flags = 0;
-	for (const char *p = sw_slurm_absent(text) ? "" : text; *p != '\0'; p += *p == ',') {
-		size_t length = strcspn(p, ","), i = 0;
+	for (struct sw_item f = {.rest = sw_slurm_absent(text) ? NULL : text};
+	     sw_list_next(&f, ",");) {
+		size_t length = (size_t)f.length, i = 0;
 
 		while (i < SW_COUNT(flag_names) &&
-		    (strlen(flag_names[i].name) != length ||
-			strncasecmp(flag_names[i].name, p, length) != 0))
+		    (strncasecmp(flag_names[i].name, f.text, length) != 0 ||
+			flag_names[i].name[length] != '\0'))
 			i++;
 		if (i == SW_COUNT(flag_names))
-			return sw_fail(e, "'%.*s' is not a flag that we know", (int)length, p);
-		*flags |= flag_names[i].flags;
-		p += length;
+			status = sw_fail(e, "'%.*s' is not a flag that we know", f.length, f.text);
+		else
+			*flags |= flag_names[i].flags;
 	}
-	return 0;
+	return status;
 }
 
 static int
@@ -133,6 +158,12 @@ parse_value(
 		if (!sw_number_parse(text, number) || *number < 0 || *number > 4294967295.0)
 			return sw_fail(e, "'%.60s' is not a number from 0 to 4294967295", text);
 		return 0;
+	case BOUND:
+		*number = INFINITY;
+		if (strcasecmp(text, "UNLIMITED") == 0 || strcasecmp(text, "INFINITE") == 0 ||
+		    strcmp(text, "-1") == 0)
+			return 0;
+		return parse_value(COUNT, text, to, arena, e);
 	case DURATION:
 		if (sw_slurm_duration(text, number, e) == -1)
 			return -1;
@@ -148,9 +179,9 @@ parse_value(
 	case AMOUNTS:
 		return sw_tres_parse(text, to, e);
 	case WEIGHTS:
-		return sw_tres_weights(text, to, e);
+		return sw_tres_read(text, SW_TRES_WEIGHTS, to, e);
 	case SIGNED_WEIGHTS:
-		return sw_tres_signed_weights(text, to, e);
+		return sw_tres_read(text, SW_TRES_SIGNED_WEIGHTS, to, e);
 	case FLAGS:
 		return parse_flags(text, to, e);
 	default:
@@ -184,12 +215,9 @@ close_record(struct config_parser *p, struct sw_error *e)
 	for (size_t h = 0; h < hosts.count; h++) {
 		size_t i = sw_index_add(&c->node_index, hosts.name[h], c->nodes);
 
-		c->nodes += i == c->nodes;
-		c->node = sw_grow(c->node, &c->node_room, c->nodes, sizeof *c->node);
-		c->node[i] = p->node;
+		*(i == c->nodes ? SW_APPEND(c->node, c->nodes, &c->arena) : &c->node[i]) = p->node;
 		c->node[i].name = hosts.name[h];
 	}
-	free(hosts.name);
 	p->keys = NULL;
 	p->record = NULL;
 	p->from_scontrol = false;
@@ -202,12 +230,9 @@ open_partition(struct config_parser *p, const char *name)
 	struct sw_slurm_config *c = p->config;
 	size_t i = sw_index_add(&c->partition_index, name, c->partitions);
 
-	if (i == c->partitions) {
-		c->partition = sw_grow(
-		    c->partition, &c->partition_room, ++c->partitions, sizeof *c->partition);
-		c->partition[i] = p->default_partition;
-		c->partition[i].name = name;
-	}
+	if (i == c->partitions)
+		*SW_APPEND(c->partition, c->partitions, &c->arena) = p->default_partition;
+	c->partition[i].name = name;
 	return &c->partition[i];
 }
 
@@ -228,14 +253,24 @@ misspelt_key(const char *name)
 	return meant;
 }
 
+static uint64_t
+key_in_any_case(const char *name)
+{
+	uint64_t key = 0;
+
+	for (; *name != '\0'; name++)
+		key = sw_key_mix(key, (uint64_t)tolower((unsigned char)*name));
+	return key;
+}
+
 static void
 store_text(struct sw_slurm_config *c, const char *name, const char *text)
 {
-	size_t i = sw_index_add(
-	    &c->parameter_index, sw_arena_text(&c->arena, name), c->parameter_index.count);
+	size_t count = c->parameter_index.count;
+	size_t i = sw_index_add_key(&c->parameter_index, key_in_any_case(name), count);
 
-	c->value = sw_grow(c->value, &c->value_room, i + 1, sizeof *c->value);
-	c->value[i] = sw_arena_text(&c->arena, text);
+	*(i == count ? SW_APPEND(c->value, count, &c->arena) : &c->value[i]) =
+	    sw_arena_text(&c->arena, text);
 }
 
 static int
@@ -246,6 +281,7 @@ assign(struct config_parser *p, const char *name, const char *text, struct sw_er
 
 	if (meant != NULL)
 		return sw_fail(e, "%.80s: no such key; should this be %s?", name, meant);
+	p->understood += strncasecmp(name, "Scheduler", strlen("Scheduler")) == 0;
 	if (p->keys == NULL && strcasecmp(name, "NodeName") == 0) {
 		p->node = p->default_node;
 		p->node.name = sw_arena_text(&p->config->arena, text);
@@ -302,7 +338,7 @@ parse_line(struct config_parser *p, char *text, struct sw_error *e)
 
 		if (name == start)
 			store_text(p->config, name, value);
-		if (!p->text_only && assign(p, name, value, e) == -1)
+		if (assign(p, name, value, e) == -1 && !p->lenient)
 			return -1;
 	}
 	return 0;
@@ -320,24 +356,24 @@ before_comment(const char *line)
 
 /* The next line, without its comment, and joined to those that backslashes continue it with. */
 static int
-next_line(struct sw_lines *lines, char **text, size_t *room, struct sw_error *e)
+next_line(struct sw_lines *lines, struct sw_text *text, struct sw_error *e)
 {
-	size_t used = 0, length;
+	size_t length;
 	char *line;
 	int got;
 
-	while ((got = sw_lines_next(lines, &line, &length, e)) == 1) {
+	for (text->length = 0; (got = sw_lines_next(lines, &line, &length, e)) == 1;) {
 		length = before_comment(line);
 		while (length > 0 && strchr(BLANKS, line[length - 1]) != NULL)
 			length--;
-		*text = sw_grow(*text, room, used + length + 1, 1);
-		memcpy(*text + used, line, length);
-		(*text)[used += length] = '\0';
-		if (length == 0 || line[length - 1] != '\\')
+
+		bool continued = length > 0 && line[length - 1] == '\\';
+
+		sw_text_add(text, line, length - continued);
+		if (!continued)
 			return 1;
-		(*text)[--used] = '\0';
 	}
-	return got == 0 && used > 0 ? 1 : got;
+	return got == 0 && text->length > 0 ? 1 : got;
 }
 
 /* The file that an Include line names, or NULL. */
@@ -361,15 +397,14 @@ static int
 parse_file(struct config_parser *p, const char *path, int depth, struct sw_error *e)
 {
 	struct sw_lines lines;
-	char *text = NULL;
-	size_t room = 0;
+	struct sw_text text = {0};
 	int status = sw_lines_open(&lines, path, e);
 
-	while (status == 0 && (status = next_line(&lines, &text, &room, e)) == 1) {
-		const char *other = included(text, path, &p->config->arena);
+	while (status == 0 && (status = next_line(&lines, &text, e)) == 1) {
+		const char *other = included(text.data, path, &p->config->arena);
 
 		if (other == NULL)
-			status = parse_line(p, text, e);
+			status = parse_line(p, text.data, e);
 		else if (depth < MAX_INCLUDES)
 			status = parse_file(p, other, depth + 1, e);
 		else
@@ -379,7 +414,7 @@ parse_file(struct config_parser *p, const char *path, int depth, struct sw_error
 	}
 	if (status == 0 && close_record(p, e) == -1)
 		status = sw_fail_in(e, "%s:%zu", lines.name, lines.number);
-	free(text);
+	free(text.data);
 	sw_lines_close(&lines);
 	return status;
 }
@@ -389,7 +424,7 @@ sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw
 {
 	struct config_parser p = {.config = config,
 	    .default_node = {.boards = 1, .sockets = 1, .cores = 1, .threads = 1, .memory = 1},
-	    .default_partition = {.factor = 1, .tier = 1, .max_s = INFINITY}};
+	    .default_partition = default_partition};
 
 	*config = (struct sw_slurm_config){
 	    .file = path, .max_age_s = WEEK_S, .half_life_s = WEEK_S, .dampening = 1};
@@ -411,29 +446,23 @@ sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw
 
 int
 sw_slurm_config_query(
-    struct sw_slurm_config *config, const char *command, double timeout_s, struct sw_error *e)
+    struct sw_slurm_config *config, const char *const *argv, double timeout_s, struct sw_error *e)
 {
-	bool scontrol = strcmp(command, "scontrol") == 0;
-	const char *const argv[] = {command, "show", scontrol ? "config" : "configuration", NULL};
-	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
-	struct config_parser p = {.config = config, .text_only = true};
-	int status = sw_slurm_command_run(&call, e);
-	char *rest;
+	struct config_parser p = {config, .default_partition = default_partition, .lenient = true};
+	const char *output = sw_slurm_output(argv, timeout_s, &config->arena, e);
+	int status = output != NULL ? 0 : -1;
 
-	*config = (struct sw_slurm_config){.file = command};
-	for (char *text = call.out.data, *line;
-	     status == 0 && (line = strtok_r(text, "\n", &rest)) != NULL; text = NULL)
+	config->file = argv[0];
+	for (char *line;
+	     status == 0 && (line = sw_list_take(&output, "\n", &config->arena)) != NULL;)
 		status = parse_line(&p, line, e);
-	sw_process_free(&call);
-	if (status == 0 && scontrol && *sw_slurm_config_value(config, "SLURM_VERSION") == '\0')
-		return sw_fail(e, "scontrol: its configuration has no SLURM_VERSION");
 	return status;
 }
 
 const char *
 sw_slurm_config_value(const struct sw_slurm_config *config, const char *name)
 {
-	size_t i = sw_index_find(&config->parameter_index, name);
+	size_t i = sw_index_find_key(&config->parameter_index, key_in_any_case(name));
 
 	return i == SW_NONE ? "" : config->value[i];
 }
@@ -446,15 +475,22 @@ sw_slurm_config_number(const struct sw_slurm_config *config, const char *name)
 	return sw_number_scan(sw_slurm_config_value(config, name), &value) != NULL ? value : 0;
 }
 
-double
+bool
 sw_slurm_config_option(
-    const struct sw_slurm_config *config, const char *name, const char *option, double otherwise)
+    const struct sw_slurm_config *config, const char *name, const char *option, double *number)
 {
-	const char *at = strstr(sw_slurm_config_value(config, name), option);
+	size_t length = strlen(option);
 	double value;
 
-	return at != NULL && sw_number_scan(at + strlen(option), &value) != NULL ? value
-										 : otherwise;
+	for (struct sw_item i = {.rest = sw_slurm_config_value(config, name)};
+	     sw_list_next(&i, ",");)
+		if (strcspn(i.text, "=,") == length && strncasecmp(i.text, option, length) == 0) {
+			if (i.text[length] == '=' &&
+			    sw_number_scan(i.text + length + 1, &value) != NULL)
+				*number = value;
+			return true;
+		}
+	return false;
 }
 
 bool

@@ -5,6 +5,7 @@
 #ifndef SW_SLURM_PARSE_CONFIG_H
 #define SW_SLURM_PARSE_CONFIG_H
 
+#include "slurm-parse/command.h"
 #include "slurm-parse/tres.h"
 #include "slurm-parse/values.h"
 
@@ -25,15 +26,15 @@ enum sw_priority_flag {
 };
 
 struct sw_partition {
-	const char *name, *nodes;
-	double factor, tier, max_s;
+	const char *name, *nodes, *state, *qos, *oversubscribe;
+	double factor, tier, max_s, min_nodes, max_nodes;
 	bool is_default;
 	struct sw_tres total, billing;
 	struct sw_hosts hosts;
 };
 
 struct sw_slurm_node {
-	const char *name, *gres, *state;
+	const char *name, *gres, *state, *features;
 	double cpus, boards, sockets, cores, threads, memory;
 };
 
@@ -46,14 +47,13 @@ struct sw_slurm_config {
 	unsigned flags;
 
 	struct sw_partition *partition;
-	size_t partitions, partition_room;
+	size_t partitions;
 	struct sw_slurm_node *node;
-	size_t nodes, node_room;
+	size_t nodes;
 	double all_nodes, all_cpus; /* 0 if unknown */
 	double top_factor;          /* of all partitions */
 
 	const char **value; /* of each parameter, as text */
-	size_t value_room;
 
 	struct sw_index node_index, partition_index, parameter_index;
 	struct sw_arena arena;
@@ -63,21 +63,21 @@ struct sw_slurm_config {
 int sw_slurm_config_read(struct sw_slurm_config *config, const char *path, struct sw_error *e);
 
 /*
- * Runs `scontrol show config`, or with "sacctmgr" its counterpart, and keeps the parameters only as
- * text, so that no value of a later release is refused. Release *config even after a failure.
+ * Adds what a command such as `scontrol show config` prints to *config, which may be zeroed. It
+ * refuses no value, since that may be one of a later release, and derives no totals.
  */
 int sw_slurm_config_query(
-    struct sw_slurm_config *config, const char *command, double timeout_s, struct sw_error *e);
+    struct sw_slurm_config *config, const char *const *argv, double timeout_s, struct sw_error *e);
 
-/* The first word of a parameter's value, or "". The name is spelt as in the output. */
+/* The first word of a parameter's value, or "". The name may be in any case. */
 const char *sw_slurm_config_value(const struct sw_slurm_config *config, const char *name);
 
 /* The number with which the value begins, or 0. */
 double sw_slurm_config_number(const struct sw_slurm_config *config, const char *name);
 
-/* The number after an option such as "cred_expire=" in the value. */
-double sw_slurm_config_option(
-    const struct sw_slurm_config *config, const char *name, const char *option, double otherwise);
+/* Whether the value is a list with this option. If that is option=NUMBER, it sets *number. */
+bool sw_slurm_config_option(
+    const struct sw_slurm_config *config, const char *name, const char *option, double *number);
 
 bool sw_slurm_config_contains(
     const struct sw_slurm_config *config, const char *name, const char *text);

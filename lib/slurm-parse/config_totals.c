@@ -1,6 +1,5 @@
 /* Totals, look-ups and clean-up for a configuration that config.c has read. */
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "slurm-parse/config.h"
@@ -33,9 +32,8 @@ list_hosts(struct sw_slurm_config *c, struct sw_partition *p, struct sw_error *e
 {
 	if (p->nodes == NULL || strcasecmp(p->nodes, "ALL") != 0)
 		return sw_slurm_hosts(p->nodes, &p->hosts, &c->arena, e);
-	p->hosts.name = sw_alloc(c->nodes, sizeof *p->hosts.name);
-	for (; p->hosts.count < c->nodes; p->hosts.count++)
-		p->hosts.name[p->hosts.count] = c->node[p->hosts.count].name;
+	for (size_t n = 0; n < c->nodes; n++)
+		*SW_APPEND(p->hosts.name, p->hosts.count, &c->arena) = c->node[n].name;
 	return 0;
 }
 
@@ -111,11 +109,6 @@ sw_slurm_partition(const struct sw_slurm_config *config, const char *name)
 void
 sw_slurm_config_free(struct sw_slurm_config *config)
 {
-	for (size_t i = 0; i < config->partitions; i++)
-		free(config->partition[i].hosts.name);
-	free(config->partition);
-	free(config->node);
-	free(config->value);
 	sw_index_free(&config->parameter_index);
 	sw_index_free(&config->node_index);
 	sw_index_free(&config->partition_index);

@@ -9,7 +9,6 @@
 #include <sys/random.h>
 
 #include "base/number.h"
-#include "slurm-parse/command.h"
 #include "slurm-parse/values.h"
 
 enum { MAX_ROW = 1 << 20, MAX_TRIES = 100000, LONGEST_VALUE = 64 };
@@ -29,17 +28,13 @@ static const char *const names_of_kind[] = {
     [TRES] = "ReqTRES/AllocTRES/TRES_ALLOC",
 };
 
-/* Whether the header is one of the alternatives a/b/c, which a blank ends. */
+/* Whether the header is one of the alternatives a/b/c. */
 static bool
 is_one_of(const char *header, const char *names)
 {
-	for (const char *p = names; *p != '\0' && *p != ' '; p += *p == '/') {
-		size_t length = strcspn(p, "/ ");
-
-		if (length > 0 && strlen(header) == length && strncasecmp(header, p, length) == 0)
+	for (struct sw_item i = {.rest = names}; sw_list_next(&i, "/");)
+		if (strncasecmp(header, i.text, (size_t)i.length) == 0 && header[i.length] == '\0')
 			return true;
-		p += length;
-	}
 	return false;
 }
 
@@ -60,9 +55,9 @@ find_columns(struct sw_listing *l, const char *const *names, size_t count)
 
 	l->place = sw_arena_alloc(&l->arena, count * sizeof *l->place);
 	for (size_t i = 0; i < count; i++) {
-		char *rest, *name = strtok_r(sw_arena_text(&l->arena, names[i]), "/", &rest);
-
-		for (l->place[i] = SW_NONE; name != NULL; name = strtok_r(NULL, "/", &rest))
+		l->place[i] = SW_NONE;
+		for (const char *rest = names[i], *name;
+		     (name = sw_list_take(&rest, "/", &l->arena)) != NULL;)
 			for (size_t c = 0; c < l->columns && l->place[i] == SW_NONE; c++)
 				if (!taken[c] && strcasecmp(l->header[c], name) == 0)
 					taken[l->place[i] = c] = true;
@@ -79,14 +74,6 @@ count_strings(const char *const *strings)
 	return count;
 }
 
-static void
-append(struct sw_text *t, const char *data, size_t length)
-{
-	t->data = sw_grow(t->data, &t->room, t->length + length + 1, 1);
-	memcpy(t->data + t->length, data, length);
-	t->data[t->length += length] = '\0';
-}
-
 static int
 look_ahead(struct sw_listing *l, struct sw_error *e)
 {
@@ -98,7 +85,7 @@ look_ahead(struct sw_listing *l, struct sw_error *e)
 	l->more = got == 1;
 	l->unreadable = got == -1;
 	if (got == 1)
-		append(&l->ahead, line, length);
+		sw_text_add(&l->ahead, line, length);
 	return got == -1 ? -1 : 0;
 }
 
@@ -107,8 +94,8 @@ static int
 take_line(struct sw_listing *l, struct sw_error *e)
 {
 	if (l->row.length > 0)
-		append(&l->row, "\n", 1);
-	append(&l->row, l->ahead.data, l->ahead.length);
+		sw_text_add(&l->row, "\n", 1);
+	sw_text_add(&l->row, l->ahead.data, l->ahead.length);
 	return look_ahead(l, e);
 }
 
@@ -296,6 +283,19 @@ sw_listing_next(struct sw_listing *l, struct sw_error *e)
 	return l->terminator != NULL ? next_query_row(l, e) : next_saved_row(l, e);
 }
 
+int
+sw_listing_each(struct sw_listing *l, int opened,
+    int (*add)(void *context, const struct sw_listing *l, struct sw_error *e), void *context,
+    struct sw_error *e)
+{
+	int status = opened;
+
+	while (status == 0 && (status = sw_listing_next(l, e)) == 1)
+		status = add(context, l, e);
+	sw_listing_close(l);
+	return status;
+}
+
 static bool
 is_name_character(char c)
 {
@@ -363,10 +363,10 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 		return got == -1 ? -1 : sw_fail(e, "%s: empty; expected %s", l->name, command);
 	read_header(l);
 	find_columns(l, names, count_strings(names));
-	for (const char *p = required; *p != '\0'; p += strcspn(p, " "), p += *p == ' ')
+	for (const char *p; (p = sw_list_take(&required, " ", &l->arena)) != NULL;)
 		if (!has_header(l, p))
 			return sw_listing_fail(l, SW_NONE, e,
-			    "no column %.*s%s; expected the output of %s", (int)strcspn(p, "/ "), p,
+			    "no column %.*s%s; expected the output of %s", (int)strcspn(p, "/"), p,
 			    l->columns == 1 ? " between separators, which -P writes" : "", command);
 	return 0;
 }
@@ -377,7 +377,7 @@ begin_query(struct sw_listing *l, const char *command, const char *const *names)
 {
 	size_t count = count_strings(names);
 
-	*l = (struct sw_listing){.name = command};
+	*l = (struct sw_listing){.name = command, .names = count};
 	l->cell = sw_arena_alloc(&l->arena, count * sizeof *l->cell);
 	l->header = sw_arena_alloc(&l->arena, count * sizeof *l->header);
 	for (size_t i = 0; i < count; i++)
@@ -387,13 +387,31 @@ begin_query(struct sw_listing *l, const char *command, const char *const *names)
 	find_columns(l, names, count);
 }
 
+/* sacctmgr's header is plain, so a column that it lacks is absent, as in saved output. */
+static void
+keep_printed_columns(struct sw_listing *l, const char *text)
+{
+	size_t printed = 0;
+
+	for (; *text != '\0' && *text != '\n'; text++)
+		printed += *text == '|';
+	for (size_t i = 0; i < l->names; i++)
+		if (printed > 0 && l->place[i] >= printed)
+			l->place[i] = SW_NONE;
+	if (printed > 0 && printed < l->columns)
+		l->columns = printed;
+}
+
 /* Even an empty list has a header, so a command that prints nothing has failed. */
 static int
-skip_query_header(struct sw_listing *l, const char *text, struct sw_error *e)
+skip_query_header(struct sw_listing *l, char *text, struct sw_error *e)
 {
-	l->unread = sw_arena_text(&l->arena, text);
+	if ((l->unread = text) == NULL)
+		return -1;
 	if (*text == '\0')
 		return sw_fail(e, "%s: no output, not even a header", l->name);
+	if (strcmp(l->name, "sacctmgr") == 0)
+		keep_printed_columns(l, text);
 	if (next_query_row(l, e) == -1)
 		return -1;
 	l->line = 0;
@@ -406,7 +424,7 @@ sw_listing_open_text(struct sw_listing *l, const char *command, const char *cons
 {
 	begin_query(l, command, names);
 	l->terminator = delimiter;
-	return skip_query_header(l, text, e);
+	return skip_query_header(l, sw_arena_text(&l->arena, text), e);
 }
 
 /* Sets up to three options that ask for the fields. "Field:" has no width, so nothing is cut. */
@@ -445,16 +463,10 @@ sw_listing_query(struct sw_listing *l, const char *const *argv, const char *cons
 	l->terminator = sw_arena_printf(&l->arena, "|%016llx", random);
 
 	const char **words = sw_arena_alloc(&l->arena, (count + 4) * sizeof *words);
-	struct sw_process call = {.argv = words, .timeout_s = timeout_s};
 
 	memcpy(words, argv, count * sizeof *words);
 	format_options(l, words + count);
-
-	int status =
-	    sw_slurm_command_run(&call, e) == -1 ? -1 : skip_query_header(l, call.out.data, e);
-
-	sw_process_free(&call);
-	return status;
+	return skip_query_header(l, sw_slurm_output(words, timeout_s, &l->arena, e), e);
 }
 
 const char *
@@ -483,6 +495,20 @@ sw_listing_fail_at(const struct sw_listing *l, size_t column, struct sw_error *e
 	if (l->terminator != NULL)
 		return sw_fail_in(e, "%s: row %zu (%.40s)", l->name, l->line, l->cell[0]);
 	return sw_fail_in(e, "%s:%zu", l->name, l->line);
+}
+
+const char *
+sw_listing_name_filled(const struct sw_listing *l, const char *const *names, size_t first,
+    const char *list, struct sw_arena *arena)
+{
+	for (size_t c = first; names[c] != NULL; c++) {
+		const char *name = names[c] + (names[c][0] == '/');
+
+		if (sw_listing_text(l, c, NULL) != NULL &&
+		    (list == NULL || strstr(list, name) == NULL))
+			list = sw_list_append(list, ", ", name, arena);
+	}
+	return list;
 }
 
 int

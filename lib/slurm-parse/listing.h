@@ -15,7 +15,7 @@
 #define SW_SLURM_PARSE_LISTING_H
 
 #include "base/names.h"
-#include "os/process.h"
+#include "slurm-parse/command.h"
 #include "table/lines.h"
 
 struct sw_listing {
@@ -31,6 +31,7 @@ struct sw_listing {
 	/* A query. */
 	const char *terminator; /* ends each field; NULL for saved output */
 	char *unread;
+	size_t names; /* the entries of place[] */
 
 	/* Saved output. */
 	struct sw_lines lines;
@@ -64,11 +65,23 @@ int sw_listing_open_text(struct sw_listing *l, const char *command, const char *
 /* Returns 1 and the next row, 0 at the end, or -1. Saved output goes on unless `unreadable`. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
 
+/*
+ * Calls `add` for each row, until one fails, and closes the listing. `opened` is what opening it
+ * returned.
+ */
+int sw_listing_each(struct sw_listing *l, int opened,
+    int (*add)(void *context, const struct sw_listing *l, struct sw_error *e), void *context,
+    struct sw_error *e);
+
 /* A cell without leading blanks. It is empty if the output lacks the column. */
 const char *sw_listing_cell(const struct sw_listing *l, size_t column);
 
 /* NULL if the cell is empty, (null) or N/A. Else the cell, copied unless the arena is NULL. */
 const char *sw_listing_text(const struct sw_listing *l, size_t column, struct sw_arena *arena);
+
+/* Adds to a list, which may be NULL, each column from `first` on in which this row has a value. */
+const char *sw_listing_name_filled(const struct sw_listing *l, const char *const *names,
+    size_t first, const char *list, struct sw_arena *arena);
 
 /* Each of these leaves *value alone if the cell has none. A failure gives the place. */
 int sw_listing_number(const struct sw_listing *l, size_t column, double min, double max,

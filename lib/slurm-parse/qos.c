@@ -8,50 +8,43 @@
 #include "table/field.h"
 
 enum { NAME, PRIORITY, USAGE_FACTOR, PREEMPT, USER_TRES, USER_JOBS, ACCOUNT_TRES, TRES, JOBS };
+enum { FLAGS = JOBS + 1, ACCOUNT_JOBS, UNMODELLED };
 
 static const char *const names[] = {"Name", "Priority", "UsageFactor", "Preempt", "MaxTRESPU",
-    "MaxJobsPU", "MaxTRESPA", "GrpTRES", "GrpJobs", NULL};
+    "MaxJobsPU", "MaxTRESPA", "GrpTRES", "GrpJobs", "Flags", "MaxJobsPA", "/GrpTRESMins",
+    "/GrpTRESRunMins", "/GrpWall", "/UsageThres", "/MaxJobsAccruePU", "/MaxJobsAccruePA", NULL};
 
-static const struct sw_qos default_qos = {.usage_factor = 1,
-    .user_gpus = NAN,
-    .user_jobs = NAN,
-    .account_gpus = NAN,
-    .gpus = NAN,
-    .jobs = NAN};
+static const struct sw_qos default_qos = {
+    .usage_factor = 1, .limit = {{NULL, NAN}, {NULL, NAN}, {NULL, NAN}}};
 
 static int
-add_row(struct sw_qos_list *list, const struct sw_listing *l, struct sw_error *e)
+add_row(void *context, const struct sw_listing *l, struct sw_error *e)
 {
+	struct sw_qos_list *list = context;
 	const char *name = sw_listing_cell(l, NAME);
 	struct sw_qos qos = default_qos;
 	size_t i = list->index.count;
 
 	if (sw_listing_number(l, PRIORITY, 0, UINT32_MAX, &qos.priority, e) == -1 ||
 	    sw_listing_number(l, USAGE_FACTOR, 0, 1e9, &qos.usage_factor, e) == -1 ||
-	    sw_listing_number(l, USER_JOBS, 0, UINT32_MAX, &qos.user_jobs, e) == -1 ||
-	    sw_listing_number(l, JOBS, 0, UINT32_MAX, &qos.jobs, e) == -1)
+	    sw_listing_number(l, USER_JOBS, 0, UINT32_MAX, &qos.limit[SW_PER_USER].jobs, e) == -1 ||
+	    sw_listing_number(l, ACCOUNT_JOBS, 0, UINT32_MAX, &qos.limit[SW_PER_ACCOUNT].jobs, e) ==
+		-1 ||
+	    sw_listing_number(l, JOBS, 0, UINT32_MAX, &qos.limit[SW_IN_ALL].jobs, e) == -1)
 		return -1;
 	qos.name = sw_arena_text(&list->arena, name);
 	qos.preempts = sw_listing_text(l, PREEMPT, &list->arena);
-	qos.user_gpus = sw_tres_gpu_limit(sw_listing_cell(l, USER_TRES));
-	qos.account_gpus = sw_tres_gpu_limit(sw_listing_cell(l, ACCOUNT_TRES));
-	qos.gpus = sw_tres_gpu_limit(sw_listing_cell(l, TRES));
+	qos.flags = sw_listing_text(l, FLAGS, &list->arena);
+	qos.limit[SW_PER_USER].tres = sw_listing_text(l, USER_TRES, &list->arena);
+	qos.limit[SW_PER_ACCOUNT].tres = sw_listing_text(l, ACCOUNT_TRES, &list->arena);
+	qos.limit[SW_IN_ALL].tres = sw_listing_text(l, TRES, &list->arena);
+	list->unmodelled =
+	    sw_listing_name_filled(l, names, UNMODELLED, list->unmodelled, &list->arena);
 	if (sw_index_add(&list->index, qos.name, i) != i)
 		return sw_listing_fail(l, NAME, e, "'%.80s' is repeated", name);
-	list->qos = sw_grow(list->qos, &list->room, i + 1, sizeof qos);
-	list->qos[i] = qos;
+	*SW_APPEND(list->qos, i, &list->arena) = qos;
 	list->top_priority = fmax(list->top_priority, qos.priority);
 	return 0;
-}
-
-/* `status` is that of opening the listing, which this closes. */
-static int
-read_rows(struct sw_qos_list *list, struct sw_listing *l, int status, struct sw_error *e)
-{
-	while (status == 0 && (status = sw_listing_next(l, e)) == 1)
-		status = add_row(list, l, e);
-	sw_listing_close(l);
-	return status;
 }
 
 int
@@ -62,8 +55,9 @@ sw_qos_read(struct sw_qos_list *list, const char *path, struct sw_error *e)
 	*list = (struct sw_qos_list){.file = path};
 	if (path == NULL)
 		return 0;
-	return read_rows(list, &l,
-	    sw_listing_open(&l, path, names, "Name Priority", "sacctmgr -P show qos", e), e);
+	return sw_listing_each(&l,
+	    sw_listing_open(&l, path, names, "Name Priority", "sacctmgr -P show qos", e), add_row,
+	    list, e);
 }
 
 int
@@ -73,7 +67,8 @@ sw_qos_query(struct sw_qos_list *list, double timeout_s, struct sw_error *e)
 	struct sw_listing l;
 
 	*list = (struct sw_qos_list){.file = "sacctmgr"};
-	return read_rows(list, &l, sw_listing_query(&l, argv, names, timeout_s, e), e);
+	return sw_listing_each(
+	    &l, sw_listing_query(&l, argv, names, timeout_s, e), add_row, list, e);
 }
 
 static const struct sw_qos *
@@ -121,10 +116,9 @@ static void
 rank_by_priority(const struct sw_qos_list *list, const struct sw_slurm_config *config,
     const char *merged, double *key)
 {
-	bool weighted = config->qos > 0 || sw_slurm_config_number(config, "PriorityWeightQOS") > 0;
 	double highest = 0;
 
-	if (!weighted || sw_list_has(merged, "ALL"))
+	if (config->qos == 0 || sw_list_has(merged, "ALL"))
 		return;
 	for (size_t i = 0; i < list->index.count; i++)
 		if (sw_list_has(merged, list->qos[i].name))
@@ -188,7 +182,6 @@ sw_qos_class(const struct sw_qos_list *list, const char *name, double tier)
 void
 sw_qos_free(struct sw_qos_list *list)
 {
-	free(list->qos);
 	sw_index_free(&list->index);
 	sw_arena_free(&list->arena);
 	*list = (struct sw_qos_list){0};

@@ -4,22 +4,29 @@
 
 #include "slurm-parse/config.h"
 
+/* Which running jobs share a limit: those of a user, of an account, or all. */
+enum { SW_PER_USER, SW_PER_ACCOUNT, SW_IN_ALL, SW_LIMIT_KINDS };
+
+struct sw_limit_set {
+	const char *tres; /* or NULL */
+	double jobs;      /* or NAN */
+};
+
 struct sw_qos {
 	const char *name;
 	const char *preempts; /* the names of others, or NULL */
+	const char *flags;    /* a list, or NULL */
 	double priority, usage_factor;
 	int level; /* from sw_qos_classify: 0 is the highest, then -1, -2, ... */
-
-	/* Limits on running jobs, or NAN. */
-	double user_gpus, user_jobs, account_gpus, gpus, jobs;
+	struct sw_limit_set limit[SW_LIMIT_KINDS];
 };
 
 struct sw_qos_list {
 	const char *file; /* NULL if none was read */
 	struct sw_qos *qos;
-	size_t room;
 	double top_priority;
-	int levels; /* from sw_qos_classify */
+	int levels;             /* from sw_qos_classify */
+	const char *unmodelled; /* the other limits that some QOS has, or NULL */
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -44,8 +51,7 @@ int sw_qos_find(
 void sw_qos_classify(
     struct sw_qos_list *list, const struct sw_slurm_config *config, const char *merged);
 
-/* The priority_class of a job. `tier` is its partition's less the highest, so the top class is 0.
- */
+/* A job's priority_class. `tier` is its partition's less the highest, so the top class is 0. */
 int sw_qos_class(const struct sw_qos_list *list, const char *name, double tier);
 
 /* Whether Slurm itself may preempt a job of one QOS for a job of the other. */

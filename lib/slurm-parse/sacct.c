@@ -23,7 +23,35 @@ const char *const sw_sacct_fields[] = {"JobID/JobIDRaw", "JobIDRaw", "User/UID",
 int
 sw_sacct_open(struct sw_listing *l, const char *path, const char *required, struct sw_error *e)
 {
-	return sw_listing_open(l, path, sw_sacct_fields, required, COMMAND, e);
+	if (sw_listing_open(l, path, sw_sacct_fields, required, COMMAND, e) == 0)
+		return 0;
+	if (l->delimiter != NULL && l->delimiter[0] == '{')
+		return sw_fail(e, "%s: this is JSON, as from sacct --json; make the dump with %s",
+		    l->name, COMMAND);
+	return -1;
+}
+
+bool
+sw_sacct_has_requests(const struct sw_listing *l)
+{
+	return l->place[REQ_TRES] != SW_NONE;
+}
+
+/* Slurm ends a job soon after its limit, unless OverTimeLimit allows more. */
+bool
+sw_sacct_is_runaway(const struct sw_sacct_row *row, double run_s)
+{
+	double limit_s = row->job.limit_s;
+	bool open = row->open || sw_list_has("RUNNING,R", row->state);
+
+	return open && run_s > (limit_s > 0 ? limit_s + fmax(limit_s, 86400) : 60 * 86400);
+}
+
+bool
+sw_sacct_may_run_again(const struct sw_sacct_row *row)
+{
+	return sw_list_has_prefix_of(
+	    "BOOT_FAIL,NODE_FAIL,PREEMPTED,REQUEUE,RESIZING,SPECIAL_EXIT", row->state);
 }
 
 static int
@@ -104,9 +132,7 @@ sw_sacct_runs_add_throttle(struct sw_sacct_runs *runs, const char *name)
 
 	if (percent != NULL && sw_number_scan(percent + 1, &most) != NULL && most >= 1 &&
 	    most < SW_MAX_INT)
-		sw_index_add(&runs->throttles,
-		    sw_arena_printf(&runs->arena, "%.*s", (int)strcspn(name, "_"), name),
-		    (size_t)most);
+		sw_index_add(&runs->throttles, sw_slurm_array_id(name, &runs->arena), (size_t)most);
 }
 
 static void
@@ -117,17 +143,16 @@ add_run(struct sw_sacct_runs *runs, const struct sw_sacct_row *row)
 	    &job.qos, &job.comment, &job.label};
 
 	for (size_t i = 0; i < SW_COUNT(text); i++)
-		if (*text[i] != NULL)
-			*text[i] = sw_arena_text(&runs->arena, *text[i]);
+		*text[i] = sw_arena_text(&runs->arena, *text[i]);
 	job.gpus = (int)fmin(sw_tres_gpus(&row->tres, NULL), SW_MAX_INT);
 	if (!sw_squeue_state(row->state ? row->state : "", &job.phase, &job.outcome) &&
 	    !isnan(job.end)) {
 		job.phase = SW_SLURM_ENDED;
 		job.outcome = SW_FAILED;
 	}
-	runs->run = sw_grow(runs->run, &runs->room, runs->count + 1, sizeof *runs->run);
 	/* A job that was cancelled while it waited may have a start, but has no allocation. */
-	runs->run[runs->count++] = (struct sw_sacct_run){job, row->allocated && !isnan(job.start)};
+	*SW_PUSH(runs->run, runs->count, runs->room) =
+	    (struct sw_sacct_run){job, row->allocated && !isnan(job.start)};
 }
 
 static int
@@ -137,11 +162,8 @@ by_name_and_time(const void *pa, const void *pb)
 	const struct sw_slurm_job *b = &((const struct sw_sacct_run *)pb)->job;
 	int order = sw_name_order(a->name, b->name);
 
-	if (order != 0)
-		return order;
-	if (a->submit != b->submit)
-		return a->submit < b->submit ? -1 : 1;
-	return (int)b->phase - (int)a->phase;
+	order = order != 0 ? order : SW_ORDER(a->submit, b->submit);
+	return order != 0 ? order : SW_ORDER(b->phase, a->phase);
 }
 
 /* Sorts the runs, and drops those that two queries both returned. */

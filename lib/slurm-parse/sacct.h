@@ -23,8 +23,20 @@ extern const char *const sw_sacct_fields[];
 /* `required` is as for sw_listing_open. Close the listing even after a failure. */
 int sw_sacct_open(struct sw_listing *l, const char *path, const char *required, struct sw_error *e);
 
+/* Whether an open listing has the column ReqTRES. */
+bool sw_sacct_has_requests(const struct sw_listing *l);
+
 /* Returns 1 and a row, 0 at the end, or -1. Its text is borrowed until the next row. */
 int sw_sacct_next(struct sw_listing *l, struct sw_sacct_row *row, struct sw_error *e);
+
+/*
+ * Whether accounting seems never to have closed a row that has run for so long: for over twice its
+ * time limit and a day more than that limit, or without one for over 60 days.
+ */
+bool sw_sacct_is_runaway(const struct sw_sacct_row *row, double run_s);
+
+/* Whether Slurm may have put the job back in the queue after this run. */
+bool sw_sacct_may_run_again(const struct sw_sacct_row *row);
 
 /* One run of a job. A requeued job has several. */
 struct sw_sacct_run {

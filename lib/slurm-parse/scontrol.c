@@ -4,43 +4,40 @@
 
 #include "slurm-parse/command.h"
 #include "slurm-parse/values.h"
-#include "table/rows.h"
 
-int
-sw_scontrol_query(struct sw_scontrol_records *records, const char *what, double timeout_s,
-    struct sw_arena *arena, struct sw_error *e)
+/* What follows the first "Key=" of the line, or NULL. */
+static const char *
+value_of(const char *line, const char *key, struct sw_arena *arena)
 {
-	const char *const argv[] = {"scontrol", "--all", "--oneliner", "show", what, NULL};
-	struct sw_process call = {.argv = argv, .timeout_s = timeout_s};
-	int status = sw_slurm_command_run(&call, e);
-	char *rest;
-
-	*records = (struct sw_scontrol_records){0};
-	for (char *text = call.out.data, *line;
-	     status == 0 && (line = strtok_r(text, "\n", &rest)) != NULL; text = NULL) {
-		if (strstr(line, "Name=") == NULL) /* as in "No reservations in the system" */
-			continue;
-		records->line =
-		    sw_rows_extend(records->line, records->count, sizeof *records->line, arena);
-		records->line[records->count++] = sw_arena_text(arena, line);
-	}
-	sw_process_free(&call);
-	return status;
+	for (const char *word, *value; (word = sw_list_take(&line, " ", arena)) != NULL;)
+		if ((value = sw_text_after(word, key)) != NULL)
+			return sw_slurm_absent(value) ? NULL : value;
+	return NULL;
 }
 
-const char *
-sw_scontrol_value(const char *line, const char *key, struct sw_arena *arena)
+struct sw_slurm_reservation *
+sw_scontrol_reservations(double timeout_s, struct sw_arena *arena, struct sw_error *e)
 {
-	size_t length = strlen(key);
+	const char *output = sw_slurm_output(
+	    SW_ARGV("scontrol", "--all", "--oneliner", "show", "reservation"), timeout_s, arena, e);
+	struct sw_slurm_reservation *all = NULL;
+	size_t count = 0;
 
-	for (const char *p = line; *p != '\0'; p += strcspn(p, " "), p += strspn(p, " ")) {
-		if (strncmp(p, key, length) != 0 || p[length] != '=')
+	if (output == NULL)
+		return NULL;
+	for (const char *line; (line = sw_list_take(&output, "\n", arena)) != NULL;) {
+		struct sw_slurm_reservation r = {value_of(line, "ReservationName=", arena),
+		    value_of(line, "Nodes=", arena), .partial = strstr(line, "CoreIDs=") != NULL};
+
+		if (r.name == NULL) /* as in "No reservations in the system" */
 			continue;
-		p += length + 1;
-
-		const char *value = sw_arena_printf(arena, "%.*s", (int)strcspn(p, " "), p);
-
-		return sw_slurm_absent(value) ? NULL : value;
+		if (sw_slurm_time(value_of(line, "StartTime=", arena), &r.start, e) == -1 ||
+		    sw_slurm_time(value_of(line, "EndTime=", arena), &r.end, e) == -1) {
+			sw_error_prefix(e, "scontrol: reservation %s", r.name);
+			return NULL;
+		}
+		*SW_APPEND(all, count, arena) = r;
 	}
-	return NULL;
+	SW_APPEND(all, count, arena)->name = NULL;
+	return all;
 }

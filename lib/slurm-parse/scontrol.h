@@ -1,20 +1,19 @@
-/* What only scontrol shows: the reservations, and each partition's QOS. */
+/* Slurm's reservations, from scontrol. */
 #ifndef SW_SLURM_PARSE_SCONTROL_H
 #define SW_SLURM_PARSE_SCONTROL_H
 
+#include <stdbool.h>
+
 #include "base/memory.h"
 
-/* A line of `scontrol --oneliner show`: words such as Key=value. */
-struct sw_scontrol_records {
-	const char **line;
-	size_t count;
+struct sw_slurm_reservation {
+	const char *name, *nodes; /* the latter may be NULL */
+	double start, end;        /* of its next period */
+	bool partial;             /* it has only some cores of its nodes */
 };
 
-/* `what` is "reservation" or "partition". The records are in the arena. */
-int sw_scontrol_query(struct sw_scontrol_records *records, const char *what, double timeout_s,
-    struct sw_arena *arena, struct sw_error *e);
-
-/* The first value of a key, in the arena, or NULL if the line has none. */
-const char *sw_scontrol_value(const char *line, const char *key, struct sw_arena *arena);
+/* Returns them in the arena, up to one whose name is NULL; or NULL. */
+struct sw_slurm_reservation *sw_scontrol_reservations(
+    double timeout_s, struct sw_arena *arena, struct sw_error *e);
 
 #endif

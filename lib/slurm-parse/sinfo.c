@@ -14,21 +14,6 @@ enum { NAME, PARTITION, AVAILABLE, TIER, STATE, CPUS, MEMORY, USED_MEMORY, GRES,
 const char *const sw_nodes_fields[] = {"NodeList", "PartitionName", "Available", "PriorityTier",
     "StateLong", "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "features_act", NULL};
 
-/* Reads a word and flags such as '*'. A node drains if it may run jobs but starts none. */
-static enum sw_node_state
-state_of(const char *text, struct sw_arena *arena)
-{
-	size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_");
-	const char *word = sw_arena_printf(arena, "%.*s", (int)length, text);
-
-	if (sw_list_has("down,future,inval,unknown", word))
-		return SW_DOWN;
-	if (sw_list_has("idle,mixed,allocated,completing,planned,powered_down,powering_up", word) &&
-	    strpbrk(text + length, "*$@^") == NULL)
-		return SW_UP;
-	return SW_DRAIN;
-}
-
 /* Reads allocated/idle/other/total. */
 static int
 read_cpus(const struct sw_listing *l, struct sw_sinfo_node *node, struct sw_error *e)
@@ -56,9 +41,8 @@ add_gres(struct sw_nodes *n, const char *type, double gpus, double used)
 {
 	if (gpus < 1)
 		return;
-	n->gres = sw_grow(n->gres, &n->gres_room, n->gres_count + 1, sizeof *n->gres);
-	n->gres[n->gres_count++] =
-	    (struct sw_node_gres){.type = type == NULL ? NULL : sw_arena_text(&n->arena, type),
+	*SW_APPEND(n->gres, n->gres_count, &n->arena) =
+	    (struct sw_node_gres){.type = sw_arena_text(&n->arena, type),
 		.node = n->count,
 		.gpus = (int)fmin(gpus, SW_MAX_NODE_GPUS),
 		.used = (int)fmax(0, fmin(used, fmin(gpus, SW_MAX_NODE_GPUS)))};
@@ -66,7 +50,8 @@ add_gres(struct sw_nodes *n, const char *type, double gpus, double used)
 
 /*
  * How many GPUs an item of GresUsed shows as having shards. Older releases count those GPUs, as in
- * shard:2(IDX:0-1), and later ones give the shards of each, as in shard:5(4/4,1/4,0/4).
+ * shard:2(IDX:0-1), and later ones give the shards of each, as in shard:5(4/4,1/4,0/4). A GPU
+ * that a job holds whole is -/4.
  */
 static int
 count_shared(const char *item)
@@ -75,17 +60,17 @@ count_shared(const char *item)
 	double value;
 	int gpus = 0;
 
-	if (strncmp(detail, "(null)", strlen("(null)")) == 0)
+	if (sw_text_after(detail, "(null)") != NULL)
 		count = detail += 1 + strcspn(detail + 1, "(,");
 	while (count > item && count[-1] != ':')
 		count--;
 	if (sw_number_scan(count, &value) == NULL || !(value > 0))
 		return 0;
-	if (strncmp(detail, "(IDX:", strlen("(IDX:")) == 0)
+	if (sw_text_after(detail, "(IDX:") != NULL)
 		return (int)fmin(value, SW_MAX_NODE_GPUS);
 	for (const char *p = detail; *detail == '(' && (*p == '(' || *p == ',');
 	     p += 1 + strcspn(p + 1, ",)"))
-		gpus += p[1] != '0';
+		gpus += p[1] != '0' && p[1] != '-';
 	return gpus > 0 ? gpus : 1;
 }
 
@@ -147,37 +132,23 @@ add_node(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 		return -1;
 	node.name = sw_arena_text(&n->arena, sw_listing_cell(l, NAME));
 	node.features = sw_listing_text(l, FEATURES, &n->arena);
-	node.state = state_of(sw_listing_cell(l, STATE), &n->arena);
+	node.state = sw_slurm_node_state(sw_listing_cell(l, STATE));
 	node.idle_memory_mb = node.memory_mb - used_mb;
 	for (struct sw_node_gres *g = n->gres + node.first_gres; g < n->gres + n->gres_count; g++)
 		g->name = node.gres_count == 1
 		    ? node.name
 		    : sw_arena_printf(&n->arena, "%s/%s", node.name, type_name(g));
-	n->node = sw_grow(n->node, &n->room, n->count + 1, sizeof *n->node);
 	sw_index_add(&n->index, node.name, n->count);
-	n->node[n->count++] = node;
+	*SW_APPEND(n->node, n->count, &n->arena) = node;
 	return 0;
-}
-
-static int
-add_partition(struct sw_nodes *n, const struct sw_listing *l, bool open, struct sw_error *e)
-{
-	if (sw_nodes_partition(n, sw_listing_cell(l, PARTITION)) != NULL)
-		return 0;
-	n->partition =
-	    sw_grow(n->partition, &n->partition_room, n->partitions + 1, sizeof *n->partition);
-
-	struct sw_gpu_partition *p = &n->partition[n->partitions++];
-
-	*p = (struct sw_gpu_partition){
-	    sw_arena_text(&n->arena, sw_listing_cell(l, PARTITION)), NAN, open};
-	return sw_listing_number(l, TIER, 0, INFINITY, &p->tier, e);
 }
 
 /* A node has a row for each of its partitions. */
 static int
-read_row(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
+read_row(void *context, const struct sw_listing *l, struct sw_error *e)
 {
+	struct sw_nodes *n = context;
+
 	if (sw_index_find(&n->index, sw_listing_cell(l, NAME)) == SW_NONE &&
 	    add_node(n, l, e) == -1)
 		return -1;
@@ -188,13 +159,16 @@ read_row(struct sw_nodes *n, const struct sw_listing *l, struct sw_error *e)
 		return 0;
 
 	struct sw_sinfo_node *node = &n->node[i];
-	const char *before = node->partitions;
-	bool open = sw_list_has("up,drain", sw_listing_cell(l, AVAILABLE));
+	struct sw_gpu_partition p = {sw_arena_text(&n->arena, sw_listing_cell(l, PARTITION)), NAN,
+	    sw_slurm_partition_is_open(sw_listing_cell(l, AVAILABLE))};
 
-	node->partitions = sw_arena_printf(&n->arena, "%s%s%s", before ? before : "",
-	    before ? "," : "", sw_listing_cell(l, PARTITION));
-	node->reachable |= open;
-	return add_partition(n, l, open, e);
+	node->partitions = sw_list_append(node->partitions, ",", p.name, &n->arena);
+	node->reachable |= p.open;
+	if (sw_listing_number(l, TIER, 0, INFINITY, &p.tier, e) == -1)
+		return -1;
+	if (sw_nodes_partition(n, p.name) == NULL)
+		*SW_APPEND(n->partition, n->partitions, &n->arena) = p;
+	return 0;
 }
 
 static size_t
@@ -214,15 +188,13 @@ join_pools(struct sw_nodes *n)
 
 	for (size_t g = 0; g < n->gres_count; g++) {
 		parent[g] = g;
-		for (const char *p = n->node[n->gres[g].node].partitions; *p != '\0';
-		     p += *p == ',') {
-			int length = (int)strcspn(p, ",");
+		for (struct sw_item p = {.rest = n->node[n->gres[g].node].partitions};
+		     sw_list_next(&p, ",");) {
 			const char *key = sw_arena_printf(
-			    &n->arena, "%s,%.*s", type_name(&n->gres[g]), length, p);
+			    &n->arena, "%s,%.*s", type_name(&n->gres[g]), p.length, p.text);
 			size_t older = root_of(parent, sw_index_add(&first, key, g));
 
 			parent[root_of(parent, g)] = older;
-			p += length;
 		}
 	}
 	sw_index_free(&first);
@@ -257,11 +229,10 @@ name_pools(struct sw_nodes *n)
 }
 
 int
-sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
+sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, int opened, struct sw_error *e)
 {
-	for (int got; (got = sw_listing_next(l, e)) != 0;)
-		if (got == -1 || read_row(nodes, l, e) == -1)
-			return -1;
+	if (sw_listing_each(l, opened, read_row, nodes, e) == -1)
+		return -1;
 	if (nodes->count == 0)
 		return sw_fail(e, "sinfo: it shows no node that has a gpu in its Gres");
 	for (struct sw_sinfo_node *node = nodes->node; node < nodes->node + nodes->count; node++)
@@ -274,15 +245,13 @@ sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e)
 int
 sw_nodes_query(struct sw_nodes *nodes, double timeout_s, struct sw_error *e)
 {
-	static const char *const argv[] = {"sinfo", "--all", "--Node", "--local", NULL};
+	static const char *const argv[] = {
+	    "sinfo", "--all", "--Node", "--local", "--noconvert", NULL};
 	struct sw_listing l;
-	int status = sw_listing_query(&l, argv, sw_nodes_fields, timeout_s, e);
 
 	sw_nodes_free(nodes);
-	if (status == 0)
-		status = sw_nodes_read(nodes, &l, e);
-	sw_listing_close(&l);
-	return status;
+	return sw_nodes_read(
+	    nodes, &l, sw_listing_query(&l, argv, sw_nodes_fields, timeout_s, e), e);
 }
 
 const struct sw_gpu_partition *
@@ -340,30 +309,27 @@ sw_nodes_needs_several_pools(const struct sw_nodes *nodes, const struct sw_slurm
 	return gpus >= job->gpus;
 }
 
-int
-sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,
-    struct sw_error *e)
+const struct sw_sinfo_node *const *
+sw_nodes_list(
+    const struct sw_nodes *nodes, const char *hosts, struct sw_arena *arena, struct sw_error *e)
 {
 	struct sw_hosts list = {0};
-	struct sw_arena arena = {0};
-	int status = hosts == NULL ? 0 : sw_slurm_hosts(hosts, &list, &arena, e);
 
-	*numbers = sw_alloc(list.count, sizeof **numbers);
-	*count = 0;
-	for (size_t i = 0; i < list.count; i++)
-		if (((*numbers)[*count] = sw_index_find(&nodes->index, list.name[i])) != SW_NONE)
-			++*count;
-	free(list.name);
-	sw_arena_free(&arena);
-	return status;
+	if (sw_slurm_hosts(hosts, &list, arena, e) == -1)
+		return NULL;
+
+	const struct sw_sinfo_node **node =
+	    sw_arena_alloc(arena, (list.count + 1) * sizeof(const struct sw_sinfo_node *));
+
+	for (size_t i = 0, count = 0, n; i < list.count; i++)
+		if ((n = sw_index_find(&nodes->index, list.name[i])) != SW_NONE)
+			node[count++] = &nodes->node[n];
+	return node;
 }
 
 void
 sw_nodes_free(struct sw_nodes *nodes)
 {
-	free(nodes->node);
-	free(nodes->gres);
-	free(nodes->partition);
 	sw_index_free(&nodes->index);
 	sw_arena_free(&nodes->arena);
 	*nodes = (struct sw_nodes){0};

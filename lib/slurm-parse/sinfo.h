@@ -33,7 +33,7 @@ struct sw_nodes {
 	struct sw_sinfo_node *node;
 	struct sw_node_gres *gres;
 	struct sw_gpu_partition *partition;
-	size_t count, room, gres_count, gres_room, partitions, partition_room;
+	size_t count, gres_count, partitions;
 	struct sw_index index;
 	struct sw_arena arena;
 };
@@ -43,8 +43,8 @@ extern const char *const sw_nodes_fields[];
 /* Replaces what *nodes has. Release it with sw_nodes_free, even after a failure. */
 int sw_nodes_query(struct sw_nodes *nodes, double timeout_s, struct sw_error *e);
 
-/* Fills an empty list from a listing of sw_nodes_fields. */
-int sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, struct sw_error *e);
+/* Fills an empty list from a listing of sw_nodes_fields, as sw_listing_each does. */
+int sw_nodes_read(struct sw_nodes *nodes, struct sw_listing *l, int opened, struct sw_error *e);
 
 /* The partition of this name, or NULL if it has no GPUs. */
 const struct sw_gpu_partition *sw_nodes_partition(const struct sw_nodes *nodes, const char *name);
@@ -61,9 +61,9 @@ bool sw_nodes_usable_by(const struct sw_nodes *nodes, size_t gres, const struct 
 /* Whether there are enough GPUs for the job, but only in several pools together. */
 bool sw_nodes_needs_several_pools(const struct sw_nodes *nodes, const struct sw_slurm_job *job);
 
-/* Sets *numbers to a new array of the nodes with GPUs in a host list. The caller frees it. */
-int sw_nodes_list(const struct sw_nodes *nodes, const char *hosts, size_t **numbers, size_t *count,
-    struct sw_error *e);
+/* The nodes with GPUs in a host list, which may be NULL, up to a NULL. Returns NULL on failure. */
+const struct sw_sinfo_node *const *sw_nodes_list(
+    const struct sw_nodes *nodes, const char *hosts, struct sw_arena *arena, struct sw_error *e);
 
 void sw_nodes_free(struct sw_nodes *nodes);
 

@@ -1,7 +1,6 @@
 #include "slurm-parse/sprio.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { ID, PRIORITY, SITE }; /* the other terms follow */
@@ -26,8 +25,9 @@ has_terms(const struct sw_listing *l)
 
 /* A job has a row for each of its partitions, and the first counts. */
 static int
-add_job(struct sw_sprio *s, const struct sw_listing *l, struct sw_error *e)
+add_job(void *context, const struct sw_listing *l, struct sw_error *e)
 {
+	struct sw_sprio *s = context;
 	struct sw_sprio_job job = {0, NAN};
 	size_t i = s->index.count;
 
@@ -36,21 +36,9 @@ add_job(struct sw_sprio *s, const struct sw_listing *l, struct sw_error *e)
 		return -1;
 	if (has_terms(l))
 		job.fixed_priority = NAN;
-	s->job = sw_grow(s->job, &s->room, i + 1, sizeof job);
-	s->job[i] = job;
-	sw_index_add(&s->index, sw_arena_text(&s->arena, sw_listing_cell(l, ID)), i);
+	if (sw_index_add(&s->index, sw_arena_text(&s->arena, sw_listing_cell(l, ID)), i) == i)
+		*SW_APPEND(s->job, i, &s->arena) = job;
 	return 0;
-}
-
-/* `status` is that of opening the listing, which this closes. */
-static int
-read_jobs(struct sw_sprio *sprio, struct sw_listing *l, int status, struct sw_error *e)
-{
-	sw_sprio_free(sprio);
-	while (status == 0 && (status = sw_listing_next(l, e)) == 1)
-		status = add_job(sprio, l, e);
-	sw_listing_close(l);
-	return status;
 }
 
 int
@@ -60,7 +48,8 @@ sw_sprio_read(struct sw_sprio *sprio, const char *path, struct sw_error *e)
 	int status = sw_listing_open(&l, path, names, "JOBID PRIORITY SITE AGE FAIRSHARE JOBSIZE",
 	    "sprio -o '%i|%r|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'", e);
 
-	return read_jobs(sprio, &l, status, e);
+	sw_sprio_free(sprio);
+	return sw_listing_each(&l, status, add_job, sprio, e);
 }
 
 int
@@ -69,7 +58,9 @@ sw_sprio_query(struct sw_sprio *sprio, double timeout_s, struct sw_error *e)
 	static const char *const argv[] = {"sprio", "--local", NULL};
 	struct sw_listing l;
 
-	return read_jobs(sprio, &l, sw_listing_query(&l, argv, names, timeout_s, e), e);
+	sw_sprio_free(sprio);
+	return sw_listing_each(
+	    &l, sw_listing_query(&l, argv, names, timeout_s, e), add_job, sprio, e);
 }
 
 const struct sw_sprio_job *
@@ -83,7 +74,6 @@ sw_sprio_find(const struct sw_sprio *sprio, const char *id)
 void
 sw_sprio_free(struct sw_sprio *sprio)
 {
-	free(sprio->job);
 	sw_index_free(&sprio->index);
 	sw_arena_free(&sprio->arena);
 	*sprio = (struct sw_sprio){0};

@@ -12,7 +12,6 @@ struct sw_sprio_job {
 /* A zeroed list is empty. */
 struct sw_sprio {
 	struct sw_sprio_job *job;
-	size_t room;
 	struct sw_index index;
 	struct sw_arena arena;
 };

@@ -161,7 +161,7 @@ read_resources(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_a
 	    read_count(l, TASKS, &tasks, e) == -1)
 		return -1;
 	gpus = sw_tres_gpus(&tres, &type);
-	job->type = type == NULL ? NULL : sw_arena_text(arena, type);
+	job->type = sw_arena_text(arena, type);
 	for (int column = PER_JOB; column <= MEMORY_PER_GPU; column++)
 		if (read_request(l, column, job, &each[column], arena, e) == -1)
 			return -1;
@@ -228,6 +228,8 @@ read_texts(const struct sw_listing *l, struct sw_slurm_job *job, struct sw_arena
 		job->other_needs = "it asks for a reservation";
 	else if (strcmp(sw_listing_cell(l, CONTIGUOUS), "1") == 0)
 		job->other_needs = "it needs contiguous nodes";
+	else if (job->required_nodes != NULL)
+		job->other_needs = SW_NAMES_NODES;
 }
 
 int
@@ -300,8 +302,7 @@ sw_squeue_parse(struct sw_squeue *q, struct sw_listing *l, double now, struct sw
 		if (check_job(l, &row, e) == -1)
 			return -1;
 		row.nodes += row.nodes == 0;
-		q->job = sw_grow(q->job, &q->room, q->count + 1, sizeof row);
-		q->job[q->count++] = row;
+		*SW_PUSH(q->job, q->count, q->room) = row;
 	}
 	sw_sort(q->job, q->count, sizeof *q->job, by_name);
 	for (size_t i = 0; i < q->count; i++) {
@@ -378,6 +379,12 @@ sw_squeue_blocked(const struct sw_slurm_job *job, double now)
 	/* An update resets the reason for a moment, so check the causes themselves too. */
 	return !(job->priority > 0) || job->dependency != NULL || job->eligible > now + 1 ||
 	    sw_squeue_reason(job->reason) != SW_REASON_TURN;
+}
+
+bool
+sw_squeue_awaits_turn(const struct sw_squeue *queue, const struct sw_slurm_job *job)
+{
+	return job != NULL && job->phase == SW_SLURM_PENDING && !sw_squeue_blocked(job, queue->now);
 }
 
 void

@@ -14,6 +14,8 @@ enum sw_slurm_phase {
 	SW_SLURM_ENDED,
 };
 
+#define SW_NAMES_NODES "it names nodes to use or to avoid"
+
 /* Text that is not given is NULL, and such a time is NAN. */
 struct sw_slurm_job {
 	const char *name;  /* 12, 12_3 or 12+1: the same before, between and after its runs */
@@ -90,6 +92,9 @@ enum sw_reason_kind sw_squeue_reason(const char *reason);
 
 /* Whether Slurm would leave this pending job waiting even on an idle cluster. */
 bool sw_squeue_blocked(const struct sw_slurm_job *job, double now);
+
+/* Whether the job, which may be NULL, is pending and not blocked. */
+bool sw_squeue_awaits_turn(const struct sw_squeue *queue, const struct sw_slurm_job *job);
 
 void sw_squeue_free(struct sw_squeue *queue);
 

@@ -26,21 +26,22 @@ struct sshare_parser {
 };
 
 static int
-add_row(struct sshare_parser *r, struct sw_error *e)
+add_row(void *context, const struct sw_listing *l, struct sw_error *e)
 {
+	struct sshare_parser *r = context;
 	struct sw_arena *arena = &r->tree->arena;
 	struct sw_assoc row = sw_assoc_default;
 	struct sw_tres minutes;
 	double level_fs;
-	size_t depth = strspn(r->l.cell[r->l.place[ACCOUNT]], " ");
+	size_t depth = strspn(l->cell[l->place[ACCOUNT]], " ");
 
-	row.line = r->l.line;
-	row.account = sw_listing_text(&r->l, ACCOUNT, arena);
-	row.user = sw_listing_text(&r->l, USER, arena);
-	row.partition = sw_listing_text(&r->l, PARTITION, arena);
-	row.shares_text = sw_listing_text(&r->l, SHARES, arena);
+	row.line = l->line;
+	row.account = sw_listing_text(l, ACCOUNT, arena);
+	row.user = sw_listing_text(l, USER, arena);
+	row.partition = sw_listing_text(l, PARTITION, arena);
+	row.shares_text = sw_listing_text(l, SHARES, arena);
 	if (row.account == NULL || depth > r->depth)
-		return sw_listing_fail(&r->l, ACCOUNT, e,
+		return sw_listing_fail(l, ACCOUNT, e,
 		    row.account ? "its parent is unknown: no row above is indented by one less"
 				: "the name is missing");
 	if (row.user == NULL) {
@@ -48,26 +49,26 @@ add_row(struct sshare_parser *r, struct sw_error *e)
 		r->above[depth] = row.account;
 		r->depth = depth + 1;
 		row.parent = depth > 0 ? r->above[depth - 1] : NULL;
-	} else if (r->l.place[PARTITION] == SW_NONE) {
+	} else if (l->place[PARTITION] == SW_NONE) {
 		/* Without -m, sshare omits the partition. A repeated row gets @LINE instead. */
 		const char *key = sw_arena_printf(arena, "%s\t%s", row.account, row.user);
 
 		if (sw_index_add(&r->seen, key, row.line) != row.line)
 			row.partition = sw_arena_printf(arena, "@%zu", row.line);
 	}
-	if (r->l.place[USAGE] == SW_NONE) {
-		if (sw_tres_parse(sw_listing_cell(&r->l, TRES_MINUTES), &minutes, e) == -1)
-			return sw_listing_fail_at(&r->l, TRES_MINUTES, e);
+	if (l->place[USAGE] == SW_NONE) {
+		if (sw_tres_parse(sw_listing_cell(l, TRES_MINUTES), &minutes, e) == -1)
+			return sw_listing_fail_at(l, TRES_MINUTES, e);
 		row.usage = 60 * sw_tres_gpus(&minutes, NULL);
 	}
-	if (sw_listing_number(&r->l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
-	    (r->factors && sw_listing_number(&r->l, FACTOR, 0, 1, &row.reported, e) == -1))
+	if (sw_listing_number(l, USAGE, 0, SW_MAX_USAGE, &row.usage, e) == -1 ||
+	    (r->factors && sw_listing_number(l, FACTOR, 0, 1, &row.reported, e) == -1))
 		return -1;
 	/* RawUsage is rounded down, but LevelFS is "inf" only if there is no usage at all. */
-	if (row.usage == 0 && r->l.place[USAGE] != SW_NONE &&
-	    sw_number_parse(sw_listing_cell(&r->l, LEVEL_FS), &level_fs) && level_fs > 0)
+	if (row.usage == 0 && l->place[USAGE] != SW_NONE &&
+	    sw_number_parse(sw_listing_cell(l, LEVEL_FS), &level_fs) && level_fs > 0)
 		row.usage = 0.5;
-	if (!sw_number_parse(sw_listing_cell(&r->l, NORM_SHARES), &row.reported_shares))
+	if (!sw_number_parse(sw_listing_cell(l, NORM_SHARES), &row.reported_shares))
 		row.reported_shares = NAN;
 	sw_tree_add(r->tree, &row);
 	return 0;
@@ -103,11 +104,9 @@ read_tree(struct sshare_parser *r, int status, struct sw_error *e)
 	*r->tree = (struct sw_tree){0};
 	if (status == 0)
 		r->tree->file = sw_arena_text(&r->tree->arena, r->l.name);
-	while (status == 0 && (status = sw_listing_next(&r->l, e)) == 1)
-		status = add_row(r, e);
+	status = sw_listing_each(&r->l, status, add_row, r, e);
 	free(r->above);
 	sw_index_free(&r->seen);
-	sw_listing_close(&r->l);
 	if (status == -1 || sw_tree_link(r->tree, e) == -1)
 		return -1;
 	check_complete(r->tree);
@@ -125,8 +124,9 @@ sw_sshare_query(struct sw_tree *tree, double timeout_s, struct sw_error *e)
 }
 
 static int
-set_priority(struct sw_tree *tree, const struct sw_listing *l, struct sw_error *e)
+set_priority(void *context, const struct sw_listing *l, struct sw_error *e)
 {
+	struct sw_tree *tree = context;
 	const char *account = sw_listing_text(l, ACCOUNT, NULL);
 	size_t i = sw_tree_find(
 	    tree, account, sw_listing_text(l, USER, NULL), sw_listing_text(l, PARTITION, NULL));
@@ -146,10 +146,7 @@ read_priorities(struct sw_tree *tree, const char *path, struct sw_error *e)
 	int status =
 	    sw_listing_open(&l, path, names, "Account User Priority", "sacctmgr -P show assoc", e);
 
-	while (status == 0 && (status = sw_listing_next(&l, e)) == 1)
-		status = set_priority(tree, &l, e);
-	sw_listing_close(&l);
-	return status;
+	return sw_listing_each(&l, status, set_priority, tree, e);
 }
 
 int

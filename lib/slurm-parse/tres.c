@@ -70,10 +70,8 @@ scan_amount(const char *text, const char *name, double *value, double *unit)
 	return end + 1;
 }
 
-enum list_kind { AMOUNTS, WEIGHTS, SIGNED_WEIGHTS };
-
-static int
-parse_list(const char *text, enum list_kind kind, struct sw_tres *tres, struct sw_error *e)
+int
+sw_tres_read(const char *text, enum sw_tres_kind kind, struct sw_tres *tres, struct sw_error *e)
 {
 	tres->count = 0;
 	if (sw_slurm_absent(text))
@@ -85,32 +83,15 @@ parse_list(const char *text, enum list_kind kind, struct sw_tres *tres, struct s
 
 		if (p[length] != '=' || !copy_name(name, "", p, length) ||
 		    (p = scan_amount(p + length + 1, name, &value, &unit)) == NULL ||
-		    (*p != ',' && *p != '\0') || (value < 0 && kind != SIGNED_WEIGHTS))
+		    (*p != ',' && *p != '\0') || (value < 0 && kind != SW_TRES_SIGNED_WEIGHTS))
 			return sw_fail(e, "\"%.80s\" is not a list such as cpu=4,gres/gpu=2", text);
-		if (value == 0 && kind == AMOUNTS)
+		if (value == 0 && kind == SW_TRES_AMOUNTS)
 			continue;
-		if (sw_tres_add(tres, name, kind == AMOUNTS ? value * unit : value / unit, e) == -1)
+		if (sw_tres_add(
+			tres, name, kind < SW_TRES_WEIGHTS ? value * unit : value / unit, e) == -1)
 			return -1;
 	}
 	return 0;
-}
-
-int
-sw_tres_parse(const char *text, struct sw_tres *tres, struct sw_error *e)
-{
-	return parse_list(text, AMOUNTS, tres, e);
-}
-
-int
-sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e)
-{
-	return parse_list(text, WEIGHTS, tres, e);
-}
-
-int
-sw_tres_signed_weights(const char *text, struct sw_tres *tres, struct sw_error *e)
-{
-	return parse_list(text, SIGNED_WEIGHTS, tres, e);
 }
 
 /* Adds the count of name[:type][:no_consume][:count] to both name:type and name. Edits `name`. */
@@ -194,17 +175,6 @@ double
 sw_tres_amount(const struct sw_tres *tres, const char *name)
 {
 	return strcmp(name, GPU) == 0 ? sw_tres_gpus(tres, NULL) : sw_tres_get(tres, name);
-}
-
-double
-sw_tres_gpu_limit(const char *text)
-{
-	const char *at = strstr(text, GPU "=");
-	double value, unit;
-
-	return at != NULL && scan_amount(at + sizeof GPU, GPU, &value, &unit) != NULL && value >= 0
-	    ? value * unit
-	    : NAN;
 }
 
 int

@@ -14,14 +14,18 @@ struct sw_tres {
 	} item[SW_TRES_MAX];
 };
 
-/* Zeros are left out. A failure gives the cause; the caller adds the place. */
-int sw_tres_parse(const char *text, struct sw_tres *tres, struct sw_error *e);
+enum sw_tres_kind {
+	SW_TRES_AMOUNTS, /* zeros are left out */
+	SW_TRES_LIMITS,
+	SW_TRES_WEIGHTS, /* mem=0.25G means 0.25 for each gigabyte */
+	SW_TRES_SIGNED_WEIGHTS,
+};
 
-/* The same for weights, where mem=0.25G means 0.25 for each gigabyte. */
-int sw_tres_weights(const char *text, struct sw_tres *tres, struct sw_error *e);
+/* The text may be NULL. A failure gives the cause; the caller adds the place. */
+int sw_tres_read(
+    const char *text, enum sw_tres_kind kind, struct sw_tres *tres, struct sw_error *e);
 
-/* The same for the weights of a priority, which may be negative. */
-int sw_tres_signed_weights(const char *text, struct sw_tres *tres, struct sw_error *e);
+#define sw_tres_parse(text, tres, e) sw_tres_read(text, SW_TRES_AMOUNTS, tres, e)
 
 /* Reads a Gres or --gres: gpu:a100:4(S:0-1),gpu:2 gives gres/gpu:a100=4,gres/gpu=6. */
 int sw_tres_gres(const char *text, struct sw_tres *tres, struct sw_error *e);
@@ -34,9 +38,6 @@ double sw_tres_get(const struct sw_tres *tres, const char *name);
 
 /* The same, but gres/gpu also counts GPUs that are listed only by type. */
 double sw_tres_amount(const struct sw_tres *tres, const char *name);
-
-/* The number after gres/gpu= in a list of limits, or NAN. */
-double sw_tres_gpu_limit(const char *text);
 
 /* Parses a list, which may be NULL, and adds these CPUs and GPUs if it has none. */
 int sw_tres_compose(

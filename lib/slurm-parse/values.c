@@ -1,5 +1,6 @@
 #include "slurm-parse/values.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -86,6 +87,34 @@ sw_slurm_time(const char *text, double *time, struct sw_error *e)
 	return 0;
 }
 
+enum sw_node_state
+sw_slurm_node_state(const char *text)
+{
+	static const char down[] = "down,future,inval,invalid_reg,unknown";
+	static const char up[] = "idle,mixed,allocated,completing,planned,cloud,powered_down,"
+				 "powering_up,power_down,dynamic,dynamic_norm,dynamic_future";
+	enum sw_node_state state = strpbrk(text, "*$@^") != NULL ? SW_DRAIN : SW_UP;
+
+	do {
+		char word[32] = "";
+
+		for (size_t n = 0;
+		     n + 1 < sizeof word && (isalpha((unsigned char)*text) || *text == '_'); n++)
+			word[n] = (char)tolower((unsigned char)*text++);
+		if (sw_list_has(down, word))
+			return SW_DOWN;
+		if (!sw_list_has(up, word))
+			state = SW_DRAIN;
+	} while ((text = strchr(text, '+')) != NULL && isalpha((unsigned char)*++text));
+	return state;
+}
+
+bool
+sw_slurm_partition_is_open(const char *state)
+{
+	return state == NULL || among(state, (const char *const[]){"up", "drain", NULL});
+}
+
 int
 sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e)
 {
@@ -109,6 +138,12 @@ sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e)
 	else if (!good || *p != '\0')
 		return sw_fail(e, "\"%.60s\" is not a job id", text);
 	return 0;
+}
+
+const char *
+sw_slurm_array_id(const char *name, struct sw_arena *arena)
+{
+	return sw_arena_span(arena, name, strcspn(name, "_"));
 }
 
 const char *
@@ -149,8 +184,7 @@ expand(struct expansion *x, size_t used, const char *p, const char *end)
 		return false;
 	if (p == end) {
 		x->name[used] = '\0';
-		h->name = sw_grow(h->name, &h->room, h->count + 1, sizeof(*h->name));
-		h->name[h->count++] = sw_arena_text(x->arena, x->name);
+		*SW_APPEND(h->name, h->count, x->arena) = sw_arena_text(x->arena, x->name);
 		return true;
 	}
 	if (!skip(&p, '[') || (close = memchr(p, ']', end - p)) == NULL)
@@ -189,50 +223,23 @@ sw_slurm_hosts(const char *text, struct sw_hosts *hosts, struct sw_arena *arena,
 	return 0;
 }
 
-const char *
-sw_list_append(const char *list, const char *separator, const char *item, struct sw_arena *arena)
-{
-	return list == NULL ? item : sw_arena_printf(arena, "%s%s%s", list, separator, item);
-}
-
-/* Whether the list has this text of `length` bytes, or with `prefix` an item that begins it. */
-static bool
-has_item(const char *list, const char *item, size_t length, bool prefix)
-{
-	for (const char *p = list; p != NULL && *p != '\0'; p += *p == ',') {
-		size_t span = strcspn(p, ",");
-
-		if ((span == length || (prefix && span < length)) && strncmp(p, item, span) == 0)
-			return true;
-		p += span;
-	}
-	return false;
-}
-
 /* Whether `list` has some item of `items`, or if not `present`, lacks some. */
 static bool
 any_item(const char *items, const char *list, bool present)
 {
-	for (const char *p = items; p != NULL && *p != '\0'; p += *p == ',') {
-		size_t span = strcspn(p, ",");
-
-		if (has_item(list, p, span, false) == present)
+	for (struct sw_item i = {.rest = items}; sw_list_next(&i, ",");)
+		if (sw_list_has_item(list, i) == present)
 			return true;
-		p += span;
-	}
 	return false;
-}
-
-bool
-sw_list_has(const char *list, const char *item)
-{
-	return item != NULL && has_item(list, item, strlen(item), false);
 }
 
 bool
 sw_list_has_prefix_of(const char *list, const char *text)
 {
-	return text != NULL && has_item(list, text, strlen(text), true);
+	for (struct sw_item i = {.rest = list}; text != NULL && sw_list_next(&i, ",");)
+		if (strncmp(text, i.text, (size_t)i.length) == 0)
+			return true;
+	return false;
 }
 
 bool

@@ -7,7 +7,9 @@
 
 #include <stdbool.h>
 
+#include "base/list.h"
 #include "base/memory.h"
+#include "model/cluster.h"
 
 /* Whether the text is empty, or a word for no value: Unknown, None, N/A, (null), ... */
 bool sw_slurm_absent(const char *text);
@@ -24,6 +26,15 @@ int sw_slurm_duration(const char *text, double *seconds, struct sw_error *e);
  */
 int sw_slurm_time(const char *text, double *time, struct sw_error *e);
 
+/*
+ * A node's state as sinfo, scontrol or slurm.conf gives it: idle*, MIXED+DRAIN. A node drains if it
+ * may run jobs but starts none, as one does that is not responding.
+ */
+enum sw_node_state sw_slurm_node_state(const char *text);
+
+/* Whether a partition in this state, which may be NULL, starts the jobs that wait in it. */
+bool sw_slurm_partition_is_open(const char *state);
+
 /* 12, 12_3, 12_[4-9%2] or 12+1, perhaps with a step such as .batch or .0 after it. */
 struct sw_slurm_id {
 	long job;
@@ -34,25 +45,21 @@ struct sw_slurm_id {
 
 int sw_slurm_id(const char *text, struct sw_slurm_id *id, struct sw_error *e);
 
+/* The 12 of 12_3 or 12_[4-9]. */
+const char *sw_slurm_array_id(const char *name, struct sw_arena *arena);
+
 /* A copy of a JobName, which may be NULL, that is short and has no control characters. */
 const char *sw_slurm_label(const char *label, struct sw_arena *arena);
 
-/* A zeroed list is empty. The caller frees name[], even after a failure. */
+/* A zeroed list is empty. */
 struct sw_hosts {
 	const char **name;
-	size_t count, room;
+	size_t count;
 };
 
-/* Appends the names of a list such as gpu[01-04,7],rack[1-2]n[1-8]. The arena gets the text. */
+/* Appends the names of a list such as gpu[01-04,7],rack[1-2]n[1-8]. All is in the arena. */
 int sw_slurm_hosts(
     const char *text, struct sw_hosts *hosts, struct sw_arena *arena, struct sw_error *e);
-
-/* A list, which may be NULL, with one more item. The result may be the item itself. */
-const char *sw_list_append(
-    const char *list, const char *separator, const char *item, struct sw_arena *arena);
-
-/* These four take lists such as a,b,c. NULL is the empty list. */
-bool sw_list_has(const char *list, const char *item);
 
 /* Whether the text, which may be NULL, begins with one of the items. */
 bool sw_list_has_prefix_of(const char *list, const char *text);

@@ -10,9 +10,8 @@ sw_backfill_init(
     struct sw_backfill *b, const struct sw_cluster *cluster, double now, enum sw_reserve reserve)
 {
 	*b = (struct sw_backfill){sw_alloc(cluster->nodes, sizeof *b->node),
-	    sw_alloc(cluster->nodes, sizeof(struct sw_backfill_node *)), cluster->nodes, now,
-	    reserve};
-	for (size_t n = 0; n < b->nodes; n++)
+	    sw_alloc(cluster->nodes, sizeof(struct sw_backfill_node *)), cluster, now, reserve};
+	for (size_t n = 0; n < b->cluster->nodes; n++)
 		sw_availability_init(&b->node[n].free, now,
 		    cluster->node[n].state == SW_UP ? cluster->node[n].gpus : 0);
 }
@@ -25,6 +24,55 @@ sw_backfill_length_s(double limit_s, const struct sw_partition *partition)
 	return partition != NULL && partition->max_s > 0 ? fmin(partition->max_s, YEAR_S) : YEAR_S;
 }
 
+const char *
+sw_backfill_refusal(const struct sw_partition *partition, int nodes)
+{
+	if (partition == NULL)
+		return NULL;
+	if (!sw_slurm_partition_is_open(partition->state))
+		return "its partition starts no jobs";
+	if (nodes > partition->max_nodes)
+		return "it needs more nodes than its partition allows";
+	if (nodes > 0 && nodes < partition->min_nodes)
+		return "it has fewer nodes than its partition requires";
+	return NULL;
+}
+
+/* If the GPUs cannot be divided evenly, or no node holds such a part, `nodes` is only a minimum. */
+void
+sw_backfill_spread(const struct sw_backfill *b, struct sw_backfill_request *r, int nodes,
+    const struct sw_partition *partition)
+{
+	double usable = 0, largest = 0;
+
+	for (size_t n = 0; n < b->cluster->nodes; n++)
+		if (r->usable == NULL || r->usable[n]) {
+			usable++;
+			largest = fmax(largest, b->cluster->node[n].gpus);
+		}
+	if (nodes > 0 && r->gpus % nodes == 0 && r->gpus <= largest * nodes)
+		r->per_node = r->gpus / nodes;
+	else if (partition != NULL && partition->max_nodes < fmin(usable, r->gpus))
+		r->per_node = (int)ceil(r->gpus / fmax(1, partition->max_nodes));
+	else
+		r->per_node = 0;
+}
+
+/* How many of a node's spare GPUs the job can use. */
+static int
+part_of(const struct sw_backfill_request *r, int spare)
+{
+	return r->per_node == 0 ? spare : spare >= r->per_node ? r->per_node : 0;
+}
+
+/* A pool of -1 is any. */
+static bool
+may_use(const struct sw_backfill *b, const struct sw_backfill_request *r, int pool, size_t n)
+{
+	return (r->usable == NULL || r->usable[n]) &&
+	    (pool == -1 || b->cluster->node[n].pool == pool);
+}
+
 static void
 try_start(struct sw_backfill_node *node, const struct sw_backfill_request *r, double start)
 {
@@ -32,7 +80,7 @@ try_start(struct sw_backfill_node *node, const struct sw_backfill_request *r, do
 
 	int wanted = r->per_node > 0 ? r->per_node : node->spare + 1;
 
-	node->usable = r->per_node == 0 ? node->spare : node->spare >= wanted ? wanted : 0;
+	node->usable = part_of(r, node->spare);
 	node->next_start = node->spare >= wanted
 	    ? INFINITY
 	    : sw_availability_start(&node->free, wanted, r->length_s, start, r->latest);
@@ -75,14 +123,13 @@ recount(
  * seen is an upper bound, and all nodes are recounted only when that bound is enough for the job.
  */
 static double
-find_start(struct sw_backfill *b, const struct sw_backfill_request *r)
+find_start(struct sw_backfill *b, const struct sw_backfill_request *r, int pool)
 {
 	double start = r->earliest;
 	size_t count = 0;
 
-	for (size_t n = 0; n < b->nodes; n++) {
-		b->node[n].allocated = 0;
-		b->node[n].usable = r->usable == NULL || r->usable[n];
+	for (size_t n = 0; n < b->cluster->nodes; n++) {
+		b->node[n].usable = may_use(b, r, pool, n);
 		if (b->node[n].usable > 0)
 			b->heap[count++] = &b->node[n];
 	}
@@ -98,13 +145,26 @@ find_start(struct sw_backfill *b, const struct sw_backfill_request *r)
 	return start;
 }
 
+/* The same if the job must start on GPUs that are idle. */
+static double
+find_idle(struct sw_backfill *b, const struct sw_backfill_request *r, int pool, const int *idle)
+{
+	long sum = 0;
+
+	for (size_t n = 0; n < b->cluster->nodes; n++) {
+		b->node[n].spare = idle[n];
+		sum += b->node[n].usable = may_use(b, r, pool, n) ? part_of(r, idle[n]) : 0;
+	}
+	return sum >= r->gpus ? b->now : INFINITY;
+}
+
 /* The fullest node that has the GPUs wanted; or else the one that has most. */
 static struct sw_backfill_node *
 best_fit(const struct sw_backfill *b, int wanted)
 {
 	struct sw_backfill_node *best = NULL;
 
-	for (struct sw_backfill_node *n = b->node; n < b->node + b->nodes; n++)
+	for (struct sw_backfill_node *n = b->node; n < b->node + b->cluster->nodes; n++)
 		if (n->usable > 0 &&
 		    (best == NULL ||
 			(best->spare < wanted ? n->spare > best->spare
@@ -113,28 +173,59 @@ best_fit(const struct sw_backfill *b, int wanted)
 	return best;
 }
 
-double
-sw_backfill_schedule(struct sw_backfill *b, const struct sw_backfill_request *request)
+/* Finds the job's start and sets `allocated`. `idle` is NULL, or as for sw_backfill_fit. */
+static double
+allocate(struct sw_backfill *b, const struct sw_backfill_request *r, const int *idle)
 {
-	double start = find_start(b, request);
-	bool whole_nodes = start > b->now && b->reserve == SW_RESERVE_NODES;
+	int pools = r->one_type && r->per_node != r->gpus ? b->cluster->pools : 0,
+	    best = pools > 1 ? 0 : -1;
+	double start = INFINITY;
 	struct sw_backfill_node *node;
 
-	for (int missing = isinf(start) ? 0 : request->gpus; missing > 0 &&
-	     (node = best_fit(b, request->per_node > 0 ? request->per_node : missing)) != NULL;
+	for (int pool = 0; pool < pools && pools > 1; pool++) {
+		double there = idle != NULL ? find_idle(b, r, pool, idle) : find_start(b, r, pool);
+
+		best = there < start ? pool : best;
+		start = fmin(start, there);
+	}
+	start = idle != NULL ? find_idle(b, r, best, idle) : find_start(b, r, best);
+	for (size_t n = 0; n < b->cluster->nodes; n++)
+		b->node[n].allocated = 0;
+	for (int missing = isinf(start) ? 0 : r->gpus;
+	     missing > 0 && (node = best_fit(b, r->per_node > 0 ? r->per_node : missing)) != NULL;
 	     missing -= node->allocated) {
 		node->allocated = node->usable < missing ? node->usable : missing;
 		node->usable = 0;
-		sw_availability_book(&node->free, whole_nodes ? SW_MAX_NODE_GPUS : node->allocated,
-		    start, start + request->length_s);
 	}
+	return start;
+}
+
+bool
+sw_backfill_fit(struct sw_backfill *b, const struct sw_backfill_request *request, const int *idle)
+{
+	return !isinf(allocate(b, request, idle));
+}
+
+double
+sw_backfill_schedule(struct sw_backfill *b, const struct sw_backfill_request *request)
+{
+	double start = allocate(b, request, NULL), from = start;
+	bool whole_nodes = start > b->now && b->reserve == SW_RESERVE_NODES;
+
+	if (b->resolution_s > 0)
+		from = fmax(b->now, floor(start / b->resolution_s) * b->resolution_s);
+	for (struct sw_backfill_node *n = b->node; n < b->node + b->cluster->nodes; n++)
+		if (n->allocated > 0)
+			sw_availability_book(&n->free,
+			    whole_nodes ? SW_MAX_NODE_GPUS : n->allocated, from,
+			    start + request->length_s);
 	return start;
 }
 
 void
 sw_backfill_free(struct sw_backfill *b)
 {
-	for (size_t n = 0; n < b->nodes; n++)
+	for (size_t n = 0; b->node != NULL && n < b->cluster->nodes; n++)
 		sw_availability_free(&b->node[n].free);
 	free(b->node);
 	free(b->heap);

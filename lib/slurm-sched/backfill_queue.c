@@ -5,36 +5,18 @@
 #include <string.h>
 #include <strings.h>
 
+#include "slurm-sched/nodes.h"
+
 struct backfill_pass {
 	struct sw_batch *queue;
 	const struct sw_cluster *cluster;
 	const struct sw_slurm_config *config; /* for the partitions, of which it may have none */
 	struct sw_backfill backfill;
-	struct sw_index hosts; /* by name: the first of a host's nodes */
-	bool *member;          /* [partition * nodes + node] */
+	struct sw_host_map hosts;
 	bool *usable;
 	struct sw_index planned; /* by name: the row that holds a job's start */
 	bool anyone_waits;
 };
-
-/* A host with several types of GPU is several nodes, named HOST/TYPE and so side by side. */
-static int
-host_length(const struct sw_node *node)
-{
-	return (int)strcspn(node->name, "/");
-}
-
-/* The next node of the same host, or SW_NONE. */
-static size_t
-next_of_host(const struct sw_cluster *cluster, size_t n)
-{
-	const struct sw_node *node = &cluster->node[n];
-
-	return n + 1 < cluster->nodes &&
-		strncmp(node->name, node[1].name, (size_t)host_length(node) + 1) == 0
-	    ? n + 1
-	    : SW_NONE;
-}
 
 static bool
 has_type(const struct sw_node *node, const char *type)
@@ -54,7 +36,7 @@ gpus_of_host(const struct sw_cluster *cluster, size_t first, const struct sw_bat
 {
 	int gpus = 0;
 
-	for (size_t n = first; n != SW_NONE; n = next_of_host(cluster, n))
+	for (size_t n = first; n != SW_NONE; n = sw_nodes_next_of_host(cluster, n))
 		gpus += gpus_for(&cluster->node[n], job);
 	return gpus;
 }
@@ -68,7 +50,7 @@ book_hosts(struct backfill_pass *p, const struct sw_batch_job *job, const struct
 	long room = 0, left = job->gpus;
 
 	for (size_t h = 0; h < hosts->count; h++) {
-		size_t n = sw_index_find(&p->hosts, hosts->name[h]);
+		size_t n = sw_index_find(&p->hosts.first, hosts->name[h]);
 
 		if (n == SW_NONE)
 			return sw_fail(
@@ -78,12 +60,12 @@ book_hosts(struct backfill_pass *p, const struct sw_batch_job *job, const struct
 	if (left > room)
 		return sw_fail(e, "gpus: %ld, but its nodes have %ld", left, room);
 	for (size_t h = 0; h < hosts->count; h++) {
-		size_t n = sw_index_find(&p->hosts, hosts->name[h]);
+		size_t n = sw_index_find(&p->hosts.first, hosts->name[h]);
 		double even = ceil((double)left / (double)(hosts->count - h));
 		int size = gpus_of_host(cluster, n, job);
 		int gpus = (int)fmin(size, fmax(even, (double)(left - (room -= size))));
 
-		for (left -= gpus; n != SW_NONE; n = next_of_host(cluster, n)) {
+		for (left -= gpus; n != SW_NONE; n = sw_nodes_next_of_host(cluster, n)) {
 			int part = (int)fmin(gpus, gpus_for(&cluster->node[n], job));
 
 			sw_availability_book(&p->backfill.node[n].free, part, p->backfill.now, end);
@@ -99,19 +81,17 @@ book_running(struct backfill_pass *p, struct sw_batch_job *job,
 {
 	double end = job->start + sw_backfill_length_s(job->limit_s, partition);
 	struct sw_hosts hosts = {0};
-	int status = 0;
 
 	job->decision = SW_RUNS;
 	if (isnan(job->start))
 		return sw_fail(e, "start: a running job needs one");
 	if (end <= p->backfill.now) /* it is over its limit, and may end at any moment */
 		end = p->backfill.now + 1;
-	if (job->gpus > 0)
-		status = sw_slurm_hosts(job->nodelist, &hosts, &p->queue->arena, e) == -1
-		    ? sw_fail_in(e, "nodelist")
-		    : book_hosts(p, job, &hosts, end, e);
-	free(hosts.name);
-	return status;
+	if (job->gpus == 0)
+		return 0;
+	if (sw_slurm_hosts(job->nodelist, &hosts, &p->queue->arena, e) == -1)
+		return sw_fail_in(e, "nodelist");
+	return book_hosts(p, job, &hosts, end, e);
 }
 
 static const bool *
@@ -119,9 +99,7 @@ usable_nodes(
     struct backfill_pass *p, const struct sw_batch_job *job, const struct sw_partition *partition)
 {
 	const struct sw_cluster *cluster = p->cluster;
-	const bool *member = partition == NULL
-	    ? NULL
-	    : p->member + (size_t)(partition - p->config->partition) * cluster->nodes;
+	const bool *member = sw_host_map_members(&p->hosts, partition);
 
 	if (job->type == NULL)
 		return member;
@@ -142,39 +120,28 @@ why_ineligible(const struct sw_batch_job *job, const struct sw_partition *partit
 		return "it asks for no GPUs, and only those are planned";
 	if (partition != NULL && job->limit_s > partition->max_s)
 		return "its time limit is over its partition's";
-	return NULL;
+	return sw_backfill_refusal(partition, job->nodes);
 }
 
 static const char *
 allocated_nodes(struct backfill_pass *p)
 {
 	const struct sw_node *node = p->cluster->node;
-	size_t size = 0;
-
-	for (size_t n = 0; n < p->cluster->nodes; n++)
-		size += p->backfill.node[n].allocated > 0 ? strlen(node[n].name) + 1 : 0;
-
-	char *text = sw_arena_alloc(&p->queue->arena, size), *end = text;
+	struct sw_text text = {0};
 
 	for (size_t n = 0, used = 0; n < p->cluster->nodes; n++) {
 		used += p->backfill.node[n].allocated > 0;
-		if (next_of_host(p->cluster, n) != SW_NONE || used == 0)
+		if (sw_nodes_next_of_host(p->cluster, n) != SW_NONE || used == 0)
 			continue;
-		end = stpcpy(end, end > text ? "," : "");
-		end = stpncpy(end, node[n].name, (size_t)host_length(&node[n]));
+		sw_text_addf(&text, "%s%.*s", text.length > 0 ? "," : "",
+		    sw_nodes_host_length(&node[n]), node[n].name);
 		used = 0;
 	}
-	return text;
-}
 
-/* Whether a usable node has so many GPUs. If none has, the job's node count is only a minimum. */
-static bool
-has_node_of(const struct sw_cluster *cluster, const bool *usable, int gpus)
-{
-	for (size_t n = 0; n < cluster->nodes; n++)
-		if ((usable == NULL || usable[n]) && cluster->node[n].gpus >= gpus)
-			return true;
-	return false;
+	const char *list = sw_arena_text(&p->queue->arena, text.data);
+
+	free(text.data);
+	return list;
 }
 
 static void
@@ -199,13 +166,13 @@ plan(struct backfill_pass *p, struct sw_batch_job *job, const struct sw_partitio
 	    .latest = planned != NULL ? now : INFINITY,
 	    .usable = usable_nodes(p, job, partition)};
 
-	if (job->nodes > 0 && job->gpus % job->nodes == 0 &&
-	    has_node_of(p->cluster, r.usable, job->gpus / job->nodes))
-		r.per_node = job->gpus / job->nodes;
+	sw_backfill_spread(&p->backfill, &r, job->nodes, partition);
 	if (planned == NULL || (planned->decision == SW_QUEUES && r.earliest == now))
 		start = sw_backfill_schedule(&p->backfill, &r);
 	if (isinf(start) && planned == NULL) {
-		job->reason = "the nodes that it may use, and that are up, are too few";
+		job->reason = r.per_node > 0 && job->nodes == 0
+		    ? "it needs more nodes than its partition allows"
+		    : "the nodes that it may use, and that are up, are too few";
 		return;
 	}
 	if (planned != NULL)
@@ -235,28 +202,6 @@ decide(struct backfill_pass *p, struct sw_batch_job *job, struct sw_error *e)
 	return 0;
 }
 
-static bool *
-partition_members(const struct backfill_pass *p)
-{
-	const struct sw_cluster *cluster = p->cluster;
-	const struct sw_slurm_config *config = p->config;
-	size_t nodes = cluster->nodes;
-	bool *member = sw_alloc(config->partitions * nodes, sizeof *member);
-
-	for (size_t i = 0; i < config->partitions; i++) {
-		const struct sw_partition *partition = &config->partition[i];
-		bool all = partition->nodes != NULL && strcasecmp(partition->nodes, "ALL") == 0;
-
-		for (size_t n = 0; n < nodes && all; n++)
-			member[i * nodes + n] = true;
-		for (size_t h = 0; h < partition->hosts.count; h++)
-			for (size_t n = sw_index_find(&p->hosts, partition->hosts.name[h]);
-			     n != SW_NONE; n = next_of_host(cluster, n))
-				member[i * nodes + n] = true;
-	}
-	return member;
-}
-
 static int
 sort_queue(const struct sw_slurm_config *config, struct sw_batch *queue, struct sw_error *e)
 {
@@ -282,20 +227,14 @@ sw_backfill_queue(struct sw_batch *queue, const struct sw_cluster *cluster,
 	    queue, cluster, config, .usable = sw_alloc(cluster->nodes, sizeof *p.usable)};
 	int status = sort_queue(config, queue, e);
 
-	for (size_t n = 0; n < cluster->nodes; n++)
-		sw_index_add(&p.hosts,
-		    sw_arena_printf(&queue->arena, "%.*s", host_length(&cluster->node[n]),
-			cluster->node[n].name),
-		    n);
-	p.member = partition_members(&p);
+	sw_host_map_init(&p.hosts, cluster, config);
 	sw_backfill_init(&p.backfill, cluster, now, reserve);
 	for (size_t i = 0; i < queue->count && status == 0; i++)
 		if (decide(&p, &queue->job[i], e) == -1)
 			status = sw_batch_blame(queue, &queue->job[i], e);
 	sw_backfill_free(&p.backfill);
 	sw_index_free(&p.planned);
-	sw_index_free(&p.hosts);
-	free(p.member);
+	sw_host_map_free(&p.hosts);
 	free(p.usable);
 	return status;
 }

@@ -9,8 +9,4 @@
 int sw_backfill_queue(struct sw_batch *queue, const struct sw_cluster *cluster,
     const struct sw_slurm_config *config, double now, enum sw_reserve reserve, struct sw_error *e);
 
-/* The configured nodes that have GPUs. Call sw_cluster_free afterwards, even after a failure. */
-int sw_nodes_of_config(
-    struct sw_cluster *cluster, const struct sw_slurm_config *config, struct sw_error *e);
-
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "fairshare/tree.h"
 #include "table/reader.h"
 #include "table/writer.h"
@@ -78,20 +79,13 @@ const struct sw_field sw_backfill_columns[] = {
 void
 sw_batch_add(struct sw_batch *queue, const struct sw_batch_job *job)
 {
-	const char *rest = job->partition;
-	bool several = rest != NULL && strchr(rest, ',') != NULL;
+	const char *rest = job->partition, *partition = sw_list_take(&rest, ",", &queue->arena);
 
 	do {
-		queue->job = sw_grow(queue->job, &queue->room, queue->count + 1, sizeof *job);
-		queue->job[queue->count++] = *job;
-		if (several) {
-			int length = (int)strcspn(rest, ",");
-
-			queue->job[queue->count - 1].partition =
-			    sw_arena_printf(&queue->arena, "%.*s", length, rest);
-			rest += length + (rest[length] == ',');
-		}
-	} while (several && *rest != '\0' && job->nodelist == NULL);
+		*SW_PUSH(queue->job, queue->count, queue->room) = *job;
+		queue->job[queue->count - 1].partition = partition;
+	} while (
+	    job->nodelist == NULL && (partition = sw_list_take(&rest, ",", &queue->arena)) != NULL);
 }
 
 static int
@@ -163,8 +157,7 @@ sw_batch_sort(struct sw_batch *queue)
 	sw_sort(queue->job, queue->count, sizeof *queue->job, by_queue_order);
 }
 
-/* Copies the cells that were read, but for the replaced ones. A row shows only its own partition.
- */
+/* Copies the cells that were read and are not replaced. A row shows only its own partition. */
 static void
 write_input_cells(struct sw_writer *w, const struct sw_batch *queue, const struct sw_batch_job *job,
     const bool *replaced)
@@ -181,11 +174,7 @@ int
 sw_batch_write(const struct sw_batch *queue, const struct sw_field *added, struct sw_error *e)
 {
 	struct sw_field own[SW_COUNT(input_columns)] = {0}; /* if it was not read from a table */
-	struct sw_writer w;
-
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
-
+	struct sw_writer w = sw_writer_to(NULL);
 	bool *replaced = sw_alloc(queue->columns, sizeof *replaced);
 
 	for (size_t c = 0; c < queue->columns; c++)

@@ -6,9 +6,6 @@
 #include "slurm-parse/sprio.h"
 #include "slurm-parse/squeue.h"
 
-/* How the reasons begin that mean a dependency or a limit, which free GPUs do not lift. */
-#define BLOCKING "Dependency,Assoc,QOS,Partition,Max,JobArrayTaskLimit,BadConstraints,Invalid"
-
 static struct sw_batch_job
 convert(const struct sw_slurm_job *from, double now)
 {
@@ -33,7 +30,8 @@ convert(const struct sw_slurm_job *from, double now)
 	job.limit_s = isinf(from->limit_s) || from->limit_s == 0 ? NAN : from->limit_s;
 	if (from->phase == SW_SLURM_PENDING) {
 		job.held = job.priority == 0 || strncmp(from->reason, "JobHeld", 7) == 0;
-		job.blocked = sw_list_has_prefix_of(BLOCKING, from->reason);
+		job.blocked = !job.held && from->reason[0] != '\0' &&
+		    sw_squeue_reason(from->reason) != SW_REASON_TURN;
 	} else {
 		job.nodelist = from->node_list;
 		job.start = from->start;

@@ -162,7 +162,9 @@ sw_usage_from_sacct(
 
 	reset_usage(tree);
 	while (got != -1 && (got = sw_sacct_next(&l, &row, e)) == 1) {
-		if (row.id.step != NULL || isnan(row.job.start))
+		if (row.id.step != NULL || isnan(row.job.start) ||
+		    sw_sacct_is_runaway(
+			&row, isnan(row.run_s) ? b->now - row.job.start : row.run_s))
 			continue;
 
 		struct past_run run = {row.job.account, row.job.user, row.job.partition,

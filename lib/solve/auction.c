@@ -18,6 +18,8 @@ sw_auction_init(struct sw_auction *a, const struct sw_problem *p)
 	*a = (struct sw_auction){.p = p,
 	    .idle = sw_alloc(pools, sizeof *a->idle),
 	    .price = sw_alloc(classes * pools, sizeof *a->price),
+	    .item = sw_alloc(p->count, sizeof *a->item),
+	    .spare = sw_alloc(p->count, sizeof *a->spare),
 	    .margin = sw_alloc(pools * p->window, sizeof *a->margin)};
 }
 
@@ -43,9 +45,8 @@ must_continue(const struct sw_auction *a, size_t j)
 }
 
 static void
-grant(struct sw_auction *a, size_t j, int offer)
+grant(struct sw_auction *a, size_t j)
 {
-	a->s->offer[j] = offer;
 	a->s->run[j * a->p->window + a->round] = 1;
 	a->s->count[j]++;
 }
@@ -53,13 +54,13 @@ grant(struct sw_auction *a, size_t j, int offer)
 static int
 by_density(const void *pa, const void *pb)
 {
-	const struct sw_item *a = pa, *b = pb;
+	const struct sw_gang *a = pa, *b = pb;
 
 	if (a->pool != b->pool)
 		return a->pool - b->pool;
 	if (a->density != b->density)
 		return a->density < b->density ? 1 : -1;
-	return (a->bidder > b->bidder) - (a->bidder < b->bidder);
+	return SW_ORDER(a->bidder, b->bidder);
 }
 
 /*
@@ -113,8 +114,9 @@ may_win(struct listed_demand *d, int gpus)
 static size_t
 list_items(struct sw_auction *a, size_t first, size_t end)
 {
-	struct listed_demand demand = {
-	    .enough = a->p->cluster->pools > 1 ? LLONG_MAX : a->idle[0] + a->idle[0] / 2LL + 1};
+	struct listed_demand demand = {.enough = a->p->cluster->pools > 1 || a->p->choice
+		? LLONG_MAX
+		: a->idle[0] + a->idle[0] / 2LL + 1};
 	size_t running = 0, waiting = 0;
 
 	for (size_t j = first; j < end; j++) {
@@ -127,15 +129,9 @@ list_items(struct sw_auction *a, size_t first, size_t end)
 
 		if (!may_win(&demand, o->gpus) && !ran)
 			continue;
-
-		if (running + waiting == a->item_room)
-			a->item =
-			    sw_grow(a->item, &a->item_room, running + waiting + 1, sizeof *a->item);
-		if (running == a->spare_room)
-			a->spare = sw_grow(a->spare, &a->spare_room, running + 1, sizeof *a->spare);
-		*(ran ? &a->spare[running++] : &a->item[waiting++]) = (struct sw_item){
+		*(ran ? &a->spare[running++] : &a->item[waiting++]) = (struct sw_gang){
 		    (gain_now(a, j, o) + ran * a->rule.patience * b->stop_cost) / o->gpus, j,
-		    a->s->offer[j], o->pool, o->gpus};
+		    o->pool, o->gpus};
 	}
 	sw_sort(a->spare, running, sizeof *a->spare, by_density);
 	sw_sort(a->item, waiting, sizeof *a->item, by_density);
@@ -159,8 +155,7 @@ sell_pools(struct sw_auction *a, size_t count)
 		for (end = a->item[count - 1].pool == pool ? count : first;
 		     end < count && a->item[end].pool == pool;)
 			end++;
-		a->idle[pool] = (a->rule.pack ? sw_knapsack_solve : sw_knapsack_fill)(
-		    a->item + first, end - first, a->idle[pool]);
+		a->idle[pool] = sw_knapsack_solve(a->item + first, end - first, a->idle[pool]);
 	}
 }
 
@@ -192,52 +187,61 @@ list_choosers(const struct sw_auction *a, size_t first, size_t end, double *pric
 	return c;
 }
 
-/* Prices give each job an offer, the pools are sold, and what stays idle goes to the best use. */
-static void
-sell_with_choice(struct sw_auction *a, size_t first, size_t end, double *price)
+/* Leads each job to an offer by prices, which are found in round 0. */
+static struct sw_choice
+choose_offers(struct sw_auction *a, size_t first, size_t end, double *price)
 {
 	struct sw_choice c = list_choosers(a, first, end, price);
 
 	if (a->round == 0)
 		sw_choice_find_prices(&c);
 	sw_choice_assign(&c);
-	a->item = sw_grow(a->item, &a->item_room, c.count, sizeof *a->item);
-	for (size_t i = 0; i < c.count; i++) {
-		const struct sw_offer *o = c.chooser[i].chosen;
-
-		a->item[i] = (struct sw_item){
-		    sw_choice_value(&c.chooser[i], o) / o->gpus, i, 0, o->pool, o->gpus};
-	}
-	sw_sort(a->item, c.count, sizeof *a->item, by_density);
-	sell_pools(a, c.count);
-	for (size_t i = 0; i < c.count; i++)
-		if (!a->item[i].taken)
-			c.chooser[a->item[i].bidder].chosen = NULL;
-	sw_choice_spend_idle(&c);
-	for (const struct sw_chooser *x = c.chooser; x < c.chooser + c.count; x++) {
-		if (x->chosen != NULL)
-			grant(a, x->bidder, (int)(x->chosen - a->p->bidder[x->bidder].offer));
-		a->contested |= x->chosen == NULL || x->offers > 1;
-	}
-	free(c.chooser);
+	for (const struct sw_chooser *x = c.chooser; x < c.chooser + c.count; x++)
+		a->s->offer[x->bidder] = (int)(x->chosen - a->p->bidder[x->bidder].offer);
+	return c;
 }
 
+/* Gives what the knapsacks left idle to the best changes of offer. */
 static void
-sell_class(struct sw_auction *a, size_t first, size_t end)
+spend_idle(struct sw_auction *a, struct sw_choice *c)
 {
+	const unsigned char *run = &a->s->run[a->round];
+
+	for (struct sw_chooser *x = c->chooser; x < c->chooser + c->count; x++)
+		x->chosen = run[x->bidder * a->p->window] ? x->chosen : NULL;
+	sw_choice_spend_idle(c);
+	for (const struct sw_chooser *x = c->chooser; x < c->chooser + c->count; x++) {
+		if (x->chosen != NULL && !run[x->bidder * a->p->window])
+			grant(a, x->bidder);
+		if (x->offers > 1)
+			a->s->offer[x->bidder] =
+			    x->chosen != NULL ? (int)(x->chosen - x->offer) : 0;
+		a->stopped |= x->present != NULL && x->chosen != x->present;
+	}
+	free(c->chooser);
+}
+
+/* Where each job has one offer, choosing and spending would change nothing, and are skipped. */
+static void
+sell_class(struct sw_auction *a, size_t first, size_t end, double *price)
+{
+	struct sw_choice c =
+	    a->p->choice ? choose_offers(a, first, end, price) : (struct sw_choice){0};
 	size_t count = list_items(a, first, end);
 
 	sell_pools(a, count);
-	for (size_t i = 0; i < count; i++) {
-		const struct sw_item *x = &a->item[i];
+	for (const struct sw_gang *x = a->item; x < a->item + count; x++) {
+		const struct sw_offer *o = &a->p->bidder[x->bidder].offer[a->s->offer[x->bidder]];
 		int cell = x->pool * a->p->window + a->round;
 
 		if (x->taken)
-			grant(a, x->bidder, x->offer);
+			grant(a, x->bidder);
 		else if (a->margin[cell] == 0 && x->gpus <= a->p->capacity[cell])
-			a->margin[cell] = a->p->bidder[x->bidder].offer->value / x->gpus;
-		a->contested |= !x->taken;
+			a->margin[cell] = o->value / x->gpus;
+		a->stopped |= !x->taken && ran_before(a, x->bidder, o);
 	}
+	if (a->p->choice)
+		spend_idle(a, &c);
 }
 
 void
@@ -249,24 +253,20 @@ sw_auction_sell(struct sw_auction *a, struct sw_schedule *s, int t, struct sw_au
 	a->s = s;
 	a->round = t;
 	a->rule = rule;
-	a->contested = false;
+	a->stopped = false;
 	for (int pool = 0; pool < p->cluster->pools; pool++) {
 		a->idle[pool] = p->capacity[pool * p->window + t];
 		a->margin[pool * p->window + t] = 0;
 	}
 	for (size_t j = 0; t > 0 && j < p->count; j++)
 		if (must_continue(a, j) && wants_round(a, j)) {
-			grant(a, j, 0);
+			grant(a, j);
 			a->idle[p->bidder[j].pool] -= p->bidder[j].gpus;
 		}
 	for (size_t first = 0, end; first < p->count; first = end) {
 		end = sw_problem_class_end(p, first);
-		if (p->choice) {
-			sell_with_choice(a, first, end, price);
-			price += p->cluster->pools;
-		} else {
-			sell_class(a, first, end);
-		}
+		sell_class(a, first, end, price);
+		price += p->choice ? p->cluster->pools : 0;
 	}
 }
 

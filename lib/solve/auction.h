@@ -7,10 +7,8 @@
 
 /* The rule by which a round is sold. */
 struct sw_auction_rule {
-	double patience; /* a running job's offer is worth so many times its stop cost more */
-	bool pack;       /* take the most valuable set of gangs, rather than each that fits */
-	const double
-	    *price; /* of the later rounds, [pool * window + round]; or NULL to go by bids alone */
+	double patience;     /* a running job's offer is worth so many times its stop cost more */
+	const double *price; /* [pool * window + round]; or NULL to go by bids alone */
 };
 
 struct sw_auction {
@@ -21,11 +19,10 @@ struct sw_auction {
 	int *idle;     /* by pool */
 	double *price; /* [class * pools + pool], by which jobs choose among their offers */
 
-	struct sw_item *item, *spare;
-	size_t item_room, spare_room;
+	struct sw_gang *item, *spare;
 
 	/* What the last sale showed */
-	bool contested; /* a job that could have run was left out, or had a choice */
+	bool stopped;   /* a job that ran in the round before does not go on as it was */
 	double *margin; /* [pool * window + round]: the best value per GPU that was left out */
 };
 

@@ -1,9 +1,11 @@
 #include "solve/booking.h"
 
-#include <math.h>
-
-#include "solve/constants.h"
+#include "model/constants.h"
+#include "solve/bid.h"
 #include "solve/protect.h"
+
+#define NEVER_S 1e12
+enum { MOST_BOOKINGS = 64 }; /* in a pool, which bounds the work */
 
 bool
 sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b)
@@ -11,97 +13,163 @@ sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b)
 	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
 }
 
-/* Whether nothing bounds the job's length: it has neither epochs nor a time limit. */
-static bool
-only_guessed(const struct sw_job *job)
+static double
+latest_s(const struct sw_job *job)
 {
-	return isnan(job->limit_s) && sw_job_guessed(job);
+	return isnan(job->limit_s) && sw_job_guessed(job) ? job->forecast.remaining_s
+							  : sw_job_pessimistic_s(job);
 }
 
 double
 sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	const struct sw_job *job = b->job;
-	bool bounded =
-	    job->remaining_hi_s > job->remaining_s && !(b->undeclared && only_guessed(job));
-
-	return sw_problem_rounds(p, b, bounded ? job->remaining_hi_s : job->remaining_s);
+	return sw_problem_rounds(p, b, latest_s(b->job));
 }
 
-double
-sw_booking_rounds_to_clear(
-    const struct sw_admission *a, const struct sw_bidder *b, const struct sw_pool_state *f)
+/* The time by which a job may pass the holder of a booking. Only its limit is certain. */
+static double
+passing_s(const struct sw_job *job, const struct sw_job *holder)
 {
-	double rounds = sw_booking_rounds(a->p, b);
+	double hi_s = sw_job_pessimistic_s(job);
+	double claim_s =
+	    sw_job_guessed(job) ? sw_constants.guess_margin * job->forecast.remaining_s : hi_s;
+	double trust =
+	    holder->overdue >= 1 ? 0 : sw_bid_standing(sw_job_weight(job), sw_job_weight(holder));
+	double most_s =
+	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, job->limit_s - job->forecast.attained_s);
 
-	if (!b->non_preemptible && f->reservations > 0 && sw_booking_binds(a->p, b))
-		return fmin(rounds, sw_protected_rounds(a->p, b));
-	if (f->draining && !f->strict && sw_undeclared_may_pass(b, f->widest))
-		return rounds;
-	return only_guessed(b->job) && !f->just_started ? fmax(rounds, f->first_start + 1) : rounds;
+	return claim_s < trust * most_s ? claim_s / trust : most_s;
 }
 
-/* Undeclared jobs share one reservation, unless they must be kept ahead of a lower class. */
+/*
+ * A booking's start is rounded up to a round. A job that ended within that margin would put it off,
+ * and so would the next one, for ever. So the margin is closed once the holder is overdue.
+ */
+double
+sw_booking_hold_rounds(
+    const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
+{
+	if (!sw_booking_binds(p, b))
+		return 0;
+
+	double work_s = passing_s(b->job, bookings->holder->job);
+	double rounds = b->non_preemptible
+	    ? sw_problem_rounds(p, b, work_s)
+	    : fmin(sw_booking_rounds(p, b), sw_protected_rounds(p, b));
+	bool in_margin =
+	    rounds == bookings->start && sw_problem_span_s(p, b, work_s) > bookings->start_s;
+
+	return rounds + (in_margin && bookings->holder->job->overdue >= 1);
+}
+
+/* Jobs with one key have one rival of this job as their owner: an account, or a user in its own. */
+static uint64_t
+rival_key(const struct sw_job *other, const struct sw_job *job)
+{
+	uint64_t key = sw_name_hash(other->account != NULL ? other->account : "");
+
+	if (sw_name_order(other->account, job->account) != 0)
+		return key;
+	return sw_key_mix(key, sw_name_hash(other->user != NULL ? other->user : ""));
+}
+
+/*
+ * How many waiting jobs a drain would delay. Where jobs have weights, lighter ones count for less
+ * and the owner's own for nothing, or an owner of wide jobs would get no share. Each rival counts
+ * once at least.
+ */
+static double
+count_others(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	double weight = sw_job_weight(b->job), others = 0;
+	bool accounts = false;
+	uint64_t own = rival_key(b->job, b->job);
+	struct sw_index rivals = {0};
+
+	for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count && !accounts; o++)
+		accounts = sw_job_weight(o->job) != 1;
+	for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++) {
+		uint64_t key = accounts ? rival_key(o->job, b->job) : 0;
+
+		if (o->running || o == b || (accounts && key == own))
+			continue;
+		others += sw_job_weight(o->job) >= weight ? 1 : sw_job_weight(o->job) / weight;
+		if (accounts)
+			sw_index_add_key(&rivals, key, rivals.count);
+	}
+	others = fmax(others, (double)rivals.count);
+	sw_index_free(&rivals);
+	return others;
+}
+
+/* Idle GPUs delay each job that waits by their share of the pool. A guess must wait for that. */
 static bool
-may_reserve(struct sw_admission *a, const struct sw_bidder *b)
+worth_drain(struct sw_timeline *t, const struct sw_bidder *b)
 {
-	const struct sw_problem *p = a->p;
-	struct sw_pool_state *f = &a->pool[b->pool];
+	const struct sw_problem *p = t->p;
 
-	if (!b->undeclared || b->job->priority_class > p->bidder[p->count - 1].job->priority_class)
-		return f->strict = true;
-	if (f->draining || f->asked)
-		return false;
-	f->asked = !b->overdue;
-	return f->draining = sw_undeclared_may_reserve(p, &a->waiting, b, &f->line);
+	if (!sw_job_guessed(b->job) || b->job->overdue >= 1)
+		return true;
+
+	double idle_s = sw_availability_idle(&t->free[b->pool], b->gpus) * p->settings->round_s;
+	double delay_s =
+	    idle_s / p->cluster->pool[b->pool].up / p->slices - sw_constants.free_drain_s;
+
+	return delay_s <= 0 ||
+	    sw_problem_waited_s(b) >= sw_constants.drain_waits * count_others(p, b) * delay_s;
 }
 
-const char *
-sw_booking_reason(const struct sw_admission *a, const struct sw_pool_state *f, const char *cause)
+/*
+ * Whether the job may follow the holder with a booking of its own. With only one, an account of
+ * gangs that is owed time would never hold more GPUs than one gang has.
+ */
+static bool
+is_owed(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
 {
-	return sw_arena_printf(a->notes, "not yet: %s, and would delay %s, which needs %d GPUs",
-	    cause, f->widest->job->name, f->widest->gpus);
+	double weight = sw_job_weight(b->job);
+
+	return bookings->count > 0 && b->width > 1 &&
+	    bookings->gpus + b->gpus <= p->cluster->pool[b->pool].up * p->slices &&
+	    weight == sw_job_weight(bookings->holder->job) &&
+	    weight > sw_constants.owed * sw_job_weight(p->bidder[p->count - 1].job);
 }
 
-double
-sw_booking_reserve(struct sw_admission *a, const struct sw_bidder *b)
-{
-	struct sw_pool_state *f = &a->pool[b->pool];
-	bool yields = sw_booking_binds(a->p, b) && f->widest != NULL && f->widest->gpus > b->gpus;
-
-	if (yields && b->non_preemptible && f->vacant >= b->gpus) {
-		if (f->yield_reason == NULL)
-			f->yield_reason = sw_booking_reason(a, f, "it may not be preempted");
-		b->job->reason = f->yield_reason;
-	}
-
-	bool reserves = may_reserve(a, b);
-
-	a->reservations += reserves;
-	if (reserves && f->reservations < sw_constants.reservations) {
-		f->last_start = sw_availability_start(
-		    &f->line, b->gpus, sw_booking_rounds_to_clear(a, b, f), 1, INFINITY);
-		sw_availability_book(
-		    &f->line, b->gpus, f->last_start, f->last_start + sw_booking_rounds(a->p, b));
-		if (f->reservations++ == 0)
-			f->first_start = f->last_start;
-		if (f->widest == NULL || b->gpus > f->widest->gpus) {
-			f->widest = b;
-			f->yield_reason = NULL;
-		}
-	}
-	return yields ? f->last_start : 1;
-}
-
+/* The first job that does not fit may book, and any that must stay ahead of a lower class. */
 void
-sw_booking_add_run(struct sw_admission *a, const struct sw_bidder *b)
+sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b)
 {
-	struct sw_pool_state *f = &a->pool[b->pool];
-	double from = a->kept[b - a->p->bidder], to = sw_booking_rounds(a->p, b);
+	const struct sw_problem *p = t->p;
 
-	if (!b->non_preemptible && f->reservations > 0)
-		to = sw_booking_binds(a->p, b) ? sw_booking_rounds_to_clear(a, b, f) : 0;
-	if (to > from)
-		sw_availability_book(&f->line, b->gpus, from, to);
-	f->just_started |= b->non_preemptible && f->reservations == 0;
+	if (bookings->count == MOST_BOOKINGS)
+		return;
+	if (b->priority_class == p->bidder[p->count - 1].priority_class) {
+		bool due = !bookings->asked || is_owed(p, bookings, b);
+
+		bookings->asked = true;
+		if (!due || !worth_drain(t, b))
+			return;
+	}
+
+	double rounds = sw_booking_rounds(p, b);
+	double start = sw_timeline_nodes_free(t, b);
+
+	if (isinf(start) ||
+	    isinf(start = sw_availability_start(
+		      &t->free[b->pool], b->gpus, rounds, fmax(start, 1), INFINITY)))
+		return;
+	sw_availability_book(&t->free[b->pool], b->gpus, start, start + rounds);
+	bookings->gpus += b->gpus;
+	if (bookings->count++ == 0) {
+		bookings->holder = b;
+		bookings->start = start;
+		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
+			if (o->running && !o->job->preemptible && o->pool == b->pool &&
+			    sw_booking_rounds(p, o) <= start)
+				bookings->start_s = fmax(
+				    bookings->start_s, sw_problem_span_s(p, o, latest_s(o->job)));
+	}
+	if (sw_timeline_minds_nodes(t, b->job)) {
+		b->job->plan.booked_round = (int)fmin(start, SW_MAX_INT - 1);
+		bookings->keeps_nodes = true;
+	}
 }

@@ -1,33 +1,31 @@
-/* The reservations of waiting jobs, and which starts would delay them. */
+/* The bookings of waiting jobs on a pool's timeline, and which starts would delay them. */
 #ifndef SW_SOLVE_BOOKING_H
 #define SW_SOLVE_BOOKING_H
 
-#include "solve/admission.h"
+#include "solve/timeline.h"
+
+/* Those of one pool. A zeroed one has none. */
+struct sw_bookings {
+	int count;
+	double gpus;                    /* of all */
+	bool asked;                     /* the first job that does not fit has had its chance */
+	const struct sw_bidder *holder; /* of the first */
+	double start;                   /* of the first */
+	double start_s;   /* the same, not rounded up: the last end of a running job until then */
+	bool keeps_nodes; /* it matters to a holder which GPUs it gets */
+};
 
 /* Whether a start of this waiting job could not be undone in the next round. */
 bool sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b);
 
-/* Reservations go by the pessimistic time, which for an undeclared job must be its time limit. */
+/* The job's latest end: its pessimistic time, or the guess itself if it has no time limit. */
 double sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b);
 
-/*
- * Normally a job without a time limit may not backfill. Allow it if another job started this round,
- * because the reserved gang must wait for that one anyway. A short guess is good enough
- * against a reservation that itself rests on guesses.
- */
-double sw_booking_rounds_to_clear(
-    const struct sw_admission *a, const struct sw_bidder *b, const struct sw_pool_state *f);
+/* If this job started now, the rounds until its GPUs are free for a booking. One must exist. */
+double sw_booking_hold_rounds(
+    const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b);
 
-const char *sw_booking_reason(
-    const struct sw_admission *a, const struct sw_pool_state *f, const char *cause);
-
-/* Books the job's turn, and returns the round before which it would delay a wider one. */
-double sw_booking_reserve(struct sw_admission *a, const struct sw_bidder *b);
-
-/*
- * Books the rounds in which no later job can have this one's GPUs. A job that can be preempted
- * gives way to the reservations made before its turn, as soon as it is no longer protected.
- */
-void sw_booking_add_run(struct sw_admission *a, const struct sw_bidder *b);
+/* Books the turn of a job that cannot start now, if it is due one. */
+void sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b);
 
 #endif

@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solve/best_response.h"
 #include "solve/market.h"
-#include "solve/reply.h"
 
 enum { MOST_STEPS = 100, PATIENCE = 6 };
 
-#define WORK 1e6 /* offers times rounds that may be looked at; the first step is always made */
+#define WORK 4e5 /* offers times rounds that may be looked at; the first step is always made */
 #define MOST_DROP 0.02 /* of the bound, for a step: the known plan may be far below the optimum */
 #define MOMENTUM 0.5   /* of the last direction, which damps zigzags */
 
@@ -23,7 +23,7 @@ struct dual {
 	/* Each is [pool * window + round]. */
 	double *margin, *price, *scale, *excess, *direction;
 	double *cheapest; /* by pool: the least price over its round's weight */
-	struct sw_reply reply;
+	struct sw_response response;
 	double work;
 };
 
@@ -116,14 +116,14 @@ evaluate(struct dual *d)
 		d->work++;
 		if (priced_out(d, b))
 			continue;
-		sw_reply_find(&d->reply, p, b, d->price, NULL);
-		d->work += p->window * d->reply.tried;
-		sum += d->reply.surplus;
+		sw_response_find(&d->response, p, b, d->price, NULL);
+		d->work += p->window * d->response.tried;
+		sum += d->response.surplus;
 
-		const struct sw_offer *o = &b->offer[d->reply.offer];
+		const struct sw_offer *o = &b->offer[d->response.offer];
 
 		for (int t = b->first; t < p->window; t++)
-			d->excess[o->pool * p->window + t] += d->reply.run[t] * o->gpus;
+			d->excess[o->pool * p->window + t] += d->response.run[t] * o->gpus;
 	}
 	return sum;
 }
@@ -158,8 +158,8 @@ sw_bound(const struct sw_problem *p, const struct sw_schedule *known)
 	struct dual d = {p, all, all + cells, all + 2 * cells, all + 3 * cells, all + 4 * cells,
 	    all + 5 * cells};
 
-	sw_reply_init(&d.reply, p);
-	d.reply.cheapest = d.cheapest;
+	sw_response_init(&d.response, p);
+	d.response.cheapest = d.cheapest;
 	guess_margins(&d, known);
 	for (int i = 0, stalled = 0; i < MOST_STEPS && d.work < WORK; i++) {
 		double bound = evaluate(&d);
@@ -179,7 +179,7 @@ sw_bound(const struct sw_problem *p, const struct sw_schedule *known)
 		    !step(&d, length * fmin(bound - known->objective, MOST_DROP * fabs(bound))))
 			break;
 	}
-	sw_reply_free(&d.reply);
+	sw_response_free(&d.response);
 	free(all);
 	return fmax(best, known->objective);
 }

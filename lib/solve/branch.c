@@ -7,10 +7,7 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
-#include "solve/market_milp.h"
-#include "solve/paper_layout.h"
-#include "solve/paper_milp.h"
-#include "solve/reply.h"
+#include "solve/objective.h"
 
 /*
  * Work is counted in simplex steps, each weighted by the size of the program, so that a search
@@ -23,6 +20,7 @@ enum { STEPS_PER_NODE = 20, STEP_OVERHEAD = 500 };
 
 /* GLPK overlooks costs that are tiny, absolutely or beside the largest, so that is made this. */
 #define LARGEST_COST 1e5
+#define TOLERANCE 1e-7 /* of that, by which its bounds may be too low */
 
 struct search {
 	const struct sw_problem *p;
@@ -36,7 +34,7 @@ struct search {
 	double found;    /* and of the best that it has found, adopted or not */
 	enum sw_stop stop;
 	double *value; /* from index 1, as GLPK counts */
-	int *index, *count;
+	int *index;
 	jmp_buf escape;
 };
 
@@ -90,22 +88,13 @@ close_enough(const struct search *s)
 	return sw_problem_gap(*s->bound, fmax(s->found, s->best->objective)) <= s->p->settings->gap;
 }
 
-/* Takes a bound in GLPK's units. Plans that were left out of the program are below *best. */
+/* Takes a bound in GLPK's units. */
 static void
 tighten(struct search *s, double bound)
 {
-	*s->bound = fmax(
-	    fmin(*s->bound, s->m.constant + bound / s->scale), fmax(s->found, s->best->objective));
-}
-
-static bool
-same_start(const struct sw_schedule *a, const struct sw_schedule *b, const struct sw_problem *p)
-{
-	for (size_t j = 0; j < p->count; j++)
-		if (a->run[j * p->window] != b->run[j * p->window] ||
-		    (a->run[j * p->window] && a->offer[j] != b->offer[j]))
-			return false;
-	return true;
+	*s->bound =
+	    fmax(fmin(*s->bound, s->m.constant + (bound + TOLERANCE * LARGEST_COST) / s->scale),
+		fmax(s->found, s->best->objective));
 }
 
 /* Adopts GLPK's plan if it is valid and better. Returns whether it is valid. */
@@ -117,58 +106,29 @@ adopt(struct search *s, glp_prob *lp)
 	sw_milp_decode(&s->m, s->p, s->value + 1, &s->trial);
 	if (!sw_problem_allows(s->p, &s->trial))
 		return false;
-	(s->p->paper ? sw_paper_layout_fill : sw_reply_polish)(s->p, &s->trial);
+	s->p->objective->polish(s->p, &s->trial);
 	s->found = fmax(s->found, s->trial.objective);
-	if (s->p->paper && s->trial.objective > s->best->objective)
-		sw_paper_layout(s->p, s->trial.count, INFINITY, s->best); /* it may be tidier */
-	if (sw_problem_gap(s->trial.objective, s->best->objective) > 0 &&
-	    (sw_branch_decides(s->p->settings) || same_start(&s->trial, s->best, s->p)))
+	if (sw_branch_decides(s->p->settings) || sw_schedule_same_start(&s->trial, s->best, s->p))
 		sw_schedule_improve(s->best, &s->trial);
 	return true;
-}
-
-/* Lays out the node's counts, rounded down. For the paper's objective that finds in one step what
- * branching on interchangeable rounds would take thousands to find.
- */
-static void
-lay_out_node(struct search *s, glp_prob *lp)
-{
-	double mean = 0;
-
-	for (size_t i = 0; i < s->m.columns; i++) {
-		const struct sw_milp_column *c = &s->m.column[i];
-
-		if (c->count == -1)
-			continue;
-		if (i == 0 || c[-1].count == -1 || c[-1].bidder != c->bidder)
-			mean = 0;
-		mean += c->count * glp_get_col_prim(lp, (int)i + 1);
-		s->count[c->bidder] = (int)fmin(fmax(mean + 1e-4, 0), s->p->bidder[c->bidder].most);
-	}
-	sw_paper_layout(s->p, s->count, *s->bound, s->best);
 }
 
 /* Offers GLPK the best plan so far. */
 static void
 suggest(struct search *s, glp_tree *tree)
 {
-	if (s->p->paper)
-		lay_out_node(s, glp_ios_get_prob(tree));
-	if (s->best->objective > s->offered && sw_milp_encode(&s->m, s->p, s->best, s->value + 1))
+	if (s->best->objective > s->offered) {
+		sw_milp_encode(&s->m, s->p, s->best, s->value + 1);
 		glp_ios_heur_sol(tree, s->value);
+	}
 	s->offered = s->best->objective;
 }
 
-/*
- * The order in which to branch, the least first, or INFINITY to leave a column to GLPK. Counts
- * decide the paper's objective; offers and then the earliest rounds decide the default.
- */
+/* The order in which to branch: counts, offers, and the earliest rounds. GLPK is left the stops. */
 static double
-branch_order(const struct search *s, const struct sw_milp_column *c)
+branch_order(const struct sw_milp_column *c)
 {
-	if (s->p->paper)
-		return c->count != -1 ? 0 : INFINITY;
-	return c->kind == SW_COLUMN_STOP ? INFINITY : c->index;
+	return c->kind == SW_COLUMN_STOP ? INFINITY : c->kind == SW_COLUMN_COUNT ? -1 : c->index;
 }
 
 /* Of the first columns in that order, takes the most fractional. */
@@ -181,7 +141,7 @@ choose_branch(const struct search *s, glp_tree *tree)
 
 	for (int i = 1; i <= (int)s->m.columns; i++) {
 		double key =
-		    branch_order(s, &s->m.column[i - 1]) + fabs(glp_get_col_prim(lp, i) - 0.5);
+		    branch_order(&s->m.column[i - 1]) + fabs(glp_get_col_prim(lp, i) - 0.5);
 
 		if (key < nearest && glp_ios_can_branch(tree, i)) {
 			nearest = key;
@@ -261,6 +221,7 @@ run(struct search *s)
 	tree.tol_obj = 1e-10;
 	tree.tol_int = 1e-7;
 	tree.sr_heur = GLP_OFF;
+	tree.mir_cuts = GLP_ON; /* or its relaxation fills each round, however the gangs pack */
 	tree.cb_func = on_event;
 	tree.cb_info = s;
 	code = glp_intopt(lp, &tree);
@@ -283,6 +244,22 @@ run_guarded(struct search *s)
 	glp_free_env();
 }
 
+/*
+ * A column that loses more than the known plan could ever gain is in no better plan. Its loss is
+ * cut to twice that, or it would hide the other costs from GLPK.
+ */
+static void
+cut_losses(struct sw_milp *m, double known)
+{
+	double room = m->constant - known;
+
+	for (size_t i = 0; i < m->columns; i++)
+		room += fmax(m->column[i].cost, 0);
+	for (size_t i = 0; i < m->columns && room > 0; i++)
+		if (m->column[i].kind != SW_COLUMN_H)
+			m->column[i].cost = fmax(m->column[i].cost, -2 * room);
+}
+
 /* Sets the scale, and returns false if some number is not fit for GLPK. */
 static bool
 choose_scale(struct search *s)
@@ -302,8 +279,8 @@ choose_scale(struct search *s)
 bool
 sw_branch_decides(const struct sw_settings *settings)
 {
-	return settings->objective == SW_PAPER || settings->solver == SW_SOLVER_GLPK ||
-	    (settings->solver == SW_SOLVER_AUTO && settings->gap != sw_settings_default.gap);
+	return settings->solver == SW_SOLVER_GLPK ||
+	    (settings->solver == SW_SOLVER_AUTO && settings->gap < sw_settings_default.gap);
 }
 
 static double
@@ -323,13 +300,12 @@ least_size(const struct sw_problem *p)
 	double size = 0;
 
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
-		size += p->paper || b->most == b->held ? 1 : b->offers * (p->window - b->first + 1);
+		size += b->most == b->held ? 1 : b->offers * (p->window - b->first + 1);
 	return size;
 }
 
 enum sw_stop
-sw_branch(const struct sw_problem *p, const struct sw_paper_prices *prices,
-    struct sw_schedule *best, double *bound)
+sw_branch(const struct sw_problem *p, struct sw_schedule *best, double *bound)
 {
 	const struct sw_settings *settings = p->settings;
 	struct search s = {.p = p,
@@ -343,10 +319,8 @@ sw_branch(const struct sw_problem *p, const struct sw_paper_prices *prices,
 	/* A program that is too large to begin on is not worth its memory either. */
 	if (size * size > allowed_work(settings))
 		return close_enough(&s) ? SW_STOP_GAP : SW_STOP_EFFORT;
-	if (p->paper)
-		sw_paper_milp_build(&s.m, p, best, prices);
-	else
-		sw_market_milp_build(&s.m, p, true);
+	p->objective->program(&s.m, p);
+	cut_losses(&s.m, best->objective);
 	s.steps = allowed_work(settings) / (double)(s.m.terms + STEP_OVERHEAD);
 	/* The first relaxation alone takes about a step for each row. */
 	if (s.steps < (double)s.m.rows || s.m.terms > INT_MAX / 2) {
@@ -356,14 +330,12 @@ sw_branch(const struct sw_problem *p, const struct sw_paper_prices *prices,
 	} else {
 		s.value = sw_alloc(s.m.columns + 1, sizeof *s.value);
 		s.index = sw_alloc(s.m.columns + 1, sizeof *s.index);
-		s.count = sw_alloc(p->count, sizeof *s.count);
 		sw_schedule_init(&s.trial, p);
 		run_guarded(&s);
 	}
 	*bound = fmax(*bound, best->objective);
 	free(s.value);
 	free(s.index);
-	free(s.count);
 	sw_schedule_free(&s.trial);
 	sw_milp_free(&s.m);
 	if (s.stop == SW_STOP_TIME || !close_enough(&s))

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { ALL_POOLS = -1, SWEEPS = 3 };
+enum { MOST_SWEPT = 32 }; /* more pools keep the common price, which bounds the work */
 
 #define TIE 1e-9 /* of an offer's value: surpluses that differ by less are equal */
 
@@ -20,8 +21,9 @@ struct demand_curve {
 	size_t count, room;
 };
 
-double
-sw_choice_value(const struct sw_chooser *x, const struct sw_offer *o)
+/* An offer's value to a job, with the bonus. NULL is worth 0. */
+static double
+value_of(const struct sw_chooser *x, const struct sw_offer *o)
 {
 	return o == NULL ? 0 : o->value + (o == x->present ? x->bonus : 0);
 }
@@ -29,7 +31,7 @@ sw_choice_value(const struct sw_chooser *x, const struct sw_offer *o)
 static double
 surplus(const struct sw_choice *c, const struct sw_chooser *x, const struct sw_offer *o)
 {
-	return sw_choice_value(x, o) - c->price[o->pool] * o->gpus;
+	return value_of(x, o) - c->price[o->pool] * o->gpus;
 }
 
 /*
@@ -53,15 +55,14 @@ add_demand(struct demand_curve *d, const struct sw_choice *c, const struct sw_ch
 				continue;
 
 			double speed = pool == ALL_POOLS ? c->cluster->pool[o->pool].speed : 1;
-			double bid = (sw_choice_value(x, o) / speed - value) / (o->gpus - gpus);
+			double bid = (value_of(x, o) / speed - value) / (o->gpus - gpus);
 
 			if (bid > best.bid)
 				best = (struct demand_step){bid, o->gpus - gpus};
 		}
 		if (best.gpus == 0)
 			return;
-		d->step = sw_grow(d->step, &d->room, d->count + 1, sizeof *d->step);
-		d->step[d->count++] = best;
+		*SW_PUSH(d->step, d->count, d->room) = best;
 		gpus += best.gpus;
 		value += best.bid * best.gpus;
 	}
@@ -72,7 +73,7 @@ by_bid(const void *pa, const void *pb)
 {
 	const struct demand_step *a = pa, *b = pb;
 
-	return a->bid != b->bid ? (a->bid < b->bid) - (a->bid > b->bid) : a->gpus - b->gpus;
+	return a->bid != b->bid ? SW_ORDER(b->bid, a->bid) : a->gpus - b->gpus;
 }
 
 /* The price between the last bid that so many GPUs can serve and the next; 0 if they serve all. */
@@ -108,7 +109,8 @@ sw_choice_find_prices(struct sw_choice *c)
 
 	for (int pool = 0; pool < cluster->pools; pool++)
 		c->price[pool] = level * cluster->pool[pool].speed;
-	for (int sweep = 0; sweep < SWEEPS && cluster->pools > 1; sweep++)
+	for (int sweep = 0; sweep < SWEEPS && cluster->pools > 1 && cluster->pools <= MOST_SWEPT;
+	     sweep++)
 		for (int pool = 0; pool < cluster->pools; pool++)
 			c->price[pool] = clearing_price(&d, c, pool, c->idle[pool]);
 	free(d.step);
@@ -161,9 +163,7 @@ by_key(const void *pa, const void *pb)
 {
 	const struct sw_chooser *a = pa, *b = pb;
 
-	if (a->key != b->key)
-		return a->key < b->key ? 1 : -1;
-	return (a->bidder > b->bidder) - (a->bidder < b->bidder);
+	return a->key != b->key ? SW_ORDER(b->key, a->key) : SW_ORDER(a->bidder, b->bidder);
 }
 
 void
@@ -178,7 +178,7 @@ sw_choice_assign(struct sw_choice *c)
 
 		assert(o != NULL); /* a chooser has at least one offer */
 
-		x->key = sw_choice_value(x, o) / o->gpus / c->cluster->pool[o->pool].speed;
+		x->key = value_of(x, o) / o->gpus / c->cluster->pool[o->pool].speed;
 		x->certain = (x->certain || o == x->present) && surplus(c, x, o) >= 0;
 		expected[o->pool] += x->certain * o->gpus;
 	}
@@ -196,8 +196,7 @@ sw_choice_assign(struct sw_choice *c)
 	free(expected);
 }
 
-/* The job's change of offer that gains the most for each idle GPU, or NULL. Sets its key to that.
- */
+/* The job's change of offer that gains the most for each idle GPU, or NULL. Sets its key. */
 static const struct sw_offer *
 best_upgrade(const struct sw_choice *c, struct sw_chooser *x)
 {
@@ -211,8 +210,7 @@ best_upgrade(const struct sw_choice *c, struct sw_chooser *x)
 		if (more > c->idle[o->pool])
 			continue;
 
-		double gain =
-		    (sw_choice_value(x, o) - sw_choice_value(x, x->chosen)) / (more > 1 ? more : 1);
+		double gain = (value_of(x, o) - value_of(x, x->chosen)) / (more > 1 ? more : 1);
 
 		if (gain > x->key) {
 			x->key = gain;

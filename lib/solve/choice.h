@@ -23,9 +23,6 @@ struct sw_choice {
 	double *price; /* by pool */
 };
 
-/* An offer's value to a job, with the bonus. NULL is worth 0. */
-double sw_choice_value(const struct sw_chooser *x, const struct sw_offer *o);
-
 /* Sets prices at which the demand for each pool about fits its idle GPUs. */
 void sw_choice_find_prices(struct sw_choice *c);
 

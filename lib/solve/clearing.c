@@ -13,8 +13,7 @@ sw_clearing_prices(const struct sw_problem *p, const struct sw_schedule *s, stru
 
 	for (size_t i = 0; i < cells; i++)
 		won[i] = lost[i] = NAN;
-	/* In rank order, so the first loser and the last winner of each round are the ones to keep.
-	 */
+	/* The bidders are in rank order, so keep each round's first loser and last winner. */
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_bidder *b = &p->bidder[j];
 		const struct sw_offer *own = &b->offer[s->offer[j]];
@@ -23,12 +22,12 @@ sw_clearing_prices(const struct sw_problem *p, const struct sw_schedule *s, stru
 
 		for (int t = 0, count = 0; for_sale && t < p->window; count += run[t++]) {
 			if (run[t] && (t >= b->held || !b->firm))
-				won[own->pool * p->window + t] = b->job->bid;
+				won[own->pool * p->window + t] = b->job->plan.bid;
 			for (const struct sw_offer *o = b->offer;
 			     !run[t] && o < b->offer + b->offers; o++)
 				if ((count < own->most || (count == 0 && b->first == p->window)) &&
 				    isnan(lost[o->pool * p->window + t]))
-					lost[o->pool * p->window + t] = b->job->bid;
+					lost[o->pool * p->window + t] = b->job->plan.bid;
 		}
 	}
 	for (size_t i = 0; i < cells; i++)
@@ -42,10 +41,8 @@ int
 sw_clearing_write(const struct sw_jobs *jobs, const struct sw_cluster *cluster, const char *path,
     struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_writef(&w, "round\ttype\tprice\n");
 	for (int t = 0; t < jobs->window; t++)
 		for (int pool = 0; pool < cluster->pools; pool++) {

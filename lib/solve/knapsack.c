@@ -6,7 +6,6 @@
  */
 #include "solve/knapsack.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -15,14 +14,13 @@ enum { MOST_STEPS = 4000 };
 
 struct same_width {
 	int gpus;
-	size_t *item;            /* its items, the densest first */
+	struct sw_gang **item;   /* its items, the densest first */
 	size_t items, above;     /* how many there are, and how many come before the price */
 	size_t trying, best;     /* how many are taken */
 	long long narrower_gpus; /* that the narrower classes take at the price */
 };
 
 struct knapsack {
-	const struct sw_item *item;
 	struct same_width *class; /* the widest first */
 	size_t classes;
 	double price, least_loss;
@@ -30,8 +28,9 @@ struct knapsack {
 	bool improved;
 };
 
-int
-sw_knapsack_fill(struct sw_item *item, size_t count, int gpus)
+/* Takes each item that fits, in their order. Returns the GPUs that are left. */
+static int
+fill(struct sw_gang *item, size_t count, int gpus)
 {
 	for (size_t i = 0; i < count && gpus > 0; i++)
 		if (!item[i].taken && item[i].gpus <= gpus) {
@@ -45,7 +44,7 @@ sw_knapsack_fill(struct sw_item *item, size_t count, int gpus)
 static double
 flip_loss(const struct knapsack *k, const struct same_width *c, size_t n)
 {
-	return (k->item[c->item[n]].density - k->price) * c->gpus * (n < c->above ? 1 : -1);
+	return (c->item[n]->density - k->price) * c->gpus * (n < c->above ? 1 : -1);
 }
 
 static void
@@ -89,47 +88,28 @@ search(struct knapsack *k, size_t i, long long idle, double loss)
 	}
 }
 
-/* The class of this width, which is added if need be. */
-static struct same_width *
-class_of(struct knapsack *k, size_t *room, int gpus)
+static int
+by_width(const void *pa, const void *pb)
 {
-	size_t at = 0;
+	const struct sw_gang *a = *(struct sw_gang *const *)pa, *b = *(struct sw_gang *const *)pb;
 
-	while (at < k->classes && k->class[at].gpus > gpus)
-		at++;
-	if (at == k->classes || k->class[at].gpus != gpus) {
-		k->class = sw_grow(k->class, room, k->classes + 1, sizeof *k->class);
-		for (size_t i = k->classes++; i > at; i--)
-			k->class[i] = k->class[i - 1];
-		k->class[at] = (struct same_width){.gpus = gpus};
-	}
-	return &k->class[at];
+	return a->gpus != b->gpus ? b->gpus - a->gpus : SW_ORDER(a, b);
 }
 
-/* Sorts the items that could be part of a better set into classes. `order` has room for all. */
+/* Sorts the items into classes. Those from `first_out` on are below the price. */
 static void
-classify(struct knapsack *k, size_t count, size_t first_out, int gpus, size_t *order)
+classify(struct knapsack *k, struct sw_gang **item, size_t count, const struct sw_gang *first_out)
 {
-	size_t room = 0, end = first_out;
+	size_t room = 0;
 
-	while (end < count && k->price - k->item[end].density <= k->least_loss)
-		end++;
-	for (size_t i = 0; i < end; i++)
-		if (k->item[i].gpus <= gpus)
-			class_of(k, &room, k->item[i].gpus)->items++;
-	for (size_t i = 0; i < k->classes; i++) {
-		k->class[i].item = order;
-		order += k->class[i].items;
-		k->class[i].items = 0;
+	sw_sort(item, count, sizeof(struct sw_gang *), by_width);
+	for (size_t i = 0; i < count; i++) {
+		if (i == 0 || item[i]->gpus != item[i - 1]->gpus)
+			*SW_PUSH(k->class, k->classes, room) =
+			    (struct same_width){item[i]->gpus, &item[i]};
+		k->class[k->classes - 1].items++;
+		k->class[k->classes - 1].above += item[i] < first_out;
 	}
-	for (size_t i = 0; i < end; i++)
-		if (k->item[i].gpus <= gpus) {
-			struct same_width *c = class_of(k, &room, k->item[i].gpus);
-
-			assert(c->item != NULL); /* the first pass made every class */
-			c->item[c->items++] = i;
-			c->above += i < first_out;
-		}
 	for (size_t i = k->classes; i-- > 1;)
 		k->class[i - 1].narrower_gpus =
 		    k->class[i].narrower_gpus + (long long)k->class[i].above * k->class[i].gpus;
@@ -137,21 +117,21 @@ classify(struct knapsack *k, size_t count, size_t first_out, int gpus, size_t *o
 
 /* Replaces the items that are taken by the best set that was found. */
 static int
-take_best(const struct knapsack *k, struct sw_item *item, size_t count, int gpus)
+take_best(const struct knapsack *k, struct sw_gang *item, size_t count, int gpus)
 {
 	for (size_t i = 0; i < count; i++)
 		item[i].taken = false;
 	for (const struct same_width *c = k->class; c < k->class + k->classes; c++)
 		for (size_t n = 0; n < c->best; n++) {
-			item[c->item[n]].taken = true;
+			c->item[n]->taken = true;
 			gpus -= c->gpus;
 		}
 	/* Items that are worth too little to show in the loss still get what is idle. */
-	return sw_knapsack_fill(item, count, gpus);
+	return fill(item, count, gpus);
 }
 
 int
-sw_knapsack_solve(struct sw_item *item, size_t count, int gpus)
+sw_knapsack_solve(struct sw_gang *item, size_t count, int gpus)
 {
 	size_t out = 0;
 	int slack = gpus;
@@ -162,9 +142,10 @@ sw_knapsack_solve(struct sw_item *item, size_t count, int gpus)
 	if (out == count || slack == 0)
 		return slack;
 
-	int idle = sw_knapsack_fill(item + out, count - out, slack);
-	struct knapsack k = {.item = item, .price = item[out].density};
-	size_t *order = sw_alloc(count, sizeof *order);
+	int idle = fill(item + out, count - out, slack);
+	struct knapsack k = {.price = item[out].density};
+	struct sw_gang **order = sw_alloc(count, sizeof(struct sw_gang *));
+	size_t first = 0, candidates = 0;
 
 	k.least_loss = k.price * idle;
 	for (size_t i = out; i < count; i++)
@@ -172,10 +153,16 @@ sw_knapsack_solve(struct sw_item *item, size_t count, int gpus)
 			k.least_loss += (k.price - item[i].density) * item[i].gpus;
 	/* A set must be better by more than rounding, so that ties go by rank. */
 	k.least_loss *= 1 - 1e-9;
-	classify(&k, count, out, gpus, order);
+	/* A better set can differ only in items that are within that loss of the price. */
+	for (; first < out && item[first].density - k.price > k.least_loss; first++)
+		gpus -= item[first].taken ? item[first].gpus : 0;
+	for (size_t i = first; i < count && k.price - item[i].density <= k.least_loss; i++)
+		if (item[i].taken || (i >= out && item[i].gpus <= gpus))
+			order[candidates++] = &item[i];
+	classify(&k, order, candidates, &item[out]);
 	search(&k, 0, slack, 0);
 	if (k.improved)
-		idle = take_best(&k, item, count, gpus);
+		idle = take_best(&k, item + first, count - first, gpus);
 	free(k.class);
 	free(order);
 	return idle;

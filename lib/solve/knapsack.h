@@ -5,21 +5,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct sw_item {
+struct sw_gang {
 	double density; /* value for each GPU */
 	size_t bidder;
-	int offer, pool, gpus;
+	int pool, gpus;
 	bool taken;
 };
-
-/* Takes each item that fits, in their order. Returns the GPUs that are left. */
-int sw_knapsack_fill(struct sw_item *item, size_t count, int gpus);
 
 /*
  * Takes the most valuable set, from items in order of falling density and none taken. The result
  * is exact unless a search of some thousand steps does not suffice, and never worse than a fill.
  * Returns the GPUs that are left.
  */
-int sw_knapsack_solve(struct sw_item *item, size_t count, int gpus);
+int sw_knapsack_solve(struct sw_gang *item, size_t count, int gpus);
 
 #endif

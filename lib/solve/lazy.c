@@ -44,10 +44,11 @@ tally(const struct sw_problem *p, const struct sw_lastplan *last, struct usage *
 
 		if (pool == -1 || (row->run[t] ? b->lease_status == SW_LEAVING : must_run(b)))
 			return false;
-		if (row->run[t] && !must_run(b) && !sw_fit_type(b->job, row->pool))
+		if (row->run[t] && !must_run(b) &&
+		    !sw_fit_type(b->job, p->cluster->pool[pool].type))
 			return false;
 		if (row->run[t] &&
-		    (must_run(b) ? planned_width(b, row) != b->gpus
+		    (must_run(b) ? planned_width(b, row) != b->width
 				 : sw_scaling_speed(b->job, planned_width(b, row)) == 0))
 			return false;
 		if (row->run[t])
@@ -87,8 +88,8 @@ sw_lazy_follow(const struct sw_problem *p, const struct sw_lastplan *last, struc
 		memcpy(&s->run[j * p->window], row->run + t,
 		    (size_t)fmin(last->window - t, p->window));
 		b->offer->pool = sw_cluster_pool(p->cluster, row->pool);
-		b->offer->gpus = planned_width(b, row);
-		b->job->rank = row->rank;
+		b->offer->gpus = b->offer->width = planned_width(b, row);
+		b->job->plan.rank = row->rank;
 	}
 	return true;
 }
@@ -101,9 +102,9 @@ sw_lazy_remember(struct sw_jobs *jobs)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
 
-		if (job->rank != 0)
+		if (job->plan.rank != 0)
 			sw_lastplan_add(&jobs->last,
-			    &(struct sw_planned){job->name, job->pool, job->now, job->rank,
-				&jobs->matrix[i * jobs->window], job->width});
+			    &(struct sw_planned){job->name, job->plan.pool, job->now,
+				job->plan.rank, &jobs->matrix[i * jobs->window], job->plan.width});
 	}
 }

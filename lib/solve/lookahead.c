@@ -1,133 +1,28 @@
-#include "solve/lookahead.h"
-
-#include <math.h>
+/* The search of the default objective: which round 0 leads to the best plan for the window. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "solve/auction.h"
+#include "solve/best_response.h"
+#include "solve/bid.h"
+#include "solve/bound.h"
 #include "solve/market.h"
+#include "solve/objective.h"
 
 /*
- * Whether a preemption pays depends on how soon GPUs come free anyway, and whether a better packing
- * pays depends on who waits for it and for how long. One round cannot tell, so all of these rules
- * are tried for round 0. The first wins a tie.
+ * The part of its stop cost that a running job's offer is worth more in one round's auction.
+ * Whether a preemption pays depends on how soon GPUs come free anyway, which one round cannot tell.
+ * So round 0 is sold in both ways.
  */
-static const struct start_rule {
-	double patience;
-	bool pack, priced;
-} start_rules[] = {
-    {0.1, true, false}, {0.1, false, false}, {1, true, false}, {0.3, true, true}, {1, true, true}};
+#define EAGER 0.2
+#define PATIENT 1.0
 
-enum { RULES = SW_COUNT(start_rules) };
-
-#define LATER_PATIENCE 1
-#define REVISION_WORK 3e5 /* offers times rounds, for looking ahead from the later rounds too */
-
-/* A way to sell one round after the best schedule's earlier ones. */
-struct start {
-	int *offer;         /* by bidder */
-	unsigned char *run; /* by bidder */
-};
-
-struct lookahead {
-	const struct sw_problem *p;
-	struct sw_schedule *best, trial;
-	struct sw_auction auction;
-	double *price; /* [pool * window + round]; NULL where jobs choose among offers */
-
-	int round;
-	struct start start[RULES]; /* the different ones for this round */
-	size_t starts;
-	double work;
-};
-
-/* Whether the schedule runs the same jobs on the same offers in this round. */
-static bool
-begins_with(const struct lookahead *l, const struct sw_schedule *s, const struct start *start)
-{
-	for (size_t j = 0; j < l->p->count; j++)
-		if (s->run[j * l->p->window + l->round] != start->run[j] ||
-		    (start->run[j] && s->offer[j] != start->offer[j]))
-			return false;
-	return true;
-}
-
+/* Sells the rounds after the first, and sets the objective. */
 static void
-add_start(struct lookahead *l, const struct start_rule *rule)
+play_on(struct sw_auction *a, struct sw_schedule *s, const double *price)
 {
-	const struct sw_problem *p = l->p;
-
-	sw_schedule_keep(&l->trial, l->best, l->round, p);
-	sw_auction_sell(&l->auction, &l->trial, l->round,
-	    (struct sw_auction_rule){rule->patience, rule->pack, rule->priced ? l->price : NULL});
-	l->work += (double)p->all_offers;
-	for (size_t i = 0; i < l->starts; i++)
-		if (begins_with(l, &l->trial, &l->start[i]))
-			return;
-
-	struct start *start = &l->start[l->starts++];
-
-	if (start->run == NULL)
-		*start = (struct start){sw_alloc(p->count, sizeof(int)), sw_alloc(p->count, 1)};
-	memcpy(start->offer, l->trial.offer, p->count * sizeof *start->offer);
-	for (size_t j = 0; j < p->count; j++)
-		start->run[j] = l->trial.run[j * p->window + l->round];
-}
-
-/* Makes a schedule of the best one's earlier rounds and this start. */
-static void
-begin(const struct lookahead *l, struct sw_schedule *s, const struct start *start)
-{
-	const struct sw_problem *p = l->p;
-
-	sw_schedule_keep(s, l->best, l->round, p);
-	memcpy(s->offer, start->offer, p->count * sizeof *s->offer);
-	for (size_t j = 0; j < p->count; j++)
-		if (start->run[j] && l->round >= p->bidder[j].held) {
-			s->run[j * p->window + l->round] = 1;
-			s->count[j]++;
-		}
-}
-
-static void
-add_other_starts(struct lookahead *l)
-{
-	for (size_t i = 1; i < RULES; i++)
-		if (!start_rules[i].priced || l->price != NULL)
-			add_start(l, &start_rules[i]);
-}
-
-/* Sells the later rounds after a start, and keeps the schedule if it is the best so far. */
-static void
-play_on(struct lookahead *l, const struct start *start, const double *price)
-{
-	const struct sw_problem *p = l->p;
-
-	begin(l, &l->trial, start);
-	for (int t = l->round + 1; t < p->window; t++)
-		sw_auction_sell(&l->auction, &l->trial, t,
-		    (struct sw_auction_rule){LATER_PATIENCE, true, price});
-	l->work += (double)p->all_offers * (p->window - l->round);
-	l->trial.objective = sw_market_objective(p, &l->trial);
-	if (l->best->objective == -INFINITY ||
-	    sw_problem_gap(l->trial.objective, l->best->objective) > 0)
-		sw_schedule_improve(l->best, &l->trial);
-}
-
-/* Looks ahead from each later round in turn, as replanning will. Round 0 stays as it is. */
-static void
-revise_later_rounds(struct lookahead *l)
-{
-	for (l->round = 1, l->work = 0; l->round < l->p->window && l->work < REVISION_WORK;
-	     l->round++) {
-		l->starts = 0;
-		add_start(l, &start_rules[0]);
-		if (l->auction.contested)
-			add_other_starts(l);
-		for (size_t i = 0; i < l->starts; i++)
-			if (!begins_with(l, l->best, &l->start[i]))
-				play_on(l, &l->start[i], l->price);
-	}
+	for (int t = 1; t < a->p->window; t++)
+		sw_auction_sell(a, s, t, (struct sw_auction_rule){PATIENT, price});
+	s->objective = sw_market_value(a->p, s);
 }
 
 /* Value falls by 1 / T a round, so a GPU costs 1 / T of the margin of each round from then on. */
@@ -143,38 +38,54 @@ prices_of_margins(const struct sw_problem *p, const double *margin)
 	return price;
 }
 
-void
-sw_lookahead(const struct sw_problem *p, struct sw_schedule *best, bool start_only)
+/*
+ * Sells round 0 in two ways, and plays each different result on to the end of the window. Without a
+ * bound, the later rounds are worked out only if round 0 depends on them.
+ */
+static void
+search(const struct sw_problem *p, struct sw_schedule *best, double *bound)
 {
-	struct lookahead l = {.p = p, .best = best};
+	struct sw_auction a;
+	struct sw_schedule other = {0};
 
-	sw_auction_init(&l.auction, p);
-	sw_schedule_init(&l.trial, p);
-	add_start(&l, &start_rules[0]);
+	sw_auction_init(&a, p);
+	sw_schedule_clear(best, p);
+	sw_auction_sell(&a, best, 0, (struct sw_auction_rule){EAGER});
 
-	bool contested = l.auction.contested;
+	bool differs = a.stopped;
 
-	if (!p->choice && (contested || !start_only)) {
-		play_on(&l, &l.start[0], NULL);
-		l.price = prices_of_margins(p, l.auction.margin);
+	if (differs || bound != NULL)
+		sw_schedule_init(&other, p);
+	if (differs) {
+		sw_schedule_clear(&other, p);
+		sw_auction_sell(&a, &other, 0, (struct sw_auction_rule){PATIENT});
+		differs = !sw_schedule_same_start(best, &other, p);
 	}
-	if (contested)
-		add_other_starts(&l);
-	if (start_only && l.starts == 1)
-		begin(&l, best, &l.start[0]);
-	for (size_t i = 0; i < l.starts && (!start_only || l.starts > 1); i++) {
-		if (i > 0 || l.price == NULL)
-			play_on(&l, &l.start[i], NULL);
-		if (l.price != NULL)
-			play_on(&l, &l.start[i], l.price);
+	if (differs || bound != NULL)
+		play_on(&a, best, NULL);
+	if (differs) {
+		play_on(&a, &other, NULL);
+		sw_schedule_improve(best, &other);
 	}
-	if (!start_only)
-		revise_later_rounds(&l);
-	for (size_t i = 0; i < RULES; i++) {
-		free(l.start[i].offer);
-		free(l.start[i].run);
+	if (bound != NULL) {
+		double *price = prices_of_margins(p, a.margin);
+
+		sw_schedule_keep_start(&other, best, p);
+		play_on(&a, &other, price);
+		sw_market_drop_losses(p, &other);
+		sw_schedule_improve(best, &other);
+		free(price);
+		*bound = sw_bound(p, best);
 	}
-	sw_schedule_free(&l.trial);
-	sw_auction_free(&l.auction);
-	free(l.price);
+	sw_schedule_free(&other);
+	sw_auction_free(&a);
 }
+
+const struct sw_objective sw_market_objective = {.protects = true,
+    .chooses = true,
+    .bid = sw_bid_set,
+    .value_offers = sw_market_value_offers,
+    .value = sw_market_value,
+    .search = search,
+    .program = sw_market_milp_build,
+    .polish = sw_response_polish};

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "solve/market_milp.h"
-#include "solve/paper_milp.h"
+#include "solve/objective.h"
 #include "table/writer.h"
 
 static void
@@ -53,14 +52,14 @@ write_legend(struct sw_writer *w, const struct sw_problem *p, const struct sw_mi
 		sw_writef(w, "\\ job %zu is %.200s\n", j + 1, p->bidder[j].job->name);
 		for (; c < end && c->bidder == j; c++) {
 			const struct sw_offer *o = &p->bidder[j].offer[c->offer];
-			const char *type = p->cluster->pool[o->pool].type;
+			const char *type = sw_cluster_pool_name(p->cluster, o->pool);
 
 			if (c->index != 0 ||
 			    (c->kind != SW_COLUMN_ROUND && c->kind != SW_COLUMN_START))
 				continue;
 			sw_writef(w, "\\");
 			write_name(w, c);
-			sw_writef(w, " runs it now with width %d%s%.200s\n", o->gpus,
+			sw_writef(w, " runs it now with width %d%s%.200s\n", o->width,
 			    type != NULL ? " on type " : "", type != NULL ? type : "");
 		}
 	}
@@ -69,18 +68,12 @@ write_legend(struct sw_writer *w, const struct sw_problem *p, const struct sw_mi
 int
 sw_lp_write(const struct sw_problem *p, const char *path, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 	struct sw_milp m;
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
-	if (p->paper)
-		sw_paper_milp_build(&m, p, NULL, NULL);
-	else
-		sw_market_milp_build(&m, p, false);
+	p->objective->program(&m, p);
 	write_legend(&w, p, &m);
-	/* Readers differ over a constant in the objective, so it is the cost of a fixed variable.
-	 */
+	/* Readers differ over a constant in the objective, so a fixed variable carries it. */
 	sw_writef(&w, "Maximize\n value:");
 	write_factor(&w, m.constant);
 	sw_writef(&w, " one\n");

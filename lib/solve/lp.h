@@ -1,5 +1,4 @@
-/* The problem in CPLEX LP format. Variables are named by numbers; users' text is only in comments.
- */
+/* The problem in CPLEX LP format. Variables have numbers; users' text is only in comments. */
 #ifndef SW_SOLVE_LP_H
 #define SW_SOLVE_LP_H
 

@@ -10,8 +10,7 @@
 
 #include "solve/problem.h"
 
-/* Sets the offers' values and the stop costs. */
-void sw_market_value_offers(struct sw_problem *p);
+struct sw_milp;
 
 /* What round t counts for, from 1 down to 1 / T. */
 static inline double
@@ -34,10 +33,12 @@ sw_market_entry_cost(const struct sw_bidder *b, const struct sw_offer *o)
 	return b->lease_status == SW_STAYS && !sw_market_continues(b, o) ? b->stop_cost : 0;
 }
 
-/* What one row of a schedule is worth. */
-double sw_market_row_value(const struct sw_problem *p, const struct sw_bidder *b,
-    const struct sw_offer *o, const unsigned char *run);
+void sw_market_value_offers(struct sw_problem *p);
+double sw_market_value(const struct sw_problem *p, const struct sw_schedule *s);
 
-double sw_market_objective(const struct sw_problem *p, const struct sw_schedule *s);
+/* Takes back the later starts that are stopped before they have paid. Sets the objective. */
+void sw_market_drop_losses(const struct sw_problem *p, struct sw_schedule *s);
+
+void sw_market_milp_build(struct sw_milp *m, const struct sw_problem *p);
 
 #endif

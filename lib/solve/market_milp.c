@@ -1,7 +1,6 @@
-#include "solve/market_milp.h"
-
-#include "solve/cuts.h"
+/* The default objective as an integer program. */
 #include "solve/market.h"
+#include "solve/milp.h"
 
 struct market_builder {
 	struct sw_milp *m;
@@ -130,33 +129,13 @@ add_bidder(struct market_builder *x, const struct sw_bidder *b)
 		x->m->constant -= sw_market_entry_cost(b, b->offer);
 }
 
-static void
-add_cut(void *context, const struct sw_cut *cut)
-{
-	const struct market_builder *x = context;
-	struct sw_milp *m = x->m;
-	size_t first_row = m->rows;
-
-	for (int t = 0; t < x->p->window; t++)
-		sw_milp_row(m, SW_ROW_CUT, first_row, t, cut->in_round[t]);
-	for (size_t i = 0; i < m->columns; i++) {
-		const struct sw_milp_column *c = &m->column[i];
-		int rounds = c->kind == SW_COLUMN_START ? c->count : c->kind == SW_COLUMN_ROUND;
-
-		for (int t = c->index; t < c->index + rounds; t++)
-			sw_milp_term(m, first_row + t, i, cut->factor[c->bidder]);
-	}
-}
-
 void
-sw_market_milp_build(struct sw_milp *m, const struct sw_problem *p, bool cuts)
+sw_market_milp_build(struct sw_milp *m, const struct sw_problem *p)
 {
 	struct market_builder x = {m, p};
 
 	sw_milp_begin(m, p);
 	for (; x.j < p->count; x.j++)
 		add_bidder(&x, &p->bidder[x.j]);
-	for (int pool = 0; cuts && !p->choice && pool < p->cluster->pools; pool++)
-		sw_cuts_find(p, pool, add_cut, &x);
 	sw_milp_end(m);
 }

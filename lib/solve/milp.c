@@ -5,26 +5,20 @@
 #include <string.h>
 
 #include "solve/market.h"
-#include "solve/paper_value.h"
 
 size_t
 sw_milp_column(struct sw_milp *m, struct sw_milp_column column)
 {
-	m->column = sw_grow(m->column, &m->column_room, m->columns + 1, sizeof *m->column);
-	m->column[m->columns] = column;
-	return m->columns++;
+	*SW_PUSH(m->column, m->columns, m->column_room) = column;
+	return m->columns - 1;
 }
 
 size_t
 sw_milp_row(struct sw_milp *m, enum sw_milp_kind kind, size_t owner, int index, double rhs)
 {
-	m->row = sw_grow(m->row, &m->row_room, m->rows + 1, sizeof *m->row);
-	m->row[m->rows] = (struct sw_milp_row){.kind = kind,
-	    .owner = owner,
-	    .index = index,
-	    .equal = kind == SW_ROW_CHOICE || kind == SW_ROW_LINK,
-	    .rhs = rhs};
-	return m->rows++;
+	*SW_PUSH(m->row, m->rows, m->row_room) = (struct sw_milp_row){
+	    kind, owner, index, kind == SW_ROW_CHOICE || kind == SW_ROW_LINK, rhs};
+	return m->rows - 1;
 }
 
 void
@@ -32,8 +26,7 @@ sw_milp_term(struct sw_milp *m, size_t row, size_t column, double factor)
 {
 	if (factor == 0)
 		return;
-	m->term = sw_grow(m->term, &m->term_room, m->terms + 1, sizeof *m->term);
-	m->term[m->terms++] = (struct sw_milp_term){row, column, factor};
+	*SW_PUSH(m->term, m->terms, m->term_room) = (struct sw_milp_term){row, column, factor};
 	m->row[row].terms++;
 }
 
@@ -98,23 +91,22 @@ column_value(
 	}
 }
 
-bool
+void
 sw_milp_encode(
     const struct sw_milp *m, const struct sw_problem *p, const struct sw_schedule *s, double *value)
 {
-	size_t chosen = 0;
+	for (size_t i = 0; i < m->columns; i++)
+		value[i] = m->column[i].kind == SW_COLUMN_H ? 0 : column_value(&m->column[i], p, s);
+	/* H is the first term of each of its rows, and the least that satisfies them. */
+	for (const struct sw_milp_row *row = m->row; row < m->row + m->rows; row++) {
+		const struct sw_milp_term *term = &m->term[row->first];
+		double sum = 0;
 
-	for (size_t i = 0; i < m->columns; i++) {
-		if (m->column[i].kind == SW_COLUMN_H) {
-			struct sw_makespan h = sw_paper_makespan(p, s->count);
-
-			value[i] = fmax(0, fmax(h.spread_s, h.longest_s) - m->floor_s) / m->unit_s;
-		} else {
-			value[i] = column_value(&m->column[i], p, s);
-			chosen += m->column[i].count != -1 && value[i] == 1;
-		}
+		for (size_t k = 1; row->kind == SW_ROW_LONGEST && k < row->terms; k++)
+			sum += term[k].factor * value[term[k].column];
+		if (sum > 0)
+			value[term->column] = fmax(value[term->column], sum);
 	}
-	return !p->paper || chosen == p->count;
 }
 
 void
@@ -140,5 +132,4 @@ sw_milp_free(struct sw_milp *m)
 	free(m->column);
 	free(m->row);
 	free(m->term);
-	*m = (struct sw_milp){0};
 }

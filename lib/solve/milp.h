@@ -10,7 +10,6 @@ enum sw_milp_kind {
 	SW_COLUMN_START = 's', /* it starts in round `index` and is never preempted */
 	SW_ROW_CAPACITY = 'c', /* of pool `owner` in round `index` */
 	SW_ROW_CHOICE = 'p',   /* the job picks one offer, count or start */
-	SW_ROW_CUT = 'k',      /* implied by the others; see solve/cuts.h */
 
 	/* The default objective's */
 	SW_COLUMN_OFFER = 'o',  /* the job takes this offer */
@@ -27,7 +26,6 @@ enum sw_milp_kind {
 	SW_COLUMN_H = 'h',    /* H above its floor, in windows: the one column that is not binary */
 	SW_ROW_LINK = 'n',    /* the job's rounds add up to its count */
 	SW_ROW_LONGEST = 'l', /* H is at least what remains of the job */
-	SW_ROW_SPREAD = 'w',  /* H is at least the work that remains, over M */
 };
 
 struct sw_milp_column {
@@ -62,7 +60,6 @@ struct sw_milp {
 	size_t columns, rows, terms;
 	size_t column_room, row_room, term_room;
 	double constant;
-	double floor_s, unit_s; /* H = floor_s + unit_s x h */
 };
 
 /* A program begins with its capacity rows, and can be read once it has been ended. */
@@ -77,8 +74,8 @@ void sw_milp_term(struct sw_milp *m, size_t row, size_t column, double factor);
 /* Counts a column's GPUs against the capacity of so many rounds, from its `index` on. */
 void sw_milp_occupy(struct sw_milp *m, const struct sw_problem *p, size_t column, int rounds);
 
-/* Writes a schedule as values of the columns. Fails if it uses a count that was left out. */
-bool sw_milp_encode(const struct sw_milp *m, const struct sw_problem *p,
+/* Writes a schedule as values of the columns. */
+void sw_milp_encode(const struct sw_milp *m, const struct sw_problem *p,
     const struct sw_schedule *s, double *value);
 
 /* The reverse, without the objective. It is not checked. */

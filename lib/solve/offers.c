@@ -1,9 +1,13 @@
 #include "solve/offers.h"
 
 #include "model/scaling.h"
+#include "solve/objective.h"
+
+enum { MOST_POOLS = 8 }; /* among which one job chooses, which bounds the work */
 
 struct offer_list {
 	struct sw_problem *p;
+	struct sw_timeline *timeline;
 	size_t count, room;
 };
 
@@ -20,7 +24,7 @@ fits_somewhere(const struct sw_problem *p, const struct sw_job *job, int gpus)
 static bool
 market_chooses(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return !p->paper && !p->ranked && !b->non_preemptible &&
+	return p->objective->chooses && !b->non_preemptible &&
 	    (b->lease_status == SW_WAITS || b->lease_status == SW_STAYS);
 }
 
@@ -53,61 +57,83 @@ is_present(const struct sw_problem *p, const struct sw_bidder *b, int pool, int 
 }
 
 static void
-add_offer(struct offer_list *list, struct sw_bidder *b, int pool, int gpus, double speed)
+add_offer(struct offer_list *list, struct sw_bidder *b, struct sw_offer offer)
 {
 	struct sw_problem *p = list->p;
-	struct sw_offer offer = {pool, gpus, b->most, is_present(p, b, pool, gpus), speed};
 
-	if (b->offers > 0 || (b->running && !offer.present)) {
+	offer.most = b->most;
+	offer.present = is_present(p, b, offer.pool, offer.width);
+	if (b->held == 0 && (b->offers > 0 || (b->running && !offer.present))) {
 		struct sw_bidder there = *b;
 
 		there.running = offer.present;
-		there.speed = sw_fit_speed(b->job, speed);
+		there.speed = sw_fit_speed(b->job, offer.speed);
 		offer.most = sw_problem_most(p, &there);
 	}
-	p->offers = sw_grow(p->offers, &list->room, list->count + 1, sizeof *p->offers);
-	p->offers[list->count++] = offer;
+	*SW_PUSH(p->offers, list->count, list->room) = offer;
 	b->offers++;
 }
 
 /* A width that is no faster than a narrower one is left out, unless the job has it now. */
 static void
+add_widths(struct offer_list *list, struct sw_bidder *b, int pool, const struct sw_width *width,
+    int widths)
+{
+	const struct sw_pool *gpus = &list->p->cluster->pool[pool];
+	double type_speed = sw_fit_work_speed(b->job, gpus, b->job->gpus), fastest = 0;
+
+	for (const struct sw_width *w = width; w < width + widths; w++) {
+		if ((w->speed <= fastest && !is_present(list->p, b, pool, w->gpus)) ||
+		    !sw_fit_width(b->job, gpus, w->gpus))
+			continue;
+		fastest = w->speed > fastest ? w->speed : fastest;
+		if (pool == b->pool && w->gpus == b->width)
+			continue;
+
+		int need = sw_timeline_need(list->timeline, b->job, pool, w->gpus);
+
+		if (need > 0)
+			add_offer(list, b,
+			    (struct sw_offer){pool, w->gpus, need, .speed = type_speed * w->speed});
+	}
+}
+
+/* Of very many pools, a job gets its present one and those that follow its first offer's. */
+static void
 add_other_offers(struct offer_list *list, struct sw_bidder *b)
 {
 	const struct sw_cluster *cluster = list->p->cluster;
 	struct sw_width width[SW_MAX_WIDTHS];
-	int widths = sw_scaling_widths(b->job, width);
+	int widths = sw_scaling_widths(b->job, width), taken = 0;
+	int present =
+	    b->lease_status == SW_STAYS ? sw_fit_node(cluster, &b->job->lease->place, 0)->pool : -1;
 
-	for (int pool = 0; pool < cluster->pools; pool++) {
-		double type_speed = sw_fit_work_speed(b->job, &cluster->pool[pool], b->job->gpus);
-		double fastest = 0;
+	for (int i = 0; i < cluster->pools; i++) {
+		int pool = cluster->pools > MOST_POOLS ? (b->pool + i) % cluster->pools : i,
+		    before = b->offers;
 
-		for (const struct sw_width *w = width; w < width + widths; w++) {
-			if ((w->speed <= fastest && !is_present(list->p, b, pool, w->gpus)) ||
-			    !sw_fit_width(b->job, &cluster->pool[pool], w->gpus))
-				continue;
-			fastest = w->speed > fastest ? w->speed : fastest;
-			if (pool != b->pool || w->gpus != b->gpus)
-				add_offer(list, b, pool, w->gpus, type_speed * w->speed);
-		}
+		if (taken < MOST_POOLS || pool == present)
+			add_widths(list, b, pool, width, widths);
+		taken += b->offers > before;
 	}
 }
 
 void
-sw_offers_list(struct sw_problem *p)
+sw_offers_list(struct sw_timeline *t)
 {
-	struct offer_list list = {p};
+	struct sw_problem *p = t->p;
+	struct offer_list list = {p, t};
 
 	p->offers = sw_grow(NULL, &list.room, p->count, sizeof *p->offers);
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
-		add_offer(&list, b, b->pool, b->gpus,
-		    sw_fit_work_speed(b->job, &p->cluster->pool[b->pool], b->gpus));
+		add_offer(&list, b,
+		    (struct sw_offer){b->pool, b->width, b->gpus,
+			.speed = sw_fit_work_speed(b->job, &p->cluster->pool[b->pool], b->width)});
 		if ((p->cluster->pools > 1 || b->job->scaling.count > 0) && market_chooses(p, b) &&
-		    b->held == 0 && b->most > 0 && !b->backfills)
+		    b->held == 0 && b->most > 0 && !b->confined)
 			add_other_offers(&list, b);
 		p->choice |= b->offers > 1;
 	}
-	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count;
-	     p->all_offers += b++->offers)
-		b->offer = &p->offers[p->all_offers];
+	for (size_t j = 0, first = 0; j < p->count; first += p->bidder[j++].offers)
+		p->bidder[j].offer = &p->offers[first];
 }

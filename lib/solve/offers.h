@@ -2,7 +2,7 @@
 #ifndef SW_SOLVE_OFFERS_H
 #define SW_SOLVE_OFFERS_H
 
-#include "solve/problem.h"
+#include "solve/timeline.h"
 
 /*
  * The width with which admission tries the job. That is its narrowest if the market can widen it.
@@ -11,6 +11,6 @@
 int sw_offers_trial_width(const struct sw_problem *p, const struct sw_bidder *b);
 
 /* Lists each bidder's offers, without their values. The first is the one that admission tried. */
-void sw_offers_list(struct sw_problem *p);
+void sw_offers_list(struct sw_timeline *t);
 
 #endif

@@ -13,10 +13,15 @@ sw_problem_restart_s(const struct sw_problem *p, const struct sw_bidder *b)
 }
 
 double
+sw_problem_span_s(const struct sw_problem *p, const struct sw_bidder *b, double work_s)
+{
+	return work_s / b->speed + (b->running ? 0 : sw_problem_restart_s(p, b));
+}
+
+double
 sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, double work_s)
 {
-	double lost_s = b->running ? 0 : sw_problem_restart_s(p, b);
-	double rounds = ceil((work_s / b->speed + lost_s) / p->settings->round_s - 1e-9);
+	double rounds = ceil(sw_problem_span_s(p, b, work_s) / p->settings->round_s - 1e-9);
 
 	return rounds > 1 ? rounds : 1;
 }
@@ -24,7 +29,7 @@ sw_problem_rounds(const struct sw_problem *p, const struct sw_bidder *b, double 
 int
 sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	double rounds = sw_problem_rounds(p, b, b->job->remaining_s);
+	double rounds = sw_problem_rounds(p, b, b->job->forecast.remaining_s);
 	int open = p->window - b->first + b->held;
 
 	return rounds < open ? (int)rounds : open;
@@ -33,12 +38,12 @@ sw_problem_most(const struct sw_problem *p, const struct sw_bidder *b)
 size_t
 sw_problem_class_end(const struct sw_problem *p, size_t first)
 {
-	int class = p->bidder[first].job->priority_class;
+	int class = p->bidder[first].priority_class;
 	size_t end = first + 1;
 
-	if (p->bidder[p->count - 1].job->priority_class == class)
+	if (p->bidder[p->count - 1].priority_class == class)
 		return p->count;
-	while (p->bidder[end].job->priority_class == class)
+	while (p->bidder[end].priority_class == class)
 		end++;
 	return end;
 }
@@ -88,8 +93,6 @@ sw_problem_free(struct sw_problem *p)
 	free(p->bidder);
 	free(p->capacity);
 	free(p->offers);
-	free(p->tables);
-	*p = (struct sw_problem){0};
 }
 
 void
@@ -113,22 +116,26 @@ sw_schedule_clear(struct sw_schedule *s, const struct sw_problem *p)
 }
 
 void
-sw_schedule_keep(
-    struct sw_schedule *to, const struct sw_schedule *from, int rounds, const struct sw_problem *p)
+sw_schedule_keep_start(
+    struct sw_schedule *to, const struct sw_schedule *from, const struct sw_problem *p)
 {
-	if (rounds == 0) {
-		sw_schedule_clear(to, p);
-		return;
-	}
-	memcpy(to->offer, from->offer, p->count * sizeof *to->offer);
-	memcpy(to->count, from->count, p->count * sizeof *to->count);
-	memcpy(to->run, from->run, p->count * p->window);
-	for (size_t j = 0; j < p->count && rounds < p->window; j++) {
-		for (int t = p->window; t-- > rounds && to->count[j] > p->bidder[j].held;) {
-			to->count[j] -= to->run[j * p->window + t];
-			to->run[j * p->window + t] = 0;
+	sw_schedule_clear(to, p);
+	for (size_t j = 0; j < p->count; j++)
+		if (from->run[j * p->window] && to->count[j] == 0) {
+			to->offer[j] = from->offer[j];
+			to->count[j] = to->run[j * p->window] = 1;
 		}
-	}
+}
+
+bool
+sw_schedule_same_start(
+    const struct sw_schedule *a, const struct sw_schedule *b, const struct sw_problem *p)
+{
+	for (size_t j = 0; j < p->count; j++)
+		if (a->run[j * p->window] != b->run[j * p->window] ||
+		    (a->run[j * p->window] && a->offer[j] != b->offer[j]))
+			return false;
+	return true;
 }
 
 int *
@@ -147,16 +154,15 @@ sw_schedule_idle(const struct sw_schedule *s, const struct sw_problem *p)
 	return idle;
 }
 
-bool
+void
 sw_schedule_improve(struct sw_schedule *best, struct sw_schedule *challenger)
 {
 	struct sw_schedule old = *best;
 
-	if (!(challenger->objective > best->objective))
-		return false;
-	*best = *challenger;
-	*challenger = old;
-	return true;
+	if (sw_problem_gap(challenger->objective, best->objective) > 0) {
+		*best = *challenger;
+		*challenger = old;
+	}
 }
 
 void
@@ -165,5 +171,4 @@ sw_schedule_free(struct sw_schedule *s)
 	free(s->offer);
 	free(s->count);
 	free(s->run);
-	*s = (struct sw_schedule){0};
 }

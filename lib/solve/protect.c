@@ -2,15 +2,9 @@
 
 #include <math.h>
 
+#include "model/constants.h"
 #include "model/leases.h"
-#include "solve/constants.h"
-
-/* An unknown time, which is NAN, gives no rounds. */
-static double
-rounds_of(const struct sw_problem *p, double seconds)
-{
-	return seconds > 0 ? ceil(seconds / p->settings->round_s) : 0;
-}
+#include "solve/objective.h"
 
 double
 sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
@@ -19,24 +13,14 @@ sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 	bool runs = b->lease_status == SW_STAYS;
 	double restart_s = sw_problem_restart_s(p, b);
 	double run_s = runs ? b->job->now - lease->since : 0;
-	const struct sw_protection *rule =
-	    b->job->scaling.count > 0 ? &sw_constants.elastic : &sw_constants.rigid;
+	double widths = b->job->scaling.count > 1 ? (double)b->job->scaling.count : 1;
 	double stops = (double)lease->starts + !runs; /* once this run has been stopped too */
-	double repay_s = rule->shortest_run * restart_s;
+	double repay_s = sw_constants.shortest_run * restart_s;
+	/* An elastic job gains by being resized, so it may be stopped once for each width. */
 	double earned_s =
-	    rule->run_per_stop * restart_s * (stops - rule->free_stops) - lease->served_s;
+	    sw_constants.run_per_stop * restart_s * (stops - widths) / widths - lease->served_s;
+	double safe_s = !p->objective->protects ? 0 : repay_s > earned_s ? repay_s : earned_s;
+	double left_s = fmax(safe_s, p->settings->min_lease_s) - run_s; /* NAN if not known */
 
-	/* The paper protects no run. It has one type; on several, jobs would swap types for ever.
-	 */
-	if (p->paper && p->cluster->pools == 1)
-		return 0;
-	return rounds_of(p, (repay_s > earned_s ? repay_s : earned_s) - run_s);
-}
-
-double
-sw_min_lease_rounds(const struct sw_problem *p, const struct sw_bidder *b)
-{
-	double min_lease_s = p->settings->min_lease_s;
-
-	return min_lease_s > 0 ? rounds_of(p, b->job->lease->since + min_lease_s - b->job->now) : 0;
+	return left_s > 0 ? ceil(left_s / p->settings->round_s) : 0;
 }

@@ -8,10 +8,7 @@
 
 #include "solve/problem.h"
 
-/* The rounds from now for which a running job is protected, or a waiting one would be. */
+/* The rounds from now for which a run is protected, or a new one would be. min-lease counts too. */
 double sw_protected_rounds(const struct sw_problem *p, const struct sw_bidder *b);
-
-/* The same for the admin's min-lease, which holds for a running job against every class. */
-double sw_min_lease_rounds(const struct sw_problem *p, const struct sw_bidder *b);
 
 #endif

@@ -5,20 +5,17 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "model/shape.h"
 #include "os/clock.h"
 #include "solve/admit.h"
-#include "solve/bid.h"
-#include "solve/bound.h"
 #include "solve/branch.h"
 #include "solve/clearing.h"
 #include "solve/lazy.h"
-#include "solve/lookahead.h"
 #include "solve/lp.h"
-#include "solve/market.h"
-#include "solve/offers.h"
-#include "solve/paper_value.h"
+#include "solve/objective.h"
 #include "table/writer.h"
 
+enum { SLICES = 120 };   /* of a GPU: its halves to sixths, eighths and tenths are exact */
 enum { BID_DIGITS = 4 }; /* that are published; the solver uses them all */
 
 /* Active jobs with GPUs bid. Others take part only while they hold GPUs. */
@@ -30,17 +27,15 @@ gather(struct sw_problem *p, struct sw_jobs *jobs)
 		enum sw_lease_status lease_status = sw_fit_lease_status(job, p->cluster);
 		const struct sw_node *former = sw_fit_node(p->cluster, &job->lease->place, 0);
 
-		job->request = job->rank = job->width = 0;
-		job->pool = NULL;
-		job->bid = NAN;
-		job->firm = false;
+		job->plan = sw_job_default.plan;
 		if (job->status == SW_ACTIVE)
 			job->reason = NULL;
 		if (job->gpus == 0 || (job->status != SW_ACTIVE && lease_status == SW_WAITS))
 			continue;
+		if (job->shape.gpu_mem_gib > 0)
+			p->slices = SLICES;
 		p->bidder[p->count++] = (struct sw_bidder){.job = job,
 		    .priority_class = job->priority_class,
-		    .gpus = job->gpus,
 		    .pool = former != NULL ? former->pool : 0,
 		    .speed = sw_fit_speeds(job, p->cluster).mean,
 		    .lease_status = lease_status,
@@ -60,7 +55,7 @@ by_rank(const void *pa, const void *pb)
 		return a->bid < b->bid ? 1 : -1;
 	if (a->running != b->running)
 		return b->running - a->running;
-	return (a->job > b->job) - (a->job < b->job);
+	return SW_ORDER(a->job, b->job);
 }
 
 int
@@ -70,19 +65,19 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 	*p = (struct sw_problem){.cluster = cluster,
 	    .settings = settings,
 	    .window = settings->window,
+	    .slices = 1,
 	    .gpus = cluster->up > 0 ? cluster->up : 1,
-	    .paper = settings->objective == SW_PAPER};
+	    .objective =
+		settings->objective == SW_PAPER ? &sw_paper_objective : &sw_market_objective};
 	if (sw_fit_leases(jobs, cluster, e) == -1)
 		return -1;
 	gather(p, jobs);
-	(p->paper ? sw_paper_set_bids : sw_bid_set)(p);
+	p->objective->bid(p);
 	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_rank);
 	for (size_t j = 0; j < p->count; j++)
-		p->bidder[j].job->rank = (int)j + 1;
+		p->bidder[j].job->plan.rank = (int)j + 1;
 	sw_admit(p, &jobs->notes);
-	sw_offers_list(p);
-	if (!p->paper)
-		sw_market_value_offers(p);
+	p->objective->value_offers(p);
 	return 0;
 }
 
@@ -91,15 +86,8 @@ static void
 optimise(struct sw_problem *p, struct sw_schedule *best, struct sw_stats *stats)
 {
 	const struct sw_settings *settings = p->settings;
-	struct sw_paper_prices root = {0};
 
-	if (p->paper) {
-		sw_paper_tabulate(p);
-		stats->bound = sw_paper_solve(p, best, &root);
-	} else {
-		sw_lookahead(p, best, false);
-		stats->bound = sw_bound(p, best);
-	}
+	p->objective->search(p, best, &stats->bound);
 	stats->solver = "price";
 	stats->stopped = sw_problem_gap(stats->bound, best->objective) > settings->gap
 	    ? SW_STOP_PRICE
@@ -107,25 +95,43 @@ optimise(struct sw_problem *p, struct sw_schedule *best, struct sw_stats *stats)
 	if (settings->solver == SW_SOLVER_GLPK ||
 	    (settings->solver == SW_SOLVER_AUTO && stats->stopped == SW_STOP_PRICE)) {
 		stats->solver = "glpk";
-		stats->stopped = sw_branch(p, p->paper ? &root : NULL, best, &stats->bound);
+		stats->stopped = sw_branch(p, best, &stats->bound);
 	}
 	stats->objective = best->objective;
 	stats->gap = sw_problem_gap(stats->bound, best->objective);
-	free(root.price);
+}
+
+/* Whether it can matter which GPUs a job gets, so that the placer may have to displace another. */
+static bool
+may_displace(const struct sw_problem *p)
+{
+	for (size_t j = 0; j < p->count; j++)
+		if (sw_shape_matters(p->bidder[j].job))
+			return true;
+	return p->cluster->reservations > 0;
 }
 
 static void
 set_requests(const struct sw_problem *p, const struct sw_schedule *s)
 {
+	bool displaces = may_displace(p);
+
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_bidder *b = &p->bidder[j];
 		const struct sw_offer *o = &b->offer[s->offer[j]];
 		struct sw_job *job = b->job;
 
-		job->request = s->run[j * p->window];
-		job->width = job->scaling.count > 0 ? o->gpus : 0;
-		job->pool = o->most > 0 ? p->cluster->pool[o->pool].type : NULL;
-		job->reason = job->request && job->status == SW_ACTIVE ? NULL : job->reason;
+		job->plan.request = s->run[j * p->window];
+		job->plan.width = job->scaling.count > 0 ? o->width : 0;
+		job->plan.pool = o->most > 0 ? sw_cluster_pool_name(p->cluster, o->pool) : NULL;
+		job->reason = job->plan.request && job->status == SW_ACTIVE ? NULL : job->reason;
+		/* The placer compares these two, so the simulator needs them too. */
+		if (displaces && !o->present && (job->plan.request || job->plan.booked_round > 0))
+			job->plan.bid = sw_number_digits(b->bid, BID_DIGITS);
+		if (!isnan(job->plan.keep_bid))
+			job->plan.keep_bid = displaces && job->plan.request
+			    ? sw_number_digits(job->plan.keep_bid, BID_DIGITS)
+			    : NAN;
 	}
 }
 
@@ -136,7 +142,7 @@ solve_window(
 	bool lazy = p->settings->replan == SW_LAZY;
 
 	*stats = (struct sw_stats){NAN, NAN, NAN, .jobs = (int)p->count, .solver = "lazy",
-	    .opening = p->ranked ? "rank" : "market", .stopped = SW_STOP_LAZY};
+	    .opening = "market", .stopped = SW_STOP_LAZY};
 	if (!lazy || !sw_lazy_follow(p, &jobs->last, s))
 		optimise(p, s, stats);
 	set_requests(p, s);
@@ -161,17 +167,14 @@ sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 		sw_schedule_init(&s, &p);
 		solve_window(&p, jobs, &s, stats);
 		for (size_t j = 0; j < p.count; j++)
-			p.bidder[j].job->bid = sw_number_digits(p.bidder[j].bid, BID_DIGITS);
+			p.bidder[j].job->plan.bid = sw_number_digits(p.bidder[j].bid, BID_DIGITS);
 		sw_clearing_prices(&p, &s, jobs);
 		stats->seconds = sw_number_round(sw_clock_seconds() - began, 6);
 	}
 	if (status == 0 && files.prices != NULL)
 		status = sw_clearing_write(jobs, cluster, files.prices, e);
-	if (status == 0 && files.lp != NULL) {
-		if (p.paper && p.tables == NULL)
-			sw_paper_tabulate(&p);
+	if (status == 0 && files.lp != NULL)
 		status = sw_lp_write(&p, files.lp, e);
-	}
 	sw_schedule_free(&s);
 	sw_problem_free(&p);
 	return status;
@@ -188,12 +191,10 @@ sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
 
 	if (status == 0) {
 		sw_schedule_init(&s, &p);
-		if (settings->replan == SW_LAZY || (!p.ranked && sw_branch_decides(settings)))
+		if (settings->replan == SW_LAZY || sw_branch_decides(settings))
 			solve_window(&p, jobs, &s, &stats);
-		else if (p.ranked)
-			sw_schedule_clear(&s, &p);
 		else
-			sw_lookahead(&p, &s, true);
+			p.objective->search(&p, &s, NULL);
 		set_requests(&p, &s);
 	}
 	sw_schedule_free(&s);

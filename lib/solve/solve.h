@@ -26,8 +26,7 @@ int sw_solve(struct sw_jobs *jobs, const struct sw_cluster *cluster,
 int sw_solve_round(struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 
-/* The first half of both: bids, admission and values. Release *p with sw_problem_free in any case.
- */
+/* The first half of both: bids, admission and values. Always release *p with sw_problem_free. */
 int sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluster *cluster,
     const struct sw_settings *settings, struct sw_error *e);
 

@@ -1,21 +1,35 @@
 /* The queue for a person: sw-status --show. Its layout is not an interface. */
-#include "status/status.h"
-
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/reservations.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/show.h"
-#include "round/start_estimate.h"
-#include "table/rows.h"
+#include "status/lives.h"
 #include "table/writer.h"
 
 #define ESTIMATE_S 2
 
-enum { JOB, NAME, USER, STATE, GPUS, PROGRESS, START, RANGE, END, PLACE, PARAMETERS, COLUMNS };
+enum {
+	JOB,
+	NAME,
+	USER,
+	STATE,
+	GPUS,
+	PROGRESS,
+	START,
+	RANGE,
+	END,
+	EXIT,
+	GPU_MEM,
+	MEM,
+	UTIL,
+	PLACE,
+	PARAMETERS,
+	COLUMNS
+};
 enum { WIDEST = 64 }; /* a longer cell pushes the rest of its own row aside */
 
 struct line {
@@ -24,16 +38,9 @@ struct line {
 
 struct listing {
 	struct sw_view *view;
-	struct sw_arena *arena;
 	struct line *line;
 	size_t lines;
 };
-
-static const char *
-show_duration(struct listing *l, double seconds)
-{
-	return sw_show_duration(sw_arena_alloc(l->arena, SW_SHOW_DURATION), seconds);
-}
 
 /* To the minute, after a mark such as "~". */
 static const char *
@@ -41,46 +48,61 @@ show_time(struct listing *l, const char *mark, double time)
 {
 	char text[SW_WALLCLOCK_TEXT];
 
-	return isnan(time)
-	    ? NULL
-	    : sw_arena_printf(l->arena, "%s%.16s", mark, sw_wallclock_show(text, time));
+	return isnan(time) ? NULL
+			   : sw_view_text(l->view, "%s%.16s", mark, sw_wallclock_show(text, time));
 }
 
 /* Only the job's owner and the admin can read them. */
 static const char *
 parameters_of(struct listing *l, const char *job)
 {
-	const char *path =
-	    sw_arena_printf(l->arena, "%s/jobs/%s/parameters", l->view->state.dir, job);
-	const char *text = strchr(job, '/') == NULL ? sw_files_line(path, l->arena) : NULL;
+	const char *path = sw_view_text(l->view, "%s/jobs/%s/parameters", l->view->state.dir, job);
+	const char *text =
+	    strchr(job, '/') == NULL ? sw_files_line(path, &l->view->state.arena) : NULL;
 	struct sw_error printable;
 
 	if (text == NULL || text[0] == '\0')
 		return NULL;
 	sw_error_set(&printable, "%s", text);
-	return sw_arena_text(l->arena, printable.text);
+	return sw_arena_text(&l->view->state.arena, printable.text);
 }
 
 static const char **
 add_line(struct listing *l, struct line line)
 {
-	l->line = sw_rows_extend(l->line, l->lines, sizeof line, l->arena);
-	l->line[l->lines] = line;
-	return l->line[l->lines++].cell;
+	*SW_APPEND(l->line, l->lines, &l->view->state.arena) = line;
+	return l->line[l->lines - 1].cell;
 }
 
 /* The time that it has run, after its epochs if it declares or reports them. */
 static const char *
 progress_of(struct listing *l, const struct sw_job *job, int epochs_done)
 {
-	const char *time = show_duration(l, sw_job_history_run_s(job, l->view->record.time)),
+	const char *time =
+		       sw_view_duration(l->view, sw_job_history_run_s(job, l->view->record.time)),
 		   *epochs = sw_jobs_cell(&l->view->jobs, job, "epochs");
 
 	if (epochs != NULL && epochs[0] != '\0')
-		return sw_arena_printf(l->arena, "%d/%s epochs, %s", epochs_done, epochs, time);
+		return sw_view_text(l->view, "%d/%s epochs, %s", epochs_done, epochs, time);
 	if (epochs_done > 0)
-		return sw_arena_printf(l->arena, "%d/? epochs, %s", epochs_done, time);
-	return job->attained_s > 0 ? time : NULL;
+		return sw_view_text(l->view, "%d/? epochs, %s", epochs_done, time);
+	return job->forecast.attained_s > 0 ? time : NULL;
+}
+
+/* What it has used, and in place of its one GPU the part that it asked for. */
+static void
+add_usage(struct listing *l, const char **cell, const struct sw_job_life *x)
+{
+	struct sw_arena *arena = &l->view->state.arena;
+
+	if (x->gpu_mem_gib > 0)
+		cell[GPUS] = sw_show_size(x->gpu_mem_gib, arena);
+	if (!isnan(x->peak_gpu_mem_gib))
+		cell[GPU_MEM] = sw_show_size(x->peak_gpu_mem_gib, arena);
+	if (!isnan(x->peak_mem_gib))
+		cell[MEM] = sw_show_size(x->peak_mem_gib, arena);
+	if (!isnan(x->gpu_util))
+		cell[UTIL] = sw_view_text(l->view, "%.0f%%", x->gpu_util);
 }
 
 static void
@@ -90,21 +112,24 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 	const struct sw_history_entry *past = sw_job_history_find(&view->history, job->name);
 	enum sw_job_state state = sw_view_job_state(view, job);
 	const char *name = sw_jobs_cell(&view->jobs, job, "name");
+	struct sw_job_life life = sw_life_of(view, job);
 	const char **cell = add_line(l,
 	    (struct line){{[JOB] = job->name,
 		[USER] = job->user,
 		[STATE] = sw_view_word(view, job),
-		[GPUS] = sw_arena_printf(l->arena, "%d", sw_view_gpus(view, job)),
+		[GPUS] = sw_view_text(l->view, "%d", sw_view_gpus(view, job)),
 		[PROGRESS] = progress_of(l, job, past != NULL ? past->epochs_done : 0),
-		[PLACE] = sw_show_place(sw_view_place(view, job).text, l->arena),
+		[PLACE] = sw_show_place(sw_view_place(view, job).text, &l->view->state.arena),
 		[PARAMETERS] = parameters_of(l, job->name)}});
 
+	add_usage(l, cell, &life);
 	/* Our own executor begins a job's name with what its owner calls it. */
-	if (name != NULL && strncmp(job->name, name, strlen(name)) != 0)
+	if (name != NULL && sw_text_after(job->name, name) == NULL)
 		cell[NAME] = name;
 	if (state == SW_IS_FINISHED) {
-		cell[START] = show_time(l, "", past != NULL ? past->start : NAN);
+		cell[START] = show_time(l, "", life.start);
 		cell[END] = show_time(l, "", job->finish);
+		cell[EXIT] = sw_text_same(life.exit_status, "") ? NULL : life.exit_status;
 		return;
 	}
 	if (state == SW_IS_RUNNING || state == SW_IS_STOPPING)
@@ -113,9 +138,9 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 	else if (!isnan(expected.start))
 		cell[START] = show_time(l, "~", fmax(expected.start, view->record.time));
 	if (state != SW_IS_RUNNING && expected.latest > fmax(expected.earliest, view->now))
-		cell[RANGE] = sw_arena_printf(l->arena, "%s to %s",
-		    show_duration(l, fmax(0, expected.earliest - view->now)),
-		    show_duration(l, expected.latest - view->now));
+		cell[RANGE] = sw_view_text(l->view, "%s to %s",
+		    sw_view_duration(l->view, fmax(0, expected.earliest - view->now)),
+		    sw_view_duration(l->view, expected.latest - view->now));
 	cell[END] = show_time(l, "~", expected.finish);
 }
 
@@ -149,72 +174,34 @@ static void
 add_queue(struct listing *l, bool all)
 {
 	struct sw_view *view = l->view;
-	struct entry *entry = sw_alloc(view->jobs.count, sizeof *entry);
-	struct sw_start_estimate *estimate = sw_alloc(view->jobs.count, sizeof *estimate);
-	size_t count = view->jobs.count, wanted = 0;
+	struct entry *entry = sw_view_alloc(view, view->jobs.count, sizeof *entry);
+	struct sw_start_estimate *estimate = sw_view_estimates(view, NULL, ESTIMATE_S);
+	size_t count = view->jobs.count;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct sw_job *job = &view->jobs.job[i];
-		double reported = sw_job_history_time(&view->jobs, job, "expected_start");
-
+	for (size_t i = 0; i < count; i++)
 		entry[i] = (struct entry){
-		    job, sw_view_job_state(view, job), {job->name, NAN, NAN, NAN, NAN}};
-		if (entry[i].state != SW_IS_RUNNING && !isnan(reported))
-			entry[i].expected = (struct sw_start_estimate){
-			    job->name, reported, reported + job->remaining_s, NAN, NAN};
-		else if (sw_start_is_foreseeable(job) &&
-		    sw_job_history_unmodelled(&view->jobs, job) == NULL)
-			estimate[wanted++].job = job->name;
-	}
-	if (wanted > 0 &&
-	    sw_estimate_starts(estimate, wanted, &view->record, &view->state, ESTIMATE_S))
-		sw_estimate_ranges(estimate, wanted, &view->record, &view->state, ESTIMATE_S);
-	for (size_t i = 0; i < wanted; i++)
-		entry[sw_jobs_find(&view->jobs, estimate[i].job) - view->jobs.job].expected =
-		    estimate[i];
+		    &view->jobs.job[i], sw_view_job_state(view, &view->jobs.job[i]), estimate[i]};
 	sw_sort(entry, count, sizeof *entry, by_state_and_start);
 	for (size_t i = 0; i < count; i++)
 		if (all || entry[i].state != SW_IS_FINISHED)
 			add_job(l, entry[i].job, entry[i].expected);
-	free(estimate);
-	free(entry);
 }
 
-struct ended_job {
-	const char *job, *user, *gpus, *outcome;
-	double start, finish, run_s;
-};
-
-#define ENDED(name, type) SW_FIELD(#name, type, struct ended_job, name), 0, SW_MAX_SECONDS
-
-/* The jobs that the latest round archived are listed with its queue. */
-static int
-add_archive(struct listing *l, struct sw_error *e)
+static void
+add_ended(struct listing *l, const struct sw_job_life *x)
 {
-	static const struct sw_field fields[] = {{ENDED(job, SW_NAME)}, {ENDED(user, SW_NAME)},
-	    {ENDED(gpus, SW_NAME)}, {ENDED(outcome, SW_NAME)}, {ENDED(start, SW_TIME)},
-	    {ENDED(finish, SW_TIME)}, {ENDED(run_s, SW_SECONDS)}, {0}};
-	struct sw_reader r;
-	int got = sw_view_open_archive(l->view, &r, "job", e);
+	const char **cell = add_line(l,
+	    (struct line){{[JOB] = x->job,
+		[USER] = x->user,
+		[STATE] = x->outcome,
+		[GPUS] = sw_view_text(l->view, "%d", x->gpus),
+		[PROGRESS] = x->run_s > 0 ? sw_view_duration(l->view, x->run_s) : NULL,
+		[START] = show_time(l, "", x->start),
+		[END] = show_time(l, "", x->finish),
+		[EXIT] = x->exit_status,
+		[PARAMETERS] = parameters_of(l, x->job)}});
 
-	sw_reader_bind(&r, fields);
-	while (got == 1) {
-		struct ended_job x = {.outcome = "finished", .start = NAN, .finish = NAN};
-
-		if ((got = sw_reader_next(&r, &x, l->arena, e)) == 1 &&
-		    sw_jobs_find(&l->view->jobs, x.job) == NULL)
-			add_line(l,
-			    (struct line){{[JOB] = x.job,
-				[USER] = x.user,
-				[STATE] = x.outcome,
-				[GPUS] = x.gpus,
-				[PROGRESS] = x.run_s > 0 ? show_duration(l, x.run_s) : NULL,
-				[START] = show_time(l, "", x.start),
-				[END] = show_time(l, "", x.finish),
-				[PARAMETERS] = parameters_of(l, x.job)}});
-	}
-	sw_reader_close(&r);
-	return got;
+	add_usage(l, cell, x);
 }
 
 /* Aligns the cells. A column that is empty in every row is left out. */
@@ -252,7 +239,7 @@ static void
 write_reservation(struct sw_writer *w, struct listing *l, const struct sw_reservation *r)
 {
 	sw_writef(w, "%s: %s is %s", r->name,
-	    r->nodes > 0 ? r->place : sw_show_place(r->place, l->arena),
+	    r->nodes > 0 ? r->place : sw_show_place(r->place, &l->view->state.arena),
 	    r->users != NULL || r->accounts != NULL ? "reserved for" : "out of service");
 	if (r->users != NULL)
 		sw_writef(w, " %s%s", r->users, r->accounts != NULL ? " and" : "");
@@ -268,14 +255,22 @@ write_reservation(struct sw_writer *w, struct listing *l, const struct sw_reserv
 int
 sw_status_show(struct sw_view *view, bool all, struct sw_error *e)
 {
-	struct listing l = {view, &view->state.arena};
-	struct sw_writer w;
+	struct listing l = {view};
+	struct sw_lives ended = {0};
+
+	if (all && sw_lives_add_archived(&ended, view, NULL, e) == -1)
+		return -1;
+
+	struct sw_writer w = sw_writer_to(NULL);
 
 	add_line(&l,
-	    (struct line){{"job", "name", "user", "state", "gpus", "progress", "start", "likely in",
-		"end", "place", "parameters"}});
-	if ((all && add_archive(&l, e) == -1) || sw_writer_open(&w, NULL, e) == -1)
-		return -1;
+	    (struct line){
+		{"job", "name", "user", "state", "gpus", "progress", "start", "likely in", "end",
+		    "exit_status", "peak gpu mem", "peak ram", "gpu busy", "place", "parameters"}});
+	/* The jobs that the latest round archived are listed with its queue. */
+	for (size_t i = 0; i < ended.count; i++)
+		if (sw_jobs_find(&view->jobs, ended.life[i].job) == NULL)
+			add_ended(&l, &ended.life[i]);
 	add_queue(&l, all);
 	if (l.lines > 1)
 		write_lines(&w, &l);

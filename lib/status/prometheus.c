@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "model/reservations.h"
 #include "os/files.h"
+#include "round/privacy.h"
 #include "table/spelling.h"
 #include "table/writer.h"
 
@@ -62,7 +64,8 @@ put_health(struct sw_writer *w, struct sw_view *view)
 	put_gauge(w, "warnings", warnings, "Warnings that it prints, as of a swap that failed.");
 	put_gauge(w, "last_round_timestamp_seconds", view->record.time,
 	    "Unix time of the latest round; 0 before the first.");
-	put_gauge(w, "stale", sw_view_stale(view), "1 if the latest round is too old.");
+	put_gauge(w, "stale", sw_record_stale(&view->record, view->now),
+	    "1 if the latest round is too old.");
 	put_gauge(w, "paused", sw_state_paused(&view->state) != NULL, "1 if actions are paused.");
 	put_gauge(w, "round_failed", sw_files_exist(sw_state_path(&view->state, "failure")),
 	    "1 if the last attempt at a round failed.");
@@ -149,7 +152,9 @@ put_users(struct sw_writer *w, const struct sw_view *view, enum sw_job_state sta
 
 		if (job->user != NULL)
 			gpus[sw_index_add(&first, job->user, i)] +=
-			    sw_view_job_state(view, job) == state ? sw_view_gpus(view, job) : 0;
+			    sw_view_job_state(view, job) == state
+			    ? sw_view_gpus(view, job) * sw_job_share(job)
+			    : 0;
 	}
 	begin_gauge(w, name, help);
 	for (size_t i = 0; i < jobs->count; i++)
@@ -159,28 +164,57 @@ put_users(struct sw_writer *w, const struct sw_view *view, enum sw_job_state sta
 	free(gpus);
 }
 
+/* What has been measured of each job. The label is not "job", which is Prometheus's own. */
+static void
+put_readings(struct sw_writer *w, const struct sw_view *view)
+{
+	static const struct {
+		const char *name, *column;
+		double factor;
+		const char *help;
+	} metric[] = {
+	    {"job_peak_gpu_memory_bytes", "peak_gpu_mem_gib", 1 << 30, "The most on any one GPU."},
+	    {"job_peak_memory_bytes", "peak_mem_gib", 1 << 30, "The most RAM."},
+	    {"job_gpu_utilization_ratio", "gpu_util", 0.01, "The mean over its GPUs and runs."},
+	    {"job_idle_gpu_seconds", "idle_gpu_seconds", 1, "GPU time that it has held idle."},
+	};
+	const struct sw_jobs *jobs = &view->jobs;
+
+	for (size_t i = 0; i < SW_COUNT(metric); i++) {
+		begin_gauge(w, metric[i].name, metric[i].help);
+		for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+			const char *cell = sw_jobs_cell(jobs, job, metric[i].column);
+			double value;
+
+			if (cell != NULL && sw_number_parse(cell, &value))
+				put_sample(
+				    w, metric[i].name, "name", job->name, value * metric[i].factor);
+		}
+	}
+}
+
 int
 sw_status_prometheus(struct sw_view *view, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(NULL);
 
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
 	put_health(&w, view);
 	put_gpus(&w, view);
 	put_queue(&w, view);
+	/* An exporter shows its metrics to anybody. */
+	if (sw_privacy_is_on(&view->state))
+		return sw_writer_close(&w, e);
 	put_users(&w, view, SW_IS_RUNNING, "user_running_gpus", "GPUs of the user's running jobs.");
 	put_users(&w, view, SW_IS_WAITING, "user_waiting_gpus", "GPUs of the user's waiting jobs.");
+	put_readings(&w, view);
 	return sw_writer_close(&w, e);
 }
 
 int
 sw_status_prometheus_unreadable(struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(NULL);
 
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
 	put_gauge(&w, "problems", 1, PROBLEMS_HELP);
 	return sw_writer_close(&w, e);
 }

@@ -6,9 +6,7 @@
 #include "base/number.h"
 #include "model/leases.h"
 #include "model/reservations.h"
-#include "os/clock.h"
 #include "os/files.h"
-#include "plan/show.h"
 #include "table/writer.h"
 
 /* A round that has no results after this time is reported as a problem. */
@@ -25,20 +23,16 @@ int
 sw_status_write(const struct sw_view *view, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &view->jobs;
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(NULL);
 
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
 	sw_writef(&w, "job\tuser\tgpus\tstate\trank\tattained_s\tremaining_s\trho\tplace\twidth\n");
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		sw_put_text(&w, job->name);
-		sw_put_text(&w, job->user);
+		SW_PUT_TEXTS(&w, job->name, job->user);
 		sw_put_number(&w, job->gpus);
 		sw_put_text(&w, sw_view_word(view, job));
-		sw_put_number(&w, job->rank > 0 ? (double)job->rank : NAN);
-		sw_put_number(&w, round(job->attained_s));
-		sw_put_number(&w, round(job->remaining_s));
-		sw_put_number(&w, sw_number_round(job->rho, 2));
+		SW_PUT_NUMBERS(&w, job->plan.rank > 0 ? (double)job->plan.rank : NAN,
+		    round(job->forecast.attained_s), round(job->forecast.remaining_s),
+		    sw_number_round(job->rho, 2));
 		sw_put_text(&w, sw_view_place(view, job).text);
 		sw_put_number(&w, sw_view_gpus(view, job));
 		sw_put_end(&w);
@@ -119,7 +113,6 @@ sw_status_check_health(struct sw_view *view)
 	const char *failure = sw_files_line(sw_state_path(state, "failure"), &state->arena);
 	double age_s = view->now - view->record.time;
 	bool acting = view->record.mode == SW_ROUND_ACT && !view->has_results;
-	char when[SW_WALLCLOCK_TEXT], span[SW_SHOW_DURATION];
 
 	if (paused != NULL)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "paused%s%s; remove %s/paused to go on",
@@ -130,9 +123,9 @@ sw_status_check_health(struct sw_view *view)
 				       : "the cause could not be saved; is the disk full?");
 	if (view->record.folder == NULL)
 		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: no round has run yet");
-	else if (sw_view_stale(view))
+	else if (sw_record_stale(&view->record, view->now))
 		sw_notes_add(notes, NULL, SW_PROBLEM, "stale: the last round was at %s, %s %s",
-		    sw_wallclock_show(when, view->record.time), sw_show_duration(span, fabs(age_s)),
+		    sw_view_moment(view, view->record.time), sw_view_duration(view, fabs(age_s)),
 		    age_s > 0 ? "ago" : "from now");
 	for (size_t i = 0; i < view->results.count; i++)
 		if (view->results.result[i].result == SW_RESULT_FAILED)

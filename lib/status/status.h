@@ -3,11 +3,10 @@
 #define SW_STATUS_STATUS_H
 
 #include "model/jobs.h"
-#include "report/report.h"
 #include "round/job_history.h"
 #include "round/record.h"
 #include "round/results.h"
-#include "table/reader.h"
+#include "round/start_estimate.h"
 
 struct sw_view {
 	struct sw_state state;
@@ -19,13 +18,20 @@ struct sw_view {
 	struct sw_results results;
 	bool has_results; /* the executor has given its results */
 	double now;
-	bool of_snapshot; /* there is no state folder: the record is a snapshot, planned just now */
+	bool of_record;   /* there is no state folder, and `now` is the record's time */
+	bool of_snapshot; /* and the record is only a snapshot, which was planned just now */
 };
 
 /* Close the view even after a failure. */
 int sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e);
 
-/* The same for a snapshot, as if a round had just planned it and all its actions had succeeded. */
+/* The same for a record alone. */
+int sw_view_open_record(struct sw_view *view, const char *folder, struct sw_error *e);
+
+/*
+ * The same for any snapshot. Unless it is an unedited record, it is as if a round had just planned
+ * it and all its actions had succeeded.
+ */
 int sw_view_open_snapshot(struct sw_view *view, const char *dir, struct sw_error *e);
 
 /* A job's state after the round's actions. */
@@ -52,17 +58,29 @@ struct sw_gpus sw_view_place(const struct sw_view *view, const struct sw_job *jo
 /* Their number, or else the number that it asks for. */
 int sw_view_gpus(const struct sw_view *view, const struct sw_job *job);
 
-/* Whether the latest round is too old to rely on. */
-bool sw_view_stale(const struct sw_view *view);
+/*
+ * The times of every job, or only of one: the executor's estimate where that counts, and else our
+ * own. The array is by job. A start that `budget_s` was too short for is NAN, and `rough`.
+ */
+struct sw_start_estimate *sw_view_estimates(
+    struct sw_view *view, const struct sw_job *only, double budget_s);
+
+/* What is made with these lives as long as the view. */
+#define sw_view_text(view, ...) sw_arena_printf(&(view)->state.arena, __VA_ARGS__)
+#define sw_view_alloc(view, count, size) sw_arena_alloc(&(view)->state.arena, (count) * (size))
+
+const char *sw_view_duration(struct sw_view *view, double seconds);
+
+/* Such as "1 GPU" or "2.5 GPUs". */
+const char *sw_view_count(struct sw_view *view, double count, const char *noun);
+
+/* A date, or seconds if it is no Unix time. */
+const char *sw_view_moment(struct sw_view *view, double time);
+
+/* The same, and how far that is from now. */
+const char *sw_view_time(struct sw_view *view, double time);
 
 void sw_view_close(struct sw_view *view);
-
-/*
- * Opens archive.tsv as sw_reader_open_strict does. Returns 1, 0 if it is missing or empty, or -1.
- * Close the reader in any case.
- */
-int sw_view_open_archive(
-    struct sw_view *view, struct sw_reader *r, const char *required, struct sw_error *e);
 
 /* Writes the queue of sw-status(1) to standard output. */
 int sw_status_write(const struct sw_view *view, struct sw_error *e);
@@ -81,18 +99,5 @@ bool sw_status_is_for_admin(const struct sw_view *view, const struct sw_note *no
 
 /* Adds the problems of the planner itself to the executor's, in the view's notes. */
 void sw_status_check_health(struct sw_view *view);
-
-/* Prints the text of sw-why(1). Fails if the job is not in the spool, last round or archive. */
-int sw_why(struct sw_view *view, const char *job, struct sw_error *e);
-
-/*
- * Sets *text to a sentence on the job's bid and the prices, or to NULL if it takes no part. It
- * names the round in which the plan starts the job only if that agrees with `expected_start`.
- */
-int sw_why_bid(struct sw_view *view, const char *name, double expected_start, const char **text,
-    struct sw_error *e);
-
-/* Writes sw-waits(5) to standard output: a row for each level and group, or for each job. */
-int sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e);
 
 #endif

@@ -1,5 +1,4 @@
-#include "status/usage_report.h"
-
+/* Who used a live cluster in a period, beside their shares. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,27 +11,29 @@ struct usage_entry {
 	const char *name; /* of its user or account */
 	size_t order;     /* accounts go in the order of the tree */
 	size_t assoc;     /* its user's association, or that account */
-	double gpu_s, wait_s;
+	double gpu_s;
+	const struct sw_job_life *life;
 };
 
 struct usage_report {
+	struct sw_view view;
 	enum sw_grouping by;
 	struct sw_ledger ledger;
 	struct usage_entry *entry;
-	size_t count, room;
+	size_t count;
 	double gpu_s;     /* of all jobs */
 	double *deserved; /* by association */
 };
 
 /* The archive lacks the times of a job's runs, so its GPU time is spread evenly over them all. */
 static double
-gpu_s_within(const struct sw_job_wait *job, double end, double from, double to)
+gpu_s_within(const struct sw_job_life *job, double end, double from, double to)
 {
 	double start = fmin(job->start, end - job->run_s);
 
 	if (!(job->run_s > 0))
 		return 0;
-	return job->gpu_s * fmax(0, fmin(end, to) - fmax(start, from)) / (end - start);
+	return job->gpu_seconds * fmax(0, fmin(end, to) - fmax(start, from)) / (end - start);
 }
 
 /* The accounts of the latest round. Without any, the tree is only a root. */
@@ -50,7 +51,7 @@ read_tree(struct sw_ledger *ledger, struct sw_view *view, struct sw_error *e)
 
 /* As in the ledger, a job with no account is in its user's first, or else among the others. */
 static size_t
-association_of(struct sw_ledger *ledger, const struct sw_job_wait *job)
+association_of(struct sw_ledger *ledger, const struct sw_job_life *job)
 {
 	struct sw_tree *tree = &ledger->tree;
 	size_t own = sw_tree_find(tree, NULL, job->user, NULL), account = 0;
@@ -65,18 +66,11 @@ association_of(struct sw_ledger *ledger, const struct sw_job_wait *job)
 }
 
 static void
-add_entry(struct usage_report *r, struct usage_entry entry)
+add_jobs(struct usage_report *r, const struct sw_lives *lives, double from, double to)
 {
-	r->entry = sw_grow(r->entry, &r->room, r->count + 1, sizeof entry);
-	r->entry[r->count++] = entry;
-}
-
-static void
-add_jobs(struct usage_report *r, const struct sw_waits *waits, double from, double to)
-{
-	for (size_t i = 0; i < waits->count; i++) {
-		const struct sw_job_wait *job = &waits->entry[i];
-		double end = isnan(job->finish) ? waits->view.record.time : job->finish;
+	for (size_t i = 0; i < lives->count; i++) {
+		const struct sw_job_life *job = &lives->life[i];
+		double end = isnan(job->finish) ? r->view.record.time : job->finish;
 
 		if (job->submit >= to || (end <= from && job->submit < from))
 			continue;
@@ -85,9 +79,8 @@ add_jobs(struct usage_report *r, const struct sw_waits *waits, double from, doub
 		double gpu_s = gpu_s_within(job, end, from, to);
 
 		r->gpu_s += gpu_s;
-		add_entry(r,
-		    (struct usage_entry){
-			r->ledger.tree.assoc[assoc].user, 0, assoc, gpu_s, job->wait_s});
+		*SW_APPEND(r->entry, r->count, &r->view.state.arena) =
+		    (struct usage_entry){r->ledger.tree.assoc[assoc].user, 0, assoc, gpu_s, job};
 	}
 }
 
@@ -100,14 +93,15 @@ divide_shares(struct usage_report *r)
 {
 	const struct sw_assoc *assoc = r->ledger.tree.assoc;
 	size_t count = r->ledger.tree.count;
-	double *shares = sw_alloc(count, sizeof *shares), *among = sw_alloc(count, sizeof *among);
+	double *shares = sw_view_alloc(&r->view, count, sizeof *shares);
+	double *among = sw_view_alloc(&r->view, count, sizeof *among);
 
 	for (size_t k = 0; k < r->count; k++)
 		for (size_t i = r->entry[k].assoc; i != 0 && shares[i] == 0; i = assoc[i].level) {
 			shares[i] = assoc[i].inherits ? 1 : fmax(assoc[i].shares, 1e-12);
 			among[assoc[i].level] += shares[i];
 		}
-	r->deserved = sw_alloc(count, sizeof *r->deserved);
+	r->deserved = sw_view_alloc(&r->view, count, sizeof *r->deserved);
 	r->deserved[0] = 1;
 	for (size_t i = 1; i < count; i++) {
 		size_t level = assoc[i].level;
@@ -117,8 +111,6 @@ divide_shares(struct usage_report *r)
 		for (size_t up = assoc[i].up; up != level; up = assoc[up].up)
 			r->deserved[up] += r->deserved[i];
 	}
-	free(shares);
-	free(among);
 }
 
 /* Moves each job from its user to its account, and repeats it for every account above. */
@@ -132,8 +124,8 @@ roll_up(struct usage_report *r)
 
 		x->order = x->assoc = assoc[x->assoc].up;
 		x->name = assoc[x->assoc].account;
-		if (x->assoc != 0)
-			add_entry(r, *x);
+		if (x->assoc != 0) /* the arena keeps *x if the array moves */
+			*SW_APPEND(r->entry, r->count, &r->view.state.arena) = *x;
 	}
 }
 
@@ -144,8 +136,29 @@ by_row(const void *pa, const void *pb)
 	int order = sw_name_order(a->name, b->name);
 
 	if (a->order != b->order)
-		return a->order < b->order ? -1 : 1;
-	return order != 0 ? order : (a->assoc > b->assoc) - (a->assoc < b->assoc);
+		return SW_ORDER(a->order, b->order);
+	return order != 0 ? order : SW_ORDER(a->assoc, b->assoc);
+}
+
+/* A job's idle time is spread like its GPU time. Each cell is empty if nothing was measured. */
+static void
+put_readings(struct sw_writer *w, const struct usage_entry *x, size_t count)
+{
+	double read_s = 0, idle_s = 0, busy = 0, gpu_gib = NAN, gib = NAN;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sw_job_life *job = x[i].life;
+
+		gpu_gib = fmax(gpu_gib, job->peak_gpu_mem_gib);
+		gib = fmax(gib, job->peak_mem_gib);
+		if (isnan(job->gpu_util) || !(x[i].gpu_s > 0))
+			continue;
+		read_s += x[i].gpu_s;
+		busy += x[i].gpu_s * job->gpu_util;
+		idle_s += x[i].gpu_s * fmin(fmax(0, job->idle_gpu_seconds) / job->gpu_seconds, 1);
+	}
+	SW_PUT_NUMBERS(w, read_s > 0 ? sw_number_round(idle_s / 3600, 6) : NAN,
+	    read_s > 0 ? sw_number_round(busy / read_s, 1) : NAN, gpu_gib, gib);
 }
 
 static void
@@ -156,7 +169,7 @@ put_row(
 	double *wait = sw_alloc(count, sizeof *wait), gpu_s = 0, deserved = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		wait[i] = x[i].wait_s;
+		wait[i] = x[i].life->wait_s;
 		gpu_s += x[i].gpu_s;
 		if (i == 0 || x[i].assoc != x[i - 1].assoc)
 			deserved += r->deserved[x[i].assoc];
@@ -164,11 +177,11 @@ put_row(
 	sw_put_text(w, x->name);
 	if (r->by == SW_BY_ACCOUNT)
 		sw_put_text(w, x->assoc != 0 ? assoc[assoc[x->assoc].up].account : NULL);
-	sw_put_number(w, sw_number_round(gpu_s / 3600, 6));
-	sw_put_number(w, (double)count);
+	SW_PUT_NUMBERS(w, sw_number_round(gpu_s / 3600, 6), (double)count);
 	sw_waits_put_spread(w, wait, count);
 	sw_put_number(w, sw_number_round(deserved, 6));
 	sw_put_number(w, r->gpu_s > 0 ? sw_number_round(gpu_s / r->gpu_s, 6) : NAN);
+	put_readings(w, x, count);
 	sw_put_end(w);
 	free(wait);
 }
@@ -176,13 +189,11 @@ put_row(
 static int
 write_rows(const struct usage_report *r, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to_report(NULL);
 
-	if (sw_writer_open(&w, NULL, e) == -1)
-		return -1;
 	sw_writef(&w,
 	    "%s\tgpu_hours\tjobs\tavg_wait_s\tmedian_wait_s\tp95_wait_s\tshare_deserved\t"
-	    "share_received\n",
+	    "share_received\tidle_gpu_hours\tgpu_util\tpeak_gpu_mem_gib\tpeak_mem_gib\n",
 	    r->by == SW_BY_ACCOUNT ? "account\tparent" : "user");
 	for (size_t first = 0, end = 0; first < r->count; first = end) {
 		while (
@@ -197,20 +208,19 @@ int
 sw_usage_report(const char *dir, enum sw_grouping by, double from, double to, struct sw_error *e)
 {
 	struct usage_report r = {.by = by};
-	struct sw_waits waits = {0};
+	struct sw_lives lives = {0};
 	int status = -1;
 
-	if (sw_waits_read(&waits, dir, e) == 0 && read_tree(&r.ledger, &waits.view, e) == 0) {
-		add_jobs(&r, &waits, from, to);
+	if (sw_view_open(&r.view, dir, e) == 0 && sw_lives_add_all(&lives, &r.view, e) == 0 &&
+	    read_tree(&r.ledger, &r.view, e) == 0) {
+		add_jobs(&r, &lives, from, to);
 		divide_shares(&r);
 		if (by == SW_BY_ACCOUNT)
 			roll_up(&r);
 		sw_sort(r.entry, r.count, sizeof *r.entry, by_row);
 		status = write_rows(&r, e);
 	}
-	free(r.entry);
-	free(r.deserved);
 	sw_ledger_free(&r.ledger);
-	sw_waits_free(&waits);
+	sw_view_close(&r.view);
 	return status;
 }

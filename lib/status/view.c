@@ -1,15 +1,19 @@
 #include "status/status.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/columns.h"
 #include "model/fit.h"
 #include "model/leases.h"
 #include "model/reservations.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "plan/plan.h"
+#include "plan/show.h"
 #include "round/assemble.h"
+#include "round/privacy.h"
 
 const char *const sw_job_state_words[] = {
     "running", "starting", "stopping", "waiting", "held", "unfit", "finished"};
@@ -25,25 +29,57 @@ read_reservations(struct sw_view *view, const char *path, struct sw_error *e)
 	return status;
 }
 
-int
-sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
+/* Makes the job read as one that the capture left to Slurm, with Slurm's estimate of its start. */
+static void
+leave_to_slurm(struct sw_jobs *jobs, struct sw_job *job, const char *why)
+{
+	struct sw_text row = {0};
+
+	for (const char **name = jobs->header; name < jobs->header + jobs->columns; name++) {
+		const char *cell = strcmp(*name, "unmodelled") == 0
+		    ? why
+		    : sw_jobs_cell(
+			  jobs, job, strcmp(*name, "expected_start") == 0 ? "slurm_start" : *name);
+
+		sw_text_add(&row, cell, strlen(cell) + 1);
+	}
+	job->row = sw_arena_bytes(&jobs->arena, row.data, row.length);
+	free(row.data);
+}
+
+/* On Slurm the plan's order comes about only by raises, and a start must not count on others. */
+static void
+drop_unmade_raises(struct sw_view *view)
+{
+	const struct sw_results *results = &view->results;
+	const char *all = view->record.mode == SW_ROUND_PRINT ? "the last round ran without --act"
+	    : view->record.mode == SW_ROUND_ACT && sw_state_paused(&view->state) != NULL
+	    ? "the planner is paused"
+	    : NULL;
+	struct sw_index unraised = {0};
+
+	for (const struct sw_result *r = results->result; r < results->result + results->count; r++)
+		if (r->job == NULL && strcmp(r->action, "steer") == 0)
+			all = "the last round could not set the priorities";
+		else if (r->job != NULL && strcmp(r->action, "priority") == 0 &&
+		    r->result >= SW_RESULT_SKIPPED)
+			sw_index_add(&unraised, r->job, 0);
+	for (struct sw_job *job = view->jobs.job; job < view->jobs.job + view->jobs.count; job++)
+		if ((all != NULL || sw_index_find(&unraised, job->name) != SW_NONE) &&
+		    job->status == SW_ACTIVE && sw_view_job_state(view, job) == SW_IS_WAITING &&
+		    sw_jobs_cell(&view->jobs, job, "slurm_start") != NULL &&
+		    sw_job_history_unmodelled(&view->jobs, job) == NULL)
+			leave_to_slurm(&view->jobs, job,
+			    all != NULL ? all : "it could not be raised to its place in the plan");
+	sw_index_free(&unraised);
+}
+
+static int
+read_record(struct sw_view *view, struct sw_error *e)
 {
 	struct sw_state *state = &view->state;
-	struct sw_record *record = &view->record;
+	const struct sw_record *record = &view->record;
 	struct sw_snapshot_files files = {0};
-
-	*view = (struct sw_view){0};
-	if (sw_state_open(state, dir, e) == -1)
-		return -1;
-
-	int status = sw_record_latest(record, state, e);
-
-	if ((record->folder != NULL && sw_record_check(record, state, e) == -1) || status == -1)
-		return -1;
-	view->now = sw_wallclock_now();
-	if (record->folder == NULL)
-		return 0;
-
 	const char *decisions = sw_record_path(record, state, "decisions.tsv.gz");
 	const char *results = sw_record_path(record, state, "results.tsv");
 
@@ -57,7 +93,44 @@ sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
 	    read_reservations(view, files.reservations, e) == -1)
 		return -1;
 	view->has_results = sw_files_exist(results);
-	return view->has_results ? sw_results_read(&view->results, results, e) : 0;
+	if (view->has_results && sw_results_read(&view->results, results, e) == -1)
+		return -1;
+	drop_unmade_raises(view);
+	return 0;
+}
+
+int
+sw_view_open(struct sw_view *view, const char *dir, struct sw_error *e)
+{
+	struct sw_state *state = &view->state;
+	struct sw_record *record = &view->record;
+
+	*view = (struct sw_view){0};
+	if (sw_state_open(state, dir, e) == -1)
+		return -1;
+	if (sw_privacy_excludes_caller(state))
+		return sw_fail(e,
+		    "%s: Slurm hides other users' jobs, so only the admin may read this; "
+		    "sw-why explains a job of your own",
+		    dir);
+
+	int status = sw_record_latest(record, state, e);
+
+	if ((record->folder != NULL && sw_record_check(record, state, e) == -1) || status == -1)
+		return -1;
+	view->now = sw_wallclock_now();
+	return record->folder == NULL ? 0 : read_record(view, e);
+}
+
+int
+sw_view_open_record(struct sw_view *view, const char *folder, struct sw_error *e)
+{
+	*view = (struct sw_view){
+	    .state = {.dir = folder, .config = sw_config_default, .lock = -1}, .of_record = true};
+	if (sw_record_open(&view->record, folder, e) == -1)
+		return -1;
+	view->now = view->record.time;
+	return read_record(view, e);
 }
 
 int
@@ -68,7 +141,15 @@ sw_view_open_snapshot(struct sw_view *view, const char *dir, struct sw_error *e)
 
 	*view = (struct sw_view){.state = {.dir = dir, .config = sw_config_default, .lock = -1},
 	    .record.folder = dir,
+	    .of_record = true,
 	    .of_snapshot = true};
+	if (sw_files_exist(sw_record_path(&view->record, &view->state, "round.tsv")) &&
+	    sw_record_open(&view->record, dir, e) == -1)
+		return -1;
+	if (view->record.number > 0 && sw_record_check(&view->record, &view->state, e) == 0) {
+		sw_view_close(view);
+		return sw_view_open_record(view, dir, e);
+	}
 
 	int status = sw_assemble_read(&s, &view->record, &view->state, e);
 
@@ -89,19 +170,6 @@ sw_view_open_snapshot(struct sw_view *view, const char *dir, struct sw_error *e)
 	return status;
 }
 
-int
-sw_view_open_archive(
-    struct sw_view *view, struct sw_reader *r, const char *required, struct sw_error *e)
-{
-	const char *path = sw_state_path(&view->state, "archive.tsv");
-	struct stat status;
-
-	*r = (struct sw_reader){0};
-	if (stat(path, &status) == -1 || status.st_size == 0)
-		return 0;
-	return sw_reader_open_strict(r, path, required, e) == -1 ? -1 : 1;
-}
-
 static int
 result_of(const struct sw_view *view, const struct sw_job *job, const char *action)
 {
@@ -115,7 +183,7 @@ static bool
 never_fits(const struct sw_view *view, const struct sw_job *job)
 {
 	return job->status == SW_UNFIT && sw_job_history_unmodelled(&view->jobs, job) == NULL &&
-	    (job->reason == NULL || strncmp(job->reason, "not yet", strlen("not yet")) != 0);
+	    sw_text_after(job->reason, "not yet") == NULL;
 }
 
 enum sw_job_state
@@ -162,10 +230,72 @@ sw_view_gpus(const struct sw_view *view, const struct sw_job *job)
 	return held > 0 ? held : job->gpus;
 }
 
-bool
-sw_view_stale(const struct sw_view *view)
+struct sw_start_estimate *
+sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget_s)
 {
-	return sw_record_stale(&view->record, view->now);
+	const struct sw_jobs *jobs = &view->jobs;
+	struct sw_start_estimate *all = sw_view_alloc(view, jobs->count, sizeof *all);
+	struct sw_start_estimate *own = sw_view_alloc(view, jobs->count, sizeof *own);
+	size_t wanted = 0;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct sw_job *job = &jobs->job[i];
+		double start = sw_job_history_time(jobs, job, "expected_start");
+
+		all[i] = (struct sw_start_estimate){job->name, NAN, NAN, NAN, NAN};
+		if (sw_view_job_state(view, job) != SW_IS_RUNNING && !isnan(start))
+			all[i] = (struct sw_start_estimate){job->name, start,
+			    start + job->forecast.remaining_s, NAN, NAN, .reported = true};
+		else if ((only == NULL || job == only) && sw_start_is_foreseeable(job) &&
+		    sw_job_history_unmodelled(jobs, job) == NULL)
+			own[wanted++].job = job->name;
+	}
+
+	bool in_time = sw_estimate_starts(own, wanted, &view->record, &view->state, budget_s);
+
+	for (size_t i = 0; i < wanted; i++) {
+		const struct sw_job *job = sw_jobs_find(jobs, own[i].job);
+
+		own[i].rough |= !in_time;
+		/* No luck in the queue shortens a wait for a date. */
+		if (job->status == SW_UNFIT || job->status == SW_FUTURE)
+			own[i].earliest = fmax(own[i].earliest,
+			    fmin(own[i].start,
+				view->record.time + own[i].until[SW_START].soonest_s));
+		all[job - jobs->job] = own[i];
+	}
+	return all;
+}
+
+const char *
+sw_view_duration(struct sw_view *view, double seconds)
+{
+	return sw_show_duration(sw_view_alloc(view, SW_SHOW_DURATION, sizeof(char)), seconds);
+}
+
+const char *
+sw_view_count(struct sw_view *view, double count, const char *noun)
+{
+	return sw_view_text(view, "%.9g %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *
+sw_view_moment(struct sw_view *view, double time)
+{
+	if (time < SW_EARLIEST_UNIX_TIME)
+		return sw_view_text(view, "at %.0f s", time);
+	return sw_wallclock_show(sw_view_alloc(view, SW_WALLCLOCK_TEXT, sizeof(char)), time);
+}
+
+const char *
+sw_view_time(struct sw_view *view, double time)
+{
+	const char *moment = sw_view_moment(view, time);
+	const char *span = sw_view_duration(view, fabs(time - view->now));
+
+	if (time == view->now)
+		return sw_view_text(view, "%s (now)", moment);
+	return sw_view_text(view, time > view->now ? "%s (in %s)" : "%s (%s ago)", moment, span);
 }
 
 void

@@ -1,33 +1,19 @@
-/* The jobs of a state folder, finished or not, with their waits. The reports share this list. */
+/* Reports on a state folder's history, to standard output. See sw-report(1). */
 #ifndef SW_STATUS_WAITS_H
 #define SW_STATUS_WAITS_H
 
-#include "status/status.h"
+#include "report/report.h"
+#include "status/lives.h"
 #include "table/writer.h"
 
-struct sw_job_wait {
-	const char *job, *user, *account, *model;
-	double submit, expected_start, start, finish, late_s, wait_s;
-	double held_s, run_s, gpu_s;
-	int gpus, starts;
+/* A row for each level and group, or for each job. */
+int sw_waits_report(const char *dir, enum sw_grouping by, struct sw_error *e);
 
-	const char *group; /* these two are left to a report */
-	int level;
-};
+/* Who used the cluster in a period, beside their shares. `by` is SW_BY_USER or SW_BY_ACCOUNT. */
+int sw_usage_report(
+    const char *dir, enum sw_grouping by, double from, double to, struct sw_error *e);
 
-struct sw_waits {
-	struct sw_view view;
-	struct sw_job_wait *entry;
-	size_t count, room;
-};
-
-/* Fills a zeroed list from the archive and the latest round. Free it even after a failure. */
-int sw_waits_read(struct sw_waits *waits, const char *dir, struct sw_error *e);
-
-/* Writes the mean, and then the median and 95th percentile of the absolute values, which it sorts.
- */
+/* Writes the mean, and the median and 95th percentile of the absolute values, which it sorts. */
 void sw_waits_put_spread(struct sw_writer *w, double *value, size_t count);
-
-void sw_waits_free(struct sw_waits *waits);
 
 #endif

@@ -1,174 +1,56 @@
-/* Explains one job's state, for a person. The layout may change. */
-#include "status/status.h"
+#include "status/why.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "model/fit.h"
 #include "model/leases.h"
-#include "os/clock.h"
 #include "os/files.h"
-#include "plan/show.h"
-#include "plan/snapshot.h"
-#include "round/job_history.h"
-#include "round/start_estimate.h"
-#include "table/writer.h"
+#include "plan/command.h"
 
 #define ESTIMATE_S 3
 
 struct explanation {
 	struct sw_view *view;
 	const struct sw_job *job;
-	struct sw_arena *arena;
+	struct sw_why_options options;
 	struct sw_writer w;
 };
 
 #define say(a, label, ...)                                                                         \
-	sw_writef(&(a)->w, "%-9s %s\n", label, sw_arena_printf((a)->arena, __VA_ARGS__))
+	sw_writef(&(a)->w, "%-9s %s\n", label, sw_view_text((a)->view, __VA_ARGS__))
 
+/* A forecast is not given to the second. */
 static const char *
-show_duration(struct explanation *a, double seconds)
+show_roughly(struct explanation *a, double seconds)
 {
-	return sw_show_duration(sw_arena_alloc(a->arena, SW_SHOW_DURATION), seconds);
-}
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = {{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
+	size_t i = 0;
 
-static const char *
-show_time(struct explanation *a, double time)
-{
-	double ahead_s = time - a->view->now;
-	char text[SW_WALLCLOCK_TEXT];
+	while (i + 1 < SW_COUNT(units) && seconds < 2 * units[i].seconds)
+		i++;
 
-	if (a->view->of_snapshot && ahead_s == 0)
-		return sw_arena_printf(a->arena, "at %.15g s (now)", time);
-	if (a->view->of_snapshot)
-		snprintf(text, sizeof text, "at %.0f s", time);
-	else
-		sw_wallclock_show(text, time);
+	double count = fmax(2, seconds / units[i].seconds);
 
-	return sw_arena_printf(a->arena, "%s (%s%s%s)", text, ahead_s > 0 ? "in " : "",
-	    show_duration(a, fabs(ahead_s)), ahead_s > 0 ? "" : " ago");
-}
-
-static const char *
-counted(struct explanation *a, int count, const char *noun)
-{
-	return sw_arena_printf(a->arena, "%d %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-/* Who has the GPUs that it waits for. */
-static const char *
-gpu_holders(struct explanation *a)
-{
-	const struct sw_jobs *jobs = &a->view->jobs;
-	int non_preemptible = 0, ahead = 0, behind = 0, leaving = 0, unstarted = 0, ranked = 0;
-
-	for (const struct sw_job *other = jobs->job; other < jobs->job + jobs->count; other++) {
-		ranked += other->rank > 0;
-		if (other->status != SW_FINISHED && other->lease->state == SW_STOPPING)
-			leaving += other->lease->place.count;
-		else if (sw_view_job_state(a->view, other) == SW_IS_WAITING)
-			unstarted += other->place.count;
-		else if (!other->preemptible)
-			non_preemptible += other->place.count;
-		else
-			*(other->rank < a->job->rank ? &ahead : &behind) += other->place.count;
-	}
-
-	const struct {
-		int gpus;
-		const char *who;
-	} part[] = {{non_preemptible, "held by non-preemptible jobs"},
-	    {ahead, "held by jobs of a higher rank"},
-	    {behind, "held by lower-ranked jobs that keep running for now"},
-	    {leaving, "held by jobs that are stopping"},
-	    {unstarted, "given to jobs that have not started"}};
-	int up = a->view->cluster.up,
-	    idle = up - non_preemptible - ahead - behind - leaving - unstarted;
-	const char *text =
-	    sw_arena_printf(a->arena, "it needs %s and ranks %d of %d; of %s, %d free",
-		counted(a, sw_job_width(a->job), "GPU"), a->job->rank, ranked,
-		counted(a, up, "GPU"), idle > 0 ? idle : 0);
-
-	for (size_t i = 0; i < SW_COUNT(part); i++)
-		if (part[i].gpus > 0)
-			text =
-			    sw_arena_printf(a->arena, "%s, %d %s", text, part[i].gpus, part[i].who);
-	return text;
-}
-
-/* Why the job has not started although the plan gives it GPUs. */
-static const char *
-start_blocker(struct explanation *a)
-{
-	const struct sw_result *r = sw_results_find(&a->view->results, a->job->name, "create");
-
-	if (r != NULL)
-		return r->detail != NULL ? r->detail : "the executor has not started it";
-	if (a->view->record.mode == SW_ROUND_PRINT)
-		return "the last round ran without --act";
-	return sw_state_paused(&a->view->state) != NULL ? "the planner is paused"
-							: "the round has not finished its actions";
+	return sw_view_text(a->view, "about %.9g %s",
+	    count < 10 && i < 2 ? round(2 * count) / 2 : round(count), units[i].name);
 }
 
 static void
 say_reason(struct explanation *a, enum sw_job_state job_state)
 {
 	const struct sw_job *job = a->job;
-	const char *unmodelled = sw_job_history_unmodelled(&a->view->jobs, job);
+	const char *queue = sw_why_queue(a->view, job);
 
-	if (unmodelled != NULL && job_state != SW_IS_RUNNING) {
-		say(a, "reason:", "not yet: Slurm decides, since %s", unmodelled);
+	say(a, "reason:", "%s", sw_why_cause(a->view, job));
+	if (job->status != SW_ACTIVE || job->place.text != NULL || job_state == SW_IS_RUNNING ||
+	    sw_job_history_unmodelled(&a->view->jobs, job) != NULL)
 		return;
-	}
-	if (job_state == SW_IS_RUNNING) {
-		say(a, "reason:", "it runs on %s, and %s",
-		    sw_lease_live(job->lease) ? job->lease->place.text : job->place.text,
-		    job->preemptible ? "may be preempted" : "will not be preempted");
-	} else if (job_state == SW_IS_STOPPING) {
-		say(a, "reason:", "%s to release %s",
-		    a->view->of_snapshot ? "the plan tells it" : "it has been told",
-		    job->lease->place.text);
-	} else if (job->place.count > 0 && a->view->of_snapshot) {
-		say(a, "reason:", "the plan starts it now, on %s", job->place.text);
-	} else if (job->place.count > 0) {
-		say(a, "reason:", "not yet: it is given %s, but %s", job->place.text,
-		    sw_lease_live(job->lease) ? "waits for those GPUs to be released"
-					      : start_blocker(a));
-	} else if (job->status == SW_HELD && job->reason == NULL) {
-		say(a, "reason:", "not yet: it is held, so it is not scheduled");
-	} else if (job->status == SW_FUTURE) {
-		say(a, "reason:", "not yet: it becomes eligible at %s", show_time(a, job->submit));
-	} else if (job->reason != NULL) {
-		say(a, "reason:", "%s", job->reason);
-	}
-	if (job->status == SW_ACTIVE && job->place.count == 0 && job_state != SW_IS_RUNNING)
-		say(a, job->reason != NULL || job_state == SW_IS_STOPPING ? "" : "reason:", "%s%s",
-		    job->reason != NULL ? "" : "not yet: ", gpu_holders(a));
-}
-
-/* Fills *p. Returns what to say if that has no start. */
-static const char *
-estimate_times(struct explanation *a, enum sw_job_state job_state, struct sw_start_estimate *p)
-{
-	const struct sw_job *job = a->job;
-	struct sw_view *view = a->view;
-	double reported = sw_job_history_time(&view->jobs, job, "expected_start");
-
-	*p = (struct sw_start_estimate){job->name, NAN, NAN, NAN, NAN};
-	if (!isnan(reported) && job_state != SW_IS_RUNNING) {
-		p->start = reported;
-		p->finish = reported + job->remaining_s;
-		p->reported = true;
-	} else if (sw_job_history_unmodelled(&view->jobs, job) != NULL) {
-		return "Slurm has no estimate yet";
-	} else if (sw_start_is_foreseeable(job)) {
-		if (!sw_estimate_starts(p, 1, &view->record, &view->state, ESTIMATE_S))
-			return "too far ahead to estimate";
-		if (job_state != SW_IS_RUNNING && job_state != SW_IS_STOPPING &&
-		    p->start > view->record.time)
-			sw_estimate_ranges(p, 1, &view->record, &view->state, ESTIMATE_S);
-	}
-	return "none is expected unless something changes";
+	say(a, "gpus:", "%s", sw_why_holders(a->view, job));
+	say(a, "queue:", "%s", queue != NULL ? queue : "it is next in line");
 }
 
 /* A round reads the executor's estimates before it acts. An undo since then has paused it. */
@@ -187,33 +69,45 @@ source_of_start(const struct explanation *a, const struct sw_start_estimate *p)
 									: "";
 }
 
+static void
+say_range(struct explanation *a, const char *label, double earliest, double latest)
+{
+	if (latest > earliest)
+		say(a, label, "earliest %s, latest %s, for 8 in 10 such jobs",
+		    sw_view_time(a->view, earliest), sw_view_time(a->view, latest));
+}
+
 /* The bid, and when the job will start and finish. */
 static int
 say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_error *e)
 {
 	const struct sw_job *job = a->job;
 	struct sw_view *view = a->view;
-	struct sw_start_estimate p;
-	const char *no_start = estimate_times(a, job_state, &p), *bid = NULL;
+	struct sw_start_estimate p = sw_view_estimates(view, job, ESTIMATE_S)[job - view->jobs.job];
+	bool planned = sw_job_history_unmodelled(&view->jobs, job) == NULL;
+	const char *bid = NULL;
 
-	if (sw_job_history_unmodelled(&view->jobs, job) == NULL &&
-	    sw_why_bid(view, job->name, p.start, &bid, e) == -1)
+	if (a->options.prices && planned && sw_why_bid(view, job->name, &bid, e) == -1)
 		return -1;
 	if (bid != NULL)
 		say(a, "bid:", "%s", bid);
-	if (job_state == SW_IS_RUNNING)
+	if (job_state == SW_IS_RUNNING) {
 		say(a, "start:", "%s",
-		    show_time(a, isnan(job->lease->since) ? view->record.time : job->lease->since));
-	else if (isnan(p.start))
-		say(a, "start:", "%s", no_start);
-	else if (job_state != SW_IS_STOPPING)
-		say(a, "start:", "expected %s%s", show_time(a, fmax(p.start, view->record.time)),
-		    source_of_start(a, &p));
-	if (p.latest > p.earliest)
-		say(a, "range:", "earliest %s, latest %s, as run times are guesses",
-		    show_time(a, p.earliest), show_time(a, p.latest));
+		    sw_view_time(
+			view, isnan(job->lease->since) ? view->record.time : job->lease->since));
+	} else if (isnan(p.start)) {
+		say(a, "start:", "%s",
+		    !planned      ? "Slurm has no estimate yet"
+			: p.rough ? "too far ahead to estimate"
+				  : "none is expected unless something changes");
+	} else if (job_state != SW_IS_STOPPING) {
+		say(a, "start:", "expected %s%s",
+		    sw_view_time(view, fmax(p.start, view->record.time)), source_of_start(a, &p));
+		say_range(a, "range:", p.earliest, p.latest);
+	}
 	if (!isnan(p.finish))
-		say(a, "finish:", "expected %s", show_time(a, p.finish));
+		say(a, "finish:", "expected %s", sw_view_time(view, p.finish));
+	say_range(a, "", p.earliest_finish, p.latest_finish);
 	return 0;
 }
 
@@ -222,21 +116,32 @@ static const char *
 similar_jobs(struct explanation *a)
 {
 	const struct sw_job *job = a->job;
-	const char *basis = job->basis != NULL ? job->basis : "";
-	const char *gpus = job->gpus == 1 ? "GPU" : "GPUs";
-	const char *last = job->basis_jobs == 1
+	const char *basis = job->forecast.basis != NULL ? job->forecast.basis : "";
+	const char *gpus = sw_view_count(a->view, job->gpus, "GPU");
+	const char *last = job->forecast.basis_jobs == 1
 	    ? "last job"
-	    : sw_arena_printf(a->arena, "last %d jobs", job->basis_jobs);
+	    : sw_view_text(a->view, "last %d jobs", job->forecast.basis_jobs);
 
 	if (strcmp(basis, "burst") == 0)
 		return "like the jobs that you submitted with it";
-	if (job->basis_jobs == 0)
+	if (job->forecast.basis_jobs == 0)
 		return NULL;
 	if (strcmp(basis, "width") == 0)
-		return sw_arena_printf(a->arena, "like the cluster's %s of about %d %s%s", last,
-		    job->gpus, gpus, isnan(job->limit_s) ? "" : " and a similar time limit");
-	return sw_arena_printf(a->arena, "like your %s of %d %s%s", last, job->gpus, gpus,
+		return sw_view_text(a->view, "like the cluster's %s of about %s%s", last, gpus,
+		    isnan(job->limit_s) ? "" : " and a similar time limit");
+	return sw_view_text(a->view, "like your %s of %s%s", last, gpus,
 	    strcmp(basis, "name") == 0 ? " with such a name" : "");
+}
+
+/* On its present GPUs, or else on average over those that it fits. */
+static double
+speed_of(const struct explanation *a)
+{
+	const struct sw_job *job = a->job;
+
+	if (job->place.text == NULL)
+		return sw_fit_speeds(job, &a->view->cluster).mean;
+	return sw_fit_speed(job, isnan(job->speed) ? 1 : job->speed);
 }
 
 static void
@@ -245,21 +150,43 @@ say_forecast(struct explanation *a)
 	static const char *const bases[][2] = {{"declared", "the schedule that it declared"},
 	    {"profile", "the profile that it declared"}, {"log", "the epochs that it has reported"},
 	    {"model", "other jobs of its model"}, {"user", "its owner's earlier jobs"},
-	    {"limit", "its time limit"},
-	    {"attained", "a guess, since it has no timed epochs and no time limit"}};
-	const char *basis = a->job->basis != NULL ? a->job->basis : "a guess";
+	    {"limit", "its time limit"}};
+	const struct sw_job *job = a->job;
+	const char *left = show_roughly(a, job->forecast.remaining_s / speed_of(a));
 	const char *like = similar_jobs(a);
+	const char *basis =
+	    job->forecast.basis != NULL ? job->forecast.basis : "this cluster's own predictor";
 
-	if (like != NULL) {
-		say(a, "work:", "about %s left, %s", show_duration(a, a->job->remaining_s), like);
-		return;
-	}
 	for (size_t i = 0; i < SW_COUNT(bases); i++)
 		if (strcmp(basis, bases[i][0]) == 0)
 			basis = bases[i][1];
-	if (basis == bases[SW_COUNT(bases) - 1][1] && a->job->attained_s >= a->job->limit_s)
-		basis = "a guess, since it is past its time limit";
-	say(a, "work:", "%s left, going by %s", show_duration(a, a->job->remaining_s), basis);
+	if (like != NULL)
+		say(a, "work:",
+		    "%s left: a guess, since this job declares no length; it is taken to be %s",
+		    left, like);
+	else if (strcmp(basis, "attained") == 0)
+		say(a, "work:", "%s left: a guess, since %s", left,
+		    job->forecast.attained_s >= job->limit_s
+			? "it is past its time limit"
+			: "this job declares no length and no time limit");
+	else
+		say(a, "work:", "%s left, going by %s", left, basis);
+}
+
+static void
+say_share(struct explanation *a)
+{
+	const struct sw_job *job = a->job;
+
+	say(a, "share:",
+	    "it has run for %s in %s; an equal share of the cluster would have given it %s",
+	    sw_view_duration(a->view,
+		job->forecast.attained_s / sw_lease_mean_speed(job->lease, a->view->record.time)),
+	    sw_view_duration(a->view, job->age_s),
+	    sw_view_duration(a->view, job->age_s / job->contention));
+	if (a->options.prices)
+		say(a, "", "rho %.2f, at %.3g job%s per GPU", job->rho, job->contention,
+		    job->contention < 1.005 ? "" : "s");
 }
 
 /* With accounts, what the ledger says of the job's owner. */
@@ -270,7 +197,7 @@ say_credit(struct explanation *a, struct sw_error *e)
 	struct sw_snapshot_files files = {0};
 	struct sw_ledger ledger;
 
-	if (sw_snapshot_locate(&files, view->record.folder, a->arena, e) == -1)
+	if (sw_snapshot_locate(&files, view->record.folder, &a->view->state.arena, e) == -1)
 		return -1;
 
 	int status = sw_ledger_read(&ledger, files.accounts, files.usage, e);
@@ -287,8 +214,8 @@ say_credit(struct explanation *a, struct sw_error *e)
 			say(a, "", "%s %s has had its share", kind, name);
 		else
 			say(a, "", "%s %s has had %s %s GPU time than its share of %s", kind, name,
-			    show_duration(a, fabs(x->credit_s)), x->credit_s > 0 ? "less" : "more",
-			    ledger.tree.assoc[x->up].account);
+			    sw_view_duration(a->view, fabs(x->credit_s)),
+			    x->credit_s > 0 ? "less" : "more", ledger.tree.assoc[x->up].account);
 	}
 	sw_ledger_free(&ledger);
 	return status;
@@ -302,23 +229,20 @@ explain(struct explanation *a, struct sw_error *e)
 	enum sw_job_state job_state = sw_view_job_state(view, job);
 	int width = sw_view_gpus(view, job);
 
-	say(a, "job:", "%s, %s%s%s%s", job->name, counted(a, width, "GPU"),
-	    width == job->gpus ? "" : sw_arena_printf(a->arena, " (submitted with %d)", job->gpus),
+	say(a, "job:", "%s, %s%s%s%s", job->name, sw_view_count(view, width, "GPU"),
+	    width == job->gpus ? "" : sw_view_text(a->view, " (submitted with %d)", job->gpus),
 	    job->user != NULL ? ", user " : "", job->user != NULL ? job->user : "");
 	say(a, "state:", "%s, %s%s", sw_view_word(view, job), view->of_snapshot ? "" : "as of ",
-	    show_time(a, view->record.time));
+	    sw_view_time(a->view, view->record.time));
 	if (job_state != SW_IS_FINISHED) {
 		say_reason(a, job_state);
 		if (say_prospects(a, job_state, e) == -1)
 			return -1;
 		say_forecast(a);
 	} else if (!isnan(job->finish)) {
-		say(a, "finish:", "%s", show_time(a, job->finish));
+		say(a, "finish:", "%s", sw_view_time(a->view, job->finish));
 	}
-	say(a, "share:", "deserved %s and received %s in %s, at %.3g job%s per GPU; rho %.2f",
-	    show_duration(a, job->age_s / job->contention), show_duration(a, job->attained_s),
-	    show_duration(a, job->age_s), job->contention, job->contention < 1.005 ? "" : "s",
-	    job->rho);
+	say_share(a);
 	if (say_credit(a, e) == -1)
 		return -1;
 
@@ -334,60 +258,64 @@ explain(struct explanation *a, struct sw_error *e)
 			: note->kind != SW_WARNING)
 			say(a, "note:", "%s", note->text);
 	}
+
+	const char *replaced = sw_commands_in_record(view->record.folder, &a->view->state.arena);
+
+	if (replaced != NULL && !view->of_snapshot)
+		say(a,
+		    "note:", "the admin has replaced %s; expected times assume the built-in stages",
+		    replaced);
 	return 0;
 }
 
-struct archived_job {
-	const char *job, *outcome, *ending;
-	double finish, run_s, limit_s;
-};
-
-/* Returns 1 if the archive has the job, 0 or -1. */
-static int
-explain_archived(struct explanation *a, const char *name, struct sw_error *e)
+static void
+say_ended(struct explanation *a, const struct sw_job_life *life)
 {
-	static const struct sw_field fields[] = {
-	    {SW_FIELD("job", SW_NAME, struct archived_job, job)},
-	    {SW_FIELD("outcome", SW_NAME, struct archived_job, outcome)},
-	    {SW_FIELD("finish", SW_TIME, struct archived_job, finish), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("run_s", SW_SECONDS, struct archived_job, run_s), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("limit_s", SW_SECONDS, struct archived_job, limit_s), 0, SW_MAX_SECONDS},
-	    {SW_FIELD("ending", SW_TEXT, struct archived_job, ending)}, {0}};
-	struct archived_job row;
-	struct sw_reader r;
-	int got = sw_view_open_archive(a->view, &r, "job", e);
+	say(a, "job:", "%s", life->job);
+	say(a, "state:", "%s, after running for %s", life->outcome,
+	    sw_view_duration(a->view, life->run_s));
+	if (!isnan(life->finish))
+		say(a, "finish:", "%s", sw_view_time(a->view, life->finish));
+	if (life->ending != NULL)
+		say(a, "note:", "%s%s", life->starts > 0 ? "its last run: " : "", life->ending);
+	else if (strcmp(life->outcome, "failed") == 0 && life->run_s >= life->limit_s)
+		say(a, "note:", "it had used up its time limit of %s",
+		    sw_view_duration(a->view, life->limit_s));
+}
 
-	sw_reader_bind(&r, fields);
-	while (got == 1) {
-		row = (struct archived_job){.outcome = "finished", .finish = NAN, .limit_s = NAN};
-		if ((got = sw_reader_next(&r, &row, NULL, e)) == 1 && strcmp(row.job, name) == 0)
-			break;
-	}
-	if (got == 1) {
+/* Returns 1 if the latest round or the archive has the job, 0 or -1. */
+static int
+explain_known(struct explanation *a, const char *name, struct sw_error *e)
+{
+	struct sw_lives archived = {0};
+	struct sw_job_life life;
+
+	if (a->job != NULL && !a->options.history)
+		return explain(a, e) == -1 ? -1 : 1;
+	if (a->job != NULL) {
+		life = sw_life_of(a->view, a->job);
 		say(a, "job:", "%s", name);
-		say(a, "state:", "%s, after running for %s", row.outcome,
-		    show_duration(a, row.run_s));
-		if (!isnan(row.finish))
-			say(a, "finish:", "%s", show_time(a, row.finish));
-		if (row.ending != NULL)
-			say(a, "note:", "its last run: %s", row.ending);
-		else if (strcmp(row.outcome, "failed") == 0 && row.run_s >= row.limit_s)
-			say(a, "note:", "it had used up its time limit of %s",
-			    show_duration(a, row.limit_s));
+		say(a, "state:", "%s", sw_view_word(a->view, a->job));
+	} else {
+		if (sw_lives_add_archived(&archived, a->view, name, e) == -1)
+			return -1;
+		if (archived.count == 0)
+			return 0;
+		life = archived.life[0];
+		say_ended(a, &life);
 	}
-	sw_reader_close(&r);
-	return got;
+	return a->options.history && sw_why_history(a->view, &life, &a->w, e) == -1 ? -1 : 1;
 }
 
 static void
 say_health(struct explanation *a)
 {
 	if (sw_state_paused(&a->view->state) != NULL)
-		say(a,
-		    "planner:", "paused: it starts and stops nothing until the admin resumes it");
+		say(a, "planner:",
+		    "paused: it starts and preempts nothing until the admin resumes it");
 	else if (sw_files_exist(sw_state_path(&a->view->state, "failure")))
 		say(a, "planner:", "the last round failed; see sw-status");
-	else if (a->view->record.folder == NULL || sw_view_stale(a->view))
+	else if (a->view->record.folder == NULL || sw_record_stale(&a->view->record, a->view->now))
 		say(a, "planner:", "rounds are not running; see sw-status");
 }
 
@@ -413,24 +341,29 @@ static int
 explain_named(struct explanation *a, const char *name, struct sw_error *e)
 {
 	const char *dir = a->view->state.dir;
-	const char *log = sw_arena_printf(a->arena, "%s/jobs/%s/log", dir, name);
+	const char *log = sw_view_text(a->view, "%s/jobs/%s/log", dir, name);
 	bool plain = strchr(name, '/') == NULL, logged = plain && sw_files_exist(log);
 
-	if (a->view->of_snapshot)
+	if (a->view->of_record && a->options.history)
+		return sw_fail(
+		    e, "%s: --history needs a state folder, which keeps the records", dir);
+	if (a->view->of_record)
 		return a->job != NULL ? explain(a, e) : fail_unknown_job(a, name, e);
 
-	int found = a->job != NULL ? (explain(a, e) == -1 ? -1 : 1) : explain_archived(a, name, e);
+	int found = explain_known(a, name, e);
 
 	if (found == -1)
 		return -1;
 	if (found == 0 && !logged &&
-	    !(plain && sw_files_exist(sw_arena_printf(a->arena, "%s/spool/%s.job", dir, name))))
+	    !(plain && sw_files_exist(sw_view_text(a->view, "%s/spool/%s.job", dir, name))))
 		return fail_unknown_job(a, name, e);
 	if (found == 0) {
 		say(a, "job:", "%s", name);
 		say(a, "state:", "submitted");
 		say(a, "reason:", "not yet: no round has seen it");
 	}
+	if (a->options.history)
+		return 0;
 	if (logged)
 		say(a, "log:", "%s", log);
 	if (found == 0 || a->job != NULL)
@@ -439,12 +372,10 @@ explain_named(struct explanation *a, const char *name, struct sw_error *e)
 }
 
 int
-sw_why(struct sw_view *view, const char *job, struct sw_error *e)
+sw_why(struct sw_view *view, const char *job, struct sw_why_options options, struct sw_error *e)
 {
-	struct explanation a = {view, sw_jobs_find(&view->jobs, job), &view->state.arena};
+	struct explanation a = {view, sw_jobs_find(&view->jobs, job), options, sw_writer_to(NULL)};
 
-	if (sw_writer_open(&a.w, NULL, e) == -1)
-		return -1;
 	if (explain_named(&a, job, e) == 0)
 		return sw_writer_close(&a.w, e);
 	sw_writer_abandon(&a.w);

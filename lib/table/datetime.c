@@ -4,10 +4,12 @@
 #include "table/datetime.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "base/error.h"
 #include "base/number.h"
 
 #define DIGITS "0123456789"
@@ -44,8 +46,30 @@ scan_fraction(const char **p)
 }
 
 static bool
-parse_date(const char *p, bool local, double *seconds)
+clock_shows(time_t moment, const struct tm *wanted)
 {
+	struct tm tm;
+
+	return localtime_r(&moment, &tm) != NULL && tm.tm_hour == wanted->tm_hour;
+}
+
+static time_t
+local_moment(const struct tm *given, const char *text)
+{
+	struct tm tm = *given;
+	time_t moment = mktime(&tm);
+
+	if (tm.tm_sec == given->tm_sec &&
+	    (tm.tm_hour != given->tm_hour || clock_shows(moment - 3600, given) ||
+		clock_shows(moment + 3600, given)))
+		sw_warn("%.80s: the clocks changed in that hour, so this may be an hour off", text);
+	return moment;
+}
+
+bool
+sw_datetime_parse_date(const char *text, bool local, double *seconds, bool *naive)
+{
+	const char *p = text;
 	struct tm tm = {.tm_isdst = -1}, day, zone = {0};
 	double fraction = 0;
 
@@ -72,21 +96,46 @@ parse_date(const char *p, bool local, double *seconds)
 		if (end == NULL || *end != '\0' || labs(zone.tm_gmtoff) >= 24L * 3600)
 			return false;
 	}
-	*seconds = (double)(local && *p == '\0' ? mktime(&tm) : timegm(&tm) - zone.tm_gmtoff);
+	*naive = *p == '\0';
+	*seconds =
+	    (double)(local && *naive ? local_moment(&tm, text) : timegm(&tm) - zone.tm_gmtoff);
 	*seconds += fraction;
 	return true;
 }
 
 bool
-sw_datetime_parse_date(const char *text, double *seconds)
+sw_datetime_parse_local_date(const char *text, double *seconds)
 {
-	return parse_date(text, false, seconds);
+	bool naive;
+
+	return sw_datetime_parse_date(text, true, seconds, &naive);
 }
 
 bool
-sw_datetime_parse_local_date(const char *text, double *seconds)
+sw_datetime_is_utc_here(double from, double to)
 {
-	return parse_date(text, true, seconds);
+	struct tm tm;
+
+	tzset();
+	for (int month = 0; month <= 12; month++) {
+		time_t moment = (time_t)fmin(to, from + month * 30.0 * 86400);
+
+		if (localtime_r(&moment, &tm) != NULL && tm.tm_gmtoff != 0)
+			return false;
+	}
+	return true;
+}
+
+bool
+sw_datetime_may_change_clocks(double from, double to)
+{
+	struct tm tm;
+
+	for (time_t night = (time_t)from / 86400 * 86400 + 7200; (double)night < to; night += 86400)
+		if ((double)night > from && gmtime_r(&night, &tm) != NULL && tm.tm_wday == 0 &&
+		    (tm.tm_mon == 2 || tm.tm_mon == 3 || tm.tm_mon == 9 || tm.tm_mon == 10))
+			return true;
+	return false;
 }
 
 /* strptime is of no use here: the first part of a duration has no upper limit. */

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "table/datetime.h"
 #include "table/spelling.h"
 
@@ -223,14 +224,9 @@ sw_field_parse_plain(const struct sw_field *field, const char *text, void *recor
 		return parse_word(field, text, member, e);
 	case SW_PAIRS:
 		return parse_pairs(field, text, member, e);
-	case SW_INT:
-	case SW_INT64:
-	case SW_REAL:
-	case SW_TIME:
-	case SW_SECONDS:
-		break;
+	default:
+		return parse_number(field, text, record, e);
 	}
-	return parse_number(field, text, record, e);
 }
 
 static void
@@ -239,7 +235,8 @@ normalize_number(struct sw_normalized *n, enum sw_type type)
 	size_t whole = strspn(n->text, DIGITS);
 	char *point = n->text + strcspn(n->text, ".,");
 
-	if ((type == SW_TIME && sw_datetime_parse_date(n->text, &n->value)) ||
+	if ((type == SW_TIME &&
+		sw_datetime_parse_date(n->text, n->local_dates, &n->value, &n->is_naive)) ||
 	    (type == SW_SECONDS &&
 		(sw_datetime_parse_duration(n->text, &n->value) ||
 		    sw_datetime_parse_units(n->text, &n->value)))) {
@@ -295,12 +292,11 @@ sw_field_is_short_place(const struct sw_field *field, const char *text)
 static void
 expand_place(struct sw_normalized *n)
 {
-	char *typed = n->text;
-	const char *node = typed;
-	size_t used = 0, node_length = 0; /* with its colon; 0 after an item that is a whole node */
+	struct sw_text out = {0};
+	const char *node = n->text;
+	size_t node_length = 0; /* with its colon; 0 after an item that is a whole node */
 
-	*n = (struct sw_normalized){0};
-	for (const char *p = typed;; p++) {
+	for (const char *p = n->text;; p++) {
 		if (node_length == 0 || index_length(p) == 0) {
 			for (node = p; *p != ',' && *p != '\0'; p++)
 				if (p > node && p[-1] == ':' && index_length(p) > 0)
@@ -310,17 +306,16 @@ expand_place(struct sw_normalized *n)
 
 		size_t digits = index_length(p);
 
-		n->text = sw_grow(n->text, &n->room, used + node_length + digits + 1, 1);
-		memcpy(n->text + used, node, node_length);
-		memcpy(n->text + used + node_length, p, digits);
-		used += node_length + digits;
-		p += digits;
-		if ((n->text[used++] = *p == '\0' ? '\0' : ',') == '\0')
+		sw_text_add(&out, node, node_length);
+		sw_text_add(&out, p, digits);
+		if (*(p += digits) == '\0')
 			break;
+		sw_text_add(&out, ",", 1);
 		if (digits == 0)
 			node_length = 0;
 	}
-	free(typed);
+	free(n->text);
+	*n = (struct sw_normalized){out.data, out.room};
 }
 
 static const char *
@@ -349,7 +344,7 @@ sw_field_normalize(struct sw_normalized *n, const struct sw_field *field, const 
 	n->text = sw_grow(n->text, &n->room, length + SW_NUMBER_MAX, 1);
 	memcpy(n->text, text, length);
 	n->text[length] = '\0';
-	*n = (struct sw_normalized){n->text, n->room};
+	*n = (struct sw_normalized){n->text, n->room, n->local_dates};
 	if (sw_field_is_number(field))
 		normalize_number(n, field->type);
 	else if (is_list)
@@ -380,6 +375,8 @@ sw_field_parse(const struct sw_field *field, const char *text, void *record, str
 	if (status == 0 || field->type == SW_NAME)
 		return status;
 	sw_field_normalize(&n, field, text);
+	if (n.is_naive && !sw_datetime_is_utc_here(n.value, n.value))
+		sw_warn("%.80s: " SW_NAIVE_MESSAGE, text);
 	if (n.is_ambiguous && n.separator == ',')
 		sw_field_describe_ambiguous(n.text, n.separator, e);
 	else if (n.text[0] != '\0')

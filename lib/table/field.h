@@ -38,7 +38,7 @@ struct sw_field {
 	const char *const *words; /* ends with NULL */
 	const char *argument;     /* for --help: what stands for an option's value */
 	const char *help;
-	/* A column with a similar name is only warned of: older files may use it for their own. */
+	/* In a snapshot of format 1, a column with a similar name may be the user's own. */
 	bool recent;
 };
 
@@ -81,12 +81,17 @@ int sw_field_parse(const struct sw_field *field, const char *text, void *record,
 int sw_field_parse_plain(const struct sw_field *field, const char *text, void *record,
     struct sw_arena *arena, struct sw_error *e);
 
+#define SW_NAIVE_MESSAGE                                                                           \
+	"a date without a zone is read as UTC, not as local time; add the zone, as in 09:30+01:00"
+
 /* A value rewritten in the plain form. It starts zeroed, and its holder frees the text. */
 struct sw_normalized {
 	char *text;
 	size_t room;
+	bool local_dates; /* set by the holder: a date without a zone is local time, not UTC */
 	double value;
 	bool is_number;    /* it was written as a number, not as a date or a duration */
+	bool is_naive;     /* it was a date without a zone */
 	char separator;    /* that number's decimal separator: '.', ',' or 0 */
 	bool is_ambiguous; /* as in 1,234, the separator could also be one of thousands */
 };

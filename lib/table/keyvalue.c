@@ -1,8 +1,10 @@
 #include "table/keyvalue.h"
 
-#include <stdlib.h>
+#include <fnmatch.h>
+#include <string.h>
 
-#include "table/reader.h"
+#include "table/rows.h"
+#include "table/sheet.h"
 
 static int
 note_line(void *record, size_t line, struct sw_error *e)
@@ -12,9 +14,20 @@ note_line(void *record, size_t line, struct sw_error *e)
 	return 0;
 }
 
-static int
-read_rows(const char *path, bool strict, bool trusted, struct sw_keyvalue **rows, size_t *count,
-    struct sw_arena *arena, struct sw_error *e)
+/* Nobody types 7.200 for 7.2, but a spreadsheet may show 7200 so. A script may pad a time. */
+static bool
+may_be_thousands(const struct sw_keyvalue *row)
+{
+	const char *text = row->value != NULL ? row->value : "";
+	size_t digits = strspn(text, "0123456789");
+
+	return digits >= 1 && digits <= 3 && text[0] != '0' && strcmp(row->key, "now") != 0 &&
+	    fnmatch(".[0-9][0-9]0", text + digits, 0) == 0;
+}
+
+struct sw_keyvalue *
+sw_keyvalue_read_rows(const char *path, enum sw_reading how, size_t *count, struct sw_arena *arena,
+    struct sw_error *e)
 {
 	static const struct sw_field fields[] = {
 	    {SW_FIELD("key", SW_NAME, struct sw_keyvalue, key)},
@@ -24,32 +37,35 @@ read_rows(const char *path, bool strict, bool trusted, struct sw_keyvalue **rows
 	const struct sw_table table = {.fields = fields,
 	    .required = "key value?",
 	    .key = "key",
-	    .size = sizeof **rows,
+	    .size = sizeof(struct sw_keyvalue),
 	    .check = note_line,
-	    .strict = strict,
-	    .trusted = trusted};
-	void *records;
-	int status = sw_table_read(&table, path, &records, count, arena, e);
+	    .strict = how == SW_STRICT,
+	    .trusted = how == SW_TRUSTED};
+	struct sw_keyvalue *row = sw_rows_read(&table, path, count, arena, e);
 
-	*rows = records;
-	return status;
+	for (size_t i = 0; row != NULL && how != SW_STRICT && i < *count; i++) {
+		if (!may_be_thousands(&row[i]))
+			continue;
+		/* Nobody would see a warning on a table that steers live jobs. */
+		if (how == SW_TRUSTED) {
+			sw_field_describe_ambiguous(row[i].value, '.', e);
+			sw_error_prefix(e, "%s:%zu: %.80s", path, row[i].line, row[i].key);
+			return NULL;
+		}
+		sw_warn("%s:%zu: %.80s: " SW_FRACTION_MESSAGE, path, row[i].line, row[i].key,
+		    row[i].value);
+	}
+	return row;
 }
 
 int
-sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
+sw_keyvalue_read(const struct sw_field *fields, const char *path, enum sw_reading how, void *record,
     struct sw_arena *arena, struct sw_error *e)
 {
-	return read_rows(path, strict, false, rows, count, arena, e);
-}
-
-static int
-read_record(const struct sw_field *fields, const char *path, bool strict, bool trusted,
-    void *record, struct sw_arena *arena, struct sw_error *e)
-{
 	struct sw_arena scratch = {0};
-	struct sw_keyvalue *row;
 	size_t count;
-	int status = read_rows(path, strict, trusted, &row, &count, &scratch, e);
+	const struct sw_keyvalue *row = sw_keyvalue_read_rows(path, how, &count, &scratch, e);
+	int status = row != NULL ? 0 : -1;
 
 	for (size_t i = 0; status == 0 && i < count; i++) {
 		const struct sw_field *f = sw_field_find(fields, row[i].key);
@@ -61,30 +77,8 @@ read_record(const struct sw_field *fields, const char *path, bool strict, bool t
 		    sw_field_parse(f, row[i].value, record, arena, e) == -1)
 			status = sw_fail_in(e, "%s:%zu: %s", path, row[i].line, f->name);
 	}
-	free(row);
 	sw_arena_free(&scratch);
 	return status;
-}
-
-int
-sw_keyvalue_read(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e)
-{
-	return read_record(fields, path, false, false, record, arena, e);
-}
-
-int
-sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e)
-{
-	return read_record(fields, path, true, false, record, arena, e);
-}
-
-int
-sw_keyvalue_read_trusted(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e)
-{
-	return read_record(fields, path, false, true, record, arena, e);
 }
 
 void
@@ -105,10 +99,8 @@ int
 sw_keyvalue_write(
     const struct sw_field *fields, const char *path, const void *record, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_keyvalue_put(&w, fields, record);
 	return sw_writer_close(&w, e);
 }

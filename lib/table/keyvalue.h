@@ -9,27 +9,22 @@ struct sw_keyvalue {
 	size_t line;
 };
 
-/*
- * Sets *rows to an array in the file's order, which the caller frees even after a failure. A
- * repeated key is an error. `strict` is as in struct sw_table.
- */
-int sw_keyvalue_read_rows(const char *path, bool strict, struct sw_keyvalue **rows, size_t *count,
+enum sw_reading {
+	SW_AS_SAVED, /* a person may have written the file */
+	SW_STRICT,   /* one of our tools wrote it: see sw_reader_open_strict */
+	SW_TRUSTED,  /* a person wrote it, and it names commands: see sw_trust_open */
+};
+
+/* Returns the rows as sw_rows_read does. A repeated key is an error. */
+struct sw_keyvalue *sw_keyvalue_read_rows(const char *path, enum sw_reading how, size_t *count,
     struct sw_arena *arena, struct sw_error *e);
 
 /*
- * Reads a struct from a file that a person may have written. Fill in the defaults first: an empty
- * value leaves its member alone. An unknown key is an error. With no text field, arena may be NULL.
+ * Reads a struct. Fill in the defaults first: an empty value leaves its member alone. An unknown
+ * key is an error. With no text field, arena may be NULL.
  */
-int sw_keyvalue_read(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e);
-
-/* The same for a file that one of our tools wrote: see sw_reader_open_strict. */
-int sw_keyvalue_read_strict(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e);
-
-/* As sw_keyvalue_read, for a file that names commands: see sw_trust_open. */
-int sw_keyvalue_read_trusted(const struct sw_field *fields, const char *path, void *record,
-    struct sw_arena *arena, struct sw_error *e);
+int sw_keyvalue_read(const struct sw_field *fields, const char *path, enum sw_reading how,
+    void *record, struct sw_arena *arena, struct sw_error *e);
 
 /* Writes a struct. The fields' help texts go above the header, as comments. */
 int sw_keyvalue_write(

@@ -203,6 +203,7 @@ read_first(struct sw_lines *l, char *into, struct sw_error *e)
 
 	while (body > 0 && (into[body - 1] == '\n' || into[body - 1] == '\r'))
 		body--;
+	l->has_cr = memchr(into, '\r', (size_t)got) != NULL;
 	l->bare_cr = memchr(into, '\n', body) == NULL && memchr(into, '\r', body) != NULL;
 	if (got >= 3 && memcmp(into, "\xef\xbb\xbf", 3) == 0)
 		l->start = 3;

@@ -23,6 +23,7 @@ struct sw_lines {
 	char *buffer;
 	size_t start, end, room;
 	bool at_eof;
+	bool has_cr;  /* its first lines end with CR or CRLF */
 	bool bare_cr; /* lines end with CR alone */
 };
 

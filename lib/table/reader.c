@@ -1,25 +1,15 @@
 #include "table/reader.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/number.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "table/keyvalue.h"
 #include "table/spelling.h"
 
 #define NO_HEADER "no header: even an empty table has one"
 #define NOT_UTF8 "the text is not UTF-8; save the file as UTF-8"
-
-/* A field, and the column that it is read from. */
-struct sw_binding {
-	const struct sw_field *field;
-	size_t column; /* SW_NONE only until the first row */
-	bool mandatory, is_number, is_list;
-	struct sw_normalized normalized;
-	struct sw_column_numbers numbers;
-	double sum; /* of its numbers so far, to recognize a row of totals */
-};
 
 /* Opens the file, and reads up to the first line that is not a comment. */
 static int
@@ -35,6 +25,19 @@ first_line(struct sw_reader *r, const char *path, bool trusted, char **line, str
 	if (got == 0)
 		return sw_fail(e, "%s:%zu: " NO_HEADER, r->lines.name, r->lines.number + 1);
 	return got == 1 ? 0 : -1;
+}
+
+static void
+leave_own_dialect(struct sw_reader *r)
+{
+	if (r->sheet.origin == SW_OWN_DIALECT)
+		r->sheet.origin = SW_OTHER_DIALECT;
+}
+
+static bool
+is_foreign(const struct sw_reader *r)
+{
+	return r->sheet.origin == SW_FOREIGN;
 }
 
 /* Takes the header from `count` adjacent cells. A foreign table may repeat a name not `likely`. */
@@ -54,12 +57,13 @@ set_header(struct sw_reader *r, const char *cell, size_t count, const struct sw_
 
 		if (r->dialect.separator != 0)
 			sw_spelling_normalize(name);
-		r->own_dialect &= strcmp(name, cell) == 0;
+		if (strcmp(name, cell) != 0)
+			leave_own_dialect(r);
 		if (name[0] == '\0')
 			continue;
 		r->columns = i + 1;
 		if (sw_index_add(&r->index, name, i) != i &&
-		    (!r->foreign || sw_index_find(likely, name) != SW_NONE))
+		    (!is_foreign(r) || sw_index_find(likely, name) != SW_NONE))
 			return sw_reader_fail(r, e, "%.80s: the column is repeated", name);
 	}
 	return r->columns == 0 ? sw_reader_fail(r, e, NO_HEADER) : 0;
@@ -68,7 +72,6 @@ set_header(struct sw_reader *r, const char *cell, size_t count, const struct sw_
 static int
 read_own_header(struct sw_reader *r, char *line, struct sw_error *e)
 {
-	r->own_dialect = true;
 	if (set_header(r, line, sw_lines_split(line, strlen(line), NULL, 0), NULL, e) == -1)
 		return -1;
 	/* The names stay as they are, but "Weight" is also found as weight. */
@@ -87,7 +90,8 @@ read_other_header(
 {
 	if (sw_dialect_read_header(&r->dialect, &r->lines, line, likely, e) == -1)
 		return -1;
-	r->own_dialect &= r->dialect.separator == '\t';
+	if (r->dialect.separator != '\t')
+		leave_own_dialect(r);
 	return set_header(r, r->dialect.text, r->dialect.count, likely, e);
 }
 
@@ -106,24 +110,22 @@ has_cell(const char *line, const char *name)
 static const char *
 next_required(struct sw_reader *r, const char **list, bool *mandatory)
 {
-	size_t length = strcspn(*list, "? ");
-	const char *name = sw_arena_printf(&r->arena, "%.*s", (int)length, *list);
+	const char *name = sw_list_take(list, "? ", &r->arena);
 
-	*mandatory = (*list)[length] != '?';
-	*list += length + strspn(*list + length, "? ");
-	return length > 0 ? name : NULL;
+	*mandatory = **list != '?';
+	return name;
 }
 
-static int
-open_table(struct sw_reader *r, const char *path, const char *required, bool strict, bool trusted,
-    struct sw_error *e)
+int
+sw_reader_open_table(
+    struct sw_reader *r, const struct sw_table *table, const char *path, struct sw_error *e)
 {
 	struct sw_index names = {0};
-	const char *name;
+	const char *name, *required = table->required;
 	char *line;
-	bool mandatory;
+	bool mandatory, strict = table->strict;
 
-	if (first_line(r, path, trusted, &line, e) == -1)
+	if (first_line(r, path, table->trusted, &line, e) == -1)
 		return -1;
 	r->check_typos = !strict;
 
@@ -134,6 +136,8 @@ open_table(struct sw_reader *r, const char *path, const char *required, bool str
 		sw_index_add(&names, name, 0);
 		own = own && has_cell(line, name);
 	}
+
+	r->sheet.origin = strict ? SW_FROM_TOOL : own ? SW_OWN_DIALECT : SW_OTHER_DIALECT;
 
 	int status =
 	    own || strict ? read_own_header(r, line, e) : read_other_header(r, line, &names, e);
@@ -146,27 +150,22 @@ open_table(struct sw_reader *r, const char *path, const char *required, bool str
 			return sw_reader_missing(r, name, e);
 		r->mandatory[column] = mandatory;
 	}
+	r->is_open = status == 0;
 	return status;
 }
 
 int
 sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
 {
-	return open_table(r, path, required, false, false, e);
+	return sw_reader_open_table(r, &(struct sw_table){.required = required}, path, e);
 }
 
 int
 sw_reader_open_strict(
     struct sw_reader *r, const char *path, const char *required, struct sw_error *e)
 {
-	return open_table(r, path, required, true, false, e);
-}
-
-int
-sw_reader_open_table(
-    struct sw_reader *r, const struct sw_table *table, const char *path, struct sw_error *e)
-{
-	return open_table(r, path, table->required, table->strict, table->trusted, e);
+	return sw_reader_open_table(
+	    r, &(struct sw_table){.required = required, .strict = true}, path, e);
 }
 
 int
@@ -177,14 +176,17 @@ sw_reader_detect(struct sw_reader *r, const char *path, const struct sw_index *l
 
 	if (first_line(r, path, false, &line, e) == -1)
 		return -1;
-	r->foreign = foreign;
 	/* The header is ours if it is the first line, and has only plain names and tabs. */
-	r->own_dialect = !foreign && r->lines.utf16 == NULL;
+	r->sheet.origin = foreign    ? SW_FOREIGN
+	    : r->lines.utf16 == NULL ? SW_OWN_DIALECT
+				     : SW_OTHER_DIALECT;
 
 	size_t first = r->lines.number;
 	int status = read_other_header(r, line, likely, e);
 
-	r->own_dialect &= r->header_line == first;
+	if (r->header_line != first)
+		leave_own_dialect(r);
+	r->is_open = status == 0;
 	return status;
 }
 
@@ -225,70 +227,95 @@ sw_reader_missing(const struct sw_reader *r, const char *name, struct sw_error *
 void
 sw_reader_bind(struct sw_reader *r, const struct sw_field *fields)
 {
+	struct sw_sheet *s = &r->sheet;
+
 	for (; fields->name != NULL; fields++) {
 		size_t column = sw_reader_column(r, fields->name);
 
+		/* An absent field stays in the list until the first row, to look for its typos. */
 		if (column != SW_NONE)
 			r->header[column] = sw_arena_text(&r->arena, fields->name);
-		else if (!r->check_typos || r->rows > 0 || fields->recent)
+		else if (!r->check_typos || r->rows > 0)
 			continue;
-		r->binding =
-		    sw_grow(r->binding, &r->binding_room, r->bindings + 1, sizeof *r->binding);
-		r->binding[r->bindings++] = (struct sw_binding){.field = fields,
+		*SW_PUSH(s->column, s->columns, s->room) = (struct sw_sheet_column){.field = fields,
 		    .column = column,
 		    .mandatory = column != SW_NONE && r->mandatory[column],
 		    .is_number = sw_field_is_number(fields),
-		    .is_list = sw_field_is_list(fields),
-		    .numbers = {.field = fields}};
+		    .is_list = sw_field_is_list(fields)};
 	}
 }
 
 static bool
-is_bound(const struct sw_reader *r, size_t column)
+is_unknown(const struct sw_reader *r, size_t column)
 {
-	for (size_t i = 0; i < r->bindings; i++)
-		if (r->binding[i].column == column)
-			return true;
-	return r->mandatory[column];
+	const char *name = r->header[column];
+
+	for (size_t i = 0; i < r->sheet.columns; i++)
+		if (r->sheet.column[i].column == column)
+			return false;
+	return !r->mandatory[column] && name[0] != '\0' && strncmp(name, "x_", 2) != 0 &&
+	    (r->is_known == NULL || !r->is_known(name));
 }
 
 void
-sw_reader_name_unknown(const struct sw_reader *r, bool (*is_known)(const char *column))
+sw_reader_name_unknown(struct sw_reader *r, bool (*is_known)(const char *column))
 {
-	for (size_t c = 0; c < r->columns; c++)
-		if (r->header[c][0] != '\0' && strncmp(r->header[c], "x_", 2) != 0 &&
-		    !is_bound(r, c) && (is_known == NULL || !is_known(r->header[c])))
+	r->is_known = is_known;
+	for (size_t c = 0; r->is_open && c < r->columns; c++)
+		if (is_unknown(r, c))
 			sw_warn(
 			    "%s:%zu: %.80s: the column is ignored; begin a name of your own with x_",
 			    r->lines.name, r->header_line, r->header[c]);
 }
 
+/* Whether the table lies beside a settings.tsv of format 1. */
+static bool
+is_of_format_1(struct sw_reader *r)
+{
+	const char *path = r->lines.name, *slash = strrchr(path, '/');
+	struct sw_error unused;
+	size_t count;
+
+	path = sw_arena_printf(
+	    &r->arena, "%.*ssettings.tsv", slash != NULL ? (int)(slash + 1 - path) : 0, path);
+
+	const struct sw_keyvalue *row =
+	    sw_keyvalue_read_rows(path, SW_AS_SAVED, &count, &r->arena, &unused);
+
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(row[i].key, "format") == 0)
+			return sw_text_same(row[i].value, "1");
+	return false;
+}
+
 /* A misspelt column is an error, because the plan would silently use the default instead. */
 static int
-refuse_misspelt(const struct sw_reader *r, const char *absent, struct sw_error *e)
+refuse_misspelt(struct sw_reader *r, const struct sw_field *absent, struct sw_error *e)
 {
 	for (size_t c = 0; c < r->columns; c++)
-		if (sw_spelling_is_typo(r->header[c], absent) && !is_bound(r, c))
+		if (sw_spelling_is_typo(r->header[c], absent->name) && is_unknown(r, c) &&
+		    !(absent->recent && is_of_format_1(r)))
 			return sw_fail(e,
 			    "%s:%zu: %.80s: should this be '%s'%s? Begin a name of your own with x_",
-			    r->lines.name, r->header_line, r->header[c], absent,
-			    sw_spelling_unit(absent));
+			    r->lines.name, r->header_line, r->header[c], absent->name,
+			    sw_spelling_unit(absent->name));
 	return 0;
 }
 
 static int
 drop_absent_fields(struct sw_reader *r, struct sw_error *e)
 {
+	struct sw_sheet *s = &r->sheet;
 	size_t n = 0;
 
-	for (size_t i = 0; i < r->bindings; i++)
-		if (r->binding[i].column == SW_NONE &&
-		    refuse_misspelt(r, r->binding[i].field->name, e))
+	for (size_t i = 0; i < s->columns; i++)
+		if (s->column[i].column == SW_NONE &&
+		    refuse_misspelt(r, s->column[i].field, e) == -1)
 			return -1;
-	for (size_t i = 0; i < r->bindings; i++)
-		if (r->binding[i].column != SW_NONE)
-			r->binding[n++] = r->binding[i];
-	r->bindings = n;
+	for (size_t i = 0; i < s->columns; i++)
+		if (s->column[i].column != SW_NONE)
+			s->column[n++] = s->column[i];
+	s->columns = n;
 	return 0;
 }
 
@@ -331,12 +358,12 @@ next_dialect_row(struct sw_reader *r, struct sw_error *e)
 
 	if (got != 1)
 		return got;
-	if (c->count < r->columns || c->last_filled > (r->foreign ? r->width : r->columns))
+	if (c->count < r->columns || c->last_filled > (is_foreign(r) ? r->width : r->columns))
 		return refuse_cell_count(r, c->count, e);
 	/* In CSV even an empty extra cell is an error: a decimal comma may have shifted the row. */
 	if (c->separator == ',' && c->count > r->width)
 		return refuse_cell_count(r, c->count, e);
-	if (!r->foreign && !sw_spelling_is_utf8(c->text, c->size))
+	if (!is_foreign(r) && !sw_spelling_is_utf8(c->text, c->size))
 		return sw_reader_fail(r, e, NOT_UTF8);
 	r->cell[0] = c->text;
 	for (size_t i = 1; i < r->columns; i++)
@@ -346,24 +373,16 @@ next_dialect_row(struct sw_reader *r, struct sw_error *e)
 
 /* Replaces a cell by its plain form, and parses that. */
 static int
-parse_other_form(struct sw_reader *r, struct sw_binding *b, void *record, struct sw_arena *arena,
-    struct sw_error *e)
+parse_other_form(struct sw_reader *r, struct sw_sheet_column *b, void *record,
+    struct sw_arena *arena, struct sw_error *e)
 {
-	struct sw_normalized *n = &b->normalized;
+	const struct sw_normalized *n = &b->cell;
 	const char *name = b->field->name;
 
-	sw_field_normalize(n, b->field, r->cell[b->column]);
-	r->cell[b->column] = n->text;
-	if (n->is_number) {
-		sw_numbers_note(&r->numbers, &b->numbers, n, r->lines.number);
-		b->sum += n->value;
-	}
-	if ((r->foreign && b->is_number && sw_field_is_na(n->text)) ||
-	    (strcmp(name, "limit_s") == 0 && strcasecmp(n->text, "unlimited") == 0))
-		n->text[0] = '\0';
+	r->cell[b->column] = sw_sheet_clean(&r->sheet, b, r->cell[b->column], r->lines.number);
 	if (n->text[0] == '\0')
 		return b->mandatory ? sw_reader_fail(r, e, "%s: the cell is empty", name) : 0;
-	if (r->foreign && !sw_spelling_is_utf8(n->text, strlen(n->text)))
+	if (is_foreign(r) && !sw_spelling_is_utf8(n->text, strlen(n->text)))
 		return sw_reader_fail(r, e, NOT_UTF8);
 	if (sw_field_parse_plain(b->field, n->text, record, arena, e) == 0)
 		return 0;
@@ -391,33 +410,19 @@ join_cells(struct sw_reader *r)
 	}
 }
 
-static bool
-is_new_point(const struct sw_reader *r, const char *text, const char *end)
-{
-	if (end - text >= 5 && end - text <= 7 && end[-4] == '.' && text[0] != '0')
-		return r->numbers.point.first.line == 0;
-	return !r->numbers.point.is_decimal && strchr(text, '.') != NULL;
-}
-
 /* The fast path, for a cell that is already in the plain form. Returns false for any other. */
 static bool
-parse_plain(struct sw_reader *r, const struct sw_binding *b, void *record, struct sw_arena *arena,
+parse_plain(struct sw_reader *r, struct sw_sheet_column *b, void *record, struct sw_arena *arena,
     struct sw_error *e)
 {
 	const char *text = r->cell[b->column];
-	double value;
 
 	if (!b->is_number || b->field->type == SW_INT64)
 		return text[0] != '\0' &&
 		    !(b->is_list && (text[0] == '"' || sw_field_is_short_place(b->field, text))) &&
 		    sw_field_parse_plain(b->field, text, record, arena, e) == 0;
-
-	const char *end = sw_number_scan(text, &value);
-
-	/* Decimal commas may follow, so note the first 2.5 and the first 1.234. */
-	if (end != NULL && b->field->type != SW_INT && text[0] != '-' && is_new_point(r, text, end))
-		return false;
-	return end != NULL && *end == '\0' && sw_field_store(b->field, value, record);
+	return sw_sheet_plain_number(&r->sheet, b, text) &&
+	    sw_field_store(b->field, b->value, record);
 }
 
 static int
@@ -425,8 +430,8 @@ parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw
 {
 	bool rewritten = false;
 
-	for (size_t i = 0; i < r->bindings; i++) {
-		struct sw_binding *b = &r->binding[i];
+	for (size_t i = 0; i < r->sheet.columns; i++) {
+		struct sw_sheet_column *b = &r->sheet.column[i];
 
 		if ((r->cell[b->column][0] == '\0' && !b->mandatory) ||
 		    (r->dialect.separator == 0 && parse_plain(r, b, record, arena, e)))
@@ -440,70 +445,21 @@ parse_cells(struct sw_reader *r, void *record, struct sw_arena *arena, struct sw
 	return 0;
 }
 
-/* Under our own header a number can be ambiguous only if the table has decimal commas. */
-static int
-check_numbers(const struct sw_reader *r, struct sw_error *e)
-{
-	int status = sw_numbers_check(&r->numbers, r->dialect.separator, r->lines.name, e);
-
-	for (size_t i = 0; status == 0 && !r->own_dialect && i < r->bindings; i++)
-		status = sw_numbers_check_column(
-		    &r->numbers, &r->binding[i].numbers, r->lines.name, r->foreign, e);
-	return status;
-}
-
-/* Whether each of the row's numbers is the sum of those above. */
-static bool
-is_sum(const struct sw_reader *r)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < r->bindings; i++) {
-		const struct sw_binding *b = &r->binding[i];
-
-		if (!b->is_number || r->cell[b->column][0] == '\0')
-			continue;
-		if (fabs(b->sum - 2 * (b->normalized.is_number ? b->normalized.value : 0)) >
-		    1e-9 * fabs(b->sum))
-			return false;
-		any = true;
-	}
-	return any;
-}
-
-/* Many a real row is the sum of those above, so only its label can make it a row of totals. */
-static int
-check_label(struct sw_reader *r, struct sw_error *e)
-{
-	const char *label = r->cell[0];
-
-	if (label[0] == '#' && !r->foreign && r->check_typos)
-		sw_warn(
-		    "%s:%zu: '%.80s' is read as a row; # starts a comment only above the header",
-		    r->lines.name, r->lines.number, label);
-	if (r->own_dialect || r->rows == 0 ||
-	    (strstr(label, "otal") == NULL && strstr(label, "OTAL") == NULL) || !is_sum(r))
-		return 0;
-	if (r->rows > 1 && (strcasecmp(label, "total") == 0 || strcasecmp(label, "totals") == 0))
-		return sw_reader_fail(r, e, "this is a row of totals; remove it");
-	sw_warn("%s:%zu: '%.80s' is read as a row, but looks like a sum of the rows above",
-	    r->lines.name, r->lines.number, label);
-	return 0;
-}
-
 static int
 next_row(struct sw_reader *r, void *record, struct sw_arena *arena, bool kept, struct sw_error *e)
 {
-	if (r->rows == 0 && drop_absent_fields(r, e) == -1)
+	if (r->rows == 0 && (!r->is_open || drop_absent_fields(r, e) == -1))
 		return -1;
 
 	int got = r->dialect.separator == 0 ? next_own_row(r, e) : next_dialect_row(r, e);
 
 	if (got != 1)
-		return got == 0 ? check_numbers(r, e) : -1;
+		return got == 0 ? sw_sheet_check(&r->sheet, r->dialect.separator, &r->lines, e)
+				: -1;
 	if (kept && r->rows >= SW_MAX_ROWS)
 		return sw_reader_fail(r, e, "more than %d rows", SW_MAX_ROWS);
-	if (parse_cells(r, record, arena, e) == -1 || check_label(r, e) == -1)
+	if (parse_cells(r, record, arena, e) == -1 ||
+	    sw_sheet_check_row(&r->sheet, r->cell, r->columns, r->rows, &r->lines, e) == -1)
 		return -1;
 	r->rows++;
 	return 1;
@@ -532,7 +488,8 @@ sw_reader_next_kept(
 	if (got != 1)
 		return got;
 	*row = sw_arena_bytes(arena, r->cell[0], sw_reader_row_size(r));
-	for (const struct sw_binding *b = r->binding; b < r->binding + r->bindings; b++)
+	for (const struct sw_sheet_column *b = r->sheet.column;
+	     b < r->sheet.column + r->sheet.columns; b++)
 		if ((b->field->type == SW_NAME || b->field->type == SW_TEXT) &&
 		    r->cell[b->column][0] != '\0')
 			*(const char **)((char *)record + b->field->offset) =
@@ -545,9 +502,7 @@ sw_reader_close(struct sw_reader *r)
 {
 	sw_lines_close(&r->lines);
 	sw_index_free(&r->index);
-	for (size_t i = 0; i < r->bindings; i++)
-		free(r->binding[i].normalized.text);
-	free(r->binding);
+	sw_sheet_free(&r->sheet);
 	free(r->joined);
 	sw_dialect_free(&r->dialect);
 	sw_arena_free(&r->arena);

@@ -6,7 +6,7 @@
 #define SW_TABLE_READER_H
 
 #include "table/dialect.h"
-#include "table/dialect_numbers.h"
+#include "table/sheet.h"
 
 enum {
 	SW_MAX_ROWS = 4000000, /* of a table that is held in memory */
@@ -21,16 +21,14 @@ struct sw_reader {
 
 	struct sw_index index;
 	bool *mandatory; /* by column: no cell may be empty */
-	struct sw_binding *binding;
-	size_t bindings, binding_room;
-	size_t width; /* the columns, and any without a name that follow them */
+	size_t width;    /* the columns, and any without a name that follow them */
 	size_t header_line, rows;
-	bool foreign, check_typos; /* how it was opened */
+	bool is_open, check_typos;
+	bool (*is_known)(const char *column); /* optional: unbound columns that are no mistake */
 
-	bool own_dialect;          /* no guess at thousands, day numbers or totals */
 	struct sw_dialect dialect; /* its separator is 0 if lines are simply cut at tabs */
-	struct sw_numbers numbers;
-	char *joined; /* the row, if a cell was rewritten in the plain form */
+	struct sw_sheet sheet;     /* has the bound fields */
+	char *joined;              /* the row, if a cell was rewritten in the plain form */
 	size_t joined_room;
 	struct sw_arena arena;
 };
@@ -38,7 +36,8 @@ struct sw_reader {
 /*
  * Opens a table and reads its header. `required` names the columns that it must have, with blanks
  * between; their cells must be filled too, unless the name ends in '?'. Borrows path until the
- * reader is closed, which it must be even after a failure.
+ * reader is closed, which it must be even after a failure. A failure may be left for sw_reader_next
+ * to return.
  */
 int sw_reader_open(struct sw_reader *r, const char *path, const char *required, struct sw_error *e);
 
@@ -75,9 +74,9 @@ void sw_reader_bind(struct sw_reader *r, const struct sw_field *fields);
 
 /*
  * Warns of the columns that are neither bound, nor the user's (x_...), nor known by the test, which
- * may be NULL. Call it after binding.
+ * may be NULL and becomes r->is_known. Call it after binding.
  */
-void sw_reader_name_unknown(const struct sw_reader *r, bool (*is_known)(const char *column));
+void sw_reader_name_unknown(struct sw_reader *r, bool (*is_known)(const char *column));
 
 /*
  * Returns 1 and the next row, 0 at the end, or -1. Bound cells go to *record; an empty cell leaves
@@ -109,6 +108,9 @@ struct sw_table {
 	const void *defaults; /* a record, or NULL for zeroes */
 	/* Optional: checks a record, and may note its line. The place is added to a failure. */
 	int (*check)(void *record, size_t line, struct sw_error *e);
+	/* Optional: adds a record to *totals, to refuse a table as soon as it is too large. */
+	int (*add_up)(void *totals, const void *record, struct sw_error *e);
+	void *totals;
 	bool strict;                          /* open it with sw_reader_open_strict */
 	bool (*is_known)(const char *column); /* as for sw_reader_name_unknown */
 	bool trusted;                         /* open it with sw_lines_open_trusted */
@@ -117,12 +119,5 @@ struct sw_table {
 /* Opens a reader in the way that the table asks for. */
 int sw_reader_open_table(
     struct sw_reader *r, const struct sw_table *table, const char *path, struct sw_error *e);
-
-/*
- * Sets *records to a new array, in the file's order, with its text in the arena. The caller frees
- * the array and any pairs in its *count records, even after a failure.
- */
-int sw_table_read(const struct sw_table *table, const char *path, void **records, size_t *count,
-    struct sw_arena *arena, struct sw_error *e);
 
 #endif

@@ -1,4 +1,3 @@
-/* Tables that are read whole, into the heap (see reader.h) or into an arena. */
 #include "table/rows.h"
 
 #include <stdlib.h>
@@ -19,67 +18,76 @@ check_record(const struct sw_table *table, const struct sw_reader *r, void *reco
 			return sw_reader_fail(
 			    r, e, "%s: '%.80s' is repeated from line %zu", table->key, key, first);
 	}
-	if (table->check != NULL && table->check(record, line, e) == -1)
+	if ((table->check != NULL && table->check(record, line, e) == -1) ||
+	    (table->add_up != NULL && table->add_up(table->totals, record, e) == -1))
 		return sw_fail_in(e, "%s:%zu", r->lines.name, line);
 	return 1;
 }
 
-int
-sw_table_read(const struct sw_table *table, const char *path, void **records, size_t *count,
-    struct sw_arena *arena, struct sw_error *e)
+/* Frees the records' pairs. With an arena, copies there take their place. */
+static void
+move_pairs(const struct sw_table *table, char *records, size_t count, struct sw_arena *arena)
+{
+	for (const struct sw_field *f = table->fields; f->name != NULL; f++)
+		for (size_t i = 0; f->type == SW_PAIRS && i < count; i++) {
+			struct sw_pairs *pairs = (void *)(records + i * table->size + f->offset);
+			struct sw_pairs old = *pairs;
+
+			if (arena != NULL)
+				*pairs = sw_pairs_copy(arena, old.pair, old.count);
+			sw_pairs_free(&old);
+		}
+}
+
+void *
+sw_table_read(const struct sw_table *table, const char *path, size_t *count, struct sw_arena *arena,
+    struct sw_error *e)
 {
 	struct sw_reader r;
 	struct sw_index seen = {0};
+	char *records = NULL;
 	size_t room = 0;
-	int got = sw_reader_open_table(&r, table, path, e) == -1 ? -1 : 1;
+	int got = 1;
 
-	*records = NULL;
-	*count = 0;
+	sw_reader_open_table(&r, table, path, e);
 	sw_reader_bind(&r, table->fields);
-	if (got == 1 && !table->strict)
+	if (!table->strict)
 		sw_reader_name_unknown(&r, table->is_known);
-	while (got == 1) {
-		*records = sw_grow(*records, &room, *count + 1, table->size);
+	for (*count = 0; got == 1; *count += got != 0) {
+		records = sw_grow(records, &room, *count + 1, table->size);
 
-		void *record = memset((char *)*records + *count * table->size, 0, table->size);
+		void *record = memset(records + *count * table->size, 0, table->size);
 
 		if (table->defaults != NULL)
 			memcpy(record, table->defaults, table->size);
-		if ((got = sw_reader_next(&r, record, arena, e)) != 0)
-			++*count;
-		if (got == 1)
+		if ((got = sw_reader_next(&r, record, arena, e)) == 1)
 			got = check_record(table, &r, record, &seen, e);
 	}
 	sw_index_free(&seen);
 	sw_reader_close(&r);
-	return got;
-}
-
-static void *
-copy_with_room(const void *rows, size_t count, size_t size, struct sw_arena *arena)
-{
-	void *copy = sw_arena_alloc(arena, (2 * count + 1) * size);
-
-	return count > 0 ? memcpy(copy, rows, count * size) : copy;
-}
-
-/* An array is moved when its count is 0 or a power of two. Doubling it lasts until the next. */
-void *
-sw_rows_extend(void *rows, size_t count, size_t size, struct sw_arena *arena)
-{
-	return (count & (count - 1)) == 0 ? copy_with_room(rows, count, size, arena) : rows;
+	if (got == 0)
+		return records;
+	move_pairs(table, records, *count, NULL);
+	free(records);
+	*count = 0;
+	return NULL;
 }
 
 void *
 sw_rows_read(const struct sw_table *table, const char *path, size_t *count, struct sw_arena *arena,
     struct sw_error *e)
 {
-	void *records = NULL, *rows = NULL;
-	size_t got = 0;
+	*count = 0;
 
-	if (path == NULL || sw_table_read(table, path, &records, &got, arena, e) == 0)
-		rows = copy_with_room(records, got, table->size, arena);
-	*count = rows != NULL ? got : 0;
+	char *records = path != NULL ? sw_table_read(table, path, count, arena, e) : sw_alloc(1, 1);
+
+	if (records == NULL)
+		return NULL;
+	move_pairs(table, records, *count, arena);
+
+	void *rows = memcpy(
+	    sw_arena_alloc(arena, (2 * *count + 1) * table->size), records, *count * table->size);
+
 	free(records);
 	return rows;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum { MAX_NAME = 48 }; /* no name of ours is longer */
 
 /* The length of the blank that text begins with, or 0. */
@@ -79,14 +81,6 @@ edit_distance(const char *a, const char *b)
 	return d[m][n];
 }
 
-static bool
-is_in_seconds(const char *name)
-{
-	size_t length = strlen(name);
-
-	return length > 2 && strcmp(name + length - 2, "_s") == 0;
-}
-
 /* Short names are often one letter apart (mode, model, node), so their rules are stricter. */
 bool
 sw_spelling_is_typo(const char *typed, const char *name)
@@ -95,9 +89,9 @@ sw_spelling_is_typo(const char *typed, const char *name)
 
 	if (length < 4 || strncmp(typed, "x_", 2) == 0)
 		return false;
-	if (is_in_seconds(typed) && !is_in_seconds(name))
+	if (sw_text_ends(typed, "_s") && !sw_text_ends(name, "_s"))
 		return false;
-	if (is_in_seconds(name) && typed_length == length - 2 && length > 6)
+	if (sw_text_ends(name, "_s") && typed_length == length - 2 && length > 6)
 		return strncmp(typed, name, typed_length) == 0;
 	if (edit_distance(typed, name) > (length < 10 ? 1 : 2))
 		return false;
@@ -113,7 +107,7 @@ sw_spelling_is_typo(const char *typed, const char *name)
 const char *
 sw_spelling_unit(const char *name)
 {
-	return is_in_seconds(name)         ? ", in seconds"
+	return sw_text_ends(name, "_s")    ? ", in seconds"
 	    : strcmp(name, "mem_gib") == 0 ? ", in GiB"
 					   : "";
 }

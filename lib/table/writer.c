@@ -13,7 +13,9 @@
 #include <zlib.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "os/files.h"
+#include "os/tmpdir.h"
 
 enum { BUFFER = 1 << 16, TRIES = 100 };
 
@@ -63,37 +65,44 @@ open_output(struct sw_writer *w, const char *path)
 				    : sw_files_open_output(path, O_WRONLY, 0, &ignored);
 }
 
-int
-sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e)
-{
-	bool standard = path == NULL || strcmp(path, "-") == 0;
-
-	*w = (struct sw_writer){
-	    .name = standard ? "stdout" : path, .buffer = sw_alloc(BUFFER, 1), .room = BUFFER};
-	w->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_output(w, path);
-
-	size_t length = strlen(w->name);
-	bool gzip = length > 3 && strcmp(w->name + length - 3, ".gz") == 0;
-
-	/* zlib gets a descriptor of its own: ours must outlive it, to be synced. */
-	if (w->fd != -1 && gzip)
-		w->gzip = gzdopen(fcntl(w->fd, F_DUPFD_CLOEXEC, 0), "wb");
-	if (w->fd == -1 || (gzip && w->gzip == NULL)) {
-		if (errno == ELOOP && sw_files_links_forbidden())
-			sw_files_fail_link(w->name, e);
-		else
-			sw_error_set(e, "%s: cannot write: %s", w->name, strerror(errno));
-		sw_writer_abandon(w);
-		return -1;
-	}
-	return 0;
-}
-
 static void
 note_error(struct sw_writer *w)
 {
 	if (w->error == 0)
 		w->error = errno != 0 ? errno : EIO;
+}
+
+struct sw_writer
+sw_writer_to(const char *path)
+{
+	bool standard = path == NULL || strcmp(path, "-") == 0;
+	struct sw_writer w = {
+	    .name = standard ? "stdout" : path, .buffer = sw_alloc(BUFFER, 1), .room = BUFFER};
+
+	w.unsynced = sw_tmpdir_holds(w.name);
+	w.fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_output(&w, path);
+	/* zlib gets a descriptor of its own: ours must outlive it, to be synced. */
+	if (w.fd == -1 ||
+	    (sw_text_ends(w.name, ".gz") &&
+		(w.gzip = gzdopen(fcntl(w.fd, F_DUPFD_CLOEXEC, 0), "wb")) == NULL))
+		note_error(&w);
+	return w;
+}
+
+struct sw_writer
+sw_writer_to_report(const char *path)
+{
+	struct sw_writer w = sw_writer_to(path);
+
+	w.is_report = true;
+	return w;
+}
+
+int
+sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e)
+{
+	*w = sw_writer_to(path);
+	return w->error != 0 ? sw_writer_close(w, e) : 0;
 }
 
 static void
@@ -123,12 +132,14 @@ sw_writer_close(struct sw_writer *w, struct sw_error *e)
 	w->gzip = NULL;
 	if (w->temporary != NULL && !w->unsynced && fsync(w->fd) == -1)
 		note_error(w);
-	if (close(w->fd) == -1)
+	if (w->fd != -1 && close(w->fd) == -1)
 		note_error(w);
 	w->fd = -1;
 
-	int status =
-	    w->error == 0 ? 0 : sw_fail(e, "%s: cannot write: %s", w->name, strerror(w->error));
+	int status = w->error == 0 ? 0
+	    : w->error == ELOOP && sw_files_links_forbidden()
+	    ? sw_files_fail_link(w->name, e)
+	    : sw_fail(e, "%s: cannot write: %s", w->name, strerror(w->error));
 
 	if (status == 0 && w->temporary != NULL && (status = put_in_place(w, e)) == 0) {
 		free(w->temporary);
@@ -206,10 +217,22 @@ begin_cell(struct sw_writer *w)
 	w->in_row = true;
 }
 
+/* A spreadsheet may drop blanks and quotes before it looks for a formula. */
+static bool
+looks_like_formula(const char *text)
+{
+	const char *start = text + strspn(text, " \"");
+	double value;
+
+	return strspn(start, "=+-@") > 0 && start[1] != '\0' && !sw_number_parse(text, &value);
+}
+
 void
 sw_put_text(struct sw_writer *w, const char *text)
 {
 	begin_cell(w);
+	if (w->is_report && text != NULL && looks_like_formula(text))
+		sw_write(w, "'", 1);
 	while (text != NULL) {
 		size_t plain = strcspn(text, "\t\n\r");
 
@@ -228,6 +251,27 @@ sw_put_number(struct sw_writer *w, double value)
 	begin_cell(w);
 	if (!isnan(value))
 		sw_write_number(w, value);
+}
+
+void
+sw_put_texts(struct sw_writer *w, const char *const *text, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		sw_put_text(w, text[i]);
+}
+
+void
+sw_put_numbers(struct sw_writer *w, const double *value, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		sw_put_number(w, value[i]);
+}
+
+void
+sw_put_row(struct sw_writer *w, char *const *cell, size_t count)
+{
+	sw_put_texts(w, (const char *const *)cell, count);
+	sw_put_end(w);
 }
 
 static void
@@ -305,10 +349,8 @@ int
 sw_table_write(const struct sw_field *fields, const char *path, const void *records, size_t count,
     size_t size, struct sw_error *e)
 {
-	struct sw_writer w;
+	struct sw_writer w = sw_writer_to(path);
 
-	if (sw_writer_open(&w, path, e) == -1)
-		return -1;
 	sw_put_names(&w, fields);
 	sw_put_end(&w);
 	for (size_t i = 0; i < count; i++) {

@@ -1,0 +1,25 @@
+#include "model/constants.h"
+
+const struct sw_constants sw_constants = {
+    .backlogs = 2,
+    .long_backlogs = 10,
+    .most_backlog = 1.5,
+    .least_standing = 0.125,
+
+    .late = 1.75,
+    .starving = 4,
+    .wide = 10,
+    .guard = 0.3,
+    .guard_most = 1.05,
+    .guard_rounds = 2,
+
+    .stop_cost = 2,
+    .shortest_run = 2,
+    .run_per_stop = 50,
+    .gang_stop = 2,
+
+    .free_drain_s = 3600,
+    .drain_waits = 4,
+    .guess_margin = 2,
+    .owed = 256,
+};

@@ -1,0 +1,224 @@
+#include "round/calibration.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "os/files.h"
+#include "table/rows.h"
+#include "table/writer.h"
+
+#define LEAST_DOUBT 0.3 /* that of a time which rests on no guess */
+#define ASSUMED_JOBS 2  /* the assumed errors count as so many jobs, beside the real ones */
+
+enum {
+	KEPT_ROWS = 400,
+	LEAST_ERRORS = 10, /* with fewer, only the assumed errors count */
+};
+
+/* The deciles of the errors that a new cluster is taken to make. */
+static const double assumed[] = {-0.5, -0.33, -0.2, -0.1, 0, 0.15, 0.3, 0.5, 0.75};
+
+#define ROW(name, type, member)                                                                    \
+	{                                                                                          \
+		SW_FIELD(name, type, struct sw_past_estimate, member), 0, SW_MAX_SECONDS           \
+	}
+
+static const struct sw_field fields[] = {
+    ROW("job", SW_NAME, job),
+    ROW("time", SW_TIME, time),
+    ROW("watched_s", SW_SECONDS, watched_s),
+    ROW("simulated_start_s", SW_SECONDS, until[SW_START].simulated_s),
+    ROW("soonest_start_s", SW_SECONDS, until[SW_START].soonest_s),
+    ROW("start_s", SW_SECONDS, until[SW_START].real_s),
+    ROW("simulated_finish_s", SW_SECONDS, until[SW_FINISH].simulated_s),
+    ROW("soonest_finish_s", SW_SECONDS, until[SW_FINISH].soonest_s),
+    ROW("finish_s", SW_SECONDS, until[SW_FINISH].real_s),
+    {0},
+};
+
+void
+sw_calibration_read(struct sw_calibration *c, const char *folder)
+{
+	static const struct sw_past_estimate unknown = {
+	    .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+	static const struct sw_table table = {.fields = fields,
+	    .required = "time",
+	    .size = sizeof unknown,
+	    .defaults = &unknown,
+	    .strict = true};
+	struct sw_error unused;
+
+	if (folder != NULL)
+		c->row = sw_rows_read(&table, sw_files_path(&c->arena, folder, SW_ESTIMATES_FILE),
+		    &c->count, &c->arena, &unused);
+}
+
+int
+sw_calibration_write(struct sw_calibration *c, const char *folder, struct sw_error *e)
+{
+	size_t kept = c->count < KEPT_ROWS ? c->count : KEPT_ROWS;
+
+	return kept == 0
+	    ? 0
+	    : sw_table_write(fields, sw_files_path(&c->arena, folder, SW_ESTIMATES_FILE),
+		  &c->row[c->count - kept], kept, sizeof *c->row, e);
+}
+
+/* A duration as the table holds it. */
+static double
+stored_s(double seconds)
+{
+	return isnan(seconds) ? NAN : sw_number_round(fmin(fmax(seconds, 0), SW_MAX_SECONDS), 1);
+}
+
+void
+sw_calibration_watch(struct sw_calibration *c, const struct sw_jobs *jobs,
+    const struct sw_job_history *history, double now)
+{
+	for (size_t i = 0; i < c->count; i++) {
+		struct sw_past_estimate *row = &c->row[i];
+		const struct sw_job *job = row->job != NULL ? sw_jobs_find(jobs, row->job) : NULL;
+
+		/* A hold, or a cancellation before the start, is no error of the estimate. */
+		if (job == NULL || job->held) {
+			row->job = NULL;
+			continue;
+		}
+
+		double start = sw_job_history_find(history, job->name)->start;
+
+		row->until[SW_START].real_s = stored_s(start - row->time);
+		row->watched_s = stored_s(fmin(now, job->finish) - row->time);
+		if (job->status == SW_FINISHED) {
+			row->until[SW_FINISH].real_s = isnan(start) ? NAN : row->watched_s;
+			row->job = NULL;
+		}
+	}
+}
+
+void
+sw_calibration_add(struct sw_calibration *c, struct sw_past_estimate row)
+{
+	for (struct sw_lead_time *lead = row.until; lead < row.until + SW_MILESTONES; lead++)
+		*lead = (struct sw_lead_time){
+		    stored_s(lead->simulated_s), stored_s(lead->soonest_s), NAN};
+	*SW_APPEND(c->row, c->count, &c->arena) = row;
+}
+
+/* Errors are ratios. This is added to both times, so that 2 s for 20 s is no great error. */
+static double
+margin_s(const struct sw_calibration *c)
+{
+	return fmin(c->round_s, 60);
+}
+
+static double
+log_ratio(const struct sw_calibration *c, double a_s, double b_s)
+{
+	return log((a_s + margin_s(c)) / (b_s + margin_s(c)));
+}
+
+/*
+ * An error is ln(real / simulated), in units that make unlike jobs comparable. A time's doubt is
+ * how much of it rests on guesses. Wrong guesses are what makes a job early, so that unit is the
+ * doubt, and -1 is the soonest time however far off that is. Later jobs can delay any job, so the
+ * unit of lateness is only its square root.
+ */
+static double
+unit_of(const struct sw_calibration *c, struct sw_lead_time lead, bool early)
+{
+	double doubt = fmax(LEAST_DOUBT, log_ratio(c, lead.simulated_s, lead.soonest_s));
+
+	return early ? doubt : sqrt(doubt);
+}
+
+struct error_sample {
+	double error, weight;
+	bool pending; /* it has not happened yet, so its error is larger than this */
+};
+
+static int
+by_error(const void *pa, const void *pb)
+{
+	const struct error_sample *a = pa, *b = pb;
+
+	if (a->error != b->error)
+		return a->error < b->error ? -1 : 1;
+	return a->pending != b->pending ? a->pending - b->pending : SW_ORDER(a->weight, b->weight);
+}
+
+/* Kaplan and Meier's estimate: a pending sample passes its weight on to all larger ones. */
+static double
+quantile(const struct error_sample *sorted, size_t count, double fraction)
+{
+	double at_risk = 0, beyond = 1;
+	size_t i = 0;
+
+	for (size_t k = 0; k < count; k++)
+		at_risk += sorted[k].weight;
+	for (; i + 1 < count; i++) {
+		beyond *= sorted[i].pending ? 1 : 1 - sorted[i].weight / at_risk;
+		at_risk -= sorted[i].weight;
+		if (beyond <= 1 - fraction)
+			break;
+	}
+	return sorted[i].error;
+}
+
+struct sw_quantiles
+sw_calibration_errors(const struct sw_calibration *c, enum sw_milestone which)
+{
+	size_t deciles = SW_COUNT(assumed), count = 0, known = 0;
+	struct error_sample *sample = sw_alloc(c->count + deciles, sizeof *sample);
+
+	for (size_t i = 0; i < c->count; i++) {
+		struct sw_lead_time lead = c->row[i].until[which];
+		bool pending = isnan(lead.real_s);
+		double error =
+		    log_ratio(c, pending ? c->row[i].watched_s : lead.real_s, lead.simulated_s);
+
+		if (!(lead.simulated_s > 0))
+			continue;
+		sample[count++] =
+		    (struct error_sample){error / unit_of(c, lead, error < 0), 1, pending};
+		known += !pending || error > 0;
+	}
+	if (known < LEAST_ERRORS)
+		count = 0;
+	for (size_t k = 0; k < deciles; k++)
+		sample[count++] = (struct error_sample){assumed[k], ASSUMED_JOBS / (double)deciles};
+	sw_sort(sample, count, sizeof *sample, by_error);
+
+	struct sw_quantiles q = {quantile(sample, count, 0.1), quantile(sample, count, 0.5),
+	    quantile(sample, count, 0.9)};
+
+	free(sample);
+	return q;
+}
+
+static double
+corrected_s(const struct sw_calibration *c, double error, struct sw_lead_time lead)
+{
+	double growth = expm1(error * unit_of(c, lead, error < 0));
+
+	return fmax(0, lead.simulated_s + (lead.simulated_s + margin_s(c)) * growth);
+}
+
+/* The soonest time allows for reservations and declared lengths, so the middle keeps to it. */
+struct sw_quantiles
+sw_calibration_apply(
+    const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead)
+{
+	double middle_s =
+	    fmax(corrected_s(c, errors.middle, lead), fmin(lead.soonest_s, lead.simulated_s));
+
+	return (struct sw_quantiles){corrected_s(c, errors.early, lead), middle_s,
+	    fmax(corrected_s(c, errors.late, lead), middle_s)};
+}
+
+void
+sw_calibration_free(struct sw_calibration *c)
+{
+	sw_arena_free(&c->arena);
+}

@@ -1,0 +1,60 @@
+/*
+ * What became of the latest estimates, estimates.tsv of sw-record(5), and the ranges that follow
+ * from their errors. sw-why(1) has the method.
+ */
+#ifndef SW_ROUND_CALIBRATION_H
+#define SW_ROUND_CALIBRATION_H
+
+#include "round/job_history.h"
+
+#define SW_ESTIMATES_FILE "estimates.tsv.gz"
+
+/* The seconds until a job's start or its finish. NAN is unknown. */
+struct sw_lead_time {
+	double simulated_s;
+	double soonest_s; /* if every job whose length is a guess ended at once */
+	double real_s;
+};
+
+enum sw_milestone { SW_START, SW_FINISH, SW_MILESTONES };
+
+struct sw_past_estimate {
+	const char *job;  /* NULL once nothing more can be learned of it */
+	double time;      /* when it was made */
+	double watched_s; /* what has no real_s did not happen in so long */
+	struct sw_lead_time until[SW_MILESTONES];
+};
+
+/* Zero it, and set round_s. */
+struct sw_calibration {
+	double round_s;
+	struct sw_past_estimate *row; /* the oldest first */
+	size_t count;
+	struct sw_arena arena;
+};
+
+/* The folder may be NULL. A table that is absent or unreadable has no rows. */
+void sw_calibration_read(struct sw_calibration *c, const char *folder);
+int sw_calibration_write(struct sw_calibration *c, const char *folder, struct sw_error *e);
+
+/* Notes the starts and the finishes that have happened by now. */
+void sw_calibration_watch(struct sw_calibration *c, const struct sw_jobs *jobs,
+    const struct sw_job_history *history, double now);
+
+void sw_calibration_add(struct sw_calibration *c, struct sw_past_estimate row);
+
+/* One in ten comes before `early`, half before `middle`, and one in ten after `late`. */
+struct sw_quantiles {
+	double early, middle, late;
+};
+
+/* The quantiles of the past errors. */
+struct sw_quantiles sw_calibration_errors(const struct sw_calibration *c, enum sw_milestone which);
+
+/* What those errors make of a simulated lead time, in seconds. */
+struct sw_quantiles sw_calibration_apply(
+    const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead);
+
+void sw_calibration_free(struct sw_calibration *c);
+
+#endif
