@@ -87,7 +87,7 @@ starts() {
 }
 
 @test "the slurm policy backfills by time limits, not by true run times, and never preempts" {
-	echo PriorityType=priority/basic >slurm.conf
+	printf '%s\n' PriorityType=priority/basic SchedulerParameters=bf_interval=1 >slurm.conf
 	printf '%s\n' 'a|0|2|u|1000||900' 'wide|1|4|u|500||100' 'vague|2|1|u|2000||10' 'short|3|1|u|500||400' |
 		starts --config slurm.conf | same 'a|0|1' 'wide|900|1' 'vague|1000|1' 'short|3|1'
 }
@@ -118,4 +118,77 @@ starts() {
 		'v|8|1|50|v100||' 'all|7|4|50|||' >queue.tsv
 	sw-backfill --config slurm.conf --now 1 queue.tsv | columns job decision expected_start expected_nodes |
 		same 'r|running||' 'a|start|1|g1' 'v|start|1|g1' 'all|wait|100|g1'
+}
+
+@test "no job starts on a silent node, in a closed partition, or on more nodes than that allows" {
+	printf '%s\n' 'NodeName=w1 Gres=gpu:2 State=UNKNOWN' 'NodeName=w2 Gres=gpu:2 State=IDLE+CLOUD+POWERED_DOWN' \
+		'NodeName=x1 Gres=gpu:4 State=IDLE*' 'NodeName=x2 Gres=gpu:4 State=MIXED+NOT_RESPONDING' \
+		'PartitionName=all Nodes=ALL Default=YES MaxNodes=UNLIMITED State=DRAIN' \
+		'PartitionName=old Nodes=ALL State=INACTIVE' 'PartitionName=off Nodes=ALL State=DOWN' \
+		'PartitionName=one Nodes=w[1-2] MaxNodes=1' 'PartitionName=big Nodes=ALL MinNodes=2' >slurm.conf
+	tsv 'job|priority|gpus|nodes|partition|limit_s' 'a|9|4|||600' 'b|8|4|||600' 'c|7|1||old|' 'd|6|1||off|' \
+		'e|5|3||one|' 'f|4|2|2|one|' 'g|3|1|1|big|' 'h|2|2||one|' |
+		sw-backfill --config slurm.conf --now 0 | columns job expected_start expected_nodes reason |
+		same 'a|0|w1,w2|' 'b|600|w1,w2|' {c,d}'|||its partition starts no jobs' \
+			{e,f}'|||it needs more nodes than its partition allows' \
+			'g|||it has fewer nodes than its partition requires' 'h|1200|w1|'
+}
+
+# on_slurm LINE ...: the starts in a Slurm of two nodes of 4 GPUs that goes by age, with these lines added.
+# The rows are job|submit|gpus|user|limit_s|partition|tres|run time. It passes on the words of $FILES.
+on_slurm() {
+	printf '%s\n' PriorityType=priority/basic 'NodeName=n[1-2] CPUs=8 Gres=gpu:4' \
+		'PartitionName=p Nodes=ALL Default=YES' "$@" >slurm.conf
+	tsv 'node|gpus' 'n1|4' 'n2|4' >cluster.tsv
+	# shellcheck disable=SC2086 # a word for each option
+	{ echo 'job|submit|gpus|user|limit_s|partition|tres|profile|regimes'; sed -E 's/([0-9]+)$/1:\1|1:1/'; } | tr '|' '\t' |
+		sw-sim --cluster cluster.tsv --policy slurm --clock events --config slurm.conf ${FILES:-} 2>said |
+		columns start | paste -sd ' '
+}
+
+@test "a job passes another only when backfill runs, and as far as it looks" {
+	printf '%s\n' 'a|0|6|u|9000|||8000' 'wide|10|8|u|600|||100' 'short|20|1|u|600|||100' 'long|40|1|v|20000|||100' >rows
+	on_slurm <rows | same '0 8000 30 8100'
+	on_slurm SchedulerParameters=bf_interval=1 <rows | same '0 8000 20 8100'
+	on_slurm schedulerparameters=BF_Interval=600 <rows | same '0 8000 600 8100'
+	# The wide job is due after the window, so it reserves nothing.
+	on_slurm SchedulerParameters=bf_window=60 <rows | same '0 8000 30 60'
+	for line in SchedulerType=sched/builtin SchedulerParameters={bf_interval=-1,bf_max_job_{test,user,part}=1}; do
+		on_slurm "$line" <rows | same '0 8000 8100 8100'
+	done
+}
+
+@test "the main scheduler waits for batch_sched_delay, and sees a deep queue only every sched_interval" {
+	printf '%s\n' 'a|0|1|u||||500' 'b|1|1|u||||500' 'c|1|1|u||||500' >rows
+	on_slurm <rows | same '0 3 3'
+	on_slurm SchedulerParameters=batch_sched_delay=0 <rows | same '0 1 1'
+	on_slurm SchedulerParameters=default_queue_depth=1,sched_interval=20 <rows | same '0 3 20'
+}
+
+@test "the simulated Slurm keeps to node boundaries, and to the nodes and states of partitions" {
+	printf '%s\n' 'a|0|3|u|||node=1|100' 'b|0|3|u|||node=1|200' 'c|0|2|u|||node=1|50' | on_slurm | same '0 0 100'
+	printf '%s\n' 'a|0|3|u|||node=1|100' 'b|0|3|u|||node=1|200' 'c|0|2|u|||node=2|50' | on_slurm | same '0 0 0'
+	printf '%s\n' 'a|0|4|u||q||100' 'b|0|4|u||q||100' 'c|0|4|u||||100' 'd|0|1|u||old||9' 'e|0|8|u||q||9' |
+		on_slurm 'PartitionName=q Nodes=n2' 'PartitionName=old Nodes=ALL State=INACTIVE' | same '0 100 0  '
+	has '2 of 5 jobs' said
+}
+
+@test "a job waits while a limit of its QOS, its partition's or its association stops it, and others pass" {
+	printf '%s\n' 'a|0|2|u|||cpu=4|100' 'b|0|2|u|||cpu=4|100' 'c|0|2|v|||cpu=4|50' >rows
+	limited() {
+		printf '%s\n' 'Name|Priority|Flags|MaxTRESPU|MaxJobsPU|GrpTRES' "normal|0|$1" "part|0||gres/gpu=4||" >qos.txt
+		FILES='--qos qos.txt' on_slurm "${@:2}" <rows
+	}
+	limited '|gres/gpu=2||' | same '0 100 0'
+	limited '||1|' | same '0 100 0'
+	limited '|||cpu=8' | same '0 0 100'
+	limited 'Relative|gres/gpu=25||' | same '0 100 0'
+	limited '|gres/gpu=2||' AccountingStorageEnforce=associations | same '0 0 0'
+	limited '|gres/gpu=2||' 'PartitionName=p QOS=part' | same '0 0 0'
+	limited 'OverPartQOS|gres/gpu=2||' 'PartitionName=p QOS=part' | same '0 100 0'
+	tsv 'account|user|parent' 'top||' 'lab||top' 'lab|u|' 'lab|v|' >accounts.tsv
+	printf '%s\n' 'Account|User|GrpTRES|MaxJobs' 'top||gres/gpu=4|' >assoc.txt
+	FILES='--accounts accounts.tsv --assoc assoc.txt' on_slurm <rows | same '0 0 100'
+	printf '%s\n' 'Cluster|Account|User|MaxJobs' 'here|lab|u|1' 'there|lab|u|9' >assoc.txt
+	FILES='--accounts accounts.tsv --assoc assoc.txt' on_slurm ClusterName=here <rows | same '0 100 0'
 }

@@ -101,3 +101,39 @@ active() {
 	refused "3: shares: '-1'" 'a|||' 'a|u||-1'
 	refused "4: user: 'u' is repeated from line 3" 'a|||' 'a|u||' 'a|u||2'
 }
+
+@test "an account that is owed time can displace a debtor beside a third account's pinned job" {
+	mkdir s
+	tsv 'node|gpus' 'n|4' >s/cluster.tsv
+	tsv account owed debtor third >s/accounts.tsv
+	tsv 'account|credit_s' 'owed|3000' 'debtor|-3000' >s/usage.tsv
+	tsv 'job|state|place|since' 'd|running|n:0,n:1,n:2|0' 'pinned|running|n:3|0' >s/leases.tsv
+	tsv 'job|submit|gpus|account|limit_s|preemptible' 'd|0|3|debtor|30000|' 'pinned|0|1|third|90000|no' \
+		'new|900|1|owed|600|' >s/jobs.tsv
+	sw-plan --now 1000 s | columns job action | has -x 'new|create'
+}
+
+@test "an account that understates its lengths gets no more than its share" {
+	tsv account red blue >accounts.tsv
+	tsv 'node|gpus|type|speed' 'a|4|slow|1' 'b|4|fast|2' >cluster.tsv
+	awk 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "account", "profile", "regimes", "epochs", "preemptible"
+		for (i = 0; i < 200; i++)
+			print "j" i, i, 1 + int(i / 2) % 2, i % 2 ? "red" : "blue", "1:1440", "1:10", i % 2 ? 1 : 10, "no" }' >trace.tsv
+	sw-sim --cluster cluster.tsv --accounts accounts.tsv --round 600 trace.tsv | columns account gpus start finish |
+		awk -F '|' '$3 < 172800 { held[$1] += $2 * ($4 - $3) } END { print held["red"] / held["blue"] }' >ratio
+	near "$(cat ratio)" 1 0.2
+}
+
+@test "a round charges the time since the last one to the job that ran in it, not to the next" {
+	sw-init --local --gpus 1 box >/dev/null
+	tsv account a b >box/accounts.tsv
+	export SW_DIR=$PWD/box
+	sw-round --act
+	first=$(sw-submit --account a -- sleep 1)
+	sw-round --act
+	second=$(sw-submit --account b -- true)
+	until sw-job wait --timeout 1 "$first" "$second" 2>/dev/null; do sw-round --act; done
+	sw-round --act
+	columns account user usage <box/latest/next-usage.tsv | sed -n 's/||/ /p' >used
+	holds "$(sed -n 's/^a //p' used) >= 0.9 && $(sed -n 's/^b //p' used) < 0.9"
+}

@@ -206,3 +206,150 @@ finishes() {
 	sw-compare --plot no --repeats 1 dump.txt out >/dev/null
 	columns user run p95_wait_s verdict <out/users.tsv | has -x 'ana|shockwave-100%|0|loses'
 }
+
+WAITS=$ROOT/t/fair/waits
+
+# lab DUMP CONFIG [OPTION ...]: of a workload that ran on Slurm 22.05.8. Prints RUN|WAIT.
+lab() {
+	sw-compare --plot no --repeats 2 --round 5 --restart 1 --config "$WAITS/$2" --qos "$WAITS/qos.txt" \
+		--sshare "$WAITS/sshare.txt" "${@:3}" "$WAITS/$1" out | columns run avg_wait_s
+}
+
+@test "the simulated Slurm waits within 15% of a real one, and a quicker backfill helps it as much" {
+	lab sacct-plainbf1.txt slurm-bf1.conf | sed -n 's/^real|//p; s/^slurm|//p' | paste -sd ' ' >waits
+	read -r real slurm <waits
+	holds "$real == 23 && $slurm >= 0.85 * 23 && $slurm <= 1.15 * 23"
+	matching -c bf_interval out/verdict.txt | same 0
+	slurm=$(lab sacct-plain1.txt slurm.conf | sed -n 's/^slurm|//p')
+	quick=$(columns by run avg_wait_s <out/groups.tsv | sed -n 's/^all|slurm-quick|//p')
+	holds "$slurm >= 0.85 * 44 && $slurm <= 1.15 * 44 && $quick >= 0.8 * 23 && $quick <= 1.2 * 23"
+	has 'bf_interval=1,batch_sched_delay=0 under sched/backfill, its average wait goes from 4' out/verdict.txt
+}
+
+@test "no raise is replayed that a higher QOS leaves no room for, and the verdict says so" {
+	lab sacct-plain1.txt slurm.conf >/dev/null
+	sed -n 1p out/verdict.txt | has -F 'That takes --same-class ALL, an option of sw-exec-slurm.'
+	lab sacct-plain1.txt slurm.conf --same-class scav,normal | sed -n 's/^slurm|//p; s/^advisory|//p' | uniq | wc -l | same 1
+	has 'no room to raise 59 jobs' out/verdict.txt
+}
+
+@test "the verdict names who really paid in the lab, and says when rounds are too long to act" {
+	lab sacct-plain1.txt slurm.conf >/dev/null
+	has '1 user would wait longer: dave' out/verdict.txt
+	sed -n 1p out/verdict.txt | has -F 'Reordering delays jobs of 5-8 GPUs.'
+	lab sacct-plain1.txt slurm.conf --round 120 --repeats 5 --restart 60 >/dev/null
+	sed -n 1p out/verdict.txt | has 'no clear effect.* try a shorter --round.* does better than reordering'
+}
+
+@test "users who are capped do not compete, and errors that cancel in the mean void the verdict" {
+	# Each may hold 4 of the 8 GPUs. Without the cap ana's two jobs go first, and ben waits in her place.
+	dump '1|ana|normal|COMPLETED|0|0|9000|200||gres/gpu=4' '2|ana|normal|COMPLETED|0|9000|18000|200||gres/gpu=4' \
+		{3,4}'|ben|normal|COMPLETED|4500|4500|4600|9||gres/gpu=2'
+	sw-compare --plot no --gpus 8 dump.txt out | columns run avg_error_s | has -x 'slurm|0'
+	sed -n 1p out/verdict.txt | has '^This history cannot tell'
+	has -F 'user ana (really 75 minutes, simulated under a second); user ben (really under' out/verdict.txt
+	printf '%s\n' 'Name|Priority|MaxTRESPU' 'normal|0|gres/gpu=4' >qos.txt
+	finishes advisory --gpus 8 --qos qos.txt | same '9000 18000 4600 4600'
+	sed -n 1p out/verdict.txt | same 'Reordering the queue would hardly change waits, with or without preemption.'
+}
+
+@test "a job that a limit stops is not raised, as on a live cluster" {
+	# Slurm prefers the wider job 3, and the plan job 2. A round falls on the end of job 1, but it
+	# still sees the limit as their reason.
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ana|normal|COMPLETED|200|1500|1600|2||gres/gpu=1' \
+		'3|ana|normal|COMPLETED|220|1000|1500|10||gres/gpu=4'
+	printf '%s\n' 'Name|Priority|MaxTRESPU' 'normal|0|gres/gpu=4' >qos.txt
+	finishes advisory --round 100 --gpus 8 --qos qos.txt | same '1000 1600 1500'
+}
+
+@test "the verdict names the widths and the candidates that lose, and a simple change that does as well" {
+	# Three short jobs pass one of 4 GPUs, which then waits 1,400 s in place of 800.
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ana|normal|COMPLETED|200|1000|31000|600||gres/gpu=4' \
+		{3,4,5}'|ben|normal|COMPLETED|500|31000|31600|10||gres/gpu=1'
+	printf '%s\n' PriorityWeightAge=100000 SchedulerParameters=bf_interval=1,batch_sched_delay=0 >slurm.conf
+	sw-compare --plot no --config slurm.conf dump.txt out 8 >/dev/null
+	sed -n 1p out/verdict.txt | has -F 'Reordering delays jobs of 3-4 GPUs.'
+	columns by group run avg_wait_s gpu_wait_s <out/groups.tsv >groups
+	for row in 'all|all|slurm|18460|8609' 'all|all|advisory|580|645' 'width|3-4|advisory|700|700'; do has -x "$row" groups; done
+	has 'At level advisory it would be .* on the present cluster; .* on 8 GPUs' out/verdict.txt
+	# Slurm's size factor is the same for the widths here, so it can favour the short jobs as we do.
+	sed -i 's/gpu=1$/gpu=4/; /^[45]|/d' dump.txt
+	sw-compare --plot no --config slurm.conf dump.txt out >/dev/null
+	sed -n 1p out/verdict.txt | has 'A simple change to slurm.conf does as well'
+	has 'SMALL_RELATIVE_TO_TIME.*so try favouring short jobs first' out/verdict.txt
+}
+
+@test "the headline names a candidate on which reordering loses" {
+	# Job 3 has the shorter limit but runs far longer. On 4 GPUs it passes job 2, so waits of 0, 800 and
+	# 600 s become 0, 30,800 and 500 s. On the present 12 GPUs nobody waits.
+	dump '1|ana|normal|COMPLETED|0|0|1000|20||gres/gpu=4' '2|ben|normal|COMPLETED|200|200|300|9000||gres/gpu=4' \
+		'3|cy|normal|COMPLETED|500|500|30500|510||gres/gpu=4'
+	sw-compare --plot no --repeats 2 --gpus 12 dump.txt out 4 8 >/dev/null
+	columns cluster run avg_wait_s <out/capacity.tsv | grep '^4 GPUs' | same '4 GPUs|slurm|467' '4 GPUs|advisory|10433'
+	sed -n 1p out/verdict.txt | has -F 'On 4 GPUs, reordering loses to Slurm.'
+}
+
+@test "at level advisory a stream of narrow jobs holds a wide one off only until it is overdue" {
+	# From 0 s on, a job of 2 GPUs and 600 s comes every 300 s, so the 4 GPUs are never free at once.
+	dump "$(for j in {0..99}; do echo "$((j + 1))|ana|normal|COMPLETED|$((300 * j))|$((300 * j))|$((300 * j + 600))|10||gres/gpu=2"; done)" \
+		'101|ben|normal|COMPLETED|400|30300|33900|600||gres/gpu=4'
+	sw-compare --plot no --repeats 1 --gpus 4 --wait-target 1800 dump.txt out >/dev/null
+	# The bound is four targets. Then come a round, and the 600 s in which the GPUs drain.
+	wait_s=$(columns user run avg_wait_s <out/users.tsv | sed -n 's/^ben|advisory|//p')
+	holds "$wait_s <= 4 * 1800 + 120 + 600"
+	# With the default target of a day it waits for the end of the stream, at 30,300 s.
+	finishes advisory --gpus 4 | tr ' ' '\n' | sort -n | tail -1 | same 33900
+}
+
+@test "the headline agrees with each of the paragraphs below it" {
+	awk 'BEGIN { for (i = 1; i <= 60; i++) { s = i * 500; d = i % 5 ? 400 : 9000
+		printf "%d|u%d|normal|COMPLETED|%d|%d|%d|200||gres/gpu=%d\n", i, i % 3, s, s, s + d, 1 + i % 4 } }' >rows
+	dump "$(cat rows)"
+	for gpus in 4 6 8; do
+		sw-compare --plot no --gpus $gpus --round 100000 --repeats 2 dump.txt out >/dev/null
+		sed -n 's/^[AI][^.]*average wait \(would\|might\|is not\) \([a-z]*\).*/\1 \2/p' out/verdict.txt |
+			sed 's/fall/shorten/; s/rise/lengthen/; s/is not clear/no clear/' >effects
+		wc -l <effects | same 3
+		while read -r effect; do sed -n 1p out/verdict.txt | has "$effect"; done <effects
+	done
+}
+
+@test "the verdict says what it was not given, and which settings it does not follow" {
+	queue 500 normal
+	sw-compare --plot no --repeats 1 dump.txt out >/dev/null
+	has 'judges invented weights.*leaves out node boundaries' out/verdict.txt
+	printf '%s\n' 'Name|Priority|GrpTRESRunMins|GrpWall' 'normal|0|cpu=9|' >qos.txt
+	printf '%s\n' 'NodeName=n Gres=gpu:4' PreemptType=preempt/qos TopologyPlugin=topology/none \
+		SchedulerParameters=bf_continue,bf_min_age_reserve=9 >slurm.conf
+	sw-compare --plot no --repeats 1 --config slurm.conf --qos qos.txt dump.txt out >/dev/null
+	has -F 'not modelled: GrpTRESRunMins, bf_min_age_reserve, PreemptType.' out/verdict.txt
+	matching -c 'invented weights\|node boundaries' out/verdict.txt | same 0
+}
+
+@test "nodes that are not up are left out and named, and their partition's jobs use no others" {
+	printf '%s\n' 'JobID|User|Partition|Submit|Start|End|AllocTRES' '1|ana|p|0|0|9|gres/gpu=1' '2|ana|q|0|0|9|gres/gpu=1' >dump.txt
+	printf '%s\n' 'NodeName=a Gres=gpu:4' 'NodeName=b Gres=gpu:2 State=IDLE*' 'PartitionName=p Nodes=a' \
+		'PartitionName=q Nodes=b' >slurm.conf
+	sw-compare --plot no --repeats 1 --config slurm.conf dump.txt out 2>said | columns jobs | uniq | same 1
+	has 'on 4 GPUs.*leaves out 1 job' out/verdict.txt
+	has 'lacks 2 GPUs whose nodes were not up' out/verdict.txt
+}
+
+@test "the realised gain is that of the steered period's own jobs, and names who lost" {
+	sw-init --local --gpus 4 --round 100 --restart 0 state >/dev/null 2>&1
+	tsv 'time|level' '1000|report' '51000|advisory' >state/levels.tsv
+	tsv 'time|job|event' '51200|2|ordered' '51500|3|ordered' '52000|3|start' '52100|2|start' '60000|9|ordered' >state/steering.tsv
+	# Slurm alone would have run 2 before 3: waits of 0, 800 and 30,500 s, where they were 0, 1,300 and 500.
+	dump '9|cy|normal|COMPLETED|1000|1000|2000|20||gres/gpu=4' '1|ana|normal|COMPLETED|51000|51000|52000|20||gres/gpu=4' \
+		'2|ana|normal|COMPLETED|51200|52500|82500|600||gres/gpu=4' '3|ben|normal|COMPLETED|51500|52000|52500|10||gres/gpu=4'
+	echo PriorityWeightAge=100000 >slurm.conf
+	sw-compare --plot no --state state --config slurm.conf dump.txt out >/dev/null
+	sed -n 1p out/verdict.txt | has -x 'Steering shortened .*: from 2.9 hours to 10 minutes (-94%), give or take .* seconds. These waited longer: user ana.'
+	has 'period had 3 jobs.*steered 2 of them.*Of 2 jobs that the plan started, Slurm started 1 (50%)' out/verdict.txt
+	has 'For 1 job outside that period' out/verdict.txt
+	columns run jobs avg_wait_s <out/summary.tsv | has -x 'real|3|600'
+	columns by group run jobs avg_wait_s <out/groups.tsv | grep '^steering.*|real|' |
+		same 'steering|left-alone|real|1|0' 'steering|outside|real|1|0' 'steering|steered|real|2|900'
+	rm state/steering.tsv
+	refuses 'no job of the dump was steered' sw-compare --plot no --state state dump.txt out
+}

@@ -6,13 +6,13 @@
 load helper
 load compat/stored
 
-# A failed test must not leave a job behind.
+# A failed test must not leave a job behind. The stored runs are those of an earlier boot.
 teardown() {
-	local lock
-
-	for lock in "$BATS_TEST_TMPDIR"/*/local/exec/queue/*/lock; do
-		[ ! -e "$lock" ] || flock -w 60 "$lock" true
+	for _ in {1..600}; do
+		grep -qsFf /proc/sys/kernel/random/boot_id "$BATS_TEST_TMPDIR"/*/local/exec/running/* || return 0
+		sleep 0.1
 	done
+	return 1
 }
 
 # names: standard input, without the random ends of the names of jobs.
@@ -22,6 +22,7 @@ names() {
 
 # has_names RELEASE
 has_names() {
+	[ -e "$1/interface.txt" ] || return 0
 	"$ROOT/t/compat/interface.sh" . >interface.txt
 	LC_ALL=C comm -23 "$1/interface.txt" interface.txt | sed 's/^/gone: /' | same
 }
@@ -116,4 +117,71 @@ local_carries_on() {
 
 @test "its local state folder carries on: each job ends as it should, and no usage is lost" {
 	each_release local_carries_on
+}
+
+# Row 1 of the sweep is done and its owner told, row 2 was running, and row 3 waits for it.
+busy_carries_on() {
+	[ -e busy ] || return 0
+	touch notified
+	queue_of busy state | same 'held|held' 'report|held' 'sweep.2|running' 'sweep.3|held'
+	for _ in {1..600}; do
+		sw-round --act busy
+		[ "$(columns job <busy/archive.tsv | wc -l)" != 4 ] || [ "$(wc -l <notified)" != 2 ] || break
+		sleep 0.1
+	done
+	same 0.2 0.3 report <rows
+	sort notified | same '2 done' '3 done'
+	columns job outcome starts <busy/archive.tsv | names | sort | same 'report|done|1' \
+		'sweep.1|done|1' 'sweep.2|done|2' 'sweep.3|done|1'
+	sw-job --dir busy show "$(columns job <busy/archive.tsv | sed -n 1p)" | has 'lr=0.1'
+	columns job held limit_s <busy/latest/jobs.tsv | names | has -x 'held|yes|7200'
+}
+
+@test "its sweep, dependency, hold, changed limit and commands for the end carry on" {
+	each_release busy_carries_on
+}
+
+# A stand-in for format 1's supervisor of the running job. It holds the old lock until the old flag
+# tells it to stop, and then records the end in the old table.
+old_supervisor_finishes() {
+	local old job
+	[ -e local/exec/queue ] || return 0
+	old=$(echo local/exec/queue/running-*) job=${old##*/}
+	sed -i "s/an-earlier-boot/$(</proc/sys/kernel/random/boot_id)/" "$old/runs.tsv"
+	exec 7>>"$old/lock"
+	flock 7
+	for _ in 1 2; do sw-round --act local 7>&-; done
+	has -x $'format\t2' <local/config.tsv
+	queue_of local state | matching running | same 'running|running'
+	sw-job --dir local cancel "$job"
+	[ ! -e "$old/stop" ]
+	sw-round local >/dev/null 7>&-
+	[ -e "$old/stop" ]
+	awk -F '\t' -v OFS='\t' 'NR == 2 { $8 = "failed"; $9 = $5 + 3; $10 = 3; $12 = "exit status 9" } 1' \
+		"$old/runs.tsv" >ended
+	cat ended >"$old/runs.tsv"
+	exec 7>&-
+	sw-round local >/dev/null
+	columns job outcome run_s exit_status <local/archive.tsv | has -x "$job|cancelled|3|9"
+	[ ! -e local/exec/queue ]
+}
+
+@test "a job goes on through the upgrade under its old supervisor, which is still heard and told" {
+	each_release old_supervisor_finishes
+}
+
+# The earliest release took a request in any dialect.
+foreign_request_runs() {
+	local request
+	[ -e local/exec/queue ] || return 0
+	request=$(echo local/exec/queue/waiting-*/request.tsv)
+	grep -v '^#' "$request" | sed 's/\t/","/; s/.*/"&"\r/' >csv
+	cat csv >"$request"
+	rm -f local/jobs/waiting-*/request.tsv
+	sw-round local >/dev/null
+	sw-job --dir local show waiting | has '^command: *sh -c'
+}
+
+@test "a request that it had queued in another dialect is still read" {
+	each_release foreign_request_runs
 }

@@ -81,8 +81,9 @@ load harm
 		submit b 'echo b >>ran' --after "$a"
 		round
 		soon ended "$a"
-		harm $how box/{exec/queue,jobs}/"$a"/runs.tsv
-		round 2>&1 | has 'runs.tsv was .* so the job will not be started again'
+		[ $how = emptied ] || sed -i '2,$d' "box/jobs/$a/journal" "box/exec/jobs/$a"
+		[ $how = shortened ] || harm $how "box/jobs/$a/journal" "box/exec/jobs/$a"
+		round 2>&1 | has 'journal was .* so the job will not be started again'
 		why='it may have run, so it is not run again'
 		sw-job show "$a" | has "^state: *failed: .*$why"
 		sw-why box "$a" | has "$why"
@@ -97,25 +98,26 @@ load harm
 	box 1
 	submit a "until [ -e go ]; do sleep 0.05; done"
 	round
-	for name in b c d e f; do submit $name "echo $name >>ran"; done
-	sw-job set --limit 50 "$d"
-	sw-job hold "$f"
+	for name in b c d; do submit $name "echo $name >>ran"; done
+	sw-job hold "$d"
 	round
-	harm emptied box/{exec/queue,jobs}/{"$a"/{request,owner},"$b"/request,"$d"/changes,"$e"/runs}.tsv
-	harm removed box/{exec/queue,jobs}/{"$c"/owner,"$f"/changes}.tsv
+	harm emptied box/exec/requests/*-{"$a","$b"} box/jobs/{"$a","$b"}/request.tsv
+	harm emptied box/exec/jobs/{"$a","$c"} box/jobs/{"$a","$c"}/journal
+	harm removed "box/exec/jobs/$d" "box/jobs/$d/journal"
 	round
 	is "$a" running
+	is "$c" held
 	is "$d" held
-	is "$f" held
 	touch go
-	rounds_until archived "$a" "$b" "$c" "$e"
-	columns job outcome <box/archive.tsv | sort | same "$a|done" "$b|failed" "$c|failed" "$e|done"
-	same e <ran
+	sw-job release c
+	rounds_until archived "$a" "$b" "$c"
+	columns job outcome <box/archive.tsv | sort | same "$a|done" "$b|failed" "$c|done"
+	same c <ran
 	sw-job show "$b" | grep -e ^command -e ^folder | same 'command:     (not kept)'
 	refuses "$b: its command was not kept" sw-job rerun "$b"
 }
 
-@test "a job that loses both folders fails, keeps its GPU while it runs, and cancels what needs it" {
+@test "a job that loses its folder and its copy fails and cancels what needs it, unless it runs" {
 	box 3
 	submit ended 'until [ -e end ]; do sleep 0.05; done'
 	submit runs 'until [ -e go ] || [ ! -e box ]; do sleep 0.05; done; exit 1' --preemptible --gpus 1 --scaling 1,2
@@ -128,9 +130,10 @@ load harm
 	submitted=$(cell "$row" submit <box/latest/jobs.tsv)
 	touch end
 	soon ended "$ended"
-	rm -r box/{exec/queue,jobs}/{"$ended","$runs","$row"}
+	rm -r box/{exec/jobs,jobs}/{"$ended","$runs","$row"}
 	round 2>said
-	for job in "$ended" "$runs" "$row"; do has "$job was missing, and has no copy" <said; done
+	for job in "$ended" "$row"; do has "$job/journal was missing, and has no good copy" <said; done
+	has "$runs/journal was missing, and is restored" <said
 	cell "$row" submit gpus <box/archive.tsv | same "$submitted|3"
 	rounds_until is "$runs" running
 	[ ! -e ran ]
@@ -140,7 +143,7 @@ load harm
 		same "$ended|failed" "$needs|cancelled" "$other|done" "$row|failed" "$runs|failed"
 	same other <ran
 	sw-job show "${row%.1}" | has '^state: *failed'
-	sw-job show runs | has '^command: *(not kept)'
+	shown state runs | same 'failed: exit status 1'
 }
 
 @test "a submission that is cut or removed in the spool cancels what needs it" {
@@ -198,14 +201,14 @@ load harm
 	cmp whole box/archive.tsv
 }
 
-@test "a round goes on when a running job has lost both copies of its runs" {
+@test "a round goes on when a running job has lost its journal and the copy" {
 	box 2
 	submit a "$IDLE"
 	round
 	soon test -e "$a.pids"
 	for how in removed emptied; do
 		submit b true
-		harm $how box/{exec/queue,jobs}/"$a"/runs.tsv
+		harm $how "box/jobs/$a/journal" "box/exec/jobs/$a"
 		round
 		cell "$b" action <box/latest/actions.tsv | same create
 		cell "$a" state starts <box/latest/leases.tsv | same 'running|1'
@@ -213,14 +216,17 @@ load harm
 	done
 }
 
-@test "a supervisor restores the runs of its job" {
+@test "a supervisor restores the journal of its job" {
 	box 1
 	submit a 'echo a >>ran; until [ -e go ]; do sleep 0.05; done'
 	round
-	harm shortened box/{exec/queue,jobs}/"$a"/runs.tsv
+	soon test -s ran
+	round
+	harm shortened "box/jobs/$a/journal" box/exec/{jobs,running}/"$a"
 	touch go
-	soon ended "$a"
-	round 2>&1 | has "restored by the job's supervisor"
+	soon logged "$a" 'exit status 0'
+	soon test ! -e "box/exec/running/$a"
+	round 2>&1 | has "journal was damaged, and is restored"
 	cell "$a" outcome starts <box/archive.tsv | same 'done|1'
 }
 
@@ -304,7 +310,7 @@ load harm
 	rounds_until archived "$c"
 	round
 	rm box/exec/expired
-	touch -d '91 days ago' box/jobs/{"$a","$b"}
+	touch -d '91 days ago' box/jobs/{"$a","$b"}{,/journal}
 	round
 	(cd box/jobs && printf '%s\n' *) | same "$b" "$c"
 }

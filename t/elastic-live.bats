@@ -30,10 +30,10 @@ weights() {
 	sw-job cancel "$one" "$two"
 	rounds_until archived "$grows"
 	cell "$grows" outcome starts <box/archive.tsv | same 'done|4'
-	columns detail <"box/jobs/$grows/runs.tsv" | same resized resized resized 'exit status 0'
+	journal "$grows" exit detail | same resized resized resized 'exit status 0'
 	# Its runs had 4, 3 and 1 GPUs, and the last at least one. It was submitted with one.
 	IFS='|' read -r run_s gpu_s < <(cell "$grows" run_s gpu_seconds <box/archive.tsv)
-	holds "$gpu_s == $(columns place seconds <"box/jobs/$grows/runs.tsv" | awk -F '|' '{ s += split($1, g, ",") * $2 } END { printf "%.3f", s }')"
+	holds "$gpu_s == $(paste <(journal "$grows" dispatch place) <(journal "$grows" exit seconds) | awk '{ s += split($1, g, ",") * $2 } END { printf "%.3f", s }')"
 	holds "$gpu_s > $run_s && $gpu_s < 4 * $run_s"
 	paste <(weights alone) <(weights model) |
 		awk '($1 - $2)^2 < 1e-20 && $1 != 0 { same++ } END { exit same != 16 }'

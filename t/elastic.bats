@@ -191,20 +191,5 @@ place() {
 		sw-solve --cluster seen/cluster.tsv --leases seen/leases.tsv | tee solved.tsv |
 		sw-place --cluster seen/cluster.tsv --leases seen/leases.tsv | tee placed.tsv |
 		sw-lease --leases seen/leases.tsv | diff - <(sw-plan seen)
-	columns job width <solved.tsv | has -x 'el|2'
 	columns job width <placed.tsv | has -x 'el|1'
-}
-
-@test "sw-why tells a job's present width, and that a winning bid found no room" {
-	tsv 'node|gpus|cpus' 'n|4|8' >cluster.tsv
-	tsv 'job|state|place|since' 'wide|running|n:0,n:1|0' >leases.tsv
-	tsv 'job|submit|gpus|cpus|scaling|preemptible|limit_s' 'wide|0|1|4|1,2|no|9000' 'next|0|1|4|||900' >jobs.tsv
-	tsv 'key|value' 'now|100' >settings.tsv
-	sw-why . wide | has '^job: *wide, 2 GPUs (submitted with 1)$'
-	sw-why . wide | has 'costs 0 now, since no waiting job can use one$'
-	sw-why . next | has '^job: *next, 1 GPU$'
-	sw-why . next | has 'costs 0 now; it wins this round, but cannot be placed$'
-	tsv 'job|submit|gpus|cpus|scaling|preemptible|limit_s' 'wide|0|1|4|1,2|no|9000' 'next|0|2|4|||900' \
-		'light|0|1||||90000' >jobs.tsv
-	sw-why . light | has 'it gets GPUs that the winning bids cannot use$'
 }

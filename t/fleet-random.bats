@@ -77,7 +77,7 @@ obeys() {
 		random_fleet "$seed"
 		cp trace.tsv jobs.tsv
 		sw-sim --cluster cluster.tsv --policy "${policies[seed % 8]}" --schedule schedule.tsv \
-			--solver price trace.tsv >run.tsv 2>/dev/null
+			--unused allow --solver price trace.tsv >run.tsv 2>/dev/null
 		obeys trace.tsv schedule.tsv
 		sw-plan --now 3000 --keep out . >/dev/null
 		diff <(columns job status <out/place.tsv | sed -n 's/|unfit$//p') \

@@ -38,6 +38,94 @@ warnings() {
 	warnings sw-plan --cluster sheet.csv . | has "^sheet.csv:4: 'Grand Total' is read as a row"
 }
 
+@test "between tabs, a Total row and day numbers are named, and keep their values" {
+	printf 'gpus\tnode\r\n4\tn1\r\n4\tn2\r\n8\tTotal\r\n' >sheet.tsv
+	warnings sw-plan --cluster sheet.tsv . | same "sheet.tsv:4: 'Total' is read as a row, but looks like a sum of the rows above"
+	tsv 'node|gpus' 'n1|4' 'total|5' >sheet.tsv
+	warnings sw-plan --cluster sheet.tsv . | same
+	for times in '46085.3958333333\t46086.46875' '46085.39583\t46086.46875' '46085\t46086.5\r' \
+		'46085.375\t46086.5' '46085\t46087'; do
+		# shellcheck disable=SC2059 # the format is the file
+		printf "reservation\tplace\tstart\tend\nrepair\tn1\t$times\n" >reservations.tsv
+		warnings sw-plan . | cut -d ';' -f 1 |
+			same ./reservations.tsv:\ {start,end}": these are read as seconds, but look like a spreadsheet's day numbers"
+	done
+	tsv 'reservation|place|start|end' 'repair|n1|46085.123456|50000' >reservations.tsv
+	warnings sw-plan . | same
+}
+
+@test "between tabs, a point that seems to separate thousands is named, and stays a point" {
+	local advice='is read as a fraction; if it means thousands, leave out the point'
+
+	tsv 'job|submit|gpus' 'a|0|1' 'b|600|1' 'c|1.234|1' 'd|1.200|1' >jobs.tsv
+	warnings sw-plan --keep kept . | same "./jobs.tsv:5: submit: 1.200 $advice"
+	columns job submit <kept/solve.tsv | has -x 'd|1.200'
+	tsv 'job|submit|gpus|limit_s' 'a|0|1|14.400' 'b|0|1|7.200' >jobs.tsv
+	warnings sw-plan . | same "./jobs.tsv:2: limit_s: 14.400 $advice"
+	for other in 7.234 7.5 7200; do
+		tsv 'job|submit|gpus|limit_s' 'a|0|1|14.400' "b|0|1|$other" >jobs.tsv
+		warnings sw-plan . | same
+	done
+}
+
+@test "a sweep's decimal comma or row of totals is named, and a list is not" {
+	local advice='is passed on as it is, but looks like'
+
+	sw-init --local --gpus 1 state >/dev/null
+	printf 'name;lr\na;2,5\nb;0,25\n' >each.csv
+	warnings sw-submit --dir state --each each.csv -- echo '{lr}' |
+		same "each.csv:2: '2,5' $advice a number with a comma"
+	tsv 'name|lr' 'a|1' 'b|0,001' >each.tsv
+	warnings sw-submit --dir state --each each.tsv -- echo '{lr}' |
+		same "each.tsv:3: '0,001' $advice a number with a comma"
+	tsv 'name|lr' 'a|0,1' 'b|64,32' 'Total|3' >each.tsv
+	warnings sw-submit --dir state --each each.tsv -- echo '{lr}' |
+		same "each.tsv:4: 'Total' is read as a row, but looks like a sum of the rows above"
+}
+
+@test "a catalog, a queue, a tree and a cluster to compare get their warnings too, once" {
+	local slurm=$ROOT/examples/slurm
+
+	tsv 'model|sizes|colour' 'm|60:1|red' >catalog.tsv
+	warnings sw-gen --catalog catalog.tsv | cut -d ';' -f 1 | same 'catalog.tsv:1: colour: the column is ignored'
+	tsv 'job|user|qos|submit|gpus|limit_s' '1|ben|normal|0|1|7.200' >queue.tsv
+	warnings sw-prio --config "$slurm/slurm.conf" --sshare "$slurm/sshare.txt" --qos "$slurm/qos.txt" --now 9 queue.tsv |
+		cut -d ';' -f 1 | same 'queue.tsv:2: limit_s: 7.200 is read as a fraction'
+	tsv 'account|shares' 'a|1' 'b|2' 'Total|3' >accounts.tsv
+	warnings sw-share --accounts accounts.tsv |
+		same "accounts.tsv:4: 'Total' is read as a row, but looks like a sum of the rows above"
+	tsv 'node|gpus' 'n1|8' 'n2|8' 'Total|16' >cluster.tsv
+	warnings sw-compare --plot no --repeats 2 --cluster cluster.tsv "$slurm/sacct.txt" compared | matching cluster.tsv |
+		same "cluster.tsv:4: 'Total' is read as a row, but looks like a sum of the rows above"
+}
+
+@test "two types that differ only in case are named" {
+	tsv 'node|gpus|type' 'n1|4|a100' 'n2|4|A100' 'n3|4|A100' >cluster.tsv
+	warnings sw-plan . | same "./cluster.tsv:3: type: 'A100' and 'a100' are two types, since case matters"
+}
+
+@test "a date without a zone is named where local time is not UTC" {
+	tsv 'job|submit|gpus' 'a|2026-01-04 10:00|1' 'b|2026-12-04 10:00|1' >jobs.tsv
+	TZ=UTC0 warnings sw-plan . | same
+	# London's time is UTC on both days, but not in between.
+	TZ=GMT0BST,M3.5.0/1,M10.5.0 warnings sw-plan . | has '^./jobs.tsv: submit: a date without a zone is read as UTC'
+	tsv 'job|submit|gpus' 'a|2026-07-04 10:00+02:00|1' >jobs.tsv
+	TZ=CET-1 warnings sw-plan . | same
+	TZ=CET-1 warnings sw-plan --now '2026-07-05 10:00' . | has '^2026-07-05 10:00: a date without a zone'
+}
+
+@test "only a snapshot of format 1 may have a column that is nearly one of the newer ones" {
+	for column in afer feature speed quota; do
+		tsv "job|submit|gpus|$column" 'a|0|1|b' >jobs.tsv
+		rm -f settings.tsv
+		refuses "jobs.tsv:1: $column: should this be" sw-plan .
+		tsv 'key|value' 'format|1' >settings.tsv
+		warnings sw-plan . | has "^./jobs.tsv:1: $column: the column is ignored"
+	done
+	tsv 'job|submit|gpus|wieght' 'a|0|1|2' >jobs.tsv
+	refuses "should this be 'weight'" sw-plan .
+}
+
 @test "text after gzip data is named, and a second member is read" {
 	{ gzip <jobs.tsv; tsv 'b|0|1' | gzip; tsv 'c|0|1'; } >more.gz
 	warnings sw-plan --jobs more.gz . | same 'more.gz: what follows the end of the gzip data is ignored'

@@ -206,3 +206,63 @@ rates() {
 	run -1 bash -c "sw-import --from ultralytics '$RECIPES/results.csv' >/dev/full"
 	[[ $output == *'cannot write'* ]]
 }
+
+@test "CSV: Slurm's ways to say no limit give none, and a job stays unpreemptible" {
+	{
+		echo job,submit,run_s,gpus,minutes,preemptible
+		lines 4294967295 4294967294 4.29497E+09 18446744073709551615 UNLIMITED Partition_Limit |
+			awk '{ print "j" NR ",0,9,1," $0 "," }'
+		echo last,1,9,1,60,no
+	} | imports --from csv --map limit_s=minutes:min
+	columns limit_s preemptible <out | uniq -c | xargs | same '6 |yes 1 3600|no'
+}
+
+@test "SWF: a line of names and further fields are passed over" {
+	for between in ' ' ','; do
+		lines 'JobID Submit Wait Run Procs and so on' \
+			'1 1000 5 600 2 -1 -1 2 3600 -1 1 3 1 1 -1 1 -1 -1 {4,4} day 1:ppn=2' \
+			'2 1200 0 900 1 -1 -1 1 2147483647 -1 1 4 1 1 -1 1 -1 -1 {7}' | tr ' ' "$between" |
+			imports --from swf
+		columns job submit gpus limit_s profile <out | same '1|0|2|3600|1:600' '2|200|1||1:900'
+	done
+	refuses 'has only headings' sw-import --from swf <<<'no jobs here'
+}
+
+@test "dates across a change of the clocks are named, and right with --zone" {
+	# In Paris, that night had no hour from 2 to 3.
+	lines submit,start,finish,gpus '2026-03-28 12:00,2026-03-29 01:00,2026-03-29 04:00,1' \
+		'2026-03-29 12:00,2026-03-29 12:00,2026-03-29 13:00,1' >jobs.csv
+	imports --from csv jobs.csv
+	has 'submit: the dates have no zone.*give --zone' said
+	imports --from csv --zone Europe/Paris jobs.csv
+	columns submit profile <out | same '0|1:7200' '82800|1:3600'
+	same <said
+	lines submit,run_s,gpus '2026-10-25 02:30,9,1' | imports --from csv --zone Europe/Paris
+	has '2026-10-25 02:30: the clocks changed in that hour' said
+	run -2 sw-import --from csv --zone Europe jobs.csv
+}
+
+@test "a last epoch with fewer steps or fewer rows than the others is left out" {
+	for rows in 21 23 24; do
+		seq $rows | awk 'BEGIN { print "epoch,iter,inner,took" }
+			{ print int(($1 + 5) / 6) "," $1 "," ($1 - 1) % 6 ",10" }' >log.csv
+		for steps in step=iter step=inner step=; do
+			imports --from log --batch 8 --map "$steps,step_s=took" log.csv
+			columns seconds <out | uniq -c | xargs | same "$((rows / 6)) 60"
+		done
+	done
+	# Twice the batch size halves the steps of a whole epoch.
+	lines epoch,step,batch_size,seconds 1,100,8,60 2,200,8,60 3,250,16,40 | imports --from log --map step=step
+	columns seconds <out | same 60 60 40
+}
+
+@test "Hugging Face: the time of a resumed run goes to the epochs since then" {
+	# The losses of all ten epochs add up to 14.5, and those of the last two to 2.1.
+	for case in '1.45 20' '0.21 100'; do
+		jq -n --argjson loss "${case% *}" '{epoch: 10, train_batch_size: 16, log_history:
+			([range(1; 11) | {epoch: ., step: (. * 100), loss: (2 - . / 10)}] +
+			[{epoch: 10, step: 1000, train_runtime: 200, train_loss: $loss}])}' |
+			jq -r -f "$RECIPES/huggingface.jq" | imports --from log --job tune
+		columns seconds <out | uniq | same "${case#* }"
+	done
+}

@@ -5,38 +5,13 @@
 load helper
 load live
 
-# shown KEY SW-JOB-ARGUMENT ...: the values that sw-job show gives for the key.
-shown() {
-	sw-job show "${@:2}" | sed -n "s/^$1: *//p"
-}
-
-# With rounds going on, COMMAND ... ends. Its output and exit status are left in `out` and `status`.
-during_rounds() {
-	rm -f status
-	{ "$@" >out 2>&1 && echo 0 >status || echo $? >status; } 3>&- &
-	rounds_until test -s status
-}
-
 running() {
 	[ "$(sw-status box | columns state | grep -c running)" = "$1" ]
 }
 
-@test "the working day of sw-operation(7) goes as it says" {
+@test "the working day of sw-operation(7) goes as it says, twice" {
 	box 2
-	printf '#!/bin/sh\necho "$*" | tee -a runs\n[ "$2 $4" != "0.1 2" ] || ! mkdir failed 2>/dev/null\n' >train
-	printf '#!/bin/sh\necho evaluated >>runs\n' >evaluate
-	chmod +x train evaluate
-	sed -n '/^\.Ss A working day/,/^\.Ss Planning/p' "$ROOT/man/sw-operation.7" |
-		sed -n '/^\.Bd/,/^\.Ed/{ /^\./d; s/\\(aq/'"'"'/g; s/\\e/\\/g; p; }' >day
-	sed -n 's/^\$ //p; /^    /p' day >script
-	round
-	during_rounds bash script
-	same 0 <status
-	grep -v '^\$ \|^    ' day | sed 's/-[a-z0-9]\{6\}\b/-X/g' >said
-	sed 's/-[a-z0-9]\{6\}\b/-X/g' out | grep -Fxf said | diff said -
-	grep -qx -e '--lr 0.1 --seed 1' out
-	tail -n 2 runs | same '--lr 0.1 --seed 2' evaluated
-	[ "$(wc -l <runs)" = 6 ]
+	working_day . bash
 	tail -n 2 out | columns user | same "$(id -un)"
 }
 
@@ -51,13 +26,13 @@ running() {
 	round
 	shown state "$job" | same running
 	touch 'a b/go'
-	rounds_until test ! -e "box/exec/queue/$job"
+	rounds_until dropped "$job"
 	shown state "$job" | same 'failed: exit status 3'
 	shown 'run [0-9]' "$job" | has -x "$(date +%Y)-.* for [^:]*:0,1: exit status 3"
 	shown ended "$job" | has "^$(date +%Y)-"
 	cell "$job" starts <box/archive.tsv | same 1
 	refuses 'nothing: no such job' sw-job show "$job" nothing
-	for words in show 'frobnicate x' 'set x' 'wait --follow x' 'rerun --priority 1 x'; do
+	for words in show 'frobnicate x' 'set x' 'wait --follow x' 'rerun --priority 1 x' 'log --any x'; do
 		# shellcheck disable=SC2086 # split on purpose
 		run -2 sw-job $words
 	done
@@ -143,7 +118,7 @@ running() {
 	same train good <story
 
 	# The same holds once they have left the queue, and by the archive once their folders have gone.
-	rounds_until test ! -e "box/exec/queue/$third"
+	rounds_until dropped "$third"
 	refuses "after: $bad was not done, so this job could never start (failed: exit status 1)" \
 		sw-submit --after "$good,$bad" -- true
 	submit late 'touch ran' --after "$train"
@@ -282,7 +257,7 @@ running() {
 	sw-job set --limit 7200 --preemptible yes --priority 2 "$c"
 	sw-job set --priority 1 "$b"
 	sw-job set --weight 3 --class 1 "$a"
-	refuses 'only a queued job can be changed' sw-job set --limit 5 "$busy"
+	refuses 'only its limit can be changed' sw-job set --preemptible yes "$busy"
 	round
 	columns job limit_s preemptible weight priority_class <box/latest/jobs.tsv | grep -v "$busy" |
 		same "$a|10|no|3|1" "$b|10|no|1|0" "$c|7200|yes|1|0"
@@ -314,10 +289,58 @@ running() {
 	soon ended "$a"
 	for _ in 1 2 3; do sw-round box >/dev/null; done
 	[ ! -e told ]
-	rounds_until test ! -e "box/exec/queue/$a" -a ! -e "box/exec/queue/$b"
+	rounds_until dropped "$a"
+	rounds_until dropped "$b"
 	soon sh -c '[ "$(wc -l <told)" -ge 2 ]'
 	sort told | same "$a failed x" "$b cancelled y"
 	[ "$(wc -l <box/archive.tsv)" = 3 ]
+}
+
+@test "the command for the end has a time limit, and can be cancelled" {
+	box 2
+	configure executor on-end-limit 0.3
+	submit slow true --on-end 'exec sleep 300'
+	rounds_until logged "$slow" 'its command for the end: stopped at its time limit'
+	configure executor on-end-limit 1000
+	submit a true --on-end "$IDLE"
+	rounds_until test -e "$a.pids"
+	read -r pid _ <"$a.pids"
+	sw-job cancel "$a"
+	rounds_until dropped "$a"
+	gone "$pid"
+	logged "$a" 'its command for the end: cancelled'
+	sw-job wait slow a
+}
+
+@test "cancelling the rest of a sweep leaves every row its command for the end" {
+	box 1
+	tsv s 0 300 | sw-submit --name s --each - --on-end 'echo $SW_OUTCOME >>told' -- sleep '{s}' >rows
+	round
+	soon ended "$(sed -n 1p rows)"
+	sw-job cancel s
+	rounds_until sh -c '[ "$(cat told 2>/dev/null | wc -l)" = 2 ]'
+	sort told | same cancelled 'done'
+}
+
+@test "the command for the end is run again only if the machine crashed under it, and only once" {
+	box 1
+	submit a true --on-end "echo >>starts; $IDLE"
+	for _ in 1 2; do
+		rounds_until test -e "$a.pids"
+		read -r pid supervisor <"$a.pids"
+		rm "$a.pids"
+		kill -KILL "$supervisor" "$pid"
+		soon ended "$a"
+		sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" \
+			box/exec/{jobs,running}/"$a" "box/jobs/$a/journal"
+	done
+	rounds_until dropped "$a"
+	same '' '' <starts
+	# This one shuts the machine down.
+	submit b true --on-end 'echo >>shutdowns; kill $PPID; exec sleep 300'
+	rounds_until archived "$b"
+	rounds_until dropped "$b"
+	same '' <shutdowns
 }
 
 # on_terminal LINE: runs a line of sh on a terminal whose keyboard is descriptor 8, and sets terminal.

@@ -27,25 +27,6 @@ crash() {
 	soon gone "$pid"
 }
 
-# A stand-in for nvidia-smi, which answers with the files gpus (by default two), apps and names.
-smi() {
-	mkdir bin
-	touch apps names
-	[ -e gpus ] || printf 'GPU-%s\n' 'aa, 0' 'bb, 1' >gpus
-	cat >bin/nvidia-smi <<-END
-		#!/bin/sh
-		case "\$*" in
-		'--query-gpu=uuid,index --format=csv,noheader') cat '$PWD/gpus' ;;
-		'--query-compute-apps=pid,process_name --format=csv,noheader') cat '$PWD/names' ;;
-		'--query-compute-apps=gpu_uuid,pid --format=csv,noheader') cat '$PWD/apps' ;;
-		*) exit 2 ;;
-		esac
-	END
-	chmod +x bin/nvidia-smi
-	PATH=$PWD/bin:$PATH sw-init --local --round 100 --min-lease 0 --restart 0 --guard no --learn no box
-	export SW_DIR=$PWD/box
-}
-
 @test "a failure is retried as often as allowed, and the log keeps every run" {
 	box 3
 	submit a 'echo out; echo err >&2; exit 3' --retries 2
@@ -131,7 +112,7 @@ smi() {
 	soon ended "$a"
 	round
 	soon logged "$a" 'stopped at its time limit'
-	second=$(columns seconds <"box/exec/queue/$a/runs.tsv" | tail -n 1)
+	second=$(journal "$a" exit seconds | tail -n 1)
 	rounds_until archived "$a"
 	holds "$second < 2.9"
 	cell "$a" outcome starts <box/archive.tsv | same 'failed|2'
@@ -143,7 +124,7 @@ smi() {
 	start a "$IDLE"
 	kill -KILL "$supervisor"
 	soon ended "$a"
-	sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" "box/exec/queue/$a/runs.tsv"
+	sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" box/exec/{jobs,running}/"$a" "box/jobs/$a/journal"
 	round
 	logged "$a" 'interrupted by a reboot'
 	is "$a" running
@@ -160,7 +141,7 @@ smi() {
 	sleep 0.05
 	setsid sleep 100 3>&- &
 	outsider=$!
-	sed -i "s/	$pid	/	$outsider	/" "box/exec/queue/$a/runs.tsv"
+	sed -i "s/=$pid	/=$outsider	/" box/exec/{jobs,running}/"$a" "box/jobs/$a/journal"
 	sw-submit --cancel "$a"
 	round
 	archived "$a"
@@ -177,6 +158,98 @@ smi() {
 	is "$a" running
 }
 
+@test "after a shutdown a job without a checkpoint has its whole limit, and one with has the rest" {
+	box 2
+	for how in --gpus=1 --preemptible; do
+		start a "$IDLE" --limit 1000 $how
+		sleep 0.2
+		kill -TERM "$supervisor"
+		soon ended "$a"
+		round
+		left=$(cell "$a" limit_s <box/latest/jobs.tsv)-$(journal "$a" exit seconds)
+		if [ $how = --preemptible ]; then holds "$left < 999.9"; else near "$left" 1000; fi
+	done
+	stop_jobs
+	sw-job cancel --mine
+	# The first run alone has used up this limit.
+	start b "[ ! -e once ] || exit 0; touch once; $IDLE" --limit 1000
+	sleep 1
+	kill -TERM "$supervisor"
+	soon ended "$b"
+	sw-job set --limit 1 "$b"
+	sw-round box >/dev/null
+	shown state "$b" | same waiting
+}
+
+@test "a running job's limit can be raised and lowered" {
+	box 1
+	submit a "$IDLE" --limit 3
+	round
+	sw-job set --limit 1000 "$a"
+	round
+	sleep 3.2
+	run -1 ended "$a"
+	sw-job set --limit 3 "$a"
+	round
+	soon logged "$a" 'stopped at its time limit'
+}
+
+# stopped NAME SCRIPT [OPTION ...]: preempts a job once it has made the file `up`.
+stopped() {
+	rm -f up
+	submit "$@" --preemptible
+	rounds_until test -e up
+	act "${!1}|lapse|" | same 'pending|it is told to stop'
+}
+
+@test "a job that exits with 0 in its grace is done if it ignored the signal or had finished" {
+	box 4
+	loop='touch up; while :; do sleep 0.1; done'
+	stopped deaf 'trap "" TERM; touch up; until [ -e go ]; do sleep 0.1; done'
+	sleep 0.3
+	touch go
+	stopped last "trap 'sw-event --epoch 2 --batch 8 --seconds 0.1; exit 0' TERM; $loop" --epochs 2
+	stopped saves "trap 'sw-event --epoch 1 --batch 8 --seconds 0.1; exit 0' TERM; $loop" --epochs 2
+	for job in "$deaf" "$last" "$saves"; do soon ended "$job"; done
+	shown state deaf last saves | same 'done: exit status 0' 'done: exit status 0' waiting
+	journal "$saves" exit detail | same preempted
+}
+
+@test "a crash while a job saves is shown as one, and the job resumes" {
+	box 1
+	stopped a "trap 'exit 3' TERM; touch up; while :; do sleep 0.1; done"
+	soon ended "$a"
+	shown 'run 1' a | has ': preempted, and crashed while it stopped: exit status 3$'
+	rounds_until is "$a" running
+}
+
+@test "a supervisor sleeps while its job runs" {
+	box 1
+	configure executor max-log 1
+	start a "$IDLE" --limit 1000
+	wakings() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$supervisor/status"; }
+	soon grep -q '^State:.S' "/proc/$supervisor/status"
+	before=$(wakings)
+	sleep 1
+	holds "$(wakings) - $before <= 4"
+}
+
+@test "under --watch short jobs of one series follow each other without a round, and others do not" {
+	box 2
+	{ echo n; seq 40; } | sw-submit --name rows --each - -- \
+		sh -c 'flock -n gpu$CUDA_VISIBLE_DEVICES sh -c "echo $0 >>ran"' '{n}' >names
+	submit other 'touch other'
+	# It watches for too short a time to run a second round.
+	round --watch 0.001
+	soon sh -c '[ "$(wc -l <ran)" -ge 4 ] && [ -z "$(ls box/exec/running)" ]'
+	[ ! -e other ]
+	[ ! -e box/history/0000000002 ]
+	during_rounds sw-job wait --mine
+	same 0 <status
+	sort -n ran | diff <(seq 40) -
+	replays
+}
+
 @test "a job whose supervisor is killed keeps its GPU, gets another, and can be cancelled" {
 	box 1
 	start a "$IDLE"
@@ -184,7 +257,8 @@ smi() {
 	soon ended "$a"
 	submit b true
 	round
-	columns job action result <box/latest/results.tsv | same "$a|adopt|done"
+	run -1 ended "$a"
+	is "$b" waiting
 	alive "$pid"
 	sw-submit --cancel "$a"
 	rounds_until archived "$a" "$b"
@@ -265,102 +339,6 @@ smi() {
 	sw-round box
 	run -1 --separate-stderr sw-status box # the round did not act, so the GPU is idle
 	cell "$later" remaining_s <<<"$output" | same 50
-}
-
-@test "a GPU that an outside process uses is withheld until that has gone" {
-	smi
-	columns gpus <box/cluster.tsv | same 2
-	sleep 100 3>&- &
-	outsider=$!
-	echo "GPU-aa, $outsider" >apps
-	submit wide true --gpus 2
-	submit a 'echo $CUDA_VISIBLE_DEVICES >got'
-	rounds_until archived "$a"
-	same 1 <got
-	[ "$(grep -c ":0 is withheld: process $outsider uses it outside the planner" rounds.log)" = 1 ]
-	sw-why box "$wide" | has 'it needs 2 GPUs, and 1 of the 2 are withheld'
-	sw-status box
-	alive "$outsider"
-	kill "$outsider"
-	: >apps
-	rounds_until archived "$wide"
-	[ "$(wc -l <box/archive.tsv)" = 3 ]
-	replays
-}
-
-@test "an outside process that shares a preempted job's GPU keeps the next job off it" {
-	smi
-	start a "$IDLE" --preemptible --gpus 2 --limit 1e6
-	echo "GPU-bb, $pid" >apps
-	run -0 round
-	[ -z "$output" ]
-	echo "GPU-bb, 99999999" >apps
-	submit b 'touch ran' --gpus 2 --limit 10
-	round
-	soon ended "$a"
-	soon ended "$b"
-	[ ! -e ran ]
-	: >apps
-	rounds_until test -e ran
-}
-
-# devices GPUS: what a job of this many GPUs finds in the variables of CUDA, ROCr and HIP.
-devices() {
-	submit a 'echo $CUDA_VISIBLE_DEVICES $ROCR_VISIBLE_DEVICES $HIP_VISIBLE_DEVICES >got' --gpus "$1"
-	rounds_until archived "$a"
-	cat got
-}
-
-@test "a lost GPU is known by its UUID, however the others are then numbered" {
-	printf 'GPU-%s\n' 'a, 0' 'b, 1' 'c, 2' 'd, 3' >gpus
-	smi
-	devices 4 | same '0,1,2,3 0,1,2,3 0,1,2,3'
-	for rest in 'GPU-c, 2\nGPU-d, 3' 'GPU-c, 1\nGPU-d, 2'; do
-		printf 'GPU-a, 0\n%b\n' "$rest" >gpus
-		devices 3 | same 'GPU-a,GPU-c,GPU-d 0,2,3 0,1,2'
-		sw-status 2>&1 | has ':1 is withheld: nvidia-smi no longer lists GPU-b'
-	done
-	echo 'GPU-d, 77' >apps
-	devices 2 | same 'GPU-a,GPU-c 0,2 0,1'
-
-	# The card is replaced.
-	: >apps
-	printf 'GPU-%s\n' 'a, 0' 'e, 1' 'c, 2' 'd, 3' >gpus
-	devices 4 | same '0,1,2,3 0,1,2,3 0,1,2,3'
-
-	# A folder of the first release has no list of UUIDs.
-	rm box/gpus.tsv
-	sed -i /GPU-e/d gpus
-	for _ in 1 2; do devices 3 | same 'GPU-a,GPU-c,GPU-d 0,2,3 0,1,2'; done
-}
-
-@test "an MPS server withholds no GPU, but its client does" {
-	smi
-	printf 'GPU-%s\n' 'aa, 70' 'bb, 70' >apps
-	printf '%s\n' '70, /usr/bin/nvidia-cuda-mps-server' '71, python a,b' >names
-	devices 2 | same '0,1 0,1 0,1'
-	echo 'GPU-aa, 71' >>apps
-	devices 1 | same '1 1 0'
-}
-
-@test "if nvidia-smi fails or talks nonsense, nothing starts and the admin is told" {
-	smi
-	submit a true
-	echo 'Unable to determine the device handle' >apps
-	round 2>said
-	grep -q "cannot understand 'Unable to" said
-	rm apps
-	round
-	run -1 sw-status box
-	[[ $output == *"exit status 1; free GPUs are withheld"* ]]
-	[ ! -s "box/jobs/$a/log" ]
-}
-
-@test "a process of nvidia-smi's that hangs does not keep the round's lock" {
-	smi
-	sed -i "2i sleep 5 >/dev/null 2>&1 &" bin/nvidia-smi
-	round
-	flock -n box/lock true
 }
 
 @test "the training program doubles its batch, and preempted ends with the same model" {

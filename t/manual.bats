@@ -61,7 +61,8 @@ tools() {
 	grep -rIohE '(sw-[a-z-]+|shockwave)\([157]\)' "$ROOT"/{README.md,examples,lib,tools} |
 		sed 's/(/./; s/)//' >wanted
 	has -x sw-cluster.5 <wanted
-	cat "$ROOT"/t/compat/*/pages.txt >>wanted
+	# `man` would open sw-changes(5) in place of sw-changes(7).
+	grep -hvx sw-changes.5 "$ROOT"/t/compat/*/pages.txt >>wanted
 	sort -u wanted | while read -r name; do
 		page=man${name##*.}/$name
 		target=$(sed -n '1s/^\.so //p' "usr/share/man/$page" || true)

@@ -42,6 +42,12 @@ place() {
 		same '|not yet: needs 2 GPUs of one type, and 1 is free' '|' 'n2:1|' 'n1:1|'
 }
 
+@test "a job that cannot move later falls back on no type that is under half as fast as its pool" {
+	tsv 'node|gpus|type|speed' 'n1|1|fast|2' 'n2|1|half|1' 'n3|2|old|0.9' >cluster.tsv
+	place 'job|gpus|r0|rank|pool|preemptible' 'a|1|1|1|fast|no' 'b|1|1|2|fast|no' \
+		'c|1|1|3|fast|no' 'd|1|1|4|fast|yes' | columns place | same n1:0 n2:0 '' n3:0
+}
+
 @test "no request takes GPUs from a job that may not be preempted or is still stopping" {
 	tsv 'node|gpus' 'n1|2' >cluster.tsv
 	tsv 'job|state|place' 'a|running|n1:0' 'b|stopping|n1:1' >leases.tsv
@@ -152,7 +158,7 @@ SPLIT=n1:1,n1:2,n1:3,n2:1
 	tsv 'job|submit|gpus|pod_gpus|preemptible|limit_s' 'pinned|0|2||no|9000' {x,y}'|0|2|||9000' \
 		'pod|0|3|3||100' >jobs.tsv
 	sw-plan --now 1000 --guard no --keep out . | columns action | same extend extend extend
-	columns job r0 <out/solve.tsv | has -x 'pod|1'
+	columns job r0 <out/solve.tsv | has -x 'pod|0'
 }
 
 @test "min_nodes spreads a gang, in whole pods" {

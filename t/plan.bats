@@ -88,13 +88,23 @@ reverse_rows() {
 @test "settings hold options, the command line wins, and an unknown key is refused" {
 	tsv 'window|3' >>D/settings.tsv
 	sw-plan --keep kept D >/dev/null
-	head -n 1 kept/solve.tsv | has 'r2.bid$'
+	head -n 1 kept/solve.tsv | has 'r2.bid'
 	sw-plan --keep kept --window 5 D >/dev/null
-	head -n 1 kept/solve.tsv | has 'r4.bid$'
+	head -n 1 kept/solve.tsv | has 'r4.bid'
 	tsv 'lp|stolen.lp' >>D/settings.tsv
 	refuses "D/settings.tsv:5: key: 'lp' is not a setting" sw-plan D
-	tsv 'key|value' 'novelty|1' 'format|2' >D/settings.tsv
-	refuses "D/settings.tsv:3: format: 2 is newer than this release" sw-plan D
+	tsv 'key|value' 'novelty|1' 'format|3' >D/settings.tsv
+	refuses "D/settings.tsv:3: format: 3 is newer than this release" sw-plan D
+}
+
+@test "a setting that a spreadsheet may have saved with a point for thousands is named" {
+	cp -R "$ROOT/examples/snapshot" s
+	tsv 'key|value' 'now|900.500' 'guess|7.200' 'restart|7.2' >s/settings.tsv
+	sw-plan s 2>&1 >/dev/null | grep fraction |
+		same 'sw-plan: s/settings.tsv:3: guess: 7.200 is read as a fraction; if it means thousands, leave out the point'
+	sw-init --local --gpus 1 box >/dev/null
+	tsv 'key|value' 'max-limit|7.200' >box/executor.tsv
+	refuses "executor.tsv:2: max-limit: '7.200' is ambiguous" sw-round box
 }
 
 @test "without a time, the plan is for the last moment that the tables tell of" {
@@ -178,8 +188,8 @@ reverse_rows() {
 	sw-plan odd 2>&1 >/dev/null | grep "leases.tsv:2: place: 1 GPU for a job that needs 2"
 }
 
-@test "the example's matrix is what then happens" {
-	sw-plan --keep out "$ROOT/examples/snapshot" >/dev/null
+@test "the example's matrix by prices is what then happens" {
+	sw-plan --solver price --keep out "$ROOT/examples/snapshot" >/dev/null
 	sw-sim --snapshot "$ROOT/examples/snapshot" --schedule schedule.tsv >/dev/null
 	columns job r{0..19} <out/solve.tsv |
 		awk -F '|' '{ for (i = 2; i <= NF; i++) if ($i) print i - 2 "|" $1 }' | sort >planned
@@ -187,7 +197,8 @@ reverse_rows() {
 		sort | diff planned -
 }
 
-@test "a user's column that is close to a name added after the first release is kept" {
+@test "in format 1, a user's column that is close to a newer name is kept" {
+	tsv 'key|value' 'format|1' >settings.tsv
 	tsv 'node|gpus|feature' 'n1|1|x' >cluster.tsv
 	tsv 'job|submit|gpus|limit_s|quota|speed|min_node' 'a|0|1|100|x|y|z' >jobs.tsv
 	sw-plan --now 0 --keep out . | columns action | same create

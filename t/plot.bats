@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# sw-plot and sw-study.
+# sw-plot.
 
 load helper
 
@@ -73,9 +73,9 @@ record() {
 @test "users' text stays text in every plot" {
 	# shellcheck disable=SC2016 # it is meant not to expand
 	name='_$\x{$<b>'
-	tsv 'job|gpus|r0|round|place|run|x|rho_share|progress|remaining_s|true_s' \
-		"$name|1|1|0|n:0|$name|$name|1|0.5|10|12" >"$name.tsv"
-	for plot in matrix gantt compare fairness forecast sweep; do
+	tsv 'job|gpus|r0|round|place|run|x|rho_share|progress|remaining_s|true_s|submit|start|finish|wait_s' \
+		"$name|1|1|0|n:0|$name|$name|1|0.5|10|12|0|1|2|1" >"$name.tsv"
+	for plot in matrix gantt compare fairness forecast sweep waits queue; do
 		# shellcheck disable=SC2016 # the same
 		sw-plot $plot --columns true_s --image svg "$name.tsv" | texts | has -F '_$\x{$&lt;b&gt;'
 	done
@@ -96,15 +96,37 @@ record() {
 	printf 'run;makespan_s\r\na;15\r\n' | sw-plot compare --columns makespan_s | cmp - clean.png
 }
 
-@test "a study's row is the mean of its seeds' runs, however many run at once" {
-	sw-study --seeds 2 --parallel 3 --plots plots budgets >study.tsv
-	sw-study --seeds 2 --parallel 1 budgets | cmp - study.tsv
-	[ -s plots/budgets.png ]
-	for seed in 1 2; do
-		sw-gen --users 4 --seed $seed | sw-sim --gpus 32 | sw-report --by user | columns user avg_jct_s
-	done | sed -n 's/^user1|//p' | paste -sd + >sum
-	columns x run avg_jct_s <study.tsv >rows
-	near "$(sed -n 's/^1|favoured|//p' rows)" "($(cat sum)) / 2" 1e-5
-	holds "$(sed -n 's/^16|favoured|//p' rows) < 0.8 * $(sed -n 's/^1|favoured|//p' rows)"
-	run -2 sw-study no-such-study
+# points N: the corners of the first line of N points in the SVG on standard input, as x and y.
+points() {
+	awk -v n="$1" '/ d="M / { k = 0; $0 = $2 " " $3 " " $4 } $1 ~ /^(d="M|L)$/ { p[++k] = $2 " " $3 }
+		/clip-path.*stroke: #0072b2/ && k == n && !done++ { for (i = 1; i <= n; i++) print p[i] }'
+}
+
+@test "the planner is blue wherever it stands, and nothing else is" {
+	tsv 'x|run|wait_s|rho_share|submit|start|finish' {1,2}'|'{slurm,advisory}'|5|1|0|5|9' >table.tsv
+	for plot in sweep fairness waits queue; do
+		sw-plot $plot --columns wait_s --image svg table.tsv | awk '
+			match($0, /fill: none; stroke: #[0-9a-f]+/) { colour = substr($0, RSTART + 20, 7) }
+			/>(slurm|advisory)</ { print colour }' | same '#d55e00' '#0072b2'
+	done
+}
+
+@test "a sweep's axis is to scale, and logarithmic over decades; the target is a line" {
+	gaps() {
+		tsv 'x|run|wait_s' "$1|shockwave|1" "$2|shockwave|5" "$3|shockwave|2" |
+			sw-plot sweep --columns wait_s --target wait_s=3 --image svg >sweep.svg
+		points 3 <sweep.svg | awk '{ x[NR] = $1 } END { printf "%.2f\n", (x[3] - x[2]) / (x[2] - x[1]) }'
+	}
+	gaps 1 2 5 | same 3.00
+	gaps 1 10 1000 | same 2.00
+	texts <sweep.svg | has -x target
+	run -2 sw-plot sweep --target wait_s=3 --output a.png
+}
+
+@test "the queue counts the jobs that have come and not started" {
+	# Two wait from 0, one from 10 and none from 20. The job that never fits is left out.
+	tsv 'run|submit|start|finish|cluster_gpus' 'shockwave|0|'{10,20}'|40|1' 'shockwave|0|||1' |
+		sw-plot queue --image svg | points 7 | awk '{ y[NR] = $2 }
+			END { for (i = 1; i <= NR; i += 2) print int((y[NR] - y[i]) / (y[NR] - y[3]) + 0.5) }' |
+		same 2 1 0 0
 }

@@ -1,91 +1,132 @@
 #!/usr/bin/env bats
-# Each term of the default policy, lib/solve/constants.h, in a case that goes the other way without
-# it. The bids in the comments are worked out by hand from sw-method(7).
+# The bids and the market. Each constant of lib/model/constants.h has a case, here or in
+# booking.bats, that fails without it. The numbers are worked out by hand from sw-method(7).
 
 load helper
+load policy
 
-# solve GPUS 'OPTION ...' ROW ...: plans jobs given as job|gpus|remaining_s|age_s|contention at
-# 10,000 s, with rounds of 100 s and leases.tsv, if there is one.
-solve() {
-	local options=$2
-
-	[ -e cluster.tsv ] || tsv 'node|gpus' "n|$1" >cluster.tsv
-	[ -e leases.tsv ] || tsv 'job|state|place' >leases.tsv
-	shift 2
-	# shellcheck disable=SC2086 # several words
-	tsv 'job|gpus|remaining_s|age_s|contention|attained_s|status|rho|now' "${@/%/|0|active|1|10000}" |
-		sw-solve --cluster cluster.tsv --leases leases.tsv --round 100 --guard no --restart 0 \
-			--prices prices.tsv $options
+@test "a job of one GPU with an hour left bids its weight, and a gang less by the root of its width" {
+	solve 32 '' weight 'one|1|3600|1' 'gang|16|1200|1' 'heavy|1|1200|2' | columns job bid rank |
+		same 'gang|0.75|3' 'heavy|6|1' 'one|1|2'
 }
 
-running() {
-	columns job r0 | sed -n 's/|1$//p'
+@test "late: a rho of 1.75 doubles a bid, and the term stops at the number of jobs" {
+	# 1 + 1 + (1.75 / 4)^8, and 1 + 2 + (3.5 / 4)^8.
+	solve 1 '' rho 'a|1|3600|1.75' 'b|1|3600|3.5' | columns bid | same 2.001 3.344
 }
 
-@test "a job of one GPU with an hour left bids about 1, and a gang's bid falls by the fourth root" {
-	# At its submission, unequal is 1.75^-8 = 0.0114. The gang has 19.75 times that, and half of 3.6.
-	solve 32 '' 'one|1|3600|0|100' 'gang|16|1000|0|100' 'mid|1|1200|0|100' | columns job bid rank |
-		same 'gang|2.204|2' 'mid|3.034|1' 'one|1.011|3'
+@test "starving: past a rho of 4 a bid goes on growing" {
+	solve 1 '' rho 'a|1|3600|8' | columns bid | same 258
 }
 
-@test "late: a job at 2.5 times its length passes a shorter one" {
-	# 3.6 (1 + 1 + 0.023 + 0.011) = 7.3 against 6; without the term, 3.7.
-	solve 1 '' 'old|1|1000|1500|2.5' 'new|1|600|0|2.5' 'idle|1|9000|0|2.5' | running | same old
-	solve 1 '' 'old|1|1000|1000|2.5' 'new|1|600|0|2.5' 'idle|1|9000|0|2.5' | running | same new
+@test "wide: that term counts 16 times for a gang of half the cluster" {
+	solve 8 '' rho 'a|4|3600|4' | columns bid | same 9
 }
 
-@test "starved: past the cap on late, a bid goes on growing" {
-	# 3.6 (1 + 0.67 + 5.96 + 2.91) = 38 against 24; without the term, 16.
-	solve 1 '' 'old|1|1000|4000|2.5' 'new|1|150|0|2.5' | running | same old
+@test "the rho of a guess counts mildly, and helps no gang to stop others" {
+	# 1 + 2 / 4; (1 + 16 x 2 / 4) / 2; and (1 + 2 / 4) / 2.
+	solve 8 '' 'rho|basis|preemptible' 'a|1|3600|2|user|no' 'b|4|3600|2|user|no' 'c|4|3600|2|user|yes' |
+		columns bid | same 1.5 4.5 0.75
 }
 
-@test "unequal: a job that equal sharing would have finished passes a much shorter one" {
-	# 3.6 (1 + 0.67 + 0.02 + 17.3) = 68 against 12; without the term, 6.
-	solve 1 '' 'old|1|1000|1500|1' 'new|1|300|0|1' | running | same old
+@test "guard: a job as long as h_s bids 0.3 more for each job, and a longer one 1.05^32 times that" {
+	solve 4 '' 'h_s|basis' 'a|1|3600|3600|log' 'b|1|3600|1000|log' 'guess|1|3600|3600|limit' |
+		columns bid | same 1.9 5.288 1
+	solve 4 '--guard no' h_s 'a|1|3600|3600' | columns bid | same 1
+	# A running job counts two rounds more: 1.3 x 3600 / 3400.
+	tsv 'job|state|place' 'a|running|n:0' >leases.tsv
+	solve 4 '' h_s 'a|1|3400|3600' | columns bid | same 1.376
 }
 
-@test "wide: a gang as wide as the cluster counts as starved sooner" {
-	# 2.55 (1 + 0.67 + 16 x 0.104) = 8.5 against 6.4; without the factor, 4.5.
-	solve 4 '' 'old|4|1000|2000|2.5' 'new|4|400|0|2.5' | running | same old
+@test "what one job declares changes no other job's bid" {
+	set -- 'a|4|900|2|log|no|' 'b|1|3600|3|user|yes|'
+	solve 8 '' 'rho|basis|preemptible|scaling' "$@" 'z|1|500|1|log|yes|' | columns bid | sed 3d >before
+	for other in 'user|no|' 'log|yes|1,2'; do
+		solve 8 '' 'rho|basis|preemptible|scaling' "$@" "z|1|500|1|$other" | columns bid | sed 3d | diff before -
+	done
 }
 
-@test "guard: the job that sets the makespan keeps running, by its margin of two rounds" {
-	tsv 'job|state|place' 'long|running|n:0' >leases.tsv
-	set -- 'long|1|1000|0|9' 'a|1|500|0|9' 'b|1|500|0|9'
-	# 3.6 (1 + 0.6 x 1.05^32) = 13.9 against 7.2. Without the margin 4.1, and with a cap of 1, 5.8.
-	solve 2 '--guard yes' "$@" | running | same a long
-	solve 2 '' "$@" | running | same a b
+@test "a width that says nothing new changes no job's start" {
+	sw-gen --count 60 --seed 7 --gangs 1:6,2:3,4:1 >plain.tsv
+	awk -F '\t' '{ print $0 "\t" (NR == 1 ? "scaling" : $3 == 1 && !seen++ ? 1 : "") }' plain.tsv >scaling.tsv
+	diff <(sw-sim --gpus 16 plain.tsv | columns job finish) <(sw-sim --gpus 16 scaling.tsv | columns job finish)
+}
+
+# overdue ROW ...: that column for jobs given as job|submit|gpus|remaining_s|basis, on 4 GPUs.
+overdue() {
+	tsv 'node|gpus' 'n|4' >cluster.tsv
+	tsv 'job|submit|gpus|remaining_s|basis|attained_s' "${@/%/|0}" |
+		sw-estimate --cluster cluster.tsv --now 10000 --wait-target 1000 | columns overdue
+}
+
+@test "a job must accept the target, a declared length, and 2 to 12 backlogs" {
+	# The backlog is 500 / 4 s, and it counts 2 + 10 x 3/4 x 1/2 times: 1,718.75 s with the target.
+	overdue 'a|6562.5|1|500|user' | same 2
+	overdue 'a|5562.5|1|500|log' | same 2
+}
+
+@test "the backlog counts for at most 1.5 targets, and each job in it for at most one" {
+	overdue 'a|4000|4|9000|user' | same 2
+	overdue {a,b,c}'|2000|4|9000|user' | same 2 2 2
+}
+
+@test "overdue jobs go first, in the order in which they became so" {
+	# first has been overdue for 4 hours, and second for 3, though it is further over.
+	solve 1 '' 'overdue|age_s' 'first|1|9000|1.25|72000' 'second|1|9000|4|14400' 'nearly|1|9000|0.99|9e5' \
+		'short|1|360|0|0' | columns job bid | same 'first|60' 'nearly|0.4' 'second|50' 'short|10'
+}
+
+@test "a job with 1/256 of the weight is overdue twice as late, and the lightest 8 times" {
+	for row in '1|1.99|new' '1|2|old' '1e-25|7.99|new' '1e-25|8|old' '0|1e6|new'; do
+		solve 1 '' 'weight|overdue' "old|1|9000|${row%|*}" 'new|1|100|256|0' | running | same "${row##*|}"
+	done
 }
 
 @test "stop cost: a slightly better job waits if a restart is dear, and not if it is free" {
 	tsv 'job|state|place' 'old|running|n:0' >leases.tsv
-	set -- 'old|1|9000|0|9' 'new|1|8000|0|9'
-	solve 1 '' "$@" | running | same new
-	# It would gain 10.5 rounds of 0.05, and the stop costs 6 x 0.5 rounds of 0.4.
-	solve 1 '--restart 50' "$@" | running | same old
+	set -- 'old|1|9000' 'new|1|8000'
+	solve 1 '' '' "$@" | running | same new
+	# It would gain 10.5 rounds of 4.5%, and the stop costs 2 x 0.5 rounds.
+	solve 1 '--restart 50' '' "$@" | running | same old
+}
+
+@test "gang stop: a gang that runs on a guess is not stopped for a job a tenth as long" {
+	tsv 'job|state|place' 'old|running|n:0,n:1' >leases.tsv
+	# In 20 rounds the gang is worth 21 of its GPU-rounds, and its stop 40. The other offers 10.5 x 2.7.
+	solve 2 '' basis 'old|2|20000|log' 'new|1|2000|log' | running | same new
+	solve 2 '' basis 'old|2|20000|user' 'new|1|2000|log' | running | same old
 }
 
 @test "a job is not stopped for GPUs that come free in the next round anyway" {
 	tsv 'job|state|place' 'long|running|n:0' 'other|running|n:1' >leases.tsv
-	# To start a round sooner gains 1/20 of 5 rounds of 9, and the stop costs 3 rounds of 1.8.
-	solve 2 '--restart 50' 'long|1|2000|0|9' 'other|1|100|0|9' 'new|1|400|0|9' | running | same long other
-	solve 2 '--restart 50' 'long|1|2000|0|9' 'other|1|1900|0|9' 'new|1|400|0|9' | running | same new other
+	solve 2 '--restart 50' '' 'long|1|2000' 'other|1|100' 'new|1|400' | running | same long other
+	solve 2 '--restart 50' '' 'long|1|4000' 'other|1|3900' 'new|1|900' | running | same new other
 }
 
-@test "shortest run: no bid stops a run before four restart times" {
-	set -- 'old|1|9000|0|9' 'new|1|1|0|9'
-	tsv 'job|state|place|since|starts' 'old|running|n:0|9601|1' >leases.tsv
-	solve 1 '--restart 100' "$@" | columns job r0 r1 firm | same 'new|0|1|no' 'old|1|0|yes'
-	tsv 'job|state|place|since|starts' 'old|running|n:0|9600|1' >leases.tsv
-	solve 1 '--restart 100' "$@" | running | same new
+@test "shortest run: no bid stops a run before two restart times" {
+	set -- 'old|1|9000' 'new|1|1'
+	tsv 'job|state|place|since|starts' 'old|running|n:0|9801|1' >leases.tsv
+	solve 1 '--restart 100' '' "$@" | columns job r0 r1 firm | same 'new|0|1|no' 'old|1|0|yes'
+	tsv 'job|state|place|since|starts' 'old|running|n:0|9800|1' >leases.tsv
+	solve 1 '--restart 100' '' "$@" | running | same new
 }
 
 @test "run per stop: a third preemption needs a hundred restart times of service" {
-	set -- 'old|1|9000|0|9' 'new|1|1|0|9'
+	set -- 'old|1|9000' 'new|1|1'
 	tsv 'job|state|place|since|served_s|starts' 'old|running|n:0|9000|8999|3' >leases.tsv
-	solve 1 '--restart 100' "$@" | running | same old
+	solve 1 '--restart 100' '' "$@" | running | same old
 	tsv 'job|state|place|since|served_s|starts' 'old|running|n:0|9000|9000|3' >leases.tsv
-	solve 1 '--restart 100' "$@" | running | same new
+	solve 1 '--restart 100' '' "$@" | running | same new
+}
+
+@test "a job of two widths is resized twice, and a third time after 25 restart times" {
+	tsv 'node|gpus' 'n|2' >cluster.tsv
+	tsv 'job|submit|gpus|epochs|profile|scaling' 'a|0|1|900|1:100|1:1,2:2' >jobs.tsv
+	for row in '2801|1|1' '2800|2|2' '501|3|1' '500|3|2'; do
+		tsv 'job|state|place|since|starts' "a|running|n:0|${row%|*}" >leases.tsv
+		sw-plan --now 3000 --restart 100 --keep out . >/dev/null
+		columns width <out/solve.tsv | same "${row##*|}"
+	done
 }
 
 @test "a higher class stops a young run, the narrowest that will do, but not within min-lease" {
@@ -96,68 +137,41 @@ running() {
 	sw-plan --now 100 --min-lease 60 . | columns action | same extend extend
 }
 
-@test "a start that is protected for several rounds does not delay a more urgent gang" {
-	tsv 'job|state|place|since|starts' 'young|running|n:0|9800|1' >leases.tsv
-	set -- 'young|1|9000|0|9' 'gang|2|100|0|9' 'next|1|9000|0|9'
-	solve 2 '--restart 100' "$@" | columns job r0 r2 | same 'gang|0|1' 'next|0|0' 'young|1|0'
-	# A first run is protected for four restarts.
-	solve 2 '--restart 100' "$@" | columns reason |
-		has 'for up to 400 s, until its restart is repaid, and would delay gang'
-}
-
-@test "worth moving: by rank, a job moves to a faster type only to save three restarts" {
-	tsv 'node|gpus|type|speed' 'n|1|slow|1' 'f|1|fast|2' >cluster.tsv
-	tsv 'job|state|place' 'a|running|n:0' >leases.tsv
-	solve 0 '--opening rank --restart 100' 'a|1|590|0|9' | columns pool | same slow
-	solve 0 '--opening rank --restart 100' 'a|1|610|0|9' | columns pool | same fast
-}
-
-@test "the first round is packed for the most value, and by rank only on request" {
-	# Bids of 2.74 for 3 GPUs, and 2.52 for each of two pairs.
-	set -- 'three|3|10000|0|99' 'pair|2|12000|0|99' 'twin|2|12000|0|99'
-	solve 4 '' "$@" | running | same pair twin
-	solve 4 '--opening rank' "$@" | running | same three
+@test "the first round is packed for the most value" {
+	# Bids of 0.208 for 3 GPUs, and 0.196 for each of two pairs.
+	solve 4 '' '' 'three|3|10000' 'pair|2|13000' 'twin|2|13000' | running | same pair twin
 }
 
 @test "a round's price is the lowest bid that wins, and 0 once nobody waits" {
-	solve 1 '--window 4' 'a|1|100|0|99' 'b|1|200|0|99' 'c|1|400|0|99' >/dev/null
+	solve 1 '--window 4' '' 'a|1|100' 'b|1|200' 'c|1|400' >/dev/null
 	columns round type price <prices.tsv | same '0||36' '1||18' '2||18' '3||0'
 }
 
-@test "where jobs choose, a fourfold bid does not buy a second GPU for a gain of half" {
-	tsv 'node|gpus' 'n|2' >cluster.tsv
-	tsv 'job|submit|gpus|epochs|profile|scaling' 'short|0|1|100|1:100|1:1,2:1.5' 'long|0|1|400|1:100|' >jobs.tsv
+@test "a fourfold bid does not buy a second GPU for a gain of half" {
 	# 0.5 x 4^(3/8) = 0.84 of the other job's value; with the bids as they are it would be 2.
-	sw-plan --guard no --keep out . >/dev/null
-	columns job place <out/place.tsv | sed 's/n:[01]/gpu/g' | same 'long|gpu' 'short|gpu'
-	sed -i 's/2:1.5/2:1.9/' jobs.tsv
-	sw-plan --guard no --keep out . >/dev/null
-	columns job width r0 <out/solve.tsv | grep short | same 'short|2|1'
+	solve 2 '' scaling 'short|1|10000|1:1,2:1.5' 'long|1|40000|' | running | same long short
+	solve 2 '' scaling 'short|1|10000|1:1,2:1.9' 'long|1|40000|' | columns job width r0 | same 'long||0' 'short|2|1'
 }
 
-@test "once a job gives its own speeds, the least work goes first" {
-	tsv 'node|gpus|type' 'n|4|a' >cluster.tsv
-	# 4,000 GPU-seconds against 2,000; by the fourth root, 1,414 against 2,000.
-	for row in '|gang' 'a:1|one'; do
-		tsv 'job|submit|gpus|epochs|profile|speeds' 'gang|0|4|10|1:100|' "one|0|1|20|1:100|${row%|*}" \
-			{x,y,z}'|0|4|900|1:100|' >jobs.tsv
-		sw-plan --guard no --keep out . >/dev/null
-		columns rank job <out/solve.tsv | grep '^1|' | same "1|${row#*|}"
-	done
+@test "a job is not widened to end earlier within the same round" {
+	solve 2 '' scaling 'short|1|90|1:1,2:2' 'long|1|40000|' | running | same long short
 }
 
-@test "on unlike types a job is not late before it would be on the slowest" {
-	tsv 'node|gpus|type|speed' 'n|1|slow|1' 'f|1|fast|3' >cluster.tsv
-	# b = (1,000 + 500) / 2,500 gives 3.6 x 1.02 against 4.5. At the mean speed, 1.2 would give 3.6 x 2.1.
-	solve 0 '' 'old|1|1000|1000|2.5' 'new|1|800|0|2.5' 'idle|1|9000|0|2.5' | columns job rank | same 'idle|3' 'new|1' 'old|2'
+@test "a job moves from slow GPUs to fast ones that have no type" {
+	tsv 'node|gpus|type|speed' 'big|1||1' 'old|1|k80|0.2' >cluster.tsv
+	tsv 'job|state|place' 'a|running|old:0' >leases.tsv
+	solve 0 '--restart 20' '' 'a|1|9000' | sw-place --cluster cluster.tsv --leases leases.tsv |
+		columns pool place | same '-|big:0'
 }
 
-@test "an elastic job is resized after two restart times, and an eleventh time only after ten" {
-	tsv 'node|gpus' 'n|2' >cluster.tsv
-	tsv 'job|submit|gpus|epochs|profile|scaling' 'a|0|1|900|1:100|1:1,2:2' >jobs.tsv
-	for row in '801|1|1' '800|1|2' '100|10|2' '100|11|1' '0|11|2'; do
-		tsv 'job|state|place|since|starts' "a|running|n:0|${row%|*}" >leases.tsv
-		sw-plan --now 1000 --restart 100 --keep out . >/dev/null
-		columns width <out/solve.tsv | same "${row##*|}"
+@test "the placer displaces a job only for a bid that repays its stop" {
+	tsv 'node|gpus|features' 'a|1|ib' 'b|1|' >cluster.tsv
+	tsv 'job|state|place' 'old|running|a:0' >leases.tsv
+	# The stop costs a round in 10.5, so it takes a bid of 1.095^3 times the old job's.
+	for row in '3000|old' '2400|new'; do
+		solve 0 '--restart 50' features 'old|1|3600|ib' "new|1|${row%|*}|ib" |
+			sw-place --cluster cluster.tsv --leases leases.tsv >placed.tsv
+		columns keep_bid <placed.tsv | same '' 1.314
+		columns job place <placed.tsv | sed -n 's/|a:0//p' | same "${row#*|}"
 	done
 }

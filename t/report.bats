@@ -60,3 +60,21 @@ two_jobs() {
 	tsv 'seed|wait_s' '1|long' >bad.tsv
 	refuses "bad.tsv:2: wait_s: 'long' is not a number" sw-report --mean-over seed bad.tsv
 }
+
+@test "a resized job's GPU time goes by the widths that it had" {
+	# Alone, a job of an hour on 2 GPUs takes all 8, which double its speed.
+	tsv 'job|submit|gpus|profile|regimes|epochs|scaling' 'a|0|2|1:3600|1:1|1|2:1,8:2' |
+		sw-sim --gpus 8 --restart 0 | sw-report | columns gpu_hours utilization bound_s makespan_s |
+		same '4|1|1800|1800'
+	tsv 'job|submit|gpus|profile|regimes|epochs|scaling' {a,b,c,d}'|0|8|1:3600|1:1|1|1:0.5,8:1' |
+		sw-sim --gpus 8 | sw-report | columns utilization bound_s makespan_s >measures
+	IFS='|' read -r utilization bound makespan <measures
+	holds "$utilization <= 1 && $bound <= $makespan"
+}
+
+@test "a name that a spreadsheet would run stays text" {
+	tsv 'job|submit|gpus|finish|alone_s|cluster_gpus|user|run' '=1+1|0|1|9|9|1|@a|-2' \
+		'"=b"|0|1|9|9|1|-c|-2' >run.tsv
+	sw-report --by user run.tsv | columns run user | same "-2|'-c" "-2|'@a"
+	sw-report --by job run.tsv | sw-report --by job | columns job | same "'=1+1" "'\"=b\""
+}

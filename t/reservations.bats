@@ -32,13 +32,13 @@ plan() {
 		same 'n1:0|' {,}'|not yet: there is no room for it outside reservation upgrade, which starts before the job could end'
 }
 
-@test "its users and accounts take reserved GPUs first, and the others are told what keeps them out" {
+@test "its users and accounts take reserved GPUs first, and the market does not sell them" {
 	reserve 'deadline|n2|||ann,joe|lab'
 	plan 'job|submit|gpus|limit_s|user|account' 'a|0|1|100|ann|' 'b|0|2|200|bob|' 'c|0|1|9000|an|' |
-		columns place reason | same 'n2:0|' 'n1:0,n1:1|' '|not yet: the only room is in reservation deadline'
+		columns place reason | same 'n2:0|' 'n1:0,n1:1|' '|'
 	# The GPU that c could not use goes to a job that may.
 	plan 'job|submit|gpus|limit_s|user|account' 'a|0|1|100|ann|' 'b|0|2|200|bob|' 'c|0|1|900|bob|' \
-		'd|0|1|9000|bob|lab' | columns r0 place | same '1|n2:0' '1|n1:0,n1:1' '1|' '0|n2:1'
+		'd|0|1|9000|bob|lab' | columns r0 place | same '1|n2:0' '1|n1:0,n1:1' '0|' '1|n2:1'
 }
 
 @test "a running job goes on until the start, and then leaves if it may be preempted" {
@@ -94,4 +94,31 @@ plan() {
 	# shellcheck disable=SC2154 # run sets stderr
 	[[ $stderr == *"reservations.tsv:2: place: 'n2:2' is not in the cluster"* ]]
 	columns place <<<"$output" | same n2:0
+}
+
+@test "the matrix has no later start that maintenance would stop before it has paid" {
+	# n1 is free from round 3 and closes in round 5, and stopping a gang on a guess costs more.
+	reserve 'upgrade|n1,n2|1600|9000||'
+	tsv 'job|state|place|since' 'a|running|n1:0,n1:1|0' 'b|running|n2:0,n2:1|0' >leases.tsv
+	tsv 'key|value' 'solver|price' >settings.tsv
+	plan 'job|submit|gpus|limit_s|preemptible' 'a|0|2|1360|no' 'b|0|2|1600|no' 'gang|0|2|500|yes' |
+		columns job r{0..5} | same 'a|1|1|1|0|0|0' 'b|1|1|1|1|1|0' 'gang|0|0|0|0|0|0'
+}
+
+@test "sw-why promises no start before the end of the maintenance that a job waits for" {
+	reserve 'upgrade|n1,n2|900|7000||'
+	tsv 'key|value' 'now|1000' >settings.tsv
+	tsv 'job|submit|gpus|limit_s' 'a|0|1|600' >jobs.tsv
+	sw-why . a | has '^range: *earliest at 7000 s'
+}
+
+@test "sw-why gives times at the speed of the job's GPUs" {
+	tsv 'node|gpus|speed' 'n1|2|2' >cluster.tsv
+	tsv 'key|value' 'now|1000' 'restart|0' >settings.tsv
+	tsv 'job|submit|gpus|epochs|profile' 'a|0|2|60|1:100' 'b|0|2|72|1:100' >jobs.tsv
+	tsv 'job|state|place|since' 'a|running|n1:0,n1:1|400' >leases.tsv
+	sw-why . a >why
+	has '^work: *about 40 minutes left' why
+	has '^share: *it has run for 10m00s in 16m40s' why
+	sw-why . b | has '^work: *about 60 minutes left'
 }

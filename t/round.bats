@@ -25,7 +25,7 @@ records() {
 	columns key value <box/settings.tsv | same 'round|30' 'min-lease|60' 'replan|lazy'
 	refuses "box: the folder is not empty" sw-init --local --gpus 2 box
 	run -1 env PATH=/nowhere "$SW_BUILD/bin/sw-init" --local other
-	[[ $output == *"no GPUs found (--gpus N pretends): nvidia-smi is not on PATH"* ]]
+	[[ $output == *"no GPUs found (--gpus N pretends): neither nvidia-smi nor amd-smi is on PATH"* ]]
 	[ ! -e other ]
 	run -2 sw-init other
 	refuses "it is not a state folder" sw-round .
@@ -234,7 +234,7 @@ records() {
 @test "extreme declarations and events stop neither the round nor the tools that look" {
 	box 2
 	submit a "$IDLE" --epochs 2e9 --mode gns --profile 1:1e11,2:1e-3 --max-regimes 10000
-	submit b "$IDLE" --declared 2000000000:1e-6 --limit 1e11 --model $'"\xff#' --account $'\xfe'
+	submit b "$IDLE" --declared 2000000000:1e-6 --limit 1e11 --model '"é#' --account é
 	round
 	submit c true --epochs 2e9 --mode accordion --profile 1:1e11,2:1e11 --max-regimes 10000
 	submit d true --epochs 1e-6 --profile 1:1e-3 --limit 1e-3 --gpus 2
@@ -257,22 +257,23 @@ records() {
 	timeout 60 sw-round box
 }
 
-@test "while paused nothing starts or stops, and afterwards all that was due happens" {
-	box 2
+@test "while paused nothing starts or is preempted, but limits and cancellations hold" {
+	box 3
 	submit a "$IDLE"
+	submit limited "$IDLE" --limit 1000
 	round
 	echo 'new drivers' >box/paused
 	sw-submit --cancel "$a"
+	sw-job set --limit 0.1 "$limited"
 	submit b true
-	round
-	round
+	rounds_until archived "$a" "$limited"
+	columns outcome <box/archive.tsv | sort | same cancelled failed
 	[ ! -s "box/jobs/$b/log" ]
-	run -1 ended "$a"
 	run -1 sw-status box
 	[[ $output == *"paused: new drivers"* ]]
 	refuses "actions are paused" sw-exec-local act box box/latest/actions.tsv
 	rm box/paused
-	rounds_until archived "$a" "$b"
+	rounds_until archived "$b"
 }
 
 @test "a storm of failed starts pauses, alerts, and keeps its records" {
@@ -280,14 +281,11 @@ records() {
 	configure config storm-failures 2
 	configure config records 2
 	configure config alert-hook 'cat >>../alert'
-	mkdir doomed
-	(cd doomed && for _ in 1 2 3; do sw-submit --retries 0 -- true; done)
-	rmdir doomed
+	submit a true
+	fail_starts "$a"
 	for _ in 1 2 3; do
 		[ ! -e box/paused ]
-		run -1 round
-		[[ $output == *"create failed: $PWD/doomed: No such file or directory"* ]]
-		for job in box/exec/queue/*; do soon ended "${job##*/}"; done
+		refuses "create failed: no memory" round
 	done
 	soon grep -qs '3 failed starts within 500 s, and the limit is 2' alert
 	[ "$(grep -c 'a storm' alert)" = 1 ]
@@ -297,22 +295,34 @@ records() {
 	[ ! -e box/history/0000000004 ]
 }
 
-@test "a script without its interpreter is refused, and retries of failed starts make no storm" {
+@test "a sweep whose folder has moved fails alone, and only its logs name the folder" {
+	box 4
+	configure config storm-failures 2
+	mkdir secret-project
+	(cd secret-project && tsv n {1..6} | sw-submit --name grid --each - -- true '{n}' >../rows)
+	mv secret-project other
+	submit colleague true
+	mapfile -t rows <rows
+	rounds_until archived "${rows[@]}" "$colleague"
+	same <rounds.log
+	columns outcome exit_status <box/archive.tsv | sort | uniq -c | sed 's/^ *//' |
+		same '1 done|0' '6 failed|127'
+	logged "${rows[0]}" "cannot start: $PWD/secret-project: No such file"
+	find box -type f -perm -o=r ! -path 'box/exec/*' -exec gzip -dcf {} + | matching -a secret-project | same
+	sw-status
+}
+
+@test "a script without its interpreter is refused, or fails as often as it may be retried" {
 	box 2
 	printf '#!/bin/sh\r\necho hi\r\n' >x.sh
 	chmod +x x.sh
 	refuses "./x.sh: its #! line ends in a carriage return" sw-submit -- ./x.sh
 	echo '#! /bin/sh -e' >x.sh
-	mapfile -t bad < <(for _ in 1 2 3 4; do sw-submit --retries 2 -- ./x.sh; done)
+	bad=$(sw-submit --retries 2 -- ./x.sh)
 	echo '#! /no/shell -e' >x.sh
-	submit good true --limit 1e6
-	run -1 round
-	[[ $output == *"create failed: ./x.sh: its interpreter, /no/shell, does not exist"* ]]
-	sw-why box "$good" | has '0 free, 2 given to jobs that have not started$'
-	soon sh -c 'sw-round --act box; [ -e box/paused ] || [ "$(wc -l <box/archive.tsv)" = 6 ]'
-	[ ! -e box/paused ]
-	cell "${bad[3]}" outcome starts <box/archive.tsv | same 'failed|3'
-	cell "$good" outcome <box/archive.tsv | same 'done'
+	rounds_until archived "$bad"
+	logged "$bad" './x.sh: its interpreter, /no/shell, does not exist'
+	cell "$bad" outcome starts <box/archive.tsv | same 'failed|3'
 }
 
 @test "a storm of preemptions is stopped before it happens" {
@@ -326,7 +336,7 @@ records() {
 	[[ $output == *"paused by a storm"*"2 preemptions"* ]]
 	is "$a" running
 	is "$b" running
-	[ ! -e "box/exec/queue/$a/stop" ]
+	journal "$a" stop cause | same
 }
 
 @test "a mistake in a table is named with its line, and the round after its repair carries on" {
@@ -344,7 +354,7 @@ records() {
 	refuses "key: 'records' is repeated" round
 	sed -i '/^records/d' box/config.tsv
 	round
-	configure config format 2
+	configure config format 3
 	refuses "format" round
 }
 
@@ -357,20 +367,11 @@ records() {
 @test "an executor that hangs or gives no answer fails the round" {
 	box 1
 	submit a true
-	mkdir bin
-	cat >bin/sw-exec-mute <<-'END'
-		#!/bin/sh
-		[ ! -e hang ] || exec sleep 100
-		[ "$1" = act ] || exec sw-exec-local "$@"
-		printf 'job\taction\tresult\n'
-	END
-	chmod +x bin/sw-exec-mute
-	PATH=$PWD/bin:$PATH
-	configure config executor mute
+	executor "printf 'job\\taction\\tresult\\n'"
 	refuses "$a: create failed: the executor did not answer" round
 	configure config timeout 0.2
 	touch hang
-	refuses "nothing was planned: sw-exec-mute: no answer in 0.2 s" round
+	refuses "nothing was planned: sw-exec-own: no answer in 0.2 s" round
 }
 
 @test "with accounts, use is booked to the job's account, and only to one that its owner is in" {
@@ -380,6 +381,7 @@ records() {
 	submit b "$IDLE" --account closed
 	run -0 round
 	[[ $output == *"$b: "*" has no share in the account 'closed', which is ignored" ]]
+	round
 	round
 	columns job account <box/latest/jobs.tsv | sort | same "$a|open" "$b|"
 	holds "$(columns account user usage <box/latest/usage.tsv | sed -n 's/^open||//p') > 0"

@@ -71,6 +71,14 @@ import() {
 	import job profile outcome real_jct_s | same '1|1:20|done|25' '2|1:30|failed|50' '1@8|1:1|failed|1'
 }
 
+@test "a row that accounting never closed is skipped" {
+	HEADER='JobID|State|Submit|Start|End|ElapsedRaw|Timelimit|AllocTRES'
+	dump '1|RUNNING|0|0|Unknown|9460000|02:00:00|gres/gpu=4' '2|RUNNING|0|0|Unknown|9460000|UNLIMITED|gres/gpu=4' \
+		'3|RUNNING|9000000|9000000|Unknown|7500|02:00:00|gres/gpu=4' '4|TIMEOUT|9000000|9000000|9200000|200000|1|gres/gpu=4'
+	import job submit | same '3|0' '4|0'
+	has 'skipped 2 of 4 rows (first at line 2): accounting never closed it' said
+}
+
 @test "a delimiter may have several characters" {
 	for delimiter in '|#' '||' ';;' '<|>'; do
 		dump '1|a#b|COMPLETED|0|0|3600|90|cpu=1,gres/gpu=1'
@@ -96,6 +104,8 @@ import() {
 	refuses 'dump.txt:2: Start: "Tuesday"' sw-import --from sacct dump.txt
 	dump '1|u|COMPLETED|0|0|9|1|cpu=4'
 	refuses 'AccountingStorageTRES' sw-import --from sacct dump.txt
+	printf '%s\n' '{' '  "jobs": []' '}' >dump.txt
+	refuses 'this is JSON, as from sacct --json; make the dump with sacct -a -D -P' sw-import --from sacct dump.txt
 	printf '%s\n' 'JobID    JobName' '-------- -------' >dump.txt
 	refuses 'expected the output of sacct -a -D -P' sw-import --from sacct dump.txt
 }

@@ -41,7 +41,7 @@ trace() {
 	for policy in shockwave paper ossp themis 'themis --filter 0.8' gavel allox mst gandiva-fair fifo \
 		srpt tiresias 'shockwave --replan lazy' 'shockwave --declared-share 0.5 --noise 0.5'; do
 		# shellcheck disable=SC2086 # a list of words
-		set -- sw-sim --gpus 10 --solver price --policy $policy
+		set -- sw-sim --gpus 10 --unused allow --solver price --policy $policy
 		"$@" --schedule schedule.tsv trace.tsv >run.tsv
 		awk -f "$ROOT/t/constraints.awk" cluster.tsv trace.tsv schedule.tsv
 		sw-report run.tsv | columns jobs unfinished | same '40|0'
@@ -83,7 +83,7 @@ trace() {
 	for regimes in 32:100 32:60,64:40; do
 		{ cat others.tsv; tsv "odd|0|1||odd|gns|100|32:60,64:10|$regimes"; } >trace.tsv
 		for policy in shockwave paper srpt themis ossp; do
-			sw-sim --gpus 8 --policy $policy --solver price --schedule "$policy-$regimes" trace.tsv >/dev/null
+			sw-sim --gpus 8 --policy $policy --unused allow --solver price --schedule "$policy-$regimes" trace.tsv >/dev/null
 		done
 	done
 	for policy in shockwave paper srpt themis ossp; do
@@ -172,4 +172,38 @@ forecast_error() {
 	# shellcheck disable=SC2016 # the inner shell expands it
 	SLOW=$slow script -qec 'sw-sim --gpus 1 --policy-cmd "$SLOW" trace.tsv >/dev/null' typescript </dev/null
 	grep -q '1 of 1 jobs done' typescript
+}
+
+@test "an option that cannot affect the run is named, with what it needs" {
+	sw-gen --count 3 --gangs 1:1 >trace.tsv
+	while IFS='|' read -r options needs; do
+		# shellcheck disable=SC2086 # a list of words
+		run -0 sw-sim --gpus 4 $options trace.tsv
+		[[ $output == *"${options%%[ =]*} cannot affect this run: it goes with $needs"* ]]
+	done <<-END
+		--now 5000|--snapshot
+		--k 50|--policy paper
+		--lambda=100|--policy paper
+		--filter 0.5|--policy themis
+		--threshold 3|--policy tiresias
+		--reallocate 1000|one of the paper's
+		--seed 2|--jitter
+		--half-life 1h|--accounts
+		--window 5 --policy srpt|--policy shockwave
+		--rule greedy --policy fifo|a policy that forecasts
+	END
+	sw-sim --gpus 4 --unused list --k 1 --round 60 --seed 2 trace.tsv | same k seed
+	sw-sim --gpus 4 --objective paper --k 2 trace.tsv >run.tsv
+	tsv 'key|value' 'k|2' >settings.tsv
+	sw-sim --gpus 4 --settings settings.tsv trace.tsv >run.tsv
+	sw-sim --gpus 4 --k 2 --unused allow trace.tsv 2>&1 | cmp - run.tsv
+}
+
+@test "--first and --last cut a trace in two, and --jitter only delays" {
+	tsv 'job|submit|gpus|profile|regimes' {c'|2000',a'|0',b'|1000'}'|1|1:10|1:1' >trace.tsv
+	sw-sim --gpus 1 --first 0.7 trace.tsv | columns job | same a b
+	sw-sim --gpus 1 --last 0.3 trace.tsv | columns job | same c
+	for seed in 1 2; do sw-sim --gpus 1 --jitter 100 --seed $seed trace.tsv | columns submit; done >submits
+	awk '$1 % 1000 > 100' submits | same
+	holds "$(sort -u submits | wc -l) > 3"
 }

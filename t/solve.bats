@@ -30,21 +30,22 @@ jobs_of() {
 	jobs_of 'a|1|1000|0|1|' 'b|1|1000|0|10|'
 	solve 1 | rows | same 'a 0000' 'b 1111'
 	jobs_of 'a|1|1000|1000|1|' 'b|1|1000|1000|10|'
-	solve 1 --objective paper | rows | same 'a 0000' 'b 1111'
+	solve 1 --objective paper --lambda 0 | rows | same 'a 0000' 'b 1111'
 }
 
 @test "the paper's objective has the value of its formula" {
-	# rho = 1/2 and 4/5 with contention 2; of the five splits, 0 and 4 rounds is the best.
+	# Neither is late, so both budgets are 1.
 	jobs_of 'a|1|800|800||' 'b|1|800|200||'
-	solve 1 --objective paper --k 2 --lambda 0.5 --gap 0 | rows | same 'a 0000' 'b 1111'
-	near "$(columns objective <stats.tsv)" '(0.25 * log(0.5) + 0.64 * log(0.6)) / 2 - 0.5 * 1200 / 1600'
+	solve 1 --objective paper --lambda 0.0001 --gap 0 | rows | tr -d 0 | same 'a 1' 'b 111'
+	# a comes to 9/16 and b to 1/2, both between two and three fifths. a has 700 s left.
+	near "$(columns objective <stats.tsv)" '(2 * log(0.4) + (13 / 16 + 1 / 2) * log(1.5)) / 8 - 0.07'
 	columns gap opening stopped <stats.tsv | same '0|market|gap'
 }
 
 @test "a large lambda serves the job that sets the makespan" {
 	jobs_of 'long|1|5000|5000||' 'p|1|400|0||' 'q|1|400|0||'
-	solve 2 --objective paper | rows | grep long | same 'long 0000'
-	solve 2 --objective paper --lambda 1000 | rows | grep long | same 'long 1111'
+	solve 2 --objective paper --lambda 0 | rows | grep long | same 'long 0000'
+	solve 2 --objective paper --lambda 1 | rows | grep long | same 'long 1111'
 }
 
 @test "a start costs its restart, and a running job pays none" {
@@ -71,8 +72,8 @@ jobs_of() {
 		columns reason <plan | grep . |
 			same 'not yet: it may not be preempted, and would delay gang, which needs 2 GPUs'
 	done
-	jobs_of 'old|1|200|0||no' 'gang|2|100|0|1e9|no' 'short|1|200|0||no'
-	solve 2 | rows | same 'gang 0010' 'old 1100' 'short 1100'
+	jobs_of 'old|1|200|0||no' 'gang|2|100|0|1|no' 'short|1|200|0||no'
+	solve 2 --guard no | rows | same 'gang 0010' 'old 1100' 'short 1100'
 	jobs_of 'old|1|200|0||no' 'gang|2|100|0|1e9|no' 'long|1|300|0||yes'
 	solve 2 | rows | same 'gang 0010' 'long 1101' 'old 1100'
 }
@@ -101,7 +102,7 @@ jobs_of() {
 
 @test "glpsol and cbc find the same optimum in the LP file, whatever the jobs are called" {
 	jobs_of 'End|3|400|100||' 'a - b <= 1|3|400|200||' '\ x|2|900|300||no' 'é[1]|1|300|50||' 'e|1|700|0|3|'
-	for options in '' '--opening market' '--objective paper' '--objective paper --lambda 5'; do
+	for options in '' '--objective paper' '--objective paper --lambda 5'; do
 		for preemptible in no yes; do
 			sed -i "/x/s/[a-z]*\$/$preemptible/" jobs.tsv
 			# shellcheck disable=SC2086 # several words
@@ -135,14 +136,14 @@ jobs_of() {
 
 @test "the guard favours a long training job, and not one that only has a long time limit" {
 	tsv 'node|gpus' 'n|20' >cluster.tsv
-	for row in '1|100|32:10' '0|1000||'; do
+	for row in '1|100|32:10' '31|1000||'; do
 		{
 			tsv 'job|submit|gpus|limit_s|epochs|profile'
 			seq 30 | sed 's/.*/j&\t0\t1\t400\t\t/'
 			if [ "${row%%|*}" = 1 ]; then tsv "long|0|1||${row#*|}"; else tsv "long|0|1|${row#*|}"; fi
 		} >jobs.tsv
 		sw-plan --keep out . >/dev/null
-		columns job r0 <out/solve.tsv | grep ^long | same "long|${row%%|*}"
+		columns job rank <out/solve.tsv | grep ^long | same "long|${row%%|*}"
 	done
 }
 
@@ -154,14 +155,6 @@ jobs_of() {
 		sw-plan --stats stats.tsv . >/dev/null
 		columns stopped <stats.tsv | same gap
 	done
-}
-
-@test "when a job of unknown length starts ahead of a gang, others like it start beside it" {
-	tsv 'node|gpus' 'n|4' >cluster.tsv
-	tsv 'job|submit|gpus|preemptible|weight' 'first|0|1|no|100' 'gang|0|4|yes|10' 'other|0|1|no|1' >jobs.tsv
-	sw-plan . | columns job | same first other
-	tsv 'job|state|place|since' 'first|running|n:0|0' >leases.tsv
-	sw-plan --now 1 . | columns job | same first
 }
 
 @test "the LP file names its jobs, and another solver's plan can be carried out" {
@@ -182,17 +175,4 @@ jobs_of() {
 	done
 	echo 'Infeasible - objective value 0' >none.sol
 	refuses 'none.sol: the solver found no plan' "$ROOT/examples/apply-solution.sh" plan.lp none.sol blank.tsv
-}
-
-@test "sw-why holds a job's bid against the price, on a snapshot" {
-	tsv 'node|gpus' 'n|1' >cluster.tsv
-	tsv 'key|value' 'now|0' 'restart|0' 'guard|no' >settings.tsv
-	tsv 'job|submit|gpus|epochs|profile' 'a|0|1|6|1:120' 'b|0|1|15|1:120' >jobs.tsv
-	sw-why . b >said
-	has 'it bids 2; a GPU costs 5 until round 6, because of the bids of a (5); the plan starts it in round 6, after 12m00s' said
-	has '^start: .*at 720 s (in 12m00s)' said
-	sw-why . a | has 'the plan starts it now, on n:0'
-	refuses 'c: no such job' sw-why . c
-	tsv 'job|submit|gpus|epochs|profile' 'a|0|1|6|1:120' 'b|0|1|900000|1:120' >jobs.tsv
-	sw-why . b | has 'it bids almost 0;'
 }

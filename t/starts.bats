@@ -48,14 +48,82 @@ ahead() {
 	near "$(moments "$job" start)" "$start" 0.1
 }
 
-@test "a start has a range only if lengths are guesses, and the range ends at the time limits" {
-	tsv 'job|submit|gpus|preemptible|limit_s|epochs|profile' 'a|0|1|no|4800||' 'b|0|1|no||100|1:1000' | snapshot 1
+# b waits for a, which declares 1,200 s. It runs for 600 s.
+two_declared() {
+	tsv 'job|submit|gpus|preemptible|epochs|profile' 'a|0|1|no|12|1:100' 'b|0|1|no|6|1:100' | snapshot 1
 	tsv 'job|state|place|since' 'a|running|n:0|0' >snap/leases.tsv
-	read -r earliest latest < <(moments b range)
-	holds "$earliest <= 600 && $latest == 4800"
-	tsv 'job|submit|gpus|preemptible|epochs|profile' 'a|0|1|no|12|1:100' 'b|0|1|no|100|1:1000' >snap/jobs.tsv
+}
+
+# past COUNT 'WATCHED|SIMULATED|SOONEST|REAL' ...: earlier estimates of starts, so many of each.
+past() {
+	{
+		tsv 'time|watched_s|simulated_start_s|soonest_start_s|start_s'
+		while [ $# -gt 0 ]; do
+			for _ in $(seq "$1"); do tsv "0|$2"; done
+			shift 2
+		done
+	} | gzip >snap/estimates.tsv.gz
+}
+
+@test "with no history, every start and finish has a range, which is wider if lengths are guesses" {
+	two_declared
+	# 1260 exp(-0.5 x 0.3) - 60 and 1260 exp(0.75 x 0.3^0.5) - 60, to whole rounds.
 	moments b start | same 1200
-	sw-why snap b | matching '^range:' | same
+	moments b range | same '1080 1800'
+	sw-why snap a | grep -A 1 '^finish:' | grep -o 'at [0-9]* s' | xargs | same 'at 1200 s at 1024 s at 1840 s'
+	tsv 'job|submit|gpus|preemptible|limit_s' 'a|0|1|no|1200' 'b|0|1|no|600' >snap/jobs.tsv
+	read -r earliest latest < <(moments b range)
+	holds "$earliest < 600 && $latest > 1800"
+	# A job ends by its time limit.
+	sw-why snap a | has 'latest at 1200 s'
+}
+
+@test "past errors correct a start, once there are ten" {
+	two_declared
+	past 9 '2400|1200|1200|2400'
+	moments b start | same 1200
+	past 30 '2400|1200|1200|2400' 6 '3600|1200|1200|3600'
+	moments b start | same 2400
+	moments b range | same '2400 3600'
+}
+
+@test "jobs that still wait count as late, and early ones move no start that rests on no guess" {
+	two_declared
+	past 10 '1200|1200|1200|1200' 15 '4800|1200|1200|'
+	moments b start | same 4800
+	past 10 '1200|1200|1200|1200' 15 '120|1200|1200|'
+	moments b start | same 1200
+	past 30 '120|1200|120|120'
+	moments b start | same 1200
+}
+
+@test "if short waits ended at their soonest, a long one is expected to as well" {
+	two_declared
+	tsv 'job|submit|gpus|preemptible|limit_s' 'a|0|1|no|12000' 'b|0|1|no|600' >snap/jobs.tsv
+	past 30 '120|360|120|120'
+	moments b start | same 120
+}
+
+@test "rounds remember what became of their estimates" {
+	box 1
+	submit a "$IDLE" --limit 600
+	round
+	submit b true --limit 300
+	submit c true --limit 9000
+	round
+	sw-job cancel "$c"
+	round
+	sw-job cancel "$a"
+	rounds_until is_archived "$b"
+	gzip -dc box/latest/estimates.tsv.gz >estimates.tsv
+	# a ran at once, b waited, and c never ran. None is watched any longer.
+	columns job simulated_start_s start_s finish_s <estimates.tsv | sed -E '1d; s/[0-9.]+/N/g' |
+		same '|N|N|N' '|N||'
+	columns simulated_start_s <estimates.tsv | sed -n 1,2p | same 0 600
+}
+
+is_archived() {
+	[ -s box/archive.tsv ] && columns job <box/archive.tsv | has -x "$1"
 }
 
 @test "a job that waits for another, a quota or a reservation has a start" {

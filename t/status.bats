@@ -165,11 +165,11 @@ heard() {
 	box 1
 	touch alerts
 	configure config alert-hook 'cat >>../alerts'
-	mkdir doomed
-	job=$(cd doomed && sw-submit --retries 0 -- true)
-	rmdir doomed
+	job=$(sw-submit -- true)
+	fail_starts "$job"
 	run -1 round
-	soon heard 1 "$job: create failed: $PWD/doomed: No such file"
+	soon heard 1 "$job: create failed: no memory"
+	configure config executor local
 	rounds_until archived "$job"
 
 	configure settings rond 5

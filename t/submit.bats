@@ -80,16 +80,16 @@ load live
 	[ ! -e ran ]
 }
 
-@test "a queued request in another dialect, which the first release accepted, is still read" {
+@test "text that is not UTF-8, or that a terminal would obey, is refused" {
 	box 1
-	submit a 'touch ran'
-	sw-round box >/dev/null
-	request=box/exec/queue/$a/request.tsv
-	grep -v '^#' "$request" | sed 's/\t/","/; s/.*/"&"\r/' >csv
-	cat csv >"$request"
+	refuses 'model: it is not UTF-8 text' sw-submit --model $'caf\xe9' -- true
+	refuses 'account: it has a control character' sw-submit --account $'\xc2\x9b31m' -- true
+	submit a true --model $'caf\xc3\xa9'
+	submit b true --model edited
+	sed -i $'s/edited/caf\xe9/' "box/spool/$b.job"
+	round 2>&1 | has "$b.job is refused: model: it is not UTF-8 text"
 	rounds_until archived "$a"
-	cell "$a" outcome <box/archive.tsv | same 'done'
-	[ -e ran ]
+	columns model <box/archive.tsv | same $'caf\xc3\xa9'
 }
 
 @test "links, pipes, folders, rubbish and copies in the spool are moved aside" {
@@ -124,16 +124,6 @@ load live
 	[ -z "$output" ]
 	run -2 sw-event --epoch 1 events
 	refuses "No space left" sw-event --epoch 1 --batch 1 /dev/full
-}
-
-@test "a grace that an older torchrun would cut short gets a warning" {
-	box 1
-	run -0 --separate-stderr sw-submit --grace 2m -- env torchrun train.py
-	[[ $stderr == *"kills its workers after 30 s; with --signal USR1 they have all 120 s" ]]
-	run -0 --separate-stderr sw-submit --grace 2m --signal USR1 -- env torchrun train.py
-	[ -z "$stderr" ]
-	run -0 --separate-stderr sw-submit -- env torchrun train.py
-	[ -z "$stderr" ]
 }
 
 @test "a grace or retries above the admin's most are cut with a warning" {

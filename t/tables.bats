@@ -208,9 +208,10 @@ rejects() {
 	tsv 'node|gpus' 'n|4097' >cluster.tsv
 	refuses 'not from 0 to 4096' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
 	{ tsv 'node|gpus' && seq 4097 | sed 's/$/\t4096/'; } >cluster.tsv
-	refuses 'over the limit of 16777216' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
-	{ tsv 'node|gpus|type' && seq 1025 | sed 's/.*/&\t1\t&/'; } >cluster.tsv
-	refuses '1025 types is over the limit' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
+	refuses 'cluster.tsv:4098: gpus: 16781312 in all is over the limit' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"
+	refuses 'stdin:1026: type: 1025 types is over the limit' sw-sim --cluster - "$ROOT/examples/trace.tsv" < <(
+		tsv 'node|gpus|type' && seq inf | sed 's/.*/&\t1\t&/'
+	)
 	rejects 'more than 1024 batch sizes' "job\tsubmit\tgpus\tprofile\na\t0\t1\t$(seq -s , -f %g:1 1025)"
 	run -2 sw-plan --window 501 "$ROOT/examples/snapshot"
 }

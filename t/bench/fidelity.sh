@@ -20,6 +20,17 @@ compare() {
 	simulated=$(measure <simulated.tsv)
 	awk -v OFS='\t' -v seed="$1" '{ print seed, $1, $4, sprintf("%+.1f%%", 100 * ($4 / $1 - 1)),
 		$2, $5, sprintf("%+.1f%%", 100 * ($5 / $2 - 1)), $3, $6 }' <<<"$live $simulated" >row
+	replay "$1" >replayed
+}
+
+# replay SEED: how far the first starts are from the real ones when the cluster replays its history.
+replay() {
+	sw-import --from state state >past.tsv
+	sw-sim --clock events --cluster state/cluster.tsv --settings state/latest/settings.tsv past.tsv |
+		sw-diff past.tsv - | columns start_change_s |
+		awk -v OFS='\t' -v seed="$1" -v jobs=$JOBS -v round=$ROUND '
+			{ off = $1 < 0 ? -$1 : $1; missed += off > round; if (off > most) most = off }
+			END { print seed, jobs - missed, most + 0 }'
 }
 
 # The makespan, the average completion time and the starts.
@@ -37,4 +48,10 @@ for run in "${runs[@]}"; do wait "$run"; done
 {
 	tsv 'seed|makespan_s|simulated|error|avg_jct_s|simulated|error|starts|simulated'
 	cat ./*/row
+} | align
+
+heading "The same clusters replay their own histories: first starts within a round of the real ones"
+{
+	tsv "seed|of $JOBS jobs|largest error_s"
+	cat ./*/replayed
 } | align

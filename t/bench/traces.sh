@@ -19,7 +19,7 @@ row() {
 
 # compare FORMAT FILE GPUS.
 compare() {
-	local import=(sw-import --from "$1" "$SW_SHARED/foreign/$2") gpus=(--gpus "$3")
+	local import=(sw-import --from "$1" --zone UTC "$SW_SHARED/foreign/$2") gpus=(--gpus "$3")
 
 	"${import[@]}" --reveal >trace.tsv
 	heading "$1: $(columns job <trace.tsv | wc -l) jobs on $3 GPUs; times in hours"

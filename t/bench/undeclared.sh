@@ -1,29 +1,33 @@
 #!/usr/bin/env bash
-# Jobs that declare nothing and may not be preempted, on the logs of four clusters.
-# TRACES and POLICIES choose among them: the whole takes half an hour, most of it in the baselines.
+# Jobs that declare nothing, on the logs of four clusters, beside two configurations of Slurm.
+# LOGS chooses among them: the whole takes about half an hour.
 # shellcheck source=t/bench/common.bash
 . "$(dirname "$0")/common.bash"
 need_shared
 
-TRACES=${TRACES:-philly:512 philly-6c71a0:64 helios:176 kth:100 kth-nolimit:100 atlas:1152 atlas-nolimit:1152}
-POLICIES=${POLICIES:-slurm fifo qssf}
+# A log, and the sizes of cluster on which it runs. A repeated size has its submissions jittered.
+LOGS=${LOGS:-$(echo helios{,-limits}:160,164,168,172,176,180,184,188,192,196,200,204 \
+	philly-6c71a0:60,64,68,72 kth{,-nolimit}:100,104,108 atlas{,-nolimit}:1152,1152,1152 philly:512,512)}
 
-# row LABEL TRACE OPTION ...
+# Without a file, the simulated Slurm goes by age, size and fair share. This one goes by age alone.
+# Both backfill at every event, as far ahead as they can.
+cat >age.conf <<'END'
+PriorityType=priority/multifactor
+PriorityWeightAge=100000
+PriorityMaxAge=30-0
+SchedulerParameters=bf_interval=1,batch_sched_delay=0,bf_window=43200,bf_resolution=1
+END
+
+# row LABEL OPTION ...: geometric means over the copies of the log.
 row() {
-	local label=$1 trace=$2 seconds
+	local label=$1 copy
 
-	shift 2
-	# shellcheck disable=SC2016 # for the inner shell
-	seconds=$(cpu_s 1 sh -c 'sw-sim "$@" >run.tsv' - --gpus "$gpus" "$@" "$trace")
-	sw-report run.tsv | columns avg_jct_s p95_wait_s max_wait_s wide_wait_s bounded_slowdown |
-		awk -F '|' -v label="$label" -v seconds="$seconds" '{
-			printf "%s\t%.2f\t%.1f\t%.0f\t%.0f\t%.0f\t%.1f\n", label, $1 / 3600, $2 / 3600, $3 / 3600,
-			    $4 / 3600, $5, seconds }'
-}
-
-# declare_every N: the trace, in which every Nth job declares its one epoch, and so its length.
-declare_every() {
-	awk -v n="$1" '{ print $0 "\t" (NR == 1 ? "epochs" : NR % n == 0 ? 1 : "") }' trace.tsv
+	shift
+	for copy in "${!sizes[@]}"; do
+		sw-sim --gpus "${sizes[copy]}" --clock events "$@" "$copy.tsv" | sw-report |
+			columns avg_jct_s max_wait_s wide_wait_s
+	done | awk -F '|' -v label="$label" '{ for (i = 1; i <= 3; i++) sum[i] += log(($i + 1) / 3600) }
+		END { printf "%s\t%.2f\t%.0f\t%.1f\n", label, exp(sum[1] / NR), exp(sum[2] / NR), exp(sum[3] / NR) }'
 }
 
 # An account of one share for each account of the trace, or one for all its users.
@@ -32,34 +36,31 @@ list_accounts() {
 	if sed -n 1p trace.tsv | has -w account; then columns account <trace.tsv | sort -u; else echo all; fi
 }
 
-# jitter SEED: the trace, with each submission up to a round later.
+# jitter SEED: the trace, with each submission up to two minutes later. Seed 0 changes nothing.
 jitter() {
 	awk -F '\t' -v OFS='\t' -v x="$1" 'NR > 1 { x = x * 16807 % 2147483647; $2 += x % 120 } 1' trace.tsv
 }
 
-for pair in $TRACES; do
-	gpus=${pair#*:}
-	gzip -dc "$SW_SHARED/traces/undeclared/${pair%:*}.tsv.gz" >trace.tsv
-	declare_every 1 >declared.tsv
-	declare_every 2 >mixed.tsv
+for log in $LOGS; do
+	IFS=, read -ra sizes <<<"${log#*:}"
+	if [ "${log%:*}" = helios-limits ]; then
+		sw-import --from sacct "$SW_SHARED/foreign/helios-as-sacct-192gpus.txt.gz" 2>/dev/null
+	else
+		gzip -dc "$SW_SHARED/traces/undeclared/${log%:*}.tsv.gz"
+	fi >trace.tsv
+	for copy in "${!sizes[@]}"; do
+		jitter $((copy > 0 && sizes[copy] == sizes[0] ? copy : 0)) >"$copy.tsv"
+	done
 	list_accounts >accounts.tsv
-	heading "${pair%:*} on $gpus GPUs; times in hours"
+	heading "${log%:*} on ${log#*:} GPUs; hours"
 	{
-		tsv 'run|mean JCT|p95 wait|longest wait|wide wait|slowdown|processor seconds'
-		row shockwave trace.tsv
-		for seed in $([ "${pair%:*}" != helios ] || seq 5); do
-			jitter "$seed" >jittered.tsv
-			row "jittered $seed" jittered.tsv
-		done
-		row 'true lengths' declared.tsv
-		row 'half declared' mixed.tsv
-		row 'overdue-share 0.5' trace.tsv --overdue-share 0.5
-		row 'events' trace.tsv --clock events
-		row 'accounts' trace.tsv --accounts accounts.tsv
-		for policy in $POLICIES; do
-			row "$policy" trace.tsv --policy "$policy"
-			[ "$policy" != slurm ] || row 'slurm, events' trace.tsv --policy slurm --clock events
-		done
+		tsv 'run|mean JCT|longest wait|wide wait'
+		row shockwave --preemptible-share 0
+		row slurm --policy slurm
+		row 'slurm by age' --policy slurm --config age.conf
+		row accounts --preemptible-share 0 --accounts accounts.tsv
+		row preemptible --preemptible-share 1 --restart 60 --first-start 0
+		[ "${log%:*}" = philly ] || row 'wait-target 6 h' --preemptible-share 0 --wait-target 21600
 	} | align
 done
 

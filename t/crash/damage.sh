@@ -43,15 +43,16 @@ prepare() {
 	flock -u 8
 	soon ended "$unseen"
 	soon test -s told
-	soon test -e "box/jobs/$finished/notified"
+	soon ended "$finished"
 	spooled=$(job spooled '')
 }
 
 # A line "KIND PATH" for each file. The records before the latest are never read, and are one kind.
+# The monitor writes used.tsv at times of its own, so t/sharing.bats damages that.
 files() {
-	local jobs='s,(queue|jobs)/[^/]*/,\1/JOB/,; s,history/[0-9]*/.*,earlier-records,'
+	local jobs='s,^jobs/[^/]*/,jobs/JOB/,; s,^(exec/(jobs|running|requests))/.*,\1/JOB,; s,history/[0-9]*/.*,earlier-records,'
 
-	(cd box && find . ! -type d | cut -c 3- | sort) >paths
+	(cd box && find . -ignore_readdir_race ! -name '*used.tsv*' ! -type d | cut -c 3- | sort) >paths
 	sed -E "s,^$(readlink box/latest),latest,; s,-[0-9a-z]{6}([/.]),\\1,
 		${DAMAGE_EACH:+b}
 		$jobs" paths | paste -d ' ' - paths
@@ -66,7 +67,8 @@ list() {
 }
 
 contents() {
-	find box ! -name lock -printf '%p %i %s %T@\n'
+	find box -ignore_readdir_race ! -name lock ! -name '*used.tsv*' ! -path "box/jobs/$running" \
+		! -path "box/jobs/$running/journal" -printf '%p %i %s %T@\n'
 }
 
 only_looks() {
@@ -80,8 +82,8 @@ only_looks() {
 # Whether the round may be silent: the file is a copy, a lock or unread, or may rightly be so.
 goes_unnamed() {
 	case "$1 $2" in
-	jobs/*/log\ removed | jobs/*/events\ removed) [ -n "${DAMAGE_EACH:-}" ] ;;
-	jobs/* | backup/* | earlier-records* | history/* | *lock\ * | exec/bell* | exec/expired* | exec/intake/* | 'latest removed') ;;
+	jobs/*/log\ removed | jobs/*/journal\ *) [ -n "${DAMAGE_EACH:-}" ] ;;
+	jobs/* | backup/* | earlier-records* | history/* | *lock\ * | exec/bell* | exec/expired* | exec/request.tsv* | exec/jobs/* | exec/running/* | 'latest removed') ;;
 	latest/results.tsv\ [rs]* | latest/checksums.tsv\ [rs]* | 'archive.tsv removed') ;;
 	spool/*\ removed | hooks.log*) ;;
 	*) false ;;
@@ -96,7 +98,7 @@ first_round() {
 		cp "box/backup/$1" box
 		round
 	fi
-	goes_unnamed "$1" "$2" || grep -qF "${1##*/}" <(sed -E 's,-[0-9a-z]{6}([/.]),\1,' said)
+	goes_unnamed "$1" "$2" || grep -qF "$(basename "${1%/JOB}")" <(sed -E 's,-[0-9a-z]{6}([/.]),\1,' said)
 }
 
 recovers() {

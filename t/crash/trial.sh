@@ -22,7 +22,7 @@ started() {
 # that needs it, preempt a job, leave an interactive one running, start one at once and start one
 # when its GPU is free.
 prepare() {
-	box 5 --guard no --learn no --restart 0
+	box 4 --guard no --learn no --restart 0
 	configure config records 2
 	cp "$ROOT/examples/accounts.tsv" box
 	touch starts violations told
@@ -34,7 +34,8 @@ prepare() {
 	soon compgen -G 'box/spool/steady-*.job' >/dev/null
 	steady=$(basename box/spool/steady-*.job .job)
 	old=$(job old '') finished=$(job finished early --on-end 'printenv SW_OUTCOME >>told')
-	doomed=$(job doomed never) victim=$(job victim gate --preemptible --limit 1e6)
+	doomed=$(DEAF=yes job doomed never --gpus 0 --grace 0.2)
+	victim=$(DEAF=yes job victim gate --preemptible --limit 1e6 --grace 0.2)
 	unwanted=$(job unwanted '') needy=$(job needy '' --after unwanted)
 	sw-job hold unwanted
 	round
@@ -95,7 +96,8 @@ recovers() {
 	sw-job wait finished steady victim "$old" "$held"
 	[ "$(sw-job show --mine | grep -c '^ended:')" = 9 ]
 	sw-job log "$old" | has 'exit status 0'
-	soon test -s told
+	# A supervisor that met the full disk gives up its claim a second later.
+	rounds_until test -s told
 	same 'done' <told
 }
 
@@ -105,10 +107,11 @@ rehearse() {
 	: >steps
 	faulty_round "$1" 1000000
 	columns job action result <box/latest/results.tsv | sed 's/-[^|]*//' >results
-	grep -v create results | same 'doomed|cancel|pending' 'victim|lapse|pending'
-	grep create results | cut -d '|' -f 3 | sort | same 'done' pending
+	grep -v create results | same 'victim|lapse|pending'
+	[ "$(grep -c -e 'create|done' -e 'create|pending' results)" = 2 ]
 	soon ended "$small"
 	soon ended "$wide"
+	soon ended "$finished"
 	wc -c <steps >../steps
 	recovers
 }
@@ -126,6 +129,9 @@ trial() {
 	[ "$1" != full ] || faulty_round "$@"
 	recovers
 }
+
+# shellcheck source=t/crash/parts.bash
+[ -z "${PARTS:-}" ] || . "$ROOT/t/crash/parts.bash"
 
 mkdir "$2"
 cd "$2"

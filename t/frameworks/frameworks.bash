@@ -8,8 +8,11 @@ load ../live
 # A framework is slow to import.
 export SOON_S=300
 
-# survives GPUS [OPTION ...] -- COMMAND ...: preempted in its second epoch, it loses no step.
+# survives GPUS [OPTION ...] -- COMMAND ...: preempted in its second epoch, it loses no step, and
+# ends with the weights that it has when it runs alone.
 survives() {
+	mkdir alone
+	(cd alone && shift && while [ "$1" != -- ]; do shift; done && PACE=0 "${@:2}")
 	box "$1" --guard no --learn no --restart 0
 	job=$(sw-submit --gpus "$1" --preemptible --epochs 4 --retries 0 "${@:2}")
 	round
@@ -20,6 +23,7 @@ survives() {
 	cat "box/jobs/$job/log"
 	cell "$job" outcome starts observed <box/archive.tsv | same 'done|2|8:4'
 	seq 40 | diff - steps
+	cmp alone/weights weights
 	awk -F '\t' '$3 != "" { print $1, ($3 >= 1.9) }' "box/jobs/$job/events" | same '1 1' '2 1' '3 1' '4 1'
 	run -1 logged "$job" 'killed after'
 }

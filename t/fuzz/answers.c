@@ -17,9 +17,8 @@ fuzz_parse(struct fuzz_input *in)
 	if (sw_listing_open_text(&a, "squeue", sw_squeue_fields, in->text[0], "|", &e) == 0)
 		sw_squeue_parse(&queue, &a, 2e9, &e);
 	sw_listing_close(&a);
-	if (sw_listing_open_text(&a, "sinfo", sw_nodes_fields, in->text[1], "|", &e) == 0)
-		sw_nodes_read(&nodes, &a, &e);
-	sw_listing_close(&a);
+	sw_nodes_read(&nodes, &a,
+	    sw_listing_open_text(&a, "sinfo", sw_nodes_fields, in->text[1], "|", &e), &e);
 	if (sw_listing_open_text(&s, "sacct", sw_sacct_fields, in->text[2], "|", &e) == 0)
 		sw_sacct_runs_read(&runs, &s, &e);
 	sw_listing_close(&s);

@@ -18,7 +18,7 @@ fuzz_parse(struct fuzz_input *in)
 	sw_events_read(&events, path, geteuid(), 2e9);
 	sw_events_last_batch(path);
 	sw_events_free(&events);
-	if (sw_keyvalue_read_strict(sw_request_fields, path, &request, &arena, &e) == 0)
+	if (sw_keyvalue_read(sw_request_fields, path, SW_STRICT, &request, &arena, &e) == 0)
 		sw_request_check(&request, &e);
 	sw_request_pack(sw_request_unpack(in->text[1], &arena), &arena);
 	sw_job_free(&request.job);

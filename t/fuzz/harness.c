@@ -38,9 +38,7 @@ fuzz_import(sw_importer *import, const struct sw_import_options *options, const 
 
 	im.opt.path = path;
 	import(&im, &e);
-	for (size_t i = 0; i < im.notes; i++)
-		sw_import_explain(&im, i, &e);
-	sw_import_free(&im);
+	sw_import_close(&im);
 }
 
 /* Each part is allocated apart, so that a read past its end is caught. */

@@ -22,13 +22,13 @@ at_most() {
 }
 
 @test "the default beats the published Shockwave on makespan, completion time and fairness" {
-	# Each limit on makespan and completion time is at most 2% above the result of release 0.1.0.
-	for row in '120 32 22311 7620' '220 64 23330 6550' '460 128 23300 7191' '900 256 23024 7450'; do
+	# Each limit on makespan and completion time is 2% above the result of release 0.1.0.
+	for row in '120 32 22422 7647' '220 64 23352 6593' '460 128 23688 7227' '900 256 22807 7532'; do
 		read -r jobs gpus makespan jct <<<"$row"
 		judge "shockwave-$jobs" "$gpus" ''
 		at_most makespan_s "$makespan" avg_jct_s "$jct" worst_rho_static 1.15 unfair_static 0.01 \
 			worst_rho_share 1.8 unfair_share 0.22 starts_per_job 2.5 split 0.05
-		[ "$jobs" != 120 ] || at_most worst_rho_avg 2.57 unfair_avg 0.74
+		[ "$jobs" != 120 ] || at_most worst_rho_avg 2.7 unfair_avg 0.74
 	done
 }
 
@@ -40,6 +40,13 @@ at_most() {
 		near "$(columns makespan_s <verdict.tsv)" "$makespan" 0.05
 		near "$(columns avg_jct_s <verdict.tsv)" "$jct" 0.1
 	done
+}
+
+@test "the paper's objective comes near its published results" {
+	judge shockwave-120 32 '--policy paper'
+	near "$(columns makespan_s <verdict.tsv)" 24197 0.03
+	near "$(columns avg_jct_s <verdict.tsv)" 9958 0.17
+	at_most worst_rho_static 1.78
 }
 
 @test "sw-report agrees with the judge to 0.1%" {

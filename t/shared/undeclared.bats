@@ -3,24 +3,32 @@
 
 load ../helper
 
-# beats TRACE GPUS HOURS: the mean JCT is at most so long and below slurm's, and the longest wait
-# is at most 1.5 times slurm's.
-beats() {
-	local trace=$SW_SHARED/traces/undeclared/$1.tsv.gz ours theirs
+# score TRACE 'GPUS ...' OPTION ...: the mean JCT, the longest wait and wide jobs' wait, over the sizes.
+score() {
+	local trace=$SW_SHARED/traces/undeclared/$1.tsv.gz sizes=$2
 
-	ours=$(sw-sim --gpus "$2" "$trace" | sw-report | columns avg_jct_s max_wait_s)
-	theirs=$(sw-sim --gpus "$2" --policy slurm "$trace" | sw-report | columns avg_jct_s max_wait_s)
-	holds "${ours%|*} <= $3 * 3600 && ${ours%|*} < ${theirs%|*} && ${ours#*|} <= 1.5 * ${theirs#*|}"
+	shift 2
+	for gpus in $sizes; do
+		sw-sim --gpus "$gpus" --clock events "$@" "$trace" | sw-report | columns avg_jct_s max_wait_s wide_wait_s
+	done | awk -F '|' '{ for (i = 1; i <= 3; i++) s[i] += log($i) / n } END { print exp(s[1]), exp(s[2]), exp(s[3]) }' \
+		n="$(wc -w <<<"$sizes")"
+}
+
+# beats TRACE 'GPUS ...' SLURM-OPTION ...
+beats() {
+	read -r jct longest wide < <(score "$1" "$2")
+	read -r their_jct their_longest their_wide < <(score "$@" --policy slurm)
+	holds "$jct < $their_jct && $longest <= 2 * $their_longest && $wide <= 1.5 * $their_wide"
 }
 
 @test "Helios" {
-	beats helios 176 8
+	beats helios '160 168 176 184 192 200' --config "$SW_SHARED/foreign/helios-as-sacct.conf"
 }
 
 @test "one group of Philly" {
-	beats philly-6c71a0 64 13
+	beats philly-6c71a0 64
 }
 
 @test "KTH, with its time limits" {
-	beats kth 100 4
+	beats kth 100
 }

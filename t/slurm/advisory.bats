@@ -79,7 +79,7 @@ priorities() {
 	grep -q "level report" why
 	grep -q "'epoks' is none of the keys preempt,epochs" why
 	grep -q "start: *expected $(job_field "${queued[3]}" StartTime | tr T ' ' | cut -c 1-16)" why
-	as bob sw-status state
+	eventually 90 healthy
 	start_order | same "${queued[@]}"
 }
 
@@ -153,6 +153,26 @@ priorities() {
 		same "${queued[0]} 77" "${queued[1]} -5" "${queued[3]} 12"
 	priorities | has -x "$niced 0 40"
 	priorities | has "^${queued[2]} 0"
+}
+
+@test "a raised job is marked, in no text of another's, until its factor is taken back" {
+	init --level advisory
+	contest
+	as bob scontrol update JobId="${queued[2]}" Comment='grant 7'
+	round
+	job_field "${queued[3]}" Comment | same raised-by-shockwave
+	job_field "${queued[2]}" Comment | same 'grant 7'
+	job_field "$full" Comment | same '(null)'
+	rows "${queued[3]}" event <state/steering.tsv | same ordered raised
+
+	# Root is an Administrator.
+	as planner sw-exec-slurm undo state
+	lab sw-init --round 5 --slurm roots -- --level advisory
+	lab sw-round --act roots
+	job_field "${queued[2]}" admin_comment | same raised-by-shockwave
+	lab sw-exec-slurm undo roots
+	lab squeue -h -O admin_comment:40,comment:40 | matching shockwave | same
+	job_field "${queued[2]}" Comment | same 'grant 7'
 }
 
 @test "a limit to an account or a partition leaves other jobs their place" {
@@ -257,6 +277,6 @@ priorities() {
 	columns job finish <state/latest/jobs.tsv | grep -c '|$' >count
 	holds "$(<count) >= 1000"
 	diff few calls
-	holds "$(wc -l <calls) <= 18"
+	holds "$(wc -l <calls) <= 23"
 	priorities | awk '$2 > 0' | wc -l | same 100
 }

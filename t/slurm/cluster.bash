@@ -88,6 +88,11 @@ round() {
 	as planner sw-round --act state
 }
 
+# With rounds of 5 s, one that a busy disk holds up is stale by its end. So try this eventually.
+healthy() {
+	round && as bob sw-status state
+}
+
 # results JOB: what the last round did to it, as ACTION|RESULT, but for its priority.
 results() {
 	rows "$1" action result <state/latest/results.tsv | sed '/^priority/d'
@@ -131,3 +136,10 @@ counted_round() {
 # Text that a shell, a table or a careless parser would take for something else.
 # shellcheck disable=SC2016,SC2034 # it is meant as it stands, and the tests use it
 HOSTILE=$'a|b\tc "d" \'e\' %j $(touch pwned) `touch pwned`; touch pwned\n1|root|RUNNING\nrequeue 1'
+
+# reconfigure LINE ...: restarts the controller with these lines added to slurm.conf.
+reconfigure() {
+	lab_controller stop
+	printf '%s\n' "$@" >>"$LAB/etc/slurm.conf"
+	lab_controller start
+}

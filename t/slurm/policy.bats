@@ -18,23 +18,6 @@ queue_order() {
 	lab squeue -h -t pending -S -Q -o %i
 }
 
-priority() {
-	lab squeue -h -j "$1" -o %Q
-}
-
-own_priority() {
-	echo $(($(priority "$1") - $(site_factor "$1")))
-}
-
-# put_between JOB A B: a Nice puts the job halfway between Slurm's own priorities for A and B. It
-# fails if Slurm has calculated them again meanwhile.
-put_between() {
-	local middle=$((($(own_priority "$2") + $(own_priority "$3")) / 2))
-
-	lab scontrol update job="$1" nice=$(($(job_field "$1" Nice) + $(priority "$1") - middle))
-	holds "$(own_priority "$2") > $(priority "$1") && $(priority "$1") > $(own_priority "$3")"
-}
-
 @test "check says what each level will and will not change" {
 	init
 	grep -q 'effect: level report changes nothing in Slurm' advice
@@ -48,6 +31,7 @@ put_between() {
 	says 'these: normal and capped and high and paid, then scav' \
 		as planner sw-exec-slurm check state --level preempt --same-class ALL
 	refuses "no QOS named 'payd'" as planner sw-exec-slurm set state --same-class payd,normal
+	run -1 grep 'too little room' advice
 }
 
 @test "the queue is reordered only within a class, also for a job that comes between rounds" {
@@ -67,55 +51,8 @@ put_between() {
 	job_is "$short" State PENDING
 }
 
-@test "a raised job does not pass one of a higher class that wants no GPUs" {
-	init --level advisory --partition gpu
-	running "$(submit alice --gpus a100:8 -t 60)"
-	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
-	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
-	paid=$(submit bob -c 1 -w node2 --exclusive -q paid -t 60)
-	eventually 60 put_between "$paid" "$wide" "$short"
-	queue_order | same "$wide" "$paid" "$short"
-	round
-	queue_order | tail -n 2 | same "$paid" "$short"
-}
-
-@test "nor one that waits for a dependency, a limit or a time" {
-	init --level advisory
-	full=$(submit alice --gpus 16 -t 60)
-	running "$full"
-	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
-	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
-	for wait in "-q paid -d afterany:$full" '-q capped --gpus 3' '-q paid --begin now+1hour'; do
-		# shellcheck disable=SC2086 # a list of words
-		higher=$(submit bob --gpus 1 -t 60 $wait)
-		[[ $wait != *capped* ]] || eventually 60 job_is "$higher" Reason QOSMaxGRESPerUser
-		eventually 60 put_between "$higher" "$wide" "$short"
-		round
-		queue_order | same "$wide" "$higher" "$short"
-		lab scancel "$higher"
-		round
-		queue_order | same "$short" "$wide"
-	done
-}
-
-# Eight GPUs on two nodes are worth about 2,300 points more than one, and normal only 500 more than scav.
-@test "where the QOS is one weight among others, the order across classes stays Slurm's" {
-	init --level advisory
-	running "$(submit alice --gpus 16 -t 60)"
-	scav=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
-	long=$(submit bob --gres gpu:a100:2 -t 600)
-	short=$(submit bob --gres gpu:a100:1 -t 1)
-	first=$(submit bob -N 2 --gres gpu:a100:4 -t 600)
-	queue_order | same "$first" "$scav" "$long" "$short"
-	round
-	queue_order | same "$first" "$scav" "$short" "$long"
-	columns job unmodelled <state/latest/jobs.tsv | grep "^\($first\|$scav\|$short\)|" |
-		same "$scav|its priority is above that of a job of a higher class" \
-			"$short|its priority is below that of a job of a lower class" "$first|"
-}
-
 @test "the admin can join classes" {
-	init --level advisory --same-class paid,normal
+	init --level advisory --same-class paid,normal --site-factor 2000000
 	running "$(submit alice --gpus a100:8 -t 5)"
 	paid=$(submit bob --gpus a100:8 -q paid -t 600)
 	normal=$(submit bob --gpus a100:8 -t 10)
@@ -154,6 +91,7 @@ put_between() {
 	running "$victim" "$(submit alice --gres gpu:a100:4 -w node2 -t 5-0)"
 	sleep 3
 	scav=$(submit carol -N 2 --gres gpu:a100:4 -q scav -t 600)
+	lab scontrol update job="$scav" nice=-200000
 	job=$(submit carol --gres gpu:a100:1 -t 5)
 	queue_order | same "$scav" "$job"
 	round
@@ -175,4 +113,85 @@ put_between() {
 	rows "$victim" action result <answer | same 'lapse|skipped'
 	job_is "$victim" RestartCnt 0
 	job_is "$job" State PENDING
+}
+
+# The last tests lower the weight of the QOS.
+
+# normal is 250,000 points above scav, and less 21,300 and 1 that leaves 228,699. Of that, 90% orders.
+@test "with rounds stopped, a job of a higher class starts first, whatever its size" {
+	reconfigure PriorityWeightQOS=2500000
+	init --level advisory
+	full=$(submit alice --gpus 16 -t 60)
+	running "$full"
+	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
+	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	queue_order | same "$wide" "$short"
+	round
+	queue_order | same "$short" "$wide"
+	holds "$(site_factor "$short") > 100000 && $(site_factor "$short") <= 205829"
+	late=$(submit alice --gres gpu:a100:1 -t 5)
+	queue_order | same "$late" "$short" "$wide"
+
+	reconfigure PriorityWeightQOS=5000
+	round
+	site_factor "$short" | tr -d ' ' | same 0
+}
+
+# normal is now 500 points above scav. Eight GPUs on two nodes are worth about 2,300 more than one.
+@test "where the weights leave no room, only the highest class is reordered, and check says so" {
+	init --level advisory
+	grep -q 'advice: .* too little room for the QOS scav: .* only 0 .* PriorityWeightQOS=649000' advice
+	grep -q 'advice: .* too little room for the QOS normal: .* PriorityWeightQOS=73000' advice
+	run -1 grep 'room for the QOS paid' advice
+	full=$(submit alice --gpus 16 -t 60)
+	running "$full"
+	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
+	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	round
+	late=$(submit bob --gres gpu:a100:1 -t 5)
+	queue_order | same "$wide" "$late" "$short"
+	long=$(submit bob --gres gpu:a100:4 -q paid -t 600)
+	paid=$(submit bob --gres gpu:a100:1 -q paid -t 1)
+	round
+	queue_order | same "$paid" "$long" "$wide" "$late" "$short"
+	columns job event <state/steering.tsv | sort | same "$long|ordered" "$paid|ordered" "$paid|raised"
+	as bob sw-why state "$late" | has 'reason: *not yet: Slurm decides'
+	rows "$wide" unmodelled <state/latest/jobs.tsv |
+		same 'its priority is above that of a job of a higher class'
+}
+
+@test "the highest class is not raised past a lower job that Slurm has put first" {
+	init --level advisory
+	running "$(submit alice --gpus 16 -t 60)"
+	first=$(submit bob -N 2 --gres gpu:a100:4 -q paid -t 600)
+	short=$(submit bob --gres gpu:a100:1 -q paid -t 1)
+	scav=$(submit bob --gres gpu:a100:1 -q scav -t 60 --begin now+1hour)
+	lab scontrol update job="$scav" nice=-6000
+	queue_order | same "$first" "$scav" "$short"
+	round
+	queue_order | same "$first" "$scav" "$short"
+	rows "$short" result detail <state/latest/results.tsv |
+		same 'skipped|it could not be raised to its place in the plan'
+	as bob sw-why state "$short" >why
+	grep -q 'Slurm decides, since it could not be raised to its place in the plan' why
+	grep -q "start: *\(expected .* by Slurm's estimate\|Slurm has no estimate\)" why
+}
+
+@test "nothing is preempted for a job that cannot be raised" {
+	init --level preempt
+	victim=$(submit alice --gres gpu:v100:4 -t 5-0 --comment 'sw: preempt=yes')
+	running "$victim"
+	sleep 3
+	job=$(submit carol --gres gpu:v100:4 -t 5)
+	round
+	rows "$job" action detail <state/latest/results.tsv |
+		same "create|the site's weights leave no room to raise it"
+	job_is "$victim" RestartCnt 0
+}
+
+@test "a site whose priorities only go up is not ready" {
+	init
+	reconfigure PriorityFlags=INCR_ONLY
+	refuses 'needed: Slurm could not take a raise back' \
+		as planner sw-exec-slurm set state --level advisory
 }

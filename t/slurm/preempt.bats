@@ -42,7 +42,9 @@ load preempt
 	results "$job" | same 'lapse|done' 'readmit|done'
 	eventually 100 job_is "$job" State COMPLETED
 	printf '%s\n' {1..90}.{0,1} | diff - model
-	cut -f 1 "state/events/$job" | diff <(seq 90) -
+	cat "state/events/$job".* | cut -f 1 | sort -n | diff <(seq 90) -
+	round
+	rows "$job" observed <state/archive.tsv | same 32:90
 }
 
 @test "nothing is preempted unless its owner agrees and another job gains" {

@@ -134,6 +134,7 @@ agrees() {
 	eventually 30 audit
 	# The partition is down only so that nothing starts before we have looked.
 	sed -i 's/|PartitionDown|/|None|/' said/squeue.txt
+	sed -i '/^PartitionName=gpu /s/State=DOWN/State=UP/' said/config.txt
 	sw-backfill --config said/config.txt --squeue said/squeue.txt --now "$(<said/now.txt)" |
 		columns job decision expected_start >ours
 	grep -c backfill ours | same 3

@@ -7,7 +7,8 @@
 #
 # The partition gpu has node1 to node4, gpu-short (a higher tier) node1, and cpu node2 and node3.
 # The QOS are paid (a high priority), high (it preempts scav), normal, capped (2 GPUs a user) and
-# scav (the lowest). Slurm accounts for 70 licences.
+# scav (the lowest). They are 900,000 and 100,000 points apart, and the other weights add up to
+# 21,300. Slurm accounts for 70 licences.
 
 site_up() {
 	local here licences
@@ -26,6 +27,7 @@ site_up() {
 		PartitionName=gpu-short Nodes=node1 MaxTime=60 PriorityTier=2
 		PartitionName=cpu Nodes=node[2-3]
 		GresTypes=gpu,shard
+		PriorityWeightQOS=1000000
 		PreemptType=preempt/qos
 		PreemptMode=REQUEUE
 		Licenses=$licences

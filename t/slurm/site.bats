@@ -35,11 +35,15 @@ simulated() {
 
 @test "a job waits for the node that has its feature, and keeps to its partition" {
 	init --level advisory
-	first=$(submit alice --gres gpu:4 -C nvlink -t 30)
+	first=$(submit alice --gres gpu:4 -C nvlink -t 600 --comment 'sw: epochs=1 profile=1:300')
 	running "$first"
 	job=$(submit bob --gres gpu:1 -C nvlink -t 10)
+	eventually 60 estimated "$job"
 	round
 	as bob sw-why state "$job" >why
+	# The other job says that it needs five minutes, and Slurm goes by its limit of ten hours.
+	grep -q 'idle do not suit it' why
+	grep -q 'start: *expected .*(in [45]m' why
 	run -1 grep 'is given\|the plan starts it' why
 	capture
 	rows "$job" features <snap/jobs.tsv | same nvlink,partition=gpu
@@ -77,7 +81,7 @@ simulated() {
 	running "$a100"
 	round
 	columns job <state/latest/jobs.tsv | matching -x "$cores" | same
-	as bob sw-status state
+	eventually 90 healthy
 }
 
 @test "a job that cannot end before maintenance is expected after it" {
@@ -108,7 +112,7 @@ simulated() {
 	running "$(submit alice --gres gpu:a100:4 -C nvlink -t 600 --comment 'sw: epochs=1 profile=1:300')"
 	running "$(submit alice --gres gpu:a100:4 -t 20 --comment 'sw: epochs=1 profile=1:1200')"
 	paid=$(submit bob -N 2 --gres gpu:a100:4 -q paid -t 120 --comment 'sw: epochs=1 profile=1:7200')
-	short=$(submit carol --gres gpu:a100:1 -q scav -t 10)
+	short=$(submit carol --gres gpu:a100:1 -q scav -t 30)
 	niced=$(submit carol --gres gpu:a100:4 -q scav -t 900 --nice=100)
 	long=$(submit carol --gres gpu:a100:4 -q scav -t 6000)
 	for job in "$paid" "$short" "$niced" "$long"; do
@@ -119,7 +123,7 @@ simulated() {
 	as bob sw-why state "$short" >why
 	grep -q "start: *expected $at.* by Slurm's estimate from before the last round changed priorities" why
 	run -1 grep 'the plan starts it' why
-	as bob sw-status --show state | has "^$short .* ~$at"
+	{ as bob sw-status --show state || true; } | has "^$short .* ~$at" # it may be stale by now
 	as bob sw-why state "$niced" >why
 	grep -q 'reason: *not yet: Slurm decides, since a Nice changes its place' why
 	grep -q "start: *expected .* by Slurm's estimate" why
@@ -157,6 +161,58 @@ simulated() {
 	lab sacctmgr -i modify user carol set GrpTRES=gres/gpu=-1
 	rows "$job" quotas <snap/jobs.tsv |
 		same 'qos/capped/carol:gpus=2,account/bio:gpus=9,account/bio/carol:gpus=7'
+}
+
+@test "the flags OverPartQOS and Relative change which limit holds" {
+	lab scontrol update PartitionName=gpu-short QoS=capped
+	lab sacctmgr -i add qos over Flags=OverPartQOS MaxTRESPerUser=gres/gpu=4 Priority=10
+	lab sacctmgr -i modify user carol set qos+=over
+	eventually 60 as carol sbatch --test-only -q over --wrap true
+	job=$(submit carol --gpus 3 -p gpu-short -q over -t 5)
+	running "$job"
+	capture
+	lab scontrol update PartitionName=gpu-short QoS=
+	rows "$job" quotas <snap/jobs.tsv | same 'qos/over/carol:gpus=4'
+
+	# 23.11 brought the flag. Half of the cluster is 8 GPUs.
+	lab sacctmgr -i modify qos over set Flags=Relative MaxTRESPerUser=gres/gpu=50 || return 0
+	capture
+	rows "$job" quotas <snap/jobs.tsv | same 'qos/over/carol:gpus=8'
+}
+
+@test "a job keeps to those of its partitions whose state and size let it start" {
+	running "$(submit alice --gpus 16 -t 30)"
+	both=$(submit bob --gres gpu:1 -p gpu,gpu-short -t 10)
+	long=$(submit bob --gres gpu:1 -p gpu,gpu-short -t 100)
+	short=$(submit bob --gres gpu:1 -p gpu-short -t 10)
+	range=$(submit bob --gpus a100:4 -N 1-2 -t 10)
+	capture
+	rows "$both" features <snap/jobs.tsv | has gpu-short
+	rows "$long" features <snap/jobs.tsv | same partition=gpu
+	lab scontrol update PartitionName=gpu-short State=INACTIVE PriorityTier=2048
+	lab scontrol update PartitionName=gpu MaxNodes=1
+	capture
+	lab scontrol update PartitionName=gpu-short State=UP PriorityTier=2
+	lab scontrol update PartitionName=gpu MaxNodes=UNLIMITED
+	rows "$both" features <snap/jobs.tsv | same partition=gpu
+	rows "$short" held <snap/jobs.tsv | same yes
+	rows "$range" max_nodes <snap/jobs.tsv | same 1
+}
+
+@test "a node that does not respond gets no job" {
+	running "$(submit alice --gres gpu:4 -C nvlink -t 30)"
+	silent() {
+		lab scontrol update NodeName=node2 State=NoResp
+		capture
+		columns node state <snap/cluster.tsv | has -x 'node2|drain'
+	}
+	slurmd=$(lab cat /run/node2.pid)
+	lab kill -STOP "$slurmd"
+	eventually 60 silent
+	job=$(submit bob --gres gpu:a100:1 -t 10)
+	capture
+	lab kill -CONT "$slurmd"
+	starts_in_plan "$job" | same
 }
 
 @test "node counts, CPUs, memory and exclusive use are those asked for, not Slurm's guess" {

@@ -24,15 +24,25 @@ commands() {
 
 @test "the page leads from a first look to preemption, and back" {
 	as alice sbatch --wait --gpus 1 -t 5 --wrap 'sleep 2'
-	running "$(submit alice --gpus 14 -t 600)"
+	full=$(submit alice --gpus 14 -t 600)
+	running "$full"
 	eventually 60 says COMPLETED lab sacct -a -X
 	commands '#' >root.sh
 	lab sh -e root.sh
 	eventually 60 lab sh -c 'scontrol show assoc_mgr users=planner | grep -q =Operator'
 	# shellcheck disable=SC2016 # the script expands it
 	echo 'crontab() { [ "$1" = -l ] || cat >installed; }' >planner.sh
-	commands % >>planner.sh
+	commands % | sed '/ --state /,$d' >>planner.sh
 	as planner sh -e planner.sh
+
+	steered=$(as alice sbatch --parsable --gpus 1 -t 5 --wrap 'sleep 2')
+	round
+	end_job "$full"
+	eventually 60 says COMPLETED lab sacct -X -j "$steered"
+	commands % | sed -n '/^site=/p; / sacct -a /p; / --state /,$p' >later.sh
+	as planner sh -e later.sh
+	has steered gain/verdict.txt
+	run -1 grep invented result/verdict.txt
 	has "sw-round --act .*$PWD/state" <installed
 	has $'^level\tpreempt' <state/executor.tsv
 	[ -s state/paused ]

@@ -50,7 +50,7 @@ refused() {
 	job=$(submit carol -t 5 --gres gpu:v100:4)
 	round
 	results "$job" | same 'create|done'
-	rows "$victim" action <state/latest/results.tsv | same lapse readmit
+	results "$victim" | same 'lapse|done' 'readmit|done'
 	lab squeue -h -t pending -S -Q -o %i | same "$paid" "$victim"
 }
 

@@ -26,11 +26,12 @@ main(void)
 	const char *ours = sw_tmpdir_path(&dir, "ours"), *sheet = sw_tmpdir_path(&dir, "sheet");
 
 	CHECK(sw_keyvalue_write(fields, ours, &odd, &e) == 0, "%s", e.text);
-	CHECK(sw_keyvalue_read_strict(fields, ours, &got, NULL, &e) == 0, "%s", e.text);
+	CHECK(sw_keyvalue_read(fields, ours, SW_STRICT, &got, NULL, &e) == 0, "%s", e.text);
 	CHECK(got == odd, "written and read again");
 	CHECK(sw_files_create(sheet, 0600, csv, strlen(csv), &e) == 0, "%s", e.text);
-	CHECK(sw_keyvalue_read_strict(fields, sheet, &got, NULL, &e) == -1, "CSV, read strictly");
-	CHECK(sw_keyvalue_read(fields, sheet, &got, NULL, &e) == 0 && got == 7, "CSV");
+	CHECK(
+	    sw_keyvalue_read(fields, sheet, SW_STRICT, &got, NULL, &e) == -1, "CSV, read strictly");
+	CHECK(sw_keyvalue_read(fields, sheet, SW_AS_SAVED, &got, NULL, &e) == 0 && got == 7, "CSV");
 	sw_tmpdir_remove(&dir);
 	return 0;
 }

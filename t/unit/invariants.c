@@ -26,7 +26,8 @@ check_rounds(const struct sw_snapshot *s, int seed)
 		CHECK(idle >= 0, "seed %d round %d", seed, t);
 		for (size_t j = 0; j < jobs->count; j++) {
 			const struct sw_job *job = &jobs->job[j];
-			double left_s = job->remaining_s + (sw_lease_live(job->lease) ? 0 : 20);
+			double left_s =
+			    job->forecast.remaining_s + (sw_lease_live(job->lease) ? 0 : 20);
 
 			for (int before = 0; before < t; before++)
 				left_s -= 120 * runs(jobs, j, before);
@@ -49,8 +50,8 @@ check_places(const struct sw_snapshot *s, int seed)
 		bool kept =
 		    sw_lease_live(job->lease) && sw_gpus_same(&job->place, &job->lease->place);
 
-		CHECK(job->place.count == job->request * sw_job_width(job), "seed %d: %s", seed,
-		    job->name);
+		CHECK(job->place.count == job->plan.request * sw_job_width(job), "seed %d: %s",
+		    seed, job->name);
 		CHECK(sw_scaling_names(job, sw_job_width(job)), "seed %d: %s", seed, job->name);
 		for (int i = 0; i < job->place.count; i++) {
 			const struct sw_node *node =
@@ -76,14 +77,7 @@ check_places(const struct sw_snapshot *s, int seed)
 static void
 check_feedback(struct sw_snapshot *s, int seed)
 {
-	/* A ranked opening needs no help from the rule that a round is decided once. */
-	bool settle =
-	    s->settings.objective == SW_SHOCKWAVE && s->settings.opening != SW_OPEN_MARKET;
-
 	sw_lease_advance(&s->jobs, s->settings.now);
-	for (size_t j = 0; j < s->jobs.count; j++)
-		if (s->jobs.job[j].lease->state == SW_DISPATCHED && settle && seed % 2 == 0)
-			sw_job_edit_lease(&s->jobs.job[j], &s->jobs.arena)->state = SW_RUNNING;
 
 	struct sw_plan again = must_plan(s, seed);
 

@@ -1,52 +1,38 @@
 /* On small random problems, every solver against a search of all matrices. */
 #include "model/leases.h"
 #include "solve/branch.h"
-#include "solve/paper_value.h"
 #include "world.h"
 
 enum { SEEDS = 1500, MOST_JOBS = 4 };
 
 static int with_choice; /* problems in which some job had several offers */
 
-/* The epochs done after this much work, an epoch or what is left of one at a time. */
-static double
-walk(const struct sw_job *job, double work_s, double *epochs)
-{
-	double done = job->epochs_done;
-
-	*epochs = 0;
-	for (size_t i = 0; i < job->forecast.count; i++) {
-		double each_s = sw_pairs_find(&job->epoch_s, job->forecast.pair[i].batch)->value;
-
-		*epochs += job->forecast.pair[i].value;
-
-		double step = fmin(fmax(*epochs - done, 0), work_s / each_s);
-
-		done += step;
-		work_s -= step * each_s;
-	}
-	return done;
-}
-
-/* The paper's objective, from its formula and not from the solver's tables. */
+/* The paper's objective, from its formula and not by the solver's own sums. */
 static double
 paper_value(const struct sw_problem *p, const int *count)
 {
-	double sum = 0, spread_s = 0, longest_s = 0, z0 = 0, epochs;
+	double sum = 0, longest_s = 0;
 
 	for (size_t j = 0; j < p->count; j++) {
 		const struct sw_job *job = p->bidder[j].job;
 		double work_s = fmax(0, 120.0 * count[j] - (p->bidder[j].running ? 0 : 20));
-		double done = walk(job, work_s, &epochs),
-		       left_s = fmax(0, job->remaining_s - work_s);
+		double left_s = fmax(0, job->forecast.remaining_s - work_s);
+		double fifths = 5 -
+		    (left_s > 0
+			    ? 5 * left_s / (job->forecast.attained_s + job->forecast.remaining_s)
+			    : 0);
+		double rho = fmax(job->rho, 1);
+		double below = log(fmax(floor(fifths) / 5, 1e-6)),
+		       above = log((floor(fifths) + 1) / 5);
 
-		sum += job->weight * pow(job->rho, 5) * log(fmax(done / epochs, 1e-6));
-		spread_s += job->gpus * left_s / p->gpus;
+		sum += job->weight * pow(rho, 5) *
+		    (job->forecast.remaining_s < 120 ? fmin(pow(rho, 95), 100) : 1) *
+		    (below + (fifths - floor(fifths)) * (above - below));
 		longest_s = fmax(longest_s, left_s);
-		z0 += job->remaining_s;
 	}
-	return sum / ((double)p->count * p->gpus) -
-	    p->settings->lambda * fmax(spread_s, longest_s) / z0;
+	return p->count == 0
+	    ? 0
+	    : sum / ((double)p->count * p->window) - p->settings->lambda * longest_s;
 }
 
 /* The default objective, from its formula and not by the solver's own sums. */
@@ -99,16 +85,14 @@ set_rounds(struct sw_schedule *x, const struct sw_problem *p, unsigned bits)
 }
 
 static double
-brute_force(struct sw_snapshot *s, int seed)
+brute_force(struct sw_snapshot *s)
 {
 	struct sw_problem p;
 	struct sw_schedule x;
 	struct sw_error e;
-	double best = -INFINITY, by_formula = 0;
+	double best = -INFINITY;
 
 	CHECK(sw_solve_open(&p, &s->jobs, &s->cluster, &s->settings, &e) == 0, "%s", e.text);
-	if (p.paper)
-		sw_paper_tabulate(&p);
 	sw_schedule_init(&x, &p);
 	with_choice += p.choice;
 	do {
@@ -117,18 +101,11 @@ brute_force(struct sw_snapshot *s, int seed)
 			if (!sw_problem_allows(&p, &x))
 				continue;
 
-			double value =
-			    p.paper ? sw_paper_objective(&p, x.count) : market_value(&p, &x);
-
-			if (value > best) {
-				best = value;
-				by_formula =
-				    p.paper && p.count > 0 ? paper_value(&p, x.count) : value;
-			}
+			best = fmax(best,
+			    s->settings.objective == SW_PAPER ? paper_value(&p, x.count)
+							      : market_value(&p, &x));
 		}
 	} while (next_offers(&p, x.offer));
-	CHECK(fabs(by_formula - best) <= 1e-4 * fabs(best) + 1e-6,
-	    "seed %d: %.9g by the formula, %.9g by the tables", seed, by_formula, best);
 	sw_schedule_free(&x);
 	sw_problem_free(&p);
 	return best;
@@ -145,10 +122,10 @@ check_shortcut(struct sw_snapshot *s, int seed)
 		whole[j] = s->jobs.job[j];
 	CHECK(sw_solve_round(&s->jobs, &s->cluster, &s->settings, &e) == 0, "%s", e.text);
 	for (size_t j = 0; j < s->jobs.count; j++)
-		CHECK(s->jobs.job[j].request == whole[j].request &&
-			(!whole[j].request ||
-			    (s->jobs.job[j].pool == whole[j].pool &&
-				s->jobs.job[j].width == whole[j].width)),
+		CHECK(s->jobs.job[j].plan.request == whole[j].plan.request &&
+			(!whole[j].plan.request ||
+			    (s->jobs.job[j].plan.pool == whole[j].plan.pool &&
+				s->jobs.job[j].plan.width == whole[j].plan.width)),
 		    "seed %d: %s", seed, whole[j].name);
 }
 
@@ -159,7 +136,7 @@ main(void)
 		int solver;
 		double gap, effort;
 	} ways[] = {{SW_SOLVER_PRICE, 1e-4, 1}, {SW_SOLVER_AUTO, 1e-4, 1},
-	    {SW_SOLVER_AUTO, 2e-4, 1}, {SW_SOLVER_AUTO, 0.05, 1}, {SW_SOLVER_AUTO, 0, 1},
+	    {SW_SOLVER_AUTO, 5e-5, 1}, {SW_SOLVER_GLPK, 0.05, 1}, {SW_SOLVER_AUTO, 0, 1},
 	    {SW_SOLVER_GLPK, 0, 1}, {SW_SOLVER_GLPK, 0, 3e-5}};
 	int short_of_optimum = 0;
 
@@ -177,7 +154,7 @@ main(void)
 			struct sw_stats r = plan.stats;
 
 			check_shortcut(&s, seed);
-			optimum = i == 0 ? brute_force(&s, seed) : optimum;
+			optimum = i == 0 ? brute_force(&s) : optimum;
 
 			double slack = 1e-9 * fabs(optimum), behind = optimum - r.objective;
 

@@ -1,8 +1,11 @@
 /* The runner of child processes, and the layer for Slurm's commands on top of it. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,7 +24,7 @@ int
 kill(pid_t pid, int sig)
 {
 	killed = pid;
-	return unkillable ? 0 : sigqueue(pid, sig, (union sigval){0});
+	return unkillable ? 0 : (int)syscall(SYS_kill, pid, sig);
 }
 
 static void
@@ -94,12 +97,28 @@ test_timeout(void)
 	kill(killed, SIGKILL);
 }
 
+/* The pipe ends only when every process that inherited it has gone. */
+static void
+test_group(void)
+{
+	int end[2];
+	char byte;
+
+	CHECK(pipe(end) == 0, "no pipe");
+	expect((struct sw_process){SHELL("sleep 600 | sleep 600"), .timeout_s = 0.2,
+		   .inherit_files = true, .own_group = true},
+	    "", "sh: no answer in 0.2 s");
+	close(end[1]);
+	CHECK(read(end[0], &byte, 1) == 0, "the pipe has not ended");
+}
+
 int
 main(void)
 {
 	test_streams();
 	test_inheritance();
 	test_timeout();
+	test_group();
 	setenv("SQUEUE_USERS", "ann", 1);
 	expect_slurm("test \"$SQUEUE_USERS,$SLURM_TIME_FORMAT\" = ,%s", "");
 	expect_slurm("printf 'a\\nb\\n\\n' >&2; exit 3", "sh: exit status 3: a;b");

@@ -109,8 +109,7 @@ read_nodes(struct sw_nodes *nodes)
 
 	open_rows(&a, sw_nodes_fields, rows,
 	    "PartitionName=gpu;Available=up;PriorityTier=1;CPUsState=4/4/0/8;Memory=9000;AllocMem=0");
-	CHECK(sw_nodes_read(nodes, &a, &e) == 0, "%s", e.text);
-	sw_listing_close(&a);
+	CHECK(sw_nodes_read(nodes, &a, 0, &e) == 0, "%s", e.text);
 
 	const char *summary = "";
 
@@ -140,6 +139,10 @@ check_fit(void)
 	    {"tres-per-job=gres/gpu:1;Feature=ib&fast", false},
 	    {"tres-per-job=gres/gpu:1;Feature=ib|fast", true},
 	    {"tres-per-job=gres/gpu:1;ReqNodes=c", false},
+	    {"tres-per-job=gres/gpu:3;MaxNodes=2", true},
+	    {"tres-per-job=gres/gpu:5;MaxNodes=2", false},
+	    {"tres-per-job=gres/gpu:1;NumNodes=2", false},
+	    {"tres-per-task=gres/gpu:3;MaxNodes=2", false},
 	    {"tres-per-job=gres/gpu:1;Partition=other", false},
 	};
 	struct sw_slurm_config conf = {0};
@@ -151,7 +154,7 @@ check_fit(void)
 	for (size_t i = 0; i < SW_COUNT(request); i++) {
 		read_job(&q, request[i].given);
 		CHECK(sw_node_fit_make(&fit, &nodes, &q, &conf, &e) == 0, "%s", e.text);
-		CHECK(sw_node_fit_fits(&fit, q.job, NULL, false) == request[i].fits, "%s",
+		CHECK(sw_node_fit_fits(&fit, q.job, false) == request[i].fits, "%s",
 		    request[i].given);
 		sw_node_fit_free(&fit);
 	}
@@ -329,6 +332,7 @@ check_shards(void)
 	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:t4:9(4/4,0/4,1/4,4/4)", 3},
 	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:(null):5(4/4,1/4,0/4,0/4)", 2},
 	    {"GresUsed=gpu:t4:0(IDX:N/A),shard:t4:0(0/4,0/4,0/4,0/4)", 0},
+	    {"GresUsed=gpu:t4:2(IDX:0-1),shard:1(-/4,-/4,1/4,0/4)", 1},
 	    {"GresUsed=gpu:0,mps:50", 1}};
 
 	for (size_t i = 0; i < SW_COUNT(form); i++) {
@@ -337,9 +341,8 @@ check_shards(void)
 
 		open_rows(&l, sw_nodes_fields, (const char *const[]){form[i].given, NULL},
 		    "NodeList=a;StateLong=mixed;Gres=gpu:t4:4,shard:16;CPUsState=4/4/0/8");
-		CHECK(sw_nodes_read(&nodes, &l, &e) == 0 && nodes.gres->shared == form[i].shared,
+		CHECK(sw_nodes_read(&nodes, &l, 0, &e) == 0 && nodes.gres->shared == form[i].shared,
 		    "%s", form[i].given);
-		sw_listing_close(&l);
 		sw_nodes_free(&nodes);
 	}
 }

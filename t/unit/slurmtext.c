@@ -64,7 +64,6 @@ test_hosts(void)
 		CHECK(strcmp(hosts.name[i], want[i]) == 0, "%s", hosts.name[i]);
 	CHECK(sw_slurm_hosts("g[2-1]", &hosts, &arena, &e) == -1, "backwards");
 	CHECK(sw_slurm_hosts("g[1-2", &hosts, &arena, &e) == -1, "unclosed");
-	free(hosts.name);
 	sw_arena_free(&arena);
 }
 
@@ -93,7 +92,8 @@ main(void)
 	try_all(tres_gpus, gpus);
 	CHECK(sw_tres_parse("mem=62.50G", &tres, &e) == 0 && sw_tres_get(&tres, "mem") == 64000,
 	    "megabytes");
-	CHECK(sw_tres_weights("Mem=2G", &tres, &e) == 0 && sw_tres_get(&tres, "mem") == 1.0 / 512,
+	CHECK(sw_tres_read("Mem=2G", SW_TRES_WEIGHTS, &tres, &e) == 0 &&
+		sw_tres_get(&tres, "mem") == 1.0 / 512,
 	    "a weight per gigabyte");
 	test_ids();
 	test_hosts();

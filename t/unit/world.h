@@ -100,7 +100,6 @@ random_world(struct sw_snapshot *s, int seed, const struct world_size *size)
 	s->settings.now = 3000;
 	s->settings.window = sw_random_int(&r, (size->window + 1) / 2, size->window);
 	s->settings.objective = sw_random_int(&r, SW_SHOCKWAVE, SW_PAPER);
-	s->settings.opening = sw_random_int(&r, SW_OPEN_AUTO, SW_OPEN_MARKET);
 	s->settings.lambda = pow(10, sw_random_int(&r, -3, 2));
 	s->settings.time_limit_s = 1000;
 	random_cluster(&s->cluster, &r, size);

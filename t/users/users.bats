@@ -26,7 +26,7 @@ setup() {
 	disk=$(mktemp -d /tmp/sw-users.XXXXXX)
 	mount -t tmpfs -o size=32m,mode=755 none "$disk"
 	cd "$disk" || return
-	install -D -t bin "$SW_BUILD"/bin/sw-{submit,job,event,why,status,round,exec-local,exec-slurm,init}
+	install -D -t bin "$SW_BUILD"/bin/sw-{submit,job,event,why,status,report,round,exec-local,exec-slurm,init}
 	PATH=$disk/bin:/usr/sbin:/usr/bin:/sbin:/bin:$SW_BUILD/bin
 	for user in ann bob; do install -d -o $user -g $user $user; done
 	box 2
@@ -62,6 +62,53 @@ repost() {
 	as ann sw-status "$SW_DIR"
 }
 
+@test "an ordinary user's working day goes as the manual says, twice in a row" {
+	working_day ann as ann bash
+}
+
+@test "a user can name each job at once, before any round, and yesterday's is not taken for it" {
+	for day in 1 2; do
+		as ann sw-submit --name train -- sh -c "sleep 0.3; echo $day >model"
+		tsv n 1 2 | as ann sw-submit --name grid --each - -- touch ran
+		as ann sw-submit --name judge --after train -- cp model "judged$day"
+		as ann sw-job cancel grid
+		during_rounds as ann sw-job wait judge
+		same $day <"ann/judged$day"
+	done
+	# The note of her submissions stays small, and another cannot keep her from having one.
+	seq 20000 >>box/spool/61001.names
+	for name in a b; do as ann sw-submit --name $name -- touch ran; done
+	holds "$(wc -c <box/spool/61001.names) < 100"
+	as ann sw-job cancel --mine
+	as ann touch "$SW_DIR/spool/61002.names"
+	as bob sw-submit -- true 2>&1 | has 'until the next round, give true-.* by its full name'
+	round
+	as bob sw-submit -- true 2>&1 >/dev/null | same
+	[ ! -e ann/ran ]
+}
+
+@test "an ordinary user has each verb of sw-job, and each file is written as that user" {
+	as ann sw-submit --name a --hold --output out.txt -- echo hello
+	as ann sw-job set --limit 100 a
+	as ann sw-job release a
+	as ann sw-job hold a
+	round
+	as ann sw-job show a | grep -e ^state -e ^limit | same 'state:       held' 'limit:       1m40s'
+	as ann sw-job release a
+	during_rounds as ann sw-job wait --any --timeout 60 a
+	as ann sw-job log a | has 'exit status 0'
+	as ann sw-job log --bare --follow a | same
+	stat -c %U ann/out.txt | same ann
+	as ann sw-job rerun a
+	as ann sw-job cancel a
+	during_rounds as ann sw-job wait a
+	has ': cancelled$' <out
+	same hello <ann/out.txt
+	job=$(as bob sw-submit --output ../ann/out.txt -- echo his)
+	rounds_until archived "$job"
+	logged "$job" 'Permission denied'
+}
+
 @test "a job inherits none of the planner's files, and its environment is shown to nobody else" {
 	job=$(as ann TOKEN=hunter2 sw-submit -- sh -c 'ls /proc/$$/fd; true')
 	run as bob grep -rs hunter2 "$SW_DIR" "$SW_DIR/spool/$job.job"
@@ -95,7 +142,7 @@ repost() {
 @test "nobody else sees a job's command or parameters, before, during or after its run" {
 	tsv token hunter2 hunter3 >ann/table
 	row=$(as ann sw-submit --name s --each table --on-end ': hunter4' -- echo '{token}' | sed -n 1p)
-	for stage in true round "rounds_until test ! -e box/exec/queue/$row"; do
+	for stage in true round "rounds_until dropped $row"; do
 		$stage
 		as ann sw-job show s | has '^parameters: *token=hunter2'
 		sw-job show "${row%.1}" | has '^command: *echo hunter3'
@@ -370,8 +417,18 @@ OPEN='others could change what is run; use chmod go-w'
 	chown bob box/spool
 	refuses "$SW_DIR/spool: $BOBS" round
 	chown 0 box/spool
-	chown bob box/accounts.tsv
-	round
+	sw-exec-local reserve later --from 4000000000
+	for table in {accounts,cluster,settings,reservations}.tsv; do
+		chown bob "box/$table"
+		refuses "$SW_DIR/$table: $BOBS" round
+		chown 0 "box/$table"
+		chmod o+w "box/$table"
+		refuses "$SW_DIR/$table: $OPEN" round
+		chmod o-w "box/$table"
+	done
+	chown bob box/history/0000000001/priors.tsv
+	refuses "priors.tsv: $BOBS" round
+	chown 0 box/history/0000000001/priors.tsv
 	mv box/accounts.tsv bob
 	ln -s ../bob/accounts.tsv box
 	refuses "$disk/bob: $BOBS" round
@@ -395,23 +452,22 @@ OPEN='others could change what is run; use chmod go-w'
 @test "no job runs from a queue that was open, nor from what another user left there" {
 	job=$(as bob sw-submit -- sh -c 'id -un >who')
 	sw-round >/dev/null
-	task=$SW_DIR/exec/queue/$job
+	request=$SW_DIR/exec/requests/61002-$job
 	chmod 755 box/exec
-	chmod 777 box/exec/queue
-	refuses "$SW_DIR/exec/queue: $OPEN" round
-	chmod go-w box/exec/queue
-	for path in "$task" "$task/owner.tsv" "$SW_DIR/jobs/$job"; do
+	chmod 777 box/exec/jobs
+	refuses "$SW_DIR/exec/jobs: $OPEN" round
+	chmod go-w box/exec/jobs
+	for path in "$SW_DIR"/{exec/jobs/"$job",jobs/"$job"{,/journal}} "$request"; do
 		chown bob "$path"
 		refuses "$path: $BOBS" round
-		refuses "$path: $BOBS" sw-exec-local act box box/latest/actions.tsv
+		sw-exec-local act box box/latest/actions.tsv | has "failed.$path: $BOBS"
 		chown 0 "$path"
 	done
-	mv "$task/owner.tsv" bob
-	ln -s "$disk/bob/owner.tsv" "$task"
-	refuses "$task/owner.tsv: it is a link" round
+	mv "$request" bob/request
+	ln -s "$disk/bob/request" "$request"
+	refuses "$request: it is a link" round
 	[ ! -e bob/who ]
-	mv bob/owner.tsv "$task"
-
+	mv bob/request "$request"
 	# A refused request stays its user's, and stops nothing.
 	as bob mkdir -m 777 "$SW_DIR/spool/folder.job"
 	as bob ln -s /etc "$SW_DIR/spool/link.job"
@@ -485,18 +541,54 @@ OPEN='others could change what is run; use chmod go-w'
 	cut -f 1,2 ann/notes | same $'1\t8'
 }
 
-@test "a job that fills the disk is cancelled by its owner alone, and rounds then go on" {
-	job=$(as ann sw-submit -- sh -c 'echo first; cat /dev/zero; exec sleep 300')
+@test "a log that fills the disk is cut, and its job and the others go on" {
+	job=$(as ann sw-submit -- sh -c 'echo first; until [ -e fill ]; do sleep 0.1; done
+		cat /dev/zero; until [ -e go ]; do sleep 0.1; done')
 	round
+	touch ann/fill
+	soon logged "$job" 'the log had filled the disk'
+	next=$(as bob sw-submit -- true)
+	rounds_until archived "$next"
+	touch ann/go
+	rounds_until archived "$job"
+	columns job outcome <box/archive.tsv | same "$next|done" "$job|done"
+	logged "$job" '^first$'
+}
+
+@test "a job that fills the disk is cancelled by its owner alone, and rounds then go on" {
+	job=$(as ann sw-submit -- sh -c 'until [ -e fill ]; do sleep 0.1; done
+		cat /dev/zero >big; exec sleep 300')
+	round
+	touch ann/fill
+	pid=$(journal "$job" start pid)
 	soon sh -c '[ "$(stat -f -c %a .)" = 0 ]'
 	refuses "No space left" round
 	run -1 as bob sw-job cancel "$job"
-	run -1 ended "$job"
+	alive "$pid"
 	as ann sw-job cancel "$job"
-	soon ended "$job"
+	soon gone "$pid"
+	rm ann/big
 	next=$(as bob sw-submit -- true)
 	rounds_until archived "$job" "$next"
 	columns job outcome <box/archive.tsv | same "$job|cancelled" "$next|done"
-	logged "$job" '^first$'
-	logged "$job" 'the log had filled the disk'
+}
+
+@test "the admin's limits hold for each user, and two users' parts share a GPU" {
+	tsv 'node|gpus|gpu_mem_gib' 'box|2|24' >box/cluster.tsv
+	configure executor user-gpus 0.5
+	configure executor max-limit 1h
+	first=$(as ann sw-submit --gpu-mem 12G -- sleep 300)
+	second=$(as ann sw-submit --gpu-mem 12G -- sleep 300)
+	other=$(as bob sw-submit --gpu-mem 12G --mem 20M -- \
+		sh -c 'until [ -e go ]; do sleep 0.1; done; dd if=/dev/zero bs=60M count=1 | sleep 300')
+	round
+	is "$second" held
+	for job in "$first" "$other"; do journal "$job" dispatch place; done | same box:0 box:0
+	as ann sw-job set --limit 2h "$first"
+	sw-job set --limit 2h "$second"
+	touch bob/go
+	rounds_until archived "$other"
+	as bob sw-job show "$other" | has 'failed: stopped: it used .* of RAM, and had asked for 20M'
+	is "$first" running
+	shown limit "$first" "$second" | same 1h00m 2h00m
 }

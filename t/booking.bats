@@ -1,0 +1,198 @@
+#!/usr/bin/env bats
+# Admission: the timeline, bookings and backfill, and the bound on a wait. The numbers are worked out
+# by hand from sw-method(7).
+
+load helper
+load policy
+
+# queue GPUS ROW ...: plans guessed jobs that may not be preempted, given as
+# job|gpus|remaining_s|limit_s|age_s|overdue|weight. One called "runs" has the first GPUs.
+queue() {
+	local gpus=$1 row rows=() job width left limit rest
+
+	shift
+	for row; do
+		IFS='|' read -r job width left limit rest <<<"$row|||"
+		IFS='|' read -ra rest <<<"$rest"
+		rows+=("$job|$width|$left|$limit|${limit:-$((2 * left))}|${rest[0]:-0}|${rest[1]:-0}|${rest[2]:-1}|user|no")
+		[ "$job" != runs ] || tsv 'job|state|place' "runs|running|$(seq -s , -f n:%g 0 $((width - 1)))" >leases.tsv
+	done
+	solve "$gpus" '' 'limit_s|remaining_hi_s|age_s|overdue|weight|basis|preemptible' "${rows[@]}"
+}
+
+starting() {
+	running | matching -vx runs
+}
+
+@test "a booking that idles at most an hour of the cluster is made at once" {
+	# Half of the GPUs idle until the limit: 3,600 s of the cluster, and then 3,650.
+	queue 2 'runs|1|100|7200' 'gang|2|100' 'long|1|9000|9000' | starting | same
+	queue 2 'runs|1|100|7300' 'gang|2|100' 'long|1|9000|9000' | starting | same long
+}
+
+@test "a dearer one needs a wait of 4 times the delay to the others, or an overdue job" {
+	# 3,800 s of the cluster is 200 s too many, for each of two jobs.
+	others=('runs|1|100|7600' 'a|1|9000|9000' 'b|1|9000|9000')
+	queue 2 "${others[@]}" 'gang|2|100||1599' | starting | same a
+	queue 2 "${others[@]}" 'gang|2|100||1600' | starting | same
+	queue 2 "${others[@]}" 'gang|2|100||10|1' | starting | same
+	# The delay to much lighter jobs does not count.
+	queue 2 "${others[@]}" 'gang|2|100||10|0|1e4' | starting | same
+}
+
+@test "only the first job that does not fit gets a booking" {
+	# The first needs 3 of 4 GPUs and leaves one spare. The second would need that one too.
+	queue 4 'runs|3|100|500' 'first|3|100' 'second|4|200' 'long|1|9000|9000' | starting | same long
+}
+
+@test "a job passes a booking by its limit or by twice its guess, and an overdue one by its limit" {
+	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10000' | starting | same x
+	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10100' | columns job r0 reason |
+		has -Fx 'x|0|not yet: it may not be preempted, and would delay gang, which needs 8 GPUs'
+	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|15000|20000' | starting | same x
+	queue 8 'runs|7|20000' 'gang|8|10||0|1' 'x|1|100' | starting | same
+	queue 8 'runs|7|20000' 'gang|8|10||0|1' 'x|1|100|20000' | starting | same x
+	# It may not end later than the running job, even within the same round.
+	queue 8 'runs|7|19950' 'gang|8|10||0|1' 'x|1|100|19951' | starting | same
+}
+
+@test "a job with 1/256 of the weight must be half as long to pass" {
+	queue 8 'runs|7|20000' 'gang|8|10||0|0|256' 'x|1|5000' | starting | same x
+	queue 8 'runs|7|20000' 'gang|8|10||0|0|256' 'x|1|5100' | starting | same
+}
+
+@test "a start that is protected for several rounds does not delay a more urgent gang" {
+	tsv 'job|state|place|since|starts' 'young|running|n:0|9800|1' >leases.tsv
+	solve 2 '--restart 200' '' 'young|1|9000' 'gang|2|100' 'next|1|9000' >plan.tsv
+	columns job r0 r2 <plan.tsv | same 'gang|0|1' 'next|0|0' 'young|1|0'
+	columns reason <plan.tsv | has 'for up to 400 s, until its restart is repaid, and would delay gang'
+}
+
+@test "a job that may not be preempted waits for a faster type if that ends it sooner" {
+	tsv 'node|gpus|type|speed' 'f|1|fast|1' 's|1|slow|0.2' >cluster.tsv
+	tsv 'job|state|place' 'runs|running|f:0' >leases.tsv
+	# It takes 5,000 s on the slow one, and 1,000 s on the fast one after the wait.
+	solve 0 '' preemptible 'runs|1|3900|no' 'a|1|1000|no' | columns job r0 pool reason |
+		has -Fx 'a|0|fast|not yet: it ends sooner if it waits for GPUs of type fast'
+	solve 0 '' preemptible 'runs|1|4100|no' 'a|1|1000|no' | columns job r0 pool | has -x 'a|1|slow'
+	# The second job would have to wait for the first as well.
+	solve 0 '' preemptible 'runs|1|3900|no' {a,b}'|1|1000|no' | running | same b runs
+}
+
+@test "a guess waits for a faster type only if that halves its time" {
+	tsv 'node|gpus|type|speed' 'f|1|fast|1' 's|1|slow|0.2' >cluster.tsv
+	tsv 'job|state|place' 'runs|running|f:0' >leases.tsv
+	solve 0 '' 'preemptible|basis' 'runs|1|1400|no|' 'a|1|1000|no|user' | running | same runs
+	solve 0 '' 'preemptible|basis' 'runs|1|1600|no|' 'a|1|1000|no|user' | running | same a runs
+}
+
+@test "the matrix shows coming maintenance" {
+	tsv 'node|gpus' 'n1|1' 'n2|1' >cluster.tsv
+	tsv 'reservation|place|start|end' 'upgrade|n2|10200|10400' >reservations.tsv
+	tsv 'job|state|place' 'a|running|n1:0' 'b|running|n2:0' >leases.tsv
+	solve 0 '--reservations reservations.tsv' '' 'a|1|900' 'b|1|9000' | columns r0 r1 r2 r3 r4 |
+		awk -F '|' '{ for (t = 1; t <= NF; t++) used[t] += $t } END { for (t = 1; t <= 5; t++) print used[t] }' |
+		same 2 2 1 1 2
+}
+
+@test "a node that is reserved for an absent user is like one reserved for nobody" {
+	sw-gen --count 60 --seed 7 >trace.tsv
+	for user in '' absent; do
+		tsv 'reservation|place|start|end|users' "r|node5|0|9999999|$user" >reservations.tsv
+		sw-sim --gpus 20 --reservations reservations.tsv trace.tsv | columns job finish starts >"run$user"
+	done
+	diff run runabsent
+}
+
+@test "an exclusive job that waits for a protected run leaves the idle GPUs to others" {
+	tsv 'job|state|place|since|served_s|starts' 'heavy|running|n:0|9800|2400|2' >leases.tsv
+	tsv 'node|gpus' 'n|4' >cluster.tsv
+	solve 0 '' 'restart_s|exclusive' 'heavy|1|60000|600|' 'alone|2|600|20|yes' s{1,2,3}'|1|1800|20|' |
+		sw-place --cluster cluster.tsv --leases leases.tsv | columns job place |
+		same 'alone|' 'heavy|n:0' 's1|n:1' 's2|n:2' 's3|n:3'
+}
+
+@test "a gang with max_nodes books a node, and only a job that ends in time starts there" {
+	tsv 'node|gpus' 'n1|2' 'n2|2' >cluster.tsv
+	tsv 'job|state|place' 'x|running|n1:0' 'y|running|n2:0' >leases.tsv
+	set -- 'x|1|500|no||1' 'y|1|9000|no||1' 'gang|2|100|no|1|1' 'a|1|3000|no||1'
+	solve 0 '' 'preemptible|max_nodes|weight' "$@" 'b|1|500|no||1' |
+		sw-place --cluster cluster.tsv --leases leases.tsv | columns job booked_round place |
+		matching -v '^[xy]' >placed
+	has -x 'gang|5|' placed
+	has -x 'b||n1:1' placed
+	has -x 'a||n2:1' placed
+}
+
+# stream LOAD DAYS: a gang of an hour and of all 8 GPUs, among jobs of one GPU and 2 to 12 hours.
+stream() {
+	awk -v rate="$1" -v days="$2" 'BEGIN { OFS = "\t"; gap = 25200 / 8 / rate
+		print "job", "submit", "gpus", "profile", "regimes", "preemptible", "account"
+		print "gang", 43200, 8, "1:3600", "1:1", "no", "debtor"
+		for (i = 0; i * gap < days * 86400; i++)
+			print "s" i, int(i * gap), 1, "1:" 7200 + i * 7919 % 36000, "1:1", "no", "other" }'
+}
+
+@test "a gang as wide as the cluster starts within 4 targets and the longest run, at any load" {
+	for row in '0.9 86400' '1.5 86400' '1.5 21600'; do
+		read -r load target <<<"$row"
+		stream "$load" 12 | sw-sim --gpus 8 --clock events --round 600 --wait-target "$target" >run.tsv
+		holds "$(columns job wait_s <run.tsv | sed -n 's/^gang|//p') <= 4 * $target + 43200"
+	done
+}
+
+@test "in an account that is far over its share, it is overdue within 8 times that" {
+	tsv 'account|shares' 'debtor|1e-9' 'other|1' >accounts.tsv
+	stream 0.9 20 | sw-sim --gpus 8 --clock events --round 600 --wait-target 21600 --accounts accounts.tsv >run.tsv
+	wait_s=$(columns job wait_s <run.tsv | sed -n 's/^gang|//p')
+	holds "$wait_s >= 8 * 21600 && $wait_s <= 8 * 4 * 21600 + 43200"
+}
+
+@test "one notebook that declares nothing does not change a declared gang's wait" {
+	for epochs in 1 ''; do
+		stream 1.1 6 | awk -v epochs="$epochs" '{ print $0 "\t" (NR == 1 ? "epochs" : 1) }
+			END { print "notebook\t0\t1\t1:3000000\t1:1\tno\tother\t" epochs }' |
+			sw-sim --gpus 9 --clock events --round 600 | columns job wait_s | sed -n 's/^gang|//p' >"wait$epochs"
+	done
+	near "$(cat wait)" "$(cat wait1)" 0.1
+}
+
+@test "a job as wide as the cluster waits at most two hours in a stream of small ones" {
+	awk 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "profile", "regimes", "preemptible", "limit_s"
+		print "wide", 3000, 16, "1:3600", "1:1", "no", 7200
+		for (i = 0; i < 400; i++) print "s" i, i * 150, 1, "1:" 600 + i * 977 % 2400, "1:1", "no", 3600 }' >trace.tsv
+	holds "$(sw-sim --gpus 16 trace.tsv | columns job wait_s | sed -n 's/^wide|//p') <= 7200"
+}
+
+@test "shares hold when every job is overdue" {
+	tsv 'account|parent|shares' 'big|root|7' 'small|root|1' >accounts.tsv
+	awk 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "account", "profile", "regimes", "preemptible"
+		for (i = 0; i < 900; i++) print "j" i, i < 300 ? 0 : (i - 300) * 1500, 1, i < 300 ? "small" : "big",
+		    "1:" 9000 + i * 977 % 6000, "1:1", "no" }' >trace.tsv
+	sw-sim --gpus 8 --round 600 --accounts accounts.tsv trace.tsv >run.tsv
+	# Between days 4 and 10 both have work waiting, and small's has waited over three days.
+	near "$(columns account start finish <run.tsv | awk -F '|' '$2 > 4 * 86400 && $2 < 10 * 86400 {
+		all += $3 - $2; small += ($1 == "small") * ($3 - $2) } END { print small / all }')" 0.125 0.15
+}
+
+@test "an account of wide jobs gets its share beside forty users of small ones" {
+	tsv account a b >accounts.tsv
+	for width in 16 32; do
+		awk -v width=$width 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "user", "account", "profile", "regimes", "preemptible"
+			for (i = 0; i < 60; i++) print "a" i, 0, width, "a", "a", "1:" 7000 + i * 977 % 14000, "1:1", "no"
+			for (i = 0; i < 800; i++) print "b" i, 0, 1, "b" i % 40, "b", "1:" 3000 + i * 977 % 20000, "1:1", "no" }' >trace.tsv
+		sw-sim --gpus 32 --round 600 --accounts accounts.tsv trace.tsv >run.tsv
+		# Both have work waiting throughout the first five days.
+		near "$(columns account gpus start finish <run.tsv | awk -F '|' '$3 < 5 * 86400 {
+			held[$1] += $2 * ($4 - $3) } END { print held["a"] / held["b"] }')" 1 0.15
+	done
+}
+
+@test "an account of gangs that is owed time gets more GPUs than one gang has" {
+	tsv 'account|shares' 'a|3' 'b|1' >accounts.tsv
+	awk 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "account", "profile", "regimes", "preemptible"
+		for (i = 0; i < 70; i++) print "a" i, 0, 16, "a", "1:" 7000 + i * 977 % 14000, "1:1", "no"
+		for (i = 0; i < 600; i++) print "b" i, 0, 1, "b", "1:" 3000 + i * 977 % 20000, "1:1", "no" }' >trace.tsv
+	near "$(sw-sim --gpus 32 --round 600 --accounts accounts.tsv trace.tsv | columns account gpus start finish |
+		awk -F '|' '$3 < 5 * 86400 { held[$1] += $2 * ($4 - $3) } END { print held["a"] / held["b"] }')" 3 0.15
+}
