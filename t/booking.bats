@@ -45,15 +45,30 @@ starting() {
 	queue 4 'runs|3|100|500' 'first|3|100' 'second|4|200' 'long|1|9000|9000' | starting | same long
 }
 
-@test "a job passes a booking by its limit or by twice its guess, and an overdue one by its limit" {
+@test "a job passes a booking by its limit or by twice its guess, and one that is twice overdue by its limit" {
 	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10000' | starting | same x
 	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10100' | columns job r0 reason |
 		has -Fx 'x|0|not yet: it may not be preempted, and would delay gang, which needs 8 GPUs'
 	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|15000|20000' | starting | same x
-	queue 8 'runs|7|20000' 'gang|8|10||0|1' 'x|1|100' | starting | same
-	queue 8 'runs|7|20000' 'gang|8|10||0|1' 'x|1|100|20000' | starting | same x
+	queue 8 'runs|7|20000' 'gang|8|10||0|1.99' 'x|1|100' | starting | same x
+	queue 8 'runs|7|20000' 'gang|8|10||0|2' 'x|1|100' | starting | same
+	queue 8 'runs|7|20000' 'gang|8|10||0|2' 'x|1|100|20000' | starting | same x
 	# It may not end later than the running job, even within the same round.
-	queue 8 'runs|7|19950' 'gang|8|10||0|1' 'x|1|100|19951' | starting | same
+	queue 8 'runs|7|19950' 'gang|8|10||0|2' 'x|1|100|19951' | starting | same
+}
+
+@test "a gang of over half the cluster takes idle GPUs before a job that became overdue after it came" {
+	# late has been overdue for 2,000 s, and leaves too few GPUs for any of the others.
+	late='late|2|9000||4000|2'
+	queue 8 "$late" 'gang|7|9000||2000' | starting | same gang
+	queue 8 "$late" 'gang|7|9000||1999' | starting | same late
+	queue 8 "$late" 'gang|7|100||3000' 'wider|8|9000||2000' | starting | same wider
+	queue 8 "$late" 'gang|7|9000||2000|0|0.9' | starting | same late
+	queue 8 'late|5|9000||4000|2' 'gang|6|9000||2000' | starting | same gang
+	queue 8 'late|5|9000||4000|2' 'gang|5|100||2000' | starting | same late
+	queue 4 'late|1|9000||4000|2' 'half|2|100||2000' | columns job rank | same 'half|2' 'late|1'
+	# It begins no drain of its own.
+	queue 8 'runs|1|100' "$late" 'gang|8|9000||2000' | starting | same late
 }
 
 @test "a job with 1/256 of the weight must be half as long to pass" {

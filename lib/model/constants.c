@@ -21,5 +21,6 @@ const struct sw_constants sw_constants = {
     .free_drain_s = 3600,
     .drain_waits = 4,
     .guess_margin = 2,
+    .long_overdue = 2,
     .owed = 256,
 };

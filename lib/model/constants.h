@@ -31,6 +31,7 @@ struct sw_constants {
 	double free_drain_s; /* one may always idle this much of the whole pool's time */
 	double drain_waits;  /* more needs a wait of so many times the delay to others */
 	double guess_margin; /* a guess counts so many times, to pass one or to wait for a type */
+	double long_overdue; /* only a time limit passes a job that is overdue so many times */
 	double owed;         /* an owner so many times heavier than the last may book again */
 };
 

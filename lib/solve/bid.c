@@ -4,6 +4,8 @@
  */
 #include "solve/bid.h"
 
+#include <stdlib.h>
+
 #include "model/constants.h"
 #include "model/scaling.h"
 
@@ -58,18 +60,64 @@ sw_bid_standing(double weight, double other)
 }
 
 /*
+ * Two jobs that each need over half of a pool cannot share a drain unless one follows the other.
+ * So such a job takes a drained pool before `head`, the first overdue job, if it is wider and came
+ * before that one was overdue. Otherwise a long queue would spend its time on one drain after
+ * another.
+ */
+static void
+share_drains(struct sw_problem *p, const struct sw_bidder *head, double late_s, double top_bid)
+{
+	const struct sw_pool *pool = p->cluster->pool;
+	double *busy = sw_alloc((size_t)p->cluster->pools, sizeof *busy);
+
+	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
+		if (b->running)
+			busy[b->pool] += b->job->lease->place.count * sw_job_share(b->job);
+	for (int i = 0; i < p->cluster->pools; i++) {
+		if (2 * busy[i] >= pool[i].up || !sw_fit_pool(head->job, &pool[i]))
+			continue;
+		for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
+			int gpus = sw_scaling_narrowest(b->job);
+
+			if (b->non_preemptible && 2 * gpus > pool[i].up &&
+			    gpus <= pool[i].up - busy[i] && gpus > head->job->gpus &&
+			    sw_problem_waited_s(b) >= late_s &&
+			    b->priority_class == head->priority_class &&
+			    sw_job_weight(b->job) >= sw_job_weight(head->job) &&
+			    sw_fit_pool(b->job, &pool[i]))
+				b->bid = head->bid + top_bid * gpus;
+		}
+	}
+	free(busy);
+}
+
+/*
  * Overdue jobs go first, in the order in which they became so. A light one becomes so later, or its
  * account would gain by a long queue.
  */
 static void
 raise_overdue(struct sw_problem *p, double top_bid, double top_weight)
 {
+	const struct sw_bidder *head = NULL;
+	double most_s = -1;
+
 	for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 		double weight = sw_job_weight(b->job), u = b->job->overdue;
 
-		if (u >= 1 && weight > 0 && (u *= sw_bid_standing(weight, top_weight)) >= 1)
-			b->bid = top_bid * (2 + sw_problem_waited_s(b) * (1 - 1 / u) / HOUR_S);
+		if (!(u >= 1 && weight > 0 && (u *= sw_bid_standing(weight, top_weight)) >= 1))
+			continue;
+
+		double late_s = sw_problem_waited_s(b) * (1 - 1 / u);
+
+		b->bid = top_bid * (2 + late_s / HOUR_S);
+		if (!b->running && late_s > most_s) {
+			head = b;
+			most_s = late_s;
+		}
 	}
+	if (head != NULL)
+		share_drains(p, head, most_s, top_bid);
 }
 
 void

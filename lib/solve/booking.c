@@ -33,8 +33,9 @@ passing_s(const struct sw_job *job, const struct sw_job *holder)
 	double hi_s = sw_job_pessimistic_s(job);
 	double claim_s =
 	    sw_job_guessed(job) ? sw_constants.guess_margin * job->forecast.remaining_s : hi_s;
-	double trust =
-	    holder->overdue >= 1 ? 0 : sw_bid_standing(sw_job_weight(job), sw_job_weight(holder));
+	double trust = holder->overdue < sw_constants.long_overdue
+	    ? sw_bid_standing(sw_job_weight(job), sw_job_weight(holder))
+	    : 0;
 	double most_s =
 	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, job->limit_s - job->forecast.attained_s);
 
