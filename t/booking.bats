@@ -90,6 +90,9 @@ starting() {
 	solve 0 '' preemptible 'runs|1|3900|no' 'a|1|1000|no' | columns job r0 pool reason |
 		has -Fx 'a|0|fast|not yet: it ends sooner if it waits for GPUs of type fast'
 	solve 0 '' preemptible 'runs|1|4100|no' 'a|1|1000|no' | columns job r0 pool | has -x 'a|1|slow'
+	# It waits no longer in all than the 4,000 s that it can gain.
+	solve 0 '' 'preemptible|age_s' 'runs|1|1000|no|0' 'a|1|1000|no|2900' | running | same runs
+	solve 0 '' 'preemptible|age_s' 'runs|1|1000|no|0' 'a|1|1000|no|3100' | running | same a runs
 	# The second job would have to wait for the first as well.
 	solve 0 '' preemptible 'runs|1|3900|no' {a,b}'|1|1000|no' | running | same b runs
 }

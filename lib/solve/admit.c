@@ -220,7 +220,8 @@ try_pool(struct admission *a, struct sw_bidder *b, int pool)
  * The rounds until the job would end in its pool. A start that cannot be undone goes by the
  * pessimistic time. Its run counts twice where it would crowd out jobs that fit no other pool, and
  * a restart is added where it would displace a running job. A guess is too rough to leave GPUs idle
- * for a small gain, so it waits only by a margin.
+ * for a small gain, so it waits only by a margin. The wait so far counts too, or a job that is
+ * overtaken again and again would wait for longer than it could gain.
  */
 static double
 rounds_to_end(struct admission *a, const struct sw_bidder *b, enum room room)
@@ -242,7 +243,8 @@ rounds_to_end(struct admission *a, const struct sw_bidder *b, enum room room)
 	    sw_availability_start(&a->timeline.free[b->pool], b->gpus, 1, 1, INFINITY);
 
 	return (wait + restart_s / round_s + run) *
-	    (sw_job_guessed(b->job) ? sw_constants.guess_margin : 1);
+	    (sw_job_guessed(b->job) ? sw_constants.guess_margin : 1) +
+	    sw_problem_waited_s(b) / round_s;
 }
 
 /*
