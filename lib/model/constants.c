@@ -16,7 +16,7 @@ const struct sw_constants sw_constants = {
     .stop_cost = 2,
     .shortest_run = 2,
     .run_per_stop = 50,
-    .gang_stop = 2,
+    .gang_stop = 1,
 
     .free_drain_s = 3600,
     .drain_waits = 4,
