@@ -92,7 +92,7 @@ overdue() {
 
 @test "gang stop: a gang that runs on a guess is not stopped for a job a tenth as long" {
 	tsv 'job|state|place' 'old|running|n:0,n:1' >leases.tsv
-	# In 20 rounds the gang is worth 21 of its GPU-rounds, and its stop 40. The other offers 10.5 x 2.7.
+	# In 20 rounds the gang is worth 21 of its GPU-rounds, and its stop 20. The other offers 10.5 x 2.7.
 	solve 2 '' basis 'old|2|20000|log' 'new|1|2000|log' | running | same new
 	solve 2 '' basis 'old|2|20000|user' 'new|1|2000|log' | running | same old
 }
