@@ -57,6 +57,14 @@ starting() {
 	queue 8 'runs|7|19950' 'gang|8|10||0|2' 'x|1|100|19951' | starting | same
 }
 
+@test "to pass an overdue job by its guess, a job must end before the running ones should" {
+	# Otherwise each such job would put the booking off to its own limit, and make room for the next.
+	set -- 'runs|7|5000|20000' 'x|1|2600|30000'
+	queue 8 "$@" 'gang|8|10||0|0.99' | starting | same x
+	queue 8 "$@" 'gang|8|10||0|1' | starting | same
+	queue 8 "$1" 'x|1|2500|30000' 'gang|8|10||0|1' | starting | same x
+}
+
 @test "a gang of over half the cluster takes idle GPUs before a job that became overdue after it came" {
 	# late has been overdue for 2,000 s, and leaves too few GPUs for any of the others.
 	late='late|2|9000||4000|2'

@@ -26,19 +26,25 @@ sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 	return sw_problem_rounds(p, b, latest_s(b->job));
 }
 
-/* The time by which a job may pass the holder of a booking. Only its limit is certain. */
+/*
+ * The time by which a job may pass the holder of a booking. Only its limit is certain. To pass an
+ * overdue job by less, it must end before the running jobs should, and not merely before their
+ * limits.
+ */
 static double
-passing_s(const struct sw_job *job, const struct sw_job *holder)
+passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
 {
+	const struct sw_job *job = b->job, *holder = bookings->holder->job;
 	double hi_s = sw_job_pessimistic_s(job);
 	double claim_s =
 	    sw_job_guessed(job) ? sw_constants.guess_margin * job->forecast.remaining_s : hi_s;
-	double trust = holder->overdue < sw_constants.long_overdue
-	    ? sw_bid_standing(sw_job_weight(job), sw_job_weight(holder))
-	    : 0;
+	double trust = sw_bid_standing(sw_job_weight(job), sw_job_weight(holder));
 	double most_s =
 	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, job->limit_s - job->forecast.attained_s);
 
+	if (holder->overdue >= sw_constants.long_overdue ||
+	    (holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s))
+		return most_s;
 	return claim_s < trust * most_s ? claim_s / trust : most_s;
 }
 
@@ -53,7 +59,7 @@ sw_booking_hold_rounds(
 	if (!sw_booking_binds(p, b))
 		return 0;
 
-	double work_s = passing_s(b->job, bookings->holder->job);
+	double work_s = passing_s(p, bookings, b);
 	double rounds = b->non_preemptible
 	    ? sw_problem_rounds(p, b, work_s)
 	    : fmin(sw_booking_rounds(p, b), sw_protected_rounds(p, b));
@@ -165,9 +171,12 @@ sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct
 		bookings->start = start;
 		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
 			if (o->running && !o->job->preemptible && o->pool == b->pool &&
-			    sw_booking_rounds(p, o) <= start)
+			    sw_booking_rounds(p, o) <= start) {
 				bookings->start_s = fmax(
 				    bookings->start_s, sw_problem_span_s(p, o, latest_s(o->job)));
+				bookings->expected_s = fmax(bookings->expected_s,
+				    sw_problem_span_s(p, o, o->job->forecast.remaining_s));
+			}
 	}
 	if (sw_timeline_minds_nodes(t, b->job)) {
 		b->job->plan.booked_round = (int)fmin(start, SW_MAX_INT - 1);

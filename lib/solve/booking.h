@@ -11,8 +11,9 @@ struct sw_bookings {
 	bool asked;                     /* the first job that does not fit has had its chance */
 	const struct sw_bidder *holder; /* of the first */
 	double start;                   /* of the first */
-	double start_s;   /* the same, not rounded up: the last end of a running job until then */
-	bool keeps_nodes; /* it matters to a holder which GPUs it gets */
+	double start_s;    /* the same, not rounded up: the last end of a running job until then */
+	double expected_s; /* when those jobs should have ended */
+	bool keeps_nodes;  /* it matters to a holder which GPUs it gets */
 };
 
 /* Whether a start of this waiting job could not be undone in the next round. */
