@@ -98,7 +98,7 @@ next_preemptor(struct sw_job_control *ctl, struct sw_victims *v)
 			obstacle = "Slurm did not start it at the last try";
 		else if (job->other_needs != NULL)
 			obstacle = job->other_needs;
-		else if (sw_steering_room(&ctl->conf, &ctl->qos, job->qos) < SW_MIN_SWAP_ROOM)
+		else if (sw_job_control_room(ctl, job) < SW_MIN_SWAP_ROOM)
 			obstacle = "the site's weights leave no room to raise it";
 		else if (!sw_victims_choose(v, job))
 			obstacle = "it would not fit on what the plan frees";
@@ -214,12 +214,38 @@ out:
 
 /* A victim that is still completing is left alone: Slurm ends its delay by itself. */
 static int
-revert_changes(struct sw_job_control *ctl, struct sw_error *e)
+revert_changes(struct sw_job_control *ctl, struct sw_state *state, struct sw_error *e)
 {
+	if (sw_reservation_delete(state, ctl->config->call_timeout_s, e) == -1 ||
+	    sw_job_control_open(ctl, state, e) == -1)
+		return -1;
+	if (ctl->changes.count == 0)
+		return 0;
 	if (sw_job_control_refresh(ctl, e) == -1 ||
 	    sw_job_control_end_requeue_delay(ctl, &ctl->queue, e) == -1 ||
-	    sw_advise(ctl, NULL, 0, e) == -1 || sw_mark_raised(ctl, e) == -1)
+	    sw_advise(ctl, NULL, 0, e) == -1)
 		return -1;
+	return sw_mark_raised(ctl, e);
+}
+
+void
+sw_slurm_withdraw(
+    struct sw_state *state, const struct sw_exec_config *config, struct sw_notes *notes)
+{
+	struct sw_job_control ctl = {.config = config};
+	struct sw_error e;
+
+	if (revert_changes(&ctl, state, &e) == -1)
+		sw_results_add(&ctl.results, NULL, "steer", SW_RESULT_FAILED, e.text);
+	for (size_t i = 0; i < ctl.results.count; i++)
+		if (ctl.results.result[i].result == SW_RESULT_FAILED)
+			sw_results_report_failure(&ctl.results.result[i], notes);
+	sw_job_control_close(&ctl);
+}
+
+static int
+forget_failed_swaps(struct sw_job_control *ctl, struct sw_error *e)
+{
 	for (struct sw_job_change *c = ctl->changes.entry;
 	     c < ctl->changes.entry + ctl->changes.count; c++) {
 		c->failures = 0;
@@ -247,9 +273,7 @@ sw_slurm_undo(struct sw_state *state, struct sw_error *e)
 	if ((sw_state_paused(state) == NULL &&
 		sw_state_pause(state, "undone by the admin", e) == -1) ||
 	    sw_state_lock(state, state->config.timeout_s, e) == -1 ||
-	    sw_reservation_delete(state, config.call_timeout_s, e) == -1 ||
-	    sw_job_control_open(&ctl, state, e) == -1 ||
-	    (ctl.changes.count > 0 && revert_changes(&ctl, e) == -1) ||
+	    revert_changes(&ctl, state, e) == -1 || forget_failed_swaps(&ctl, e) == -1 ||
 	    sw_levels_record(state, SW_LEVEL_REPORT, e) == -1)
 		goto out;
 	status = sw_results_write(&ctl.results, NULL, e);

@@ -88,7 +88,7 @@ query_policy(
 	if (sw_qos_query(&slurm->qos, timeout_s, e) == -1)
 		return -1;
 	sw_qos_classify(&slurm->qos, &slurm->conf, config->same_class);
-	if (!sw_limits_are_enforced(&slurm->conf))
+	if (!sw_limits_are_enforced(&slurm->conf) && slurm->qos.levels <= 1)
 		return 0;
 	return sw_assoc_limits_query(
 	    &slurm->limits, sw_slurm_config_value(&slurm->conf, "ClusterName"), timeout_s, e);

@@ -21,6 +21,10 @@ int sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, doubl
 int sw_slurm_act(struct sw_state *state, const struct sw_exec_config *config, const char *actions,
     struct sw_error *e);
 
+/* Takes back every change, for a paused round, which does not act. A failure is noted. */
+void sw_slurm_withdraw(
+    struct sw_state *state, const struct sw_exec_config *config, struct sw_notes *notes);
+
 /* Pauses the planner, and takes back every change. The results go to standard output. */
 int sw_slurm_undo(struct sw_state *state, struct sw_error *e);
 

@@ -106,7 +106,8 @@ apply_level(struct sw_capture *c, struct sw_captured_job *row, struct sw_node_fi
 		row->unmodelled = "the last swap for it did not come about";
 	if (job->phase == SW_SLURM_PENDING && covered && !row->job.held &&
 	    row->unmodelled == NULL &&
-	    sw_steering_room(&c->slurm.conf, &c->slurm.qos, job->qos) == 0)
+	    sw_steering_room(
+		&c->slurm.conf, &c->slurm.qos, &c->slurm.limits, job->user, job->qos) == 0)
 		row->unmodelled = "the site's weights leave no room to raise it";
 	if (job->phase == SW_SLURM_PENDING && !row->job.held)
 		choose_forecast(c, row, fit, covered);
@@ -146,6 +147,7 @@ sw_slurm_gather(struct sw_state *state, struct sw_exec_config *config, double no
 		config->level = SW_LEVEL_REPORT;
 		if (sw_levels_record(state, SW_LEVEL_REPORT, e) == -1)
 			return -1;
+		sw_slurm_withdraw(state, config, &c.notes);
 	}
 	if (read_last_round(&c, state, e) == -1 ||
 	    sw_snapshot_find(&own_tree, state->dir, "accounts", &state->arena, e) == -1 ||

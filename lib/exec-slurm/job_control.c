@@ -40,11 +40,17 @@ sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_slurm_jo
 										       : NAN;
 }
 
+double
+sw_job_control_room(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
+{
+	return sw_steering_room(&ctl->conf, &ctl->qos, &ctl->assoc, job->user, job->qos);
+}
+
 /* A Nice below 0, which only an admin can give, uses up room. */
 double
 sw_job_control_most(const struct sw_job_control *ctl, const struct sw_slurm_job *job)
 {
-	double room = sw_steering_room(&ctl->conf, &ctl->qos, job->qos) + fmin(job->nice, 0);
+	double room = sw_job_control_room(ctl, job) + fmin(job->nice, 0);
 
 	return fmin(fmax(room, 0), ctl->config->site_factor);
 }
@@ -63,7 +69,10 @@ read_policy(struct sw_job_control *ctl, struct sw_error *e)
 	if (sw_qos_query(&ctl->qos, timeout_s, e) == -1)
 		return -1;
 	sw_qos_classify(&ctl->qos, &ctl->conf, ctl->config->same_class);
-	return 0;
+	if (ctl->qos.levels <= 1)
+		return 0;
+	return sw_assoc_limits_query(
+	    &ctl->assoc, sw_slurm_config_value(&ctl->conf, "ClusterName"), timeout_s, e);
 }
 
 int
@@ -325,6 +334,7 @@ sw_job_control_close(struct sw_job_control *ctl)
 	sw_changes_free(&ctl->changes);
 	sw_slurm_config_free(&ctl->conf);
 	sw_qos_free(&ctl->qos);
+	sw_assoc_limits_free(&ctl->assoc);
 	sw_nodes_free(&ctl->nodes);
 	free(ctl->log.data);
 	sw_squeue_free(&ctl->queue);

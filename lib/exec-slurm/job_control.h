@@ -23,6 +23,7 @@ struct sw_job_control {
 	struct sw_changes changes;
 	struct sw_slurm_config conf; /* as of the first refresh, like the next */
 	struct sw_qos_list qos;
+	struct sw_assoc_limits assoc;
 	struct sw_squeue queue; /* as of the last refresh */
 	struct sw_sprio sprio;
 	struct sw_nodes nodes; /* read by whoever needs them */
@@ -45,6 +46,9 @@ int sw_job_control_refresh(struct sw_job_control *ctl, struct sw_error *e);
 
 /* The job's SiteFactor at the last refresh, or NAN if unknown or without effect. */
 double sw_job_control_factor(const struct sw_job_control *ctl, const struct sw_slurm_job *job);
+
+/* As sw_steering_room. */
+double sw_job_control_room(const struct sw_job_control *ctl, const struct sw_slurm_job *job);
 
 /* The largest factor that the job may have: within site-factor, and below every higher class. */
 double sw_job_control_most(const struct sw_job_control *ctl, const struct sw_slurm_job *job);

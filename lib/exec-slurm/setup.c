@@ -10,6 +10,7 @@
 
 #include "exec-slurm/cluster_state.h"
 #include "os/process.h"
+#include "slurm-sched/raises.h"
 #include "slurm-sched/steering.h"
 
 /* Enough to write a checkpoint of some gigabytes to a shared filesystem. */
@@ -139,15 +140,14 @@ check_room(struct setup_check *a, const struct sw_qos_list *list)
 
 	for (size_t i = 0; i < list->index.count; i++) {
 		const char *name = list->qos[i].name;
-		double gap = sw_steering_class_gap(a->conf, list, name);
-		double room = sw_steering_room(a->conf, list, name);
+		double gap = list->qos[i].gap, room = sw_steering_room_in(a->conf, gap);
 
 		if (gap >= wanted)
 			continue;
 		advise(a, NO_LEVEL,
-		    "the weights leave too little room for the QOS %s: its jobs can be raised by "
-		    "only %.0f without passing a higher class, so Slurm's order holds for %s of "
-		    "them: %s, or join the classes with --same-class",
+		    "the weights leave too little room for the QOS %s: the jobs of users who may "
+		    "use it can be raised by only %.0f without passing a higher class, so Slurm's "
+		    "order holds for %s of them: %s, or join the classes with --same-class",
 		    name, room, room > 0 ? "some" : "all",
 		    isinf(spread) ? "remove NO_NORMAL_* from PriorityFlags"
 			: gap <= 0
@@ -155,6 +155,26 @@ check_room(struct setup_check *a, const struct sw_qos_list *list)
 			: sw_arena_printf(&a->advice->arena, "set PriorityWeightQOS=%.0f",
 			      1000 * ceil(a->conf->qos * wanted / gap / 1000)));
 	}
+}
+
+/* Another PriorityWeightQOS would not help here: it scales both the distance and the room. */
+static void
+check_joined(struct setup_check *a, const struct sw_qos_list *list)
+{
+	const struct sw_qos *end = list->qos + list->index.count, *tightest = list->qos;
+	double apart = 0;
+
+	for (const struct sw_qos *q = list->qos; q < end; q++) {
+		tightest = q->gap < tightest->gap ? q : tightest;
+		for (const struct sw_qos *other = list->qos; other < end; other++)
+			if (other->level == q->level)
+				apart = fmax(apart, other->points - q->points);
+	}
+	if (apart > 0 && apart >= SW_ORDERING_SHARE * tightest->gap)
+		advise(a, NO_LEVEL,
+		    "joined QOS are %.0f points apart, too far to raise the job of a user who may "
+		    "use the QOS %s: give them the same priority",
+		    apart, tightest->name);
 }
 
 /* The QOS by level, or the partitions by tier, as in "a, then b and c". NULL if all are equal. */
@@ -253,6 +273,8 @@ sw_setup_check(const struct sw_exec_config *config, struct sw_notes *advice, str
 		check_cron(&a);
 		check_classes(&a, &slurm);
 		check_room(&a, &slurm.qos);
+		if (slurm.qos.levels > 1)
+			check_joined(&a, &slurm.qos);
 		describe_level(&a, &slurm);
 	}
 	sw_cluster_state_free(&slurm);

@@ -73,8 +73,8 @@ describe(struct sw_replay_inputs *in, const struct sw_slurm_config *config, cons
 
 /* Returns whether all jobs are of one class. */
 static bool
-count_without_room(
-    struct sw_replay_inputs *in, const struct sw_slurm_config *config, struct sw_qos_list *qos)
+count_without_room(struct sw_replay_inputs *in, const struct sw_slurm_config *config,
+    struct sw_qos_list *qos, const struct sw_assoc_limits *assoc)
 {
 	const struct sw_real_job *first = in->jobs.job;
 	bool alike = true;
@@ -82,7 +82,8 @@ count_without_room(
 	sw_qos_classify(qos, config, in->site.same_class);
 	in->without_room = 0;
 	for (const struct sw_real_job *job = first; job < first + in->jobs.count; job++) {
-		in->without_room += sw_steering_room(config, qos, job->qos) < SW_MIN_SWAP_ROOM;
+		in->without_room +=
+		    sw_steering_room(config, qos, assoc, job->user, job->qos) < SW_MIN_SWAP_ROOM;
 		alike &= sw_qos_class(qos, job->qos, 0) == sw_qos_class(qos, first->qos, 0);
 	}
 	return alike;
@@ -90,15 +91,15 @@ count_without_room(
 
 /* A higher QOS that nobody has used would hide what the planner can do. */
 static void
-choose_classes(
-    struct sw_replay_inputs *in, const struct sw_slurm_config *config, struct sw_qos_list *qos)
+choose_classes(struct sw_replay_inputs *in, const struct sw_slurm_config *config,
+    struct sw_qos_list *qos, const struct sw_assoc_limits *assoc)
 {
-	if (!count_without_room(in, config, qos) || in->without_room == 0 ||
+	if (!count_without_room(in, config, qos, assoc) || in->without_room == 0 ||
 	    in->site.same_class != NULL)
 		return;
 	in->site.same_class = "ALL";
 	in->merged = true;
-	count_without_room(in, config, qos);
+	count_without_room(in, config, qos, assoc);
 }
 
 int
@@ -121,7 +122,7 @@ sw_site_read(struct sw_replay_inputs *in, int gpus, const char *path, struct sw_
 			? sw_list_append(qos.unmodelled, ", ", assoc.unmodelled, arena)
 			: qos.unmodelled,
 		    arena);
-		choose_classes(in, &config, &qos);
+		choose_classes(in, &config, &qos, &assoc);
 		status = cluster.up > 0 && (gpus == 0 || gpus == cluster.up);
 		in->gpus_not_up = status == 1 ? cluster.gpus - cluster.up : 0;
 	}

@@ -129,7 +129,10 @@ is_steered(const struct steered_round *r, const struct sw_job *job)
 static double
 room_of(const struct steered_round *r, const struct sw_job *job)
 {
-	return sw_steering_room(&r->slurm->config, &r->slurm->qos, submitted(r, job)->batch.qos);
+	const struct sw_controller *c = r->slurm;
+	const struct sw_batch_job *q = &submitted(r, job)->batch;
+
+	return sw_steering_room(&c->config, &c->qos, &c->assoc_limits, q->user, q->qos);
 }
 
 /* Returns whether it changed a SiteFactor. */

@@ -5,16 +5,27 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ACCOUNT, USER, PARTITION, TRES, JOBS, USER_JOBS, CLUSTER, UNMODELLED };
+enum { ACCOUNT, USER, PARTITION, TRES, JOBS, USER_JOBS, QOS, CLUSTER, UNMODELLED };
 
 static const char *const names[] = {"Account", "User", "Partition", "GrpTRES", "GrpJobs", "MaxJobs",
-    "/Cluster", "/GrpTRESMins", "/GrpTRESRunMins", "/GrpWall", NULL};
+    "QOS", "/Cluster", "/GrpTRESMins", "/GrpTRESRunMins", "/GrpWall", NULL};
 
 static const char *
 key_of(const char *account, const char *user, const char *partition, struct sw_arena *arena)
 {
 	return sw_arena_printf(arena, "%s|%s|%s", account, user != NULL ? user : "",
 	    partition != NULL ? partition : "");
+}
+
+static void
+add_usable_qos(struct sw_assoc_limits *list, const char *user, const char *qos)
+{
+	size_t count = list->users.count, i = sw_index_add(&list->users, user, count);
+
+	if (i == count)
+		*SW_APPEND(list->usable_qos, count, &list->arena) = NULL;
+	if (!sw_list_is_subset(qos, list->usable_qos[i]))
+		list->usable_qos[i] = sw_list_append(list->usable_qos[i], ",", qos, &list->arena);
 }
 
 static int
@@ -43,10 +54,13 @@ add_row(void *context, const struct sw_listing *l, struct sw_error *e)
 	    sw_listing_name_filled(l, names, UNMODELLED, list->unmodelled, &list->arena);
 	if (sw_listing_number(l, JOBS, 0, UINT32_MAX, &set[SW_IN_ALL].jobs, e) == -1)
 		return -1;
-	/* An account's MaxJobs is a default, which the rows of its users show. */
-	return sw_listing_text(l, USER, NULL) == NULL
-	    ? 0
-	    : sw_listing_number(l, USER_JOBS, 0, UINT32_MAX, &set[SW_PER_USER].jobs, e);
+	/* An account's MaxJobs and QOS are defaults, which the rows of its users show. */
+	if (sw_listing_text(l, USER, NULL) == NULL)
+		return 0;
+	if (sw_listing_text(l, QOS, NULL) != NULL)
+		add_usable_qos(list, sw_listing_text(l, USER, &list->arena),
+		    sw_listing_text(l, QOS, &list->arena));
+	return sw_listing_number(l, USER_JOBS, 0, UINT32_MAX, &set[SW_PER_USER].jobs, e);
 }
 
 int
@@ -80,6 +94,7 @@ void
 sw_assoc_limits_free(struct sw_assoc_limits *list)
 {
 	sw_index_free(&list->index);
+	sw_index_free(&list->users);
 	sw_arena_free(&list->arena);
 	*list = (struct sw_assoc_limits){0};
 }
@@ -91,6 +106,19 @@ sw_limits_are_enforced(const struct sw_slurm_config *config)
 
 	return sw_lists_overlap("limits,safe,all", enforced) ||
 	    (*enforced == '\0' && *sw_slurm_config_value(config, "AccountingStorageType") == '\0');
+}
+
+const char *
+sw_assoc_usable_qos(
+    const struct sw_assoc_limits *list, const struct sw_slurm_config *config, const char *user)
+{
+	size_t i = user != NULL ? sw_index_find(&list->users, user) : SW_NONE;
+
+	return i != SW_NONE &&
+		sw_lists_overlap(
+		    "qos,all", sw_slurm_config_value(config, "AccountingStorageEnforce"))
+	    ? list->usable_qos[i]
+	    : NULL;
 }
 
 const char *

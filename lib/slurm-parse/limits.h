@@ -10,8 +10,10 @@
 struct sw_assoc_limits {
 	struct sw_limit_set (*row)[SW_LIMIT_KINDS];
 	const char *cluster;
-	struct sw_index index;  /* from ACCOUNT|USER|PARTITION, whose last two parts may be empty */
-	const char *unmodelled; /* the other limits that some row has, or NULL */
+	struct sw_index index; /* from ACCOUNT|USER|PARTITION, whose last two parts may be empty */
+	struct sw_index users;
+	const char **usable_qos; /* by user: the QOS of all of their associations */
+	const char *unmodelled;  /* the other limits that some row has, or NULL */
 	struct sw_arena arena;
 };
 
@@ -28,6 +30,11 @@ void sw_assoc_limits_free(struct sw_assoc_limits *list);
 
 /* Whether Slurm applies limits. A configuration that says nothing of accounting does not say no. */
 bool sw_limits_are_enforced(const struct sw_slurm_config *config);
+
+/* The QOS to which a user can move a job. NULL means any: Slurm does not check, or we cannot tell.
+ */
+const char *sw_assoc_usable_qos(
+    const struct sw_assoc_limits *list, const struct sw_slurm_config *config, const char *user);
 
 struct sw_limit {
 	const char *scope; /* the jobs that share it, such as qos/normal/ann */

@@ -144,6 +144,24 @@ lower_victims(const struct sw_qos_list *list, double *key)
 	return moved;
 }
 
+static void
+find_gaps(struct sw_qos_list *list, const struct sw_slurm_config *config)
+{
+	struct sw_qos *end = list->qos + list->index.count;
+	double weight =
+	    config->qos / (config->flags & SW_RAW_QOS ? 1 : fmax(list->top_priority, 1));
+
+	for (struct sw_qos *own = list->qos; own < end; own++) {
+		own->points = weight * own->priority;
+		own->gap = INFINITY;
+		for (const struct sw_qos *other = list->qos; other < end; other++)
+			if (other->level > own->level &&
+			    !sw_qos_preempts(list, config, other->name, own->name))
+				own->gap =
+				    fmin(own->gap, weight * (other->priority - own->priority));
+	}
+}
+
 void
 sw_qos_classify(struct sw_qos_list *list, const struct sw_slurm_config *config, const char *merged)
 {
@@ -168,6 +186,8 @@ sw_qos_classify(struct sw_qos_list *list, const struct sw_slurm_config *config, 
 		above = next;
 	}
 	free(key);
+	if (count > 0)
+		find_gaps(list, config);
 }
 
 int

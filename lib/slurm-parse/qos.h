@@ -17,7 +17,10 @@ struct sw_qos {
 	const char *preempts; /* the names of others, or NULL */
 	const char *flags;    /* a list, or NULL */
 	double priority, usage_factor;
-	int level; /* from sw_qos_classify: 0 is the highest, then -1, -2, ... */
+	/* These are from sw_qos_classify. */
+	int level;     /* 0 is the highest, then -1, -2, ... */
+	double points; /* what it adds to a job's priority */
+	double gap;    /* the least by which the points of a higher level lead, or INFINITY */
 	struct sw_limit_set limit[SW_LIMIT_KINDS];
 };
 
@@ -47,6 +50,7 @@ int sw_qos_find(
 /*
  * Sorts them into levels: by priority if the site gives that a weight, and each below those that
  * may preempt it. The names of `merged`, which may be NULL or ALL, share their highest priority.
+ * One that may preempt another does not count for that one's gap: Slurm takes it first anyway.
  */
 void sw_qos_classify(
     struct sw_qos_list *list, const struct sw_slurm_config *config, const char *merged);

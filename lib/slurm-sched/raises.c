@@ -1,6 +1,9 @@
 #include "slurm-sched/raises.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
 
 /* The most that ordering may bring the job's base and factor to. */
 static double
@@ -24,15 +27,41 @@ ceiling(const struct sw_raises *r, size_t i)
 }
 
 /*
+ * The ceiling of each job of the order. One with less room than others must not lose by that, so no
+ * job is raised past a more urgent one of its level.
+ */
+static double *
+list_ceilings(const struct sw_raises *r)
+{
+	double *most = sw_alloc(r->ordered, sizeof *most);
+
+	for (size_t i = 0; i < r->ordered; i++) {
+		const struct sw_waiting_job *job = &r->job[r->order[i]];
+
+		most[i] = ceiling(r, r->order[i]);
+		for (size_t k = 0; k < i; k++) {
+			const struct sw_waiting_job *urgent = &r->job[r->order[k]];
+			double top = fmax(most[k], urgent->base);
+
+			if (urgent->level == job->level && top >= job->base)
+				most[i] = fmin(most[i], top - SW_ORDERING_GAP);
+		}
+	}
+	return most;
+}
+
+/*
  * Raises each job only just above those that it should pass and may, so that it passes few others.
  * Those are the jobs of its level that come later in the order, or that are not in it.
  */
 static void
 space_closely(const struct sw_raises *r)
 {
+	double *ceilings = list_ceilings(r);
+
 	for (size_t i = r->ordered; i-- > 0;) {
 		struct sw_waiting_job *job = &r->job[r->order[i]];
-		double most = ceiling(r, r->order[i]), below = 0;
+		double most = ceilings[i], below = 0;
 
 		for (const struct sw_waiting_job *j = r->job; j < r->job + r->count; j++)
 			if (j->orderable && isnan(j->factor) && j->level == job->level &&
@@ -46,6 +75,7 @@ space_closely(const struct sw_raises *r)
 		}
 		job->factor = floor(fmax(0, fmin(below + SW_ORDERING_GAP, most) - job->base));
 	}
+	free(ceilings);
 }
 
 /*

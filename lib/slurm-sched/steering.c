@@ -38,37 +38,28 @@ sw_steering_spread(const struct sw_slurm_config *c)
 	return c->age + c->assoc + c->fairshare + c->size + c->partition_weight + tres;
 }
 
+/* One point less, since of two equal priorities Slurm takes the older job. */
 double
-sw_steering_class_gap(
-    const struct sw_slurm_config *conf, const struct sw_qos_list *list, const char *names)
+sw_steering_room_in(const struct sw_slurm_config *conf, double gap)
 {
-	const struct sw_qos *end = list->qos + list->index.count;
-	double gap = INFINITY;
+	return isinf(gap) ? INFINITY : fmax(0, floor(gap - sw_steering_spread(conf)) - 1);
+}
 
+double
+sw_steering_room(const struct sw_slurm_config *conf, const struct sw_qos_list *list,
+    const struct sw_assoc_limits *assoc, const char *user, const char *names)
+{
 	if (list->levels <= 1)
 		return INFINITY;
 
-	double weight = conf->qos / (conf->flags & SW_RAW_QOS ? 1 : fmax(list->top_priority, 1));
+	const char *usable = sw_assoc_usable_qos(assoc, conf, user);
+	double gap = INFINITY;
 
-	for (const struct sw_qos *own = list->qos; own < end; own++) {
-		if (!sw_list_has(names != NULL ? names : "normal", own->name))
-			continue;
-		for (const struct sw_qos *other = list->qos; other < end; other++)
-			if (other->level > own->level &&
-			    !sw_qos_preempts(list, conf, other->name, own->name))
-				gap = fmin(gap, weight * (other->priority - own->priority));
-	}
-	return gap;
-}
-
-/* One point less, since of two equal priorities Slurm takes the older job. */
-double
-sw_steering_room(
-    const struct sw_slurm_config *conf, const struct sw_qos_list *list, const char *names)
-{
-	double gap = sw_steering_class_gap(conf, list, names);
-
-	return isinf(gap) ? INFINITY : fmax(0, floor(gap - sw_steering_spread(conf)) - 1);
+	for (const struct sw_qos *q = list->qos; q < list->qos + list->index.count; q++)
+		if (usable == NULL || sw_list_has(usable, q->name) ||
+		    sw_list_has(names != NULL ? names : "normal", q->name))
+			gap = fmin(gap, q->gap);
+	return sw_steering_room_in(conf, gap);
 }
 
 /*

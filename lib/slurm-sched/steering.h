@@ -6,7 +6,7 @@
 #define SW_SLURM_SCHED_STEERING_H
 
 #include "model/job.h"
-#include "slurm-parse/qos.h"
+#include "slurm-parse/limits.h"
 
 enum {
 	SW_MAX_ADVISED_JOBS = 100, /* get a SiteFactor. This bounds the load on the controller */
@@ -19,18 +19,17 @@ enum {
 double sw_steering_spread(const struct sw_slurm_config *conf);
 
 /*
- * The least by which the QOS alone puts a higher class above a job of these QOS, or INFINITY. One
- * that may preempt the job does not count: Slurm takes it first anyway. Needs sw_qos_classify.
+ * The largest SiteFactor in a QOS with this gap: the gap less the spread, and at least 0. With that
+ * a job stays behind every job of a higher class, whenever that comes and however old the job gets.
  */
-double sw_steering_class_gap(
-    const struct sw_slurm_config *conf, const struct sw_qos_list *list, const char *names);
+double sw_steering_room_in(const struct sw_slurm_config *conf, double gap);
 
 /*
- * The largest SiteFactor for a job of these QOS: the gap less the spread, and at least 0. With that
- * it stays behind every job of a higher class, whenever that comes and however old the job gets.
+ * The largest SiteFactor for a user's job of these QOS. A job keeps its factor if its owner moves
+ * it to another QOS, so this is the least room in any that the user may use. Needs sw_qos_classify.
  */
-double sw_steering_room(
-    const struct sw_slurm_config *conf, const struct sw_qos_list *list, const char *names);
+double sw_steering_room(const struct sw_slurm_config *conf, const struct sw_qos_list *list,
+    const struct sw_assoc_limits *assoc, const char *user, const char *names);
 
 struct sw_planned_job {
 	const struct sw_job *job;

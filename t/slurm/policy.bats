@@ -51,14 +51,46 @@ queue_order() {
 	job_is "$short" State PENDING
 }
 
-@test "the admin can join classes" {
+@test "the admin can join classes, and hears whose jobs cannot be raised that far" {
 	init --level advisory --same-class paid,normal --site-factor 2000000
+	grep -q 'advice: joined QOS are 900000 points apart, .* may use the QOS' advice
 	running "$(submit alice --gpus a100:8 -t 5)"
-	paid=$(submit bob --gpus a100:8 -q paid -t 600)
-	normal=$(submit bob --gpus a100:8 -t 10)
+	paid=$(submit dave --gpus a100:8 -q paid -t 600)
+	normal=$(submit dave --gpus a100:8 -t 10)
 	scav=$(submit bob --gpus a100:8 -q scav -t 1)
 	round
 	queue_order | same "$normal" "$paid" "$scav"
+}
+
+# The least gap is that of scav, 100,000 points. Less 21,300 and 1 that leaves 78,699, and 90% orders.
+@test "a raised job that its owner moves to a lower QOS stays behind the higher classes" {
+	init --level advisory
+	running "$(submit alice --gpus 16 -t 60)"
+	long=$(submit bob -N 2 --gres gpu:a100:4 -q paid -t 600)
+	moved=$(submit bob --gres gpu:a100:1 -q paid -t 1)
+	round
+	queue_order | same "$moved" "$long"
+	normal=$(submit carol --gres gpu:a100:1 -t 5)
+	for qos in normal scav; do
+		as bob scontrol update job="$moved" qos=$qos
+		queue_order | sed -n 1p | same "$long"
+	done
+	queue_order | same "$long" "$normal" "$moved"
+	holds "$(site_factor "$moved") > 0 && $(site_factor "$moved") <= 70829"
+}
+
+@test "one that is moved to a lower tier starts after the higher, whatever its priority" {
+	init --level advisory
+	full=$(submit alice --gres gpu:4 -w node1 -t 60)
+	running "$full"
+	other=$(submit erin --gres gpu:4 -C nvlink -p gpu-short -t 50)
+	moved=$(submit erin --gres gpu:4 -C nvlink -p gpu-short -t 1)
+	round
+	as erin scontrol update job="$moved" partition=gpu
+	holds "$(job_field "$moved" PriorityLong) > $(job_field "$other" PriorityLong) + 100000"
+	end_job "$full"
+	running "$other"
+	job_is "$moved" State PENDING
 }
 
 @test "a job is never stopped for one that Slurm would preempt for it, nor for a lower class" {
@@ -137,8 +169,25 @@ queue_order() {
 	site_factor "$short" | tr -d ' ' | same 0
 }
 
+@test "a paused round takes back a raise that new weights have made too large" {
+	reconfigure PriorityWeightQOS=1000000
+	init --level advisory
+	running "$(submit alice --gpus 16 -t 60)"
+	submit bob -N 2 --gres gpu:a100:4 -q scav -t 600
+	raised=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	round
+	reconfigure PriorityWeightQOS=5000
+	normal=$(submit bob --gres gpu:a100:1 -t 5)
+	holds "$(job_field "$raised" PriorityLong) > $(job_field "$normal" PriorityLong)"
+	as planner touch state/paused
+	round
+	holds "$(job_field "$raised" PriorityLong) < $(job_field "$normal" PriorityLong)"
+	lab sprio -h -o %S | tr -d ' ' | same 0 0 0
+	job_field "$raised" Comment | matching shockwave | same
+}
+
 # normal is now 500 points above scav. Eight GPUs on two nodes are worth about 2,300 more than one.
-@test "where the weights leave no room, only the highest class is reordered, and check says so" {
+@test "where the weights leave no room, only those who cannot leave the highest class are reordered, and check says so" {
 	init --level advisory
 	grep -q 'advice: .* too little room for the QOS scav: .* only 0 .* PriorityWeightQOS=649000' advice
 	grep -q 'advice: .* too little room for the QOS normal: .* PriorityWeightQOS=73000' advice
@@ -150,8 +199,8 @@ queue_order() {
 	round
 	late=$(submit bob --gres gpu:a100:1 -t 5)
 	queue_order | same "$wide" "$late" "$short"
-	long=$(submit bob --gres gpu:a100:4 -q paid -t 600)
-	paid=$(submit bob --gres gpu:a100:1 -q paid -t 1)
+	long=$(submit erin --gres gpu:a100:4 -q paid -t 600)
+	paid=$(submit erin --gres gpu:a100:1 -q paid -t 1)
 	round
 	queue_order | same "$paid" "$long" "$wide" "$late" "$short"
 	columns job event <state/steering.tsv | sort | same "$long|ordered" "$paid|ordered" "$paid|raised"
@@ -163,10 +212,10 @@ queue_order() {
 @test "the highest class is not raised past a lower job that Slurm has put first" {
 	init --level advisory
 	running "$(submit alice --gpus 16 -t 60)"
-	first=$(submit bob -N 2 --gres gpu:a100:4 -q paid -t 600)
-	short=$(submit bob --gres gpu:a100:1 -q paid -t 1)
+	first=$(submit erin -N 2 --gres gpu:a100:4 -q paid -t 600)
+	short=$(submit erin --gres gpu:a100:1 -q paid -t 1)
 	scav=$(submit bob --gres gpu:a100:1 -q scav -t 60 --begin now+1hour)
-	lab scontrol update job="$scav" nice=-6000
+	lab scontrol update job="$scav" nice=$(($(job_field "$scav" PriorityLong) - $(job_field "$short" PriorityLong) - 1000))
 	queue_order | same "$first" "$scav" "$short"
 	round
 	queue_order | same "$first" "$scav" "$short"

@@ -8,7 +8,8 @@
 # The partition gpu has node1 to node4, gpu-short (a higher tier) node1, and cpu node2 and node3.
 # The QOS are paid (a high priority), high (it preempts scav), normal, capped (2 GPUs a user) and
 # scav (the lowest). They are 900,000 and 100,000 points apart, and the other weights add up to
-# 21,300. Slurm accounts for 70 licences.
+# 21,300. Dave may use only normal and paid, and Erin only paid.
+# Slurm accounts for 70 licences.
 
 site_up() {
 	local here licences
@@ -48,6 +49,8 @@ site_up() {
 		add qos high Priority=10 Preempt=scav
 		add qos paid Priority=100
 		modify user alice,bob,carol set qos=normal,scav,capped,high,paid DefaultQOS=normal
+		add user dave account=ml qos=normal,paid DefaultQOS=normal
+		add user erin account=ml qos=paid DefaultQOS=paid
 	END
-	eventually 60 lab_as carol sbatch --test-only -q paid --wrap true 2>/dev/null
+	eventually 60 lab_as erin sbatch --test-only -q paid --wrap true 2>/dev/null
 }

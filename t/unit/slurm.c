@@ -6,6 +6,7 @@
 #include "exec-slurm/constraints.h"
 #include "exec-slurm/job_control.h"
 #include "exec-slurm/node_fit.h"
+#include "slurm-sched/raises.h"
 
 static struct sw_arena arena;
 static struct sw_error e;
@@ -388,6 +389,19 @@ check_unmodelled(void)
 	sw_capture_free(&c);
 }
 
+/* The first of the order has no room. The second could pass the third only by passing the first. */
+static void
+check_unequal_room(void)
+{
+	struct sw_waiting_job job[] = {{.own = 100, .base = 100, .most = 0, .orderable = true},
+	    {.own = 50, .base = 50, .most = 1000, .orderable = true},
+	    {.own = 200, .base = 200, .most = 1000, .orderable = true}};
+
+	sw_raises_set(&(struct sw_raises){job, 3, (const size_t[]){0, 1, 2}, 3});
+	for (int i = 0; i < 3; i++)
+		CHECK(job[i].factor == 0, "job %d is raised by %g", i, job[i].factor);
+}
+
 int
 main(void)
 {
@@ -402,6 +416,7 @@ main(void)
 	check_fit();
 	check_declarations();
 	check_torn_output();
+	check_unequal_room();
 	sw_arena_free(&arena);
 	return 0;
 }
