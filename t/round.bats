@@ -87,6 +87,46 @@ records() {
 	holds "$(records) <= 8"
 }
 
+@test "a watch outlives failed rounds, tells of each cause once, and fails at its end" {
+	box 1
+	submit a true
+	executor 'echo >>tries; [ -e mended ] || { echo broken >&2; exit 1; }; exec sw-exec-local "$@"'
+	sw-round --act --watch 80 box 2>said 3>&- &
+	watcher=$!
+	soon awk 'END { exit NR < 2 }' tries
+	mv box/config.tsv good
+	soon grep -q config.tsv said
+	touch mended
+	mv good box/config.tsv
+	soon archived "$a"
+	kill "$watcher"
+	grep -c broken said | same 1
+
+	rm mended tries
+	refuses broken round
+	refuses broken round --watch 2.5
+	holds "$(wc -l <tries) <= 4" # by hand, at once, a second later, and at the end
+	refuses "it is not a state folder" timeout 60 sw-round --act --watch 300 .
+}
+
+@test "a watch outlives a storm, cancels jobs in the pause, and goes on after it" {
+	box 2 --guard no --learn no --restart 0
+	configure config storm-preemptions 1
+	submit a "$IDLE" --preemptible --limit 1e6
+	submit b "$IDLE" --preemptible --limit 1e6
+	round
+	submit c true --gpus 2 --limit 10 --preemptible
+	sw-round --act --watch 80 box 2>said 3>&- &
+	watcher=$!
+	soon grep -q 'paused by a storm' said
+	sw-submit --cancel "$a" "$b"
+	soon archived "$a" "$b"
+	is "$c" waiting
+	rm box/paused
+	soon archived "$c"
+	kill "$watcher"
+}
+
 @test "--watch names the one option that is wrong" {
 	run -2 sw-round --watch 2 box
 	[ "${lines[0]}" = "sw-round: --watch needs --act" ]

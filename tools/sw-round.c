@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "cli/cli.h"
 #include "os/clock.h"
@@ -10,6 +11,8 @@
 #define LOCK_WAIT_S 60
 #define POLL_S 0.1
 #define LONGEST_REST_S 5
+#define FIRST_RETRY_S 1
+#define LONGEST_RETRY_S 30
 
 struct options {
 	struct sw_settings given;
@@ -67,12 +70,14 @@ run_if_due(struct sw_state *state, const struct options *opt, struct sw_error *e
 	return sw_round_due(state) ? run(state, opt, e) : 0;
 }
 
+/* Sets *opened once the folder has been found to be ours. */
 static int
-step(const char *dir, const struct options *opt, struct sw_error *e)
+step(const char *dir, const struct options *opt, bool *opened, struct sw_error *e)
 {
 	struct sw_state state;
 	int status = sw_state_open_admin(&state, dir, e);
 
+	*opened |= status == 0;
 	state.watching = opt->watch_s > 0;
 	if (status == 0 && state.watching)
 		status = run_if_due(&state, opt, e);
@@ -87,9 +92,9 @@ main(int argc, char *argv[])
 {
 	struct options opt = {0};
 	struct sw_arguments args = sw_cli_parse(&tool, argc, argv, &opt);
-	double end = sw_clock_seconds() + opt.watch_s;
-	bool failed = false;
-	struct sw_error e;
+	double end = sw_clock_seconds() + opt.watch_s, retry_s = 0;
+	bool failed = false, opened = false;
+	struct sw_error e, last = {""};
 
 	if (opt.watch_s > 0 && !opt.act)
 		sw_cli_usage(&tool, "--watch needs --act");
@@ -98,17 +103,24 @@ main(int argc, char *argv[])
 	opt.given = args.settings;
 	for (;;) {
 		double began = sw_clock_seconds();
-		int status = step(args.operand[0], &opt, &e);
+		int status = step(args.operand[0], &opt, &opened, &e);
 
-		if (status == -1)
-			return sw_cli_finish(&tool, status, &e);
-		failed |= status > 0;
+		if (status != -1) {
+			retry_s = 0;
+		} else {
+			if (retry_s == 0 || strcmp(e.text, last.text) != 0)
+				sw_cli_warn(&tool, &e);
+			last = e;
+			retry_s = fmin(fmax(2 * retry_s, FIRST_RETRY_S), LONGEST_RETRY_S);
+		}
+		failed |= status != 0;
 
 		double now = sw_clock_seconds();
-
-		if (now >= end)
-			return failed ? SW_EXIT_FAILURE : 0;
 		/* Sleep as long as the round took, so that many events cannot use a whole CPU. */
-		sw_clock_sleep(fmin(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), end - now));
+		double rest_s = fmax(fmin(fmax(now - began, POLL_S), LONGEST_REST_S), retry_s);
+
+		if (now >= end || !opened)
+			return failed ? SW_EXIT_FAILURE : 0;
+		sw_clock_sleep(fmin(rest_s, end - now));
 	}
 }
