@@ -111,6 +111,20 @@ factors() {
 	usage --config conf | same 215 215 200 10
 }
 
+# One GPU has been held since 1970, and it is Wednesday, 14 May 2025, 06:00 UTC.
+@test "usage counts from the last reset, which is at local midnight" {
+	tsv 'account|user' 'root|a' >tree.tsv
+	tsv 'user|account|start|gpus' 'a|root|0|1' >past.tsv
+	hours() {
+		printf '%s\n' PriorityWeightFairshare=1 "PriorityUsageResetPeriod=$2" >conf
+		TZ=$1 sw-share --accounts tree.tsv --jobs past.tsv --now 1747202400 --half-life 0 \
+			--config conf --user a | columns usage | awk '{ print $1 / 3600 }'
+	}
+	for period in NONE DAILY weekly MONTHLY QUARTERLY YEARLY; do hours UTC0 $period; done |
+		same 485334 6 $((3 * 24 + 6)) $((13 * 24 + 6)) $((43 * 24 + 6)) $((133 * 24 + 6))
+	hours EST5 DAILY | same 1
+}
+
 @test "a cycle, an unknown parent or a negative share is refused with its line" {
 	tsv 'account|parent' 'a|b' 'b|a' >tree.tsv
 	refuses 'tree.tsv:3: parent: a cycle' sw-share --accounts tree.tsv

@@ -91,6 +91,7 @@ run(const struct options *opt, struct sw_tree *tree, struct sw_billing *billing,
 	struct sw_share_rule rule = choose_rule(&opt->rule, billing->config);
 
 	billing->decay = sw_share_decay(&rule);
+	billing->since = sw_usage_last_reset(billing->config, billing->now);
 	if (sw_sshare_load(tree, &opt->tree, e) == -1 ||
 	    (opt->jobs != NULL && sw_usage_from_table(tree, opt->jobs, billing, e) == -1) ||
 	    (opt->sacct != NULL && sw_usage_from_sacct(tree, opt->sacct, billing, e) == -1))

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
+#include <time.h>
 
 #include "slurm-parse/sacct.h"
 #include "table/reader.h"
@@ -34,6 +36,24 @@ sw_share_rule_of(const struct sw_slurm_config *config)
 
 	return (struct sw_share_rule){config->flags & SW_DEPTH_OBLIVIOUS ? SW_OBLIVIOUS : algorithm,
 	    config->dampening, config->half_life_s};
+}
+
+double
+sw_usage_last_reset(const struct sw_slurm_config *config, double now)
+{
+#define EVERY(period)                                                                              \
+	(strcasecmp(sw_slurm_config_value(config, "PriorityUsageResetPeriod"), period) == 0)
+	int months = EVERY("YEARLY") ? 12 : EVERY("QUARTERLY") ? 3 : EVERY("MONTHLY") ? 1 : 0;
+	struct tm day;
+
+	if (isnan(now) || (months == 0 && !EVERY("WEEKLY") && !EVERY("DAILY")) ||
+	    localtime_r(&(time_t){(time_t)now}, &day) == NULL)
+		return 0;
+	return (double)mktime(&(struct tm){.tm_year = day.tm_year,
+	    .tm_mon = day.tm_mon - (months > 0 ? day.tm_mon % months : 0),
+	    .tm_mday = months > 0 ? 1 : day.tm_mday - (EVERY("WEEKLY") ? day.tm_wday : 0),
+	    .tm_isdst = -1});
+#undef EVERY
 }
 
 double
@@ -101,7 +121,7 @@ charge(struct sw_tree *tree, const struct sw_billing *b, const struct past_run *
 	if (!isnan(run->start))
 		sw_tree_charge(tree, i,
 		    sw_usage_units(b, run->partition, held) * qos.usage_factor *
-			sw_usage_decayed_s(run->start, end, b->now, b->decay));
+			sw_usage_decayed_s(fmax(run->start, b->since), end, b->now, b->decay));
 	return 0;
 }
 

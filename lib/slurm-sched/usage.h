@@ -12,10 +12,14 @@ struct sw_billing {
 	struct sw_tres weights; /* if it has any, they hold in every partition */
 	double decay;           /* see sw_share_decay */
 	double now;
+	double since; /* earlier use is not counted */
 };
 
 /* The algorithm and the decay that the configuration selects. */
 struct sw_share_rule sw_share_rule_of(const struct sw_slurm_config *config);
+
+/* When PriorityUsageResetPeriod last cleared all usage, in the local time zone; or 0. */
+double sw_usage_last_reset(const struct sw_slurm_config *config, double now);
 
 /* The decayed usage, at `now`, of one billing unit that was held from start to end. */
 double sw_usage_decayed_s(double start, double end, double now, double decay);
