@@ -6,13 +6,19 @@ job that uses it; shockwave_lightning.py and shockwave_transformers.py need only
 
 import contextlib
 import hashlib
+import json
+import multiprocessing
 import os
+import pickle
+import queue
 import random
 import signal
 import sys
 import threading
 import time
+import types
 import uuid
+from multiprocessing.connection import wait
 from typing import Any, Iterator, Optional, Sequence
 
 STOPPED = 75  # The exit status after a stop. Not 0, in case someone else sent the signal.
@@ -108,33 +114,123 @@ class Fit:
             Fit.failed.append(self.name)
 
 
-def random_state(generators: Sequence[Any] = ()) -> Any:
-    """The state of Python's, NumPy's and PyTorch's random numbers, as torch.load accepts it."""
+Generators = dict[str, Any]
+
+
+def generators_in(root: Any) -> Generators:
+    """The random generators among an object's attributes and theirs, by the path to each."""
     numpy, torch = sys.modules["numpy"], sys.modules["torch"]
-    kind, keys, *rest = numpy.random.get_state()
+    kinds = random.Random, numpy.random.RandomState, numpy.random.Generator, torch.Generator
+    found, seen, todo = {}, set(), [("", root)]
+    for path, value in todo:
+        if id(value) in seen or issubclass(type(value), (type, types.ModuleType)):
+            continue
+        seen.add(id(value))
+        if type(value) in kinds:
+            found[path] = value
+        elif type(value) in (list, tuple, dict):
+            if len(value) <= 100:  # A longer one holds samples.
+                items = value.items() if isinstance(value, dict) else enumerate(value)
+                todo += [(f"{path}[{key}]", item) for key, item in items]
+        else:
+            with contextlib.suppress(TypeError, ReferenceError):
+                todo += [(f"{path}.{name}", item) for name, item in vars(value).items()]
+    return found
+
+
+def state_of(generator: Any) -> Any:
+    """In a form that torch.load accepts."""
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    if isinstance(generator, sys.modules["torch"].Generator):
+        return generator.get_state()
+    new = isinstance(generator, sys.modules["numpy"].random.Generator)
+    state = generator.bit_generator.state if new else generator.get_state(legacy=False)
+    return json.dumps(state, default=lambda array: array.tolist())
+
+
+def set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        generator.setstate(state)
+    elif isinstance(generator, sys.modules["numpy"].random.Generator):
+        generator.bit_generator.state = json.loads(state)
+    else:
+        generator.set_state(json.loads(state) if isinstance(state, str) else state)
+
+
+def random_state(generators: Generators) -> Any:
+    """The state of Python's, NumPy's and PyTorch's random numbers, and of these generators."""
+    numpy, torch = sys.modules["numpy"], sys.modules["torch"]
     gpu = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
-    return (random.getstate(), (kind, keys.tolist(), *rest), gpu,
-            [g.get_state() for g in (torch.default_generator, *generators)])
+    return (random.getstate(), state_of(numpy.random), torch.get_rng_state(), gpu,
+            {path: state_of(generator) for path, generator in generators.items()})
 
 
-def set_random_state(state: Any, generators: Sequence[Any] = ()) -> None:
+def set_random_state(state: Any, generators: Generators) -> None:
     numpy, torch = sys.modules["numpy"], sys.modules["torch"]
-    of_python, of_numpy, gpu, others = state
+    of_python, of_numpy, of_torch, gpu, others = state
+    for path in generators.keys() & others.keys():
+        set_state(generators[path], others[path])
     random.setstate(of_python)
-    numpy.random.set_state(of_numpy)
+    set_state(numpy.random, of_numpy)
+    torch.set_rng_state(of_torch)
     if gpu is not None:
         torch.cuda.set_rng_state(gpu)
-    for generator, value in zip((torch.default_generator, *generators), others):
-        generator.set_state(value)
 
 
-def note_fetch(draws: dict[int, Any], index: int, generators: Sequence[Any] = ()) -> dict[int, Any]:
+class WorkerCall:
+    """Has a loader's worker call `exchange`, after the batches that it has been asked for.
+
+    PyTorch has no message for that. But the worker unpickles whatever is in its queue, and goes on
+    waiting if that raises Empty.
+    """
+
+    def __init__(self, pipe: Any, state: Any) -> None:
+        self.arguments = pipe, pickle.dumps(state)
+
+    def __reduce__(self) -> Any:
+        return WorkerCall.exchange, self.arguments
+
+    @staticmethod
+    def exchange(pipe: Any, pickled: bytes) -> None:
+        """Sets the worker's seed and random state, if some are given, and answers with them."""
+        info = sys.modules["torch"].utils.data.get_worker_info()
+        generators, given = generators_in(info.dataset), pickle.loads(pickled)
+        if given is not None:
+            object.__setattr__(info, "seed", given[0])
+            set_random_state(given[1], generators)
+        with pipe:
+            pipe.send_bytes(pickle.dumps((info.seed, random_state(generators))))
+        raise queue.Empty
+
+
+def worker_states(loader: Any, given: Sequence[Any] = ()) -> list[Any]:
+    """The random states of a loader's persistent workers, which carry them from epoch to epoch."""
+    iterator: Any = getattr(loader, "_iterator", None)
+    states = []
+    for i, tasks in enumerate(getattr(iterator, "_index_queues", ())):
+        answer, pipe = multiprocessing.Pipe(duplex=False)
+        with answer, pipe:
+            tasks.put(WorkerCall(pipe, given[i] if i < len(given) else None))
+            if answer not in wait([answer, iterator._workers[i].sentinel]):
+                raise RuntimeError(f"worker {i} of a DataLoader has died")
+            states.append(pickle.loads(answer.recv_bytes()))
+    return states
+
+
+def restore_workers(loader: Any, states: Sequence[Any]) -> None:
+    """Starts the workers that were there. That draws random numbers, so set those afterwards."""
+    if states:
+        iter(loader)
+        worker_states(loader, states)
+
+
+def note_fetch(draws: dict[int, Any], index: int, generators: Generators) -> dict[int, Any]:
     """Call it before a batch is fetched. It keeps the random state at the first and the latest."""
     return {0: draws.get(0), index: random_state(generators)}
 
 
-def fetch_again(iterator: Any, count: int, draws: dict[int, Any],
-                generators: Sequence[Any] = ()) -> None:
+def fetch_again(iterator: Any, count: int, draws: dict[int, Any], generators: Generators) -> None:
     """Passes over batches. The epoch's first fetch shuffles, and the latest may read ahead."""
     for index in range(count):
         if index in draws:

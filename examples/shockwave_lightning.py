@@ -32,6 +32,7 @@ class Shockwave(Callback):
         self.states: Optional[list[Any]] = None  # the same of all ranks, while we save
         self.loaded: Optional[dict[str, Any]] = None  # the checkpoint, until it is resumed
         self.sums: dict[str, Any] = {}  # of the epoch's metrics before the stop
+        self.generators: shockwave.Generators = {}  # of the loaders and their datasets
         self.wrapped: list[tuple[Any, str]] = []
 
     def setup(self, trainer: Any, model: Any, stage: str) -> None:
@@ -62,15 +63,14 @@ class Shockwave(Callback):
     def loaders(loop: Any) -> list[Any]:
         return list(loop._combined_loader.flattened) if loop._combined_loader is not None else []
 
-    def generators(self) -> list[Any]:
-        """Those that the loaders were given to shuffle with."""
-        owners = [owner for loader in self.loaders(self.loop)
-                  for owner in (loader, getattr(loader, "sampler", None))]
-        found = [getattr(owner, "generator", None) for owner in owners]
-        return [generator for generator in found if isinstance(generator, torch.Generator)]
+    def find_generators(self) -> None:
+        self.generators = shockwave.generators_in(
+            [self.loaders(self.loop), self.loaders(self.loop.epoch_loop.val_loop)])
 
     def before_iter(self) -> None:
-        self.state["at_iter"] = shockwave.random_state(self.generators())
+        self.find_generators()
+        self.state["at_iter"] = shockwave.random_state(self.generators)
+        self.state["workers"] = [shockwave.worker_states(x) for x in self.loaders(self.loop)]
 
     def before_epoch(self, fetcher: Any) -> None:
         if self.trainer.current_epoch > 0:  # The first epoch's iterator is made earlier.
@@ -89,7 +89,7 @@ class Shockwave(Callback):
             self.save()
             # Lightning kills the first rank when another fails.
             sys.exit(shockwave.STOPPED if trainer.is_global_zero else 0)
-        self.state["draws"] = shockwave.note_fetch(self.state["draws"], done, self.generators())
+        self.state["draws"] = shockwave.note_fetch(self.state["draws"], done, self.generators)
         if self.epoch is None and trainer.is_global_zero:
             size = getattr(trainer.train_dataloader, "batch_size", None) or 1
             size *= trainer.world_size * trainer.accumulate_grad_batches
@@ -102,13 +102,14 @@ class Shockwave(Callback):
 
     def save(self, finished: bool = False) -> None:
         trainer = self.trainer
+        self.find_generators()
         sums = {name: (metric.value.item(), metric.cumulated_batch_size.item())
                 for name, metric in self.sum_metrics().items()}
         self.state.update(
-            now=shockwave.random_state(self.generators()), finished=finished,
+            now=shockwave.random_state(self.generators), finished=finished,
             should_stop=trainer.should_stop, sums={**sums, **self.sums},
             metrics={name: value.cpu() for name, value in trainer.callback_metrics.items()},
-            validating=[getattr(loader, "_iterator", None) is not None
+            validating=[shockwave.worker_states(loader)
                         for loader in self.loaders(self.loop.epoch_loop.val_loop)])
         self.states = [self.state] * trainer.world_size
         if trainer.world_size > 1:
@@ -135,18 +136,18 @@ class Shockwave(Callback):
         trainer.strategy.load_model_state_dict(checkpoint, trainer.lightning_module.strict_loading)
         trainer.strategy.load_optimizer_state_dict(checkpoint)
 
-        # A loader draws one random number less if its persistent workers are there already.
-        validation = self.loaders(self.loop.epoch_loop.val_loop)
-        for loader, started in zip(validation, state["validating"]):
-            if started:
-                iter(loader)
+        self.find_generators()
+        for pair in zip(self.loaders(self.loop.epoch_loop.val_loop), state["validating"]):
+            shockwave.restore_workers(*pair)
         if not all(hasattr(loader, "load_state_dict") for loader in self.loaders(self.loop)):
             if trainer.current_epoch == 0:
                 fetcher.teardown()
-            shockwave.set_random_state(state["at_iter"], self.generators())
+            for pair in zip(self.loaders(self.loop), state["workers"]):
+                shockwave.restore_workers(*pair)
+            shockwave.set_random_state(state["at_iter"], self.generators)
             iter(fetcher)
             shockwave.fetch_again(fetcher.iterator if hasattr(fetcher, "iterator_wrapper")
-                                  else fetcher, done, state["draws"], self.generators())
+                                  else fetcher, done, state["draws"], self.generators)
             fetcher.fetched = max(fetcher.fetched, done)
         self.sums = dict(state["sums"]) if done > 0 else {}
         self.restore(state)
@@ -158,7 +159,7 @@ class Shockwave(Callback):
         # While they are restarting, the loops leave out a validation and the schedulers it drives.
         for loop in self.loop, self.loop.epoch_loop, self.loop.epoch_loop.val_loop:
             loop.on_iteration_done()
-        shockwave.set_random_state(state["now"], self.generators())
+        shockwave.set_random_state(state["now"], self.generators)
 
     def on_train_start(self, trainer: Any, model: Any) -> None:
         shockwave.listen()  # Lightning's own handler would exit without saving.
@@ -176,6 +177,8 @@ class Shockwave(Callback):
 
     def on_fit_end(self, trainer: Any, model: Any) -> None:
         if self.loaded is not None:  # An earlier run has finished this fit.
+            self.loop.epoch_loop.val_loop.setup_data()
+            self.find_generators()
             self.restore(self.loaded["shockwave"])
         self.unwrap()
 

@@ -36,6 +36,32 @@ def save(state: dict[str, Any], path: pathlib.Path) -> None:
     os.replace(f"{path}.new", path)
 
 
+def generators_of(trainer: Any) -> shockwave.Generators:
+    return shockwave.generators_in(
+        [trainer.train_dataset, trainer.eval_dataset, trainer.data_collator])
+
+
+def inner(loader: Any) -> Any:
+    """PyTorch's loader inside Accelerate's."""
+    return getattr(loader, "base_dataloader", loader)
+
+
+def present_state(trainer: Any) -> dict[str, Any]:
+    """The random numbers of this process, and of the persistent workers that evaluate."""
+    loaders = getattr(trainer, "_eval_dataloaders", {})
+    return {"now": shockwave.random_state(generators_of(trainer)),
+            "evaluating": {key: shockwave.worker_states(inner(x)) for key, x in loaders.items()}}
+
+
+def restore(trainer: Any, loaded: dict[str, Any]) -> None:
+    for key, states in loaded["evaluating"].items():
+        if states and trainer.eval_dataset is not None:
+            loader = trainer.get_eval_dataloader(
+                key if isinstance(trainer.eval_dataset, dict) else None)
+            shockwave.restore_workers(inner(loader), states)
+    shockwave.set_random_state(loaded["now"], generators_of(trainer))
+
+
 class Shockwave(TrainerCallback):
     """Stops before a step, when all that follows the last one, such as an evaluation, is done."""
 
@@ -44,6 +70,7 @@ class Shockwave(TrainerCallback):
         self.get_batch_samples = trainer.get_batch_samples
         self.epoch: Optional[shockwave.Epoch] = None
         self.draws: dict[int, Any] = {}  # the random state at the epoch's first and last fetch
+        self.workers: list[Any] = []  # that of the persistent workers before the first
         self.after_resuming: Any = None  # the random state after the first fetch of this run
         self.batches = 0  # taken in this epoch
         self.iterator: Any = None  # stands in for the Trainer's in an epoch that was resumed
@@ -51,6 +78,7 @@ class Shockwave(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **more: Any) -> None:
         self.loader = more["train_dataloader"]
+        self.generators = generators_of(self.trainer)
         shockwave.listen()
 
     def next_batches(self, iterator: Any, count: int, device: Any) -> Any:
@@ -63,12 +91,14 @@ class Shockwave(TrainerCallback):
                 self.on_save(self.trainer.args, self.trainer.state, None)
             self.trainer.accelerator.wait_for_everyone()
             sys.exit(shockwave.STOPPED)
-        self.draws = shockwave.note_fetch(self.draws, self.batches)
+        if self.batches == 0:
+            self.workers = shockwave.worker_states(inner(self.loader))
+        self.draws = shockwave.note_fetch(self.draws, self.batches, self.generators)
         samples = self.get_batch_samples(self.iterator or iterator, count, device)
         self.batches += len(samples[0])
         self.saved = False
         if loaded is not None:
-            self.after_resuming = shockwave.random_state()
+            self.after_resuming = shockwave.random_state({})
         return samples
 
     def must_stop(self) -> bool:
@@ -81,21 +111,19 @@ class Shockwave(TrainerCallback):
 
     def resume(self, loaded: dict[str, Any]) -> None:
         epoch, part = divmod(self.trainer.state.epoch or 0, 1)
-        if self.trainer.args.dataloader_persistent_workers and epoch > 0:
-            next(iter(self.loader))  # Starting the workers draws a number.
+        self.workers = loaded["workers"]
+        shockwave.restore_workers(inner(self.loader), self.workers)
+        self.loader.set_epoch(int(epoch))
         if part > 0 and not self.trainer.args.ignore_data_skip:
             self.batches, self.draws = loaded["batches"], loaded["draws"]
-            self.loader.set_epoch(int(epoch))
             self.iterator = iter(self.loader)
-            shockwave.fetch_again(self.iterator, self.batches, self.draws)
-        elif self.trainer.args.dataloader_persistent_workers:
-            self.loader.set_epoch(int(epoch))
-        shockwave.set_random_state(loaded["now"])
+            shockwave.fetch_again(self.iterator, self.batches, self.draws, self.generators)
+        restore(self.trainer, loaded)
         self.saved = True
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if self.after_resuming is not None:  # The Trainer has just set it back by one batch.
-            shockwave.set_random_state(self.after_resuming)
+            shockwave.set_random_state(self.after_resuming, {})
             self.after_resuming = None
         if self.epoch is None and state.is_world_process_zero:
             whole, done = divmod(state.epoch or 0, 1)
@@ -107,8 +135,10 @@ class Shockwave(TrainerCallback):
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         folder = pathlib.Path(args.output_dir, f"checkpoint-{state.global_step}")
-        save({"now": shockwave.random_state(), "draws": self.draws, "batches": self.batches},
-             own_file(folder, args))
+        within_epoch = (state.epoch or 0) % 1 > 0
+        workers = self.workers if within_epoch else shockwave.worker_states(inner(self.loader))
+        save({**present_state(self.trainer), "draws": self.draws, "batches": self.batches,
+              "workers": workers}, own_file(folder, args))
         self.saved = True
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -145,11 +175,11 @@ def train_once(trainer: Any, epochs_before: int, options: dict[str, Any]) -> Any
         trainer.state = TrainerState.load_from_json(str(folder / "trainer_state.json"))
         own = own_file(folder, trainer.args)
         loaded = torch.load(own if own.exists() else folder / "shockwave_0.pth")
-        shockwave.set_random_state(loaded["now"])
+        restore(trainer, loaded)
         return TrainOutput(*loaded["output"])
     output = resume_or_start(trainer, epochs_before, options)
     trainer.save_model(str(folder), _internal_call=True)
-    save({"now": shockwave.random_state(), "output": tuple(output)}, own_file(folder, trainer.args))
+    save({**present_state(trainer), "output": tuple(output)}, own_file(folder, trainer.args))
     trainer.accelerator.wait_for_everyone()
     if trainer.args.should_save:
         trainer.state.save_to_json(str(folder / "new.json"))

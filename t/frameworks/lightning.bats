@@ -5,10 +5,14 @@ load frameworks
 
 @test "Lightning has the same samples and weights wherever it is stopped, in each of two folds" {
 	python "$BATS_TEST_DIRNAME/same_result.py" lightning plain accumulate early steps generator \
-		stream again workers persistent
+		stream again workers
 }
 
-@test "it survives preemption with two ranks of its own, and a loader's workers" {
+@test "so it has with persistent workers, which carry their random numbers from epoch to epoch" {
+	python "$BATS_TEST_DIRNAME/same_result.py" lightning persistent{+plain,+stream,+again,+short}
+}
+
+@test "it survives preemption with two ranks of its own, and a loader's persistent workers" {
 	survives 2 -- python "$BATS_TEST_DIRNAME/lightning_job.py" 2
 }
 

@@ -30,9 +30,14 @@ class Model(lightning.LightningModule):
         return torch.optim.SGD(self.parameters(), lr=0.01)
 
 
+def noisy(samples):
+    return torch.stack(samples) + torch.rand(1)
+
+
 ranks = int(sys.argv[1])
 lightning.seed_everything(1)
-data = torch.utils.data.DataLoader(torch.randn(80, 4), 8 // ranks, True, num_workers=ranks - 1)
+data = torch.utils.data.DataLoader(torch.randn(80, 4), 8 // ranks, True, num_workers=ranks - 1,
+                                   persistent_workers=ranks > 1, collate_fn=noisy)
 trainer = lightning.Trainer(max_epochs=4, accelerator="cpu", devices=ranks, logger=False,
                             enable_progress_bar=False)
 model = Model()
