@@ -4,7 +4,9 @@ Copy this file beside your own. Where there is no planner, reports go nowhere. t
 job that uses it; shockwave_lightning.py and shockwave_transformers.py need only one line of yours.
 """
 
+import atexit
 import contextlib
+import functools
 import hashlib
 import json
 import multiprocessing
@@ -18,18 +20,51 @@ import threading
 import time
 import types
 import uuid
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import Any, Iterator, Optional, Sequence
 
 STOPPED = 75  # The exit status after a stop. Not 0, in case someone else sent the signal.
+SIGNALS = signal.SIGTERM, signal.SIGUSR1
 
 signalled = threading.Event()
 
 
 def listen() -> None:
     """From now on SIGTERM and SIGUSR1 only set `signalled`. Then save, and exit with STOPPED."""
-    for number in signal.SIGTERM, signal.SIGUSR1:
+    for number in SIGNALS:
         signal.signal(number, lambda number, frame: signalled.set())
+    if "torch" in sys.modules:
+        spare_workers()
+
+
+@functools.cache
+def spare_workers() -> None:
+    """Slurm signals every process, and a trainer whose loader loses a worker cannot save.
+
+    So there, workers are started with the signals blocked. They still end with their loader.
+    """
+    if "SLURM_JOB_ID" not in os.environ:
+        return
+    loader_class = sys.modules["torch"].utils.data.DataLoader
+    start = loader_class._get_iterator
+
+    def start_spared(loader: Any) -> Any:
+        context = loader.multiprocessing_context or multiprocessing
+        if loader.num_workers > 0 and context.get_start_method() == "forkserver":
+            loader.multiprocessing_context = "spawn"  # A server would pass the mask on to others.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+        try:
+            iterator = start(loader)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for worker in getattr(iterator, "_workers", ()):
+            worker._popen.terminate = worker._popen.kill  # Python's exit calls it, and waits
+        return iterator
+
+    resource_tracker.ensure_running()  # Started later, it would unblock them.
+    loader_class._get_iterator = start_spared
+    atexit.register(signal.signal, signal.SIGCHLD, signal.SIG_DFL)  # or PyTorch reports the kills
 
 
 def report(epoch: int, batch: int, seconds: Optional[float] = None) -> None:

@@ -37,6 +37,7 @@ class Shockwave(Callback):
 
     def setup(self, trainer: Any, model: Any, stage: str) -> None:
         self.trainer, self.loop = trainer, trainer.fit_loop
+        shockwave.spare_workers()  # The first are started before on_train_start.
         self.wrap(self.loop, "_load_combined_loader_states", before=self.before_iter)
         self.wrap(self.loop.epoch_loop, "on_run_start", before=self.before_epoch)
         self.wrap(self.loop.epoch_loop, "advance", before=self.before_batch)

@@ -34,3 +34,39 @@ load frameworks
 	for job in "${jobs[@]}"; do sw-job log "$job" | tee /dev/stderr | has -x saved; done
 	sw-job log "$deaf" | matching -e 'killed after' -e RuntimeError | same
 }
+
+# signal_all FILE COMMAND ...: once the file is there, TERM goes to every process, as in Slurm.
+signal_all() {
+	local pid status=0
+
+	SLURM_JOB_ID=7 setsid "${@:2}" >out 2>&1 3>&- &
+	pid=$!
+	soon test -e "$1"
+	kill -TERM -- "-$pid"
+	soon gone "$pid" || kill -KILL -- "-$pid"
+	wait "$pid" || status=$?
+	matching RuntimeError out | same
+	[ "$status" = 75 ]
+}
+
+@test "under Slurm, which signals the workers too, a trainer saves and exits" {
+	cat >job.py <<-'END'
+		import sys, time, torch, shockwave
+		if __name__ == "__main__":
+		    shockwave.listen()
+		    loader = torch.utils.data.DataLoader(range(10000), num_workers=1, persistent_workers=True,
+		                                         multiprocessing_context=sys.argv[1])
+		    steps_to_save = 10
+		    for _ in loader:
+		        open(sys.argv[1], "w").close()
+		        time.sleep(0.1)
+		        steps_to_save -= shockwave.signalled.is_set()
+		        if steps_to_save == 0:
+		            sys.exit(shockwave.STOPPED)
+	END
+	for how in fork forkserver; do signal_all $how python job.py $how; done
+	PACE=1 signal_all steps python "$BATS_TEST_DIRNAME/lightning_job.py" 2
+	[ -s 7.ckpt ]
+	SLURM_JOB_ID=7 PACE=0 timeout -s KILL 300 python "$BATS_TEST_DIRNAME/lightning_job.py" 2
+	seq 40 | diff - steps
+}
