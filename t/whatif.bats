@@ -65,6 +65,17 @@ changes() {
 	changes --now 60 s | same
 }
 
+@test "one user of an account can be given shares" {
+	queue
+	sed -i 's/\t[xy]$/\tlab/' s/jobs.tsv
+	tsv 'account|user|shares' 'lab||1' 'lab|v|1' 'lab|w|1' 'lab|boss|parent' 'z||1' >s/accounts.tsv
+	changes --share lab/w=1000 s | same 'c|-600|-600' 'b|2400|2400'
+	changes --share lab/v=1000 s | same
+	refuses "--share: account 'lab' lists no user 'u'" sw-whatif --share lab/u=2 s
+	refuses "--share: s has no account 'x'" sw-whatif --share x/v=2 s
+	refuses "'lab/boss' has no shares of its own" sw-whatif --share lab/boss=2 s
+}
+
 @test "an unknown node, account or job is an error that names it" {
 	queue
 	refuses "--drain: s has no node 'nowhere'" sw-whatif --drain n,nowhere s

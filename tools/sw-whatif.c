@@ -21,7 +21,7 @@ static const struct sw_field options[] = {
     {SW_FIELD("add-gpus", SW_INT, struct options, gpus), 1, SW_MAX_GPUS, .argument = "N",
 	.help = "add so many GPUs, in nodes like the largest"},
     {CHANGE("drain", "NODE,..."), .help = "start no more jobs there"},
-    {CHANGE("share", "ACCOUNT=N,..."), .help = "give an account so many shares"},
+    {CHANGE("share", "ACCOUNT[/USER]=N,..."), .help = "give an account or user so many shares"},
     {CHANGE("submit", "TABLE"), .help = "submit these jobs"},
     {CHANGE("cancel", "JOB,..."), .help = "cancel these jobs"},
     {SW_FIELD("clock", SW_WORD, struct options, clock), .words = sw_sim_clock_words,

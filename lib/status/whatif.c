@@ -92,11 +92,11 @@ drain(struct forecast *f, const char *name, struct sw_error *e)
 	return 0;
 }
 
-/* The account's number in the accounts table, or SW_NONE. */
+/* The row in the accounts table of an account, or of one of its users; or SW_NONE. */
 static size_t
-find_account(struct sw_ledger *ledger, const char *name)
+find_row(struct sw_ledger *ledger, const char *account, const char *user)
 {
-	size_t i = ledger->listed > 0 ? sw_tree_find(&ledger->tree, name, NULL, NULL) : SW_NONE;
+	size_t i = ledger->listed > 0 ? sw_tree_find(&ledger->tree, account, user, NULL) : SW_NONE;
 
 	return i < ledger->listed ? i : SW_NONE;
 }
@@ -109,19 +109,22 @@ set_share(struct forecast *f, const char *text, struct sw_error *e)
 
 	if (equals == NULL || !sw_number_parse(equals + 1, &shares) || shares < 0 ||
 	    shares > SW_MAX_U32)
-		return sw_fail(e, "'%.80s' is not like vision=3", text);
+		return sw_fail(e, "'%.80s' is not like vision=3 or vision/ana=3", text);
 
+	struct sw_ledger *ledger = &f->start.ledger;
 	const char *name = sw_arena_printf(&f->arena, "%.*s", (int)(equals - text), text);
-	size_t i = find_account(&f->start.ledger, name);
+	const char *slash = find_row(ledger, name, NULL) == SW_NONE ? strrchr(name, '/') : NULL;
+	const char *account =
+	    slash != NULL ? sw_arena_printf(&f->arena, "%.*s", (int)(slash - name), name) : name;
+	size_t i = find_row(ledger, account, NULL);
 
 	if (i == SW_NONE)
-		return sw_fail(e, "%s has no account '%.80s'", f->dir, name);
-
-	struct sw_tree *tree = &f->start.ledger.tree;
-
-	if (i == 0 || tree->assoc[i].inherits)
-		return sw_fail(e, "account '%.80s' has no shares of its own", name);
-	tree->assoc[i].shares = shares;
+		return sw_fail(e, "%s has no account '%.80s'", f->dir, account);
+	if (slash != NULL && (i = find_row(ledger, account, slash + 1)) == SW_NONE)
+		return sw_fail(e, "account '%.80s' lists no user '%.80s'", account, slash + 1);
+	if (i == 0 || ledger->tree.assoc[i].inherits)
+		return sw_fail(e, "'%.80s' has no shares of its own", name);
+	ledger->tree.assoc[i].shares = shares;
 	return 0;
 }
 
@@ -178,7 +181,7 @@ check_submitted(
 		return sw_jobs_fail(
 		    table, job, e, "job: %s already has a job '%.80s'", f->dir, job->name);
 	if (job->account != NULL && s->ledger.listed > 0 &&
-	    find_account(&s->ledger, job->account) == SW_NONE)
+	    find_row(&s->ledger, job->account, NULL) == SW_NONE)
 		return sw_jobs_fail(
 		    table, job, e, "account: %s has no account '%.80s'", f->dir, job->account);
 	for (const char *name; (name = sw_list_take(&list, ",", &f->arena)) != NULL;)
