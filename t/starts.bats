@@ -67,10 +67,10 @@ past() {
 
 @test "with no history, every start and finish has a range, which is wider if lengths are guesses" {
 	two_declared
-	# 1260 exp(-0.5 x 0.3) - 60 and 1260 exp(0.75 x 0.3^0.5) - 60, to whole rounds.
+	# 900 + 60 ((1 + 300 / 60)^0.5 - 1) and 1260 exp(0.75) - 60, to whole rounds.
 	moments b start | same 1200
-	moments b range | same '1080 1800'
-	sw-why snap a | grep -A 1 '^finish:' | grep -o 'at [0-9]* s' | xargs | same 'at 1200 s at 1024 s at 1840 s'
+	moments b range | same '960 2640'
+	sw-why snap a | grep -A 1 '^finish:' | grep -o 'at [0-9]* s' | xargs | same 'at 1200 s at 987 s at 2607 s'
 	tsv 'job|submit|gpus|preemptible|limit_s' 'a|0|1|no|1200' 'b|0|1|no|600' >snap/jobs.tsv
 	read -r earliest latest < <(moments b range)
 	holds "$earliest < 600 && $latest > 1800"
@@ -104,6 +104,59 @@ past() {
 	moments b start | same 120
 }
 
+@test "a wait behind one long guess may end at its soonest, however much else is ahead" {
+	tsv 'job|submit|gpus|preemptible|epochs|profile|limit_s|after' 'a|0|1|no|||96000|' \
+		'b|0|1|no|120|1:100||' 'c|0|1|no|6|1:100||b' | snapshot 1
+	tsv 'job|state|place|since' 'a|running|n:0|0' >snap/leases.tsv
+	# The 96,000 s that rested on a guess were 2,340: 1 + 2340 / 60 is the root of 1 + 95940 / 60.
+	past 30 '2460|96060|120|2460'
+	near "$(moments b start)" 2460 0.03
+	near "$(moments c start) - 12000" 2460 0.03
+}
+
+@test "a guessed length is the median of the similar jobs that ran longer, and not their mean" {
+	tsv 'job|submit|gpus|preemptible|user' 'a|0|1|no|u' 'b|0|1|no|v' | snapshot 1
+	tsv 'job|state|place|since|served_s' 'a|running|n:0|0|600' >snap/leases.tsv
+	{
+		tsv 'job|finish|gpus|user|submit|run_s'
+		for run_s in 60 60 60 60 1200 1800 3000 900000; do tsv "p$((++n))|0|1|u|6000|$run_s"; done
+	} >snap/priors.tsv
+	# 600, 1200, 2400 and 899,400 s are left of those, and a day is forecast.
+	sw-why snap a | has '^work: .* hours left'
+	moments b start | same 2400
+	tsv 'learn|no' >>snap/settings.tsv
+	moments b start | same 1800
+}
+
+@test "no job is expected to start before the one whose GPU it takes is expected to finish" {
+	local errors length
+
+	for length in 'epochs|profile;12|1:100' 'limit_s;7777'; do
+		rm -rf snap
+		tsv "job|submit|gpus|preemptible|${length%;*}" {a,b,c}"|0|1|no|${length#*;}" | snapshot 1
+		tsv 'job|state|place|since' 'a|running|n:0|0' >snap/leases.tsv
+		for errors in '1250|1200|1200|1250' '4000|1200|120|4000' '700|1200|120|700'; do
+			past 30 "$errors"
+			holds "$(moments a finish) <= $(moments b start) && $(moments b start) <= $(moments b finish)"
+			holds "$(moments b finish) <= $(moments c start)"
+		done
+	done
+}
+
+@test "the executor's own start stands, and has a range from the errors of its earlier ones" {
+	tsv 'job|submit|gpus|limit_s|expected_start' 'a|0|1|600|6000' | snapshot 1
+	past 30 '2400|1200|1200|2400'
+	# 60 ((1 + 6000 / 60)^0.5 - 1) and 6060 exp(0.75) - 60, to whole rounds.
+	moments a start | same 6000
+	moments a range | same '600 12720'
+	past 30 '2480|1200|0|2480'
+	gzip -dc snap/estimates.tsv.gz | sed '1s/$/\treported/; 2,$s/$/\tyes/' | gzip >reported.gz
+	mv reported.gz snap/estimates.tsv.gz
+	moments a start | same 6000
+	moments a range | same '6000 12120'
+	moments a finish | same 6600
+}
+
 @test "rounds remember what became of their estimates" {
 	box 1
 	submit a "$IDLE" --limit 600
@@ -120,6 +173,20 @@ past() {
 	columns job simulated_start_s start_s finish_s <estimates.tsv | sed -E '1d; s/[0-9.]+/N/g' |
 		same '|N|N|N' '|N||'
 	columns simulated_start_s <estimates.tsv | sed -n 1,2p | same 0 600
+}
+
+@test "a round remembers the executor's first estimate of a job, and no later one" {
+	box 1
+	cat >sw-exec-quote <<-'END'
+		#!/bin/sh
+		cp box/cluster.tsv "$5"
+		printf 'job\tsubmit\tgpus\texpected_start\na\t0\t1\t5000\n' >"$5/jobs.tsv"
+		printf 'job\tstate\tplace\n' >"$5/leases.tsv"
+	END
+	chmod +x sw-exec-quote
+	sed -i 's/^executor\t.*/executor\tquote/' box/config.tsv
+	for now in 1000 2000; do PATH=$PWD:$PATH sw-round --now $now box >/dev/null; done
+	gzip -dc box/latest/estimates.tsv.gz | columns job reported simulated_start_s watched_s | same 'a|yes|4000|1000'
 }
 
 is_archived() {

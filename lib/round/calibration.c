@@ -8,8 +8,8 @@
 #include "table/rows.h"
 #include "table/writer.h"
 
-#define LEAST_DOUBT 0.3 /* that of a time which rests on no guess */
-#define ASSUMED_JOBS 2  /* the assumed errors count as so many jobs, beside the real ones */
+#define SURE_PART 0.75  /* at most this part of a lead time is taken to be certain */
+#define ASSUMED_TIMES 2 /* the assumed errors count as so many, beside the real ones */
 
 enum {
 	KEPT_ROWS = 400,
@@ -34,6 +34,7 @@ static const struct sw_field fields[] = {
     ROW("simulated_finish_s", SW_SECONDS, until[SW_FINISH].simulated_s),
     ROW("soonest_finish_s", SW_SECONDS, until[SW_FINISH].soonest_s),
     ROW("finish_s", SW_SECONDS, until[SW_FINISH].real_s),
+    {SW_FIELD("reported", SW_BOOL, struct sw_past_estimate, reported)},
     {0},
 };
 
@@ -113,24 +114,48 @@ margin_s(const struct sw_calibration *c)
 	return fmin(c->round_s, 60);
 }
 
+/* A logarithm that goes through 0, and takes negative times too. */
 static double
-log_ratio(const struct sw_calibration *c, double a_s, double b_s)
+log_of(const struct sw_calibration *c, double seconds)
 {
-	return log((a_s + margin_s(c)) / (b_s + margin_s(c)));
+	return copysign(log1p(fabs(seconds) / margin_s(c)), seconds);
+}
+
+static double
+seconds_of(const struct sw_calibration *c, double logarithm)
+{
+	return copysign(margin_s(c) * expm1(fabs(logarithm)), logarithm);
+}
+
+/* The part of a lead time that no wrong guess can shorten. */
+static double
+sure_s(struct sw_lead_time lead)
+{
+	return fmin(lead.soonest_s, SURE_PART * lead.simulated_s);
 }
 
 /*
- * An error is ln(real / simulated), in units that make unlike jobs comparable. A time's doubt is
- * how much of it rests on guesses. Wrong guesses are what makes a job early, so that unit is the
- * doubt, and -1 is the soonest time however far off that is. Later jobs can delay any job, so the
- * unit of lateness is only its square root.
+ * Later jobs can stretch all of a wait, so a late time's error is ln(real / simulated). Wrong
+ * guesses shorten only the part beyond the sure one, so an early time's error compares those parts.
+ * It goes from 0 to -1, which is the sure time however far off that is. So when one long job ends
+ * early, all the jobs behind it have about the same error, wherever they are in the queue.
  */
 static double
-unit_of(const struct sw_calibration *c, struct sw_lead_time lead, bool early)
+error_of(const struct sw_calibration *c, struct sw_lead_time lead, double real_s)
 {
-	double doubt = fmax(LEAST_DOUBT, log_ratio(c, lead.simulated_s, lead.soonest_s));
+	if (real_s >= lead.simulated_s)
+		return log_of(c, real_s) - log_of(c, lead.simulated_s);
+	return log_of(c, real_s - sure_s(lead)) / log_of(c, lead.simulated_s - sure_s(lead)) - 1;
+}
 
-	return early ? doubt : sqrt(doubt);
+/* The inverse of error_of. */
+static double
+corrected_s(const struct sw_calibration *c, struct sw_lead_time lead, double error)
+{
+	if (error >= 0)
+		return lead.simulated_s + (lead.simulated_s + margin_s(c)) * expm1(error);
+	return fmax(0,
+	    sure_s(lead) + seconds_of(c, (1 + error) * log_of(c, lead.simulated_s - sure_s(lead))));
 }
 
 struct error_sample {
@@ -166,28 +191,32 @@ quantile(const struct error_sample *sorted, size_t count, double fraction)
 	return sorted[i].error;
 }
 
+/* One job's finish is the next one's start, so both kinds of time share their errors. */
 struct sw_quantiles
-sw_calibration_errors(const struct sw_calibration *c, enum sw_milestone which)
+sw_calibration_errors(const struct sw_calibration *c, bool reported)
 {
 	size_t deciles = SW_COUNT(assumed), count = 0, known = 0;
-	struct error_sample *sample = sw_alloc(c->count + deciles, sizeof *sample);
+	struct error_sample *sample = sw_alloc(SW_MILESTONES * c->count + deciles, sizeof *sample);
 
-	for (size_t i = 0; i < c->count; i++) {
-		struct sw_lead_time lead = c->row[i].until[which];
-		bool pending = isnan(lead.real_s);
-		double error =
-		    log_ratio(c, pending ? c->row[i].watched_s : lead.real_s, lead.simulated_s);
+	for (size_t i = 0; i < c->count; i++)
+		for (int k = 0; k < SW_MILESTONES && c->row[i].reported == reported; k++) {
+			struct sw_lead_time lead = c->row[i].until[k];
+			bool pending = isnan(lead.real_s);
 
-		if (!(lead.simulated_s > 0))
-			continue;
-		sample[count++] =
-		    (struct error_sample){error / unit_of(c, lead, error < 0), 1, pending};
-		known += !pending || error > 0;
-	}
+			if (!(lead.simulated_s > 0))
+				continue;
+
+			double error =
+			    error_of(c, lead, pending ? c->row[i].watched_s : lead.real_s);
+
+			sample[count++] = (struct error_sample){error, 1, pending};
+			known += !pending || error > 0;
+		}
 	if (known < LEAST_ERRORS)
 		count = 0;
 	for (size_t k = 0; k < deciles; k++)
-		sample[count++] = (struct error_sample){assumed[k], ASSUMED_JOBS / (double)deciles};
+		sample[count++] =
+		    (struct error_sample){assumed[k], ASSUMED_TIMES / (double)deciles};
 	sw_sort(sample, count, sizeof *sample, by_error);
 
 	struct sw_quantiles q = {quantile(sample, count, 0.1), quantile(sample, count, 0.5),
@@ -197,24 +226,16 @@ sw_calibration_errors(const struct sw_calibration *c, enum sw_milestone which)
 	return q;
 }
 
-static double
-corrected_s(const struct sw_calibration *c, double error, struct sw_lead_time lead)
-{
-	double growth = expm1(error * unit_of(c, lead, error < 0));
-
-	return fmax(0, lead.simulated_s + (lead.simulated_s + margin_s(c)) * growth);
-}
-
 /* The soonest time allows for reservations and declared lengths, so the middle keeps to it. */
 struct sw_quantiles
 sw_calibration_apply(
     const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead)
 {
 	double middle_s =
-	    fmax(corrected_s(c, errors.middle, lead), fmin(lead.soonest_s, lead.simulated_s));
+	    fmax(corrected_s(c, lead, errors.middle), fmin(lead.soonest_s, lead.simulated_s));
 
-	return (struct sw_quantiles){corrected_s(c, errors.early, lead), middle_s,
-	    fmax(corrected_s(c, errors.late, lead), middle_s)};
+	return (struct sw_quantiles){corrected_s(c, lead, errors.early), middle_s,
+	    fmax(corrected_s(c, lead, errors.late), middle_s)};
 }
 
 void

@@ -22,6 +22,7 @@ struct sw_past_estimate {
 	const char *job;  /* NULL once nothing more can be learned of it */
 	double time;      /* when it was made */
 	double watched_s; /* what has no real_s did not happen in so long */
+	bool reported;    /* the executor made it, not our simulation */
 	struct sw_lead_time until[SW_MILESTONES];
 };
 
@@ -48,10 +49,13 @@ struct sw_quantiles {
 	double early, middle, late;
 };
 
-/* The quantiles of the past errors. */
-struct sw_quantiles sw_calibration_errors(const struct sw_calibration *c, enum sw_milestone which);
+/* The quantiles of the past errors of the executor's estimates, or of ours. */
+struct sw_quantiles sw_calibration_errors(const struct sw_calibration *c, bool reported);
 
-/* What those errors make of a simulated lead time, in seconds. */
+/*
+ * What those errors make of a lead time, in seconds. The middle keeps the order of events: one that
+ * is no sooner than another in either simulation is not expected sooner.
+ */
 struct sw_quantiles sw_calibration_apply(
     const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead);
 

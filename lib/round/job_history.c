@@ -19,6 +19,7 @@ static const struct sw_field fields[] = {
     {ROW("start", SW_TIME, start), 0, SW_MAX_SECONDS},
     {ROW("expected_start", SW_TIME, expected_start), 0, SW_MAX_SECONDS},
     {ROW("forecast", SW_BOOL, forecast)},
+    {ROW("reported", SW_BOOL, reported)},
     {ROW("archived", SW_BOOL, archived)},
     {ROW("announced", SW_BOOL, announced)},
     {ROW("epochs_done", SW_INT, epochs_done), 0, SW_MAX_INT},

@@ -11,6 +11,7 @@ struct sw_history_entry {
 	double seen;                  /* by a round for the first time, or NAN */
 	double start, expected_start; /* the first of each, or NAN */
 	bool forecast;                /* an estimate of its start has been tried */
+	bool reported;                /* the executor has given one */
 	const char *after;            /* the last that it had: an executor drops what is done */
 	bool archived;
 	bool announced; /* the stage hook has been told of its next start */

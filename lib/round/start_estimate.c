@@ -17,6 +17,7 @@
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
+#include "predict/typical.h"
 #include "round/assemble.h"
 #include "sim/policy.h"
 
@@ -31,7 +32,7 @@
 enum { REMEMBERED = 4 };
 
 /* How the jobs whose length is a guess turn out. */
-enum scenario { AS_GUESSED, END_AT_ONCE };
+enum scenario { TYPICAL, END_AT_ONCE };
 
 /* The simulation comes first, so that its `stop` callback can find the rest. */
 struct estimator {
@@ -69,17 +70,23 @@ work_left_s(const struct sw_sim *sim)
 
 /* Changes what the jobs will do, not what the policy expects. Returns whether any is a guess. */
 static bool
-end_guesses(struct sw_sim *sim)
+replace_guesses(struct sw_sim *sim, enum scenario scenario)
 {
+	const struct sw_snapshot *w = &sim->snapshot;
 	bool any = false;
 
-	for (size_t i = 0; i < sim->snapshot.jobs.count; i++) {
+	for (size_t i = 0; i < w->jobs.count; i++) {
+		const struct sw_job *job = &w->jobs.job[i];
 		struct sw_truth *truth = &sim->truth[sim->id[i]];
 
-		if (sw_job_guessed(&sim->snapshot.jobs.job[i])) {
+		if (!sw_job_guessed(job))
+			continue;
+		if (scenario == END_AT_ONCE)
 			truth->total_s = truth->worked_s + SW_TRUTH_TOLERANCE_S;
-			any = true;
-		}
+		else if (w->settings.learn)
+			truth->total_s =
+			    truth->worked_s + sw_typical_left_s(&w->priors, job, w->settings.now);
+		any = true;
 	}
 	return any;
 }
@@ -93,7 +100,8 @@ find_ids(struct estimator *est)
 		sw_index_add(&ids, est->sim.results.row[id].job, id);
 	est->id = sw_alloc(est->count, sizeof *est->id);
 	for (size_t i = 0; i < est->count; i++)
-		est->id[i] = sw_index_find(&ids, est->estimate[i].job);
+		est->id[i] =
+		    est->estimate[i].reported ? SW_NONE : sw_index_find(&ids, est->estimate[i].job);
 	sw_index_free(&ids);
 }
 
@@ -166,6 +174,17 @@ extrapolate(struct estimator *est)
 	free(queue);
 }
 
+/* The executor goes by time limits, which are guesses too. So nothing of its estimate is sure. */
+static void
+report(struct sw_start_estimate *p, double start, double run_s, double now)
+{
+	p->reported = true;
+	p->start = start;
+	p->finish = start + run_s;
+	p->until[SW_START] = (struct sw_lead_time){fmax(0, start - now), 0, NAN};
+	p->until[SW_FINISH] = (struct sw_lead_time){fmax(0, start - now) + run_s, 0, NAN};
+}
+
 /* A job that the executor will backfill starts no later than that, whatever the plan holds. */
 static void
 store_estimates(struct estimator *est)
@@ -185,11 +204,13 @@ store_estimates(struct estimator *est)
 		p->until[SW_FINISH].soonest_s = finish - est->sim.began;
 		if (est->scenario == END_AT_ONCE)
 			continue;
+		if (reported) {
+			report(p, start, finish - start, est->sim.began);
+			continue;
+		}
 		p->start = start;
 		p->finish = finish;
-		p->reported = reported;
-		p->rough =
-		    est->out_of_time && !reported && !(r->start <= est->sim.snapshot.settings.now);
+		p->rough = est->out_of_time && !(r->start <= est->sim.snapshot.settings.now);
 		for (int k = 0; k < SW_MILESTONES; k++)
 			p->until[k].simulated_s = p->until[k].soonest_s;
 	}
@@ -216,7 +237,7 @@ run_child(struct estimator *est, const struct sw_record *record, struct sw_state
 	read_bounds(est, &start.jobs, record->time);
 	start.settings.solver = SW_SOLVER_PRICE;
 	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
-	    (est->scenario == END_AT_ONCE && !end_guesses(&est->sim)))
+	    (!replace_guesses(&est->sim, est->scenario) && est->scenario == END_AT_ONCE))
 		_exit(EXIT_FAILURE);
 	find_ids(est);
 	est->work_s = work_left_s(&est->sim);
@@ -262,6 +283,30 @@ sw_start_is_foreseeable(const struct sw_job *job)
 	return job->status != SW_FINISHED && !job->held;
 }
 
+struct sw_start_estimate
+sw_start_unknown(const struct sw_job *job)
+{
+	return (struct sw_start_estimate){
+	    job->name, NAN, NAN, NAN, NAN, NAN, NAN, .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+}
+
+struct sw_start_estimate
+sw_start_reported(const struct sw_jobs *jobs, const struct sw_job *job, double now)
+{
+	struct sw_start_estimate p = sw_start_unknown(job);
+	double start = sw_job_history_time(jobs, job, "expected_start");
+
+	if (isnan(start))
+		return p;
+	report(&p, start, job->forecast.remaining_s, now);
+	if (job->status != SW_ACTIVE) /* it waits for a date */
+		p.until[SW_START].soonest_s = p.until[SW_FINISH].soonest_s =
+		    p.until[SW_START].simulated_s;
+	if (!job->preemptible)
+		p.longest_run_s = job->limit_s;
+	return p;
+}
+
 /* Under the clock of rounds, jobs start only when one begins. */
 static double
 start_after(const struct sw_record *record, double wait_s)
@@ -271,28 +316,46 @@ start_after(const struct sw_record *record, double wait_s)
 	return record->time + record->round_s * fmax(1, rint(wait_s / record->round_s));
 }
 
+/* When a job is expected to start that takes the GPUs of one with this finish. */
+static double
+next_start(const struct sw_calibration *past, struct sw_quantiles errors,
+    struct sw_lead_time finish, const struct sw_record *record)
+{
+	if (record->clock == SW_CLOCK_EVENTS)
+		return INFINITY;
+	finish.simulated_s = record->round_s * ceil(finish.simulated_s / record->round_s);
+	finish.soonest_s = record->round_s * ceil(finish.soonest_s / record->round_s);
+	return start_after(record, sw_calibration_apply(past, errors, finish).middle);
+}
+
+/* The executor's own times stand, and only get a range. */
 static void
-correct(struct sw_start_estimate *p, const struct sw_calibration *past,
-    const struct sw_quantiles errors[SW_MILESTONES], const struct sw_record *record)
+correct(struct sw_start_estimate *p, const struct sw_calibration *past, struct sw_quantiles errors,
+    const struct sw_record *record)
 {
 	struct sw_quantiles start = {record->time, record->time, record->time};
 
-	if (p->reported || isnan(p->start))
+	if (isnan(p->start))
 		return;
-	if (p->start > record->time) {
-		start = sw_calibration_apply(past, errors[SW_START], p->until[SW_START]);
-		start.early = p->earliest = start_after(record, start.early);
-		start.middle = p->start = start_after(record, start.middle);
-		start.late = p->latest = start_after(record, start.late);
+	if (p->reported)
+		errors = (struct sw_quantiles){fmin(errors.early, 0), 0, errors.late};
+	if (p->reported || p->start > record->time) {
+		start = sw_calibration_apply(past, errors, p->until[SW_START]);
+		start.middle = p->start =
+		    p->reported ? p->start : start_after(record, start.middle);
+		start.early = p->earliest = fmin(start_after(record, start.early), p->start);
+		start.late = p->latest = fmax(start_after(record, start.late), p->start);
 	}
 	if (isnan(p->finish))
 		return;
 
-	struct sw_quantiles q = sw_calibration_apply(past, errors[SW_FINISH], p->until[SW_FINISH]);
+	struct sw_quantiles q = sw_calibration_apply(past, errors, p->until[SW_FINISH]);
 	double run_s = p->until[SW_FINISH].simulated_s - fmax(0, p->until[SW_START].simulated_s);
 	double longest_s = p->longest_run_s > 0 ? fmax(p->longest_run_s, run_s) : INFINITY;
+	double finish =
+	    fmin(record->time + q.middle, next_start(past, errors, p->until[SW_FINISH], record));
 
-	p->finish = fmin(fmax(record->time + q.middle, start.middle), start.middle + longest_s);
+	p->finish = fmin(fmax(finish, start.middle), start.middle + longest_s);
 	p->earliest_finish = fmin(fmax(record->time + q.early, start.early), p->finish);
 	p->latest_finish = fmin(fmax(record->time + q.late, start.late), start.late + longest_s);
 }
@@ -302,17 +365,20 @@ estimate_with(const struct sw_calibration *past, struct sw_start_estimate *estim
     const struct sw_record *record, struct sw_state *state, double budget_s)
 {
 	const struct sw_quantiles errors[] = {
-	    sw_calibration_errors(past, SW_START), sw_calibration_errors(past, SW_FINISH)};
+	    sw_calibration_errors(past, false), sw_calibration_errors(past, true)};
+	bool own = false;
 
 	for (size_t i = 0; i < count; i++)
-		estimate[i] = (struct sw_start_estimate){estimate[i].job, NAN, NAN, NAN, NAN, NAN,
-		    NAN, .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
-	if (count == 0 || !simulate(estimate, count, record, state, budget_s, AS_GUESSED))
-		return false;
-	simulate(estimate, count, record, state, budget_s / 2, END_AT_ONCE);
+		own |= !estimate[i].reported;
+
+	bool done = own && simulate(estimate, count, record, state, budget_s, TYPICAL);
+
+	if (done)
+		simulate(estimate, count, record, state, budget_s / 2, END_AT_ONCE);
 	for (size_t i = 0; i < count; i++)
-		correct(&estimate[i], past, errors, record);
-	return true;
+		if (done || estimate[i].reported)
+			correct(&estimate[i], past, errors[estimate[i].reported], record);
+	return done;
 }
 
 bool
@@ -339,10 +405,10 @@ remember(
 	for (size_t k = 0; k < kept; k++) {
 		const struct sw_start_estimate *p = &estimate[(2 * k + 1) * count / (2 * kept)];
 
-		if (!isnan(p->start) && !p->reported)
+		if (!isnan(p->start))
 			sw_calibration_add(past,
-			    (struct sw_past_estimate){
-				p->job, now, 0, {p->until[SW_START], p->until[SW_FINISH]}});
+			    (struct sw_past_estimate){p->job, now, 0, p->reported,
+				{p->until[SW_START], p->until[SW_FINISH]}});
 	}
 }
 
@@ -357,11 +423,19 @@ sw_estimate_new_jobs(const struct sw_jobs *jobs, struct sw_job_history *history,
 
 	sw_calibration_read(&past, sw_assemble_source(state, latest, SW_ESTIMATES_FILE));
 	sw_calibration_watch(&past, jobs, history, record->time);
-	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->status == SW_ACTIVE &&
-		    !sw_job_history_find(history, job->name)->forecast &&
-		    sw_job_history_unmodelled(jobs, job) == NULL)
-			estimate[count++].job = job->name;
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		struct sw_history_entry *row = sw_job_history_find(history, job->name);
+		struct sw_start_estimate p = sw_start_reported(jobs, job, record->time);
+
+		if (job->status != SW_ACTIVE)
+			continue;
+		if (p.start > record->time && !row->reported) {
+			row->reported = true;
+			estimate[count++] = p;
+		} else if (!row->forecast && sw_job_history_unmodelled(jobs, job) == NULL) {
+			estimate[count++] = sw_start_unknown(job);
+		}
+	}
 	estimate_with(&past, estimate, count, record, state,
 	    fmin(ROUND_BUDGET_S, ROUND_BUDGET_PART * record->round_s));
 	for (size_t i = 0; i < count; i++) {
@@ -370,7 +444,8 @@ sw_estimate_new_jobs(const struct sw_jobs *jobs, struct sw_job_history *history,
 		row->forecast = true;
 		if (!isnan(row->start))
 			estimate[i].until[SW_START].simulated_s = NAN;
-		else if (sw_jobs_find(jobs, row->job)->place.count == 0 &&
+		else if (isnan(row->expected_start) &&
+		    sw_jobs_find(jobs, row->job)->place.count == 0 &&
 		    estimate[i].start <= SW_MAX_SECONDS)
 			row->expected_start = sw_number_round(estimate[i].start, 3);
 	}

@@ -21,8 +21,16 @@ struct sw_start_estimate {
 /* Whether the job runs, or may start without anybody's help. */
 bool sw_start_is_foreseeable(const struct sw_job *job);
 
+/* An estimate with no times yet. */
+struct sw_start_estimate sw_start_unknown(const struct sw_job *job);
+
+/* The same, unless the executor says when the job will start. Then it is `reported`. */
+struct sw_start_estimate sw_start_reported(
+    const struct sw_jobs *jobs, const struct sw_job *job, double now);
+
 /*
- * Simulates forward from a record, under its clock. Child processes do it, limited to `budget_s`
+ * Completes estimates that those functions have begun. For all that are not reported, it
+ * simulates forward from a record, under its clock. Child processes do it, limited to `budget_s`
  * of CPU time and half as much again if lengths are guesses, so that no job's declarations can
  * stall the caller. Returns false if that time was too short for any estimate.
  */

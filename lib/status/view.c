@@ -240,15 +240,16 @@ sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
-		double start = sw_job_history_time(jobs, job, "expected_start");
+		struct sw_start_estimate p = sw_start_reported(jobs, job, view->record.time);
 
-		all[i] = (struct sw_start_estimate){job->name, NAN, NAN, NAN, NAN};
-		if (sw_view_job_state(view, job) != SW_IS_RUNNING && !isnan(start))
-			all[i] = (struct sw_start_estimate){job->name, start,
-			    start + job->forecast.remaining_s, NAN, NAN, .reported = true};
-		else if ((only == NULL || job == only) && sw_start_is_foreseeable(job) &&
+		all[i] = sw_start_unknown(job);
+		if (only != NULL && job != only)
+			continue;
+		if (p.reported && sw_view_job_state(view, job) != SW_IS_RUNNING)
+			own[wanted++] = p;
+		else if (sw_start_is_foreseeable(job) &&
 		    sw_job_history_unmodelled(jobs, job) == NULL)
-			own[wanted++].job = job->name;
+			own[wanted++] = all[i];
 	}
 
 	bool in_time = sw_estimate_starts(own, wanted, &view->record, &view->state, budget_s);
@@ -256,9 +257,9 @@ sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget
 	for (size_t i = 0; i < wanted; i++) {
 		const struct sw_job *job = sw_jobs_find(jobs, own[i].job);
 
-		own[i].rough |= !in_time;
+		own[i].rough |= !in_time && !own[i].reported;
 		/* No luck in the queue shortens a wait for a date. */
-		if (job->status == SW_UNFIT || job->status == SW_FUTURE)
+		if (job->status == SW_UNFIT || job->status == SW_FUTURE || job->held)
 			own[i].earliest = fmax(own[i].earliest,
 			    fmin(own[i].start,
 				view->record.time + own[i].until[SW_START].soonest_s));
