@@ -67,10 +67,10 @@ past() {
 
 @test "with no history, every start and finish has a range, which is wider if lengths are guesses" {
 	two_declared
-	# 900 + 60 ((1 + 300 / 60)^0.5 - 1) and 1260 exp(0.75) - 60, to whole rounds.
+	# 900 + 60 ((1 + 300 / 60)^0.75 - 1) and 1260 exp(0.375) - 60, to whole rounds.
 	moments b start | same 1200
-	moments b range | same '960 2640'
-	sw-why snap a | grep -A 1 '^finish:' | grep -o 'at [0-9]* s' | xargs | same 'at 1200 s at 987 s at 2607 s'
+	moments b range | same '1080 1800'
+	sw-why snap a | grep -A 1 '^finish:' | grep -o 'at [0-9]* s' | xargs | same 'at 1200 s at 1070 s at 1773 s'
 	tsv 'job|submit|gpus|preemptible|limit_s' 'a|0|1|no|1200' 'b|0|1|no|600' >snap/jobs.tsv
 	read -r earliest latest < <(moments b range)
 	holds "$earliest < 600 && $latest > 1800"
@@ -102,6 +102,12 @@ past() {
 	tsv 'job|submit|gpus|preemptible|limit_s' 'a|0|1|no|12000' 'b|0|1|no|600' >snap/jobs.tsv
 	past 30 '120|360|120|120'
 	moments b start | same 120
+}
+
+@test "the errors of guesses do not widen the range of a declared time" {
+	two_declared
+	past 20 '1200|1200|120|1200' 10 '90000|1200|120|90000'
+	moments b range | same '1080 1800'
 }
 
 @test "a wait behind one long guess may end at its soonest, however much else is ahead" {

@@ -16,7 +16,7 @@ enum {
 	LEAST_ERRORS = 10, /* with fewer, only the assumed errors count */
 };
 
-/* The deciles of the errors that a new cluster is taken to make. */
+/* The deciles of the errors that a new cluster is taken to make, or half, if declared. */
 static const double assumed[] = {-0.5, -0.33, -0.2, -0.1, 0, 0.15, 0.3, 0.5, 0.75};
 
 #define ROW(name, type, member)                                                                    \
@@ -191,19 +191,28 @@ quantile(const struct error_sample *sorted, size_t count, double fraction)
 	return sorted[i].error;
 }
 
-/* One job's finish is the next one's start, so both kinds of time share their errors. */
-struct sw_quantiles
-sw_calibration_errors(const struct sw_calibration *c, bool reported)
+static enum sw_lead_kind
+kind_of(struct sw_lead_time lead, bool reported)
+{
+	if (reported)
+		return SW_LEAD_REPORTED;
+	return sure_s(lead) < SURE_PART * lead.simulated_s ? SW_LEAD_GUESSED : SW_LEAD_DECLARED;
+}
+
+/* Of a range of kinds. One job's finish is the next one's start, so both count alike. */
+static struct sw_quantiles
+errors_of(const struct sw_calibration *c, enum sw_lead_kind first, enum sw_lead_kind last)
 {
 	size_t deciles = SW_COUNT(assumed), count = 0, known = 0;
 	struct error_sample *sample = sw_alloc(SW_MILESTONES * c->count + deciles, sizeof *sample);
 
 	for (size_t i = 0; i < c->count; i++)
-		for (int k = 0; k < SW_MILESTONES && c->row[i].reported == reported; k++) {
+		for (int k = 0; k < SW_MILESTONES; k++) {
 			struct sw_lead_time lead = c->row[i].until[k];
+			enum sw_lead_kind kind = kind_of(lead, c->row[i].reported);
 			bool pending = isnan(lead.real_s);
 
-			if (!(lead.simulated_s > 0))
+			if (!(lead.simulated_s > 0) || kind < first || kind > last)
 				continue;
 
 			double error =
@@ -216,7 +225,8 @@ sw_calibration_errors(const struct sw_calibration *c, bool reported)
 		count = 0;
 	for (size_t k = 0; k < deciles; k++)
 		sample[count++] =
-		    (struct error_sample){assumed[k], ASSUMED_TIMES / (double)deciles};
+		    (struct error_sample){assumed[k] / (last == SW_LEAD_DECLARED ? 2 : 1),
+			ASSUMED_TIMES / (double)deciles};
 	sw_sort(sample, count, sizeof *sample, by_error);
 
 	struct sw_quantiles q = {quantile(sample, count, 0.1), quantile(sample, count, 0.5),
@@ -226,15 +236,25 @@ sw_calibration_errors(const struct sw_calibration *c, bool reported)
 	return q;
 }
 
+void
+sw_calibration_fit(struct sw_calibration *c)
+{
+	for (int kind = 0; kind < SW_LEAD_KINDS; kind++)
+		c->errors[kind] = errors_of(c, kind, kind);
+	c->errors[SW_LEAD_DECLARED].middle = c->errors[SW_LEAD_GUESSED].middle =
+	    errors_of(c, SW_LEAD_DECLARED, SW_LEAD_GUESSED).middle;
+	c->errors[SW_LEAD_REPORTED].middle = 0;
+}
+
 /* The soonest time allows for reservations and declared lengths, so the middle keeps to it. */
 struct sw_quantiles
-sw_calibration_apply(
-    const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead)
+sw_calibration_apply(const struct sw_calibration *c, struct sw_lead_time lead, bool reported)
 {
+	struct sw_quantiles errors = c->errors[kind_of(lead, reported)];
 	double middle_s =
 	    fmax(corrected_s(c, lead, errors.middle), fmin(lead.soonest_s, lead.simulated_s));
 
-	return (struct sw_quantiles){corrected_s(c, lead, errors.early), middle_s,
+	return (struct sw_quantiles){fmin(corrected_s(c, lead, errors.early), middle_s), middle_s,
 	    fmax(corrected_s(c, lead, errors.late), middle_s)};
 }
 

@@ -26,11 +26,20 @@ struct sw_past_estimate {
 	struct sw_lead_time until[SW_MILESTONES];
 };
 
+/* One in ten comes before `early`, half before `middle`, and one in ten after `late`. */
+struct sw_quantiles {
+	double early, middle, late;
+};
+
+/* What a time mostly rests on. Each kind has a range of its own. */
+enum sw_lead_kind { SW_LEAD_DECLARED, SW_LEAD_GUESSED, SW_LEAD_REPORTED, SW_LEAD_KINDS };
+
 /* Zero it, and set round_s. */
 struct sw_calibration {
 	double round_s;
 	struct sw_past_estimate *row; /* the oldest first */
 	size_t count;
+	struct sw_quantiles errors[SW_LEAD_KINDS];
 	struct sw_arena arena;
 };
 
@@ -44,20 +53,15 @@ void sw_calibration_watch(struct sw_calibration *c, const struct sw_jobs *jobs,
 
 void sw_calibration_add(struct sw_calibration *c, struct sw_past_estimate row);
 
-/* One in ten comes before `early`, half before `middle`, and one in ten after `late`. */
-struct sw_quantiles {
-	double early, middle, late;
-};
-
-/* The quantiles of the past errors of the executor's estimates, or of ours. */
-struct sw_quantiles sw_calibration_errors(const struct sw_calibration *c, bool reported);
+/* Sets `errors` from the rows. */
+void sw_calibration_fit(struct sw_calibration *c);
 
 /*
  * What those errors make of a lead time, in seconds. The middle keeps the order of events: one that
- * is no sooner than another in either simulation is not expected sooner.
+ * is no sooner than another in either simulation is not expected sooner. A reported one stands.
  */
 struct sw_quantiles sw_calibration_apply(
-    const struct sw_calibration *c, struct sw_quantiles errors, struct sw_lead_time lead);
+    const struct sw_calibration *c, struct sw_lead_time lead, bool reported);
 
 void sw_calibration_free(struct sw_calibration *c);
 

@@ -318,29 +318,26 @@ start_after(const struct sw_record *record, double wait_s)
 
 /* When a job is expected to start that takes the GPUs of one with this finish. */
 static double
-next_start(const struct sw_calibration *past, struct sw_quantiles errors,
-    struct sw_lead_time finish, const struct sw_record *record)
+next_start(
+    const struct sw_calibration *past, struct sw_lead_time finish, const struct sw_record *record)
 {
 	if (record->clock == SW_CLOCK_EVENTS)
 		return INFINITY;
 	finish.simulated_s = record->round_s * ceil(finish.simulated_s / record->round_s);
 	finish.soonest_s = record->round_s * ceil(finish.soonest_s / record->round_s);
-	return start_after(record, sw_calibration_apply(past, errors, finish).middle);
+	return start_after(record, sw_calibration_apply(past, finish, false).middle);
 }
 
-/* The executor's own times stand, and only get a range. */
 static void
-correct(struct sw_start_estimate *p, const struct sw_calibration *past, struct sw_quantiles errors,
-    const struct sw_record *record)
+correct(
+    struct sw_start_estimate *p, const struct sw_calibration *past, const struct sw_record *record)
 {
 	struct sw_quantiles start = {record->time, record->time, record->time};
 
 	if (isnan(p->start))
 		return;
-	if (p->reported)
-		errors = (struct sw_quantiles){fmin(errors.early, 0), 0, errors.late};
 	if (p->reported || p->start > record->time) {
-		start = sw_calibration_apply(past, errors, p->until[SW_START]);
+		start = sw_calibration_apply(past, p->until[SW_START], p->reported);
 		start.middle = p->start =
 		    p->reported ? p->start : start_after(record, start.middle);
 		start.early = p->earliest = fmin(start_after(record, start.early), p->start);
@@ -349,25 +346,24 @@ correct(struct sw_start_estimate *p, const struct sw_calibration *past, struct s
 	if (isnan(p->finish))
 		return;
 
-	struct sw_quantiles q = sw_calibration_apply(past, errors, p->until[SW_FINISH]);
+	struct sw_quantiles q = sw_calibration_apply(past, p->until[SW_FINISH], p->reported);
 	double run_s = p->until[SW_FINISH].simulated_s - fmax(0, p->until[SW_START].simulated_s);
 	double longest_s = p->longest_run_s > 0 ? fmax(p->longest_run_s, run_s) : INFINITY;
-	double finish =
-	    fmin(record->time + q.middle, next_start(past, errors, p->until[SW_FINISH], record));
+	double next = p->reported ? INFINITY : next_start(past, p->until[SW_FINISH], record);
 
-	p->finish = fmin(fmax(finish, start.middle), start.middle + longest_s);
+	p->finish =
+	    fmin(fmax(fmin(record->time + q.middle, next), start.middle), start.middle + longest_s);
 	p->earliest_finish = fmin(fmax(record->time + q.early, start.early), p->finish);
 	p->latest_finish = fmin(fmax(record->time + q.late, start.late), start.late + longest_s);
 }
 
 static bool
-estimate_with(const struct sw_calibration *past, struct sw_start_estimate *estimate, size_t count,
+estimate_with(struct sw_calibration *past, struct sw_start_estimate *estimate, size_t count,
     const struct sw_record *record, struct sw_state *state, double budget_s)
 {
-	const struct sw_quantiles errors[] = {
-	    sw_calibration_errors(past, false), sw_calibration_errors(past, true)};
 	bool own = false;
 
+	sw_calibration_fit(past);
 	for (size_t i = 0; i < count; i++)
 		own |= !estimate[i].reported;
 
@@ -377,7 +373,7 @@ estimate_with(const struct sw_calibration *past, struct sw_start_estimate *estim
 		simulate(estimate, count, record, state, budget_s / 2, END_AT_ONCE);
 	for (size_t i = 0; i < count; i++)
 		if (done || estimate[i].reported)
-			correct(&estimate[i], past, errors[estimate[i].reported], record);
+			correct(&estimate[i], past, record);
 	return done;
 }
 
