@@ -168,7 +168,7 @@ write_totals(const struct life_story *s, double end, struct sw_writer *w)
 	sw_writef(w, "\nIt waited %s of %s%s\n", sw_view_duration(s->view, wait_s),
 	    sw_view_duration(s->view, end - s->life->submit), wait_s > 0 ? ":" : ".");
 	for (size_t i = 0; i < s->count; i++)
-		if (cause_s[i] > 0)
+		if (cause_s[i] > wait_s / 200) /* so that none is 0% */
 			sw_writef(w, "%7s %3.0f%%  %s\n", sw_view_duration(s->view, cause_s[i]),
 			    100 * cause_s[i] / wait_s, s->period[i].cause);
 	sw_index_free(&first);
