@@ -285,6 +285,19 @@ stopped() {
 	holds "$cost >= 0.7 && $cost < 10"
 }
 
+@test "an epoch that began before a stop does not make the restart look free" {
+	local script='sleep 0.7; n=$(wc -l <$SW_EVENTS); sw-event --epoch $((n + 1)) --batch 8 --seconds $n'
+
+	box 1
+	start a "$script; $IDLE" --epochs 5 --preemptible
+	sleep 1
+	rm "$a.pids"
+	preempt "$a"
+	soon test -e "$a.pids"
+	round
+	holds "$(cell "$a" restart_s <box/latest/jobs.tsv) >= 0.7"
+}
+
 @test "a job that resumes without progress is not preempted again, and is told; others are" {
 	for first in 1 '$(($(wc -l <$SW_EVENTS) + 1))'; do
 		mkdir "$BATS_TEST_TMPDIR/${first::1}"

@@ -59,11 +59,14 @@ events_of_run(const struct sw_task *task, size_t run, const struct sw_events *ev
 	return s;
 }
 
-/* The mean time from start to first epoch, plus the mean time to stop. NAN until measured. */
+/*
+ * The mean time from start to first epoch, plus the mean time to stop. NAN until measured. An epoch
+ * may have begun in earlier runs, so a start that seems quick gets back their unreported time.
+ */
 static double
 restart_s_of(const struct sw_task *task, const struct sw_events *events)
 {
-	double start_s = 0, starts = 0, stop_s = 0, stops = 0;
+	double start_s = 0, starts = 0, stop_s = 0, stops = 0, unreported_s = 0;
 	size_t next = 0;
 
 	for (size_t i = 0; i < task->runs; i++) {
@@ -75,11 +78,15 @@ restart_s_of(const struct sw_task *task, const struct sw_events *events)
 		const struct sw_epoch *first = events_of_run(task, i, events, &next).first;
 
 		if (first != NULL && !isnan(first->time)) {
-			double lost_s = fmax(0, first->time - fmax(0, first->seconds) - run->since);
+			double lost_s = first->time - fmax(0, first->seconds) - run->since;
+			double usual_s = start_s / fmax(1, starts);
 
+			lost_s = fmax(fmax(0, lost_s), fmin(lost_s + unreported_s, usual_s));
+			unreported_s = run->since - events->event[next - 1].row.time;
 			start_s += run->end != SW_END_NONE ? fmin(lost_s, run->seconds) : lost_s;
 			starts++;
 		}
+		unreported_s += run->seconds;
 		if (run->end == SW_END_STOPPED) {
 			stop_s += run->stop_s;
 			stops++;
