@@ -110,6 +110,16 @@ past() {
 	moments b range | same '1080 1800'
 }
 
+@test "running jobs that end on time do not narrow the range of a job that waits" {
+	two_declared
+	{
+		tsv 'time|watched_s|simulated_start_s|simulated_finish_s|soonest_finish_s|finish_s'
+		for _ in $(seq 30); do tsv '0|1200|0|1200|1200|1200'; done
+	} | gzip >snap/estimates.tsv.gz
+	moments b range | same '1080 1800'
+	sw-why snap a | awk '/8 in 10/' | same
+}
+
 @test "a wait behind one long guess may end at its soonest, however much else is ahead" {
 	tsv 'job|submit|gpus|preemptible|epochs|profile|limit_s|after' 'a|0|1|no|||96000|' \
 		'b|0|1|no|120|1:100||' 'c|0|1|no|6|1:100||b' | snapshot 1

@@ -191,25 +191,29 @@ quantile(const struct error_sample *sorted, size_t count, double fraction)
 	return sorted[i].error;
 }
 
-static enum sw_lead_kind
-kind_of(struct sw_lead_time lead, bool reported)
+static int
+kind_of(const struct sw_past_estimate *estimate, enum sw_milestone which)
 {
-	if (reported)
+	struct sw_lead_time lead = estimate->until[which];
+
+	if (estimate->reported)
 		return SW_LEAD_REPORTED;
-	return sure_s(lead) < SURE_PART * lead.simulated_s ? SW_LEAD_GUESSED : SW_LEAD_DECLARED;
+	return (sure_s(lead) < SURE_PART * lead.simulated_s ? SW_LEAD_GUESSED : 0) +
+	    (estimate->until[SW_START].simulated_s > 0 ? SW_LEAD_QUEUED : 0);
 }
 
 /* Of a range of kinds. One job's finish is the next one's start, so both count alike. */
 static struct sw_quantiles
-errors_of(const struct sw_calibration *c, enum sw_lead_kind first, enum sw_lead_kind last)
+errors_of(const struct sw_calibration *c, int first, int last)
 {
 	size_t deciles = SW_COUNT(assumed), count = 0, known = 0;
+	double scale = last & (SW_LEAD_GUESSED | SW_LEAD_REPORTED) ? 1 : 0.5;
 	struct error_sample *sample = sw_alloc(SW_MILESTONES * c->count + deciles, sizeof *sample);
 
 	for (size_t i = 0; i < c->count; i++)
 		for (int k = 0; k < SW_MILESTONES; k++) {
 			struct sw_lead_time lead = c->row[i].until[k];
-			enum sw_lead_kind kind = kind_of(lead, c->row[i].reported);
+			int kind = kind_of(&c->row[i], k);
 			bool pending = isnan(lead.real_s);
 
 			if (!(lead.simulated_s > 0) || kind < first || kind > last)
@@ -225,8 +229,7 @@ errors_of(const struct sw_calibration *c, enum sw_lead_kind first, enum sw_lead_
 		count = 0;
 	for (size_t k = 0; k < deciles; k++)
 		sample[count++] =
-		    (struct error_sample){assumed[k] / (last == SW_LEAD_DECLARED ? 2 : 1),
-			ASSUMED_TIMES / (double)deciles};
+		    (struct error_sample){assumed[k] * scale, ASSUMED_TIMES / (double)deciles};
 	sw_sort(sample, count, sizeof *sample, by_error);
 
 	struct sw_quantiles q = {quantile(sample, count, 0.1), quantile(sample, count, 0.5),
@@ -239,18 +242,21 @@ errors_of(const struct sw_calibration *c, enum sw_lead_kind first, enum sw_lead_
 void
 sw_calibration_fit(struct sw_calibration *c)
 {
-	for (int kind = 0; kind < SW_LEAD_KINDS; kind++)
+	double middle = errors_of(c, 0, SW_LEAD_REPORTED - 1).middle;
+
+	for (int kind = 0; kind < SW_LEAD_KINDS; kind++) {
 		c->errors[kind] = errors_of(c, kind, kind);
-	c->errors[SW_LEAD_DECLARED].middle = c->errors[SW_LEAD_GUESSED].middle =
-	    errors_of(c, SW_LEAD_DECLARED, SW_LEAD_GUESSED).middle;
-	c->errors[SW_LEAD_REPORTED].middle = 0;
+		c->errors[kind].middle = kind == SW_LEAD_REPORTED ? 0 : middle;
+	}
 }
 
 /* The soonest time allows for reservations and declared lengths, so the middle keeps to it. */
 struct sw_quantiles
-sw_calibration_apply(const struct sw_calibration *c, struct sw_lead_time lead, bool reported)
+sw_calibration_apply(const struct sw_calibration *c, const struct sw_past_estimate *estimate,
+    enum sw_milestone which)
 {
-	struct sw_quantiles errors = c->errors[kind_of(lead, reported)];
+	struct sw_lead_time lead = estimate->until[which];
+	struct sw_quantiles errors = c->errors[kind_of(estimate, which)];
 	double middle_s =
 	    fmax(corrected_s(c, lead, errors.middle), fmin(lead.soonest_s, lead.simulated_s));
 

@@ -31,8 +31,11 @@ struct sw_quantiles {
 	double early, middle, late;
 };
 
-/* What a time mostly rests on. Each kind has a range of its own. */
-enum sw_lead_kind { SW_LEAD_DECLARED, SW_LEAD_GUESSED, SW_LEAD_REPORTED, SW_LEAD_KINDS };
+/*
+ * Each kind of time has a range of its own. Ours are sums of the first two: whether it rests mostly
+ * on guesses, and whether its job has yet to start, so that later jobs can overtake it.
+ */
+enum { SW_LEAD_GUESSED = 1, SW_LEAD_QUEUED = 2, SW_LEAD_REPORTED = 4, SW_LEAD_KINDS };
 
 /* Zero it, and set round_s. */
 struct sw_calibration {
@@ -60,8 +63,8 @@ void sw_calibration_fit(struct sw_calibration *c);
  * What those errors make of a lead time, in seconds. The middle keeps the order of events: one that
  * is no sooner than another in either simulation is not expected sooner. A reported one stands.
  */
-struct sw_quantiles sw_calibration_apply(
-    const struct sw_calibration *c, struct sw_lead_time lead, bool reported);
+struct sw_quantiles sw_calibration_apply(const struct sw_calibration *c,
+    const struct sw_past_estimate *estimate, enum sw_milestone which);
 
 void sw_calibration_free(struct sw_calibration *c);
 

@@ -316,16 +316,26 @@ start_after(const struct sw_record *record, double wait_s)
 	return record->time + record->round_s * fmax(1, rint(wait_s / record->round_s));
 }
 
-/* When a job is expected to start that takes the GPUs of one with this finish. */
+static struct sw_past_estimate
+row_of(const struct sw_start_estimate *p, double now)
+{
+	return (struct sw_past_estimate){
+	    p->job, now, 0, p->reported, {p->until[SW_START], p->until[SW_FINISH]}};
+}
+
+/* When the job that gets this one's GPUs is expected to start, so that no rounding puts it first.
+ */
 static double
 next_start(
-    const struct sw_calibration *past, struct sw_lead_time finish, const struct sw_record *record)
+    const struct sw_calibration *past, struct sw_past_estimate row, const struct sw_record *record)
 {
-	if (record->clock == SW_CLOCK_EVENTS)
+	struct sw_lead_time *finish = &row.until[SW_FINISH];
+
+	if (record->clock == SW_CLOCK_EVENTS || row.reported)
 		return INFINITY;
-	finish.simulated_s = record->round_s * ceil(finish.simulated_s / record->round_s);
-	finish.soonest_s = record->round_s * ceil(finish.soonest_s / record->round_s);
-	return start_after(record, sw_calibration_apply(past, finish, false).middle);
+	finish->simulated_s = record->round_s * ceil(finish->simulated_s / record->round_s);
+	finish->soonest_s = record->round_s * ceil(finish->soonest_s / record->round_s);
+	return start_after(record, sw_calibration_apply(past, &row, SW_FINISH).middle);
 }
 
 static void
@@ -333,11 +343,12 @@ correct(
     struct sw_start_estimate *p, const struct sw_calibration *past, const struct sw_record *record)
 {
 	struct sw_quantiles start = {record->time, record->time, record->time};
+	struct sw_past_estimate row = row_of(p, record->time);
 
 	if (isnan(p->start))
 		return;
 	if (p->reported || p->start > record->time) {
-		start = sw_calibration_apply(past, p->until[SW_START], p->reported);
+		start = sw_calibration_apply(past, &row, SW_START);
 		start.middle = p->start =
 		    p->reported ? p->start : start_after(record, start.middle);
 		start.early = p->earliest = fmin(start_after(record, start.early), p->start);
@@ -346,10 +357,10 @@ correct(
 	if (isnan(p->finish))
 		return;
 
-	struct sw_quantiles q = sw_calibration_apply(past, p->until[SW_FINISH], p->reported);
+	struct sw_quantiles q = sw_calibration_apply(past, &row, SW_FINISH);
 	double run_s = p->until[SW_FINISH].simulated_s - fmax(0, p->until[SW_START].simulated_s);
 	double longest_s = p->longest_run_s > 0 ? fmax(p->longest_run_s, run_s) : INFINITY;
-	double next = p->reported ? INFINITY : next_start(past, p->until[SW_FINISH], record);
+	double next = next_start(past, row, record);
 
 	p->finish =
 	    fmin(fmax(fmin(record->time + q.middle, next), start.middle), start.middle + longest_s);
@@ -402,9 +413,7 @@ remember(
 		const struct sw_start_estimate *p = &estimate[(2 * k + 1) * count / (2 * kept)];
 
 		if (!isnan(p->start))
-			sw_calibration_add(past,
-			    (struct sw_past_estimate){p->job, now, 0, p->reported,
-				{p->until[SW_START], p->until[SW_FINISH]}});
+			sw_calibration_add(past, row_of(p, now));
 	}
 }
 
