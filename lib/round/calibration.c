@@ -11,6 +11,9 @@
 #define SURE_PART 0.75  /* at most this part of a lead time is taken to be certain */
 #define ASSUMED_TIMES 2 /* the assumed errors count as so many, beside the real ones */
 
+/* The future differs from the past, so a range must hold a little more of it to hold 8 in 10. */
+#define TAIL 0.08
+
 enum {
 	KEPT_ROWS = 400,
 	LEAST_ERRORS = 10, /* with fewer, only the assumed errors count */
@@ -232,8 +235,8 @@ errors_of(const struct sw_calibration *c, int first, int last)
 		    (struct error_sample){assumed[k] * scale, ASSUMED_TIMES / (double)deciles};
 	sw_sort(sample, count, sizeof *sample, by_error);
 
-	struct sw_quantiles q = {quantile(sample, count, 0.1), quantile(sample, count, 0.5),
-	    quantile(sample, count, 0.9)};
+	struct sw_quantiles q = {quantile(sample, count, TAIL), quantile(sample, count, 0.5),
+	    quantile(sample, count, 1 - TAIL)};
 
 	free(sample);
 	return q;
