@@ -1,4 +1,5 @@
 /* Setting a simulation up, and taking from the jobs whatever a policy must not see. */
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +80,8 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 	r->start = sw_lease_live(job->lease) ? job->lease->since : NAN;
 	r->cluster_gpus = sim->snapshot.cluster.up;
 	r->round_s = by_rounds ? settings->round_s : 0;
-	r->restart_s = !isnan(sim->options.first_start_s) ? sim->options.first_start_s
+	r->restart_s = !isnan(sim->options.first_start_s)  ? sim->options.first_start_s
+	    : truth->recorded.measured_restart_s.count > 0 ? truth->restart_s
 	    : by_rounds ? sw_job_restart_s(job, settings->restart_s)
 			: 0;
 	r->work_gpu_s = job->gpus * truth->worked_s;
@@ -96,19 +98,19 @@ draw(const struct sw_sim *sim, const struct sw_job *job, const char *purpose)
 	return sw_random_unit(&random);
 }
 
-/* A live cluster's trace says what profile the owner gave, and when a round first saw the job. */
+/* A live cluster's trace says what profile the owner gave, and what its rounds saw of the job. */
 static int
 take_live_columns(const struct sw_jobs *trace, struct sw_job *job, struct sw_truth *truth,
     bool oracle, struct sw_error *e)
 {
-	static const struct sw_field unseen = {
-	    SW_FIELD("unseen_s", SW_SECONDS, struct sw_truth, unseen_s), 0, SW_MAX_SECONDS};
-	const char *delay = sw_jobs_cell(trace, job, unseen.name);
 	const char *profile = oracle ? NULL : sw_jobs_cell(trace, job, "declared_profile");
 
-	if (delay != NULL && delay[0] != '\0' &&
-	    sw_field_parse(&unseen, delay, truth, NULL, e) == -1)
-		return sw_fail_in(e, "%s:%zu: %s", trace->file, job->line, unseen.name);
+	if (sw_recorded_read(&truth->recorded, trace, job, e) == -1)
+		return -1;
+	if (truth->recorded.measured_restart_s.count > 0) {
+		truth->restart_s = sw_recorded_restart_s(&truth->recorded, INT_MAX);
+		job->restart_s = NAN;
+	}
 	if (profile != NULL)
 		job->profile.count = 0;
 	if (profile == NULL || profile[0] == '\0' ||
@@ -317,6 +319,21 @@ load_arrivals(struct sw_sim *sim, const bool *arrives, bool oracle, struct sw_er
 	return 0;
 }
 
+/* Rounds of another length would have come at other times. */
+static void
+gather_rounds(struct sw_sim *sim)
+{
+	for (size_t id = 0; id < sim->ids && sim->options.clock == SW_CLOCK_EVENTS; id++) {
+		const struct sw_recorded *r = &sim->truth[id].recorded;
+
+		for (size_t i = 0;
+		     i < r->rounds.count && r->round_s == sim->snapshot.settings.round_s; i++)
+			sw_pairs_add(
+			    &sim->rounds, r->rounds.pair[i].batch, r->rounds.pair[i].value);
+	}
+	sw_recorded_sort_rounds(&sim->rounds);
+}
+
 static void
 save_true_speeds(struct sw_sim *sim)
 {
@@ -393,6 +410,7 @@ sw_sim_load(struct sw_sim *sim, const struct sw_sim_options *options, struct sw_
 	free(arrives);
 	if (failed)
 		return -1;
+	gather_rounds(sim);
 	save_true_speeds(sim);
 	hide_rates(sim, &sim->snapshot.jobs);
 	hide_rates(sim, &sim->arrivals);
@@ -414,6 +432,7 @@ sw_sim_free(struct sw_sim *sim)
 	free(sim->truth);
 	free(sim->id);
 	free(sim->speed);
+	sw_pairs_free(&sim->rounds);
 	sw_index_free(&sim->by_name);
 	sw_actions_free(&sim->plan.actions);
 	sw_writer_abandon(&sim->schedule);

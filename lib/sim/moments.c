@@ -8,6 +8,9 @@
 #include "model/reservations.h"
 #include "model/scaling.h"
 
+/* sw-round --watch rests no longer, so it hears of anything within this time. */
+#define LONGEST_LAG_S 5
+
 const char *const sw_sim_clock_words[] = {"rounds", "events", NULL};
 
 double
@@ -117,7 +120,8 @@ sw_sim_next_arrival(const struct sw_sim *sim)
 		return INFINITY;
 
 	double submit = sim->arrivals.job[sim->arrived].submit;
-	double unseen_s = sim->truth[sim->ids - sim->arrivals.count + sim->arrived].unseen_s;
+	double unseen_s =
+	    sim->truth[sim->ids - sim->arrivals.count + sim->arrived].recorded.unseen_s;
 
 	return unseen_s > 0 ? sw_number_round(submit + unseen_s, 3) : submit;
 }
@@ -149,6 +153,22 @@ next_event(const struct sw_sim *sim)
 	return fmin(arrival, fmax(w->settings.now, sw_number_round(end, 6)));
 }
 
+/* The live cluster's next round, if it is about as soon as the event and the round's length ask. */
+static bool
+find_recorded(const struct sw_sim *sim, double event, struct sw_moment *next)
+{
+	const struct sw_settings *settings = &sim->snapshot.settings;
+
+	if (sim->passed == sim->rounds.count || sim->wake > settings->now)
+		return false;
+	next->time = sim->rounds.pair[sim->passed].value;
+	next->round = (long long)floor((next->time - sim->origin) / settings->round_s + 1e-9);
+	if (sim->options.record != NULL && sim->round < sim->options.at &&
+	    next->round > sim->options.at)
+		return false;
+	return next->time <= fmin(event, settings->now + settings->round_s) + LONGEST_LAG_S;
+}
+
 struct sw_moment
 sw_sim_next_decision(const struct sw_sim *sim)
 {
@@ -162,12 +182,13 @@ sw_sim_next_decision(const struct sw_sim *sim)
 	double event = next_event(sim);
 	double due_s = fmin(lasts_s, event - began);
 	double rounds = isinf(due_s) ? 1 : ceil(due_s / round_s);
+	struct sw_moment next;
 
+	if (find_recorded(sim, event, &next))
+		return next;
 	if (o->record != NULL && o->at > sim->round)
 		rounds = fmin(rounds, (double)(o->at - sim->round));
-
-	struct sw_moment next = {.round = sim->round + (long long)fmax(1, rounds)};
-
+	next.round = sim->round + (long long)fmax(1, rounds);
 	next.time = sw_sim_round_start(sim, next.round);
 	if (o->clock == SW_CLOCK_EVENTS && event < next.time)
 		return (struct sw_moment){event, next.round - 1};

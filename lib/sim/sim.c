@@ -1,5 +1,6 @@
 #include "sim/sim.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -192,6 +193,57 @@ run_stages(struct sw_sim *sim, struct sw_error *e)
 	return sim->placed ? 0 : sw_plan_place(&sim->plan, w, e);
 }
 
+/* A live cluster measures a job's restart from its epochs, and again after each stop and start. */
+static void
+measure_restart(const struct sw_sim *sim, struct sw_job *job)
+{
+	const struct sw_recorded *recorded =
+	    &sim->truth[sim->id[job - sim->snapshot.jobs.job]].recorded;
+
+	if (recorded->measured_restart_s.count > 0)
+		job->restart_s = sw_recorded_restart_s(
+		    recorded, sim->passed > 0 ? sim->rounds.pair[sim->passed - 1].batch : INT_MAX);
+}
+
+/* On a live cluster a job works on until it hears of its stop. */
+static void
+delay_stop(struct sw_sim *sim, size_t i)
+{
+	struct sw_job *job = &sim->snapshot.jobs.job[i];
+	struct sw_truth *truth = &sim->truth[sim->id[i]];
+	double stop_s = sw_recorded_delay_s(&truth->recorded.stop_s, job->lease->starts);
+
+	if (stop_s == 0 || sw_gpus_same(&job->place, &job->lease->place) ||
+	    sw_truth_left_s(truth, job, truth->place_speed) <= stop_s + SW_TRUTH_TOLERANCE_S)
+		return;
+	sim->results.row[sim->id[i]].work_gpu_s +=
+	    job->lease->place.count * sw_job_share(job) * fmax(0, stop_s - truth->owed_s);
+	sw_truth_run(truth, job, truth->place_speed, stop_s, sim->snapshot.settings.now);
+	sw_job_edit_lease(job, &sim->snapshot.jobs.arena)->served_s += stop_s;
+}
+
+static void
+start(struct sw_sim *sim, size_t i)
+{
+	struct sw_snapshot *w = &sim->snapshot;
+	struct sw_job *job = &w->jobs.job[i];
+	struct sw_lease *lease = sw_job_edit_lease(job, &w->jobs.arena);
+	struct sw_truth *truth = &sim->truth[sim->id[i]];
+	struct sw_job_result *r = &sim->results.row[sim->id[i]];
+	double launch_s = sw_recorded_delay_s(&truth->recorded.launch_s, lease->starts);
+
+	lease->state = SW_RUNNING;
+	lease->since += launch_s;
+	note_place(sim, i);
+	truth->lost_s = r->starts == 0 ? r->restart_s
+	    : truth->recorded.measured_restart_s.count > 0
+	    ? truth->restart_s
+	    : sw_job_restart_s(job, w->settings.restart_s);
+	truth->owed_s += launch_s + truth->lost_s;
+	r->start = fmin(r->start, lease->since);
+	r->starts++;
+}
+
 /* Asks the policy, places its requests, and charges each start. */
 static int
 decide(struct sw_sim *sim, struct sw_error *e)
@@ -203,6 +255,8 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		job->plan = sw_job_default.plan;
 		job->reason = NULL;
 		job->place = (struct sw_gpus){0};
+		if (job->log->batch != 0)
+			measure_restart(sim, job);
 	}
 
 	int status = run_stages(sim, e);
@@ -212,24 +266,15 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		return -1;
 	sim->changed = false;
 	if (sim->options.forecasts != NULL &&
-	    w->settings.now <= sw_sim_round_start(sim, sim->round))
+	    (w->settings.now <= sw_sim_round_start(sim, sim->round) || sim->rounds.count > 0))
 		write_forecasts(sim);
+	for (size_t i = 0; i < w->jobs.count; i++)
+		if (sw_lease_live(w->jobs.job[i].lease))
+			delay_stop(sim, i);
 	sw_lease_advance(&w->jobs, w->settings.now);
-	for (size_t i = 0; i < w->jobs.count; i++) {
-		struct sw_job *job = &w->jobs.job[i];
-		struct sw_truth *truth = &sim->truth[sim->id[i]];
-		struct sw_job_result *r = &sim->results.row[sim->id[i]];
-
-		if (job->lease->state != SW_DISPATCHED)
-			continue;
-		sw_job_edit_lease(job, &w->jobs.arena)->state = SW_RUNNING;
-		note_place(sim, i);
-		truth->lost_s =
-		    r->starts == 0 ? r->restart_s : sw_job_restart_s(job, w->settings.restart_s);
-		truth->owed_s += truth->lost_s;
-		r->start = fmin(r->start, w->settings.now);
-		r->starts++;
-	}
+	for (size_t i = 0; i < w->jobs.count; i++)
+		if (w->jobs.job[i].lease->state == SW_DISPATCHED)
+			start(sim, i);
 	return 0;
 }
 
@@ -340,6 +385,9 @@ open_table(struct sw_writer *w, const char *path, const char *header, struct sw_
 static void
 update_jobs(struct sw_sim *sim)
 {
+	while (sim->passed < sim->rounds.count &&
+	    sim->rounds.pair[sim->passed].value <= sim->snapshot.settings.now)
+		sim->passed++;
 	add_arrivals(sim);
 	sw_sim_hold_dependents(sim);
 	remove_ended(sim);

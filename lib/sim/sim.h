@@ -102,6 +102,8 @@ struct sw_sim {
 	int largest_node;        /* its GPUs */
 	double origin;           /* the start of round 0 */
 	double began;            /* the start of the run */
+	struct sw_pairs rounds;  /* those of a live cluster, if the run follows them, */
+	size_t passed;           /* and how many of them are not after settings.now */
 	struct sw_writer schedule, forecasts;
 };
 

@@ -240,4 +240,5 @@ sw_truth_free(struct sw_truth *truth)
 	sw_pairs_free(&truth->regimes);
 	sw_pairs_free(&truth->epoch_s);
 	sw_pairs_free(&truth->width_speeds);
+	sw_recorded_free(&truth->recorded);
 }

@@ -2,7 +2,7 @@
 #ifndef SW_SIM_TRUTH_H
 #define SW_SIM_TRUTH_H
 
-#include "model/jobs.h"
+#include "sim/recorded.h"
 
 #define SW_TRUTH_TOLERANCE_S 1e-3 /* a job that misses a round's end by less has finished in it */
 
@@ -16,14 +16,15 @@ struct sw_truth {
 	const struct sw_cluster *cluster; /* for the types in its log; NULL to leave them out */
 	struct sw_measurement place;      /* the width and type of its latest run, */
 	double placed_s;                  /* and the work done when either last changed */
-	double unseen_s;                  /* from its submission until the policy hears of it */
-	double owed_s;                    /* the part of its restarts that it has yet to sit out */
-	double lost_s;                    /* at its latest start */
-	bool split;                       /* it runs on more nodes than it needs */
-	int gpus_up;                      /* of its place, on nodes that are up */
-	double place_speed;               /* how fast it goes there, apart from its width */
-	bool dropped;                     /* it will never start, and has left the run */
-	bool reports;                     /* it writes an epoch log */
+	struct sw_recorded recorded;
+	double restart_s;   /* the true one, where the policy sees only what has been measured */
+	double owed_s;      /* the part of its restarts that it has yet to sit out */
+	double lost_s;      /* at its latest start */
+	bool split;         /* it runs on more nodes than it needs */
+	int gpus_up;        /* of its place, on nodes that are up */
+	double place_speed; /* how fast it goes there, apart from its width */
+	bool dropped;       /* it will never start, and has left the run */
+	bool reports;       /* it writes an epoch log */
 
 	size_t regime;           /* the one that holds the end of the epoch in progress, */
 	double before, before_s; /* and the epochs and the work before that regime */

@@ -11,6 +11,7 @@
 #include "model/scaling.h"
 #include "model/trajectory.h"
 #include "status/lives.h"
+#include "status/timings.h"
 #include "table/writer.h"
 
 /* A row of the archive. The job comes first, so that its own columns can be bound too. */
@@ -18,7 +19,8 @@ struct past_job {
 	struct sw_job job;
 	struct sw_pairs observed, epoch_s;
 	double seen, start, gpu_s;
-	double work_s, unseen_s;
+	double work_s;
+	struct sw_recorded recorded;
 	int starts;
 };
 
@@ -26,6 +28,7 @@ struct own_history {
 	struct sw_import *im;
 	struct sw_view view;
 	struct sw_settings settings;
+	struct sw_timings timings;
 	struct past_job *past;
 	size_t count, room;
 	struct sw_index names;
@@ -39,16 +42,34 @@ free_past(struct past_job *p)
 	sw_job_free(&p->job);
 	sw_pairs_free(&p->observed);
 	sw_pairs_free(&p->epoch_s);
+	sw_recorded_free(&p->recorded);
+}
+
+/* Returns how long the job ran after its `finish`. On one machine a restart_s is always measured.
+ */
+static double
+take_timing(struct own_history *h, struct past_job *p)
+{
+	struct sw_job_timing timing = sw_timings_take(&h->timings, p->job.name);
+
+	p->recorded = timing.recorded;
+	if (sw_state_local(&h->view.state) && !isnan(p->job.restart_s) &&
+	    p->recorded.measured_restart_s.count == 0)
+		sw_pairs_add(&p->recorded.measured_restart_s, 1, p->job.restart_s);
+	return timing.overrun_s;
 }
 
 /* The seconds of work in its runs, at a speed of 1. The simulator adds the restarts again. */
 static double
-work_done_s(const struct own_history *h, const struct past_job *p)
+work_done_s(const struct own_history *h, const struct past_job *p, double overrun_s)
 {
 	const struct sw_job *job = &p->job;
 	double starts = fmax(p->starts, 1),
 	       restart_s = sw_job_restart_s(job, h->settings.restart_s);
-	double busy_s = fmax(job->run_s - (starts - 1) * restart_s, job->run_s / starts);
+	double run_s = job->run_s - overrun_s;
+	double busy_s = p->recorded.measured_restart_s.count > 0
+	    ? run_s - starts * restart_s
+	    : fmax(run_s - (starts - 1) * restart_s, run_s / starts);
 
 	if (job->scaling.count > 0 && p->gpu_s > 0)
 		busy_s *= p->gpu_s / (job->gpus * job->run_s);
@@ -126,7 +147,9 @@ read_archive(struct own_history *h, struct sw_error *e)
 			got = sw_fail_in(e, "%s:%zu", r.lines.name, r.lines.number);
 		h->im->rows += got == 1;
 		if (got == 1 && p.job.run_s > 0) {
-			p.work_s = work_done_s(h, &p);
+			double overrun_s = take_timing(h, &p);
+
+			p.work_s = work_done_s(h, &p, overrun_s);
 			add(h, &p);
 			continue;
 		}
@@ -138,17 +161,38 @@ read_archive(struct own_history *h, struct sw_error *e)
 	return got;
 }
 
-/* Without these, the replay would have GPUs that the cluster did not. */
 static void
-add_unfinished(struct own_history *h)
+take_forecast(struct past_job *p, const struct sw_jobs *jobs, const struct sw_job *job)
+{
+	static const struct sw_field fields[] = {
+	    {PAST("forecast", SW_PAIRS, observed), 0, SW_MAX_INT},
+	    {PAST("epoch_s", SW_PAIRS, epoch_s), SW_MIN_EPOCH_S, SW_MAX_SECONDS}};
+	struct sw_error ignored;
+
+	for (size_t i = 0; i < SW_COUNT(fields); i++) {
+		const char *cell = sw_jobs_cell(jobs, job, fields[i].name);
+
+		if (cell == NULL || sw_field_parse(&fields[i], cell, p, NULL, &ignored) == -1)
+			p->observed.count = 0;
+	}
+}
+
+/* Without these, the replay would have GPUs that the cluster did not. */
+static int
+add_unfinished(struct own_history *h, struct sw_error *e)
 {
 	const struct sw_jobs *jobs = &h->view.jobs;
+	struct sw_jobs given = {0}; /* the plan has replaced their weights */
+	int status = sw_jobs_read(
+	    &given, sw_record_path(&h->view.record, &h->view.state, "jobs.tsv"), SW_PREDICT, e);
 
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const struct sw_history_entry *row =
 		    sw_job_history_find(&h->view.history, job->name);
+		const struct sw_job *as_given =
+		    status == 0 ? sw_jobs_find(&given, job->name) : NULL;
 
-		if (job->status == SW_FINISHED || job->held || row == NULL)
+		if (job->status == SW_FINISHED || job->held || row == NULL || as_given == NULL)
 			continue;
 
 		struct past_job p = {*job, .seen = row->seen, .start = row->start,
@@ -157,12 +201,19 @@ add_unfinished(struct own_history *h)
 
 		p.job.profile = p.job.declared = p.job.forecast.width_speeds = (struct sw_pairs){0};
 		p.job.after = row->after;
+		p.job.weight = as_given->weight;
 		p.job.forecast.regimes = p.job.forecast.epoch_s = (struct sw_pairs){0};
 		sw_trajectory_copy(&p.job.profile, &job->profile);
 		sw_trajectory_copy(&p.job.declared, &job->declared);
+		take_forecast(&p, jobs, job);
+		take_timing(h, &p);
+		if (p.recorded.measured_restart_s.count > 0)
+			p.work_s -= p.starts * job->restart_s;
 		add(h, &p);
 		sw_import_note(h->im, 0, "the jobs that have not ended do what is forecast");
 	}
+	sw_jobs_free(&given);
+	return status;
 }
 
 /* Whether the replay will hold the job as the cluster did: until jobs are done, or for a quota. */
@@ -180,13 +231,16 @@ is_held_again(struct own_history *h, const struct sw_job *job)
 	return all_done && (job->after != NULL || job->quotas != NULL);
 }
 
-/* The trace's clock starts at 0. A job that was held for another reason comes so much later. */
-static void
+/* Returns the time that becomes 0. A job that was held for another reason comes so much later. */
+static double
 set_times(struct own_history *h)
 {
 	double origin = INFINITY;
 
 	for (struct past_job *p = h->past; p < h->past + h->count; p++) {
+		/* It may have come while its first round was gathering. */
+		if (sw_state_local(&h->view.state) && p->seen > 0)
+			p->job.submit = fmin(p->job.submit, p->seen);
 		if (!is_held_again(h, &p->job)) {
 			p->job.submit = fmax(p->job.submit, fmin(sw_job_start(&p->job), p->start));
 			p->job.after = NULL;
@@ -195,13 +249,15 @@ set_times(struct own_history *h)
 	}
 	for (struct past_job *p = h->past; p < h->past + h->count; p++) {
 		p->start = p->start < p->job.submit ? p->job.submit : p->start;
+		p->job.submit = sw_number_round(p->job.submit - origin, 3);
 		/* Slurm does not wait for a round. */
 		if (sw_state_local(&h->view.state))
-			p->unseen_s = sw_number_round(fmax(p->seen - p->job.submit, 0), 3);
-		p->job.submit = sw_number_round(p->job.submit - origin, 3);
+			p->recorded.unseen_s = sw_number_round(
+			    fmax(sw_number_round(p->seen - origin, 3) - p->job.submit, 0), 3);
 		p->job.finish = sw_number_round(p->job.finish - origin, 3);
 		p->start = sw_number_round(p->start - origin, 3);
 	}
+	return origin;
 }
 
 static int
@@ -210,15 +266,33 @@ by_submission(const void *a, const void *b)
 	return sw_job_order(a, b);
 }
 
+/* Each round goes into the row of the last job that came before it. */
+static void
+file_rounds(struct own_history *h, double origin)
+{
+	size_t came = 0;
+
+	for (size_t i = 0; i < h->timings.rounds.count; i++) {
+		struct sw_pair round = h->timings.rounds.pair[i];
+		double time = sw_number_round(round.value - origin, 3);
+
+		while (came < h->count && h->past[came].job.submit <= time)
+			came++;
+		if (came == 0)
+			continue;
+		sw_pairs_add(&h->past[came - 1].recorded.rounds, round.batch, time);
+		h->past[came - 1].recorded.round_s = h->settings.round_s;
+	}
+}
+
 /* What the job really did takes the place of its profile, which is kept beside it. */
 static int
 write_trace(struct own_history *h, struct sw_error *e)
 {
 	static const struct sw_field real[] = {{PAST("profile", SW_PAIRS, epoch_s)},
 	    {PAST("regimes", SW_PAIRS, observed)},
-	    {PAST("declared_profile", SW_PAIRS, job.profile)},
-	    {PAST("unseen_s", SW_SECONDS, unseen_s)}, {PAST("start", SW_TIME, start)},
-	    {PAST("real_starts", SW_INT, starts)}, {0}};
+	    {PAST("declared_profile", SW_PAIRS, job.profile)}, {PAST("start", SW_TIME, start)},
+	    {PAST("real_starts", SW_INT, starts)}};
 	struct sw_field *fields = NULL;
 	size_t count = 0;
 
@@ -228,7 +302,10 @@ write_trace(struct own_history *h, struct sw_error *e)
 				*SW_APPEND(fields, count, &h->im->arena) = *f;
 	for (size_t i = 0; i < SW_COUNT(real); i++)
 		*SW_APPEND(fields, count, &h->im->arena) = real[i];
-	sw_sort(h->past, h->count, sizeof *h->past, by_submission);
+	for (size_t i = 0; i == 0 || fields[count - 1].name != NULL; i++) {
+		*SW_APPEND(fields, count, &h->im->arena) = sw_recorded_fields[i];
+		fields[count - 1].offset += offsetof(struct past_job, recorded);
+	}
 	return sw_table_write(fields, h->im->opt.output, h->past, h->count, sizeof *h->past, e);
 }
 
@@ -246,10 +323,14 @@ read_history(struct own_history *h, const char *dir, struct sw_error *e)
 	h->im->opt.path = sw_arena_printf(&h->im->arena, "%s/archive.tsv", dir);
 	if (sw_settings_read(&h->settings,
 		sw_record_path(&view->record, &view->state, "settings.tsv"), e) == -1 ||
-	    read_archive(h, e) == -1)
+	    (sw_state_local(&view->state) && sw_timings_read(&h->timings, &view->state, e) == -1) ||
+	    read_archive(h, e) == -1 || add_unfinished(h, e) == -1)
 		return -1;
-	add_unfinished(h);
-	set_times(h);
+
+	double origin = set_times(h);
+
+	sw_sort(h->past, h->count, sizeof *h->past, by_submission);
+	file_rounds(h, origin);
 	return 0;
 }
 
@@ -264,6 +345,7 @@ sw_import_state(struct sw_import *im, struct sw_error *e)
 		free_past(&h.past[i]);
 	free(h.past);
 	sw_index_free(&h.names);
+	sw_timings_free(&h.timings);
 	sw_view_close(&h.view);
 	return status;
 }

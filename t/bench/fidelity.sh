@@ -20,17 +20,38 @@ compare() {
 	simulated=$(measure <simulated.tsv)
 	awk -v OFS='\t' -v seed="$1" '{ print seed, $1, $4, sprintf("%+.1f%%", 100 * ($4 / $1 - 1)),
 		$2, $5, sprintf("%+.1f%%", 100 * ($5 / $2 - 1)), $3, $6 }' <<<"$live $simulated" >row
-	replay "$1" >replayed
+	replay "seed $1" >replayed
 }
 
-# replay SEED: how far the first starts are from the real ones when the cluster replays its history.
+# replay NAME: how far the first starts are from the real ones when the cluster replays its history.
 replay() {
 	sw-import --from state state >past.tsv
-	sw-sim --clock events --cluster state/cluster.tsv --settings state/latest/settings.tsv past.tsv |
+	sw-sim --clock events --cluster state/cluster.tsv --accounts state/accounts.tsv \
+		--settings state/latest/settings.tsv past.tsv |
 		sw-diff past.tsv - | columns start_change_s |
-		awk -v OFS='\t' -v seed="$1" -v jobs=$JOBS -v round=$ROUND '
+		awk -v OFS='\t' -v name="$1" -v jobs=$(($(wc -l <past.tsv) - 1)) -v round=$ROUND '
 			{ off = $1 < 0 ? -$1 : $1; missed += off > round; if (off > most) most = off }
-			END { print seed, jobs - missed, most + 0 }'
+			END { print name, jobs, jobs - missed, most + 0 }'
+}
+
+# demos COUNT: the workload of make demo-live, so many times in a row on one cluster.
+demos() {
+	local k job seed gpus epochs
+
+	mkdir demos
+	cd demos
+	sw-init --local --gpus 4 --round $ROUND --restart $RESTART state >/dev/null
+	for ((k = 0; k < $1; k++)); do
+		for job in 1:2:70 2:1:90 3:1:60 4:2:50 5:1:80 6:1:12 7:2:16 8:1:20 9:1:10 10:1:30 11:2:20 12:4:14; do
+			IFS=: read -r seed gpus epochs <<<"$job"
+			[ "$seed" != 6 ] || sw-round --act --watch 5 state
+			sw-submit --dir state --gpus "$gpus" --preemptible --epochs "$epochs" --mode gns \
+				--profile 8:0.4,16:0.3,32:0.25,64:0.225 -- \
+				"$train" -s $((12 * k + seed)) -e "$epochs" -p 0.4 -w $RESTART "$k.$seed.model" >/dev/null
+		done
+		until [ "$(grep -cs 'done' state/archive.tsv)" = $((12 * k + 12)) ]; do sw-round --act --watch 5 state; done
+	done
+	replay "$1 demos" >replayed
 }
 
 # The makespan, the average completion time and the starts.
@@ -44,6 +65,8 @@ measure() {
 heading "$JOBS jobs on $GPUS GPUs, in rounds of $ROUND s: live, and simulated"
 runs=()
 for seed in 1 2 3 4; do compare $seed & runs+=($!); done
+demos 6 &
+runs+=($!)
 for run in "${runs[@]}"; do wait "$run"; done
 {
 	tsv 'seed|makespan_s|simulated|error|avg_jct_s|simulated|error|starts|simulated'
@@ -52,6 +75,6 @@ for run in "${runs[@]}"; do wait "$run"; done
 
 heading "The same clusters replay their own histories: first starts within a round of the real ones"
 {
-	tsv "seed|of $JOBS jobs|largest error_s"
+	tsv 'run|jobs|within a round|largest error_s'
 	cat ./*/replayed
 } | align
