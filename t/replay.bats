@@ -31,6 +31,7 @@ replay() {
 	run -0 --separate-stderr replay --record first --at 0 trace.tsv
 	[ -z "$stderr" ]
 	columns job <<<"$output" | same "$a" "$b" "$c"
+	replay --jitter 9000 trace.tsv | columns job | sort | same "$a" "$b" "$c"
 	replay --policy-cmd 'tee -a seen | sw-solve --snapshot $SW_SNAPSHOT' trace.tsv >/dev/null
 	cell "$a" profile <seen | sed -n 1p | same 8:50,16:30
 }

@@ -126,7 +126,6 @@ hide_future(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool
 {
 	const struct sw_sim_options *o = &sim->options;
 
-	job->finish = job->run_s = NAN;
 	job->outcome = SW_NO_OUTCOME;
 	job->held = false;
 	job->held_s = 0;
@@ -295,6 +294,7 @@ load_arrivals(struct sw_sim *sim, const bool *arrives, bool oracle, struct sw_er
 		struct sw_job *copy = sw_jobs_add(&sim->arrivals);
 
 		*copy = *job;
+		copy->finish = copy->run_s = NAN;
 		copy->submit += rint(o->jitter_s * draw(sim, job, "jitter"));
 		copy->profile = copy->declared = (struct sw_pairs){0};
 		sw_trajectory_copy(&copy->profile, &job->profile);

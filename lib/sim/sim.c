@@ -197,12 +197,12 @@ run_stages(struct sw_sim *sim, struct sw_error *e)
 static void
 measure_restart(const struct sw_sim *sim, struct sw_job *job)
 {
-	const struct sw_recorded *recorded =
-	    &sim->truth[sim->id[job - sim->snapshot.jobs.job]].recorded;
+	const struct sw_truth *truth = &sim->truth[sim->id[job - sim->snapshot.jobs.job]];
 
-	if (recorded->measured_restart_s.count > 0)
-		job->restart_s = sw_recorded_restart_s(
-		    recorded, sim->passed > 0 ? sim->rounds.pair[sim->passed - 1].batch : INT_MAX);
+	if (truth->recorded.measured_restart_s.count > 0 &&
+	    (!truth->reports || job->log->batch != 0))
+		job->restart_s = sw_recorded_restart_s(&truth->recorded,
+		    sim->passed > 0 ? sim->rounds.pair[sim->passed - 1].batch : INT_MAX);
 }
 
 /* On a live cluster a job works on until it hears of its stop. */
@@ -255,7 +255,7 @@ decide(struct sw_sim *sim, struct sw_error *e)
 		job->plan = sw_job_default.plan;
 		job->reason = NULL;
 		job->place = (struct sw_gpus){0};
-		if (job->log->batch != 0)
+		if (job->lease->starts > 0)
 			measure_restart(sim, job);
 	}
 

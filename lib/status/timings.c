@@ -76,6 +76,22 @@ note_job(struct sw_timings *t, const struct sw_jobs *jobs, const struct sw_job *
 }
 
 static void
+note_round(struct sw_timings *t, double time, const struct sw_jobs *jobs, struct sw_actions actions)
+{
+	int round = t->rounds.count == 0 ? 1 : t->rounds.pair[t->rounds.count - 1].batch + 1;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->job[i].lease->starts > 0)
+			note_job(t, jobs, &jobs->job[i], round);
+	sw_pairs_add(&t->rounds, round, time);
+	for (size_t i = 0; i < actions.count; i++)
+		if (actions.action[i].action == SW_CREATE)
+			timing_of(t, actions.action[i].job)->granted = time;
+		else if (actions.action[i].action == SW_LAPSE)
+			timing_of(t, actions.action[i].job)->told = time;
+}
+
+static void
 read_record(struct sw_timings *t, const char *folder)
 {
 	static const struct sw_table table = {.fields = sw_action_fields,
@@ -83,30 +99,17 @@ read_record(struct sw_timings *t, const char *folder)
 	    .size = sizeof(struct sw_action)};
 	struct sw_record record;
 	struct sw_jobs jobs = {0};
+	struct sw_actions actions = {0};
 	struct sw_arena arena = {0};
-	struct sw_error ignored;
-	const struct sw_action *action = NULL;
-	size_t count = 0;
+	struct sw_error e;
 
-	if (sw_record_open(&record, folder, &ignored) == 0 && record.mode == SW_ROUND_ACT &&
-	    sw_jobs_read(&jobs, sw_files_path(&arena, folder, "jobs.tsv"), SW_PREDICT, &ignored) ==
-		0 &&
-	    sw_leases_read(&jobs, sw_files_path(&arena, folder, "leases.tsv"), &ignored) == 0)
-		action = sw_rows_read(
-		    &table, sw_files_path(&arena, folder, "actions.tsv"), &count, &arena, &ignored);
-
-	int round = t->rounds.count == 0 ? 1 : t->rounds.pair[t->rounds.count - 1].batch + 1;
-
-	for (size_t i = 0; action != NULL && i < jobs.count; i++)
-		if (jobs.job[i].lease->starts > 0)
-			note_job(t, &jobs, &jobs.job[i], round);
-	if (action != NULL)
-		sw_pairs_add(&t->rounds, round, record.time);
-	for (size_t i = 0; i < count; i++)
-		if (action[i].action == SW_CREATE)
-			timing_of(t, action[i].job)->granted = record.time;
-		else if (action[i].action == SW_LAPSE)
-			timing_of(t, action[i].job)->told = record.time;
+	if (sw_record_open(&record, folder, &e) == 0 && record.mode == SW_ROUND_ACT &&
+	    sw_jobs_read(&jobs, sw_files_path(&arena, folder, "jobs.tsv"), SW_PREDICT, &e) == 0 &&
+	    sw_leases_read(&jobs, sw_files_path(&arena, folder, "leases.tsv"), &e) == 0)
+		actions.action = sw_rows_read(&table, sw_files_path(&arena, folder, "actions.tsv"),
+		    &actions.count, &arena, &e);
+	if (actions.action != NULL)
+		note_round(t, record.time, &jobs, actions);
 	sw_jobs_free(&jobs);
 	sw_arena_free(&arena);
 }
