@@ -123,6 +123,11 @@ points() {
 	run -2 sw-plot sweep --target wait_s=3 --output a.png
 }
 
+@test "a study's target is drawn without being asked for" {
+	sw-study --trace "$SW_ROOT/examples/trace.tsv" --target p95_wait_s=600 --vary gpus=8,16 --seeds 1 |
+		sw-plot sweep --image svg | texts | has -x target
+}
+
 @test "the queue counts the jobs that have come and not started" {
 	# Two wait from 0, one from 10 and none from 20. The job that never fits is left out.
 	tsv 'run|submit|start|finish|cluster_gpus' 'shockwave|0|'{10,20}'|40|1' 'shockwave|0|||1' |

@@ -560,6 +560,9 @@ def beside(column: str, word: str) -> str:
 def draw_sweep(figure: Any, args: argparse.Namespace) -> None:
     columns = args.columns.split(",")
     rows = read(args, ("run", args.along, *columns), "the output of sw-study")
+    if args.columns == PANELS:
+        aimed = [name for name in rows[0].cells if rows[0][beside(name, "target")]]
+        columns = list(dict.fromkeys(aimed + columns))[:len(columns)]
     if len({row["study"] for row in rows}) > 1:
         raise Failure("the table holds several studies; give one")
     steps = list(dict.fromkeys(row[args.along] for row in rows))
