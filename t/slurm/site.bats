@@ -127,7 +127,8 @@ simulated() {
 	as bob sw-why state "$niced" >why
 	grep -q 'reason: *not yet: Slurm decides, since a Nice changes its place' why
 	grep -q "start: *expected .* by Slurm's estimate" why
-	run -1 grep '^bid:\|^range:' why
+	grep -q '^range:' why
+	run -1 grep '^bid:' why
 }
 
 @test "dependent jobs, and an array under a throttle and a limit of its QOS, run in their turn" {
