@@ -65,15 +65,15 @@ starting() {
 	queue 8 "$1" 'x|1|2500|30000' 'gang|8|10||0|1' | starting | same x
 }
 
-@test "a gang of over half the cluster takes idle GPUs before a job that became overdue after it came" {
+@test "a gang of over half the cluster takes idle GPUs before a narrow job that became overdue after it came" {
 	# late has been overdue for 2,000 s, and leaves too few GPUs for any of the others.
 	late='late|2|9000||4000|2'
 	queue 8 "$late" 'gang|7|9000||2000' | starting | same gang
 	queue 8 "$late" 'gang|7|9000||1999' | starting | same late
 	queue 8 "$late" 'gang|7|100||3000' 'wider|8|9000||2000' | starting | same wider
 	queue 8 "$late" 'gang|7|9000||2000|0|0.9' | starting | same late
-	queue 8 'late|5|9000||4000|2' 'gang|6|9000||2000' | starting | same gang
-	queue 8 'late|5|9000||4000|2' 'gang|5|100||2000' | starting | same late
+	queue 8 'late|4|9000||4000|2' 'gang|5|9000||2000' | starting | same gang
+	queue 8 'late|5|9000||4000|2' 'gang|8|100||2000' | starting | same late
 	queue 4 'late|1|9000||4000|2' 'half|2|100||2000' | columns job rank | same 'half|2' 'late|1'
 	# It begins no drain of its own.
 	queue 8 'runs|1|100' "$late" 'gang|8|9000||2000' | starting | same late

@@ -59,33 +59,40 @@ sw_bid_standing(double weight, double other)
 			      : 1;
 }
 
+/* Whether the job needs more than half of a pool, and so a drain of most of it. */
+static bool
+is_gang(const struct sw_job *job, const struct sw_pool *pool)
+{
+	return 2 * sw_scaling_narrowest(job) > pool->up;
+}
+
 /*
- * Two jobs that each need over half of a pool cannot share a drain unless one follows the other.
- * So such a job takes a drained pool before `head`, the first overdue job, if it is wider and came
- * before that one was overdue. Otherwise a long queue would spend its time on one drain after
- * another.
+ * If gangs and narrow jobs took turns, a long queue would spend its time on one drain after
+ * another. So a gang takes a drained pool before `head`, the first overdue job, if it came before
+ * that one was overdue. The widest goes first.
  */
 static void
 share_drains(struct sw_problem *p, const struct sw_bidder *head, double late_s, double top_bid)
 {
-	const struct sw_pool *pool = p->cluster->pool;
 	double *busy = sw_alloc((size_t)p->cluster->pools, sizeof *busy);
 
 	for (const struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++)
 		if (b->running)
 			busy[b->pool] += b->job->lease->place.count * sw_job_share(b->job);
 	for (int i = 0; i < p->cluster->pools; i++) {
-		if (2 * busy[i] >= pool[i].up || !sw_fit_pool(head->job, &pool[i]))
+		const struct sw_pool *pool = &p->cluster->pool[i];
+
+		if (2 * busy[i] >= pool->up || is_gang(head->job, pool) ||
+		    !sw_fit_pool(head->job, pool))
 			continue;
 		for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 			int gpus = sw_scaling_narrowest(b->job);
 
-			if (b->non_preemptible && 2 * gpus > pool[i].up &&
-			    gpus <= pool[i].up - busy[i] && gpus > head->job->gpus &&
-			    sw_problem_waited_s(b) >= late_s &&
+			if (b->non_preemptible && is_gang(b->job, pool) &&
+			    gpus <= pool->up - busy[i] && sw_problem_waited_s(b) >= late_s &&
 			    b->priority_class == head->priority_class &&
 			    sw_job_weight(b->job) >= sw_job_weight(head->job) &&
-			    sw_fit_pool(b->job, &pool[i]))
+			    sw_fit_pool(b->job, pool))
 				b->bid = head->bid + top_bid * gpus;
 		}
 	}
