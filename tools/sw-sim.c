@@ -6,7 +6,6 @@
 #include "cli/cli.h"
 #include "model/reservations.h"
 #include "sim/policy.h"
-#include "slurm-parse/values.h"
 #include "status/whatif.h"
 
 enum { UNUSED_NAME, UNUSED_ALLOW, UNUSED_LIST };

@@ -27,14 +27,8 @@ static int
 set(struct sw_task *task, const char *folder, const char *name, const char *value,
     struct sw_error *e)
 {
-	const char *path = sw_files_path(&task->arena, folder, name);
-	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-	int status =
-	    fd == -1 || sw_files_write(fd, value, strlen(value)) == -1 ? sw_files_fail(path, e) : 0;
-
-	if (fd != -1)
-		close(fd);
-	return status;
+	return sw_files_put(
+	    sw_files_path(&task->arena, folder, name), O_NOFOLLOW, value, strlen(value), e);
 }
 
 void

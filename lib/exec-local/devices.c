@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "exec-local/proctrack.h"
 #include "exec-local/running.h"
+#include "os/process.h"
 #include "round/backup.h"
 #include "table/rows.h"
 #include "table/writer.h"

@@ -6,6 +6,7 @@
 
 #include "exec-local/journal.h"
 #include "exec-local/machine.h"
+#include "exec-local/proctrack.h"
 #include "exec-local/running.h"
 #include "exec-local/upgrade.h"
 #include "model/fit.h"
@@ -14,30 +15,29 @@
 #define SHARE_SLACK 1e-9
 
 static bool
-find_supervisor(struct sw_task *task, struct sw_proc *p)
+has_supervisor(struct sw_task *task)
 {
 	const struct sw_run *run = sw_task_supervised_run(task);
 
-	return run != NULL && run->supervisor != 0 && run->boot != NULL &&
-	    strcmp(run->boot, task->host->boot) == 0 && sw_proc_read(p, run->supervisor) == 0 &&
-	    p->start_ticks == run->supervisor_ticks && !p->dead;
+	return run != NULL && sw_text_same(run->boot, task->host->boot) &&
+	    sw_proc_lives(run->supervisor, run->supervisor_ticks);
 }
 
 bool
 sw_dispatch_is_supervised(struct sw_task *task)
 {
-	struct sw_proc p;
-
-	return find_supervisor(task, &p) || sw_upgrade_supervises(task);
+	return has_supervisor(task) || sw_upgrade_supervises(task);
 }
 
 void
 sw_dispatch_wake(struct sw_task *task)
 {
-	struct sw_proc p;
+	const struct sw_run *run = sw_task_supervised_run(task);
 
-	if (find_supervisor(task, &p))
-		sw_proc_signal(&p, SW_WAKE_SIGNAL);
+	if (has_supervisor(task))
+		sw_proc_signal(
+		    &(struct sw_proc){run->supervisor, .start_ticks = run->supervisor_ticks},
+		    SW_WAKE_SIGNAL);
 	else
 		sw_upgrade_wake(task);
 }

@@ -7,7 +7,6 @@
 
 #include <signal.h>
 
-#include "exec-local/proctrack.h"
 #include "exec-local/task.h"
 #include "round/results.h"
 

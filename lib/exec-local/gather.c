@@ -55,14 +55,6 @@ drain_spool(struct gather_context *s, struct sw_error *e)
 }
 
 static void
-find_withheld_gpus(struct gather_context *s)
-{
-	s->unusable = sw_devices_withheld(s->host, &s->queue, &s->notes);
-	for (int gpu = 0; gpu < s->host->cluster.gpus; gpu++)
-		s->withheld += s->unusable[gpu] != NULL;
-}
-
-static void
 put_job(struct gather_context *s, const struct sw_job *job, double start, double gpu_s,
     const char *ending, int exit_status, const struct sw_used *m)
 {
@@ -337,7 +329,9 @@ sw_local_gather(struct sw_host *host, double now, const char *out, struct sw_err
 	    sw_upgrade(host, e) == 0 && sw_queue_open(&s.queue, host, e) == 0 &&
 	    drain_spool(&s, e) == 0 && sw_queue_read(&s.queue, host, e) == 0 &&
 	    sw_holds_settle(&s.holds, e) == 0 && sw_host_flush(host, e) == 0) {
-		find_withheld_gpus(&s);
+		s.unusable = sw_devices_withheld(host, &s.queue, &s.notes);
+		for (int gpu = 0; gpu < host->cluster.gpus; gpu++)
+			s.withheld += s.unusable[gpu] != NULL;
 		s.holds.usable_gpus = host->cluster.up - s.withheld;
 		sw_holds_open(&s.holds, host);
 		status = list_on_end(&s, e) == -1 ? -1 : write_tables(&s, out, e);

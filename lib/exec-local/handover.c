@@ -91,13 +91,8 @@ sw_handover_plan(struct sw_host *host, const char *actions)
 		size = make_list(list, &jobs, &state->arena);
 	sw_host_lock(host);
 	unlink(path);
-
-	int fd = size > 0 ? sw_files_open_output(path, O_WRONLY | O_CREAT, 0600, &e) : -1;
-
-	if (fd != -1 && sw_files_write(fd, list, size) == -1)
+	if (size > 0 && sw_files_put(path, O_CREAT, list, size, &e) == -1)
 		unlink(path);
-	if (fd != -1)
-		close(fd);
 	sw_host_unlock(host);
 	sw_jobs_free(&jobs);
 	free(list);

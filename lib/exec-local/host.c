@@ -16,7 +16,6 @@
 #include "os/files.h"
 #include "round/damage.h"
 #include "table/keyvalue.h"
-#include "table/writer.h"
 
 enum { SINGLE_SYNCS = 32 };
 
@@ -137,12 +136,6 @@ sw_host_options_read(struct sw_host_options *options, struct sw_state *state, st
 	return sw_state_read(state, "executor.tsv", fields, options, e);
 }
 
-double
-sw_host_limit_s(const struct sw_host_options *options, double asked_s)
-{
-	return fmin(isnan(asked_s) ? options->default_limit_s : asked_s, options->max_limit_s);
-}
-
 int
 sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e)
 {
@@ -186,11 +179,8 @@ static int
 sync_with(int (*sync)(int), const char *path, struct sw_error *e)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int status = fd == -1 || sync(fd) == -1 ? sw_files_fail(path, e) : 0;
 
-	if (fd != -1)
-		close(fd);
-	return status;
+	return sw_files_close(fd, fd != -1 && sync(fd) == 0, path, e);
 }
 
 int

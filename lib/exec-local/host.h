@@ -41,9 +41,6 @@ int sw_host_init(const char *dir, int gpus, double gpu_mem_gib, struct sw_error 
 int sw_host_options_read(
     struct sw_host_options *options, struct sw_state *state, struct sw_error *e);
 
-/* The time limit that a job gets if it asks for this one. NAN is none. */
-double sw_host_limit_s(const struct sw_host_options *options, double asked_s);
-
 /* Reads the folder and takes the executor's lock. Close it even after a failure. */
 int sw_host_open(struct sw_host *host, const char *dir, struct sw_error *e);
 

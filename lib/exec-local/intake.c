@@ -80,11 +80,14 @@ queue_task(
 {
 	struct sw_job_update changes = sw_no_update;
 	double time = draft->owner.submit;
-	double limit_s = sw_host_limit_s(&task->host->options, task->request.job.limit_s);
+	const struct sw_host_options *admin = &task->host->options;
+	double asked_s = task->request.job.limit_s;
+	double limit_s =
+	    fmin(isnan(asked_s) ? admin->default_limit_s : asked_s, admin->max_limit_s);
 
 	changes.held = draft->request.changes.held;
 	changes.priority = draft->request.changes.priority;
-	if (limit_s != task->request.job.limit_s)
+	if (limit_s != asked_s)
 		changes.limit_s = limit_s;
 	if (sw_task_publish(task, shared, e) == -1)
 		return -1;

@@ -16,6 +16,7 @@
 #include "exec-local/journal.h"
 #include "exec-local/proctrack.h"
 #include "os/files.h"
+#include "os/process.h"
 
 void
 sw_launch_report(int report, enum sw_result_kind result, const char *detail)

@@ -5,7 +5,6 @@
 #ifndef SW_EXEC_LOCAL_MACHINE_H
 #define SW_EXEC_LOCAL_MACHINE_H
 
-#include "model/gpus.h"
 #include "round/state.h"
 
 struct sw_machine_gpu {

@@ -10,10 +10,12 @@
 #include "exec-local/dispatch.h"
 #include "exec-local/job_log.h"
 #include "exec-local/machine.h"
+#include "exec-local/proctrack.h"
 #include "exec-local/running.h"
 #include "exec-local/used.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/process.h"
 #include "plan/show.h"
 
 /*
@@ -48,7 +50,7 @@ list_processes(struct sample *s)
 		    run->start_ticks,
 		    .supervisor = sw_dispatch_is_supervised(task) ? run->supervisor : 0};
 	}
-	s->procs = sw_proctrack_list_all(track, s->running.count, &s->proc, arena);
+	s->procs = sw_proctrack_list(track, s->running.count, &s->proc, arena);
 }
 
 /* Sums what is known. NAN stands for a reading that is missing. */
@@ -277,7 +279,7 @@ sw_monitor_start(struct sw_host *host)
 
 	if (lock == -1)
 		return;
-	if (is_needed(host) && sw_process_detach(&lock, 1, &ignored) == 0) {
+	if (is_needed(host) && sw_process_detach(lock, &ignored) == 0) {
 		sw_host_detached(host);
 		serve(host, lock);
 	}

@@ -69,6 +69,14 @@ sw_proc_read(struct sw_proc *p, int pid)
 	return at != NULL ? 0 : -1;
 }
 
+bool
+sw_proc_lives(int pid, int64_t start_ticks)
+{
+	struct sw_proc p;
+
+	return sw_proc_read(&p, pid) == 0 && p.start_ticks == start_ticks && !p.dead;
+}
+
 int64_t
 sw_proctrack_start_ticks(int pid)
 {
@@ -121,23 +129,13 @@ sw_proc_mem_gib(const struct sw_proc *p)
 	return kib / (1 << 20);
 }
 
-static bool
-have_same(const struct sw_proc *a, const struct sw_proc *b, const char *name)
-{
-	size_t a_size, b_size;
-	char *a_data = load(a->pid, name, &a_size), *b_data = load(b->pid, name, &b_size);
-	bool same = a_data != NULL && b_data != NULL && a_size == b_size &&
-	    memcmp(a_data, b_data, a_size) == 0;
-
-	free(a_data);
-	free(b_data);
-	return same;
-}
-
 bool
 sw_proc_is_copy(const struct sw_proc *a, const struct sw_proc *b)
 {
-	return have_same(a, b, "cmdline") && have_same(a, b, "environ");
+	char x[PATH_SIZE], y[PATH_SIZE];
+
+	return sw_files_same(path_of(x, a->pid, "cmdline"), path_of(y, b->pid, "cmdline")) &&
+	    sw_files_same(path_of(x, a->pid, "environ"), path_of(y, b->pid, "environ"));
 }
 
 const char *
@@ -206,7 +204,7 @@ run_by_variable(
 }
 
 int
-sw_proctrack_list_all(
+sw_proctrack_list(
     const struct sw_proctrack *run, size_t runs, struct sw_proc **list, struct sw_arena *arena)
 {
 	bool *leader_lives = sw_arena_alloc(arena, runs * sizeof *leader_lives);
@@ -241,17 +239,11 @@ sw_proctrack_list_all(
 }
 
 int
-sw_proctrack_list(const struct sw_proctrack *run, struct sw_proc **list, struct sw_arena *arena)
-{
-	return sw_proctrack_list_all(run, 1, list, arena);
-}
-
-int
 sw_proctrack_count(const struct sw_proctrack *run)
 {
 	struct sw_arena arena = {0};
 	struct sw_proc *list;
-	int count = sw_proctrack_list(run, &list, &arena);
+	int count = sw_proctrack_list(run, 1, &list, &arena);
 
 	sw_arena_free(&arena);
 	return count;

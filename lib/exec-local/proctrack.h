@@ -35,6 +35,9 @@ struct sw_proc {
 /* Fails if there is no such process. */
 int sw_proc_read(struct sw_proc *p, int pid);
 
+/* Whether the process that began then has not exited. */
+bool sw_proc_lives(int pid, int64_t start_ticks);
+
 /* Does nothing if the process has gone, even if another has its pid. */
 void sw_proc_signal(const struct sw_proc *p, int signal);
 
@@ -56,13 +59,10 @@ int64_t sw_proctrack_start_ticks(int pid);
 /* The SW_LEASE=... that the command must be given. */
 const char *sw_proctrack_variable(const struct sw_proctrack *run, struct sw_arena *arena);
 
-/* Lists the living ones, oldest first. Returns their number, or -1 if /proc cannot be read. */
+/* Lists the runs' living processes, oldest first. Returns how many, or -1 if /proc is unreadable.
+ */
 int sw_proctrack_list(
-    const struct sw_proctrack *run, struct sw_proc **list, struct sw_arena *arena);
-int sw_proctrack_count(const struct sw_proctrack *run);
-
-/* The same for several runs, in one pass over /proc. */
-int sw_proctrack_list_all(
     const struct sw_proctrack *run, size_t runs, struct sw_proc **list, struct sw_arena *arena);
+int sw_proctrack_count(const struct sw_proctrack *run);
 
 #endif

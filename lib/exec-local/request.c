@@ -1,6 +1,5 @@
 #include "exec-local/request.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>

@@ -8,7 +8,6 @@
 #include "base/list.h"
 #include "base/number.h"
 #include "os/clock.h"
-#include "os/files.h"
 #include "plan/snapshot.h"
 #include "round/backup.h"
 
@@ -73,9 +72,8 @@ check_place(struct sw_host *host, struct sw_reservation *row, struct sw_error *e
 	struct sw_normalized plain = {0};
 
 	if (row->place == NULL) {
-		row->place = node->name;
-		while (node++ < last)
-			row->place = sw_arena_printf(arena, "%s,%s", row->place, node->name);
+		for (; node <= last; node++)
+			row->place = sw_list_append(row->place, ",", node->name, arena);
 		return 0;
 	}
 	if (sw_index_find(&host->cluster.index, row->place) != SW_NONE)

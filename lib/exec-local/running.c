@@ -1,7 +1,5 @@
 #include "exec-local/running.h"
 
-#include <string.h>
-
 #include "exec-local/journal.h"
 #include "os/files.h"
 
@@ -49,8 +47,8 @@ sw_running_read_started(struct sw_running *r, struct sw_host *host, const char *
 	for (struct sw_task *task = r->task; task < r->task + r->count; task++) {
 		const struct sw_run *run = sw_task_open_run(task);
 
-		if (run != NULL && run->pid != 0 && run->boot != NULL &&
-		    strcmp(run->boot, host->boot) == 0 && sw_name_order(task->name, except) != 0)
+		if (run != NULL && run->pid != 0 && sw_text_same(run->boot, host->boot) &&
+		    sw_name_order(task->name, except) != 0)
 			r->task[kept++] = *task;
 		else
 			sw_task_free(task);

@@ -86,15 +86,6 @@ sw_smi_run(struct sw_smi *smi, const char *arguments, char **output, struct sw_e
 }
 
 static bool
-has_exited(const struct sw_smi_row *row)
-{
-	struct sw_proc p;
-
-	return row->start_ticks != -1 &&
-	    (sw_proc_read(&p, row->number) == -1 || p.start_ticks != row->start_ticks || p.dead);
-}
-
-static bool
 read_kept(struct sw_smi *smi, const char *path)
 {
 	struct sw_error ignored;
@@ -106,7 +97,7 @@ read_kept(struct sw_smi *smi, const char *path)
 		return false;
 	smi->row = row;
 	for (size_t i = 0; i < count; i++)
-		if (!has_exited(&row[i]))
+		if (row[i].start_ticks == -1 || sw_proc_lives(row[i].number, row[i].start_ticks))
 			smi->row[smi->count++] = row[i];
 	return true;
 }

@@ -47,17 +47,6 @@ check_inode(const struct stat *status, struct sw_error *e)
 }
 
 static int
-write_copy(const char *path, const char *data, size_t size, struct sw_error *e)
-{
-	int fd = sw_files_open_output(path, O_WRONLY | O_CREAT | O_TRUNC, 0600, e);
-	int status = fd == -1 || sw_files_write(fd, data, size) == -1 ? sw_files_fail(path, e) : 0;
-
-	if (fd != -1)
-		close(fd);
-	return status;
-}
-
-static int
 copy_in(struct spool_request *in, struct sw_error *e)
 {
 	struct stat inode;
@@ -79,7 +68,7 @@ copy_in(struct spool_request *in, struct sw_error *e)
 	close(fd);
 	in->task.owner = (struct sw_owner){inode.st_uid, inode.st_gid, sw_submit_time(&inode)};
 	if (status == 0)
-		status = write_copy(in->copy, data, size, e);
+		status = sw_files_put(in->copy, O_CREAT | O_TRUNC, data, size, e);
 	free(data);
 	return status;
 }

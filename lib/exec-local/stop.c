@@ -250,14 +250,6 @@ release_shells(struct sw_stopping *s)
 	s->held = NULL;
 }
 
-static bool
-leader_lives(const struct sw_proctrack *run)
-{
-	struct sw_proc p;
-
-	return sw_proc_read(&p, run->pid) == 0 && p.start_ticks == run->start_ticks && !p.dead;
-}
-
 void
 sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 {
@@ -267,7 +259,7 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 
 	if (s->began == 0) {
 		s->began = now;
-		s->next_signal = leader_lives(run) ? now : now + SETTLE_S;
+		s->next_signal = sw_proc_lives(run->pid, run->start_ticks) ? now : now + SETTLE_S;
 	}
 
 	bool first = s->newest_ticks == 0, over = !first && now >= s->began + s->grace_s;
@@ -278,7 +270,7 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 		s->next_signal = now + SETTLE_S;
 	}
 
-	int count = over || now >= s->next_signal ? sw_proctrack_list(run, &list, &arena) : 0;
+	int count = over || now >= s->next_signal ? sw_proctrack_list(run, 1, &list, &arena) : 0;
 
 	if (count > 0 && first) {
 		s->newest_ticks = list[count - 1].start_ticks;
@@ -307,10 +299,4 @@ sw_stop_status(const struct sw_stopping *s, int leader_status)
 	if (leader_status == 0 || !s->hidden)
 		return leader_status;
 	return s->failure != 0 ? s->failure : s->signal;
-}
-
-void
-sw_stop_free(struct sw_stopping *s)
-{
-	sw_arena_free(&s->arena);
 }

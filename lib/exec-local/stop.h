@@ -32,7 +32,7 @@ struct sw_stopping {
 	bool hidden; /* our signal to a shell or torchrun has spoilt the leader's status */
 	int failure; /* the wait status of a handling process that failed, or 0 */
 	struct sw_stop_process *saving, *held;
-	struct sw_arena arena;
+	struct sw_arena arena; /* the caller frees it */
 };
 
 /*
@@ -46,7 +46,5 @@ void sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run);
  * that saved, it is that of one which was seen to fail, or else of an end by the signal.
  */
 int sw_stop_status(const struct sw_stopping *s, int leader_status);
-
-void sw_stop_free(struct sw_stopping *s);
 
 #endif

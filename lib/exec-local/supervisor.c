@@ -7,7 +7,6 @@
 #include <limits.h>
 #include <math.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -25,6 +24,7 @@
 #include "exec-local/stop.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/process.h"
 
 #define HEARTBEAT_S 10    /* the journal's mtime tells after a reboot how long the run lasted */
 #define ADOPTED_S 0.5     /* only a look at /proc tells that another's child has ended */
@@ -348,7 +348,7 @@ run(struct supervisor *s, bool taken, bool passed_on)
 	judge(s);
 	tell_end(s);
 	record_end(s);
-	sw_stop_free(&s->stop);
+	sw_arena_free(&s->stop.arena);
 	if (task->runs > 0 && task->run[task->runs - 1].stop != SW_NO_STOP)
 		sw_dispatch_wake_waiting(task->host);
 	return (s->run.end == SW_END_DONE || s->run.end == SW_END_FAILED) &&
@@ -420,22 +420,15 @@ await_launch(struct sw_task *task, int report, struct sw_error *e)
 	char text[1 + sizeof e->text] = "";
 	size_t runs = task->runs;
 
-	if (poll(&(struct pollfd){report, POLLIN}, 1, LAUNCH_WAIT_MS) < 1) {
-		sw_error_set(e, "it is slow to start");
-		return SW_RESULT_PENDING;
-	}
-	if (read(report, text, sizeof text - 1) > 0) {
-		sw_error_set(e, "%s", text + 1);
-		return (enum sw_result_kind)(text[0] - '0');
-	}
+	if (poll(&(struct pollfd){report, POLLIN}, 1, LAUNCH_WAIT_MS) < 1)
+		return sw_result_with(SW_RESULT_PENDING, e, "it is slow to start");
+	if (read(report, text, sizeof text - 1) > 0)
+		return sw_result_with((enum sw_result_kind)(text[0] - '0'), e, "%s", text + 1);
 	if (sw_journal_load(task, e) == -1)
 		return SW_RESULT_FAILED;
-	if (task->runs == runs || task->run[runs].pid == 0) {
-		sw_error_set(e, "its supervisor did not start it");
-		return SW_RESULT_FAILED;
-	}
-	sw_error_set(e, "process %d", task->run[runs].pid);
-	return SW_RESULT_DONE;
+	if (task->runs == runs || task->run[runs].pid == 0)
+		return sw_result_with(SW_RESULT_FAILED, e, "its supervisor did not start it");
+	return sw_result_with(SW_RESULT_DONE, e, "process %d", task->run[runs].pid);
 }
 
 enum sw_result_kind
@@ -449,7 +442,7 @@ sw_supervisor_start(struct sw_task *task, const char *place, struct sw_error *e)
 	}
 	fcntl(end[1], F_SETFD, FD_CLOEXEC);
 
-	int side = sw_process_detach(&end[1], 1, e);
+	int side = sw_process_detach(end[1], e);
 
 	if (side == 0)
 		serve(&(struct supervisor){*task, end[1], -1}, place);
@@ -468,7 +461,7 @@ close_unsupervised(struct sw_task *task, struct sw_error *e)
 	struct sw_run run = *sw_task_supervised_run(task);
 	struct sw_proctrack processes = {
 	    task->name, (uid_t)task->owner.uid, run.pid, run.start_ticks};
-	bool rebooted = run.boot == NULL || strcmp(run.boot, task->host->boot) != 0;
+	bool rebooted = !sw_text_same(run.boot, task->host->boot);
 	struct stat journal = {0};
 
 	if (run.pid != 0 && !rebooted && sw_proctrack_count(&processes) != 0)

@@ -124,17 +124,13 @@ give_file(struct sw_task *task, const char *name, mode_t mode, struct sw_content
     struct sw_error *e)
 {
 	const char *path = sw_task_public(task, name);
-	int fd = sw_files_open_output(
-		path, (content.size > 0 ? O_WRONLY : O_RDONLY) | O_CREAT, mode, e),
-	    status = 0;
+	int fd =
+	    sw_files_open_output(path, (content.size > 0 ? O_WRONLY : O_RDONLY) | O_CREAT, mode, e);
+	bool done = fd != -1 &&
+	    (geteuid() != 0 || fchown(fd, (uid_t)task->owner.uid, (gid_t)task->owner.gid) == 0) &&
+	    sw_files_write(fd, content.data, content.size) == 0;
 
-	if (fd == -1)
-		return -1;
-	if ((geteuid() == 0 && fchown(fd, (uid_t)task->owner.uid, (gid_t)task->owner.gid) == -1) ||
-	    sw_files_write(fd, content.data, content.size) == -1)
-		status = sw_files_fail(path, e);
-	close(fd);
-	return status;
+	return fd == -1 ? -1 : sw_files_close(fd, done, path, e);
 }
 
 /* Whether the owner has this file whole. Otherwise it is removed. */

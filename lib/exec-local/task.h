@@ -5,9 +5,9 @@
 #ifndef SW_EXEC_LOCAL_TASK_H
 #define SW_EXEC_LOCAL_TASK_H
 
+#include "base/text.h"
 #include "exec-local/host.h"
 #include "exec-local/request.h"
-#include "os/process.h"
 
 enum sw_end {
 	SW_END_NONE,

@@ -13,7 +13,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/trust.h"
-#include "round/damage.h"
+#include "table/content.h"
 #include "table/keyvalue.h"
 #include "table/rows.h"
 

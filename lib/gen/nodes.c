@@ -1,6 +1,5 @@
 /* A cluster that suits a drawn trace. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "gen/draw.h"
 #include "model/shape.h"

@@ -61,6 +61,14 @@ sw_files_open_output(const char *path, int flags, mode_t mode, struct sw_error *
 						 : sw_files_fail(path, e);
 }
 
+int
+sw_files_close(int fd, bool done, const char *path, struct sw_error *e)
+{
+	int status = done ? 0 : sw_files_fail(path, e);
+
+	return fd != -1 && close(fd) == -1 && done ? sw_files_fail(path, e) : status;
+}
+
 const char *
 sw_files_path(struct sw_arena *arena, const char *folder, const char *name)
 {
@@ -174,14 +182,6 @@ sw_files_move(const char *from, const char *to, struct sw_error *e)
 }
 
 int
-sw_files_discard(const char *path, const char *trash, struct sw_error *e)
-{
-	if (sw_files_remove(trash, e) == -1 || sw_files_move(path, trash, e) == -1)
-		return -1;
-	return sw_files_remove(trash, e);
-}
-
-int
 sw_files_open_foreign(const char *path, struct stat *status, struct sw_error *e)
 {
 	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -231,6 +231,20 @@ sw_files_load(const char *path, size_t most, size_t *size)
 	return data;
 }
 
+bool
+sw_files_same(const char *a, const char *b)
+{
+	size_t a_size, b_size;
+	char *a_data = sw_files_load(a, SIZE_MAX, &a_size),
+	     *b_data = sw_files_load(b, SIZE_MAX, &b_size);
+	bool same = a_data != NULL && b_data != NULL && a_size == b_size &&
+	    memcmp(a_data, b_data, a_size) == 0;
+
+	free(a_data);
+	free(b_data);
+	return same;
+}
+
 const char *
 sw_files_line(const char *path, struct sw_arena *arena)
 {
@@ -256,19 +270,27 @@ sw_files_write(int fd, const void *data, size_t size)
 }
 
 int
+sw_files_put(const char *path, int flags, const void *data, size_t size, struct sw_error *e)
+{
+	int fd = sw_files_open_output(path, O_WRONLY | flags, 0600, e);
+
+	return fd == -1 ? -1 : sw_files_close(fd, sw_files_write(fd, data, size) == 0, path, e);
+}
+
+int
 sw_files_create(const char *path, mode_t mode, const void *data, size_t size, struct sw_error *e)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), status = 0;
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd == -1)
 		return sw_files_fail(path, e);
-	if (fchmod(fd, mode) == -1 || sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
-		status = sw_files_fail(path, e);
-	if (close(fd) == -1 && status == 0)
-		status = sw_files_fail(path, e);
-	if (status == -1)
-		unlink(path);
-	return status;
+
+	bool done = fchmod(fd, mode) == 0 && sw_files_write(fd, data, size) == 0 && fsync(fd) == 0;
+
+	if (sw_files_close(fd, done, path, e) == 0)
+		return 0;
+	unlink(path);
+	return -1;
 }
 
 bool
@@ -280,18 +302,25 @@ sw_files_is_torn(int fd)
 	return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
 }
 
+bool
+sw_files_path_is_torn(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool torn = fd != -1 && sw_files_is_torn(fd);
+
+	if (fd != -1)
+		close(fd);
+	return torn;
+}
+
 int
 sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e)
 {
-	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e), status = 0;
+	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e);
+	bool done = fd != -1 && sw_files_write(fd, "\n", sw_files_is_torn(fd)) == 0 &&
+	    sw_files_write(fd, data, size) == 0 && fsync(fd) == 0;
 
-	if (fd == -1)
-		return -1;
-	if (sw_files_write(fd, "\n", sw_files_is_torn(fd)) == -1 ||
-	    sw_files_write(fd, data, size) == -1 || fsync(fd) == -1)
-		status = sw_files_fail(path, e);
-	close(fd);
-	return status;
+	return fd == -1 ? -1 : sw_files_close(fd, done, path, e);
 }
 
 /* This uses flock and not fcntl, so that a forked child holds the lock from its first moment. */

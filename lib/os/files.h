@@ -23,6 +23,10 @@ bool sw_files_links_forbidden(void);
 /* As open, for writing, with that rule and O_CLOEXEC. A failure sets errno too. */
 int sw_files_open_output(const char *path, int flags, mode_t mode, struct sw_error *e);
 
+/* Closes a descriptor, which may be -1. Unless the work on it was `done`, fails with errno's cause.
+ */
+int sw_files_close(int fd, bool done, const char *path, struct sw_error *e);
+
 const char *sw_files_path(struct sw_arena *arena, const char *folder, const char *name);
 
 /* True also for a dangling link. */
@@ -48,9 +52,6 @@ int sw_files_remove(const char *path, struct sw_error *e);
 /* Renames, and syncs the new name's folder so that the change outlasts a power cut. */
 int sw_files_move(const char *from, const char *to, struct sw_error *e);
 
-/* Removes a folder atomically, by first renaming it to `trash`. */
-int sw_files_discard(const char *path, const char *trash, struct sw_error *e);
-
 /*
  * Opens a regular file that somebody else controls, for reading, and fills *status. It neither
  * follows a link nor waits for a pipe. Returns the descriptor, or -1 with errno set too.
@@ -63,18 +64,25 @@ char *sw_files_read(int fd, off_t offset, size_t most, size_t *size);
 /* The same from the start of a named file. */
 char *sw_files_load(const char *path, size_t most, size_t *size);
 
+/* Whether both files can be read, and hold the same bytes. */
+bool sw_files_same(const char *a, const char *b);
+
 /* The first line of a small file, in the arena, or NULL if it cannot be read. */
 const char *sw_files_line(const char *path, struct sw_arena *arena);
 
 /* Writes all of the data, or returns -1 with errno set. */
 int sw_files_write(int fd, const void *data, size_t size);
 
+/* The same for a file that is opened with these further flags, and mode 600. It is not synced. */
+int sw_files_put(const char *path, int flags, const void *data, size_t size, struct sw_error *e);
+
 /* Creates a file that must not exist, with this content, synced. A failure leaves no file. */
 int sw_files_create(
     const char *path, mode_t mode, const void *data, size_t size, struct sw_error *e);
 
-/* Whether a file that is open for reading ends within a line. */
+/* Whether a file can be read, and ends within a line. */
 bool sw_files_is_torn(int fd);
+bool sw_files_path_is_torn(const char *path);
 
 /* Appends lines, after ending a torn one, and syncs. A missing file is created with mode 644. */
 int sw_files_append(const char *path, const void *data, size_t size, struct sw_error *e);

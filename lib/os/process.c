@@ -162,26 +162,8 @@ sw_process_free(struct sw_process *p)
 	p->out = p->err = (struct sw_text){0};
 }
 
-static void
-close_others(const int *keep, size_t count)
-{
-	int highest = STDERR_FILENO;
-
-	for (size_t i = 0; i < count; i++)
-		highest = keep[i] > highest ? keep[i] : highest;
-	closefrom(highest + 1);
-	for (int fd = STDERR_FILENO + 1; fd < highest; fd++) {
-		bool kept = false;
-
-		for (size_t i = 0; i < count; i++)
-			kept |= keep[i] == fd;
-		if (!kept)
-			close(fd);
-	}
-}
-
 int
-sw_process_detach(const int *keep, size_t count, struct sw_error *e)
+sw_process_detach(int keep, struct sw_error *e)
 {
 	pid_t pid = fork();
 	int status = 0;
@@ -199,7 +181,9 @@ sw_process_detach(const int *keep, size_t count, struct sw_error *e)
 
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
-	close_others(keep, count);
+	for (int fd = STDERR_FILENO + 1; fd < keep; fd++)
+		close(fd);
+	closefrom((keep > STDERR_FILENO ? keep : STDERR_FILENO) + 1);
 	if ((pid = fork()) != 0)
 		_exit(pid == -1);
 	return 0;

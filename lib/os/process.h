@@ -31,9 +31,9 @@ void sw_process_free(struct sw_process *p);
 
 /*
  * Forks a daemon: it has a session of its own, /dev/null for its standard streams, and no other
- * descriptors than those in `keep`. Returns 0 in the daemon, and 1 or -1 in the caller.
+ * descriptor than `keep`. Returns 0 in the daemon, and 1 or -1 in the caller.
  */
-int sw_process_detach(const int *keep, size_t count, struct sw_error *e);
+int sw_process_detach(int keep, struct sw_error *e);
 
 /* Replaces the process with argv[0], found on PATH. It returns only after a failure. */
 void sw_process_exec(const char *const argv[]);

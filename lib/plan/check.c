@@ -4,9 +4,7 @@
 
 #include "lease/lease.h"
 #include "model/fit.h"
-#include "model/leases.h"
 #include "model/reserved.h"
-#include "model/scaling.h"
 #include "model/shape.h"
 #include "place/place.h"
 

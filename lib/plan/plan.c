@@ -1,8 +1,6 @@
 #include "plan/plan.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "estimate/estimate.h"
 #include "estimate/load.h"
@@ -19,21 +17,6 @@ up_to(const struct sw_plan *plan, const struct sw_snapshot *s, enum sw_stage sta
 	bool budget = s->ledger.listed > 0 || (plan->replaced & SW_BUDGET);
 
 	return (2 * stage - 1) & SW_PIPELINE & ~(budget ? 0U : SW_BUDGET);
-}
-
-/* The solver may leave its last line open: no cut within that line could stop a job unnoticed. */
-static int
-check_last_line(const char *path, enum sw_stage stage, struct sw_error *e)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd == -1)
-		return sw_files_fail(path, e);
-
-	bool torn = stage != SW_SOLVE && sw_files_is_torn(fd);
-
-	close(fd);
-	return torn ? sw_fail(e, "%s ends within a line, so it may be cut short", path) : 0;
 }
 
 /* Runs stage i's command, and takes over its output. */
@@ -54,8 +37,9 @@ run_command(
 		    sw_command_run(command, input, output, &plan->scratch, plan->live, e) == -1)
 			return -1;
 	}
-	if (check_last_line(output, stage, e) == -1)
-		return -1;
+	/* The solver may leave its last line open: no cut within it could stop a job unnoticed. */
+	if (stage != SW_SOLVE && sw_files_path_is_torn(output))
+		return sw_fail(e, "%s ends within a line, so it may be cut short", output);
 	if (stage == SW_LEASE)
 		return sw_output_read_actions(s, output, &plan->actions, e);
 	return sw_output_read(

@@ -72,11 +72,8 @@ static int
 cut_at(const char *path, off_t size, struct sw_error *e)
 {
 	int fd = sw_files_open_output(path, O_WRONLY, 0, e);
-	int status = fd == -1 || ftruncate(fd, size) == -1 ? sw_files_fail(path, e) : 0;
 
-	if (fd != -1)
-		close(fd);
-	return status;
+	return fd == -1 ? -1 : sw_files_close(fd, ftruncate(fd, size) == 0, path, e);
 }
 
 /* Gives the archive the table's columns that it lacks, unless it cannot be read to its end. */
@@ -176,17 +173,6 @@ add_records(
 	return added == -1 ? -1 : total;
 }
 
-static bool
-is_torn(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool torn = fd != -1 && sw_files_is_torn(fd);
-
-	if (fd != -1)
-		close(fd);
-	return torn;
-}
-
 /* The latest record, or if that has lost its round.tsv, the newest that has one. */
 static struct sw_record
 last_summary(struct sw_state *state, const struct sw_record *latest)
@@ -208,7 +194,8 @@ sw_archive_repair(struct sw_state *state, const struct sw_record *latest, struct
 
 	if (stat(path, &file) == -1)
 		return errno == ENOENT ? 0 : sw_files_fail(path, e);
-	if (known.number == latest->number && file.st_size >= known.archive_size && !is_torn(path))
+	if (known.number == latest->number && file.st_size >= known.archive_size &&
+	    !sw_files_path_is_torn(path))
 		return 0;
 
 	int added = survey(&s, path, &state->arena, e);

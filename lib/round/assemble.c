@@ -5,6 +5,7 @@
 #include "estimate/load.h"
 #include "model/reservations.h"
 #include "os/files.h"
+#include "plan/plan.h"
 #include "round/damage.h"
 #include "table/reader.h"
 #include "table/writer.h"
@@ -169,10 +170,8 @@ add_finished_jobs(const struct sw_assembly *a, struct sw_snapshot *s)
 		sw_damage_report(a->state, a->latest->folder, (struct sw_content){0},
 		    "cannot be read, so nothing is learned from its finished jobs: %s", e.text);
 	for (size_t i = 0; status == 0 && i < before.jobs.count; i++)
-		if (sw_job_ended(&before.jobs.job[i], before.settings.now)) {
-			sw_priors_learn(&s->priors, &before.jobs.job[i]);
-			sw_load_archive(&s->jobs, &before.jobs.job[i]);
-		}
+		if (sw_job_ended(&before.jobs.job[i], before.settings.now))
+			sw_plan_archive(s, &before.jobs.job[i]);
 	sw_snapshot_free(&before);
 }
 

@@ -1,7 +1,6 @@
 #include "round/checksums.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <zlib.h>
 

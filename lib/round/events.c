@@ -153,7 +153,7 @@ int
 sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *e)
 {
 	char seconds[SW_NUMBER_MAX] = "", time[SW_NUMBER_MAX] = "", line[TAIL];
-	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e), status = 0;
+	int fd = sw_files_open_output(path, O_RDWR | O_APPEND | O_CREAT, 0644, e);
 
 	if (fd == -1)
 		return -1;
@@ -164,11 +164,7 @@ sw_events_append(const char *path, const struct sw_epoch *row, struct sw_error *
 	/* If the last writer died in mid-line, "?\n" ends that line and makes it invalid. */
 	snprintf(line, sizeof line, "%s%d\t%d\t%s\t%s\n", sw_files_is_torn(fd) ? "?\n" : "",
 	    row->epoch, row->batch, seconds, time);
-	if (sw_files_write(fd, line, strlen(line)) == -1)
-		status = sw_files_fail(path, e);
-	if (close(fd) == -1 && status == 0)
-		status = sw_files_fail(path, e);
-	return status;
+	return sw_files_close(fd, sw_files_write(fd, line, strlen(line)) == 0, path, e);
 }
 
 void

@@ -1,7 +1,6 @@
 #include "round/notes.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "os/files.h"
 #include "table/rows.h"

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "os/files.h"
-#include "slurm-parse/values.h"
 
 /* Any other folder is the admin's, or that of the jobs' events. */
 #define CLOSED_FOLDERS "history,work,exec,backup,damaged"

@@ -1,7 +1,6 @@
 #include "round/record.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -271,7 +270,8 @@ prune(struct sw_state *state, const struct sw_record *latest, struct sw_error *e
 		    (double)(latest->history_bytes - old.history_bytes) <=
 			state->config.history_mb * 1e6)
 			break;
-		if (sw_files_discard(folder, trash, e) == -1)
+		/* The rename keeps a record from being seen half removed. */
+		if (sw_files_move(folder, trash, e) == -1 || sw_files_remove(trash, e) == -1)
 			return -1;
 	}
 	return 0;
@@ -296,19 +296,8 @@ same_content(const char *a, const char *b)
 {
 	struct stat x, y;
 
-	if (lstat(a, &x) == -1 || lstat(b, &y) == -1 || x.st_size != y.st_size ||
-	    x.st_ino == y.st_ino)
-		return false;
-
-	size_t size_a, size_b;
-	char *data_a = sw_files_load(a, SIZE_MAX, &size_a),
-	     *data_b = sw_files_load(b, SIZE_MAX, &size_b);
-	bool same = data_a != NULL && data_b != NULL && size_a == size_b &&
-	    memcmp(data_a, data_b, size_a) == 0;
-
-	free(data_a);
-	free(data_b);
-	return same;
+	return lstat(a, &x) == 0 && lstat(b, &y) == 0 && x.st_size == y.st_size &&
+	    x.st_ino != y.st_ino && sw_files_same(a, b);
 }
 
 /*

@@ -324,7 +324,7 @@ sw_hook_start(struct sw_state *state, const char *command, const char *input, st
 	if (in == -1)
 		return sw_files_fail(input, e);
 
-	int side = sw_process_detach(&in, 1, e);
+	int side = sw_process_detach(in, e);
 
 	if (side != 0) {
 		close(in);
