@@ -10,6 +10,9 @@
 #include "fairshare/tree.h"
 #include "model/jobs.h"
 
+/* The account of jobs whose account is unknown, and the user of jobs that name none. */
+#define SW_LEDGER_OTHERS "*"
+
 /* A zeroed ledger has no accounts: it sets no weights and charges nothing. */
 struct sw_ledger {
 	struct sw_tree tree;
@@ -27,6 +30,9 @@ int sw_ledger_read(
 /* Writes those of the two tables whose path is not NULL, if there are accounts. */
 int sw_ledger_write(
     const struct sw_ledger *ledger, const char *accounts, const char *usage, struct sw_error *e);
+
+/* A job's account in a ledger's tree: its own, or else its user's first, or else that of others. */
+size_t sw_ledger_account(struct sw_tree *tree, const struct sw_job *job);
 
 /* Sets each job's share_weight from the active jobs alone. It changes no balance. */
 void sw_ledger_set_weights(struct sw_ledger *ledger, struct sw_jobs *jobs,
