@@ -1,6 +1,7 @@
 /*
- * All that knows format 1, in which a job was a folder of tables and flags in exec/queue. Its
- * supervisor may still be running, and is left to finish. See sw-changes(7).
+ * Converts a state folder of format 1, in which a job was a folder of tables and flags in
+ * exec/queue. Its supervisor may still be running, and is left to finish. See sw-changes(7), and
+ * table/upgrade.h for snapshots.
  */
 #ifndef SW_EXEC_LOCAL_UPGRADE_H
 #define SW_EXEC_LOCAL_UPGRADE_H

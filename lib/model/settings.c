@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
 #include "table/keyvalue.h"
+#include "table/upgrade.h"
 
 static const char *const rules[] = {"restatement", "bayes", "greedy", "agnostic", "oracle", NULL};
 static const char *const replans[] = {"reactive", "lazy", NULL};
@@ -157,8 +157,7 @@ apply(struct sw_settings *settings, const struct sw_keyvalue *row, struct sw_err
 	const struct sw_setting *s = sw_setting_find(row->key);
 	struct sw_settings ignored = {0}; /* a value that an option overrides is still checked */
 
-	/* Every record of format 1 has the last two keys, which no longer mean anything. */
-	if (s == NULL && !sw_list_has("format,opening,overdue-share", row->key))
+	if (s == NULL && strcmp(row->key, "format") != 0 && !sw_upgrade_is_retired(row->key))
 		return sw_fail(e, "key: '%.80s' is not a setting", row->key);
 	if (s == NULL || row->value == NULL)
 		return 0;

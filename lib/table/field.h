@@ -38,8 +38,7 @@ struct sw_field {
 	const char *const *words; /* ends with NULL */
 	const char *argument;     /* for --help: what stands for an option's value */
 	const char *help;
-	/* In a snapshot of format 1, a column with a similar name may be the user's own. */
-	bool recent;
+	bool recent; /* format 1 lacked it: see upgrade.h */
 };
 
 /* The start of a field's initializer: {SW_FIELD("gpus", SW_INT, struct job, gpus), 1, 8}. */

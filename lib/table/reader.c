@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "base/list.h"
-#include "base/text.h"
-#include "table/keyvalue.h"
 #include "table/spelling.h"
+#include "table/upgrade.h"
 
 #define NO_HEADER "no header: even an empty table has one"
 #define NOT_UTF8 "the text is not UTF-8; save the file as UTF-8"
@@ -268,33 +267,13 @@ sw_reader_name_unknown(struct sw_reader *r, bool (*is_known)(const char *column)
 			    r->lines.name, r->header_line, r->header[c]);
 }
 
-/* Whether the table lies beside a settings.tsv of format 1. */
-static bool
-is_of_format_1(struct sw_reader *r)
-{
-	const char *path = r->lines.name, *slash = strrchr(path, '/');
-	struct sw_error unused;
-	size_t count;
-
-	path = sw_arena_printf(
-	    &r->arena, "%.*ssettings.tsv", slash != NULL ? (int)(slash + 1 - path) : 0, path);
-
-	const struct sw_keyvalue *row =
-	    sw_keyvalue_read_rows(path, SW_AS_SAVED, &count, &r->arena, &unused);
-
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(row[i].key, "format") == 0)
-			return sw_text_same(row[i].value, "1");
-	return false;
-}
-
 /* A misspelt column is an error, because the plan would silently use the default instead. */
 static int
-refuse_misspelt(struct sw_reader *r, const struct sw_field *absent, struct sw_error *e)
+refuse_misspelt(const struct sw_reader *r, const struct sw_field *absent, struct sw_error *e)
 {
 	for (size_t c = 0; c < r->columns; c++)
 		if (sw_spelling_is_typo(r->header[c], absent->name) && is_unknown(r, c) &&
-		    !(absent->recent && is_of_format_1(r)))
+		    !sw_upgrade_predates(r->lines.name, absent))
 			return sw_fail(e,
 			    "%s:%zu: %.80s: should this be '%s'%s? Begin a name of your own with x_",
 			    r->lines.name, r->header_line, r->header[c], absent->name,
