@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "cli/cli.h"
 #include "model/reservations.h"
 #include "sim/policy.h"

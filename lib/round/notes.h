@@ -2,6 +2,8 @@
 #ifndef SW_ROUND_NOTES_H
 #define SW_ROUND_NOTES_H
 
+#include "table/field.h"
+
 enum sw_note_kind { SW_NOTE, SW_WARNING, SW_PROBLEM };
 
 struct sw_note {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "os/files.h"
 
 /* Any other folder is the admin's, or that of the jobs' events. */
