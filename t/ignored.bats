@@ -54,6 +54,21 @@ warnings() {
 	warnings sw-plan . | same
 }
 
+@test "between tabs, whole day numbers are named in a table's only times" {
+	local advice="these are read as seconds, but look like a spreadsheet's day numbers"
+
+	tsv 'job|submit|gpus' 'a|45567|1' 'b|45569|1' >jobs.tsv
+	warnings sw-plan --keep kept . | cut -d ';' -f 1 | same "./jobs.tsv: submit: $advice"
+	columns job submit <kept/solve.tsv | sort | same 'a|45567' 'b|45569'
+	# Seconds: written as the message advises, over 366 apart, outside the days, or beside others.
+	for row in 'b|45569.000|1|' 'b|46000|1|' 'b|0|1|' 'b|45569|1|90000'; do
+		tsv 'job|submit|gpus|finish' 'a|45567|1|' "$row" >jobs.tsv
+		warnings sw-plan . | same
+	done
+	tsv 'reservation|place|start|end' 'repair|n1||45567' >reservations.tsv
+	warnings sw-plan . | cut -d ';' -f 1 | same "./reservations.tsv: end: $advice"
+}
+
 @test "between tabs, a point that seems to separate thousands is named, and stays a point" {
 	local advice='is read as a fraction; if it means thousands, leave out the point'
 

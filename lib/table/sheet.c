@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "table/datetime.h"
 
@@ -12,7 +13,7 @@
 enum { DAYS_TO_1990 = 32874, DAYS_TO_2100 = 73051 };
 
 static void
-note_value(struct sw_sheet_column *c, double value)
+note_value(struct sw_sheet_column *c, double value, const char *text)
 {
 	c->sum += c->value;
 	c->value = value;
@@ -21,6 +22,7 @@ note_value(struct sw_sheet_column *c, double value)
 		return;
 	c->first_day = c->first_day > 0 ? fmin(c->first_day, value) : value;
 	c->last_day = fmax(c->last_day, value);
+	c->has_point |= strchr(text, '.') != NULL;
 	c->not_minutes |= fabs(remainder(value * 86400, 60)) > 0.5;
 	for (int places = 1; places <= 7; places += 3)
 		if (value != sw_number_round(value, places - 1) && places > c->day_places)
@@ -56,7 +58,7 @@ sw_sheet_plain_number(const struct sw_sheet *s, struct sw_sheet_column *c, const
 	if (end == NULL || *end != '\0' ||
 	    (c->field->type != SW_INT && text[0] != '-' && !count_plain(s, c, text, end)))
 		return false;
-	note_value(c, value);
+	note_value(c, value, text);
 	return true;
 }
 
@@ -121,7 +123,7 @@ sw_sheet_clean(struct sw_sheet *s, struct sw_sheet_column *c, const char *text, 
 	    (strcmp(c->field->name, "limit_s") == 0 && strcasecmp(n->text, "unlimited") == 0)) {
 		n->text[0] = '\0';
 	} else if (n->is_number) {
-		note_value(c, n->value);
+		note_value(c, n->value, n->text);
 		note_separator(s, c, line);
 	} else if (n->is_naive) {
 		c->first_naive = c->first_naive > 0 ? fmin(c->first_naive, n->value) : n->value;
@@ -220,15 +222,24 @@ check_thousands(
 	return 0;
 }
 
-/* Whether another column, as an end beside a start, has day numbers within a year of these. */
+/*
+ * Whether no other time shows these to be seconds: one is a day within a year, as an end beside a
+ * start, or there is none. Our tools write a lease's or a ledger's one time in any snapshot of a
+ * trace, so alone only whole numbers in the columns that people fill count.
+ */
 static bool
-has_other_days(const struct sw_sheet *s, const struct sw_sheet_column *c)
+stands_among_days(const struct sw_sheet *s, const struct sw_sheet_column *c)
 {
-	for (const struct sw_sheet_column *o = s->column; o < s->column + s->columns; o++)
-		if (o != c && o->field->type == SW_TIME && !o->not_days &&
-		    fabs(o->last_day - c->first_day) < 366)
+	bool alone = !c->has_point && sw_list_has("submit,start,end", c->field->name);
+
+	for (const struct sw_sheet_column *o = s->column; o < s->column + s->columns; o++) {
+		if (o == c || o->field->type != SW_TIME)
+			continue;
+		if (!o->not_days && fabs(o->last_day - c->first_day) < 366)
 			return true;
-	return false;
+		alone &= !o->not_days && o->last_day == 0;
+	}
+	return alone;
 }
 
 /*
@@ -250,7 +261,8 @@ check_days(const struct sw_sheet *s, const struct sw_sheet_column *c, const stru
 		return sw_fail(e, "%s: %.80s: these look like a spreadsheet's day numbers; %s",
 		    lines->name, c->field->name, advice);
 	if (c->day_places > 6 || (c->day_places > 0 && !c->not_minutes) ||
-	    ((other || lines->has_cr || has_other_days(s, c)) && c->last_day - c->first_day < 366))
+	    ((other || lines->has_cr || stands_among_days(s, c)) &&
+		c->last_day - c->first_day < 366))
 		sw_warn("%s: %.80s: these are read as seconds, but look like a spreadsheet's day "
 			"numbers; %s",
 		    lines->name, c->field->name, advice);

@@ -43,6 +43,7 @@ struct sw_sheet_column {
 	double first_day, last_day;     /* otherwise their range */
 	int day_places;                 /* and 1, 4 or 7, if one has at least so many decimals */
 	bool not_minutes;               /* and whether one is no whole minute of its day */
+	bool has_point;                 /* or is written with a point */
 	double first_naive, last_naive; /* the range of its dates that have no zone, or 0 */
 };
 
