@@ -10,7 +10,6 @@
 
 /* How far the header is looked for. */
 enum { SAMPLE_LINES = 100, MIN_SAMPLE_BYTES = 1 << 16, MAX_SAMPLE_BYTES = 1 << 20 };
-enum { CSV_BLOCK = 1 << 16 }; /* libcsv's default is so small that a long cell is slow */
 
 /* A line that may be the header, split at one separator. */
 struct header_candidate {
@@ -55,6 +54,8 @@ is_line_end(unsigned char byte)
 static int
 parse_line(struct sw_dialect *d, const char *line, size_t length)
 {
+	/* libcsv grows its buffer by this much. A fixed step would make a long cell slow. */
+	csv_set_blk_size(d->parser, csv_get_buffer_size(d->parser) + length + 1);
 	if (csv_parse(d->parser, line, length, add_cell, end_row, d) != length ||
 	    csv_parse(d->parser, "\n", 1, add_cell, end_row, d) != 1)
 		return -1;
@@ -69,7 +70,6 @@ parse_first_line(struct sw_dialect *d, const char *line, size_t length, unsigned
 		csv_free(d->parser);
 		csv_init(d->parser, CSV_STRICT | CSV_REPALL_NL);
 		csv_set_term_func(d->parser, is_line_end);
-		csv_set_blk_size(d->parser, CSV_BLOCK);
 	}
 	csv_set_delim(d->parser, (unsigned char)d->separator);
 	csv_set_quote(d->parser, quote);
