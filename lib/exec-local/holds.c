@@ -131,18 +131,11 @@ priority_of(const struct sw_task *task)
 	return isnan(task->changes.priority) ? 0 : task->changes.priority;
 }
 
-/* The job as the last round planned it, or NULL. */
-static const struct sw_job *
-last_planned(const struct sw_holds *h, const char *name)
-{
-	return h->last.count > 0 ? sw_jobs_find(&h->last, name) : NULL;
-}
-
 /* Whether it waits for nothing but GPUs, or the cap of its sweep. */
 static bool
 is_ready(struct sw_holds *h, const struct sw_task *task)
 {
-	const struct sw_job *last = last_planned(h, task->name);
+	const struct sw_job *last = sw_jobs_find(&h->last, task->name);
 
 	find_needed(h, task);
 	return sw_task_waits(task) && task->changes.held != SW_YES &&
@@ -204,7 +197,7 @@ find_ahead(struct sw_holds *h, const struct sw_task *task)
 static double
 time_held(const struct sw_holds *h, struct sw_task *task, const struct sw_job *job)
 {
-	const struct sw_job *last = last_planned(h, job->name);
+	const struct sw_job *last = sw_jobs_find(&h->last, job->name);
 	double until = fmin(h->now, job->finish);
 
 	if (last == NULL)
