@@ -18,7 +18,9 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-proto
 LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -DSW_VERSION='"$(VERSION)"' -Ilib -ffp-contract=off \
 	-fno-math-errno
 LIBS = -Wl,--as-needed -lglpk -lcsv -lz -lm
-SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZE = -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# The tests start thousands of programs, and each starts sooner so. Make it empty for clang.
+SANITIZE_LDFLAGS = -static-libasan -static-libubsan
 
 # Debian's names. A t/*.mk file may add to the last two.
 BUILD_PACKAGES = gcc make libc6-dev libglpk-dev libcsv-dev zlib1g-dev
@@ -47,11 +49,11 @@ CI_TARGETS = check-sanitized check-shared
 
 all: $(TOOLS)
 
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -MMD -MP -c
-
+# The compiler's warnings are kept, so that `make lint` needs no build of its own.
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(COMPILE) $(CFLAGS) -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $< 2>$@.log; \
+	    status=$$?; cat $@.log >&2; exit $$status
 
 $(BUILD)/catalogs.o: lib/gen/embed.sh lib/gen/catalog.h $(CATALOGS)
 	@mkdir -p $(@D)
@@ -114,7 +116,7 @@ test-programs: all $(TEST_PROGRAMS) $(UNIT_TESTS)
 check: test-programs
 	$(BATS) $(TESTS)
 
-SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' LDFLAGS='$(SANITIZE_LDFLAGS)'
 
 check-sanitized:
 	nice $(MAKE) test-programs $(SANITIZED)

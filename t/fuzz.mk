@@ -10,7 +10,7 @@ $(FUZZERS:%=$(BUILD)/t/fuzz/%): %: %.o $(BUILD)/t/fuzz/harness.o $(LIBRARY)
 
 fuzzers:
 	nice $(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
-	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZE)' $(FUZZERS:%=$(BUILD)/fuzz/t/fuzz/%)
+	    CFLAGS='-fsanitize=fuzzer-no-link $(SANITIZE)' $(FUZZERS:%=$(BUILD)/fuzz/t/fuzz/%)
 
 fuzz: fuzzers
 	@status=0; for name in $(FUZZERS); do \

@@ -202,8 +202,8 @@ rejects() {
 	refuses 'more than 16384 columns' sw-predict --jobs jobs.tsv < <(seq -s , 16385)
 	head -c 16M /dev/zero | tr '\0' '\n' | gzip >blank.gz
 	refuses 'unpacks to more than 1 GiB' sw-predict --jobs jobs.tsv < <(while cat blank.gz; do :; done)
-	refuses 'stdin:4000002: more than 4000000 rows' sw-gen --catalog - < <(
-		tsv 'model|sizes' && yes "$(tsv 'm|1:1')"
+	refuses 'stdin:4000002: more than 4000000 rows' sw-predict --settings - --jobs jobs.tsv < <(
+		tsv 'key|value' && seq inf | sed 's/$/\t/'
 	)
 	tsv 'node|gpus' 'n|4097' >cluster.tsv
 	refuses 'not from 0 to 4096' sw-sim --cluster cluster.tsv "$ROOT/examples/trace.tsv"

@@ -1,5 +1,5 @@
 /* For syncfs. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 
 #include "exec-local/host.h"
 

@@ -1,5 +1,5 @@
 /* For initgroups, setgroups, pipe2, closefrom and its file action. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 
 #include "os/process.h"
 

@@ -7,7 +7,7 @@
  *job part	the round or its executor, by turns, while the other lives on
  *	full	from then on the disk has no room, after half of one write
  */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #undef _FORTIFY_SOURCE
 
 #include <dlfcn.h>

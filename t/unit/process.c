@@ -1,5 +1,5 @@
 /* The runner of child processes, and the layer for Slurm's commands on top of it. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 
 #include <fcntl.h>
 #include <math.h>
