@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "cli/cli.h"
 #include "model/reservations.h"
 #include "sim/policy.h"
-#include "slurm-parse/values.h"
 #include "status/whatif.h"
 
 enum { UNUSED_NAME, UNUSED_ALLOW, UNUSED_LIST };

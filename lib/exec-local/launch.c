@@ -1,5 +1,5 @@
 /* For NSIG. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 
 #include "exec-local/launch.h"
 
@@ -16,6 +16,7 @@
 #include "exec-local/journal.h"
 #include "exec-local/proctrack.h"
 #include "os/files.h"
+#include "os/process.h"
 
 void
 sw_launch_report(int report, enum sw_result_kind result, const char *detail)
