@@ -123,3 +123,9 @@ quarters() {
 		holds "$(columns job wait_s <run.tsv | sed -n 's/^gang|//p') <= 600 + 1000 + 1300 + 110"
 	done
 }
+
+@test "a simulation says so if its GPUs have no stated memory to share" {
+	tsv 'job|submit|gpus|gpu_mem_gib|profile|regimes' 'a|0|1|6|1:100|1:1' >trace.tsv
+	sw-sim --gpus 4 trace.tsv 2>&1 >/dev/null | has '^sw-sim: trace.tsv:2: gpu_mem_gib: .* whole GPUs$'
+	sw-sim --cluster cluster.tsv trace.tsv 2>&1 >/dev/null | same
+}

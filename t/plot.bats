@@ -37,6 +37,16 @@ texts() {
 		grep '^[ab]' | sort | same 'a (1)' 'a (2)' b
 }
 
+@test "jobs that share a GPU get a lane each, and a whole job gets both" {
+	tsv 'round|job|place' '0|a|n:0' '0|b|n:0' '1|whole|n:0' | sw-plot gantt --image svg >gantt.svg
+	# The top and bottom of each box, in lanes.
+	sed -n '/PolyCollection/,/<\/g>/p' gantt.svg | awk '
+		/ d="M / { top[++n] = $4; getline; getline; bottom[n] = $3 }
+		END { for (i = 1; i <= n; i++) printf "%.0f-%.0f\n",
+			(top[i] - top[1]) / (bottom[1] - top[1]),
+			(bottom[i] - top[1]) / (bottom[1] - top[1]) }' | sort | same 0-1 0-2 1-2
+}
+
 # record NUMBER TIME LEASE ...
 record() {
 	local folder=box/history/000000000$1

@@ -71,9 +71,29 @@ changes() {
 	tsv 'account|user|shares' 'lab||1' 'lab|v|1' 'lab|w|1' 'lab|boss|parent' 'z||1' >s/accounts.tsv
 	changes --share lab/w=1000 s | same 'c|-600|-600' 'b|2400|2400'
 	changes --share lab/v=1000 s | same
-	refuses "--share: account 'lab' lists no user 'u'" sw-whatif --share lab/u=2 s
+	refuses "--share: account 'lab' has no user 'u'" sw-whatif --share lab/u=2 s
 	refuses "--share: s has no account 'x'" sw-whatif --share x/v=2 s
 	refuses "'lab/boss' has no shares of its own" sw-whatif --share lab/boss=2 s
+}
+
+@test "so can a user whom no table lists, by name alone" {
+	queue
+	sed -i 's/\t[xyz]$/\t/; s/\tw\t/\troot\t/' s/jobs.tsv
+	tsv 'account|shares' 'root|1' >s/accounts.tsv
+	changes --share root=1000 s | same 'c|-600|-600' 'b|2400|2400'
+	changes --share v=1000 s | same
+	refuses "--share: s has no account 'nobody'" sw-whatif --share nobody=2 s
+}
+
+@test "a guess runs as long here as sw-why expects: the median of its like" {
+	queue
+	# Beside three runs of 600 s, the guess is (3 x 600 + 2 x 1,800) / 5 s, or less.
+	tsv 'job|submit|gpus|preemptible|finish|run_s|outcome' old{1,2,3}'|0|2|no|600|600|done' \
+		'a|2000|2|no|||' 'b|2001|2|no|||' >s/jobs.tsv
+	tsv 'key|value' 'now|2040' 'restart|0' >s/settings.tsv
+	rm s/leases.tsv
+	changes --add-gpus 2 s | same 'b|-600|-600'
+	sw-why s b | has '^start: *expected .*(in 10m00s)'
 }
 
 @test "an unknown node, account or job is an error that names it" {

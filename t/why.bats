@@ -37,7 +37,7 @@ expected() {
 	rounds_until archived "$a"
 	submit b "$IDLE" --limit 600
 	round
-	sw-why box "$b" | has "^work: *about 3 minutes left: a guess, .* like the cluster's last job of about 1 GPU and a similar time limit"
+	sw-why box "$b" | has "^work: *about 3 minutes left: a guess, .* rests partly on the cluster's last job of about 1 GPU and a similar time limit"
 }
 
 @test "the share deserved is the job's age over the jobs per GPU" {
@@ -240,9 +240,9 @@ plain() {
 	sw-why --history box "$b" >said
 	has -E ' (5m00s|6m40s) .* jobs that may not be preempted hold the GPUs$' said
 	has -E ' (5m00s|3m20s)  waited: it is given .*, but the planner is paused$' said
-	has ' 15m00s  waited: no round ran$' said
+	has ' 15m00s  waited: no round ran, or all failed$' said
 	has '^It waited 25m00s of 25m00s:$' said
-	has -x ' 15m00s  60%  no round ran' said
+	has -x ' 15m00s  60%  no round ran, or all failed' said
 	touch go
 	soon ended "$b"
 	at 1600
@@ -255,4 +255,14 @@ plain() {
 	at 1800
 	sw-why --history box "$a" | has 'waited: the records of that time are gone$'
 	refuses 'nobody: no such job' sw-why --history box nobody
+}
+
+@test "GPUs that pass from a stopping job to the next count once, and that one starts now" {
+	mkdir s
+	tsv 'node|gpus' 'n|2' >s/cluster.tsv
+	tsv 'key|value' 'now|100' >s/settings.tsv
+	tsv 'job|submit|gpus|preemptible|limit_s' 'old|0|1|yes|9000' 'next|0|2|no|600' 'last|0|1|no|900' >s/jobs.tsv
+	tsv 'job|state|place|since' 'old|stopping|n:0|0' 'next|dispatched|n:0,n:1|' >s/leases.tsv
+	sw-why s next | has '^start: *expected .*(now)$'
+	sw-why s last | has '^gpus: .*of 2 GPUs, 0 free, 2 held by jobs that may not be preempted$'
 }

@@ -36,7 +36,7 @@ static const struct sw_tool tool = {
 static int
 run(struct sw_snapshot *s, struct sw_error *e)
 {
-	sw_fit_name_misspelt_type(&s->jobs, &s->cluster);
+	sw_fit_name_ignored(&s->jobs, &s->cluster);
 	sw_estimate(&s->jobs, &s->cluster, &s->settings);
 	return sw_jobs_write(&s->jobs, NULL, SW_ESTIMATE, e);
 }

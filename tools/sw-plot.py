@@ -385,6 +385,31 @@ def name_order(name: str) -> list[tuple[int, str]]:
     return [(int(p), "") if p.isdecimal() else (-1, p) for p in re.split(r"(\d+)", name)]
 
 
+def rows_of(held: Sequence[tuple[Run, list[str]]]) -> tuple[list[str], dict[int, list[int]]]:
+    """The name of each row, and the rows of each run by its id. Runs that share a GPU get a lane
+    each, and any other gets all of its GPU's lanes."""
+    on: dict[str, list[Run]] = defaultdict(list)
+    for run, gpus in sorted(held, key=lambda pair: pair[0].start):
+        for gpu in gpus:
+            on[gpu].append(run)
+    names: list[str] = []
+    rows: dict[int, list[int]] = defaultdict(list)
+    for gpu in sorted(on, key=name_order):
+        lanes: list[Run] = []  # the latest run in each
+        lane_of, shares = {}, set()
+        for run in on[gpu]:
+            # Records put a handover only roughly in time, so a slight overlap is none.
+            beside = [x for x in lanes if x.end - run.start > (x.end - x.start) / 10]
+            shares |= {id(x) for x in (run, *beside) if beside}
+            lane = next((i for i, x in enumerate(lanes) if x not in beside), len(lanes))
+            lanes[lane:lane + 1] = [run]
+            lane_of[id(run)] = lane
+        for key, lane in lane_of.items():
+            rows[key] += [len(names) + i for i in ([lane] if key in shares else range(len(lanes)))]
+        names += [gpu] * len(lanes)
+    return names, rows
+
+
 def draw_runs(figure: Any, runs: Sequence[Run], colour_of: Callable[[str], Any]) -> Any:
     """A row for each GPU. A job whose width changes has an outline, and its width in its label."""
     from matplotlib.collections import PolyCollection
@@ -392,8 +417,7 @@ def draw_runs(figure: Any, runs: Sequence[Run], colour_of: Callable[[str], Any])
     held = [(run, run.place.split(",")) for run in runs if ":" in run.place]
     if not held:
         raise Failure("nothing to draw: no job has had a GPU")
-    names = sorted({gpu for _, gpus in held for gpu in gpus}, key=name_order)
-    row_of = {gpu: y for y, gpu in enumerate(names)}
+    names, rows = rows_of(held)
     widths: dict[str, set[int]] = defaultdict(set)
     for run, gpus in held:
         widths[run.job].add(len(gpus))
@@ -406,7 +430,7 @@ def draw_runs(figure: Any, runs: Sequence[Run], colour_of: Callable[[str], Any])
         texts = [f"{run.job} ({len(gpus)})", f"({len(gpus)})"] if resized else [run.job]
         room = 160 * (run.end - run.start) / (end - start or 1) * (len(names) <= MAX_LABELS)
         text = next((t for t in texts if len(t) + 1 < room), "")
-        for top, tall in stretches(row_of[gpu] for gpu in gpus):
+        for top, tall in stretches(rows[id(run)]):
             corners = [(run.start, top - 0.5), (run.end, top - 0.5), (run.end, top + tall - 0.5),
                        (run.start, top + tall - 0.5)]
             boxes.append((corners, colour_of(run.job), "black" if resized else "white"))

@@ -1,7 +1,7 @@
 # A solver: the jobs with the least GPU time left run first. See sw-stages(7).
 
 function cell(name) {
-	return $column[name]
+	return name in column ? $column[name] : ""
 }
 
 BEGIN {
@@ -14,17 +14,20 @@ BEGIN {
 
 FNR == 1 {
 	table++
+	header = $0
+	split("", column)
 	for (i = 1; i <= NF; i++)
 		column[$i] = i
 	next
 }
 
-table == 1 && cell("state") == "up" { free += cell("gpus") }
+table == 1 && cell("state") ~ /^(up)?$/ { free += cell("gpus") }
 table == 2 { runs[cell("job")] = cell("state") ~ /^(dispatched|running)$/ }
 
 # A job that may not be preempted comes before all others. The list is sorted as it grows.
 table == 3 {
 	job = cell("job")
+	row[job] = $0
 	gpus[job] = cell("gpus") + 0
 	pinned = runs[job] && cell("preemptible") == "no" && cell("status") != "finished"
 	wants[job] = pinned || cell("status") == "active"
@@ -35,11 +38,11 @@ table == 3 {
 }
 
 END {
-	print "job", "rank", "r0"
+	print header, "rank", "r0"
 	for (i = 1; i <= jobs; i++) {
 		job = queue[i]
 		granted = wants[job] && gpus[job] <= free
 		free -= granted * gpus[job]
-		print job, i, granted
+		print row[job], i, granted
 	}
 }

@@ -198,8 +198,8 @@ sw_fit_why_not(const struct sw_job *job, const struct sw_cluster *cluster, struc
 	return why_not(&least, cluster, arena);
 }
 
-void
-sw_fit_name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *cluster)
+static void
+name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *cluster)
 {
 	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 		for (size_t i = 0; i < job->speeds.count; i++) {
@@ -214,5 +214,21 @@ sw_fit_name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *c
 					    jobs->file, job->line, type, cluster->pool[p].type);
 					return;
 				}
+		}
+}
+
+void
+sw_fit_name_ignored(const struct sw_jobs *jobs, const struct sw_cluster *cluster)
+{
+	name_misspelt_type(jobs, cluster);
+	for (int p = 0; p < cluster->pools; p++)
+		if (cluster->pool[p].gpu_mem_gib > 0)
+			return;
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->shape.gpu_mem_gib > 0) {
+			sw_warn(
+			    "%s:%zu: gpu_mem_gib: no cluster table states the GPUs' memory, so each job takes whole GPUs",
+			    jobs->file, job->line);
+			return;
 		}
 }

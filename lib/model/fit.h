@@ -82,7 +82,10 @@ sw_fit_node(const struct sw_cluster *cluster, const struct sw_gpus *place, int i
 	return place->gpu[i] == -1 ? NULL : &cluster->node[cluster->node_of[place->gpu[i]]];
 }
 
-/* Warns of the first job whose `speeds` has a type that the cluster spells in another case. */
-void sw_fit_name_misspelt_type(const struct sw_jobs *jobs, const struct sw_cluster *cluster);
+/*
+ * Warns of the first job whose `speeds` has a type that the cluster spells in another case, and of
+ * the first that asks for part of a GPU where no node states its memory.
+ */
+void sw_fit_name_ignored(const struct sw_jobs *jobs, const struct sw_cluster *cluster);
 
 #endif

@@ -202,7 +202,7 @@ void
 sw_snapshot_name_unknown(struct sw_snapshot *s, const struct sw_jobs *jobs)
 {
 	sw_ledger_name_unknown(&s->ledger, jobs);
-	sw_fit_name_misspelt_type(jobs, &s->cluster);
+	sw_fit_name_ignored(jobs, &s->cluster);
 }
 
 int

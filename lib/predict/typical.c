@@ -8,8 +8,7 @@
 
 enum { LEAST_PEERS = 3 }; /* with fewer, the jobs of the next looser level count too */
 
-/* It goes by the most similar jobs that ran longer than this one has. Its forecast counts as one.
- */
+/* It goes by the most similar jobs that ran longer than this one. Its forecast counts as one. */
 double
 sw_typical_left_s(const struct sw_priors *priors, const struct sw_job *job, double now)
 {
@@ -17,8 +16,7 @@ sw_typical_left_s(const struct sw_priors *priors, const struct sw_job *job, doub
 	double left_s[LEAST_PEERS + SW_PRIOR_DEPTH] = {job->forecast.remaining_s};
 	size_t count = 1;
 
-	/* The short jobs of a burst end first. Only the forecast allows for those that still run.
-	 */
+	/* The short jobs of a burst end first. Only the forecast allows for the others. */
 	if (strcmp(job->forecast.basis, "burst") == 0)
 		return job->forecast.remaining_s;
 	for (int level = SW_LIKE_LEVELS - 1; level >= 0 && count <= LEAST_PEERS; level--) {

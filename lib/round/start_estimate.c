@@ -1,5 +1,5 @@
 /* For MAP_ANONYMOUS. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 
 #include "round/start_estimate.h"
 
@@ -17,7 +17,6 @@
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
-#include "predict/typical.h"
 #include "round/assemble.h"
 #include "sim/policy.h"
 
@@ -70,7 +69,7 @@ work_left_s(const struct sw_sim *sim)
 
 /* Changes what the jobs will do, not what the policy expects. Returns whether any is a guess. */
 static bool
-replace_guesses(struct sw_sim *sim, enum scenario scenario)
+end_guesses_at_once(struct sw_sim *sim)
 {
 	const struct sw_snapshot *w = &sim->snapshot;
 	bool any = false;
@@ -81,11 +80,7 @@ replace_guesses(struct sw_sim *sim, enum scenario scenario)
 
 		if (!sw_job_guessed(job))
 			continue;
-		if (scenario == END_AT_ONCE)
-			truth->total_s = truth->worked_s + SW_TRUTH_TOLERANCE_S;
-		else if (w->settings.learn)
-			truth->total_s =
-			    truth->worked_s + sw_typical_left_s(&w->priors, job, w->settings.now);
+		truth->total_s = truth->worked_s + SW_TRUTH_TOLERANCE_S;
 		any = true;
 	}
 	return any;
@@ -237,7 +232,7 @@ run_child(struct estimator *est, const struct sw_record *record, struct sw_state
 	read_bounds(est, &start.jobs, record->time);
 	start.settings.solver = SW_SOLVER_PRICE;
 	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
-	    (!replace_guesses(&est->sim, est->scenario) && est->scenario == END_AT_ONCE))
+	    (est->scenario == END_AT_ONCE && !end_guesses_at_once(&est->sim)))
 		_exit(EXIT_FAILURE);
 	find_ids(est);
 	est->work_s = work_left_s(&est->sim);
@@ -323,8 +318,7 @@ row_of(const struct sw_start_estimate *p, double now)
 	    p->job, now, 0, p->reported, {p->until[SW_START], p->until[SW_FINISH]}};
 }
 
-/* When the job that gets this one's GPUs is expected to start, so that no rounding puts it first.
- */
+/* When the job that gets this one's GPUs should start, so that no rounding puts it first. */
 static double
 next_start(
     const struct sw_calibration *past, struct sw_past_estimate row, const struct sw_record *record)

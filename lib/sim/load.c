@@ -15,6 +15,7 @@
 #include "model/trajectory.h"
 #include "plan/plan.h"
 #include "predict/predict.h"
+#include "predict/typical.h"
 #include "sim/advisory.h"
 #include "sim/policy.h"
 
@@ -78,6 +79,8 @@ add_result(struct sw_sim *sim, const struct sw_job *job, const struct sw_truth *
 	    1e-6);
 	r->starts = job->lease->starts;
 	r->start = sw_lease_live(job->lease) ? job->lease->since : NAN;
+	if (job->lease->state == SW_DISPATCHED)
+		r->start = fmin(r->start, settings->now);
 	r->cluster_gpus = sim->snapshot.cluster.up;
 	r->round_s = by_rounds ? settings->round_s : 0;
 	r->restart_s = !isnan(sim->options.first_start_s)  ? sim->options.first_start_s
@@ -152,20 +155,27 @@ hide_future(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth, bool
 	}
 }
 
-/* Sets what a job of the snapshot will really do: what the trace says, or else its forecast. */
+/*
+ * Sets what a job of the snapshot will really do: what the trace says, or else its forecast. A
+ * guess turns out as is typical, while the policy goes on expecting the mean.
+ */
 static int
 load_truth(struct sw_sim *sim, const struct sw_job *job, struct sw_truth *truth, struct sw_error *e)
 {
+	const struct sw_snapshot *w = &sim->snapshot;
 	const struct sw_job *traced = sw_jobs_find(&sim->trace, job->name);
 
 	if (traced == NULL) {
 		sw_truth_of_forecast(truth, job);
+		if (sw_job_guessed(job) && w->settings.learn)
+			truth->total_s =
+			    truth->worked_s + sw_typical_left_s(&w->priors, job, w->settings.now);
 		return 0;
 	}
 	if (sw_truth_of_trace(truth, &sim->trace, traced, e) == -1)
 		return -1;
 	truth->reports = !isnan(job->epochs) || job->declared.count > 0;
-	sw_truth_resume(truth, job, &sim->snapshot.settings);
+	sw_truth_resume(truth, job, &w->settings);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "model/fit.h"
 #include "model/reservations.h"
 #include "model/trajectory.h"
@@ -101,6 +102,25 @@ find_row(struct sw_ledger *ledger, const char *account, const char *user)
 	return i < ledger->listed ? i : SW_NONE;
 }
 
+/* A user whom the account lists, or who has a job in it. With SW_NONE, any account of a job will
+ * do. */
+static size_t
+find_user(struct sw_snapshot *s, size_t account, const char *user)
+{
+	struct sw_tree *tree = &s->ledger.tree;
+	size_t i =
+	    account != SW_NONE ? find_row(&s->ledger, tree->assoc[account].account, user) : SW_NONE;
+
+	for (size_t j = 0; i == SW_NONE && s->ledger.listed > 0 && j < s->jobs.count; j++) {
+		const struct sw_job *job = &s->jobs.job[j];
+		size_t own = sw_ledger_account(tree, job);
+
+		if (sw_text_same(job->user, user) && (account == SW_NONE || own == account))
+			i = sw_tree_ensure_user(tree, own, job->user, NULL);
+	}
+	return i;
+}
+
 static int
 set_share(struct forecast *f, const char *text, struct sw_error *e)
 {
@@ -113,15 +133,23 @@ set_share(struct forecast *f, const char *text, struct sw_error *e)
 
 	struct sw_ledger *ledger = &f->start.ledger;
 	const char *name = sw_arena_printf(&f->arena, "%.*s", (int)(equals - text), text);
-	const char *slash = find_row(ledger, name, NULL) == SW_NONE ? strrchr(name, '/') : NULL;
-	const char *account =
-	    slash != NULL ? sw_arena_printf(&f->arena, "%.*s", (int)(slash - name), name) : name;
-	size_t i = find_row(ledger, account, NULL);
+	size_t i = find_row(ledger, name, NULL), user = find_user(&f->start, SW_NONE, name);
+	const char *slash = strrchr(name, '/');
 
-	if (i == SW_NONE)
-		return sw_fail(e, "%s has no account '%.80s'", f->dir, account);
-	if (slash != NULL && (i = find_row(ledger, account, slash + 1)) == SW_NONE)
-		return sw_fail(e, "account '%.80s' lists no user '%.80s'", account, slash + 1);
+	/* The tree's root has no shares, so that name can only mean the user. */
+	if (user != SW_NONE && (i == SW_NONE || i == 0)) {
+		i = user;
+	} else if (i == SW_NONE) {
+		const char *account = slash != NULL
+		    ? sw_arena_printf(&f->arena, "%.*s", (int)(slash - name), name)
+		    : name;
+
+		if (slash == NULL || (i = find_row(ledger, account, NULL)) == SW_NONE)
+			return sw_fail(e, "%s has no account '%.80s'", f->dir, account);
+		if ((i = find_user(&f->start, i, slash + 1)) == SW_NONE)
+			return sw_fail(
+			    e, "account '%.80s' has no user '%.80s'", account, slash + 1);
+	}
 	if (i == 0 || ledger->tree.assoc[i].inherits)
 		return sw_fail(e, "'%.80s' has no shares of its own", name);
 	ledger->tree.assoc[i].shares = shares;

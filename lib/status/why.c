@@ -123,13 +123,13 @@ similar_jobs(struct explanation *a)
 	    : sw_view_text(a->view, "last %d jobs", job->forecast.basis_jobs);
 
 	if (strcmp(basis, "burst") == 0)
-		return "like the jobs that you submitted with it";
+		return "the jobs that you submitted with it";
 	if (job->forecast.basis_jobs == 0)
 		return NULL;
 	if (strcmp(basis, "width") == 0)
-		return sw_view_text(a->view, "like the cluster's %s of about %s%s", last, gpus,
+		return sw_view_text(a->view, "the cluster's %s of about %s%s", last, gpus,
 		    isnan(job->limit_s) ? "" : " and a similar time limit");
-	return sw_view_text(a->view, "like your %s of %s%s", last, gpus,
+	return sw_view_text(a->view, "your %s of %s%s", last, gpus,
 	    strcmp(basis, "name") == 0 ? " with such a name" : "");
 }
 
@@ -154,6 +154,8 @@ say_forecast(struct explanation *a)
 	const struct sw_job *job = a->job;
 	const char *left = show_roughly(a, job->forecast.remaining_s / speed_of(a));
 	const char *like = similar_jobs(a);
+	const char *unknown = isnan(job->epochs) ? "this job declares no length"
+						 : "this job has not reported an epoch yet";
 	const char *basis =
 	    job->forecast.basis != NULL ? job->forecast.basis : "this cluster's own predictor";
 
@@ -161,14 +163,13 @@ say_forecast(struct explanation *a)
 		if (strcmp(basis, bases[i][0]) == 0)
 			basis = bases[i][1];
 	if (like != NULL)
-		say(a, "work:",
-		    "%s left: a guess, since this job declares no length; it is taken to be %s",
-		    left, like);
+		say(a, "work:", "%s left: a guess, since %s; it rests partly on %s", left, unknown,
+		    like);
 	else if (strcmp(basis, "attained") == 0)
 		say(a, "work:", "%s left: a guess, since %s", left,
 		    job->forecast.attained_s >= job->limit_s
 			? "it is past its time limit"
-			: "this job declares no length and no time limit");
+			: sw_view_text(a->view, "%s and has no time limit", unknown));
 	else
 		say(a, "work:", "%s left, going by %s", left, basis);
 }

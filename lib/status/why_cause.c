@@ -35,9 +35,12 @@ count_gpus(const struct sw_view *view, const struct sw_job *job, double gpus[HOL
 				: x->plan.rank <= job->plan.rank         ? AHEAD
 									 : BEHIND] +=
 			    x->place.count * sw_job_share(x);
+	/* A stopping job's GPUs may have been given to another already. */
+	gpus[LEAVING] = fmin(gpus[LEAVING],
+	    view->cluster.up - gpus[PINNED] - gpus[AHEAD] - gpus[BEHIND] - gpus[UNSTARTED]);
 	gpus[IDLE] = view->cluster.up;
 	for (int i = 0; i < IDLE; i++) {
-		gpus[i] = sw_number_round(gpus[i], 2);
+		gpus[i] = sw_number_round(fmax(0, gpus[i]), 2);
 		gpus[IDLE] = sw_number_round(fmax(0, gpus[IDLE] - gpus[i]), 2);
 	}
 }

@@ -60,7 +60,7 @@ note_silence(struct life_story *s, double until)
 {
 	if (s->last.folder != NULL && s->count > 0 && s->period[s->count - 1].waits &&
 	    until > s->last.time && sw_record_stale(&s->last, until))
-		begin(s, s->last.time + s->last.round_s, true, "no round ran", NULL);
+		begin(s, s->last.time + s->last.round_s, true, "no round ran, or all failed", NULL);
 }
 
 /* The executor's note says why it holds a job. */

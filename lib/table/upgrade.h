@@ -10,8 +10,7 @@
 /* Whether the table is older than the field, so that a column with a similar name is the user's. */
 bool sw_upgrade_predates(const char *table, const struct sw_field *field);
 
-/* Whether this is a setting that every record of format 1 has, and that no longer means anything.
- */
+/* Whether every record of format 1 has this setting, which no longer means anything. */
 bool sw_upgrade_is_retired(const char *key);
 
 #endif
