@@ -222,8 +222,8 @@ devices() {
 	columns gpus type gpu_mem_gib <box/cluster.tsv | same '1|rtx-4090|24' '2|a100-80gb-pcie|80'
 	devices 2 | same 1,2
 	start b --gpu-mem 30G
-	start c --types rtx-4090
-	tr '\0' '\n' <"/proc/$pid/environ" | has -x CUDA_VISIBLE_DEVICES=0
+	IDLE='echo $CUDA_VISIBLE_DEVICES >got; '$IDLE start c --types rtx-4090
+	same 0 <got
 	devices 1 | has -x '[12]'
 	refuses 'never fits' sw-submit --gpus 3 -- true
 	refuses 'never fits' sw-submit --types h100 -- true
