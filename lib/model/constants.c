@@ -18,7 +18,7 @@ const struct sw_constants sw_constants = {
     .run_per_stop = 50,
     .gang_stop = 1,
 
-    .free_drain_s = 3600,
+    .free_drain = 2,
     .drain_waits = 4,
     .guess_margin = 2,
     .long_overdue = 2,

@@ -28,7 +28,7 @@ struct sw_constants {
 	double gang_stop;    /* windows charged for stopping a cluster-wide job on a guess */
 
 	/* Bookings */
-	double free_drain_s; /* one may always idle this much of the whole pool's time */
+	double free_drain;   /* one may always idle the whole pool for so many times `guess` */
 	double drain_waits;  /* more needs a wait of so many times the delay to others */
 	double guess_margin; /* a guess counts so many times, to pass one or to wait for a type */
 	double long_overdue; /* only a time limit passes a job that is overdue so many times */

@@ -119,8 +119,8 @@ worth_drain(struct sw_timeline *t, const struct sw_bidder *b)
 		return true;
 
 	double idle_s = sw_availability_idle(&t->free[b->pool], b->gpus) * p->settings->round_s;
-	double delay_s =
-	    idle_s / p->cluster->pool[b->pool].up / p->slices - sw_constants.free_drain_s;
+	double delay_s = idle_s / p->cluster->pool[b->pool].up / p->slices -
+	    sw_constants.free_drain * p->settings->guess_s;
 
 	return delay_s <= 0 ||
 	    sw_problem_waited_s(b) >= sw_constants.drain_waits * count_others(p, b) * delay_s;
