@@ -52,13 +52,23 @@ setup() {
 
 # stops COMMAND ...: runs it until it is ready, and cancels it. It must end within its grace.
 stops() {
-	job=$(sw-submit --grace 60 -- "$@")
+	job=$(sw-submit --grace "${GRACE:-60}" -- "$@")
 	round
 	soon test -e saved.ready
 	sw-job cancel "$job"
 	rounds_until archived "$job"
 	sw-job log "$job" | tee log
 	run -1 grep 'killed after' log
+}
+
+# outlasts_signal COMMAND ...: the same, with a script as $0 that ends some time after the signal.
+outlasts_signal() {
+	stops "$@" 'touch saved.ready; until [ -e go ]; do sleep 0.05; done' &
+	soon test -e saved.ready
+	soon grep -qw cancel box/jobs/*/journal
+	sleep 3
+	touch go
+	wait $!
 }
 
 @test "a program gets the signal once, and its helper is spared, whether forked or spawned" {
@@ -109,8 +119,13 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 	same 1 <saved
 }
 
-@test "a script's trap runs at once, while what it started with & still lives" {
-	stops sh -c 'sleep 300 & trap "sleep 0.3; grep -c State:.S /proc/$!/status >saved; exit" TERM
+@test "a script with a trap may complete its present command" {
+	outlasts_signal bash -c 'trap "stop=1" TERM; sh -c "$0"; echo "$? $stop" >saved'
+	same '0 1' <saved
+}
+
+@test "a long command makes way for the trap, while what the script started with & still lives" {
+	GRACE=16 stops sh -c 'sleep 300 & trap "sleep 0.3; grep -c State:.S /proc/$!/status >saved; exit" TERM
 		sh -c "touch saved.ready; exec sleep 300"'
 	same 1 <saved
 }
@@ -123,12 +138,7 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 }
 
 @test "a program that ignores the signal may complete, and its script with it" {
-	stops sh -c 'env --ignore-signal=TERM sh -c "touch saved.ready
-		until [ -e go ]; do sleep 0.05; done" | cat; touch evaluated' &
-	soon test -e saved.ready
-	sleep 1.5
-	touch go
-	wait $!
+	outlasts_signal sh -c 'env --ignore-signal=TERM sh -c "$0" | cat; touch evaluated'
 	[ -e evaluated ]
 }
 

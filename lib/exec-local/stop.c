@@ -163,7 +163,7 @@ end_all(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_arena 
  * program under it, and if it went on it would take a stopped training for a finished one.
  */
 static void
-tell_savers(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_arena *arena)
+tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 {
 	if (p->handles) {
 		tell(s, p);
@@ -180,10 +180,26 @@ tell_savers(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_ar
 	}
 	for (const struct sw_stop_process *c = p->child; c != NULL; c = c->next)
 		if (c->response == SAVES)
-			tell_savers(s, c, arena);
-		/* A trap runs only when the shell's command has ended. */
+			tell_savers(s, c);
 		else if (p->handles && !is_in_background(&c->proc))
-			end_all(s, c, arena);
+			remember(s, &s->before_trap, c);
+}
+
+/* A trap runs only when the shell's command has ended, so those that have not are ended now. */
+static void
+make_way_for_traps(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_arena *arena)
+{
+	for (; p != NULL; p = p->next) {
+		const struct sw_stop_process *x = s->before_trap;
+
+		while (x != NULL &&
+		    (x->proc.pid != p->proc.pid || x->proc.start_ticks != p->proc.start_ticks))
+			x = x->next;
+		if (x != NULL)
+			end_all(s, p, arena);
+		else
+			make_way_for_traps(s, p->child, arena);
+	}
 }
 
 /* What a job starts as it saves, such as an upload, may outlive it until the grace ends. */
@@ -215,7 +231,7 @@ signal_run(struct sw_stopping *s, const struct sw_proctrack *run,
 		if (!is_spared(s, p) && !saves)
 			end_all(s, p, arena);
 		else if (!is_spared(s, p) && p->response == SAVES)
-			tell_savers(s, p, arena);
+			tell_savers(s, p);
 }
 
 /* One that has exited under a held shell is a zombie, and so still shows its status. */
@@ -268,6 +284,14 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 		if (!is_saving(s))
 			release_shells(s);
 		s->next_signal = now + SETTLE_S;
+	}
+
+	if (s->before_trap != NULL && !over && now >= s->began + s->grace_s / 2) {
+		int count = sw_proctrack_list(run, 1, &list, &arena);
+
+		if (count > 0)
+			make_way_for_traps(s, make_tree(list, count, s->signal, &arena), &arena);
+		s->before_trap = NULL;
 	}
 
 	int count = over || now >= s->next_signal ? sw_proctrack_list(run, 1, &list, &arena) : 0;
