@@ -271,7 +271,7 @@ lab() {
 	sed -n 1p out/verdict.txt | has -F 'Reordering delays jobs of 3-4 GPUs.'
 	columns by group run avg_wait_s gpu_wait_s <out/groups.tsv >groups
 	for row in 'all|all|slurm|18460|8609' 'all|all|advisory|580|645' 'width|3-4|advisory|700|700'; do has -x "$row" groups; done
-	has 'At level advisory it would be .* on the present cluster; .* on 8 GPUs' out/verdict.txt
+	has "ignore the nodes' boundaries.*At level advisory it would be .* on the present cluster; .* on 8 GPUs" out/verdict.txt
 	# Slurm's size factor is the same for the widths here, so it can favour the short jobs as we do.
 	sed -i 's/gpu=1$/gpu=4/; /^[45]|/d' dump.txt
 	sw-compare --plot no --config slurm.conf dump.txt out >/dev/null

@@ -247,6 +247,19 @@ put_doubt(struct sw_page *v)
 		    sw_say_duration(v, error_s(v)));
 }
 
+/* A change in some replay can exceed the wait in the first, which is the one that is quoted. */
+static const char *
+spread_of_slurm(struct sw_page *v)
+{
+	struct sw_repeat_range range = v->c->cluster->all.run[SW_RUN_SLURM].avg_wait_s;
+	const char *low = sw_say_duration(v, range.low), *high = sw_say_duration(v, range.high);
+
+	return strcmp(low, high) == 0
+	    ? ""
+	    : sw_arena_printf(
+		  &v->arena, " Slurm's average wait then ranges from %s to %s.", low, high);
+}
+
 static void
 put_history(struct sw_page *v)
 {
@@ -272,8 +285,9 @@ put_history(struct sw_page *v)
 	else if (v->c->repeats > 1)
 		sw_writef(&v->w,
 		    " It was replayed %d times, with submissions moved by up to %s, to tell a real "
-		    "change from chance.",
-		    v->c->repeats, sw_say_duration(v, v->c->in.planner.round_s));
+		    "change from chance.%s",
+		    v->c->repeats, sw_say_duration(v, v->c->in.planner.round_s),
+		    spread_of_slurm(v));
 	else
 		sw_writef(&v->w, " It was replayed only once, so a change may be chance.");
 	if (!is_too_far(v))
@@ -327,7 +341,8 @@ loss_of(const struct sw_page *v, const struct sw_job_group *u, int run)
 		return NO_LOSS;
 	if (rint(sw_group_wait_s(u, run)) > rint(sw_group_wait_s(u, SW_RUN_SLURM)))
 		return ON_AVERAGE;
-	return u->run[run].verdict == SW_LOSES ? IN_SOME_JOBS : IN_OTHER_REPLAYS;
+	return u->run[run].verdict == SW_LOSES || u->run[run].change_s.high <= 0 ? IN_SOME_JOBS
+										 : IN_OTHER_REPLAYS;
 }
 
 static void
@@ -453,6 +468,7 @@ put_capacity(struct sw_page *v)
 	const struct sw_comparison *c = v->c;
 	bool typed = false, requested = false;
 
+	sw_writef(&v->w, "To compare sizes, these runs ignore the nodes' boundaries. ");
 	put_candidates(v, SW_RUN_SLURM, "Under Slurm alone, the average wait would be");
 	put_candidates(v, SW_RUN_ADVISORY, ". At level advisory it would be");
 	for (size_t i = 0; i < c->in.jobs.count; i++) {
