@@ -94,6 +94,7 @@ load live
 	kill $!
 	holds "$(<ran) >= $at"
 	sw-why far | has 'held until 2099-01-02 03:04:00'
+	sw-why far | has '^start: *not estimated while it is held'
 	run -2 sw-submit --begin soon -- true
 }
 

@@ -38,6 +38,22 @@ changes() {
 	changes --drain m s | same 'b|1200|1200' 'c|1200|1200'
 }
 
+@test "a job that fits only after the change is told when it starts and ends" {
+	queue
+	sed -i 's/^c\t\([^\t]*\)\t2\t/c\t\1\t4\t/' s/jobs.tsv
+	sw-whatif --add-gpus 6 --show s | has '^c  *new: at once  *new: after 40m00s$'
+}
+
+@test "a submitted job whose length is guessed is named, with the way to state it" {
+	queue
+	tsv 'job|gpus|limit_s' 'mine|1|4:00:00' 'more|1|60' >mine.tsv
+	sw-whatif --submit mine.tsv s 2>&1 >/dev/null |
+		same 'sw-whatif: mine.tsv:2: mine: its length is guessed; for an hour, give it epochs 1 and profile 1:3600'
+	tsv 'job|gpus|epochs|profile' 'mine|1|1|1:3600' >mine.tsv
+	sw-whatif --submit mine.tsv --add-gpus 6 --show s 2>said | has '^mine  *new: at once  *new: after 1h00m$'
+	same <said
+}
+
 @test "added nodes leave leases and reservations on their own GPUs" {
 	queue
 	sed -i 's/^n\t/~z\t/' s/cluster.tsv

@@ -182,6 +182,8 @@ plain() {
 	# A job of one GPU bids an hour over its time left.
 	sw-why --prices . b | has '^bid: *it bids 2.*a GPU costs 5.* until round 6, because of the bids of a (5'
 	sw-why . a | has 'the plan starts it now, on n:0'
+	tsv 'job|state|place' 'a|dispatched|n:0' >leases.tsv
+	sw-why . a | has 'an earlier plan gave it n:0, and this one keeps it there'
 	refuses 'c: no such job' sw-why . c
 	refuses 'needs a state folder' sw-why --history . a
 }

@@ -1,4 +1,5 @@
 # A solver: the jobs with the least GPU time left run first. See sw-stages(7).
+# A planner gives it cluster.tsv and leases.tsv; in a pipe of your own the snapshot must have both.
 
 function cell(name) {
 	return name in column ? $column[name] : ""

@@ -166,21 +166,7 @@ write_table(struct differences *d)
 	}
 }
 
-static const char *
-show_shift(struct differences *d, struct shift s)
-{
-	char text[SW_SHOW_DURATION];
-
-	if (s.seconds == 0)
-		return s.at_least ? "not known" : "the same";
-	if (isinf(s.seconds))
-		return s.seconds > 0 ? "now never" : "was never";
-	return sw_arena_printf(&d->arena, "%s%s %s", s.at_least ? "at least " : "",
-	    fabs(s.seconds) < 1 ? "under 1s" : sw_show_duration(text, fabs(s.seconds)),
-	    s.seconds < 0 ? "sooner" : "later");
-}
-
-/* The time of a job that only b has. */
+/* A time that only b has. */
 static const char *
 show_new(struct differences *d, double time)
 {
@@ -192,6 +178,21 @@ show_new(struct differences *d, double time)
 		return "new: at once";
 	return sw_arena_printf(
 	    &d->arena, "new: after %s", sw_show_duration(text, time - d->b->now));
+}
+
+/* The shift to b's `time`. */
+static const char *
+show_shift(struct differences *d, struct shift s, double time)
+{
+	char text[SW_SHOW_DURATION];
+
+	if (s.seconds == 0)
+		return s.at_least ? "not known" : "the same";
+	if (isinf(s.seconds))
+		return s.seconds > 0 ? "now never" : show_new(d, time);
+	return sw_arena_printf(&d->arena, "%s%s %s", s.at_least ? "at least " : "",
+	    fabs(s.seconds) < 1 ? "under 1s" : sw_show_duration(text, fabs(s.seconds)),
+	    s.seconds < 0 ? "sooner" : "later");
 }
 
 static const char *
@@ -240,8 +241,8 @@ show_rows(struct differences *d)
 			sw_writef(&d->w, "%-22s  %s\n", show_new(d, x->b->start),
 			    show_new(d, x->b->finish));
 		else
-			sw_writef(&d->w, "%-22s  %s\n", show_shift(d, x->start),
-			    show_shift(d, x->finish));
+			sw_writef(&d->w, "%-22s  %s\n", show_shift(d, x->start, x->b->start),
+			    show_shift(d, x->finish, x->b->finish));
 	}
 }
 

@@ -267,12 +267,29 @@ apply(struct forecast *f, const struct sw_change *c, struct sw_jobs *table, stru
 	return submit(f, table, c->value, e);
 }
 
-static void
-name_unfit(struct forecast *f, const struct sw_jobs *table)
+static const char *
+regimes_of(const struct sw_jobs *table, const struct sw_job *job)
 {
+	const char *regimes = job != NULL ? sw_jobs_cell(table, job, "regimes") : NULL;
+
+	return regimes != NULL && regimes[0] != '\0' ? regimes : NULL;
+}
+
+/* Names each submitted job that does not fit, and the first whose length must be guessed. */
+static void
+name_doubts(struct forecast *f, const struct sw_jobs *table)
+{
+	bool guessed = false;
+
 	for (const struct sw_job *job = table->job; job < table->job + table->count; job++) {
 		const char *reason = sw_fit_why_not(job, &f->start.cluster, &f->arena);
 
+		if (reason == NULL && !guessed && isnan(job->epochs) && job->declared.count == 0 &&
+		    regimes_of(table, job) == NULL) {
+			reason =
+			    "its length is guessed; for an hour, give it epochs 1 and profile 1:3600";
+			guessed = true;
+		}
 		if (reason != NULL)
 			sw_warn("%s:%zu: %s: %s", table->file, job->line, job->name, reason);
 	}
@@ -300,7 +317,7 @@ read_changed(struct forecast *f, const struct sw_question *q, struct sw_error *e
 		if (job->lease->place.gpu != NULL)
 			sw_job_edit_lease(job, &s->jobs.arena)->place.gpu = NULL;
 	for (size_t i = 0; i < q->changes; i++)
-		name_unfit(f, &f->submitted[i]);
+		name_doubts(f, &f->submitted[i]);
 	return sw_reservations_read(&s->cluster, reservations, &s->warning, e);
 }
 
@@ -310,10 +327,9 @@ take_regimes(struct sw_sim *sim, const struct sw_jobs *table, struct sw_error *e
 {
 	for (size_t id = 0; id < sim->ids; id++) {
 		const struct sw_job *job = sw_jobs_find(table, sim->results.row[id].job);
-		const char *regimes = job != NULL ? sw_jobs_cell(table, job, "regimes") : NULL;
 		struct sw_truth *truth = &sim->truth[id];
 
-		if (regimes == NULL || regimes[0] == '\0')
+		if (regimes_of(table, job) == NULL)
 			continue;
 		sw_truth_free(truth);
 		truth->speed = 0;

@@ -97,9 +97,10 @@ say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_erro
 			view, isnan(job->lease->since) ? view->record.time : job->lease->since));
 	} else if (isnan(p.start)) {
 		say(a, "start:", "%s",
-		    !planned      ? "Slurm has no estimate yet"
-			: p.rough ? "too far ahead to estimate"
-				  : "none is expected unless something changes");
+		    !planned        ? "Slurm has no estimate yet"
+			: job->held ? "not estimated while it is held"
+			: p.rough   ? "too far ahead to estimate"
+				    : "none is expected unless something changes");
 	} else if (job_state != SW_IS_STOPPING) {
 		say(a, "start:", "expected %s%s",
 		    sw_view_time(view, fmax(p.start, view->record.time)), source_of_start(a, &p));

@@ -169,7 +169,11 @@ sw_why_cause(struct sw_view *view, const struct sw_job *job)
 		    view->of_snapshot ? "the plan tells it" : "it has been told",
 		    job->lease->place.text);
 	if (job->place.text != NULL && view->of_snapshot)
-		return sw_view_text(view, "the plan starts it now, on %s", job->place.text);
+		return sw_view_text(view,
+		    sw_gpus_same(&job->place, &job->lease->place) && sw_lease_live(job->lease)
+			? "an earlier plan gave it %s, and this one keeps it there"
+			: "the plan starts it now, on %s",
+		    job->place.text);
 	if (job->place.text != NULL)
 		return sw_view_text(view, "not yet: it is given %s, but %s", job->place.text,
 		    start_blocker(view, job));
