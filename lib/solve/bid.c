@@ -61,7 +61,7 @@ sw_bid_standing(double weight, double other)
 
 /* Whether the job needs more than half of a pool, and so a drain of most of it. */
 static bool
-is_gang(const struct sw_job *job, const struct sw_pool *pool)
+needs_most(const struct sw_job *job, const struct sw_pool *pool)
 {
 	return 2 * sw_scaling_narrowest(job) > pool->up;
 }
@@ -82,13 +82,13 @@ share_drains(struct sw_problem *p, const struct sw_bidder *head, double late_s, 
 	for (int i = 0; i < p->cluster->pools; i++) {
 		const struct sw_pool *pool = &p->cluster->pool[i];
 
-		if (2 * busy[i] >= pool->up || is_gang(head->job, pool) ||
+		if (2 * busy[i] >= pool->up || needs_most(head->job, pool) ||
 		    !sw_fit_pool(head->job, pool))
 			continue;
 		for (struct sw_bidder *b = p->bidder; b < p->bidder + p->count; b++) {
 			int gpus = sw_scaling_narrowest(b->job);
 
-			if (b->non_preemptible && is_gang(b->job, pool) &&
+			if (b->non_preemptible && needs_most(b->job, pool) &&
 			    gpus <= pool->up - busy[i] && sw_problem_waited_s(b) >= late_s &&
 			    b->priority_class == head->priority_class &&
 			    sw_job_weight(b->job) >= sw_job_weight(head->job) &&
