@@ -129,11 +129,11 @@ active() {
 	tsv account a b >box/accounts.tsv
 	export SW_DIR=$PWD/box
 	sw-round --act
-	first=$(sw-submit --account a -- sleep 1)
+	first=$(sw-submit --account a -- sleep 4)
 	sw-round --act
 	second=$(sw-submit --account b -- true)
 	until sw-job wait --timeout 1 "$first" "$second" 2>/dev/null; do sw-round --act; done
 	sw-round --act
 	columns account user usage <box/latest/next-usage.tsv | sed -n 's/||/ /p' >used
-	holds "$(sed -n 's/^a //p' used) >= 0.9 && $(sed -n 's/^b //p' used) < 0.9"
+	holds "$(sed -n 's/^a //p' used) >= 3.9 && $(sed -n 's/^b //p' used) < 3.9"
 }

@@ -159,7 +159,7 @@ devices() {
 	nvidia
 	sleep 300 3>&- &
 	echo "GPU-aa, $!, 210 MiB, python3" >apps
-	echo 'echo >>calls; sleep 1.5' >before
+	echo 'echo >>calls; sleep 3' >before
 	fresh
 	round 2>said
 	has ':0 is withheld' <said

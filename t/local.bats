@@ -183,13 +183,13 @@ crash() {
 
 @test "a running job's limit can be raised and lowered" {
 	box 1
-	submit a "$IDLE" --limit 3
+	submit a "$IDLE" --limit 8
 	round
 	sw-job set --limit 1000 "$a"
 	round
-	sleep 3.2
+	sleep 8.2
 	run -1 ended "$a"
-	sw-job set --limit 3 "$a"
+	sw-job set --limit 8 "$a"
 	round
 	soon logged "$a" 'stopped at its time limit'
 }

@@ -109,13 +109,18 @@ records() {
 	refuses "it is not a state folder" timeout 60 sw-round --act --watch 300 .
 }
 
-@test "a watch outlives a storm, cancels jobs in the pause, and goes on after it" {
+# storm: the next round would preempt a and b for c, which is one preemption too many.
+storm() {
 	box 2 --guard no --learn no --restart 0
 	configure config storm-preemptions 1
 	submit a "$IDLE" --preemptible --limit 1e6
 	submit b "$IDLE" --preemptible --limit 1e6
 	round
 	submit c true --gpus 2 --limit 10 --preemptible
+}
+
+@test "a watch outlives a storm, cancels jobs in the pause, and goes on after it" {
+	storm
 	sw-round --act --watch 80 box 2>said 3>&- &
 	watcher=$!
 	soon grep -q 'paused by a storm' said
@@ -136,8 +141,12 @@ records() {
 
 @test "a watching round runs when the round is over" {
 	box 1 --round 0.2
-	round --watch 1.5
-	holds "$(records) >= 2 && $(records) <= 9"
+	began=$SECONDS
+	sw-round --act --watch 80 box 3>&- &
+	soon test -e box/history/0000000004
+	kill $!
+	wait $! || true
+	holds "$(records) <= ($SECONDS + 1 - $began) / 0.2 + 1"
 }
 
 @test "a new batch size triggers a round in reactive mode alone, and an epoch in neither" {
@@ -366,12 +375,7 @@ records() {
 }
 
 @test "a storm of preemptions is stopped before it happens" {
-	box 2 --guard no --learn no --restart 0
-	configure config storm-preemptions 1
-	submit a "$IDLE" --preemptible --limit 1e6
-	submit b "$IDLE" --preemptible --limit 1e6
-	round
-	submit c true --gpus 2 --limit 10 --preemptible
+	storm
 	run -1 round
 	[[ $output == *"paused by a storm"*"2 preemptions"* ]]
 	is "$a" running
