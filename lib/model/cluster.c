@@ -302,8 +302,10 @@ sw_cluster_index(struct sw_cluster *cluster)
 			cluster->pool[node->pool].speed = node->speed;
 	}
 	cluster->pools += cluster->pools == 0;
-	for (int p = 0; p < cluster->pools; p++)
+	for (int p = 0; p < cluster->pools; p++) {
 		cluster->pool[p].speed += cluster->pool[p].speed == 0;
+		cluster->has_speeds |= cluster->pool[p].speed != 1;
+	}
 	index_topology(cluster);
 	cluster->node_of = sw_alloc((size_t)cluster->gpus, sizeof *cluster->node_of);
 	for (size_t i = 0; i < cluster->nodes; i++)

@@ -71,6 +71,7 @@ struct sw_cluster {
 	int pools;                /* at least one, which may be empty */
 	int gpus, up;             /* all GPUs, and M: those on nodes that are up */
 	int largest;              /* the most GPUs on a node */
+	bool has_speeds;          /* some pool's speed is not 1 */
 	int *node_of;             /* by GPU number */
 	struct sw_node **located; /* by zone, rack and name */
 	struct sw_topology_level level[SW_LEVELS];

@@ -120,10 +120,9 @@ sw_fit_speeds(const struct sw_job *job, const struct sw_cluster *cluster)
 {
 	const struct sw_pool *end = cluster->pool + cluster->pools;
 	double throughput = 0, gpus = 0, best = 0;
-	bool uniform = job->speeds.count == 0 && job->forecast.type_speeds.count == 0;
+	bool uniform =
+	    !cluster->has_speeds && job->speeds.count == 0 && job->forecast.type_speeds.count == 0;
 
-	for (const struct sw_pool *p = cluster->pool; p < end; p++)
-		uniform &= p->speed == 1;
 	for (const struct sw_pool *p = cluster->pool; p < end && !uniform && job->gpus > 0; p++)
 		if (sw_fit_pool(job, p)) {
 			throughput += p->up * sw_fit_pool_speed(job, p);
