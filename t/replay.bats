@@ -25,7 +25,9 @@ replay() {
 	cell "$a" preemptible epochs mode model limit_s scaling declared_profile regimes <trace.tsv |
 		same 'yes|2|gns|m|500|1,2|8:50,16:30|8:1,16:1'
 	cell "$b" preemptible after outcome <trace.tsv | same "no|$a|failed"
-	near "$(cell "$b" profile <trace.tsv | cut -d : -f 2)" "$(cell "$b" run_s <box/archive.tsv)"
+	# Its start, its finish and its length are each rounded to a millisecond.
+	ran=$(cell "$b" finish start <box/archive.tsv | tr '|' -)
+	holds "($(cell "$b" profile <trace.tsv | cut -d : -f 2) - ($ran))^2 < 0.0025^2"
 	has 'skipped 1 of 3 rows .*: the job never ran' said
 	has 'the jobs that have not ended do what is forecast' said
 	run -0 --separate-stderr replay --record first --at 0 trace.tsv
