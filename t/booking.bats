@@ -138,6 +138,13 @@ starting() {
 		same 'alone|' 'heavy|n:0' 's1|n:1' 's2|n:2' 's3|n:3'
 }
 
+@test "an overdue exclusive job gets its node, though the jobs on it are worth more together" {
+	tsv 'job|state|place' 's'{0'|running|n:0',1'|running|n:1',2'|running|n:2',3'|running|n:3'} >leases.tsv
+	set -- 'preemptible|exclusive|age_s|overdue' s{0,1,2,3}'|1|1800|yes||0|0'
+	solve 4 '' "$@" 'alone|1|600|no|yes|1000|0.99' | running | same s0 s1 s2 s3
+	solve 4 '' "$@" 'alone|1|600|no|yes|1000|1.01' | running | same alone
+}
+
 @test "a gang with max_nodes books a node, and only a job that ends in time starts there" {
 	tsv 'node|gpus' 'n1|2' 'n2|2' >cluster.tsv
 	tsv 'job|state|place' 'x|running|n1:0' 'y|running|n2:0' >leases.tsv

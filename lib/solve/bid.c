@@ -92,8 +92,10 @@ share_drains(struct sw_problem *p, const struct sw_bidder *head, double late_s, 
 			    gpus <= pool->up - busy[i] && sw_problem_waited_s(b) >= late_s &&
 			    b->priority_class == head->priority_class &&
 			    sw_job_weight(b->job) >= sw_job_weight(head->job) &&
-			    sw_fit_pool(b->job, pool))
+			    sw_fit_pool(b->job, pool)) {
 				b->bid = head->bid + top_bid * gpus;
+				b->overdue = true;
+			}
 		}
 	}
 	free(busy);
@@ -118,6 +120,7 @@ raise_overdue(struct sw_problem *p, double top_bid, double top_weight)
 		double late_s = sw_problem_waited_s(b) * (1 - 1 / u);
 
 		b->bid = top_bid * (2 + late_s / HOUR_S);
+		b->overdue = true;
 		if (!b->running && late_s > most_s) {
 			head = b;
 			most_s = late_s;

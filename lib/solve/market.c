@@ -77,6 +77,17 @@ part_used(const struct sw_problem *p, const struct sw_bidder *b, const struct sw
 	return rounds < o->most ? fmax(rounds / o->most, 1e-9) : 1;
 }
 
+/* The GPUs that an exclusive job idles count against it, but not once it is overdue. */
+static double
+gpus_valued(const struct sw_problem *p, const struct sw_bidder *b, const struct sw_offer *o)
+{
+	double gpus = b->job->gpus * sw_job_share(b->job);
+
+	return b->overdue && b->job->shape.exclusive
+	    ? fmax(gpus, (double)b->job->gpus * o->gpus / p->slices / o->width)
+	    : gpus;
+}
+
 void
 sw_market_value_offers(struct sw_problem *p)
 {
@@ -90,8 +101,8 @@ sw_market_value_offers(struct sw_problem *p)
 		for (struct sw_offer *o = b->offer; o < b->offer + b->offers; o++)
 			fullest = fmax(fullest, part_used(p, b, o));
 		for (struct sw_offer *o = b->offer; o < b->offer + b->offers; o++)
-			o->value = bid * b->job->gpus * sw_job_share(b->job) * o->speed *
-				(part_used(p, b, o) / fullest) +
+			o->value =
+			    bid * gpus_valued(p, b, o) * o->speed * (part_used(p, b, o) / fullest) +
 			    LEAST_VALUE;
 	}
 	for (size_t first = 0, end; first < p->count; first = end) {

@@ -23,6 +23,7 @@ struct sw_bidder {
 	int priority_class; /* the job's, so that sorting need not fetch the job */
 	enum sw_lease_status lease_status;
 	bool running;         /* on `pool`, so it pays for no restart there */
+	bool overdue;         /* its bid has been raised above the others' */
 	bool non_preemptible; /* it waits, and once started it runs without a break */
 
 	/* Set by admission */
