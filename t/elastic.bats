@@ -168,6 +168,14 @@ place() {
 	place 'a|1|4|1,2|1|2|2' 'b|1|1||1|1|' | same 'a|1|n:0' 'b||n:1'
 }
 
+@test "on GPUs that are reserved for it, a job runs at its own width and stays there" {
+	tsv 'job|submit|gpus|user|profile|regimes|scaling' 'a|0|4|u|1:6000|1:1|1:0.25,2:0.5,4:1' >trace.tsv
+	tsv 'reservation|place|users' 'r|node1|u' >reservations.tsv
+	tsv 'b|1000|1|other|1:100|1:1|' >>trace.tsv
+	sw-sim --gpus 8 --restart 0 --reservations reservations.tsv trace.tsv | columns job finish starts |
+		has -x 'a|6000|1'
+}
+
 @test "a job is not narrowed so far that it would run into a reservation" {
 	tsv 'node|gpus|cpus' 'n|2|4' >cluster.tsv
 	tsv 'reservation|place|start' 'repair|n|1500' >reservations.tsv

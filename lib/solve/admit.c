@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/constants.h"
+#include "model/scaling.h"
 #include "solve/booking.h"
 #include "solve/objective.h"
 #include "solve/offers.h"
@@ -316,6 +317,23 @@ book_run(struct admission *a, const struct sw_bidder *b, double from)
 		sw_availability_book(&a->timeline.free[b->pool], b->gpus, from, to);
 }
 
+/* The market chooses no width on reserved GPUs, so a job takes as much of its own as they hold. */
+static void
+widen_on_own(struct admission *a, struct sw_bidder *b)
+{
+	struct sw_width width[SW_MAX_WIDTHS];
+
+	for (int i = 0, count = sw_scaling_widths(b->job, width); i < count; i++) {
+		struct sw_bidder wider = *b;
+
+		wider.width = width[i].gpus;
+		if (wider.width > b->width && wider.width <= b->job->gpus &&
+		    sw_fit_width(b->job, &a->p->cluster->pool[b->pool], wider.width) &&
+		    try_pool(a, &wider, b->pool) == ROOM && wider.gpus == 0)
+			*b = wider;
+	}
+}
+
 static void
 start(struct admission *a, struct sw_bidder *b)
 {
@@ -398,6 +416,8 @@ admit(struct admission *a, struct sw_bidder *b)
 
 	const struct sw_bookings *bookings = &a->pool[b->pool].bookings;
 
+	if (room == ROOM && b->gpus == 0)
+		widen_on_own(a, b);
 	if (bookings->keeps_nodes && sw_booking_binds(a->p, b))
 		b->job->plan.hold_rounds =
 		    (int)fmin(sw_booking_hold_rounds(a->p, bookings, b), SW_MAX_INT);
