@@ -101,6 +101,17 @@ trace() {
 	done
 }
 
+@test "narrow jobs pass a wide one within their quota only until it is wait-target old" {
+	# One of 150 s comes every 100 s. The last to pass comes at 1,000 s.
+	for i in $(seq 0 40); do echo "s$i|${i}00|1|150|q:gpus=4"; done >rows
+	# shellcheck disable=SC2046 # a word for each row
+	trace quotas $(<rows) 'wide|10|4|50|q:gpus=4' >trace.tsv
+	for policy in shockwave fifo; do
+		sw-sim --gpus 8 --clock events --wait-target 1000 --policy $policy trace.tsv |
+			columns job start | has -x 'wide|1150'
+	done
+}
+
 @test "a run from its own snapshot keeps the dependencies and the quotas" {
 	trace 'after|quotas|outcome' 'bad|0|1|10|||failed' s{1,2}'|0|1|500||sweep:jobs=1|' 't|0|1|50|s2||' \
 		'u|0|1|50|v||' 'v|2000|1|50|||' 'w|2000|1|50|bad||' >trace.tsv

@@ -217,7 +217,7 @@ sw_estimate(
 	}
 	if (cluster->reservations > 0)
 		apply_reservations(jobs, cluster, settings);
-	sw_eligible_hold(jobs);
+	sw_eligible_hold(jobs, settings);
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
 

@@ -14,6 +14,7 @@ struct quota {
 
 struct eligibility {
 	struct sw_jobs *jobs;
+	const struct sw_settings *settings;
 	struct sw_index names; /* of the jobs; filled at the first need */
 	struct sw_index quotas;
 	double *used; /* by the number of a quota */
@@ -112,11 +113,13 @@ count_against_quotas(struct eligibility *x, const struct sw_job *job)
 			*use_of(x, &q) += q.wanted;
 }
 
+/* A job that only one quota has held for too long claims its part, or narrower ones starve it. */
 static void
 wait_for_quotas(struct eligibility *x, struct sw_job *job)
 {
 	const char *list = job->quotas;
-	struct quota q;
+	struct quota q, full;
+	int fulls = 0;
 
 	for (char *item;
 	     job->status != SW_UNFIT && (item = sw_list_take(&list, ",", &x->arena)) != NULL;) {
@@ -127,7 +130,12 @@ wait_for_quotas(struct eligibility *x, struct sw_job *job)
 		    q.wanted > q.most ? "never fits: it alone is over the quota %s=%g"
 				      : "not yet: running or earlier jobs fill the quota %s=%g",
 		    q.key, q.most);
+		full = q;
+		fulls++;
 	}
+	if (fulls == 1 && job->status == SW_HELD &&
+	    x->settings->now - job->submit >= x->settings->wait_target_s)
+		*use_of(x, &full) += full.wanted;
 }
 
 /* Without its lease, a job that has had service may be running, and must not be held. */
@@ -140,10 +148,10 @@ holds_gpus(const struct sw_job *job)
 }
 
 void
-sw_eligible_hold(struct sw_jobs *jobs)
+sw_eligible_hold(struct sw_jobs *jobs, const struct sw_settings *settings)
 {
 	struct sw_job *end = jobs->job + jobs->count;
-	struct eligibility x = {jobs};
+	struct eligibility x = {jobs, settings};
 
 	for (const struct sw_job *job = jobs->job; job < end; job++)
 		if (job->quotas != NULL && holds_gpus(job))

@@ -4,12 +4,13 @@
 #define SW_MODEL_ELIGIBLE_H
 
 #include "model/jobs.h"
+#include "model/settings.h"
 
 /*
  * Holds each active job that has no GPUs yet and must wait for another job or for a quota, and
  * gives it a reason. A job becomes unfit if it can never run. Every job's status must be set
  * already.
  */
-void sw_eligible_hold(struct sw_jobs *jobs);
+void sw_eligible_hold(struct sw_jobs *jobs, const struct sw_settings *settings);
 
 #endif

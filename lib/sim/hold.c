@@ -106,5 +106,5 @@ sw_sim_hold_ineligible(struct sw_sim *sim)
 			any = true;
 		}
 	if (any)
-		sw_eligible_hold(jobs);
+		sw_eligible_hold(jobs, &sim->snapshot.settings);
 }
