@@ -117,6 +117,13 @@ rejects() {
 	sw-predict --jobs jobs.tsv --now 500 padded.tsv | diff expected -
 }
 
+@test "a sum with another label than Total is named" {
+	for label in Summe Gesamtergebnis Somme 合計; do
+		printf 'job;submit;gpus\na;0;1\nb;10;2\n%s;10;3\n' "$label" >sheet
+		sw-import --from table sheet 2>&1 >/dev/null | has "sheet:4: '$label' is read as a row, but looks like a sum"
+	done
+}
+
 @test "in our own dialect a job may be called total" {
 	tsv 'job|submit|gpus' 'a|0|1' 'b|0|1' 'total|0|2' >sheet
 	understood sheet job gpus | same 'a|1' 'b|1' 'total|2'

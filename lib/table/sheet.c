@@ -150,6 +150,19 @@ is_sum(const struct sw_sheet *s, char *const *cell)
 	return any;
 }
 
+/* Whether it has the stem of a word that spreadsheets put beside a sum. */
+static bool
+names_sum(const char *label)
+{
+	static const char *const stems[] = {"otal", "OTAL", "otaal", "Summe", "Suma", "Somm",
+	    "Gesamt", "Ergebnis", "Итог", "合計", "合计", "总计", "총합계"};
+
+	for (size_t i = 0; i < SW_COUNT(stems); i++)
+		if (strstr(label, stems[i]) != NULL)
+			return true;
+	return strcasecmp(label, "sum") == 0;
+}
+
 /* Many a real row is the sum of those above, so only a label can make it a row of totals. */
 int
 sw_sheet_check_row(const struct sw_sheet *s, char *const *cell, size_t cells, size_t above,
@@ -165,8 +178,7 @@ sw_sheet_check_row(const struct sw_sheet *s, char *const *cell, size_t cells, si
 		if (s->origin != SW_OWN_DIALECT && above > 1 &&
 		    (strcasecmp(cell[i], "total") == 0 || strcasecmp(cell[i], "totals") == 0))
 			return sw_lines_fail(lines, e, "this is a row of totals; remove it");
-		if (strstr(cell[i], "otal") != NULL || strstr(cell[i], "OTAL") != NULL ||
-		    strcasecmp(cell[i], "sum") == 0)
+		if (names_sum(cell[i]))
 			sw_warn(
 			    "%s:%zu: '%.80s' is read as a row, but looks like a sum of the rows above",
 			    lines->name, lines->number, cell[i]);
