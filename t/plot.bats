@@ -37,6 +37,10 @@ texts() {
 		grep '^[ab]' | sort | same 'a (1)' 'a (2)' b
 }
 
+@test "late rounds are labelled in full" {
+	tsv 'round|job|place' 147487{66,67,68,69}'|a|n:0' | sw-plot gantt --image svg | texts | has '^14748768'
+}
+
 @test "jobs that share a GPU get a lane each, and a whole job gets both" {
 	tsv 'round|job|place' '0|a|n:0' '0|b|n:0' '1|whole|n:0' | sw-plot gantt --image svg >gantt.svg
 	# The top and bottom of each box, in lanes.

@@ -456,6 +456,7 @@ def draw_gantt(figure: Any, args: argparse.Namespace) -> None:
     if len(args.tables) != 1 or not os.path.isdir(args.tables[0]):
         runs = runs_of_schedule(args)
         axes = draw_runs(figure, runs, colours(run.job for run in runs).__getitem__)
+        axes.ticklabel_format(axis="x", style="plain", useOffset=False)
         axes.set_xlabel("Round")
         return
     runs, users = runs_of_history(args.tables[0])
