@@ -198,7 +198,7 @@ load live
 	[ "$output" = "sw-job: $a: it has not ended within 0.3 s" ]
 }
 
-@test "a sweep that waits for another keeps one copy of its request, and names one job in a record" {
+@test "a sweep that waits for another keeps one copy of its request, and names few jobs in a record" {
 	box 1
 	{ echo n; seq 200; } >grid
 	sw-submit --name train --each grid -- true '{n}' >/dev/null
@@ -206,7 +206,7 @@ load live
 	sw-round >/dev/null
 	[ "$(stat -c %h "box/jobs/$row/request.tsv")" = 200 ]
 	[ "$(find box/exec/requests -type f | wc -l)" = 2 ]
-	cell "$row" after <box/latest/jobs.tsv | has -x 'train-[a-z0-9]*\.1'
+	cell "$row" after <box/latest/jobs.tsv | sed 's/train-[a-z0-9]*\.//g' | same 200,199,198,197,196,195,194,193
 	sw-job cancel train
 	sw-round >/dev/null
 	sw-round >/dev/null

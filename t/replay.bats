@@ -54,6 +54,20 @@ replay() {
 	done
 }
 
+@test "estimates and replays know every job that one waits for" {
+	box 2 --restart 0 --learn no
+	submit a 'until [ -e go ]; do sleep 0.05; done' --limit 600
+	submit b 'until [ -e later ]; do sleep 0.05; done' --limit 6000
+	submit c true --after "$a,$b"
+	round
+	for job in "$a" "$b"; do sw-whatif --show --cancel "$job" | has "^$c  *now never"; done
+	touch go
+	rounds_until archived "$a"
+	touch later
+	rounds_until archived "$b" "$c"
+	sw-import --from state box | cell "$c" after | tr , '\n' | sort | same "$a" "$b"
+}
+
 @test "a job that has not ended keeps its own weight, and its epochs" {
 	box 1
 	submit a "$IDLE" --epochs 5 --profile 8:100

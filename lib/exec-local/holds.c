@@ -3,12 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "exec-local/journal.h"
 #include "os/clock.h"
 
 /* So many commands for the end run at once for one user. A cancelled sweep may have thousands. */
 enum { MOST_ON_END = 8 };
+
+/* The planner is told only the last so many jobs that one waits for, to keep the records small. */
+enum { MOST_AWAITED = 8 };
 
 /* The rows of one sweep, or one user's jobs with GPUs, or those without. */
 struct sw_holds_group {
@@ -35,26 +39,31 @@ static void
 look_up(struct sw_holds *h, const char *list, bool any_outcome)
 {
 	struct sw_arena arena = {0};
+	const char **first = sw_request_list(list, &arena), **name = first;
 
-	for (const char **name = sw_request_list(list, &arena); *name != NULL; name++) {
-		size_t i = sw_index_find(&h->queue->names, *name);
+	while (*name != NULL)
+		name++;
+	for (int awaited = 0; name > first;) {
+		size_t i = sw_index_find(&h->queue->names, *--name);
 		int outcome = i == SW_NONE ? SW_DONE : h->queue->task[i].ending.outcome;
 
-		if (outcome == SW_NO_OUTCOME && h->awaited == NULL)
-			h->awaited = &h->queue->task[i];
-		if (outcome > SW_DONE && !any_outcome && h->failed == NULL)
+		if (outcome == SW_NO_OUTCOME && awaited++ < MOST_AWAITED)
+			h->awaited =
+			    sw_list_append(h->awaited, ",", h->queue->task[i].name, &h->arena);
+		if (outcome > SW_DONE && !any_outcome)
 			h->failed = &h->queue->task[i];
 	}
 	sw_arena_free(&arena);
 }
 
-/* Sets h->awaited to the first job that the task waits for, and h->failed to one that bars it. */
+/* Sets h->awaited to jobs that the task waits for, and h->failed to one that bars it. */
 static void
 find_needed(struct sw_holds *h, const struct sw_task *task)
 {
 	if (task->request.job.after == h->after && task->request.after_any == h->after_any)
 		return;
-	h->awaited = h->failed = NULL;
+	h->awaited = NULL;
+	h->failed = NULL;
 	look_up(h, h->after = task->request.job.after, false);
 	look_up(h, h->after_any = task->request.after_any, true);
 }
@@ -105,8 +114,8 @@ sw_holds_settle(struct sw_holds *h, struct sw_error *e)
 		count_failure(h, task);
 	for (bool again = true; again;) {
 		again = false;
-		h->after = h->after_any = NULL;
-		h->awaited = h->failed = NULL;
+		h->after = h->after_any = h->awaited = NULL;
+		h->failed = NULL;
 		for (struct sw_task *task = h->queue->task; task < end; task++) {
 			if (!sw_task_waits(task))
 				continue;
@@ -238,9 +247,8 @@ sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job)
 
 	job->held_s = time_held(h, task, job);
 	job->quotas = quotas_of(task);
-	/* Naming one is enough to hold it, and keeps the records small after a large sweep. */
 	find_needed(h, task);
-	job->after = h->awaited != NULL ? h->awaited->name : NULL;
+	job->after = h->awaited;
 	if (!sw_task_waits(task))
 		return;
 	if (task->changes.held == SW_YES) {

@@ -19,8 +19,8 @@ struct sw_holds {
 	struct sw_index groups;
 	struct sw_holds_group *group;
 	/* The rows of a sweep share their lists of jobs, which are looked up once for all. */
-	const char *after, *after_any;
-	const struct sw_task *awaited, *failed;
+	const char *after, *after_any, *awaited;
+	const struct sw_task *failed;
 	struct sw_arena arena;
 };
 

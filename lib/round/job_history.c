@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "model/columns.h"
 #include "model/leases.h"
@@ -96,8 +97,10 @@ sw_job_history_track(
 {
 	double served_s = sw_lease_served_s(job->lease, settings->now), epoch_s = NAN;
 
-	if (job->after != NULL)
-		row->after = job->after;
+	/* The list shrinks as those jobs end, and a replay needs all of it. */
+	for (struct sw_item i = {.rest = job->after}; sw_list_next(&i, ",");)
+		if (!sw_list_has_item(row->after, i))
+			row->after = job->after;
 	if (job->log->done > row->epochs_done) {
 		row->epochs_done = job->log->done;
 		row->progress_starts = job->lease->starts;
