@@ -31,6 +31,27 @@ expected() {
 	sw-why box "$a" | has '^reason: .*:1, and will not be preempted'
 }
 
+@test "a job without GPUs runs from the round that starts it" {
+	box 1
+	submit a "$IDLE" --gpus 0
+	round
+	sw-why box "$a" | has '^state: *running'
+}
+
+@test "a job cannot finish before the maintenance that it waits for has ended" {
+	box 2
+	for _ in 1 2 3; do
+		submit a true
+		rounds_until archived "$a"
+	done
+	sw-exec-local reserve work --for 1h
+	submit b true
+	round
+	sw-why box "$b" | sed -n 's/.* earliest \([-0-9]* [:0-9]*\).*/\1/p' >earliest
+	[ "$(wc -l <earliest)" = 2 ]
+	sort -c earliest
+}
+
 @test "a learned length is put in words" {
 	box 1
 	submit a true --limit 900

@@ -196,7 +196,7 @@ sw_view_job_state(const struct sw_view *view, const struct sw_job *job)
 		return SW_IS_STOPPING;
 	if (sw_lease_live(job->lease))
 		return job->lease->state == SW_RUNNING ? SW_IS_RUNNING : SW_IS_STARTING;
-	if (job->place.count > 0 && result_of(view, job, "create") <= SW_RESULT_PENDING)
+	if (job->place.text != NULL && result_of(view, job, "create") <= SW_RESULT_PENDING)
 		return result_of(view, job, "create") == SW_RESULT_DONE ? SW_IS_RUNNING
 									: SW_IS_STARTING;
 	if (never_fits(view, job))
@@ -263,6 +263,8 @@ sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget
 			own[i].earliest = fmax(own[i].earliest,
 			    fmin(own[i].start,
 				view->record.time + own[i].until[SW_START].soonest_s));
+		if (own[i].earliest_finish < own[i].earliest)
+			own[i].earliest_finish = own[i].earliest;
 		all[job - jobs->job] = own[i];
 	}
 	return all;
