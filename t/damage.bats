@@ -325,3 +325,16 @@ load harm
 	[ ! -e box/hooks.log ]
 	[ -e box/hooks.log.1 ]
 }
+
+@test "a notice of ours in the log of a waiting job is no sign that it ran, and output is" {
+	box 1
+	submit noted true --hold
+	submit wrote true --hold
+	round
+	echo 'sw-exec-local: 2026-01-01 00:00:00: a file was damaged, and is restored' |
+		tee -a "box/jobs/$noted/log" >>"box/jobs/$wrote/log"
+	echo 'epoch 1' >>"box/jobs/$wrote/log"
+	round 2>said
+	is "$noted" held
+	shown state "$wrote" | has '^failed: .*damaged'
+}

@@ -8,6 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -43,6 +44,26 @@ sw_job_log_say(struct sw_task *task, const char *format, ...)
 
 	sw_files_write(fd, line, strlen(line));
 	close(fd);
+}
+
+bool
+sw_job_log_shows_run(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	size_t size = 0;
+	char *text = fd == -1 ? NULL : sw_files_read(fd, 0, MIB, &size);
+	const char *line = text, *end;
+
+	while (sw_text_after(line, SW_JOB_LOG_PREFIX) != NULL && (end = strchr(line, '\n')) != NULL)
+		line = end + 1;
+
+	bool ran =
+	    text == NULL || line < text + size || strstr(text, ": " SW_JOB_LOG_STARTED) != NULL;
+
+	free(text);
+	if (fd != -1)
+		close(fd);
+	return ran;
 }
 
 /* The job may be appending. The end is moved before the cut, so that its next lines follow it. */

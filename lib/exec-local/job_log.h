@@ -7,9 +7,13 @@
 #include "exec-local/task.h"
 
 #define SW_JOB_LOG_PREFIX "sw-exec-local: "
+#define SW_JOB_LOG_STARTED "started on "
 
 /* Adds a line of ours to the job's log, if that is possible. */
 void sw_job_log_say(struct sw_task *task, const char *format, ...) SW_PRINTF(2, 3);
+
+/* False only for a log that has nothing but lines of ours from before any start. */
+bool sw_job_log_shows_run(const char *path);
 
 /* Cuts out the middle of a log that is larger than this, which may be NAN, or that fills the disk.
  */

@@ -114,7 +114,7 @@ sw_launch(struct sw_task *task, struct sw_run run, int report)
 	int status = record_start(task, &run, &e);
 
 	if (status == 0 && !on_end) {
-		sw_job_log_say(task, "started on %s", run.place.text);
+		sw_job_log_say(task, SW_JOB_LOG_STARTED "%s", run.place.text);
 		sw_cgroup_enter(task);
 	}
 	if (status == 1)

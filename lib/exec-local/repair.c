@@ -15,7 +15,6 @@
 #include "os/trust.h"
 #include "round/damage.h"
 
-/* The log of a job that has never started stays empty, since a line in it is a sign of a run. */
 static void
 report(struct sw_task *task, const char *path, const char *remedy, struct sw_content content)
 {
@@ -23,8 +22,7 @@ report(struct sw_task *task, const char *path, const char *remedy, struct sw_con
 	    sw_arena_printf(&task->arena, "was %s, and %s", sw_content_fault(content), remedy);
 
 	sw_damage_report(&task->host->state, path, content, "%s", text);
-	if (task->runs > 0 || task->damaged > 0)
-		sw_job_log_say(task, "%s %s", path, text);
+	sw_job_log_say(task, "%s %s", path, text);
 }
 
 /* The owner of its log, or else its user in the latest record, or else the admin. */
@@ -60,8 +58,7 @@ rebuild(struct sw_task *task, struct sw_error *e)
 	const char *path = sw_task_public(task, "journal"), *dot = strrchr(task->name, '.');
 	struct sw_job_update hold = sw_no_update;
 	struct sw_content content;
-	struct stat log;
-	bool unstarted = lstat(sw_task_public(task, "log"), &log) == 0 && log.st_size == 0;
+	bool unstarted = !sw_job_log_shows_run(sw_task_public(task, "log"));
 
 	if (sw_upgrade_read(task))
 		return sw_journal_create(task, e);
@@ -141,7 +138,8 @@ check_log(struct sw_task *task, struct sw_error *e)
 	if (sw_job_log_is_marked(&log) && task->cancelled == 0)
 		return sw_journal_add(task, SW_EVENT_CANCEL, sw_wallclock_now(), NULL, e);
 	/* The journal and its copy may both have been cut at the end of a line. */
-	if (task->runs == 0 && log.st_size > 0 && sw_journal_read(task) && task->runs == 0)
+	if (task->runs == 0 && log.st_size > 0 && sw_job_log_shows_run(path) &&
+	    sw_journal_read(task) && task->runs == 0)
 		return give_up(task, sw_task_public(task, "journal"), e);
 	return 0;
 }

@@ -141,11 +141,9 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 
 	struct sw_job_update granted = *changes;
 
-	if (asker->owner.uid != geteuid() && changes->limit_s > task->host->options.max_limit_s) {
+	/* sw-job has warned of this. */
+	if (asker->owner.uid != geteuid() && changes->limit_s > task->host->options.max_limit_s)
 		granted.limit_s = task->host->options.max_limit_s;
-		sw_job_log_say(task, "its new limit is cut to %g s, the most that the admin allows",
-		    granted.limit_s);
-	}
 	return sw_journal_add(task, SW_EVENT_CHANGE, asker->owner.submit, &granted, e);
 }
 

@@ -293,8 +293,9 @@ follow_list(struct rerun *r, const char **list, bool any_outcome, /* NOLINT(misc
 		if (i != SW_NONE && plan_rerun(r, i, e) == -1)
 			return -1;
 		if (outcome > SW_DONE && !any_outcome)
-			return sw_fail(
-			    e, "it needs %.80s, which was not done; rerun that too", job);
+			return sw_fail(e,
+			    "it needs %.80s, which was not done; rerun that too if it is yours",
+			    job);
 		if (outcome == SW_NO_OUTCOME)
 			name[kept++] = i != SW_NONE ? r->name[i] : job;
 	}

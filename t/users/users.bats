@@ -573,6 +573,17 @@ OPEN='others could change what is run; use chmod go-w'
 	columns job outcome <box/archive.tsv | same "$job|cancelled" "$next|done"
 }
 
+@test "a waiting job whose new limit is cut stays in the queue" {
+	configure executor max-limit 1h
+	job=$(as ann sw-submit --hold -- true)
+	round
+	as ann sw-job set --limit 2h "$job" 2>&1 | has 'it is cut to 1h00m'
+	round
+	round
+	shown limit "$job" | same 1h00m
+	is "$job" held
+}
+
 @test "the admin's limits hold for each user, and two users' parts share a GPU" {
 	tsv 'node|gpus|gpu_mem_gib' 'box|2|24' >box/cluster.tsv
 	configure executor user-gpus 0.5
