@@ -145,6 +145,28 @@ starting() {
 	solve 4 '' "$@" 'alone|1|600|no|yes|1000|1.01' | running | same alone
 }
 
+@test "the node that is kept is the one that comes free by the booked round" {
+	tsv 'node|gpus|type' 'n1|3|a' 'n2|3|a' 'other|1|b' >cluster.tsv
+	tsv 'job|state|place' 'long|running|n1:0' 'x|running|n2:0' 'y|running|n2:1' >leases.tsv
+	# Two jobs leave n2 after 3,000 s, so `next` may only go to n1, where one job is in the way.
+	for preemptible in no yes; do
+		solve 0 '' 'preemptible|max_nodes|types|weight' 'long|1|90000|no||a|1' {x,y}'|1|3000|no||a|1' \
+			"gang|3|100|$preemptible|1||1" 'next|1|9000|no||a|1' |
+			sw-place --cluster cluster.tsv --leases leases.tsv | columns job booked_round pool place >placed
+		has -x 'gang|30|a|' placed
+		has -x 'next||a|n1:1' placed
+	done
+}
+
+@test "a time limit is no shorter on fast GPUs" {
+	tsv 'node|gpus|type|speed' 'n|2|fast|2' >cluster.tsv
+	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv
+	# The gang books 1,000 s from now. The other job may run to its limit.
+	set -- 'preemptible|basis|limit_s|remaining_hi_s|overdue|age_s' 'runs|1|2000|no||||0|0' 'gang|2|100|no||||2|9000'
+	solve 0 '' "$@" 'x|1|500|no|width|900|900|0|0' | running | same runs x
+	solve 0 '' "$@" 'x|1|500|no|width|1100|1100|0|0' | running | same runs
+}
+
 @test "a gang with max_nodes books a node, and only a job that ends in time starts there" {
 	tsv 'node|gpus' 'n1|2' 'n2|2' >cluster.tsv
 	tsv 'job|state|place' 'x|running|n1:0' 'y|running|n2:0' >leases.tsv

@@ -6,6 +6,8 @@
 
 /* Under SW_EVENTUALLY a job in the way costs this, or 1 if it is less urgent and only firm. */
 #define LASTING_COST 1e6
+/* Each of its GPUs that is held beyond the booked round costs this, or that round would recede. */
+#define OUTLASTING_COST 1e12
 
 /* The search for nodes to clear ends when it has so many more than the job needs. */
 enum { SPARE_OFFERS = 64 };
@@ -221,7 +223,9 @@ offer(const struct sw_node_request *w, int at, int wanted)
 	     i = o->occupant[i].next) {
 		const struct sw_occupant *t = &o->occupant[i];
 
-		if (!yields(t, w))
+		if (t->job->plan.hold_rounds > w->job->plan.booked_round && !yields(t, w))
+			awaited.cost += OUTLASTING_COST * t->part;
+		else if (!yields(t, w))
 			awaited.cost += t->tenure == SW_FIRM && sw_select_order(t->job, w->job) > 0
 			    ? 1
 			    : LASTING_COST;

@@ -168,7 +168,7 @@ static void
 list_pools(struct placement *p, const struct sw_job *job)
 {
 	/* For other jobs the pool is that of a later round, which the simulator does not plan. */
-	int given = job->plan.request || !job->preemptible
+	int given = job->plan.request || !job->preemptible || job->plan.booked_round > 0
 	    ? sw_cluster_pool(p->cluster, job->plan.pool)
 	    : -1;
 	int former = former_pool(job, p->cluster);

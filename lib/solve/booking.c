@@ -1,6 +1,7 @@
 #include "solve/booking.h"
 
 #include "model/constants.h"
+#include "model/leases.h"
 #include "solve/bid.h"
 #include "solve/protect.h"
 
@@ -13,17 +14,30 @@ sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b)
 	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
 }
 
+/* A time limit passes alike on all GPUs, so on faster ones it allows for more work. */
 static double
-latest_s(const struct sw_job *job)
+limit_work_s(const struct sw_bidder *b, double allowed_s)
 {
-	return isnan(job->limit_s) && sw_job_guessed(job) ? job->forecast.remaining_s
-							  : sw_job_pessimistic_s(job);
+	return allowed_s * (b->speed / sw_lease_speed(b->job->lease));
+}
+
+/* The most work that is to be expected. Where that is a guess with a time limit, it is the limit.
+ */
+static double
+latest_s(const struct sw_bidder *b)
+{
+	const struct sw_job *job = b->job;
+
+	if (!sw_job_guessed(job))
+		return sw_job_pessimistic_s(job);
+	return isnan(job->limit_s) ? job->forecast.remaining_s
+				   : limit_work_s(b, sw_job_pessimistic_s(job));
 }
 
 double
 sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 {
-	return sw_problem_rounds(p, b, latest_s(b->job));
+	return sw_problem_rounds(p, b, latest_s(b));
 }
 
 /*
@@ -35,12 +49,13 @@ static double
 passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
 {
 	const struct sw_job *job = b->job, *holder = bookings->holder->job;
-	double hi_s = sw_job_pessimistic_s(job);
+	double hi_s = latest_s(b);
 	double claim_s =
 	    sw_job_guessed(job) ? sw_constants.guess_margin * job->forecast.remaining_s : hi_s;
 	double trust = sw_bid_standing(sw_job_weight(job), sw_job_weight(holder));
-	double most_s =
-	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, job->limit_s - job->forecast.attained_s);
+	double most_s = isnan(job->limit_s)
+	    ? NEVER_S
+	    : fmax(hi_s, limit_work_s(b, job->limit_s - job->forecast.attained_s));
 
 	if (holder->overdue >= sw_constants.long_overdue ||
 	    (holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s))
@@ -172,14 +187,16 @@ sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct
 		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
 			if (o->running && !o->job->preemptible && o->pool == b->pool &&
 			    sw_booking_rounds(p, o) <= start) {
-				bookings->start_s = fmax(
-				    bookings->start_s, sw_problem_span_s(p, o, latest_s(o->job)));
+				bookings->start_s =
+				    fmax(bookings->start_s, sw_problem_span_s(p, o, latest_s(o)));
 				bookings->expected_s = fmax(bookings->expected_s,
 				    sw_problem_span_s(p, o, o->job->forecast.remaining_s));
 			}
 	}
 	if (sw_timeline_minds_nodes(t, b->job)) {
 		b->job->plan.booked_round = (int)fmin(start, SW_MAX_INT - 1);
+		for (size_t i = 0; i < t->runs && !bookings->keeps_nodes; i++)
+			t->run[i].job->plan.hold_rounds = (int)fmin(t->run[i].end, SW_MAX_INT);
 		bookings->keeps_nodes = true;
 	}
 }

@@ -123,7 +123,12 @@ set_requests(const struct sw_problem *p, const struct sw_schedule *s)
 
 		job->plan.request = s->run[j * p->window];
 		job->plan.width = job->scaling.count > 0 ? o->width : 0;
-		job->plan.pool = o->most > 0 ? sw_cluster_pool_name(p->cluster, o->pool) : NULL;
+		/* The placer must keep nodes in the pool in which the job has booked them. */
+		if (job->plan.booked_round > 0 && !job->plan.request)
+			job->plan.pool = sw_cluster_pool_name(p->cluster, b->pool);
+		else
+			job->plan.pool =
+			    o->most > 0 ? sw_cluster_pool_name(p->cluster, o->pool) : NULL;
 		job->reason = job->plan.request && job->status == SW_ACTIVE ? NULL : job->reason;
 		/* The placer compares these two, so the simulator needs them too. */
 		if (displaces && !o->present && (job->plan.request || job->plan.booked_round > 0))

@@ -9,11 +9,6 @@ struct sw_own_gpus {
 	int pool, gpus;
 };
 
-struct sw_held_run {
-	struct sw_job *job;
-	double end;
-};
-
 void
 sw_timeline_init(struct sw_timeline *t, struct sw_problem *p)
 {

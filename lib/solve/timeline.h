@@ -17,6 +17,11 @@ struct sw_end_round {
 	double expected, latest;
 };
 
+struct sw_held_run {
+	struct sw_job *job;
+	double end;
+};
+
 struct sw_timeline {
 	struct sw_problem *p;
 	struct sw_availability *free; /* by pool */
