@@ -158,6 +158,15 @@ starting() {
 	done
 }
 
+@test "among guesses, the node with the fewest jobs stays the one that is kept" {
+	tsv 'node|gpus' 'n1|3' 'n2|3' >cluster.tsv
+	tsv 'job|state|place' 'old|running|n1:0' 'x|running|n2:0' 'y|running|n2:1' >leases.tsv
+	# A guess grows as its job runs, so a node that has drained for long seems the last to be free.
+	solve 0 '' 'preemptible|max_nodes|basis|overdue|age_s' 'old|1|90000|no||width|0|0' \
+		{x,y}'|1|3000|no||width|0|0' 'gang|3|100|no|1||2|9000' 'next|1|9000|no||width|0|0' |
+		sw-place --cluster cluster.tsv --leases leases.tsv | columns job place | has -x 'next|n2:2'
+}
+
 @test "a time limit is no shorter on fast GPUs" {
 	tsv 'node|gpus|type|speed' 'n|2|fast|2' >cluster.tsv
 	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv

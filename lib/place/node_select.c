@@ -4,10 +4,8 @@
 
 #define ROW_GPUS 0.25 /* what a job without GPUs counts as */
 
-/* Under SW_EVENTUALLY a job in the way costs this, or 1 if it is less urgent and only firm. */
+/* Under SW_EVENTUALLY a job in the way costs this, or 1 if it is sure to make way. */
 #define LASTING_COST 1e6
-/* Each of its GPUs that is held beyond the booked round costs this, or that round would recede. */
-#define OUTLASTING_COST 1e12
 
 /* The search for nodes to clear ends when it has so many more than the job needs. */
 enum { SPARE_OFFERS = 64 };
@@ -204,6 +202,16 @@ sw_select_victim(const struct sw_node_request *request, struct sw_node_part chos
 	return plan_clearing(request, &chosen);
 }
 
+/* Backfill counts for little, or it would make another node the one to keep, again and again. */
+static bool
+makes_way(const struct sw_occupant *t, const struct sw_job *job)
+{
+	int rounds = t->job->plan.hold_rounds;
+
+	return (rounds > 0 && rounds <= job->plan.booked_round) ||
+	    (t->tenure == SW_FIRM && sw_select_order(t->job, job) > 0);
+}
+
 /* What a node that the job may use can do for so much of it. */
 static struct sw_node_part
 offer(const struct sw_node_request *w, int at, int wanted)
@@ -223,12 +231,8 @@ offer(const struct sw_node_request *w, int at, int wanted)
 	     i = o->occupant[i].next) {
 		const struct sw_occupant *t = &o->occupant[i];
 
-		if (t->job->plan.hold_rounds > w->job->plan.booked_round && !yields(t, w))
-			awaited.cost += OUTLASTING_COST * t->part;
-		else if (!yields(t, w))
-			awaited.cost += t->tenure == SW_FIRM && sw_select_order(t->job, w->job) > 0
-			    ? 1
-			    : LASTING_COST;
+		if (!yields(t, w))
+			awaited.cost += makes_way(t, w->job) ? 1 : LASTING_COST;
 	}
 	return awaited;
 }

@@ -195,8 +195,12 @@ sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct
 	}
 	if (sw_timeline_minds_nodes(t, b->job)) {
 		b->job->plan.booked_round = (int)fmin(start, SW_MAX_INT - 1);
-		for (size_t i = 0; i < t->runs && !bookings->keeps_nodes; i++)
-			t->run[i].job->plan.hold_rounds = (int)fmin(t->run[i].end, SW_MAX_INT);
+		for (size_t i = 0; i < t->runs && !bookings->keeps_nodes; i++) {
+			struct sw_job *job = t->run[i].job;
+
+			if (!sw_job_guessed(job) || !isnan(job->limit_s))
+				job->plan.hold_rounds = (int)fmin(t->run[i].end, SW_MAX_INT);
+		}
 		bookings->keeps_nodes = true;
 	}
 }
