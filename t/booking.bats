@@ -167,6 +167,14 @@ starting() {
 		sw-place --cluster cluster.tsv --leases leases.tsv | columns job place | has -x 'next|n2:2'
 }
 
+@test "no job moves to the type for which an overdue job waits" {
+	tsv 'node|gpus|type|speed' 'f|2|fast|4' 's|1|slow|1' >cluster.tsv
+	tsv 'job|state|place' 'stays|running|f:0' 'moves|running|s:0' >leases.tsv
+	set -- 'preemptible|overdue|age_s' 'stays|1|4000|no|0|0' 'moves|1|9000|yes|0|0'
+	solve 0 '' "$@" 'gang|2|100|no|0.9|9000' | columns job pool | has -x 'moves|fast'
+	solve 0 '' "$@" 'gang|2|100|no|1.1|9000' | columns job pool r0 | has -x 'moves|slow|1'
+}
+
 @test "a time limit is no shorter on fast GPUs" {
 	tsv 'node|gpus|type|speed' 'n|2|fast|2' >cluster.tsv
 	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv

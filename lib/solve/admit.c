@@ -270,7 +270,7 @@ choose_pool(struct admission *a, struct sw_bidder *b, enum room *room)
 	for (int pool = 0; pool < cluster->pools; pool++) {
 		struct sw_bidder there = *b;
 
-		if (b->running && !a->p->objective->chooses
+		if (b->running && (!a->p->objective->chooses || a->timeline.awaited[pool])
 			? pool != b->pool
 			: !sw_fit_width(b->job, &cluster->pool[pool], b->width))
 			continue;

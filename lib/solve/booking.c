@@ -181,6 +181,7 @@ sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct
 		return;
 	sw_availability_book(&t->free[b->pool], b->gpus, start, start + rounds);
 	bookings->gpus += b->gpus;
+	t->awaited[b->pool] |= b->overdue && !b->running;
 	if (bookings->count++ == 0) {
 		bookings->holder = b;
 		bookings->start = start;

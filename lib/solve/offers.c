@@ -74,7 +74,10 @@ add_offer(struct offer_list *list, struct sw_bidder *b, struct sw_offer offer)
 	b->offers++;
 }
 
-/* A width that is no faster than a narrower one is left out, unless the job has it now. */
+/*
+ * Unless the job has it now, a width is left out if it is no faster than a narrower one, or if an
+ * overdue job waits for the pool: the new run would be protected.
+ */
 static void
 add_widths(struct offer_list *list, struct sw_bidder *b, int pool, const struct sw_width *width,
     int widths)
@@ -83,7 +86,8 @@ add_widths(struct offer_list *list, struct sw_bidder *b, int pool, const struct 
 	double type_speed = sw_fit_work_speed(b->job, gpus, b->job->gpus), fastest = 0;
 
 	for (const struct sw_width *w = width; w < width + widths; w++) {
-		if ((w->speed <= fastest && !is_present(list->p, b, pool, w->gpus)) ||
+		if (((w->speed <= fastest || list->timeline->awaited[pool]) &&
+			!is_present(list->p, b, pool, w->gpus)) ||
 		    !sw_fit_width(b->job, gpus, w->gpus))
 			continue;
 		fastest = w->speed > fastest ? w->speed : fastest;

@@ -16,6 +16,7 @@ sw_timeline_init(struct sw_timeline *t, struct sw_problem *p)
 
 	*t = (struct sw_timeline){.p = p,
 	    .free = sw_alloc((size_t)cluster->pools, sizeof *t->free),
+	    .awaited = sw_alloc((size_t)cluster->pools, sizeof *t->awaited),
 	    .taken = sw_alloc((size_t)cluster->gpus, sizeof *t->taken)};
 	p->capacity = sw_alloc((size_t)cluster->pools * p->window, sizeof *p->capacity);
 	for (int pool = 0; pool < cluster->pools; pool++) {
@@ -329,6 +330,7 @@ sw_timeline_free(struct sw_timeline *t)
 		sw_availability_free(&t->free[pool]);
 	sw_occupancy_free(&t->nodes);
 	free(t->free);
+	free(t->awaited);
 	free(t->taken);
 	free(t->own);
 	free(t->run);

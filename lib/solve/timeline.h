@@ -25,7 +25,8 @@ struct sw_held_run {
 struct sw_timeline {
 	struct sw_problem *p;
 	struct sw_availability *free; /* by pool */
-	struct sw_end_round *taken;   /* by GPU, so that none is taken twice */
+	bool *awaited; /* by pool: an overdue job has booked it, so no job may move there */
+	struct sw_end_round *taken; /* by GPU, so that none is taken twice */
 
 	struct sw_own_gpus *own; /* what is free now of the reservations for somebody */
 	size_t owns, own_room;
