@@ -52,14 +52,10 @@ sw_job_log_shows_run(const char *path)
 	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	size_t size = 0;
 	char *text = fd == -1 ? NULL : sw_files_read(fd, 0, MIB, &size);
-	const char *line = text, *end;
+	bool ran = text == NULL || strstr(text, ": " SW_JOB_LOG_STARTED) != NULL;
 
-	while (sw_text_after(line, SW_JOB_LOG_PREFIX) != NULL && (end = strchr(line, '\n')) != NULL)
-		line = end + 1;
-
-	bool ran =
-	    text == NULL || line < text + size || strstr(text, ": " SW_JOB_LOG_STARTED) != NULL;
-
+	for (size_t at = 0; !ran && at < size; at += strcspn(text + at, "\n") + 1)
+		ran = sw_text_after(text + at, SW_JOB_LOG_PREFIX) == NULL;
 	free(text);
 	if (fd != -1)
 		close(fd);
