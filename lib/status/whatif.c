@@ -1,5 +1,6 @@
 #include "status/whatif.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -157,45 +158,45 @@ set_share(struct forecast *f, const char *text, struct sw_error *e)
 }
 
 /* On one machine a job's name is the one that its owner gave, a hyphen, and some letters. */
-static struct sw_job *
-find_job(const struct forecast *f, const char *name, struct sw_error *e)
+static bool
+is_called(const struct sw_job *job, const char *name)
 {
-	const struct sw_jobs *jobs = &f->start.jobs;
-	struct sw_job *exact = sw_jobs_find(jobs, name), *found = NULL;
-	size_t length = strlen(name), count = 0;
+	size_t length = strlen(name);
 
-	for (struct sw_job *job = jobs->job; f->recorded && job < jobs->job + jobs->count; job++)
-		if (strncmp(job->name, name, length) == 0 &&
-		    strrchr(job->name, '-') == job->name + length &&
-		    !sw_job_ended(job, f->start.settings.now)) {
-			found = job;
-			count++;
-		}
-	if (exact != NULL || count == 1)
-		return exact != NULL ? exact : found;
-	if (count == 0)
-		sw_error_set(e, "%s has no job '%.80s'", f->dir, name);
-	else
-		sw_error_set(e, "%zu jobs are called '%.80s'; give a full name, such as %s", count,
-		    name, found->name);
-	return NULL;
+	return strncmp(job->name, name, length) == 0 &&
+	    strrchr(job->name, '-') == job->name + length;
 }
 
+/* A full name goes first, since it may look like a pattern. */
 static int
-cancel(struct forecast *f, const char *name, struct sw_error *e)
+cancel(struct forecast *f, const char *word, struct sw_error *e)
 {
-	struct sw_job *job = find_job(f, name, e);
+	struct sw_jobs *jobs = &f->start.jobs;
+	const struct sw_job *exact = sw_jobs_find(jobs, word);
+	bool pattern = exact == NULL && strpbrk(word, "*?[") != NULL;
 	double now = f->start.settings.now;
+	size_t count = 0;
 
-	if (job == NULL)
-		return -1;
-	if (sw_job_ended(job, now))
-		return sw_fail(e, "job '%.80s' has already ended", name);
-	job->submit = fmin(job->submit, now);
-	job->finish = now;
-	job->outcome = SW_CANCELLED;
-	sw_jobs_index(&f->start.jobs);
-	return 0;
+	if (exact != NULL && sw_job_ended(exact, now))
+		return sw_fail(e, "job '%.80s' has already ended", word);
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		bool meant = exact != NULL ? job == exact
+		    : pattern              ? fnmatch(word, job->name, 0) == 0
+					   : f->recorded && is_called(job, word);
+
+		if (!meant || sw_job_ended(job, now))
+			continue;
+		job->submit = fmin(job->submit, now);
+		job->finish = now;
+		job->outcome = SW_CANCELLED;
+		count++;
+	}
+	sw_jobs_index(jobs);
+	if (count > 1 && !pattern)
+		return sw_fail(e,
+		    "%zu jobs are called '%.80s'; give a full name, or '%.80s-*' for all", count,
+		    word, word);
+	return count > 0 ? 0 : sw_fail(e, "%s has no job '%.80s'", f->dir, word);
 }
 
 static int
