@@ -27,6 +27,7 @@ changes() {
 	changes --add-gpus 2 --add-gpus 2 s | same 'c|-1800|-1800' 'b|-1200|-1200'
 	sw-whatif --cancel b s | columns job start_change_s only_in | same 'c|-600|' 'b||a'
 	changes --cancel a,b s | same 'c|-1800|-1800' 'a||' 'b||'
+	changes --cancel '[ab]' s | same 'c|-1800|-1800' 'a||' 'b||'
 	diff -r before s
 }
 
@@ -116,6 +117,7 @@ changes() {
 	queue
 	refuses "--drain: s has no node 'nowhere'" sw-whatif --drain n,nowhere s
 	refuses "--cancel: s has no job 'nobody'" sw-whatif --cancel nobody s
+	refuses "--cancel: s has no job 'no*'" sw-whatif --cancel 'no*' s
 	refuses "--share: s has no account 'lab'" sw-whatif --share lab=2 s
 	tsv 'account|shares' 'x|1' >s/accounts.tsv
 	refuses "s has no account 'lab'" sw-whatif --share lab=2 s
@@ -169,6 +171,7 @@ changes() {
 	sw-whatif --submit mine.tsv >answer
 	holds "$(cell short start_b <answer) >= $(cell mine finish_b <answer)"
 	refuses "2 jobs are called 'twin'" sw-whatif --cancel twin
+	sw-whatif --cancel 'twin-*' | columns only_in | same a a
 }
 
 @test "sw-diff gives b less a for runs and snapshots" {
@@ -181,6 +184,12 @@ changes() {
 	cp -R s more
 	tsv 'm|2' >>more/cluster.tsv
 	sw-diff s more | diff <(sw-whatif --add-gpus 2 s) -
+}
+
+@test "sw-diff knows a job by its name in a report, where an apostrophe guards it" {
+	tsv 'job|start|finish' '=a|0|5' "'b|0|5" >a.run
+	tsv 'job|start|finish' "'=a|0|7" "'b|0|6" >b.run
+	sw-diff a.run b.run | columns job finish_change_s | same "'b|1" "'=a|2"
 }
 
 @test "sw-diff compares plans, and refuses what it cannot compare" {

@@ -24,6 +24,9 @@ read_row(struct sw_diff_side *side, struct sw_reader *r, struct sw_error *e)
 {
 	struct sw_diff_row row = absent;
 	int got = sw_reader_next(r, &row, &side->arena, e);
+
+	row.job = sw_report_text(row.job);
+
 	size_t i = got == 1 ? sw_index_find(&side->index, row.job) : SW_NONE;
 
 	if (got == 1 && i == SW_NONE)

@@ -227,6 +227,12 @@ looks_like_formula(const char *text)
 	return strspn(start, "=+-@") > 0 && start[1] != '\0' && !sw_number_parse(text, &value);
 }
 
+const char *
+sw_report_text(const char *cell)
+{
+	return cell != NULL && cell[0] == '\'' && looks_like_formula(cell + 1) ? cell + 1 : cell;
+}
+
 void
 sw_put_text(struct sw_writer *w, const char *text)
 {

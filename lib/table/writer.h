@@ -31,6 +31,9 @@ int sw_writer_open(struct sw_writer *w, const char *path, struct sw_error *e);
  */
 struct sw_writer sw_writer_to_report(const char *path);
 
+/* The text that a cell of such a table stands for. */
+const char *sw_report_text(const char *cell);
+
 /* Puts the file in place, synced. After a failure the file that was there is unchanged. */
 int sw_writer_close(struct sw_writer *w, struct sw_error *e);
 
