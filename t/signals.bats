@@ -119,6 +119,14 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 	same 1 <saved
 }
 
+@test "a program gets the signal once, whether or not its script's trap passes it on" {
+	for trap in 'sleep 0.05; kill $p' :; do
+		rm -f saved*
+		stops bash -c 'trap "$0; wait \$p" TERM; python3 saver.py & p=$!; wait' "$trap"
+		same 1 <saved
+	done
+}
+
 @test "a script with a trap may complete its present command" {
 	outlasts_signal bash -c 'trap "stop=1" TERM; sh -c "$0"; echo "$? $stop" >saved'
 	same '0 1' <saved

@@ -1,5 +1,6 @@
 #include "exec-local/stop.h"
 
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 
@@ -122,11 +123,21 @@ remember(struct sw_stopping *s, struct sw_stop_process **list, const struct sw_s
 	    sw_arena_copy(&s->arena, &(struct sw_stop_process){p->proc, .next = *list}, sizeof *p);
 }
 
-/* No further process gets the signal until those that catch it have exited. */
+/*
+ * No further process gets the signal until those that catch it have exited. A trap may pass it on
+ * to a program that gives up at a second one, so that is paused, and takes the two as one.
+ */
 static void
 tell(struct sw_stopping *s, const struct sw_stop_process *p)
 {
-	sw_proc_signal(&p->proc, s->signal);
+	if (!s->under_trap) {
+		sw_proc_signal(&p->proc, s->signal);
+	} else if (p->shell) {
+		remember(s, &s->traps, p);
+	} else {
+		sw_proc_signal(&p->proc, SIGSTOP);
+		remember(s, &s->paused, p);
+	}
 	if (has(p->proc.caught, s->signal))
 		remember(s, &s->saving, p);
 	s->handled |= p->handles;
@@ -165,6 +176,9 @@ end_all(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_arena 
 static void
 tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 {
+	bool under_trap = s->under_trap;
+
+	s->under_trap |= p->shell && p->handles;
 	if (p->handles) {
 		tell(s, p);
 	} else if (p->shell) {
@@ -183,6 +197,21 @@ tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 			tell_savers(s, c);
 		else if (p->handles && !is_in_background(&c->proc))
 			remember(s, &s->before_trap, c);
+	s->under_trap = under_trap;
+}
+
+/* The traps run a step after their programs were paused, when that has taken effect. */
+static void
+run_traps(struct sw_stopping *s, double now)
+{
+	if (s->traps != NULL)
+		s->resume = now + fmin(SETTLE_S, s->grace_s / 4);
+	for (; s->traps != NULL; s->traps = s->traps->next)
+		sw_proc_signal(&s->traps->proc, s->signal);
+	for (; s->paused != NULL && now >= s->resume; s->paused = s->paused->next) {
+		sw_proc_signal(&s->paused->proc, s->signal);
+		sw_proc_signal(&s->paused->proc, SIGCONT);
+	}
 }
 
 /* A trap runs only when the shell's command has ended, so those that have not are ended now. */
@@ -280,6 +309,7 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 
 	bool first = s->newest_ticks == 0, over = !first && now >= s->began + s->grace_s;
 
+	run_traps(s, now);
 	if (s->saving != NULL && !over) {
 		if (!is_saving(s))
 			release_shells(s);
