@@ -103,9 +103,7 @@ run(enum verb verb, struct sw_job_set *s, struct options *opt, struct sw_notes *
 		return sw_verb_cancel(s, e);
 	default:
 		opt->changes.held = verb == HOLD ? SW_YES : verb == RELEASE ? SW_NO : SW_UNCHANGED;
-		if (!s->admin)
-			sw_submit_check_limit(&s->host->state, opt->changes.limit_s, notes);
-		return sw_verb_change(s, &opt->changes, e);
+		return sw_verb_change(s, &opt->changes, notes, e);
 	}
 }
 

@@ -141,9 +141,10 @@ change(struct sw_task *task, const struct sw_task *asker, struct sw_error *e)
 
 	struct sw_job_update granted = *changes;
 
-	/* sw-job has warned of this. */
-	if (asker->owner.uid != geteuid() && changes->limit_s > task->host->options.max_limit_s)
-		granted.limit_s = task->host->options.max_limit_s;
+	/* sw-job has warned of this. An owner may always shorten a limit. */
+	if (asker->owner.uid != geteuid() && changes->limit_s > task->host->options.max_limit_s &&
+	    changes->limit_s > task->request.job.limit_s)
+		granted.limit_s = fmax(task->host->options.max_limit_s, task->request.job.limit_s);
 	return sw_journal_add(task, SW_EVENT_CHANGE, asker->owner.submit, &granted, e);
 }
 

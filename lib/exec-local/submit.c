@@ -186,17 +186,18 @@ sw_submit_check_fit(
 }
 
 void
-sw_submit_check_limit(struct sw_state *state, double limit_s, struct sw_notes *warnings)
+sw_submit_check_limit(
+    struct sw_state *state, double limit_s, double had_s, struct sw_notes *warnings)
 {
 	struct sw_host_options most;
 	struct sw_error ignored;
 	char span[SW_SHOW_DURATION];
 
-	if (limit_s > 0 && sw_host_options_read(&most, state, &ignored) == 0 &&
+	if (limit_s > had_s && sw_host_options_read(&most, state, &ignored) == 0 &&
 	    limit_s > most.max_limit_s)
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "limit: it is cut to %s, the most that the admin allows",
-		    sw_show_duration(span, most.max_limit_s));
+		    sw_show_duration(span, fmax(most.max_limit_s, had_s)));
 }
 
 /* A default grace above the limit gets a warning only if the job needs it for a checkpoint. */
@@ -208,7 +209,7 @@ check_limits(struct sw_state *state, const struct sw_request *request, struct sw
 
 	if (sw_host_options_read(&most, state, &ignored) == -1)
 		return;
-	sw_submit_check_limit(state, request->job.limit_s, warnings);
+	sw_submit_check_limit(state, request->job.limit_s, 0, warnings);
 	if (request->job.gpus > most.user_gpus && !(request->job.shape.gpu_mem_gib > 0))
 		sw_notes_add(warnings, NULL, SW_WARNING,
 		    "gpus: the job cannot start while the admin allows a user only %g",

@@ -20,8 +20,9 @@ int sw_submit_prepare(struct sw_state *state, struct sw_request *request,
 int sw_submit_check_fit(struct sw_state *state, const struct sw_job *job, struct sw_notes *warnings,
     struct sw_error *e);
 
-/* Adds a warning if this time limit is above the admin's greatest. */
-void sw_submit_check_limit(struct sw_state *state, double limit_s, struct sw_notes *warnings);
+/* Adds a warning if this time limit is above the admin's greatest, and what the job has had. */
+void sw_submit_check_limit(
+    struct sw_state *state, double limit_s, double had_s, struct sw_notes *warnings);
 
 /* Returns a name that begins with the stem and that nobody can guess, or NULL. */
 const char *sw_submit_new_name(const char *stem, struct sw_arena *arena, struct sw_error *e);

@@ -175,10 +175,12 @@ sw_verb_cancel(struct sw_job_set *s, struct sw_error *e)
 }
 
 int
-sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_error *e)
+sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_notes *notes,
+    struct sw_error *e)
 {
 	const char **name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *name);
 	size_t count = 0;
+	double shortest_s = INFINITY; /* of the limits that the jobs have been given */
 	/* A hold may have come just as the job started, so a release is never too late. */
 	bool suits_running = changes->held != SW_YES && changes->preemptible == SW_UNCHANGED &&
 	    isnan(changes->priority) && isnan(changes->weight) && isnan(changes->priority_class);
@@ -197,11 +199,15 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 		    : NULL;
 
 		job->passed_over = why != NULL;
-		if (why == NULL)
-			name[count++] = task->name;
-		else if (job->named)
+		if (why != NULL && job->named)
 			return sw_fail(e, "%s: %s", task->name, why);
+		if (why != NULL)
+			continue;
+		name[count++] = task->name;
+		shortest_s = fmin(shortest_s, job->spooled != NULL ? 0 : task->request.job.limit_s);
 	}
+	if (!s->admin)
+		sw_submit_check_limit(&s->host->state, changes->limit_s, shortest_s, notes);
 	return sw_submit_change(&s->host->state, name, changes, e);
 }
 
@@ -395,7 +401,7 @@ sw_verb_rerun(struct sw_job_set *s, const struct sw_job_update *changes,
 	    .order = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *r.order)};
 	int status = find_reruns(&r, e) == -1 ? -1 : resize(&r, memory, notes, e);
 
-	sw_submit_check_limit(&s->host->state, changes->limit_s, notes);
+	sw_submit_check_limit(&s->host->state, changes->limit_s, 0, notes);
 	/* Each name is written once its job is on disk, since a later one may fail. */
 	for (size_t i = 0; status == 0 && i < r.count; i++) {
 		struct sw_request *request = &s->job[r.order[i]].task.request;

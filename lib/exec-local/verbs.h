@@ -21,7 +21,8 @@ int sw_verb_wait(
 int sw_verb_cancel(struct sw_job_set *s, struct sw_error *e);
 
 /* Changes the jobs. One that cannot be changed is an error only if it was named. */
-int sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_error *e);
+int sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes,
+    struct sw_notes *notes, struct sw_error *e);
 
 /* Submits the ended jobs again, with these changes and sizes, and writes their new names. */
 int sw_verb_rerun(struct sw_job_set *s, const struct sw_job_update *changes,

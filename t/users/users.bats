@@ -584,6 +584,19 @@ OPEN='others could change what is run; use chmod go-w'
 	is "$job" held
 }
 
+@test "an owner can shorten a limit that the admin raised, and loses none of it by asking for more" {
+	configure executor max-limit 1h
+	job=$(as ann sw-submit --hold -- true)
+	sw-job set --limit 4h "$job"
+	round
+	as ann sw-job set --limit 3h "$job" 2>&1 | same
+	round
+	shown limit "$job" | same 3h00m
+	as ann sw-job set --limit 5h "$job" 2>&1 | has 'it is cut to 3h00m'
+	round
+	shown limit "$job" | same 3h00m
+}
+
 @test "the admin's limits hold for each user, and two users' parts share a GPU" {
 	tsv 'node|gpus|gpu_mem_gib' 'box|2|24' >box/cluster.tsv
 	configure executor user-gpus 0.5
