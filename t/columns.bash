@@ -2,7 +2,7 @@
 # Finds out by experiment which columns a stage reads.
 
 STAGES=(predict estimate budget solve place lease)
-SNAPSHOTS=(alone parts evict kept singles owners paper drain skew fleet closing roomy wide)
+SNAPSHOTS=(alone timed parts evict kept singles owners paper drain skew fleet closing roomy wide)
 ROWS=('NR % 2' 1 '$c["gpus"] == 2' '$c["group"] != ""' '$c["scaling"] != ""' '$c["group"] == ""'
 	'$c["preemptible"] == "yes"')
 
@@ -67,9 +67,11 @@ snapshots() {
 	mixed wide 30 11 1 16 'repair|n8|0|1||'
 	tiny owners n=1 '' 'gpus|account|outcome|run_s' 'a|1|x||' 'b|1|y||' 'f|1|x|done|90000' 'g|1|y|done|9'
 	tiny singles 'n1=1 n2=1 n3=1 n4=1' '' 'gpus|scaling|batch' 'a|2||' 'b|1|8/1:1,8/2:2,16/1:1|8'
-	tiny alone n=4 '' 'gpus|limit_s|scaling' 'a|2|600|' 'b|8|600|2,8'
+	tiny alone n=4 '' 'gpus|limit_s|scaling|epochs|profile' 'a|2|600|||' 'b|8|600|2,8||' 'c|1|||1|1:60'
 	tsv 'reservation|place|start' 'repair|n|104000' >alone/reservations.tsv
 	tsv 'node|gpus|speed' 'n|4|0.1' >alone/cluster.tsv
+	tiny timed 'n=1 o=1 m=2' '' 'gpus|limit_s|epochs|profile' 'a|1|12000||' 'b|1|12000|1|1:60'
+	tsv 'reservation|place|start' 'repair|n,o|104000' >timed/reservations.tsv
 	tiny paper n=1 'a=n:0' 'gpus|limit_s' 'a|1|19000' 'b|1|8000'
 	tsv 'objective|paper' >>paper/settings.tsv
 	tiny drain n=4 a=n:0 'gpus|limit_s|preemptible' 'a|1|90000|no' 'b|4|600|no' 'c|1|900000|no'

@@ -176,6 +176,13 @@ place() {
 		has -x 'a|6000|1'
 }
 
+@test "a GPU that is reserved for a job does not keep it from taking idle ones too" {
+	tsv 'job|submit|gpus|user|profile|regimes|scaling' 'a|0|4|u|1:6000|1:1|1:0.25,2:0.5,4:1' >trace.tsv
+	tsv 'reservation|place|users' 'r|node1:0|u' >reservations.tsv
+	sw-sim --gpus 4 --restart 0 --reservations reservations.tsv trace.tsv | columns finish starts |
+		same '6000|1'
+}
+
 @test "a job is not narrowed so far that it would run into a reservation" {
 	tsv 'node|gpus|cpus' 'n|2|4' >cluster.tsv
 	tsv 'reservation|place|start' 'repair|n|1500' >reservations.tsv

@@ -122,3 +122,58 @@ plan() {
 	has '^share: *it has run for 10m00s in 16m40s' why
 	sw-why . b | has '^work: *about 60 minutes left'
 }
+
+# stream EVERY LENGTH: jobs of one GPU for 20,000 s, each with its length as its limit.
+stream() {
+	for ((t = 0; t < 20000; t += $1)); do tsv "n$t|$t|1|1:$2|1:1|$2|no|"; done
+}
+
+# gang_start ROW: when that job, W, starts among the jobs on standard input.
+gang_start() {
+	{ tsv 'job|submit|gpus|profile|regimes|limit_s|preemptible|max_nodes' "$1"; cat; } >trace.tsv
+	sw-sim --cluster cluster.tsv --reservations reservations.tsv --round 10 --restart 0 \
+		--wait-target 100 trace.tsv | tee run.tsv | columns job start | sed -n 's/^W|//p'
+}
+
+@test "a gang that fits only between recurring reservations gets a gap once it is overdue" {
+	mapfile -t nights < <(for n in {1..30}; do echo "m$n|n1:0|${n}000|${n}010||"; done)
+	reserve "${nights[@]}"
+	# It is overdue after at most 100 + 900 + 2 * 150 s, and so misses only the first gap.
+	holds "$(stream 150 500 | gang_start 'W|200|4|1:900|1:1|900|no|') <= 2010"
+}
+
+@test "such a gang has its own node kept, where any would have had enough free GPUs" {
+	tsv 'node|gpus' 'n1|4' 'n2|4' >cluster.tsv
+	mapfile -t nights < <(for n in {1..30}; do echo "m$n|n1:0,n2:0|${n}000|${n}010||"; done)
+	reserve "${nights[@]}"
+	holds "$(stream 100 600 | gang_start 'W|200|4|1:900|1:1|900|no|1') <= 3010"
+}
+
+@test "a gang's distant gap keeps neither jobs without limits nor a narrower gang waiting" {
+	reserve 'repair|n1:0|0|15000||'
+	{
+		stream 150 200 | awk -F '\t' -v OFS='\t' '{ $6 = ""; print }'
+		tsv 'G|5000|3|1:1000|1:1|1000|no|'
+	} | gang_start 'W|0|4|1:900|1:1|900|no|' | same 15000
+	columns job start <run.tsv | has -x 'n3000|3000'
+	holds "$(columns job start <run.tsv | sed -n 's/^G|//p') <= 6600"
+}
+
+@test "a time limit is in real seconds before a reservation, on fast GPUs and on slow ones" {
+	reserve 'repair|n|5000|9000||'
+	tsv 'node|gpus|type|speed' 'n|2|fast|4' >cluster.tsv
+	# These take 7,000 s and 2,500 s there, and 4,000 s are left.
+	plan 'job|submit|gpus|limit_s|epochs|profile' 'a|0|1|7200|10|1:2800' 'b|0|1|7200|10|1:1000' |
+		columns status | same unfit active
+	tsv 'job|finish|run_s|gpus|limit_s' 'old|10|100|1|7200' >priors.tsv
+	plan 'job|submit|gpus|limit_s' 'a|0|1|7200' | columns basis status | same 'width|unfit'
+	tsv 'node|gpus|type|speed' 'n|2|slow|0.25' >cluster.tsv
+	plan 'job|submit|gpus|limit_s|epochs|profile' 'a|0|1|3600|10|1:600' 'b|0|1|3600||' |
+		columns status | same active active
+}
+
+@test "a job that overruns its limit by a moment costs a waiting gang no gap" {
+	mapfile -t nights < <(for n in {1..30}; do echo "m$n|n1:0|${n}000|${n}010||"; done)
+	reserve "${nights[@]}"
+	holds "$(stream 150 500 | sed 's/\t1:500/\t1:515/' | gang_start 'W|200|4|1:900|1:1|900|no|') <= 2030"
+}

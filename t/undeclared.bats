@@ -38,12 +38,12 @@ guess() {
 	guess | same 'same|user|1500' 'near|width|3200' 'far|limit|259200' 'none|attained|1800'
 }
 
-@test "a job that has started runs as long again, within its limit" {
+@test "a job that has started runs as long again, within its limit or else its overrun" {
 	tsv 'job|submit|gpus|limit_s|finish|run_s|preemptible' 'old|0|1|4500|950|900|no' 'a|900|1|4500|||no' \
 		'b|901|1|4500|||no' 'c|902|1|4500|||no' 'd|903|1|4500|||no' 'e|904|1|4500|||yes' >jobs.tsv
 	tsv 'job|state|place|served_s' 'a|suspended||300' 'b|suspended||1000' 'c|suspended||4000' \
 		'd|suspended||6000' 'e|suspended||500' >leases.tsv
-	guess | same 'a|width|1500' 'b|width|1000' 'c|width|500' 'd|attained|6000' 'e|width|1300'
+	guess | same 'a|width|1500' 'b|width|1000' 'c|width|500' 'd|attained|1500' 'e|width|1300'
 }
 
 @test "what a burst's running jobs have run counts for those that wait" {

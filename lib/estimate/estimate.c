@@ -215,9 +215,10 @@ sw_estimate(
 		if (job->shape.gpu_mem_gib > 0)
 			job->gpu_share = sw_job_gpu_share(job, cluster);
 	}
+	sw_eligible_hold_after(jobs);
 	if (cluster->reservations > 0)
 		apply_reservations(jobs, cluster, settings);
-	sw_eligible_hold(jobs, settings);
+	sw_eligible_hold_quotas(jobs, settings);
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct sw_job *job = &jobs->job[i];
 

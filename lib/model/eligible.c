@@ -148,7 +148,19 @@ holds_gpus(const struct sw_job *job)
 }
 
 void
-sw_eligible_hold(struct sw_jobs *jobs, const struct sw_settings *settings)
+sw_eligible_hold_after(struct sw_jobs *jobs)
+{
+	struct eligibility x = {jobs};
+
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->after != NULL && job->status == SW_ACTIVE && !holds_gpus(job))
+			wait_for_dependencies(&x, job);
+	sw_index_free(&x.names);
+	sw_arena_free(&x.arena);
+}
+
+void
+sw_eligible_hold_quotas(struct sw_jobs *jobs, const struct sw_settings *settings)
 {
 	struct sw_job *end = jobs->job + jobs->count;
 	struct eligibility x = {jobs, settings};
@@ -157,18 +169,13 @@ sw_eligible_hold(struct sw_jobs *jobs, const struct sw_settings *settings)
 		if (job->quotas != NULL && holds_gpus(job))
 			count_against_quotas(&x, job);
 	for (struct sw_job *job = jobs->job; job < end; job++) {
-		if ((job->after == NULL && job->quotas == NULL) || job->status != SW_ACTIVE ||
-		    holds_gpus(job))
+		if (job->quotas == NULL || job->status != SW_ACTIVE || holds_gpus(job))
 			continue;
-		if (job->after != NULL)
-			wait_for_dependencies(&x, job);
-		if (job->status == SW_ACTIVE)
-			wait_for_quotas(&x, job);
+		wait_for_quotas(&x, job);
 		if (job->status == SW_ACTIVE)
 			count_against_quotas(&x, job);
 	}
 	free(x.used);
-	sw_index_free(&x.names);
 	sw_index_free(&x.quotas);
 	sw_arena_free(&x.arena);
 }

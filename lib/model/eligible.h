@@ -7,10 +7,11 @@
 #include "model/settings.h"
 
 /*
- * Holds each active job that has no GPUs yet and must wait for another job or for a quota, and
- * gives it a reason. A job becomes unfit if it can never run. Every job's status must be set
- * already.
+ * These hold each active job that has no GPUs yet and must wait for another job, or for a quota,
+ * and give it a reason. A job becomes unfit if it can never run. Every job's status must be set
+ * already. Quotas come second, since only active jobs claim a part.
  */
-void sw_eligible_hold(struct sw_jobs *jobs, const struct sw_settings *settings);
+void sw_eligible_hold_after(struct sw_jobs *jobs);
+void sw_eligible_hold_quotas(struct sw_jobs *jobs, const struct sw_settings *settings);
 
 #endif

@@ -89,6 +89,22 @@ sw_fit_speed(const struct sw_job *job, double speed)
 	return strcmp(job->forecast.basis, "limit") == 0 ? lease_speed : speed;
 }
 
+double
+sw_fit_allowed_s(const struct sw_job *job, double now)
+{
+	return job->limit_s - job->forecast.attained_s / sw_lease_mean_speed(job->lease, now);
+}
+
+double
+sw_fit_latest_s(const struct sw_job *job, double speed)
+{
+	double run_s = sw_job_pessimistic_s(job) / speed;
+	double allowed_s =
+	    isnan(job->limit_s) ? 0 : sw_number_round(sw_fit_allowed_s(job, job->now), 3);
+
+	return allowed_s > 0 && (allowed_s < run_s || sw_job_guessed(job)) ? allowed_s : run_s;
+}
+
 static double
 type_speed(const struct sw_job *job, const struct sw_pool *pool)
 {

@@ -37,6 +37,12 @@ bool sw_fit_pool(const struct sw_job *job, const struct sw_pool *pool);
 /* How fast a job's remaining_s passes on GPUs of this speed. A time limit passes alike on all. */
 double sw_fit_speed(const struct sw_job *job, double speed);
 
+/* The seconds that are left of the job's time limit; NAN if it has none. */
+double sw_fit_allowed_s(const struct sw_job *job, double now);
+
+/* Its pessimistic time at that speed, in seconds and within its limit. For a guess, the limit. */
+double sw_fit_latest_s(const struct sw_job *job, double speed);
+
 /* That speed in a pool, at the job's own width: its own for the type, else the cluster's. */
 double sw_fit_pool_speed(const struct sw_job *job, const struct sw_pool *pool);
 

@@ -175,6 +175,24 @@ sw_occupancy_fits(struct sw_occupancy *o, const struct sw_planned_run *run, int 
 	return fits;
 }
 
+double
+sw_occupancy_opening(
+    const struct sw_cluster *cluster, struct sw_planned_run run, int pool, int gpus)
+{
+	enum { MOST_TRIES = 32 }; /* a later opening is found when it has come nearer */
+	struct sw_node_parts parts = {0};
+	struct sw_occupancy idle;
+
+	sw_occupancy_init(&idle, cluster, run.start);
+	for (int tries = 1;
+	     !isinf(run.start) && !sw_occupancy_fits(&idle, &run, pool, gpus, &parts); tries++)
+		sw_reserved_put_off(
+		    &run, tries < MOST_TRIES ? sw_reserved_next_end(&run, cluster) : INFINITY);
+	sw_occupancy_free(&idle);
+	free(parts.chosen);
+	return run.start;
+}
+
 void
 sw_occupancy_free(struct sw_occupancy *o)
 {

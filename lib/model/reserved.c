@@ -12,20 +12,35 @@ sw_reserved_run(const struct sw_cluster *cluster, const struct sw_job *job, int 
 	double speed = pool == -1 || job->gpus == 0
 	    ? 1
 	    : sw_fit_speed(job, sw_fit_work_speed(job, &cluster->pool[pool], sw_job_width(job)));
-	double run_s =
-	    sw_job_restart_s(job, settings->restart_s) + sw_job_pessimistic_s(job) / speed;
+	double run_s = sw_job_restart_s(job, settings->restart_s) + sw_fit_latest_s(job, speed);
 
-	return (struct sw_planned_run){job, job->now + run_s, sw_reservation_bits(job)};
+	return (struct sw_planned_run){job, job->now, job->now + run_s, sw_reservation_bits(job)};
+}
+
+void
+sw_reserved_put_off(struct sw_planned_run *run, double start)
+{
+	run->end += start - run->start;
+	run->start = start;
 }
 
 static bool
 in_the_way(const struct sw_reservation *r, const struct sw_planned_run *run)
 {
-	double now = run->job->now;
-
-	return (sw_reservation_holds(r, now) ||
-		   (now < r->start && r->start < run->end && r->start != r->end)) &&
+	return (sw_reservation_holds(r, run->start) ||
+		   (run->start < r->start && r->start < run->end && r->start != r->end)) &&
 	    !sw_reservation_is_for(r, run->job);
+}
+
+double
+sw_reserved_next_end(const struct sw_planned_run *run, const struct sw_cluster *cluster)
+{
+	double end = INFINITY;
+
+	for (size_t i = 0; i < cluster->reservations; i++)
+		if (in_the_way(&cluster->reservation[i], run))
+			end = fmin(end, cluster->reservation[i].end);
+	return end;
 }
 
 bool
@@ -39,8 +54,8 @@ sw_reserved_bars(const struct sw_planned_run *run, const struct sw_node *node, i
 
 		if (has && in_the_way(r, run))
 			return true;
-		own |= run->only_own && (has || gpu == -1) &&
-		    sw_reservation_holds(r, run->job->now) && sw_reservation_is_for(r, run->job);
+		own |= run->only_own && (has || gpu == -1) && sw_reservation_holds(r, run->start) &&
+		    sw_reservation_is_for(r, run->job);
 	}
 	return run->only_own && !own;
 }

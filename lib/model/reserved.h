@@ -4,21 +4,26 @@
 
 #include "model/reservations.h"
 
-/* A run that would begin at the job's `now`. */
 struct sw_planned_run {
 	const struct sw_job *job;
+	double start;
 	double end;      /* by the pessimistic forecast */
 	uint64_t owners; /* sw_reservation_bits */
 	bool only_own;   /* it is to use nothing but what is reserved for it */
 };
 
-/* The job's run at its width. The pool decides its speed, and may be -1. */
+/* The job's run at its width, from its `now`. The pool decides its speed, and may be -1. */
 struct sw_planned_run sw_reserved_run(const struct sw_cluster *cluster, const struct sw_job *job,
     int pool, const struct sw_settings *settings);
 
+void sw_reserved_put_off(struct sw_planned_run *run, double start);
+
+/* The first end of a reservation that is in the run's way, or INFINITY. */
+double sw_reserved_next_end(const struct sw_planned_run *run, const struct sw_cluster *cluster);
+
 /*
  * Whether the run may not have this GPU, or for -1 any part of the node. That is so if a
- * reservation for others holds now, or begins before the run could end.
+ * reservation for others holds at its start, or begins before the run could end.
  */
 bool sw_reserved_bars(const struct sw_planned_run *run, const struct sw_node *node, int gpu);
 

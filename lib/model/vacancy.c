@@ -207,7 +207,8 @@ need_of(const struct sw_vacancy_request *r, struct sw_resources use)
 	struct sw_vacancy_span need = {
 	    use.cpus - 2 * SW_SHAPE_SLACK, use.mem_gib - 2 * SW_SHAPE_SLACK, pool_bit(r->pool)};
 
-	if (r->run != NULL) {
+	/* The index knows only how long each node is unreserved from now on. */
+	if (r->run != NULL && !(r->run->start > r->run->job->now)) {
 		need.until = r->run->only_own ? NAN : r->run->end;
 		need.owners = r->run->owners;
 	}

@@ -74,10 +74,21 @@ has_no_place(const struct sw_job *job)
 	    job->place.text == NULL;
 }
 
-static int
-by_urgency(const void *a, const void *b)
+/* Whether it has booked a gap between reservations that leave it no room now. */
+static bool
+awaits_gap(const struct sw_job *job)
 {
-	return sw_select_order(*(struct sw_job *const *)a, *(struct sw_job *const *)b);
+	return job->status == SW_UNFIT && job->plan.booked_round > 0 && job->place.text == NULL;
+}
+
+static int
+by_urgency(const void *pa, const void *pb)
+{
+	const struct sw_job *a = *(struct sw_job *const *)pa, *b = *(struct sw_job *const *)pb;
+
+	if (a->priority_class == b->priority_class && awaits_gap(a) != awaits_gap(b))
+		return awaits_gap(a) ? -1 : 1;
+	return sw_select_order(a, b);
 }
 
 struct group_turn {
@@ -136,7 +147,9 @@ queue_requests(struct placement *p)
 		}
 		job->place = p->stays[i] || stays_put(job, p->cluster) ? job->lease->place
 								       : (struct sw_gpus){0};
-		if ((asks(job) || job->plan.booked_round > 0) && has_no_place(job)) {
+		if (awaits_gap(job)) {
+			p->queue[p->count++] = job;
+		} else if ((asks(job) || job->plan.booked_round > 0) && has_no_place(job)) {
 			p->queue[p->count++] = job;
 			any |= asks(job);
 		}
@@ -351,9 +364,13 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 	    sw_placer_request(&p->placer, job, SW_EVENTUALLY, p->pool[0].pool);
 	const struct sw_node_choice *best = &p->placer.search.best;
 
-	if (!sw_placer_search(&p->placer, &request))
+	if (awaits_gap(job) && request.run.job != NULL)
+		sw_reserved_put_off(&request.run,
+		    sw_occupancy_opening(p->cluster, request.run, request.pool, sw_job_width(job)));
+	if (isinf(request.run.start) || !sw_placer_search(&p->placer, &request))
 		return;
-	p->waiting[request.pool] = job;
+	/* The gap may be far off, so a gang that could start sooner gets its nodes too. */
+	p->waiting[request.pool] = awaits_gap(job) ? NULL : job;
 	for (size_t i = 0; i < best->nodes.count; i++) {
 		struct sw_kept *kept = &p->placer.occupancy.kept[best->nodes.chosen[i].at];
 

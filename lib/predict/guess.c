@@ -103,7 +103,8 @@ learned_once_s(struct sw_guesser *g, struct sw_job *job)
 void
 sw_guess(struct sw_guesser *g, struct sw_job *job)
 {
-	double allowed_s = isnan(job->limit_s) ? NAN : sw_progress_allowed_s(job, g->settings->now);
+	double now = g->settings->now;
+	double allowed_s = isnan(job->limit_s) ? NAN : sw_progress_allowed_s(job, now);
 	double run_s = job->forecast.attained_s, left_s = 0;
 
 	job->forecast.basis = NULL;
@@ -113,9 +114,13 @@ sw_guess(struct sw_guesser *g, struct sw_job *job)
 		job->forecast.basis = allowed_s > 0 ? "limit" : "attained";
 		left_s = allowed_s > 0 ? allowed_s : g->settings->guess_s;
 	}
-	/* Run times have a long tail, so a job is expected to run at least as long again. */
-	left_s = left_s > run_s ? left_s : run_s;
-	job->forecast.remaining_s = allowed_s > 0 && allowed_s < left_s ? allowed_s : left_s;
+	/*
+	 * Run times have a long tail, so a job is expected to run at least as long again. One past
+	 * its limit is mostly about to be stopped, so only its overrun counts.
+	 */
+	left_s = allowed_s <= 0 ? -allowed_s : left_s > run_s ? left_s : run_s;
+	job->forecast.remaining_s =
+	    allowed_s > 0 ? fmin(left_s, sw_progress_most_s(job, g->cluster, now)) : left_s;
 	job->forecast.remaining_hi_s = allowed_s > 0 ? allowed_s : 2 * left_s;
 }
 

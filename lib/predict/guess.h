@@ -15,6 +15,7 @@ struct sw_last_guess {
 /* Zero the other members, and release it with sw_guesser_free. */
 struct sw_guesser {
 	const struct sw_settings *settings;
+	const struct sw_cluster *cluster;
 	const struct sw_priors *priors; /* NULL to learn nothing */
 
 	struct sw_index bursts;

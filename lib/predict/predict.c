@@ -19,6 +19,7 @@
 
 struct predictor {
 	const struct sw_settings *settings;
+	const struct sw_cluster *cluster;
 	const struct sw_priors *priors; /* or NULL */
 	struct sw_speeds speeds;
 	struct sw_guesser guesser;
@@ -116,12 +117,10 @@ predict_training(struct predictor *p, struct sw_job *job)
 		overdue_s);
 	job->forecast.remaining_hi_s = pessimistic_s(job, o.epochs - o.done, now_s);
 
-	double allowed_s = sw_progress_allowed_s(job, p->settings->now);
+	double most_s = sw_progress_most_s(job, p->cluster, p->settings->now);
 
-	if (allowed_s > 0) {
-		job->forecast.remaining_s = fmin(job->forecast.remaining_s, allowed_s);
-		job->forecast.remaining_hi_s = fmin(job->forecast.remaining_hi_s, allowed_s);
-	}
+	job->forecast.remaining_s = fmin(job->forecast.remaining_s, most_s);
+	job->forecast.remaining_hi_s = fmin(job->forecast.remaining_hi_s, most_s);
 	return true;
 }
 
@@ -166,11 +165,13 @@ void
 sw_predict(struct sw_jobs *jobs, struct sw_priors *priors, const struct sw_cluster *cluster,
     const struct sw_settings *settings)
 {
-	struct predictor p = {.settings = settings, .priors = settings->learn ? priors : NULL};
+	struct predictor p = {
+	    .settings = settings, .cluster = cluster, .priors = settings->learn ? priors : NULL};
 
 	sw_widths_predict(jobs, p.priors, cluster);
 	p.speeds = (struct sw_speeds){.jobs = jobs, .priors = p.priors, .now = settings->now};
-	p.guesser = (struct sw_guesser){.settings = settings, .priors = p.priors};
+	p.guesser =
+	    (struct sw_guesser){.settings = settings, .cluster = cluster, .priors = p.priors};
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		if (sw_job_ended(job, settings->now)) {
 			sw_priors_learn(priors, job);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "model/fit.h"
 #include "model/leases.h"
 
 double
@@ -43,8 +44,19 @@ sw_progress_unlogged_s(const struct sw_job *job, double now, double restart_s)
 double
 sw_progress_allowed_s(const struct sw_job *job, double now)
 {
-	return (job->limit_s - job->forecast.attained_s / sw_lease_mean_speed(job->lease, now)) *
-	    sw_lease_speed(job->lease);
+	return sw_fit_allowed_s(job, now) * sw_lease_speed(job->lease);
+}
+
+double
+sw_progress_most_s(const struct sw_job *job, const struct sw_cluster *cluster, double now)
+{
+	double allowed_s = sw_fit_allowed_s(job, now);
+
+	if (!(allowed_s > 0))
+		return INFINITY;
+	return allowed_s *
+	    (sw_lease_live(job->lease) ? sw_lease_speed(job->lease)
+				       : sw_fit_speed(job, sw_fit_speeds(job, cluster).best));
 }
 
 int

@@ -2,7 +2,7 @@
 #ifndef SW_PREDICT_PROGRESS_H
 #define SW_PREDICT_PROGRESS_H
 
-#include "model/job.h"
+#include "model/jobs.h"
 
 /* The service of a job that has not ended: the lease's or the log's, whichever knows of more. */
 double sw_progress_attained_s(const struct sw_job *job, double now);
@@ -18,5 +18,8 @@ int sw_progress_first_batch(const struct sw_job *job);
 
 /* The work that its time limit leaves room for, at its present speed; NAN if it has no limit. */
 double sw_progress_allowed_s(const struct sw_job *job, double now);
+
+/* The same, but on the fastest GPUs if it waits; INFINITY if no limit is left. */
+double sw_progress_most_s(const struct sw_job *job, const struct sw_cluster *cluster, double now);
 
 #endif

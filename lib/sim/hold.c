@@ -105,6 +105,8 @@ sw_sim_hold_ineligible(struct sw_sim *sim)
 			job->status = job->held ? SW_HELD : SW_ACTIVE;
 			any = true;
 		}
-	if (any)
-		sw_eligible_hold(jobs, &sim->snapshot.settings);
+	if (any) {
+		sw_eligible_hold_after(jobs);
+		sw_eligible_hold_quotas(jobs, &sim->snapshot.settings);
+	}
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/constants.h"
+#include "model/leases.h"
 #include "model/scaling.h"
 #include "solve/booking.h"
 #include "solve/objective.h"
@@ -317,7 +318,10 @@ book_run(struct admission *a, const struct sw_bidder *b, double from)
 		sw_availability_book(&a->timeline.free[b->pool], b->gpus, from, to);
 }
 
-/* The market chooses no width on reserved GPUs, so a job takes as much of its own as they hold. */
+/*
+ * The market chooses no width for a job with reserved GPUs, so it takes as much of its own width as
+ * has room. It does not grow into other GPUs while an overdue job waits for them.
+ */
 static void
 widen_on_own(struct admission *a, struct sw_bidder *b)
 {
@@ -329,7 +333,9 @@ widen_on_own(struct admission *a, struct sw_bidder *b)
 		wider.width = width[i].gpus;
 		if (wider.width > b->width && wider.width <= b->job->gpus &&
 		    sw_fit_width(b->job, &a->p->cluster->pool[b->pool], wider.width) &&
-		    try_pool(a, &wider, b->pool) == ROOM && wider.gpus == 0)
+		    try_pool(a, &wider, b->pool) == ROOM &&
+		    (wider.gpus == 0 || !a->timeline.awaited[b->pool] ||
+			(b->running && wider.width == b->job->lease->place.count)))
 			*b = wider;
 	}
 }
@@ -416,7 +422,8 @@ admit(struct admission *a, struct sw_bidder *b)
 
 	const struct sw_bookings *bookings = &a->pool[b->pool].bookings;
 
-	if (room == ROOM && b->gpus == 0)
+	if (room == ROOM && b->job->scaling.count > 0 &&
+	    sw_timeline_own(&a->timeline, b, false) > 0)
 		widen_on_own(a, b);
 	if (bookings->keeps_nodes && sw_booking_binds(a->p, b))
 		b->job->plan.hold_rounds =
@@ -427,12 +434,55 @@ admit(struct admission *a, struct sw_bidder *b)
 		put_off(a, b, room);
 }
 
+/*
+ * A job for which the reservations leave no room does not bid. Once overdue it books their next
+ * gap, or other jobs would run on through every gap.
+ */
+static void
+book_gap(struct admission *a, struct sw_job *job)
+{
+	const struct sw_problem *p = a->p;
+	struct sw_bidder b = {.job = job, .non_preemptible = !job->preemptible};
+	double opening = INFINITY;
+
+	b.width = sw_offers_trial_width(p, &b);
+	for (int pool = 0; pool < p->cluster->pools; pool++) {
+		struct sw_planned_run run = sw_reserved_run(p->cluster, job, pool, p->settings);
+		double start = sw_fit_width(job, &p->cluster->pool[pool], b.width)
+		    ? sw_occupancy_opening(p->cluster, run, pool, b.width)
+		    : INFINITY;
+
+		if (start < opening) {
+			opening = start;
+			assign(p, &b, pool);
+		}
+	}
+	if (isinf(opening) || opening == job->now)
+		return;
+	b.gpus = abs(sw_timeline_need(&a->timeline, job, b.pool, b.width));
+	sw_booking_make(&a->timeline, &a->pool[b.pool].bookings,
+	    sw_arena_copy(a->notes, &b, sizeof b), opening);
+	if (job->plan.booked_round > 0)
+		job->plan.pool = sw_cluster_pool_name(p->cluster, b.pool);
+}
+
+/* Such jobs book ahead of their class. These are the ones whose turn comes before this bidder's. */
+static void
+book_gaps(struct admission *a, struct sw_jobs *jobs, const struct sw_bidder *first)
+{
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (job->status == SW_UNFIT && job->overdue >= 1 && !job->held && job->gpus > 0 &&
+		    !sw_lease_live(job->lease) && job->priority_class >= first->priority_class &&
+		    (first == a->p->bidder || job->priority_class < first[-1].priority_class))
+			book_gap(a, job);
+}
+
 void
-sw_admit(struct sw_problem *p, struct sw_arena *notes)
+sw_admit(struct sw_problem *p, struct sw_jobs *jobs)
 {
 	struct admission a = {.p = p,
 	    .pool = sw_alloc((size_t)p->cluster->pools, sizeof *a.pool),
-	    .notes = notes,
+	    .notes = &jobs->notes,
 	    .starting_class = INT_MIN};
 
 	sw_timeline_init(&a.timeline, p);
@@ -442,6 +492,8 @@ sw_admit(struct sw_problem *p, struct sw_arena *notes)
 		size_t end = sw_problem_class_end(p, j);
 
 		keep_young_runs(&a, &p->bidder[j], &p->bidder[end]);
+		if (p->cluster->reservations > 0)
+			book_gaps(&a, jobs, &p->bidder[j]);
 		for (; j < end; j++)
 			if (competes(&p->bidder[j]))
 				admit(&a, &p->bidder[j]);

@@ -8,7 +8,8 @@
 
 #include "solve/problem.h"
 
-/* Sets the problem's capacity and offers, and the sorted bidders' part. Reasons go to the arena. */
-void sw_admit(struct sw_problem *p, struct sw_arena *notes);
+/* Sets the problem's capacity and offers, and the sorted bidders' part. It may give jobs a reason.
+ */
+void sw_admit(struct sw_problem *p, struct sw_jobs *jobs);
 
 #endif

@@ -1,7 +1,6 @@
 #include "solve/booking.h"
 
 #include "model/constants.h"
-#include "model/leases.h"
 #include "solve/bid.h"
 #include "solve/protect.h"
 
@@ -14,24 +13,15 @@ sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b)
 	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
 }
 
-/* A time limit passes alike on all GPUs, so on faster ones it allows for more work. */
-static double
-limit_work_s(const struct sw_bidder *b, double allowed_s)
-{
-	return allowed_s * (b->speed / sw_lease_speed(b->job->lease));
-}
-
-/* The most work that is to be expected. Where that is a guess with a time limit, it is the limit.
- */
+/* The most work that is to be expected. A guess with no time limit is taken as it is. */
 static double
 latest_s(const struct sw_bidder *b)
 {
 	const struct sw_job *job = b->job;
 
-	if (!sw_job_guessed(job))
-		return sw_job_pessimistic_s(job);
-	return isnan(job->limit_s) ? job->forecast.remaining_s
-				   : limit_work_s(b, sw_job_pessimistic_s(job));
+	if (!isnan(job->limit_s))
+		return b->speed * sw_fit_latest_s(job, b->speed);
+	return sw_job_guessed(job) ? job->forecast.remaining_s : sw_job_pessimistic_s(job);
 }
 
 double
@@ -43,7 +33,8 @@ sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 /*
  * The time by which a job may pass the holder of a booking. Only its limit is certain. To pass an
  * overdue job by less, it must end before the running jobs should, and not merely before their
- * limits.
+ * limits. A distant booking asks for no certainty, or jobs without limits could not start for
+ * weeks.
  */
 static double
 passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
@@ -53,12 +44,12 @@ passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const 
 	double claim_s =
 	    sw_job_guessed(job) ? sw_constants.guess_margin * job->forecast.remaining_s : hi_s;
 	double trust = sw_bid_standing(sw_job_weight(job), sw_job_weight(holder));
-	double most_s = isnan(job->limit_s)
-	    ? NEVER_S
-	    : fmax(hi_s, limit_work_s(b, job->limit_s - job->forecast.attained_s));
+	double most_s =
+	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, b->speed * sw_fit_allowed_s(job, job->now));
 
-	if (holder->overdue >= sw_constants.long_overdue ||
-	    (holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s))
+	if (!bookings->distant &&
+	    (holder->overdue >= sw_constants.long_overdue ||
+		(holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s)))
 		return most_s;
 	return claim_s < trust * most_s ? claim_s / trust : most_s;
 }
@@ -156,35 +147,28 @@ is_owed(const struct sw_problem *p, const struct sw_bookings *bookings, const st
 	    weight > sw_constants.owed * sw_job_weight(p->bidder[p->count - 1].job);
 }
 
-/* The first job that does not fit may book, and any that must stay ahead of a lower class. */
 void
-sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b)
+sw_booking_make(
+    struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b, double opening)
 {
 	const struct sw_problem *p = t->p;
+	double rounds = sw_booking_rounds(p, b), barred_s = opening - b->job->now;
+	double start =
+	    bookings->count < MOST_BOOKINGS ? sw_timeline_nodes_free(t, b, opening) : INFINITY;
 
-	if (bookings->count == MOST_BOOKINGS)
-		return;
-	if (b->priority_class == p->bidder[p->count - 1].priority_class) {
-		bool due = !bookings->asked || is_owed(p, bookings, b);
-
-		bookings->asked = true;
-		if (!due || !worth_drain(t, b))
-			return;
-	}
-
-	double rounds = sw_booking_rounds(p, b);
-	double start = sw_timeline_nodes_free(t, b);
-
+	start = fmax(start, fmax(1, ceil(barred_s / p->settings->round_s)));
 	if (isinf(start) ||
-	    isinf(start = sw_availability_start(
-		      &t->free[b->pool], b->gpus, rounds, fmax(start, 1), INFINITY)))
+	    isinf(
+		start = sw_availability_start(&t->free[b->pool], b->gpus, rounds, start, INFINITY)))
 		return;
 	sw_availability_book(&t->free[b->pool], b->gpus, start, start + rounds);
 	bookings->gpus += b->gpus;
 	t->awaited[b->pool] |= b->overdue && !b->running;
-	if (bookings->count++ == 0) {
+	if (bookings->count++ == 0 || (bookings->distant && start < bookings->start)) {
 		bookings->holder = b;
 		bookings->start = start;
+		bookings->start_s = bookings->expected_s = 0;
+		bookings->distant = barred_s > p->settings->wait_target_s;
 		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
 			if (o->running && !o->job->preemptible && o->pool == b->pool &&
 			    sw_booking_rounds(p, o) <= start) {
@@ -204,4 +188,20 @@ sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct
 		}
 		bookings->keeps_nodes = true;
 	}
+}
+
+/* The first job that does not fit may book, and any that must stay ahead of a lower class. */
+void
+sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b)
+{
+	const struct sw_problem *p = t->p;
+
+	if (b->priority_class == p->bidder[p->count - 1].priority_class) {
+		bool due = !bookings->asked || is_owed(p, bookings, b);
+
+		bookings->asked = true;
+		if (!due || !worth_drain(t, b))
+			return;
+	}
+	sw_booking_make(t, bookings, b, b->job->now);
 }

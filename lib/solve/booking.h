@@ -13,6 +13,7 @@ struct sw_bookings {
 	double start;                   /* of the first */
 	double start_s;    /* the same, not rounded up: the last end of a running job until then */
 	double expected_s; /* when those jobs should have ended */
+	bool distant;      /* reservations bar the holder for longer than wait-target */
 	bool keeps_nodes;  /* it matters to a holder which GPUs it gets */
 };
 
@@ -26,7 +27,11 @@ double sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b);
 double sw_booking_hold_rounds(
     const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b);
 
-/* Books the turn of a job that cannot start now, if it is due one. */
+/* Books the first turn of a job that cannot start now, from the time `opening` on. */
+void sw_booking_make(
+    struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b, double opening);
+
+/* The same from now on, if it is due one. */
 void sw_booking_ask(struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b);
 
 #endif

@@ -76,7 +76,7 @@ sw_solve_open(struct sw_problem *p, struct sw_jobs *jobs, const struct sw_cluste
 	sw_sort(p->bidder, p->count, sizeof *p->bidder, by_rank);
 	for (size_t j = 0; j < p->count; j++)
 		p->bidder[j].job->plan.rank = (int)j + 1;
-	sw_admit(p, &jobs->notes);
+	sw_admit(p, jobs);
 	p->objective->value_offers(p);
 	return 0;
 }

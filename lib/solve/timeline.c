@@ -250,10 +250,11 @@ sw_timeline_own(struct sw_timeline *t, const struct sw_bidder *b, bool use)
 }
 
 static bool
-nodes_fit(struct sw_timeline *t, const struct sw_job *job, int pool, int width)
+nodes_fit(struct sw_timeline *t, const struct sw_job *job, int pool, int width, double start)
 {
 	struct sw_planned_run run = sw_reserved_run(t->p->cluster, job, pool, t->p->settings);
 
+	sw_reserved_put_off(&run, start);
 	if (t->nodes.taken == NULL)
 		sw_occupancy_init(&t->nodes, t->p->cluster, job->now);
 	for (; t->placed < t->runs; t->placed++)
@@ -286,7 +287,7 @@ sw_timeline_need(struct sw_timeline *t, const struct sw_job *job, int pool, int 
 	if (place->count == width && sw_fit_lease_status(job, cluster) == SW_STAYS &&
 	    sw_fit_node(cluster, place, 0)->pool == pool) {
 		gpus = gpus_of_nodes(cluster, place);
-	} else if (nodes_fit(t, job, pool, width)) {
+	} else if (nodes_fit(t, job, pool, width, job->now)) {
 		for (size_t i = 0; i < t->parts.count; i++)
 			gpus += cluster->located[t->parts.chosen[i].at]->gpus;
 	} else {
@@ -306,9 +307,10 @@ by_end(const void *pa, const void *pb)
 
 /* Lets the runs end one by one until the job fits, and then puts them back. */
 double
-sw_timeline_nodes_free(struct sw_timeline *t, const struct sw_bidder *b)
+sw_timeline_nodes_free(struct sw_timeline *t, const struct sw_bidder *b, double start)
 {
-	bool fits = sw_timeline_need(t, b->job, b->pool, b->width) > 0;
+	bool fits = start > b->job->now ? nodes_fit(t, b->job, b->pool, b->width, start)
+					: sw_timeline_need(t, b->job, b->pool, b->width) > 0;
 	size_t gone = 0;
 
 	if (fits)
@@ -316,7 +318,7 @@ sw_timeline_nodes_free(struct sw_timeline *t, const struct sw_bidder *b)
 	sw_sort(t->run, t->runs, sizeof *t->run, by_end);
 	for (; gone < t->runs && !fits; gone++) {
 		sw_occupancy_release(&t->nodes, t->run[gone].job, &t->run[gone].job->lease->place);
-		fits = nodes_fit(t, b->job, b->pool, b->width);
+		fits = nodes_fit(t, b->job, b->pool, b->width, start);
 	}
 	for (size_t i = 0; i < gone; i++)
 		sw_occupancy_take(&t->nodes, t->run[i].job, &t->run[i].job->lease->place, SW_FIXED);

@@ -69,8 +69,8 @@ int sw_timeline_own(struct sw_timeline *t, const struct sw_bidder *b, bool use);
  */
 int sw_timeline_need(struct sw_timeline *t, const struct sw_job *job, int pool, int width);
 
-/* The first round at which the bidder's nodes can be had, or INFINITY. */
-double sw_timeline_nodes_free(struct sw_timeline *t, const struct sw_bidder *b);
+/* The first round at which the nodes that it could use at `start` are vacated, or INFINITY. */
+double sw_timeline_nodes_free(struct sw_timeline *t, const struct sw_bidder *b, double start);
 
 /* The capacity stays with the problem. */
 void sw_timeline_free(struct sw_timeline *t);
