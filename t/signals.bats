@@ -127,6 +127,16 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 	done
 }
 
+@test "a trap ends in time though a script with no trap stands between it and the program" {
+	for inner in '& p=$!; wait' ''; do
+		rm -f saved*
+		stops bash -c 'trap "kill \$p; wait; touch saved.too" TERM; sh -c "python3 saver.py; touch evaluated" '"$inner"
+		same 1 <saved
+		[ -e saved.too ]
+		[ ! -e evaluated ]
+	done
+}
+
 @test "a script with a trap may complete its present command" {
 	outlasts_signal bash -c 'trap "stop=1" TERM; sh -c "$0"; echo "$? $stop" >saved'
 	same '0 1' <saved

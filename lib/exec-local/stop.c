@@ -130,14 +130,9 @@ remember(struct sw_stopping *s, struct sw_stop_process **list, const struct sw_s
 static void
 tell(struct sw_stopping *s, const struct sw_stop_process *p)
 {
-	if (!s->under_trap) {
-		sw_proc_signal(&p->proc, s->signal);
-	} else if (p->shell) {
-		remember(s, &s->traps, p);
-	} else {
-		sw_proc_signal(&p->proc, SIGSTOP);
+	sw_proc_signal(&p->proc, s->under_trap ? SIGSTOP : s->signal);
+	if (s->under_trap)
 		remember(s, &s->paused, p);
-	}
 	if (has(p->proc.caught, s->signal))
 		remember(s, &s->saving, p);
 	s->handled |= p->handles;
@@ -176,11 +171,16 @@ end_all(struct sw_stopping *s, const struct sw_stop_process *p, struct sw_arena 
 static void
 tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 {
-	bool under_trap = s->under_trap;
+	bool trap = p->shell && p->handles, under_trap = s->under_trap;
+	const struct sw_stop_process *held = s->held;
 
-	s->under_trap |= p->shell && p->handles;
-	if (p->handles) {
+	if (trap) {
+		remember(s, &s->traps, p);
+		s->handled = s->under_trap = true;
+	} else if (p->handles) {
 		tell(s, p);
+		tell_ranks(s, p, p);
+		return;
 	} else if (p->shell) {
 		sw_proc_signal(&p->proc, SIGSTOP);
 		remember(s, &s->held, p);
@@ -188,16 +188,20 @@ tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 		sw_proc_signal(&p->proc, SIGURG);
 		s->hidden = true;
 	}
-	if (p->handles && !p->shell) {
-		tell_ranks(s, p, p);
-		return;
-	}
 	for (const struct sw_stop_process *c = p->child; c != NULL; c = c->next)
 		if (c->response == SAVES)
 			tell_savers(s, c);
-		else if (p->handles && !is_in_background(&c->proc))
+		else if (trap && !is_in_background(&c->proc))
 			remember(s, &s->before_trap, c);
+	if (trap)
+		remember(s, s->held == held ? &s->saving : &s->above_held, p);
 	s->under_trap = under_trap;
+}
+
+static double
+pause_s(const struct sw_stopping *s)
+{
+	return fmin(SETTLE_S, s->grace_s / 4);
 }
 
 /* The traps run a step after their programs were paused, when that has taken effect. */
@@ -205,7 +209,7 @@ static void
 run_traps(struct sw_stopping *s, double now)
 {
 	if (s->traps != NULL)
-		s->resume = now + fmin(SETTLE_S, s->grace_s / 4);
+		s->resume = now + pause_s(s);
 	for (; s->traps != NULL; s->traps = s->traps->next)
 		sw_proc_signal(&s->traps->proc, s->signal);
 	for (; s->paused != NULL && now >= s->resume; s->paused = s->paused->next) {
@@ -284,7 +288,8 @@ is_saving(struct sw_stopping *s)
 static void
 release_shells(struct sw_stopping *s)
 {
-	s->saving = NULL;
+	s->saving = s->above_held;
+	s->above_held = NULL;
 	for (const struct sw_stop_process *p = s->held; p != NULL; p = p->next)
 		if (!s->finished || s->failure != 0) {
 			tell(s, p);
@@ -343,6 +348,9 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 		signal_run(s, run, make_tree(list, count, s->signal, &arena), &arena);
 		s->next_signal = now + SETTLE_S;
 	}
+	/* A paused program's grace begins when it goes on. */
+	if (first && s->paused != NULL)
+		s->began += SW_STOP_STEP_S + pause_s(s);
 	sw_arena_free(&arena);
 }
 

@@ -32,6 +32,7 @@ struct sw_stopping {
 	bool hidden; /* our signal to a shell or torchrun has spoilt the leader's status */
 	int failure; /* the wait status of a handling process that failed, or 0 */
 	struct sw_stop_process *saving, *held;
+	struct sw_stop_process *above_held; /* traps, which cannot end before the held shells do */
 	struct sw_stop_process *traps, *paused; /* to be told at the next step, and at `resume` */
 	double resume;
 	bool under_trap; /* while the processes under a shell with a trap are being told */
