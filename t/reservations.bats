@@ -177,3 +177,26 @@ gang_start() {
 	reserve "${nights[@]}"
 	holds "$(stream 150 500 | sed 's/\t1:500/\t1:515/' | gang_start 'W|200|4|1:900|1:1|900|no|') <= 2030"
 }
+
+@test "a gap that a reservation's owner spoils each time keeps no short job waiting" {
+	mapfile -t nights < <(for n in {1..19}; do echo "m$n|n1:0|${n}000|${n}050|ann|"; done)
+	reserve "${nights[@]}"
+	{
+		tsv 'job|submit|gpus|profile|regimes|limit_s|preemptible|user' 'W|1000|4|1:900|1:1|900|no|bob'
+		for n in {1..19}; do tsv "a$n|${n}000|1|1:300|1:1|300|no|ann" "c$n|${n}500|1|1:50|1:1||no|cy"; done
+	} >trace.tsv
+	sw-sim --cluster cluster.tsv --reservations reservations.tsv --round 10 --restart 0 --guess 50 \
+		--wait-target 100 trace.tsv | columns job start | has -x 'c15|15500'
+}
+
+@test "a GPU that is out for good stops neither an exclusive job nor an elastic one that cannot move" {
+	tsv 'node|gpus' 'n1|4' >cluster.tsv
+	reserve 'broken|n1:1||||'
+	plan 'job|submit|gpus|exclusive' 'a|0|1|yes' | columns place | same n1:0
+	plan 'job|submit|gpus|scaling|preemptible' 'a|0|4|1,2,4|no' | columns place | same n1:0,n1:2
+	# Four GPUs save it 1,000 s, of which it has waited 500.
+	for end in 1400 1600; do
+		reserve "repair|n1:1||$end||"
+		plan 'job|submit|gpus|scaling|preemptible|epochs|profile' 'a|500|4|2:0.5,4:1|no|1|1:1000' | columns place
+	done | same '' n1:0,n1:2
+}

@@ -177,17 +177,21 @@ sw_occupancy_fits(struct sw_occupancy *o, const struct sw_planned_run *run, int 
 
 double
 sw_occupancy_opening(
-    const struct sw_cluster *cluster, struct sw_planned_run run, int pool, int gpus)
+    const struct sw_cluster *cluster, struct sw_planned_run run, int pool, int gpus, double latest)
 {
 	enum { MOST_TRIES = 32 }; /* a later opening is found when it has come nearer */
 	struct sw_node_parts parts = {0};
 	struct sw_occupancy idle;
 
+	if (cluster->reservations == 0)
+		return run.start;
 	sw_occupancy_init(&idle, cluster, run.start);
 	for (int tries = 1;
-	     !isinf(run.start) && !sw_occupancy_fits(&idle, &run, pool, gpus, &parts); tries++)
-		sw_reserved_put_off(
-		    &run, tries < MOST_TRIES ? sw_reserved_next_end(&run, cluster) : INFINITY);
+	     !isinf(run.start) && !sw_occupancy_fits(&idle, &run, pool, gpus, &parts); tries++) {
+		double next = sw_reserved_next_end(&run, cluster);
+
+		sw_reserved_put_off(&run, tries < MOST_TRIES && next <= latest ? next : INFINITY);
+	}
 	sw_occupancy_free(&idle);
 	free(parts.chosen);
 	return run.start;

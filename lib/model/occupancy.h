@@ -60,9 +60,9 @@ int sw_occupancy_barred(const struct sw_occupancy *o, const struct sw_planned_ru
 bool sw_occupancy_fits(struct sw_occupancy *o, const struct sw_planned_run *run, int pool, int gpus,
     struct sw_node_parts *parts);
 
-/* The first start at which the reservations leave the run room on an idle pool, or INFINITY. */
+/* The first start up to `latest` at which the run has room on an idle pool, or INFINITY. */
 double sw_occupancy_opening(
-    const struct sw_cluster *cluster, struct sw_planned_run run, int pool, int gpus);
+    const struct sw_cluster *cluster, struct sw_planned_run run, int pool, int gpus, double latest);
 
 void sw_occupancy_free(struct sw_occupancy *o);
 

@@ -7,7 +7,7 @@ sw_reserved_run(const struct sw_cluster *cluster, const struct sw_job *job, int 
     const struct sw_settings *settings)
 {
 	if (cluster->reservations == 0)
-		return (struct sw_planned_run){job};
+		return (struct sw_planned_run){job, job->now};
 
 	double speed = pool == -1 || job->gpus == 0
 	    ? 1

@@ -366,7 +366,8 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 
 	if (awaits_gap(job) && request.run.job != NULL)
 		sw_reserved_put_off(&request.run,
-		    sw_occupancy_opening(p->cluster, request.run, request.pool, sw_job_width(job)));
+		    sw_occupancy_opening(
+			p->cluster, request.run, request.pool, sw_job_width(job), INFINITY));
 	if (isinf(request.run.start) || !sw_placer_search(&p->placer, &request))
 		return;
 	/* The gap may be far off, so a gang that could start sooner gets its nodes too. */

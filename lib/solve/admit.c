@@ -449,7 +449,7 @@ book_gap(struct admission *a, struct sw_job *job)
 	for (int pool = 0; pool < p->cluster->pools; pool++) {
 		struct sw_planned_run run = sw_reserved_run(p->cluster, job, pool, p->settings);
 		double start = sw_fit_width(job, &p->cluster->pool[pool], b.width)
-		    ? sw_occupancy_opening(p->cluster, run, pool, b.width)
+		    ? sw_occupancy_opening(p->cluster, run, pool, b.width, INFINITY)
 		    : INFINITY;
 
 		if (start < opening) {

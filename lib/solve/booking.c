@@ -33,8 +33,8 @@ sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 /*
  * The time by which a job may pass the holder of a booking. Only its limit is certain. To pass an
  * overdue job by less, it must end before the running jobs should, and not merely before their
- * limits. A distant booking asks for no certainty, or jobs without limits could not start for
- * weeks.
+ * limits. A gap between reservations asks for no certainty: it may be far off, or be lost to
+ * their owners again and again.
  */
 static double
 passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
@@ -47,7 +47,7 @@ passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const 
 	double most_s =
 	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, b->speed * sw_fit_allowed_s(job, job->now));
 
-	if (!bookings->distant &&
+	if (!bookings->in_gap &&
 	    (holder->overdue >= sw_constants.long_overdue ||
 		(holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s)))
 		return most_s;
@@ -164,11 +164,11 @@ sw_booking_make(
 	sw_availability_book(&t->free[b->pool], b->gpus, start, start + rounds);
 	bookings->gpus += b->gpus;
 	t->awaited[b->pool] |= b->overdue && !b->running;
-	if (bookings->count++ == 0 || (bookings->distant && start < bookings->start)) {
+	if (bookings->count++ == 0 || (bookings->in_gap && start < bookings->start)) {
 		bookings->holder = b;
 		bookings->start = start;
 		bookings->start_s = bookings->expected_s = 0;
-		bookings->distant = barred_s > p->settings->wait_target_s;
+		bookings->in_gap = barred_s > 0;
 		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
 			if (o->running && !o->job->preemptible && o->pool == b->pool &&
 			    sw_booking_rounds(p, o) <= start) {

@@ -13,7 +13,7 @@ struct sw_bookings {
 	double start;                   /* of the first */
 	double start_s;    /* the same, not rounded up: the last end of a running job until then */
 	double expected_s; /* when those jobs should have ended */
-	bool distant;      /* reservations bar the holder for longer than wait-target */
+	bool in_gap;       /* reservations bar the holder now */
 	bool keeps_nodes;  /* it matters to a holder which GPUs it gets */
 };
 

@@ -11,11 +11,21 @@ struct offer_list {
 	size_t count, room;
 };
 
+/* Whether it takes the next width. It awaits a reservation's end no longer than the time saved. */
 static bool
-fits_somewhere(const struct sw_problem *p, const struct sw_job *job, int gpus)
+takes_wider(const struct sw_problem *p, const struct sw_bidder *b, const struct sw_width *width)
 {
+	const struct sw_job *job = b->job;
+	int gpus = width[1].gpus;
+	double saved_s = job->forecast.remaining_s * (1 / width[0].speed - 1 / width[1].speed);
+	double latest = job->status == SW_UNFIT
+	    ? INFINITY
+	    : job->now + saved_s / b->speed - sw_problem_waited_s(b);
+
 	for (int pool = 0; pool < p->cluster->pools; pool++)
-		if (sw_fit_width(job, &p->cluster->pool[pool], gpus))
+		if (sw_fit_width(job, &p->cluster->pool[pool], gpus) &&
+		    !isinf(sw_occupancy_opening(p->cluster,
+			sw_reserved_run(p->cluster, job, pool, p->settings), pool, gpus, latest)))
 			return true;
 	return false;
 }
@@ -42,7 +52,7 @@ sw_offers_trial_width(const struct sw_problem *p, const struct sw_bidder *b)
 	int count = sw_scaling_widths(job, width), i = 0;
 
 	while (!market_chooses(p, b) && i + 1 < count && width[i + 1].gpus <= job->gpus &&
-	    fits_somewhere(p, job, width[i + 1].gpus))
+	    takes_wider(p, b, &width[i]))
 		i++;
 	return width[i].gpus;
 }

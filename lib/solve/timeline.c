@@ -274,16 +274,32 @@ gpus_of_nodes(const struct sw_cluster *cluster, const struct sw_gpus *place)
 	return gpus;
 }
 
+/* The GPUs of a pool that are up, and not reserved against the job now. */
+static int
+unreserved(const struct sw_cluster *cluster, const struct sw_job *job, int pool)
+{
+	struct sw_planned_run run = {job, job->now, job->now};
+	int gpus = cluster->pool[pool].up;
+
+	for (int gpu = 0; cluster->reservations > 0 && gpu < cluster->gpus; gpu++)
+		gpus -= pool_of(cluster, gpu) == pool &&
+		    sw_reserved_bars(&run, &cluster->node[cluster->node_of[gpu]], gpu);
+	return gpus;
+}
+
 int
 sw_timeline_need(struct sw_timeline *t, const struct sw_job *job, int pool, int width)
 {
 	const struct sw_cluster *cluster = t->p->cluster;
 	const struct sw_gpus *place = &job->lease->place;
-	int gpus = 0, largest = cluster->pool[pool].largest, up = cluster->pool[pool].up;
+	int gpus = 0, largest = cluster->pool[pool].largest;
 	int slices = slices_of(t->p, job, pool, width);
 
 	if (cluster->reservations == 0 && !sw_timeline_minds_nodes(t, job))
 		return slices;
+
+	int up = job->shape.exclusive ? (int)fmax(unreserved(cluster, job, pool), width) : 0;
+
 	if (place->count == width && sw_fit_lease_status(job, cluster) == SW_STAYS &&
 	    sw_fit_node(cluster, place, 0)->pool == pool) {
 		gpus = gpus_of_nodes(cluster, place);
