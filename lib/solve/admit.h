@@ -8,8 +8,7 @@
 
 #include "solve/problem.h"
 
-/* Sets the problem's capacity and offers, and the sorted bidders' part. It may give jobs a reason.
- */
+/* Sets the problem's capacity and offers, the sorted bidders' part, and some jobs' reasons. */
 void sw_admit(struct sw_problem *p, struct sw_jobs *jobs);
 
 #endif
