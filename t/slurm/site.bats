@@ -204,6 +204,7 @@ simulated() {
 	running "$(submit alice --gres gpu:4 -C nvlink -t 30)"
 	silent() {
 		lab scontrol update NodeName=node2 State=NoResp
+		sleep 3 # an answer that is still on its way would clear the state again
 		capture
 		columns node state <snap/cluster.tsv | has -x 'node2|drain'
 	}
