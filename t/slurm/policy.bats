@@ -194,17 +194,18 @@ queue_order() {
 	run -1 grep 'room for the QOS paid' advice
 	full=$(submit alice --gpus 16 -t 60)
 	running "$full"
-	wide=$(submit bob -N 2 --gres gpu:a100:4 -q scav -t 600)
-	short=$(submit bob --gres gpu:a100:1 -q scav -t 1)
+	# Alice has used the most, so fair share never puts her jobs before Erin's.
+	wide=$(submit alice -N 2 --gres gpu:a100:4 -q scav -t 600)
+	short=$(submit alice --gres gpu:a100:1 -q scav -t 1)
 	round
-	late=$(submit bob --gres gpu:a100:1 -t 5)
+	late=$(submit alice --gres gpu:a100:1 -t 5)
 	queue_order | same "$wide" "$late" "$short"
 	long=$(submit erin --gres gpu:a100:4 -q paid -t 600)
 	paid=$(submit erin --gres gpu:a100:1 -q paid -t 1)
 	round
 	queue_order | same "$paid" "$long" "$wide" "$late" "$short"
 	columns job event <state/steering.tsv | sort | same "$long|ordered" "$paid|ordered" "$paid|raised"
-	as bob sw-why state "$late" | has 'reason: *not yet: Slurm decides'
+	as alice sw-why state "$late" | has 'reason: *not yet: Slurm decides'
 	rows "$wide" unmodelled <state/latest/jobs.tsv |
 		same 'its priority is above that of a job of a higher class'
 }
