@@ -178,6 +178,14 @@ gang_start() {
 	holds "$(stream 150 500 | sed 's/\t1:500/\t1:515/' | gang_start 'W|200|4|1:900|1:1|900|no|') <= 2030"
 }
 
+@test "a held gang books no gap" {
+	reserve 'repair|n1:0|0|1500||'
+	for held in no yes; do
+		plan 'job|submit|gpus|limit_s|preemptible|held' "W|0|4|100|no|$held" 'a|900|1|5000|no|no' >/dev/null
+		sw-plan --now 1000 --wait-target 100 . | columns job | wc -l
+	done | same 0 1
+}
+
 @test "a gap that a reservation's owner spoils each time keeps no short job waiting" {
 	mapfile -t nights < <(for n in {1..19}; do echo "m$n|n1:0|${n}000|${n}050|ann|"; done)
 	reserve "${nights[@]}"
@@ -186,7 +194,7 @@ gang_start() {
 		for n in {1..19}; do tsv "a$n|${n}000|1|1:300|1:1|300|no|ann" "c$n|${n}500|1|1:50|1:1||no|cy"; done
 	} >trace.tsv
 	sw-sim --cluster cluster.tsv --reservations reservations.tsv --round 10 --restart 0 --guess 50 \
-		--wait-target 100 trace.tsv | columns job start | has -x 'c15|15500'
+		--wait-target 1000 trace.tsv | columns job start | has -x 'c15|15500'
 }
 
 @test "a GPU that is out for good stops neither an exclusive job nor an elastic one that cannot move" {

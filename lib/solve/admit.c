@@ -471,7 +471,7 @@ static void
 book_gaps(struct admission *a, struct sw_jobs *jobs, const struct sw_bidder *first)
 {
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (job->status == SW_UNFIT && job->overdue >= 1 && !job->held && job->gpus > 0 &&
+		if (job->status == SW_UNFIT && job->overdue >= 1 && job->gpus > 0 &&
 		    !sw_lease_live(job->lease) && job->priority_class >= first->priority_class &&
 		    (first == a->p->bidder || job->priority_class < first[-1].priority_class))
 			book_gap(a, job);
