@@ -62,3 +62,13 @@ sw_list_append(const char *list, const char *separator, const char *item, struct
 {
 	return list == NULL ? item : sw_arena_printf(arena, "%s%s%s", list, separator, item);
 }
+
+size_t
+sw_list_count(const char *const *texts)
+{
+	size_t count = 0;
+
+	while (texts[count] != NULL)
+		count++;
+	return count;
+}

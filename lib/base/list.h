@@ -32,4 +32,7 @@ bool sw_list_has_blank(const char *list, const char *separators);
 const char *sw_list_append(
     const char *list, const char *separator, const char *item, struct sw_arena *arena);
 
+/* The number of texts before the NULL that ends an array, such as argv. */
+size_t sw_list_count(const char *const *texts);
+
 #endif

@@ -39,10 +39,8 @@ static void
 look_up(struct sw_holds *h, const char *list, bool any_outcome)
 {
 	struct sw_arena arena = {0};
-	const char **first = sw_request_list(list, &arena), **name = first;
+	const char **first = sw_request_list(list, &arena), **name = first + sw_list_count(first);
 
-	while (*name != NULL)
-		name++;
 	for (int awaited = 0; name > first;) {
 		size_t i = sw_index_find(&h->queue->names, *--name);
 		int outcome = i == SW_NONE ? SW_DONE : h->queue->task[i].ending.outcome;

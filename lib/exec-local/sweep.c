@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "table/reader.h"
 #include "table/spelling.h"
 
@@ -79,16 +80,6 @@ with_values(const struct sw_sweep *sweep, size_t row, const char *word, struct s
 	return text;
 }
 
-static size_t
-count_words(const char *const *word)
-{
-	size_t count = 0;
-
-	while (word[count] != NULL)
-		count++;
-	return count;
-}
-
 /* A small request must not be able to fill the disk, or keep a round busy. */
 static int
 check_size(const struct sw_sweep *sweep, struct sw_error *e)
@@ -123,9 +114,9 @@ sw_sweep_open(struct sw_sweep *sweep, const struct sw_request *request, struct s
 	sweep->cell = sw_request_unpack(request->rows, arena);
 	sweep->command = sw_request_unpack(request->command, arena);
 	sweep->output = sw_request_unpack(request->output, arena)[0];
-	sweep->columns = count_words(sweep->column);
+	sweep->columns = sw_list_count(sweep->column);
 
-	size_t cells = count_words(sweep->cell);
+	size_t cells = sw_list_count(sweep->cell);
 
 	if (sweep->columns == 0 || cells == 0 || cells % sweep->columns != 0 ||
 	    (sweep->rows = cells / sweep->columns) > SW_SWEEP_ROWS)
@@ -144,7 +135,7 @@ sw_sweep_row(const struct sw_sweep *sweep, size_t row, struct sw_arena *arena)
 	if (sweep->columns == 0)
 		return request;
 
-	size_t words = count_words(sweep->command);
+	size_t words = sw_list_count(sweep->command);
 	const char **word = sw_arena_alloc(arena, (words + 1) * sizeof *word);
 	const char **cell = sw_arena_alloc(arena, (sweep->columns + 1) * sizeof *cell);
 

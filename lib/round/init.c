@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "os/trust.h"
@@ -22,11 +23,7 @@ is_stored(const struct sw_settings *settings, const char *key)
 static int
 call_executor(struct sw_state *state, const char *const *argument, struct sw_error *e)
 {
-	size_t count = 0;
-
-	while (argument[count] != NULL)
-		count++;
-
+	size_t count = sw_list_count(argument);
 	const char **argv = sw_arena_alloc(&state->arena, (count + 4) * sizeof *argv);
 
 	argv[1] = "init";

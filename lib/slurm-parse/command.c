@@ -13,11 +13,7 @@ static const char unwanted[] = "SQUEUE_,SINFO_,SACCT_,SPRIO_,SSHARE_,SCONTROL_,S
 static const char **
 make_environment(struct sw_arena *arena)
 {
-	size_t count = 0, kept = 0;
-
-	while (environ[count] != NULL)
-		count++;
-
+	size_t count = sw_list_count((const char *const *)environ), kept = 0;
 	const char **variable = sw_arena_alloc(arena, (count + 4) * sizeof *variable);
 
 	for (size_t i = 0; i < count; i++)

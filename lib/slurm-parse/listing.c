@@ -64,16 +64,6 @@ find_columns(struct sw_listing *l, const char *const *names, size_t count)
 	}
 }
 
-static size_t
-count_strings(const char *const *strings)
-{
-	size_t count = 0;
-
-	while (strings[count] != NULL)
-		count++;
-	return count;
-}
-
 static int
 look_ahead(struct sw_listing *l, struct sw_error *e)
 {
@@ -362,7 +352,7 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 	if (got != 1)
 		return got == -1 ? -1 : sw_fail(e, "%s: empty; expected %s", l->name, command);
 	read_header(l);
-	find_columns(l, names, count_strings(names));
+	find_columns(l, names, sw_list_count(names));
 	for (const char *p; (p = sw_list_take(&required, " ", &l->arena)) != NULL;)
 		if (!has_header(l, p))
 			return sw_listing_fail(l, SW_NONE, e,
@@ -375,7 +365,7 @@ sw_listing_open(struct sw_listing *l, const char *path, const char *const *names
 static void
 begin_query(struct sw_listing *l, const char *command, const char *const *names)
 {
-	size_t count = count_strings(names);
+	size_t count = sw_list_count(names);
 
 	*l = (struct sw_listing){.name = command, .names = count};
 	l->cell = sw_arena_alloc(&l->arena, count * sizeof *l->cell);
@@ -453,7 +443,7 @@ int
 sw_listing_query(struct sw_listing *l, const char *const *argv, const char *const *names,
     double timeout_s, struct sw_error *e)
 {
-	size_t count = count_strings(argv);
+	size_t count = sw_list_count(argv);
 	unsigned long long random;
 
 	begin_query(l, argv[0], names);
