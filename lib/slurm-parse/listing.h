@@ -27,6 +27,7 @@ struct sw_listing {
 
 	struct sw_arena arena;
 	char **header;
+	int (*next_row)(struct sw_listing *l, struct sw_error *e);
 
 	/* A query. */
 	const char *terminator; /* ends each field; NULL for saved output */
@@ -61,6 +62,9 @@ int sw_listing_query(struct sw_listing *l, const char *const *argv, const char *
 /* Opens the output of such a query, header included, in which `delimiter` ends each field. */
 int sw_listing_open_text(struct sw_listing *l, const char *command, const char *const *names,
     const char *text, const char *delimiter, struct sw_error *e);
+
+/* For the functions that open a listing: sets `place` from `header`. */
+void sw_listing_find_columns(struct sw_listing *l, const char *const *names);
 
 /* Returns 1 and the next row, 0 at the end, or -1. Saved output goes on unless `unreadable`. */
 int sw_listing_next(struct sw_listing *l, struct sw_error *e);
