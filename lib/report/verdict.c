@@ -3,125 +3,28 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/judge.h"
 #include "report/sentences.h"
-
-#define TOO_FAR 2.0       /* the factor between real and simulated waits that voids a comparison */
-#define MISSED 2.0        /* the same for one group */
-#define LEAST_CHANGE 0.05 /* of the average wait; less is called no change */
-#define ERROR_MARGIN 2.0  /* a change is sure only if it is this many times the model's error */
-
-/* What the repeats say of a run's average wait, beside Slurm's. */
-enum trend { UNCHANGED, UNSURE, SHORTER, LONGER };
 
 /* How a user loses. */
 enum loss { ON_AVERAGE, IN_SOME_JOBS, IN_OTHER_REPLAYS, NO_LOSS };
 
-static double
-wait_s(const struct sw_page *v, int run)
-{
-	return sw_group_wait_s(&v->c->cluster->all, run);
-}
-
-/*
- * How far the real waits lie outside the range of the simulated Slurm's, as a mean over the jobs:
- * by width or by user, whichever is larger. Errors in opposite directions do not cancel.
- */
-static double
-group_error_s(const struct sw_page *v)
-{
-	double most_s = 0;
-
-	for (int kind = SW_WIDTHS; kind <= SW_USERS; kind++) {
-		double sum_s = 0;
-
-		for (const struct sw_job_group *g = v->c->group[kind]; g->name != NULL; g++) {
-			struct sw_repeat_range s = g->run[SW_RUN_SLURM].avg_wait_s;
-			double real_s = sw_group_wait_s(g, SW_RUN_REAL);
-
-			sum_s += g->jobs * fmax(0, fmax(real_s - s.high, s.low - real_s));
-		}
-		most_s = fmax(most_s, sum_s / v->c->cluster->all.jobs);
-	}
-	return most_s;
-}
-
-static bool
-is_too_far(const struct sw_page *v)
-{
-	double real_s = wait_s(v, SW_RUN_REAL), slurm_s = wait_s(v, SW_RUN_SLURM);
-
-	return fmax(fabs(real_s - slurm_s), group_error_s(v)) >
-	    fmax(v->c->in.planner.round_s, fmax(real_s, slurm_s) * (1 - 1 / TOO_FAR));
-}
-
-/* Whether the real wait is over twice or under half of every simulated one, beyond the margin. */
-static bool
-is_missed(const struct sw_page *v, const struct sw_job_group *g)
-{
-	struct sw_repeat_range s = g->run[SW_RUN_SLURM].avg_wait_s;
-	double real_s = sw_group_wait_s(g, SW_RUN_REAL), margin_s = sw_compare_margin_s(v->c);
-
-	return real_s > fmax(MISSED * s.high, s.high + margin_s) ||
-	    s.low > fmax(MISSED * real_s, real_s + margin_s);
-}
-
-/* Whether most replays give this verdict to a group that the model gets right. */
-static bool
-mostly(const struct sw_page *v, const struct sw_job_group *g, int run, enum sw_verdict verdict)
-{
-	return 2 * g->run[run].repeats[verdict] > v->c->repeats && !is_missed(v, g);
-}
-
-static enum trend
-trend_on(const struct sw_compared_cluster *cluster, int run)
-{
-	struct sw_repeat_range change = cluster->all.run[run].change_s;
-
-	if (fmax(-change.low, change.high) <=
-	    fmax(1, LEAST_CHANGE * cluster->all.run[SW_RUN_SLURM].metrics.avg_wait_s))
-		return UNCHANGED;
-	return change.high <= -1 ? SHORTER : change.low >= 1 ? LONGER : UNSURE;
-}
-
-static enum trend
-trend_of(const struct sw_page *v, int run)
-{
-	return trend_on(v->c->cluster, run);
-}
-
-/* The farthest that the simulated Slurm is from what happened: in any replay, or group by group. */
-static double
-error_s(const struct sw_page *v)
-{
-	struct sw_repeat_range range = v->c->cluster->all.run[SW_RUN_SLURM].avg_wait_s;
-	double real_s = wait_s(v, SW_RUN_REAL);
-
-	return fmax(group_error_s(v), fmax(fabs(range.low - real_s), fabs(range.high - real_s)));
-}
-
-static bool
-is_within_error(const struct sw_page *v, int run)
-{
-	struct sw_repeat_range change = v->c->cluster->all.run[run].change_s;
-
-	return fmin(fabs(change.low), fabs(change.high)) < ERROR_MARGIN * error_s(v);
-}
-
 static const char *
 would_or_might(const struct sw_page *v, int run)
 {
-	return v->c->repeats > 1 && !is_within_error(v, run) ? "would" : "might";
+	return v->c->repeats > 1 && !sw_judge_within_error(v->c, run) ? "would" : "might";
 }
 
 static const char *
 effect(struct sw_page *v, int run)
 {
-	enum trend trend = trend_of(v, run);
+	enum sw_trend trend = sw_judge_trend(v->c->cluster, run);
 
-	if (trend < SHORTER)
-		return trend == UNCHANGED ? "would hardly change waits" : "has no clear effect";
+	if (trend < SW_TREND_SHORTER)
+		return trend == SW_TREND_UNCHANGED ? "would hardly change waits"
+						   : "has no clear effect";
 	return sw_arena_printf(&v->arena, "%s %s waits", would_or_might(v, run),
-	    trend == SHORTER ? "shorten" : "lengthen");
+	    trend == SW_TREND_SHORTER ? "shorten" : "lengthen");
 }
 
 static struct sw_short_list
@@ -130,7 +33,7 @@ losing_widths(struct sw_page *v, int run)
 	struct sw_short_list list = {0};
 
 	for (const struct sw_job_group *g = v->c->group[SW_WIDTHS]; g->name != NULL; g++)
-		if (mostly(v, g, run, SW_LOSES))
+		if (sw_judge_mostly(v->c, g, run, SW_LOSES))
 			sw_say_item(v, &list, ", ", sw_say_group(v, g));
 	return list;
 }
@@ -143,44 +46,12 @@ losing_clusters(struct sw_page *v)
 	for (size_t k = 2; k < v->c->clusters; k++) {
 		const struct sw_group_run *run = v->c->cluster[k].all.run;
 
-		if (trend_on(&v->c->cluster[k], SW_RUN_ADVISORY) == LONGER ||
+		if (sw_judge_trend(&v->c->cluster[k], SW_RUN_ADVISORY) == SW_TREND_LONGER ||
 		    sw_is_longer(run[SW_RUN_ADVISORY].metrics.avg_wait_s,
 			run[SW_RUN_SLURM].metrics.avg_wait_s, 1))
 			sw_say_item(v, &list, ", ", v->c->cluster[k].name);
 	}
 	return list;
-}
-
-/* Of the runs with a simple change, the one with the shortest wait; or -1 if none was made. */
-static int
-best_change(const struct sw_page *v)
-{
-	const struct sw_replay_inputs *in = &v->c->in;
-
-	if (in->can_be_quicker &&
-	    !(in->short_weight > 0 && wait_s(v, SW_RUN_SHORT) < wait_s(v, SW_RUN_QUICK)))
-		return SW_RUN_QUICK;
-	return in->short_weight > 0 ? SW_RUN_SHORT : -1;
-}
-
-/* Whether such a change shortens waits, and level advisory is not clearly better. */
-static bool
-change_does_as_well(const struct sw_page *v)
-{
-	int run = best_change(v);
-
-	return run != -1 && trend_of(v, run) == SHORTER &&
-	    wait_s(v, run) <=
-	    wait_s(v, SW_RUN_ADVISORY) + 2 * LEAST_CHANGE * wait_s(v, SW_RUN_SLURM);
-}
-
-/* Whether the usual job waits, but not for long enough to be seen by a round. */
-static bool
-is_within_a_round(const struct sw_page *v)
-{
-	const struct sw_metrics *real = &v->c->cluster->all.run[SW_RUN_REAL].metrics;
-
-	return real->median_wait_s > 1 && real->avg_wait_s < v->c->in.planner.round_s;
 }
 
 static void
@@ -198,18 +69,21 @@ put_conclusion(struct sw_page *v)
 		sw_writef(&v->w, " With a quarter of the jobs preemptible, it %s.", some);
 	if (!same)
 		sw_writef(&v->w, " With every job preemptible, it %s.", all);
-	if (v->c->in.merged && trend_of(v, SW_RUN_ADVISORY) == SHORTER)
+	if (v->c->in.merged && sw_judge_trend(v->c->cluster, SW_RUN_ADVISORY) == SW_TREND_SHORTER)
 		sw_writef(&v->w, " That takes --same-class ALL, an option of sw-exec-slurm.");
-	if (trend_of(v, SW_RUN_ADVISORY) != SHORTER && is_within_a_round(v))
+	if (sw_judge_trend(v->c->cluster, SW_RUN_ADVISORY) != SW_TREND_SHORTER &&
+	    sw_judge_within_a_round(v->c))
 		sw_writef(&v->w,
 		    " Most waits end within a round, before the planner acts: try a shorter --round.");
 	if (widths.count > 0)
 		sw_writef(&v->w, " Reordering delays %s.", widths.text);
 	if (clusters.count > 0)
 		sw_writef(&v->w, " On %s, reordering loses to Slurm.", clusters.text);
-	if (change_does_as_well(v))
+	if (sw_judge_change_does_as_well(v->c))
 		sw_writef(&v->w, " A simple change to slurm.conf does %s reordering.",
-		    trend_of(v, SW_RUN_ADVISORY) == SHORTER ? "as well as" : "better than");
+		    sw_judge_trend(v->c->cluster, SW_RUN_ADVISORY) == SW_TREND_SHORTER
+			? "as well as"
+			: "better than");
 	sw_writef(&v->w, "\n");
 }
 
@@ -220,7 +94,7 @@ put_missed(struct sw_page *v)
 
 	for (int kind = SW_WIDTHS; kind <= SW_USERS; kind++)
 		for (const struct sw_job_group *g = v->c->group[kind]; g->name != NULL; g++)
-			if (is_missed(v, g))
+			if (sw_judge_missed(v->c, g))
 				sw_say_item(v, &list, "; ",
 				    sw_arena_printf(&v->arena, "%s (really %s, simulated %s)",
 					sw_say_group(v, g),
@@ -239,12 +113,13 @@ put_doubt(struct sw_page *v)
 	bool doubted = false;
 
 	for (size_t i = 0; i < SW_COUNT(runs); i++)
-		doubted |= trend_of(v, runs[i]) >= SHORTER && is_within_error(v, runs[i]);
+		doubted |= sw_judge_trend(v->c->cluster, runs[i]) >= SW_TREND_SHORTER &&
+		    sw_judge_within_error(v->c, runs[i]);
 	if (doubted)
 		sw_writef(&v->w,
 		    " The simulator is off by up to %s, so a change of less than twice that may be "
 		    "its error, and only \"might\" come true.",
-		    sw_say_duration(v, error_s(v)));
+		    sw_say_duration(v, sw_judge_error_s(v->c)));
 }
 
 /* A change in some replay can exceed the wait in the first, which is the one that is quoted. */
@@ -273,13 +148,13 @@ put_history(struct sw_page *v)
 	    "in the simulated Slurm it is %s.",
 	    sw_say_count(v, real->jobs - real->unfinished, "job"), sw_say_count(v, users, "user"),
 	    sw_say_duration(v, real->makespan_s), sw_say_count(v, v->c->cluster->gpus, "GPU"),
-	    sw_say_duration(v, wait_s(v, SW_RUN_REAL)),
-	    sw_say_duration(v, wait_s(v, SW_RUN_SLURM)));
+	    sw_say_duration(v, sw_judge_wait_s(v->c, SW_RUN_REAL)),
+	    sw_say_duration(v, sw_judge_wait_s(v->c, SW_RUN_SLURM)));
 	if (real->unfinished > 0)
 		sw_writef(&v->w,
 		    " That leaves out %s that the cluster cannot hold, or its limits or partitions do not allow.",
 		    sw_say_count(v, real->unfinished, "job"));
-	if (is_too_far(v))
+	if (sw_judge_too_far(v->c))
 		sw_writef(&v->w,
 		    " Check the cluster's size, Slurm's configuration and the account tree.");
 	else if (v->c->repeats > 1)
@@ -290,7 +165,7 @@ put_history(struct sw_page *v)
 		    spread_of_slurm(v));
 	else
 		sw_writef(&v->w, " It was replayed only once, so a change may be chance.");
-	if (!is_too_far(v))
+	if (!sw_judge_too_far(v->c))
 		put_doubt(v);
 	put_missed(v);
 	sw_writef(&v->w, "\n");
@@ -308,27 +183,27 @@ difference(struct sw_page *v, double change_s)
 
 /* The average wait moves in the same direction in every replay. */
 static void
-put_change(struct sw_page *v, int run, enum trend trend)
+put_change(struct sw_page *v, int run, enum sw_trend trend)
 {
 	struct sw_repeat_range change = v->c->cluster->all.run[run].change_s;
-	const char *from = sw_say_duration(v, wait_s(v, SW_RUN_SLURM)),
-		   *to = sw_say_duration(v, wait_s(v, run));
+	const char *from = sw_say_duration(v, sw_judge_wait_s(v->c, SW_RUN_SLURM)),
+		   *to = sw_say_duration(v, sw_judge_wait_s(v->c, run));
 	const char *least = sw_say_duration(v, fmin(fabs(change.low), fabs(change.high)));
 	const char *most = sw_say_duration(v, fmax(fabs(change.low), fabs(change.high)));
 
 	sw_writef(&v->w, "the average wait %s %s", would_or_might(v, run),
-	    trend == SHORTER ? "fall" : "rise");
+	    trend == SW_TREND_SHORTER ? "fall" : "rise");
 	if (strcmp(from, to) == 0)
 		sw_writef(&v->w, " slightly.");
 	else
 		sw_writef(&v->w, " %s.", sw_say_effect(v, &v->c->cluster->all, run));
 	if (v->c->repeats > 1)
 		sw_writef(&v->w, " It %s in every replay, by %s.",
-		    trend == SHORTER ? "fell" : "rose",
+		    trend == SW_TREND_SHORTER ? "fell" : "rose",
 		    strcmp(least, most) == 0
 			? least
 			: sw_arena_printf(&v->arena, "between %s and %s", least, most));
-	if (trend == LONGER && v->c->cluster->all.run[run].metrics.restarts > 0)
+	if (trend == SW_TREND_LONGER && v->c->cluster->all.run[run].metrics.restarts > 0)
 		sw_writef(
 		    &v->w, " A preempted job waits again, and that counts, as do its restarts.");
 }
@@ -337,7 +212,7 @@ put_change(struct sw_page *v, int run, enum trend trend)
 static enum loss
 loss_of(const struct sw_page *v, const struct sw_job_group *u, int run)
 {
-	if (!mostly(v, u, run, SW_LOSES))
+	if (!sw_judge_mostly(v->c, u, run, SW_LOSES))
 		return NO_LOSS;
 	if (rint(sw_group_wait_s(u, run)) > rint(sw_group_wait_s(u, SW_RUN_SLURM)))
 		return ON_AVERAGE;
@@ -367,8 +242,8 @@ put_users(struct sw_page *v, int run)
 	size_t gain = 0, lose = 0;
 
 	for (const struct sw_job_group *u = v->c->group[SW_USERS]; u->name != NULL; u++) {
-		gain += mostly(v, u, run, SW_GAINS);
-		lose += mostly(v, u, run, SW_LOSES);
+		gain += sw_judge_mostly(v->c, u, run, SW_GAINS);
+		lose += sw_judge_mostly(v->c, u, run, SW_LOSES);
 	}
 	if (gain > 0)
 		sw_writef(&v->w, " %s would wait less%s.", sw_say_count(v, (double)gain, "user"),
@@ -384,12 +259,12 @@ put_run(struct sw_page *v, int run, const char *condition)
 {
 	const struct sw_group_run *all = v->c->cluster->all.run, *s = &all[run];
 	struct sw_short_list widths = losing_widths(v, run);
-	enum trend trend = trend_of(v, run);
+	enum sw_trend trend = sw_judge_trend(v->c->cluster, run);
 
 	sw_writef(&v->w, "%s, ", condition);
-	if (trend == UNCHANGED)
+	if (trend == SW_TREND_UNCHANGED)
 		sw_writef(&v->w, "the average wait would hardly change.");
-	else if (trend == UNSURE)
+	else if (trend == SW_TREND_UNSURE)
 		sw_writef(&v->w,
 		    "the effect on the average wait is not clear: the replays range from %s to %s.",
 		    difference(v, s->change_s.low), difference(v, s->change_s.high));
@@ -425,7 +300,7 @@ put_simple_changes(struct sw_page *v)
 {
 	const struct sw_replay_inputs *in = &v->c->in;
 
-	if (best_change(v) == -1)
+	if (sw_judge_best_change(v->c) == -1)
 		return;
 	sw_writef(&v->w, "Slurm alone was also replayed with a simple change.");
 	if (in->can_be_quicker)
@@ -438,10 +313,11 @@ put_simple_changes(struct sw_page *v)
 		    "and PriorityWeightJobSize=%.0f, its average wait goes %s.",
 		    in->short_weight, sw_say_effect(v, &v->c->cluster->all, SW_RUN_SHORT));
 	sw_writef(&v->w, " Level advisory gives %s%s.\n",
-	    sw_say_duration(v, wait_s(v, SW_RUN_ADVISORY)),
-	    !change_does_as_well(v)              ? ""
-		: best_change(v) == SW_RUN_QUICK ? ", so try quicker backfill first"
-						 : ", so try favouring short jobs first");
+	    sw_say_duration(v, sw_judge_wait_s(v->c, SW_RUN_ADVISORY)),
+	    !sw_judge_change_does_as_well(v->c) ? ""
+		: sw_judge_best_change(v->c) == SW_RUN_QUICK
+		? ", so try quicker backfill first"
+		: ", so try favouring short jobs first");
 }
 
 static void
@@ -487,7 +363,7 @@ sw_verdict_write(const struct sw_comparison *c, const char *path, struct sw_erro
 {
 	struct sw_page v = {c, sw_writer_to(path)};
 
-	if (is_too_far(&v)) {
+	if (sw_judge_too_far(c)) {
 		sw_writef(&v.w,
 		    "This history cannot tell: the simulated Slurm is too far from what happened.\n");
 		put_history(&v);
