@@ -6,41 +6,12 @@
 #include "model/fit.h"
 #include "model/leases.h"
 #include "model/scaling.h"
-#include "place/placer.h"
-
-struct pool_choice {
-	int pool, key;
-};
-
-/* Jobs are placed one by one, the most urgent first. */
-struct placement {
-	struct sw_jobs *jobs;
-	const struct sw_cluster *cluster;
-	struct sw_job **queue;
-	size_t count;
-	bool *stays;  /* by job: it stays put, though it has no request or one for more GPUs */
-	int *asked;   /* by job: the `width` that it came with */
-	bool overrun; /* a job could not grow, and its GPUs were given away before that was known */
-
-	struct sw_placer placer;
-	struct pool_choice *pool; /* those of the job in hand, the best first */
-	int pools;
-	const struct sw_job **waiting; /* by pool: the gang for which nodes are kept */
-	double spare;                  /* the GPUs that were requested and not given */
-};
+#include "place/placement.h"
 
 static bool
 asks(const struct sw_job *job)
 {
 	return job->plan.request || job->gpus == 0;
-}
-
-static int
-former_pool(const struct sw_job *job, const struct sw_cluster *cluster)
-{
-	const struct sw_node *node = sw_fit_node(cluster, &job->lease->place, 0);
-
-	return node == NULL ? -1 : node->pool;
 }
 
 /* Whether it goes on where it is. */
@@ -54,7 +25,7 @@ stays_put(const struct sw_job *job, const struct sw_cluster *cluster)
 
 	int pool = job->plan.pool == NULL ? -1 : sw_cluster_pool(cluster, job->plan.pool);
 
-	return (pool == -1 || pool == former_pool(job, cluster)) &&
+	return (pool == -1 || pool == sw_placement_former_pool(job, cluster)) &&
 	    (job->lease->place.count == sw_job_width(job) || job->plan.firm || status == SW_DRAINS);
 }
 
@@ -108,7 +79,7 @@ by_leader(const void *pa, const void *pb)
 
 /* Moves the new rows of a same-rack group up behind its first, so that nobody takes their rack. */
 static void
-gather_groups(struct placement *p)
+gather_groups(struct sw_placement *p)
 {
 	struct group_turn *entry = sw_alloc(p->count, sizeof *entry);
 	struct sw_index first = {0};
@@ -131,7 +102,7 @@ gather_groups(struct placement *p)
 
 /* Settles the jobs that stay put, and queues those for which something is to be done. */
 static bool
-queue_requests(struct placement *p)
+queue_requests(struct sw_placement *p)
 {
 	bool any = false;
 
@@ -157,52 +128,10 @@ queue_requests(struct placement *p)
 	return any;
 }
 
-static int
-by_key(const void *pa, const void *pb)
-{
-	const struct pool_choice *a = pa, *b = pb;
-
-	return a->key != b->key ? a->key - b->key : a->pool - b->pool;
-}
-
-/* A job that cannot move later is better off waiting than on a type that is not half as fast. */
 static bool
-is_too_slow(const struct placement *p, const struct sw_job *job, int pool, int given)
+start(struct sw_placement *p, struct sw_job *job)
 {
-	const struct sw_pool *all = p->cluster->pool;
-
-	return !job->preemptible && given != -1 &&
-	    2 * sw_fit_work_speed(job, &all[pool], job->gpus) <
-	    sw_fit_work_speed(job, &all[given], job->gpus);
-}
-
-/* Lists the pools that the job fits: the solver's, its former one, then the fullest. */
-static void
-list_pools(struct placement *p, const struct sw_job *job)
-{
-	/* For other jobs the pool is that of a later round, which the simulator does not plan. */
-	int given = job->plan.request || !job->preemptible || job->plan.booked_round > 0
-	    ? sw_cluster_pool(p->cluster, job->plan.pool)
-	    : -1;
-	int former = former_pool(job, p->cluster);
-
-	p->pools = 0;
-	if (job->gpus == 0)
-		p->pool[p->pools++].pool = -1;
-	for (int pool = 0; job->gpus > 0 && pool < p->cluster->pools; pool++)
-		if (sw_fit_width(job, &p->cluster->pool[pool], sw_job_width(job)) &&
-		    !is_too_slow(p, job, pool, given))
-			p->pool[p->pools++] = (struct pool_choice){pool,
-			    pool == given        ? -2
-				: pool == former ? -1
-						 : p->placer.occupancy.vacancy.pool_gpus[pool]};
-	sw_sort(p->pool, (size_t)p->pools, sizeof *p->pool, by_key);
-}
-
-static bool
-start(struct placement *p, struct sw_job *job)
-{
-	list_pools(p, job);
+	sw_placement_list_pools(p, job);
 	for (int k = 0; k < p->pools; k++)
 		if (sw_placer_start(&p->placer, job, p->pool[k].pool))
 			return true;
@@ -211,8 +140,8 @@ start(struct placement *p, struct sw_job *job)
 
 /* Tries the job's widths below its present one and up to `most`, the widest first. */
 static bool
-try_narrower(struct placement *p, struct sw_job *job, double most,
-    bool (*place)(struct placement *, struct sw_job *))
+try_narrower(struct sw_placement *p, struct sw_job *job, double most,
+    bool (*place)(struct sw_placement *, struct sw_job *))
 {
 	struct sw_width width[SW_MAX_WIDTHS];
 	int asked = job->plan.width, wanted = sw_job_width(job);
@@ -228,8 +157,8 @@ try_narrower(struct placement *p, struct sw_job *job, double most,
 
 /* The same for a request, whose other GPUs are then spare. */
 static bool
-narrow_request(
-    struct placement *p, struct sw_job *job, bool (*place)(struct placement *, struct sw_job *))
+narrow_request(struct sw_placement *p, struct sw_job *job,
+    bool (*place)(struct sw_placement *, struct sw_job *))
 {
 	int wanted = sw_job_width(job);
 	bool placed = try_narrower(p, job, wanted, place);
@@ -238,81 +167,10 @@ narrow_request(
 	return placed;
 }
 
-/* What keeps a job from room that is free in a pool, or NULL if there is none. */
-static const char *
-obstacle(struct placement *p, const struct sw_job *job, int pool)
-{
-	struct sw_node_request request = sw_placer_request(&p->placer, job, SW_FREE_NOW, pool);
-	struct sw_planned_run run = request.run;
-	struct sw_arena *notes = &p->jobs->notes;
-
-	if (job->shape.spread != SW_ANYWHERE && !sw_placer_search(&p->placer, &request) &&
-	    p->placer.search.skewed)
-		return sw_arena_printf(notes, "in a %s where group %s would exceed a skew of %d",
-		    sw_spread_words[job->shape.spread], job->group,
-		    job->shape.max_skew > 0 ? job->shape.max_skew : 1);
-	request.hold_rounds = 0;
-	if (pool != -1 && p->waiting[pool] != NULL && sw_placer_search(&p->placer, &request))
-		return sw_arena_printf(
-		    notes, "on nodes that are kept for %s", p->waiting[pool]->name);
-	request.run.job = NULL;
-	if (run.job == NULL || !sw_placer_search(&p->placer, &request))
-		return NULL;
-
-	const struct sw_node_parts *nodes = &p->placer.search.best.nodes;
-	const struct sw_reservation *r = NULL;
-
-	for (size_t i = 0; i < nodes->count; i++)
-		r = sw_reserved_largest(&run, p->cluster->located[nodes->chosen[i].at], r);
-	return r == NULL ? NULL
-			 : sw_arena_printf(notes, "in %s", sw_reserved_words(r, job->now, notes));
-}
-
-/* The most GPUs of one type that are free and that the job accepts. */
-static int
-most_free(const struct placement *p, const struct sw_job *job)
-{
-	const int *free_gpus = p->placer.occupancy.vacancy.pool_gpus;
-	int most = 0;
-
-	for (int pool = 0; pool < p->cluster->pools; pool++)
-		if (free_gpus[pool] > most && sw_fit_type(job, p->cluster->pool[pool].type))
-			most = free_gpus[pool];
-	return most;
-}
-
-/* Why the job could not start. */
-static const char *
-failure_reason(struct placement *p, const struct sw_job *job)
-{
-	struct sw_arena *notes = &p->jobs->notes;
-	const struct sw_group *group = sw_groups_of(&p->placer.groups, job);
-	const char *words = sw_fit_why_not(job, p->cluster, notes);
-	int width = sw_job_width(job), most = most_free(p, job);
-
-	if (words != NULL)
-		return words;
-	list_pools(p, job);
-	for (int k = 0; k < p->pools; k++)
-		if ((words = obstacle(p, job, p->pool[k].pool)) != NULL)
-			return sw_arena_printf(notes, "not yet: the only room is %s", words);
-	if (group != NULL && job->shape.same_rack && group->rack != -1)
-		return sw_arena_printf(notes,
-		    "not yet: needs %s, and the rack of group %s has no such room",
-		    sw_shape_words(job, notes), job->group);
-	if (sw_shape_matters(job))
-		return sw_arena_printf(notes, "not yet: needs %s, and there is no such room",
-		    sw_shape_words(job, notes));
-	if (most >= width)
-		return "not yet: the free GPUs are on nodes that other jobs do not share";
-	return sw_arena_printf(notes, "not yet: needs %d %s, and %d %s free", width,
-	    sw_fit_unit(job, p->cluster), most, most == 1 ? "is" : "are");
-}
-
 static void
-turn_down(struct placement *p, struct sw_job *job)
+turn_down(struct sw_placement *p, struct sw_job *job)
 {
-	job->reason = failure_reason(p, job);
+	job->reason = sw_placement_why_not(p, job);
 	p->spare += sw_job_width(job);
 }
 
@@ -321,16 +179,16 @@ turn_down(struct placement *p, struct sw_job *job)
  * only if it is not short of GPUs: the solver counts those, and has chosen who stops.
  */
 static bool
-evict_for(struct placement *p, struct sw_job *job)
+evict_for(struct sw_placement *p, struct sw_job *job)
 {
 	struct sw_placer *placer = &p->placer;
 	int k = 0;
 
 	if (job->gpus == 0 ||
 	    (!sw_shape_matters(job) && placer->occupancy.shared_gib == NULL &&
-		most_free(p, job) < sw_job_width(job)))
+		sw_placement_most_free(p, job) < sw_job_width(job)))
 		return false;
-	list_pools(p, job);
+	sw_placement_list_pools(p, job);
 	while (k < p->pools && !sw_placer_evict_for(placer, job, p->pool[k].pool))
 		k++;
 	if (k == p->pools)
@@ -354,9 +212,9 @@ evict_for(struct placement *p, struct sw_job *job)
  * only if it will have ended, or can be stopped, by the round that the solver has booked.
  */
 static void
-keep_nodes_for(struct placement *p, const struct sw_job *job)
+keep_nodes_for(struct sw_placement *p, const struct sw_job *job)
 {
-	list_pools(p, job);
+	sw_placement_list_pools(p, job);
 	if (p->pools == 0 || p->waiting[p->pool[0].pool] != NULL)
 		return;
 
@@ -383,7 +241,7 @@ keep_nodes_for(struct placement *p, const struct sw_job *job)
 
 /* Lets a running job that found no room to grow go on where it is, and returns whether it does. */
 static bool
-forgo_growth(struct placement *p, struct sw_job *job)
+forgo_growth(struct sw_placement *p, struct sw_job *job)
 {
 	int held = job->lease->place.count, asked = job->plan.width, wanted = sw_job_width(job);
 	int pool = sw_cluster_pool(p->cluster, job->plan.pool);
@@ -399,20 +257,20 @@ forgo_growth(struct placement *p, struct sw_job *job)
 	}
 	job->plan.width = asked;
 	/* If it was to leave its pool, the solver has counted on its GPUs for others. */
-	if (pool == -1 || pool == former_pool(job, p->cluster))
+	if (pool == -1 || pool == sw_placement_former_pool(job, p->cluster))
 		p->overrun = p->stays[job - p->jobs->job] = true;
 	return false;
 }
 
 static bool
-grant(struct placement *p, struct sw_job *job)
+grant(struct sw_placement *p, struct sw_job *job)
 {
 	return start(p, job) || evict_for(p, job) || forgo_growth(p, job) ||
 	    narrow_request(p, job, start) || narrow_request(p, job, evict_for);
 }
 
 static void
-place_requests(struct placement *p)
+place_requests(struct sw_placement *p)
 {
 	sw_sort(p->queue, p->count, sizeof(struct sw_job *), by_urgency);
 	gather_groups(p);
@@ -441,7 +299,7 @@ by_claim(const void *pa, const void *pb)
 }
 
 static bool
-start_within(struct placement *p, struct sw_job *job, double most)
+start_within(struct sw_placement *p, struct sw_job *job, double most)
 {
 	return (sw_job_width(job) <= most && start(p, job)) || try_narrower(p, job, most, start);
 }
@@ -451,7 +309,7 @@ start_within(struct placement *p, struct sw_job *job, double most)
  * request was held back on purpose. Returns whether a running job got other GPUs than its own.
  */
 static bool
-reassign_spare(struct placement *p)
+reassign_spare(struct sw_placement *p)
 {
 	bool moved = false;
 
@@ -482,7 +340,7 @@ reassign_spare(struct placement *p)
 
 /* Returns whether it should be done again, now that more jobs are known to stay. */
 static bool
-attempt(struct placement *p, const struct sw_settings *settings)
+attempt(struct sw_placement *p, const struct sw_settings *settings)
 {
 	struct sw_job *all = p->jobs->job, *end = all + p->jobs->count;
 
@@ -535,7 +393,7 @@ sw_place(struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw
 	if (sw_fit_leases(jobs, cluster, e) == -1)
 		return -1;
 
-	struct placement p = {.jobs = jobs,
+	struct sw_placement p = {.jobs = jobs,
 	    .cluster = cluster,
 	    .queue = sw_alloc(jobs->count, sizeof(struct sw_job *)),
 	    .stays = sw_alloc(jobs->count, sizeof *p.stays),
