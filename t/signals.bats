@@ -180,6 +180,21 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 	[ -e evaluated ]
 }
 
+@test "a script is not done if the program that saved began after the last epoch" {
+	sed 's/else 75/else 0/' saver.py >second.py
+	for trap in '' 'trap "wait; exit 0" TERM;'; do
+		rm -f saved saved.ready
+		submit a "$trap"'[ -e saved ] && exit
+			sw-event --epoch 1 --batch 8 --seconds 0.1; sleep 0.1; python3 second.py & wait' \
+			--preemptible --epochs 1
+		round
+		soon test -e saved.ready
+		tsv 'job|action|place' "$a|lapse|" | sw-exec-local act box | columns result | same pending
+		rounds_until archived "$a"
+		cell "$a" outcome starts <box/archive.tsv | same 'done|2'
+	done
+}
+
 @test "the log tells of work that a script left running, but not of a reader that was about to end" {
 	forgot=$(sw-submit -- sh -c 'sleep 300 & sleep 300 &')
 	fine=$(sw-submit -- bash -c 'exec > >(tee copy); echo trained')

@@ -9,6 +9,7 @@
 #include "model/leases.h"
 #include "model/scaling.h"
 #include "model/trajectory.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "table/keyvalue.h"
 
@@ -198,21 +199,20 @@ epochs_of(const struct sw_job *job)
 	return isnan(job->epochs) ? sw_trajectory_epochs(&job->declared) : job->epochs;
 }
 
-bool
-sw_declared_finished(struct sw_task *task)
+double
+sw_declared_finish(struct sw_task *task)
 {
-	double epochs = epochs_of(&task->request.job);
+	double epochs = epochs_of(&task->request.job), now = sw_wallclock_now(), finish = NAN;
 	struct sw_events events = {0};
-	bool finished = false;
 
 	if (epochs > 0)
 		sw_events_read(
 		    &events, sw_task_public(task, "events"), (uid_t)task->owner.uid, INFINITY);
 	for (size_t i = 0; i < events.count; i++)
-		finished |=
-		    events.event[i].row.epoch >= epochs && !isnan(events.event[i].row.seconds);
+		if (events.event[i].row.epoch >= epochs && !isnan(events.event[i].row.seconds))
+			finish = fmin(events.event[i].row.time, now);
 	sw_events_free(&events);
-	return finished;
+	return finish;
 }
 
 /* Its declared epochs times its slowest declared or reported epoch. NAN if either is unknown. */

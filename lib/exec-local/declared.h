@@ -10,8 +10,8 @@
 void sw_declared_check(struct sw_task *task, struct sw_job *job, struct sw_events *events,
     double now, struct sw_notes *notes);
 
-/* Whether the job has declared its epochs, and reported the last of them. */
-bool sw_declared_finished(struct sw_task *task);
+/* When the job reported the last of its declared epochs: NAN if not, and now if it gave no time. */
+double sw_declared_finish(struct sw_task *task);
 
 /*
  * Writes the events as rows of sw-epochs(5), with a last column `gpus` for an elastic job. That is

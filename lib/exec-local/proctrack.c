@@ -14,6 +14,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "os/clock.h"
 #include "os/files.h"
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
@@ -86,6 +87,16 @@ sw_proctrack_start_ticks(int pid)
 }
 
 /* The descriptor stays with the process, even if another takes its pid after the check. */
+double
+sw_proc_began(const struct sw_proc *p)
+{
+	struct timespec up = {0};
+	double now = sw_wallclock_now();
+
+	clock_gettime(CLOCK_BOOTTIME, &up);
+	return now - sw_wallclock_of(up) + (double)p->start_ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
 void
 sw_proc_signal(const struct sw_proc *p, int signal)
 {

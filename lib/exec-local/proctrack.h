@@ -38,6 +38,9 @@ int sw_proc_read(struct sw_proc *p, int pid);
 /* Whether the process that began then has not exited. */
 bool sw_proc_lives(int pid, int64_t start_ticks);
 
+/* When it began, by the wall clock. That may be up to a tick too early. */
+double sw_proc_began(const struct sw_proc *p);
+
 /* Does nothing if the process has gone, even if another has its pid. */
 void sw_proc_signal(const struct sw_proc *p, int signal);
 

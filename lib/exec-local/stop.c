@@ -116,6 +116,27 @@ make_tree(const struct sw_proc *list, int count, int signal, struct sw_arena *ar
 	return roots;
 }
 
+/* When the newest of these processes, or of the commands under them, began that has a handler. */
+static double
+newest_saver(const struct sw_stop_process *p)
+{
+	double began = 0;
+
+	for (; p != NULL; p = p->next) {
+		if (p->handles)
+			began = fmax(began, sw_proc_began(&p->proc));
+		if (p->shell || !p->handles)
+			began = fmax(began, newest_saver(p->child));
+	}
+	return began;
+}
+
+bool
+sw_stop_finished(const struct sw_stopping *s)
+{
+	return s->last_epoch >= s->saver_began;
+}
+
 static void
 remember(struct sw_stopping *s, struct sw_stop_process **list, const struct sw_stop_process *p)
 {
@@ -184,7 +205,7 @@ tell_savers(struct sw_stopping *s, const struct sw_stop_process *p)
 	} else if (p->shell) {
 		sw_proc_signal(&p->proc, SIGSTOP);
 		remember(s, &s->held, p);
-	} else if (!s->finished && has(p->proc.caught, SIGURG) && is_torchrun(p)) {
+	} else if (!sw_stop_finished(s) && has(p->proc.caught, SIGURG) && is_torchrun(p)) {
 		sw_proc_signal(&p->proc, SIGURG);
 		s->hidden = true;
 	}
@@ -255,7 +276,7 @@ signal_run(struct sw_stopping *s, const struct sw_proctrack *run,
 				sw_proc_signal(&p->proc, s->signal);
 				return;
 			}
-			if (s->finished && s->handled && s->failure == 0)
+			if (sw_stop_finished(s) && s->handled && s->failure == 0)
 				return;
 		}
 		saves |= p->response == SAVES && !is_spared(s, p);
@@ -291,7 +312,7 @@ release_shells(struct sw_stopping *s)
 	s->saving = s->above_held;
 	s->above_held = NULL;
 	for (const struct sw_stop_process *p = s->held; p != NULL; p = p->next)
-		if (!s->finished || s->failure != 0) {
+		if (!sw_stop_finished(s) || s->failure != 0) {
 			tell(s, p);
 			s->hidden = true;
 		}
@@ -345,7 +366,11 @@ sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run)
 		s->killed = true;
 	}
 	if (count > 0 && !over) {
-		signal_run(s, run, make_tree(list, count, s->signal, &arena), &arena);
+		const struct sw_stop_process *roots = make_tree(list, count, s->signal, &arena);
+
+		if (first)
+			s->saver_began = newest_saver(roots);
+		signal_run(s, run, roots, &arena);
 		s->next_signal = now + SETTLE_S;
 	}
 	/* A paused program's grace begins when it goes on. */

@@ -19,8 +19,8 @@
 struct sw_stopping {
 	int signal;
 	double grace_s;
-	bool interactive; /* the leader stands in for a command on a terminal, and is told first */
-	bool finished;    /* the job has reported its last epoch; may be set between steps */
+	bool interactive;  /* the leader stands in for a command on a terminal, and is told first */
+	double last_epoch; /* when the job reported that, or NAN; may be set between steps */
 
 	bool heard;       /* the command got the signal, and did not have it set to be ignored */
 	bool killed;      /* the grace ran out */
@@ -28,9 +28,10 @@ struct sw_stopping {
 
 	double began, next_signal; /* by sw_clock_seconds */
 	int64_t newest_ticks;      /* the start of the newest process at the first signal */
-	bool handled;              /* some process has got the signal and had a handler for it */
-	bool hidden; /* our signal to a shell or torchrun has spoilt the leader's status */
-	int failure; /* the wait status of a handling process that failed, or 0 */
+	double saver_began; /* when the newest program with a handler began, by the wall clock */
+	bool handled;       /* some process has got the signal and had a handler for it */
+	bool hidden;        /* our signal to a shell or torchrun has spoilt the leader's status */
+	int failure;        /* the wait status of a handling process that failed, or 0 */
 	struct sw_stop_process *saving, *held;
 	struct sw_stop_process *above_held; /* traps, which cannot end before the held shells do */
 	struct sw_stop_process *traps, *paused; /* to be told at the next step, and at `resume` */
@@ -45,6 +46,10 @@ struct sw_stopping {
  * process remains. It never blocks.
  */
 void sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run);
+
+/* Whether the job has reported its last epoch, and has not gone on to another program that saves.
+ */
+bool sw_stop_finished(const struct sw_stopping *s);
 
 /*
  * The wait status to record, given the leader's. If we ended a shell or torchrun above the programs

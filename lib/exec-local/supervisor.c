@@ -206,7 +206,7 @@ supervise(struct supervisor *s)
 		if (time_left_s(s) <= 0)
 			set_end(s, SW_END_LIMIT, "stopped at its time limit");
 		if (s->run.end != SW_END_NONE) {
-			s->stop.finished = sw_declared_finished(&s->task);
+			s->stop.last_epoch = sw_declared_finish(&s->task);
 			sw_stop_step(&s->stop, &s->processes);
 		}
 
@@ -228,8 +228,9 @@ judge_stopped(struct supervisor *s, const char *how)
 	/* At a shutdown the job may get a signal that is not ours. */
 	bool unheard = !s->stop.heard && run->end != SW_END_INTERRUPTED;
 
+	s->stop.last_epoch = sw_declared_finish(&s->task);
 	if (run->exit_status == 0 && stop_cause(s) != SW_STOP_CANCELLED &&
-	    (unheard || sw_declared_finished(&s->task))) {
+	    (unheard || sw_stop_finished(&s->stop))) {
 		run->end = SW_END_DONE;
 		run->detail = how;
 	} else if (run->exit_status != 0 && run->exit_status != SAVED &&
