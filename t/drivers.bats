@@ -95,7 +95,13 @@ load live
 	holds "$(<ran) >= $at"
 	sw-why far | has 'held until 2099-01-02 03:04:00'
 	sw-why far | has '^start: *not estimated while it is held'
-	run -2 sw-submit --begin soon -- true
+	submit next true --after far
+	round
+	sw-why next | has '^start: *not estimated while it waits for other jobs'
+	for time in soon 60 1h; do
+		run -2 sw-submit --begin $time -- true
+		has "'$time' is neither a date" <<<"$output"
+	done
 }
 
 @test "--max-fails cancels the rest of a sweep, however many rounds lie between the failures" {

@@ -10,6 +10,7 @@
 
 #include "base/list.h"
 #include "base/number.h"
+#include "os/clock.h"
 #include "table/datetime.h"
 #include "table/writer.h"
 
@@ -232,8 +233,12 @@ sw_cli_local_time(const struct sw_tool *tool, const char *option, const char *te
 
 	if (text != NULL &&
 	    !(sw_datetime_parse_local_date(text, &time) && time >= 0 && time <= SW_MAX_SECONDS) &&
-	    sw_field_parse(&unix_time, text, &time, NULL, &e) == -1)
-		sw_cli_usage(tool, "--%s: %s", option, e.text);
+	    (sw_field_parse(&unix_time, text, &time, NULL, &e) == -1 ||
+		(time > 0 && time < SW_EARLIEST_UNIX_TIME)))
+		sw_cli_usage(tool,
+		    "--%s: '%.80s' is neither a date like '2030-03-05 22:00' nor Unix time; "
+		    "for an hour from now, give $(date -d '1 hour' +%%s)",
+		    option, text);
 	return time;
 }
 

@@ -96,10 +96,13 @@ say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_erro
 		    sw_view_time(
 			view, isnan(job->lease->since) ? view->record.time : job->lease->since));
 	} else if (isnan(p.start)) {
+		bool follows = job->status == SW_HELD && job->after != NULL;
+
 		say(a, "start:", "%s",
 		    !planned        ? "Slurm has no estimate yet"
 			: job->held ? "not estimated while it is held"
 			: p.rough   ? "too far ahead to estimate"
+			: follows   ? "not estimated while it waits for other jobs"
 				    : "none is expected unless something changes");
 	} else if (job_state != SW_IS_STOPPING) {
 		say(a, "start:", "expected %s%s",
