@@ -2,7 +2,7 @@
 # Finds out by experiment which columns a stage reads.
 
 STAGES=(predict estimate budget solve place lease)
-SNAPSHOTS=(alone timed parts evict kept singles owners paper drain skew fleet closing roomy wide)
+SNAPSHOTS=(alone timed parts evict kept singles owners paper drain skew fleet closing roomy wide broken)
 ROWS=('NR % 2' 1 '$c["gpus"] == 2' '$c["group"] != ""' '$c["scaling"] != ""' '$c["group"] == ""'
 	'$c["preemptible"] == "yes"')
 
@@ -80,6 +80,7 @@ snapshots() {
 	tsv 'repack|no' >>evict/settings.tsv
 	tiny kept 'n1=2 n2=3' 'a=n1:0 b=n2:0,n2:1' 'gpus|limit_s|max_nodes|preemptible' 'a|1|12000||no' \
 		'b|2|90000||no' 'c|2|600|1|no' 'd|1|9000||no'
+	tiny broken n=1 '' 'gpus|after|finish|outcome' 'j0|1||90000|failed' 'b|1|j0||'
 	tiny parts n=1 '' 'gpus|limit_s|gpu_mem_gib|account' 'a|1|9000|8|x' 'bb|1|5000|8|y' 'ccc|1|4000||y'
 	tsv 'node|gpus|gpu_mem_gib' 'n|1|16' >parts/cluster.tsv
 	cp fleet/accounts.tsv parts
@@ -122,7 +123,7 @@ values() {
 	features) echo ssd ;;
 	spread) echo node zone ;;
 	spread_rule) echo soft hard ;;
-	after) echo j0 ;;
+	after | may_fail) echo j0 ;;
 	quotas) echo q:jobs=1 q:gpus=2 ;;
 	basis) echo limit log ;;
 	status) echo held finished ;;

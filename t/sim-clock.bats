@@ -94,6 +94,13 @@ trace() {
 	done
 }
 
+@test "a job starts after one that may fail, whether that fails in the run or has failed before" {
+	trace 'after|may_fail|outcome' 'bad|0|1|100|||failed' 'any|0|1|10|bad|bad|' 'ok|0|1|10|bad||' \
+		'late|1000|1|10|bad|bad|' 'tidy|0|1|10|ok|ok|' 'huge|0|9|10|||' 'stuck|0|1|10|huge|huge|' >trace.tsv
+	sw-sim --gpus 4 --clock events trace.tsv | columns job start | sort |
+		same 'any|100' 'bad|0' 'huge|' 'late|1000' 'ok|' 'stuck|' 'tidy|100'
+}
+
 @test "quotas hold under every policy, and do not block the jobs behind them" {
 	trace quotas s{1,2,3}'|0|1|100|sweep:jobs=2' u{1,2}'|0|2|50|ann:gpus=3' 'z|0|1|10|' >trace.tsv
 	for policy in "${POLICIES[@]}"; do

@@ -34,6 +34,16 @@ group_of(struct sw_holds *h, const struct sw_task *task, bool sweep)
 	return &h->group[i];
 }
 
+static void
+await(struct sw_holds *h, const char *name, bool any_outcome)
+{
+	if (sw_list_has(h->awaited, name))
+		return;
+	h->awaited = sw_list_append(h->awaited, ",", name, &h->arena);
+	if (any_outcome)
+		h->may_fail = sw_list_append(h->may_fail, ",", name, &h->arena);
+}
+
 /* One that has left the queue was done, or the task would have been cancelled. */
 static void
 look_up(struct sw_holds *h, const char *list, bool any_outcome)
@@ -46,8 +56,7 @@ look_up(struct sw_holds *h, const char *list, bool any_outcome)
 		int outcome = i == SW_NONE ? SW_DONE : h->queue->task[i].ending.outcome;
 
 		if (outcome == SW_NO_OUTCOME && awaited++ < MOST_AWAITED)
-			h->awaited =
-			    sw_list_append(h->awaited, ",", h->queue->task[i].name, &h->arena);
+			await(h, h->queue->task[i].name, any_outcome);
 		if (outcome > SW_DONE && !any_outcome)
 			h->failed = &h->queue->task[i];
 	}
@@ -60,7 +69,7 @@ find_needed(struct sw_holds *h, const struct sw_task *task)
 {
 	if (task->request.job.after == h->after && task->request.after_any == h->after_any)
 		return;
-	h->awaited = NULL;
+	h->awaited = h->may_fail = NULL;
 	h->failed = NULL;
 	look_up(h, h->after = task->request.job.after, false);
 	look_up(h, h->after_any = task->request.after_any, true);
@@ -112,7 +121,7 @@ sw_holds_settle(struct sw_holds *h, struct sw_error *e)
 		count_failure(h, task);
 	for (bool again = true; again;) {
 		again = false;
-		h->after = h->after_any = h->awaited = NULL;
+		h->after = h->after_any = h->awaited = h->may_fail = NULL;
 		h->failed = NULL;
 		for (struct sw_task *task = h->queue->task; task < end; task++) {
 			if (!sw_task_waits(task))
@@ -247,6 +256,7 @@ sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job)
 	job->quotas = quotas_of(task);
 	find_needed(h, task);
 	job->after = h->awaited;
+	job->may_fail = h->may_fail;
 	if (!sw_task_waits(task))
 		return;
 	if (task->changes.held == SW_YES) {

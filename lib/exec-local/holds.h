@@ -19,7 +19,7 @@ struct sw_holds {
 	struct sw_index groups;
 	struct sw_holds_group *group;
 	/* The rows of a sweep share their lists of jobs, which are looked up once for all. */
-	const char *after, *after_any, *awaited;
+	const char *after, *after_any, *awaited, *may_fail;
 	const struct sw_task *failed;
 	struct sw_arena arena;
 };
@@ -34,7 +34,7 @@ int sw_holds_settle(struct sw_holds *h, struct sw_error *e);
 /* Call it after sw_holds_settle, and before the two below. */
 void sw_holds_open(struct sw_holds *h, struct sw_host *host);
 
-/* Sets the job's held, held_s, after and quotas. Its times must be set already. */
+/* Sets the job's held, held_s, after, may_fail and quotas. Its times must be set already. */
 void sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job);
 
 /* Whether the task's command for the end is to be started now. Ask once for each task. */

@@ -10,7 +10,8 @@
 static const char *const planned[] = {"job", "submit", "gpus", "user", "account", "limit_s",
     "preemptible", "held", "held_s", "finish", "outcome", "run_s", "epochs", "mode", "batch",
     "profile", "max_regimes", "declared", "model", "restart_s", "name", "priority_class", "cpus",
-    "mem_gib", "pod_gpus", "after", "quotas", "features", "min_nodes", "max_nodes", "exclusive"};
+    "mem_gib", "pod_gpus", "after", "may_fail", "quotas", "features", "min_nodes", "max_nodes",
+    "exclusive"};
 
 static const struct sw_field added[] = {
     {SW_FIELD("types", SW_NAME, struct sw_captured_job, types)},

@@ -142,7 +142,7 @@ set_node_counts(const struct sw_nodes *nodes, struct sw_captured_job *row)
 /* The jobs of one term of a Dependency, such as afterok:7(unfulfilled) or aftercorr:8_*. */
 struct dependency {
 	struct sw_constraints *x;
-	const char *after;
+	struct sw_predecessors jobs;
 	int count;
 	bool any_outcome;
 };
@@ -154,7 +154,9 @@ add_predecessor(struct dependency *d, const struct sw_slurm_job *job)
 		return false;
 	if (job->phase == SW_SLURM_ENDED)
 		return d->any_outcome || job->outcome == SW_DONE;
-	d->after = sw_list_append(d->after, ",", job->name, d->x->arena);
+	d->jobs.after = sw_list_append(d->jobs.after, ",", job->name, d->x->arena);
+	if (d->any_outcome)
+		d->jobs.may_fail = sw_list_append(d->jobs.may_fail, ",", job->name, d->x->arena);
 	return job->gpus > 0 && ++d->count <= MAX_AFTER;
 }
 
@@ -187,8 +189,8 @@ add_term(struct dependency *d, char *term, const char *name)
 	return true;
 }
 
-/* The job's `after`, or NULL if that cannot express its Dependency. */
-static const char *
+/* They are NULL if they cannot express the job's Dependency. */
+static struct sw_predecessors
 list_predecessors(struct sw_constraints *x, const struct sw_captured_job *row)
 {
 	const struct sw_slurm_job *job = row->source;
@@ -199,11 +201,11 @@ list_predecessors(struct sw_constraints *x, const struct sw_captured_job *row)
 	if (i < count && strstr(job->dependency, "aftercorr") == NULL)
 		return x->after[i];
 	if (i == count)
-		*SW_APPEND(x->after, count, x->arena) = NULL;
+		*SW_APPEND(x->after, count, x->arena) = (struct sw_predecessors){0};
 	for (char *term; (term = sw_list_take(&rest, ",", x->arena)) != NULL;)
 		if (strchr(term, '?') != NULL || !add_term(&d, term, job->name))
-			return NULL;
-	return x->after[i] = d.after;
+			return (struct sw_predecessors){0};
+	return x->after[i] = d.jobs;
 }
 
 /* Each job gets a warning, and the admin one for each word. */
@@ -287,8 +289,12 @@ sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct
 			report_unknown(x, row);
 		return 0;
 	}
-	if (job->dependency != NULL)
-		row->job.after = list_predecessors(x, row);
+	if (job->dependency != NULL) {
+		struct sw_predecessors jobs = list_predecessors(x, row);
+
+		row->job.after = jobs.after;
+		row->job.may_fail = jobs.may_fail;
+	}
 	row->unmodelled = why_unmodelled(x, row);
 	row->job.held = open == NULL && job->partition != NULL;
 	return set_held(x, row, over_quota, e);

@@ -6,6 +6,11 @@
 #include "exec-slurm/cluster_state.h"
 #include "round/notes.h"
 
+/* A Dependency, as the columns of these names. */
+struct sw_predecessors {
+	const char *after, *may_fail;
+};
+
 /* Set the first members and zero the rest. */
 struct sw_constraints {
 	struct sw_cluster_state *slurm;
@@ -15,7 +20,7 @@ struct sw_constraints {
 	struct sw_index quotas; /* from NAME:UNIT to its entry of `used` */
 	double *used;           /* by the jobs that run */
 	struct sw_index afters; /* from a Dependency to its entry of `after` */
-	const char **after;
+	struct sw_predecessors *after;
 	struct sw_index unknown; /* the reasons and states that were reported */
 };
 
@@ -24,7 +29,7 @@ void sw_constraints_begin(struct sw_constraints *x);
 
 /*
  * Fills the shape, features, class and quotas of a job that has not ended; and for one that waits,
- * `after`, `held` and `unmodelled`.
+ * `after`, `may_fail`, `held` and `unmodelled`.
  */
 int sw_constraints_set(struct sw_constraints *x, struct sw_captured_job *row, struct sw_error *e);
 

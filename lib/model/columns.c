@@ -51,6 +51,7 @@ static const struct sw_field sharing[] = {
 
 static const struct sw_field conditions[] = {
     {JOB("after", SW_NAME, after), .recent = true},
+    {JOB("may_fail", SW_NAME, may_fail), .recent = true},
     {JOB("quotas", SW_NAME, quotas), .recent = true},
     {0},
 };

@@ -77,10 +77,12 @@ wait_for_dependencies(struct eligibility *x, struct sw_job *job)
 
 		if (other->status != SW_FINISHED && job->status == SW_ACTIVE) {
 			job->status = SW_HELD;
-			job->reason = sw_arena_printf(
-			    &jobs->notes, "not yet: it waits for %s to be done", name);
+			job->reason =
+			    sw_arena_printf(&jobs->notes, "not yet: it waits for %s to %s", name,
+				sw_list_has(job->may_fail, name) ? "end" : "be done");
 		} else if (other->status == SW_FINISHED &&
-		    (other->outcome == SW_FAILED || other->outcome == SW_CANCELLED)) {
+		    (other->outcome == SW_FAILED || other->outcome == SW_CANCELLED) &&
+		    !sw_list_has(job->may_fail, name)) {
 			job->status = SW_UNFIT;
 			job->reason = sw_arena_printf(&jobs->notes,
 			    "never starts: it needs %s to be done, but that %s", name,

@@ -91,8 +91,8 @@ struct sw_job {
 	double submit, finish;
 	double held_s, limit_s, restart_s, run_s, weight;
 	const char *model, *user, *account;
-	const char *after, *quotas;      /* see model/eligible.h */
-	struct sw_rates scaling, speeds; /* see model/scaling.h */
+	const char *after, *may_fail, *quotas; /* see model/eligible.h */
+	struct sw_rates scaling, speeds;       /* see model/scaling.h */
 	int gpus;
 	int outcome; /* enum sw_outcome */
 	bool preemptible, held;

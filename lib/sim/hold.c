@@ -55,9 +55,8 @@ sw_sim_hold_prepare(struct sw_sim *sim)
 		sw_sim_hold_note_ended(sim, &sim->trace.job[i]);
 }
 
-/* Returns whether it has dropped the job. */
-static bool
-hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth)
+bool
+sw_sim_hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth)
 {
 	size_t first_to_come = sim->ids - sim->arrivals.count + sim->arrived;
 	const char *list = job->after;
@@ -68,9 +67,13 @@ hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth)
 
 		if (id == SW_NONE)
 			continue;
-		truth->dropped |= id == FAILED_EARLIER || sim->truth[id].dropped ||
+
+		bool fails = id == FAILED_EARLIER || sim->truth[id].skipped ||
 		    (!isnan(sim->results.row[id].finish) && has_failed(sim->truth[id].outcome));
-		job->held |= id >= first_to_come;
+
+		truth->skipped |= fails && !sw_list_has(job->may_fail, name);
+		truth->dropped |= truth->skipped || (!fails && sim->truth[id].dropped);
+		job->held |= !fails && id >= first_to_come;
 	}
 	return truth->dropped;
 }
@@ -89,7 +92,7 @@ sw_sim_hold_dependents(struct sw_sim *sim)
 
 			if (job->after != NULL && job->lease->state == SW_NO_LEASE &&
 			    !truth->dropped)
-				again |= hold_or_drop(sim, job, truth);
+				again |= sw_sim_hold_or_drop(sim, job, truth);
 		}
 	}
 }

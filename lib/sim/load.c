@@ -235,6 +235,8 @@ load_present(struct sw_sim *sim, struct sw_error *e)
 		if (job->status != SW_FINISHED && job->status != SW_FUTURE && status == 0) {
 			status = load_truth(sim, job, &sim->truth[sim->ids], e);
 			sim->truth[sim->ids].dropped = !stays;
+			if (!stays)
+				sw_sim_hold_or_drop(sim, job, &sim->truth[sim->ids]);
 			sim->id[kept] = sim->ids;
 			add_result(sim, job, &sim->truth[sim->ids]);
 		}

@@ -161,6 +161,9 @@ void sw_sim_hold_prepare(struct sw_sim *sim);
  */
 void sw_sim_hold_dependents(struct sw_sim *sim);
 
+/* The same for one job. Returns whether it is dropped. */
+bool sw_sim_hold_or_drop(struct sw_sim *sim, struct sw_job *job, struct sw_truth *truth);
+
 /* Sets the jobs' status as sw_estimate would, for a policy that does not call that. */
 void sw_sim_hold_ineligible(struct sw_sim *sim);
 

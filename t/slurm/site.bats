@@ -142,7 +142,8 @@ simulated() {
 	eventually 60 job_is "${throttled}_2" Reason JobArrayTaskLimit
 	capture
 	rows "$second" held after <snap/jobs.tsv | same "no|$first"
-	rows "$last" after <snap/jobs.tsv | same "${throttled}_1,${throttled}_2"
+	rows "$last" after may_fail <snap/jobs.tsv |
+		same "${throttled}_1,${throttled}_2|${throttled}_1,${throttled}_2"
 	rows "${capped}_5" held quotas <snap/jobs.tsv | same 'no|qos/capped/bob:gpus=2'
 	rows "${throttled}_2" held quotas <snap/jobs.tsv | same "no|array/$throttled:jobs=1"
 	sw-plan snap | columns action | sort -u | same extend
