@@ -174,6 +174,24 @@ changes() {
 	sw-whatif --cancel 'twin-*' | columns only_in | same a a
 }
 
+@test "cancelling a sweep frees a job that needs only its end, and changes no other job's length" {
+	box 2 --restart 0
+	tsv n 1 2 | sw-submit --name grid --each - --limit 1h -- sh -c "$IDLE" '{n}' >rows
+	submit any true --after-any grid --limit 600
+	submit ok true --after grid --limit 600
+	submit tidy true --after-any ok --limit 600
+	round
+	sleep 1
+	round
+	sw-whatif --cancel grid >answer
+	holds "$(cell "$any" start_b <answer) < $(cell "$any" start_a <answer)"
+	holds "$(cell "$tidy" start_b <answer) < $(cell "$tidy" start_a <answer)"
+	cell "$ok" start_b <answer | same ''
+	sweep=$(sed 's/\.1$//; q' rows)
+	sw-whatif --cancel "$sweep" | diff answer -
+	sw-whatif --cancel "$sweep.1" | columns job | matching -xF "$sweep.2" | same
+}
+
 @test "sw-diff gives b less a for runs and snapshots" {
 	tsv 'job|start|finish' 'same|0|5' 'sooner|10|20' 'never|1|2' 'gone|0|1' >a.run
 	tsv 'finish|job|start' '5|same|0' '21.5|sooner|4' '|never|1' '9|=new|8' >b.run

@@ -157,14 +157,23 @@ set_share(struct forecast *f, const char *text, struct sw_error *e)
 	return 0;
 }
 
-/* On one machine a job's name is the one that its owner gave, a hyphen, and some letters. */
-static bool
-is_called(const struct sw_job *job, const char *name)
+/*
+ * On one machine a submission is the name that its owner gave, a hyphen and some letters, to which
+ * a sweep's row adds a dot and more. Returns the job's if the word is it or that name, and else
+ * NULL.
+ */
+static const char *
+submission_called(const struct sw_job *job, const char *word, struct sw_arena *arena)
 {
-	size_t length = strlen(name);
+	size_t length = job->label != NULL ? strlen(job->label) : 0;
 
-	return strncmp(job->name, name, length) == 0 &&
-	    strrchr(job->name, '-') == job->name + length;
+	if (length == 0 || strncmp(job->name, job->label, length) != 0 || job->name[length] != '-')
+		return NULL;
+
+	const char *name =
+	    sw_arena_span(arena, job->name, length + strcspn(job->name + length, "."));
+
+	return strcmp(word, job->label) == 0 || strcmp(word, name) == 0 ? name : NULL;
 }
 
 /* A full name goes first, since it may look like a pattern. */
@@ -175,24 +184,31 @@ cancel(struct forecast *f, const char *word, struct sw_error *e)
 	const struct sw_job *exact = sw_jobs_find(jobs, word);
 	bool pattern = exact == NULL && strpbrk(word, "*?[") != NULL;
 	double now = f->start.settings.now;
-	size_t count = 0;
+	struct sw_index meant = {0};
 
 	if (exact != NULL && sw_job_ended(exact, now))
 		return sw_fail(e, "job '%.80s' has already ended", word);
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
-		bool meant = exact != NULL ? job == exact
-		    : pattern              ? fnmatch(word, job->name, 0) == 0
-					   : f->recorded && is_called(job, word);
+		const char *name = NULL;
 
-		if (!meant || sw_job_ended(job, now))
+		if (job == exact || (pattern && fnmatch(word, job->name, 0) == 0))
+			name = word;
+		else if (exact == NULL && f->recorded)
+			name = submission_called(job, word, &f->arena);
+		if (name == NULL || sw_job_ended(job, now))
 			continue;
 		job->submit = fmin(job->submit, now);
 		job->finish = now;
 		job->outcome = SW_CANCELLED;
-		count++;
+		job->run_s = 0; /* or its short run would shorten the jobs that are like it */
+		sw_index_add(&meant, name, 0);
 	}
 	sw_jobs_index(jobs);
-	if (count > 1 && !pattern)
+
+	size_t count = meant.count;
+
+	sw_index_free(&meant);
+	if (count > 1)
 		return sw_fail(e,
 		    "%zu jobs are called '%.80s'; give a full name, or '%.80s-*' for all", count,
 		    word, word);
