@@ -86,7 +86,6 @@ sw_proctrack_start_ticks(int pid)
 	return sw_proc_read(&p, pid) == 0 ? p.start_ticks : -1;
 }
 
-/* The descriptor stays with the process, even if another takes its pid after the check. */
 double
 sw_proc_began(const struct sw_proc *p)
 {
@@ -97,6 +96,7 @@ sw_proc_began(const struct sw_proc *p)
 	return now - sw_wallclock_of(up) + (double)p->start_ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
+/* The descriptor stays with the process, even if another takes its pid after the check. */
 void
 sw_proc_signal(const struct sw_proc *p, int signal)
 {

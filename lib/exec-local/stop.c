@@ -116,7 +116,7 @@ make_tree(const struct sw_proc *list, int count, int signal, struct sw_arena *ar
 	return roots;
 }
 
-/* When the newest of these processes, or of the commands under them, began that has a handler. */
+/* The latest start of a process with a handler, among these and the commands under them. */
 static double
 newest_saver(const struct sw_stop_process *p)
 {

@@ -20,7 +20,7 @@ struct sw_stopping {
 	int signal;
 	double grace_s;
 	bool interactive;  /* the leader stands in for a command on a terminal, and is told first */
-	double last_epoch; /* when the job reported that, or NAN; may be set between steps */
+	double last_epoch; /* when it was reported, or NAN; may be set between steps */
 
 	bool heard;       /* the command got the signal, and did not have it set to be ignored */
 	bool killed;      /* the grace ran out */
@@ -47,8 +47,7 @@ struct sw_stopping {
  */
 void sw_stop_step(struct sw_stopping *s, const struct sw_proctrack *run);
 
-/* Whether the job has reported its last epoch, and has not gone on to another program that saves.
- */
+/* Whether the job has reported its last epoch, and started no program that saves since then. */
 bool sw_stop_finished(const struct sw_stopping *s);
 
 /*

@@ -24,9 +24,8 @@ struct sw_truth {
 	int gpus_up;        /* of its place, on nodes that are up */
 	double place_speed; /* how fast it goes there, apart from its width */
 	bool dropped;       /* it will never start, and has left the run */
-	bool skipped; /* it is dropped since a job that it needs has failed, and so counts as failed
-		       */
-	bool reports; /* it writes an epoch log */
+	bool skipped;       /* dropped because a job that it needs has failed */
+	bool reports;       /* it writes an epoch log */
 
 	size_t regime;           /* the one that holds the end of the epoch in progress, */
 	double before, before_s; /* and the epochs and the work before that regime */
