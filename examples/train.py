@@ -108,6 +108,7 @@ def main() -> int:
     status = train(args, device)
     if RANKS > 1:
         dist.barrier()  # torchrun ends all ranks when one exits, and rank 0 may still be saving.
+        dist.destroy_process_group()
     return status
 
 

@@ -35,3 +35,5 @@ shockwave_transformers.train(trainer)
 if trainer.is_world_process_zero():
     with open("weights", "w") as f:
         print([p.tolist() for p in trainer.model.parameters()], file=f)
+# PyTorch can abort if Python shuts down while Gloo's threads still hold tensors.
+os._exit(0)
