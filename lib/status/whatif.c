@@ -191,7 +191,7 @@ cancel(struct forecast *f, const char *word, struct sw_error *e)
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		const char *name = NULL;
 
-		if (job == exact || (pattern && fnmatch(word, job->name, 0) == 0))
+		if (pattern ? fnmatch(word, job->name, 0) == 0 : strcmp(word, job->name) == 0)
 			name = word;
 		else if (exact == NULL && f->recorded)
 			name = submission_called(job, word, &f->arena);
