@@ -178,7 +178,7 @@ matches(struct job_search *x, struct candidate *c, const char *word)
 		return false;
 	if (is_own(task) && sw_text_same(task->request.job.label, word))
 		return true;
-	return (is_own(task) || (x->s->admin && !x->s->mine)) &&
+	return (is_own(task) || (x->s->admin && !x->s->mine) || x->s->reruns) &&
 	    (pattern || sw_text_same(task->request.sweep, word));
 }
 
@@ -303,9 +303,14 @@ collect(struct job_search *x)
 	    sw_arena_alloc(&s->arena, (x->count + 1) * sizeof(struct sw_task *));
 	size_t count = 0;
 
-	for (struct candidate *c = x->candidate, *old; c < end; c++) {
-		if (!s->replaced && c->job.task.request.replaces != NULL &&
-		    (old = replaced_by(x, c)) != NULL)
+	for (struct candidate *c = x->candidate; c < end; c++) {
+		bool rerun = c->job.task.request.replaces != NULL;
+		struct candidate *old = rerun ? replaced_by(x, c) : NULL;
+
+		/* Once the old job's folder has gone, only one's own rerun is believed. */
+		if (s->reruns)
+			c->chosen &= old != NULL || (rerun && is_own(&c->job.task));
+		else if (old != NULL)
 			old->chosen &= old->job.named;
 		/* A job that has left the queue may have a damaged journal, or none. */
 		if (c->chosen && c->job.spooled == NULL && !sw_task_ended(&c->job.task))

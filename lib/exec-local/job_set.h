@@ -28,8 +28,8 @@ struct sw_job_set {
 	struct sw_host *host; /* of which only the state is used */
 	bool mine;            /* only the caller's own jobs; with no word, all of them */
 	bool failed;          /* only those that failed, or needed one that was not done */
-	bool latest;   /* a short name means its latest submission, and jobs that have not ended */
-	bool replaced; /* also those that have been run again */
+	bool latest; /* a short name means its latest submission, and jobs that have not ended */
+	bool reruns; /* with no word: every user's reruns, also those that have been run again */
 
 	struct sw_selected *job; /* in the order of submission */
 	size_t count;

@@ -71,6 +71,7 @@ sw_task_lose_request(struct sw_task *task)
 		request->sweep = sw_arena_span(&task->arena, name, (size_t)(dot - name));
 	if (dash != NULL)
 		request->job.label = sw_arena_span(&task->arena, name, (size_t)(dash - name));
+	request->replaces = sw_files_line(sw_task_public(task, "replaces"), &task->arena);
 	request->job.gpus = run != NULL ? run->place.count : 1;
 	sw_job_update_apply(&task->changes, &request->job);
 }
@@ -161,6 +162,17 @@ copy_request(struct sw_task *task, const char *shared, struct sw_error *e)
 	return give_file(task, "request.tsv", 0400, content, e);
 }
 
+/* A file of one line, unless the text is NULL. */
+static int
+give_line(struct sw_task *task, const char *name, mode_t mode, const char *text, struct sw_error *e)
+{
+	const char *line = text != NULL ? sw_arena_printf(&task->arena, "%s\n", text) : NULL;
+
+	return line == NULL || is_given(task, name, (off_t)strlen(line))
+	    ? 0
+	    : give_file(task, name, mode, (struct sw_content){line, strlen(line)}, e);
+}
+
 int
 sw_task_publish(struct sw_task *task, const char *shared, struct sw_error *e)
 {
@@ -168,16 +180,10 @@ sw_task_publish(struct sw_task *task, const char *shared, struct sw_error *e)
 
 	if (sw_files_folder(sw_task_public(task, ""), 0755, e) == -1 ||
 	    give_file(task, "log", 0600, (struct sw_content){0}, e) == -1 ||
-	    give_file(task, "events", 0644, (struct sw_content){0}, e) == -1)
+	    give_file(task, "events", 0644, (struct sw_content){0}, e) == -1 ||
+	    give_line(task, "parameters", 0400, parameters, e) == -1 ||
+	    give_line(task, "replaces", 0444, task->request.replaces, e) == -1)
 		return -1;
-	if (parameters != NULL) {
-		const char *line = sw_arena_printf(&task->arena, "%s\n", parameters);
-
-		if (!is_given(task, "parameters", (off_t)strlen(line)) &&
-		    give_file(
-			task, "parameters", 0400, (struct sw_content){line, strlen(line)}, e) == -1)
-			return -1;
-	}
 	return copy_request(task, shared, e);
 }
 

@@ -98,7 +98,7 @@ struct sw_task sw_task_blank(struct sw_host *host, const char *name);
 /* Reads the request of a task whose journal has been read. A failure leaves one with no command. */
 int sw_task_read_request(struct sw_task *task, const char *path, struct sw_error *e);
 
-/* Gives the task a request with no command, and with what its name tells. */
+/* Gives the task a request with no command, and with what any user can tell of it. */
 void sw_task_lose_request(struct sw_task *task);
 
 /* The path of a file in jobs/JOB. */
@@ -108,7 +108,7 @@ const char *sw_task_public(struct sw_task *task, const char *name);
 const char *sw_task_request_path(struct sw_task *task);
 
 /*
- * Makes those of the job's log, events, parameters and copy of the request that are missing. The
+ * Makes those of the job's files in jobs/JOB that are missing, but its journal. The request's
  * copy is a link to `shared`, unless that is NULL. Its owner can change it, so run nothing of it.
  */
 int sw_task_publish(struct sw_task *task, const char *shared, struct sw_error *e);

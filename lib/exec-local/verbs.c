@@ -260,11 +260,11 @@ sw_verb_resolve_after(struct sw_host *host, struct sw_request *request, struct s
 
 /* A job that is run again needs the latest run of each job that it needed before. */
 struct rerun {
-	struct sw_job_set *s, own;
-	struct sw_index selected; /* from an old name to its place in s */
-	struct sw_index replaced; /* from an old name to the place of its rerun in own */
-	const char **name;        /* by place in s: the new name, once it has one */
-	size_t *order, count;     /* places in s: each comes after those that it needs */
+	struct sw_job_set *s, earlier; /* the jobs to run again, and all reruns so far */
+	struct sw_index selected;      /* from an old name to its place in s */
+	struct sw_index replaced;      /* from an old name to the place of its rerun in earlier */
+	const char **name;             /* by place in s: the new name, once it has one */
+	size_t *order, count;          /* places in s: each comes after those that it needs */
 };
 
 static int plan_rerun(struct rerun *r, size_t i, struct sw_error *e);
@@ -274,10 +274,10 @@ static const char *
 latest_run(const struct rerun *r, const char *name)
 {
 	for (size_t steps = 0, later;
-	     steps < r->own.count && sw_index_find(&r->selected, name) == SW_NONE &&
+	     steps < r->earlier.count && sw_index_find(&r->selected, name) == SW_NONE &&
 	     (later = sw_index_find(&r->replaced, name)) != SW_NONE;
 	     steps++)
-		name = r->own.job[later].task.name;
+		name = r->earlier.job[later].task.name;
 	return name;
 }
 
@@ -363,11 +363,10 @@ find_reruns(struct rerun *r, struct sw_error *e)
 		r->s->job[i].passed_over = why != NULL;
 		chained |= task->request.job.after != NULL || task->request.after_any != NULL;
 	}
-	if (chained && sw_job_set_make(&r->own, (const char *const[]){NULL}, e) == -1)
+	if (chained && sw_job_set_make(&r->earlier, (const char *const[]){NULL}, e) == -1)
 		return -1;
-	for (size_t i = r->own.count; i-- > 0;)
-		if (r->own.job[i].task.request.replaces != NULL)
-			sw_index_add(&r->replaced, r->own.job[i].task.request.replaces, i);
+	for (size_t i = r->earlier.count; i-- > 0;)
+		sw_index_add(&r->replaced, r->earlier.job[i].task.request.replaces, i);
 	for (size_t i = 0; i < r->s->count; i++)
 		if (sw_index_find(&r->selected, r->s->job[i].task.name) != SW_NONE &&
 		    plan_rerun(r, i, e) == -1)
@@ -396,7 +395,7 @@ int
 sw_verb_rerun(struct sw_job_set *s, const struct sw_job_update *changes,
     const struct sw_shape *memory, struct sw_notes *notes, struct sw_error *e)
 {
-	struct rerun r = {s, {s->host, .mine = true, .replaced = true},
+	struct rerun r = {s, {s->host, .reruns = true},
 	    .name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *r.name),
 	    .order = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *r.order)};
 	int status = find_reruns(&r, e) == -1 ? -1 : resize(&r, memory, notes, e);
@@ -414,6 +413,6 @@ sw_verb_rerun(struct sw_job_set *s, const struct sw_job_update *changes,
 	}
 	sw_index_free(&r.selected);
 	sw_index_free(&r.replaced);
-	sw_job_set_free(&r.own);
+	sw_job_set_free(&r.earlier);
 	return status;
 }

@@ -195,6 +195,23 @@ repost() {
 	cat ann/who ann/told | same ann ann ann ann
 }
 
+@test "a rerun waits for the latest rerun of another user's job, if that user made it" {
+	data=$(as ann sw-submit --name data -- sh -c 'test -e fixed && sleep 1 && touch made')
+	train=$(as bob sw-submit --after "$data" -- test -e ../ann/made)
+	rounds_until archived "$data" "$train"
+	forged=$(sw-submit --hold -- true)
+	round
+	echo "$data" >"box/jobs/$forged/replaces"
+	refuses "it needs $data, which was not done" as bob sw-job rerun "$train"
+	rounds_until archived "$(as ann sw-job rerun data)"
+	touch ann/fixed
+	data=$(as ann sw-job rerun data)
+	round
+	train=$(as bob sw-job rerun "$train")
+	rounds_until archived "$train"
+	cell "$train" outcome <box/archive.tsv | same 'done'
+}
+
 @test "a job that bears the name of another's sweep neither stands for it nor fills its cap" {
 	row=$(tsv n 1 | as ann sw-submit --name s --each - --max-running 1 -- true)
 	sweep=${row%.1}
