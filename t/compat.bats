@@ -153,6 +153,8 @@ old_supervisor_finishes() {
 	for _ in 1 2; do sw-round --act local 7>&-; done
 	has -x $'format\t2' <local/config.tsv
 	queue_of local state | matching running | same 'running|running'
+	refuses "$job: it has run since before the upgrade, so it keeps its limit" \
+		sw-job --dir local set --limit 2h "$job"
 	sw-job --dir local cancel "$job"
 	[ ! -e "$old/stop" ]
 	sw-round local >/dev/null 7>&-
