@@ -124,6 +124,14 @@ rejects() {
 	done
 }
 
+@test "twin jobs called sum or total are taken for no sum in the tables that we write" {
+	tsv 'job|submit|gpus|name|regimes|profile' 'a|0|1|sum|1:1|1:100' 'b|0|1|sum|1:1|1:100' \
+		'total.1|0|2|total|1:100|1:100' 'total.2|0|2|total|1:100|1:100' >trace
+	sw-sim --gpus 8 --record snapshot --at 5 trace 2>&1 >/dev/null | same
+	columns name <snapshot/priors.tsv | same sum sum
+	sw-plan snapshot 2>&1 >/dev/null | same
+}
+
 @test "in our own dialect a job may be called total" {
 	tsv 'job|submit|gpus' 'a|0|1' 'b|0|1' 'total|0|2' >sheet
 	understood sheet job gpus | same 'a|1' 'b|1' 'total|2'

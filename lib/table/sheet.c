@@ -1,5 +1,6 @@
 #include "table/sheet.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,22 +133,28 @@ sw_sheet_clean(struct sw_sheet *s, struct sw_sheet_column *c, const char *text, 
 	return n->text;
 }
 
-/* Whether each of the row's numbers is the sum of those above. With none, its label decides. */
+/*
+ * Whether each of the row's numbers is the sum of those above. With none, its label decides. Our
+ * tools write rows that are alike, so in our dialect one with more words than a label is no sum.
+ */
 static bool
 is_sum(const struct sw_sheet *s, char *const *cell)
 {
 	bool any = strcasecmp(cell[0], "total") == 0;
+	int texts = 0;
 
 	for (size_t i = 0; i < s->columns; i++) {
 		const struct sw_sheet_column *c = &s->column[i];
+		char first = cell[c->column][0];
 
-		if (!c->is_number || cell[c->column][0] == '\0')
+		texts += !c->is_number && first != '\0' && !isdigit((unsigned char)first);
+		if (!c->is_number || first == '\0')
 			continue;
 		if (fabs(c->sum - c->value) > 1e-9 * fabs(c->sum))
 			return false;
 		any = true;
 	}
-	return any;
+	return any && (texts <= 1 || s->origin != SW_OWN_DIALECT);
 }
 
 /* Whether it has the stem of a word that spreadsheets put beside a sum. */
