@@ -127,6 +127,12 @@ raise SystemExit(241)  # as conda does when its shell has died of SIGTERM'
 	done
 }
 
+@test "a program gets the signal once if the trap passes it on through timeout" {
+	sed -i 's/time.sleep(0.3)/time.sleep(2)/' saver.py
+	stops bash -c 'trap "kill \$p; wait \$p" TERM; timeout 300 python3 saver.py & p=$!; wait'
+	same 1 <saved
+}
+
 @test "a trap ends in time though a script with no trap stands between it and the program" {
 	for inner in '& p=$!; wait' ''; do
 		rm -f saved*

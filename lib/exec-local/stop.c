@@ -225,18 +225,22 @@ pause_s(const struct sw_stopping *s)
 	return fmin(SETTLE_S, s->grace_s / 4);
 }
 
-/* The traps run a step after their programs were paused, when that has taken effect. */
+/*
+ * The traps run a step after their programs were paused, when that has taken effect. Our signal is
+ * pending by then, since timeout(1) makes a program go on when it passes on its own.
+ */
 static void
 run_traps(struct sw_stopping *s, double now)
 {
-	if (s->traps != NULL)
+	if (s->traps != NULL) {
 		s->resume = now + pause_s(s);
+		for (const struct sw_stop_process *p = s->paused; p != NULL; p = p->next)
+			sw_proc_signal(&p->proc, s->signal);
+	}
 	for (; s->traps != NULL; s->traps = s->traps->next)
 		sw_proc_signal(&s->traps->proc, s->signal);
-	for (; s->paused != NULL && now >= s->resume; s->paused = s->paused->next) {
-		sw_proc_signal(&s->paused->proc, s->signal);
+	for (; s->paused != NULL && now >= s->resume; s->paused = s->paused->next)
 		sw_proc_signal(&s->paused->proc, SIGCONT);
-	}
 }
 
 /* A trap runs only when the shell's command has ended, so those that have not are ended now. */
