@@ -94,9 +94,10 @@ load live
 	kill $!
 	holds "$(<ran) >= $at"
 	sw-why far | has 'held until 2099-01-02 03:04:00'
-	sw-why far | has '^start: *not estimated while it is held'
+	sw-job hold far
 	submit next true --after far
 	round
+	sw-why far | has '^start: *not estimated while it is held'
 	sw-why next | has '^start: *not estimated while it waits for other jobs'
 	for time in soon 60 1h; do
 		run -2 sw-submit --begin $time -- true

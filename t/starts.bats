@@ -39,6 +39,25 @@ ahead() {
 	near "$(ahead "$b")" 3600 0.001
 }
 
+@test "a job with --begin is expected then, or when the GPUs are free, and release tells of it" {
+	box 1 --restart 0
+	submit a "$IDLE" --limit 1000
+	round
+	now=$(date +%s)
+	submit early true --limit 500 --begin $((now + 300))
+	submit late true --limit 500 --begin $((now + 7000)) --hold
+	submit next true --limit 500 --after late
+	sw-job release late 2>&1 |
+		same "sw-job: $late: it is still held until $(date -d @$((now + 7000)) '+%F %T'), its --begin"
+	round
+	is "$late" held
+	near "$(ahead "$early")" 1000 0.01
+	near "$(ahead "$late")" 7000 0.01
+	near "$(ahead "$next")" 7500 0.01
+	sw-status --show | has "^$late .*~"
+	sw-whatif --cancel "$a" | cell "$early" start_change_s | same -700
+}
+
 @test "far down a long queue the start is the simulator's" {
 	{
 		tsv 'job|submit|gpus|preemptible|limit_s'

@@ -55,13 +55,13 @@ drain_spool(struct gather_context *s, struct sw_error *e)
 }
 
 static void
-put_job(struct gather_context *s, const struct sw_job *job, double start, double gpu_s,
-    const char *ending, int exit_status, const struct sw_used *m)
+put_job(struct gather_context *s, const struct sw_job *job, double begin, double start,
+    double gpu_s, const char *ending, int exit_status, const struct sw_used *m)
 {
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		if (c->writers & SW_INPUT)
 			sw_put_record(&s->jobs, c->fields, job);
-	sw_put_number(&s->jobs, start);
+	SW_PUT_NUMBERS(&s->jobs, begin, start);
 	sw_put_text(&s->jobs, ending);
 	SW_PUT_NUMBERS(&s->jobs, gpu_s, exit_status >= 0 ? (double)exit_status : NAN,
 	    sw_number_round(m->peak_gpu_mem_gib, 4), sw_number_round(m->peak_mem_gib, 4),
@@ -97,7 +97,7 @@ put_withheld(struct gather_context *s, int gpu)
 	job.preemptible = false;
 	lease->state = SW_RUNNING;
 	lease->place.text = place;
-	put_job(s, &job, NAN, NAN, NULL, -1, &(struct sw_used){NAN, NAN, NAN, NAN, NAN});
+	put_job(s, &job, NAN, NAN, NAN, NULL, -1, &(struct sw_used){NAN, NAN, NAN, NAN, NAN});
 	sw_notes_add(
 	    &s->notes, job.name, SW_WARNING, "%s is withheld: %s", place, s->unusable[gpu]);
 }
@@ -254,8 +254,8 @@ describe_task(struct gather_context *s, struct sw_task *task)
 		    "it needs %d GPUs, and %d of the %d are withheld", sw_scaling_narrowest(&job),
 		    s->withheld, up);
 	}
-	sw_holds_describe(&s->holds, task, &job);
 
+	double begin = sw_holds_describe(&s->holds, task, &job);
 	struct sw_used used = sw_used_total(task);
 	char span[SW_SHOW_DURATION];
 
@@ -263,7 +263,7 @@ describe_task(struct gather_context *s, struct sw_task *task)
 		sw_notes_add(&s->notes, job.name, SW_WARNING,
 		    "its GPUs have been idle for over %s; it will be stopped if another job waits for them",
 		    sw_show_duration(span, fmin(s->host->options.idle_limit_s, used.idle_for_s)));
-	put_job(s, &job, start, gpu_s_of(task, job.lease, s->now),
+	put_job(s, &job, begin, start, gpu_s_of(task, job.lease, s->now),
 	    task->ending.detail == NULL && last != NULL ? last->detail : task->ending.detail,
 	    last != NULL ? last->exit_status : -1, &used);
 	sw_declared_put_epochs(&s->epochs, task, &events);
@@ -281,8 +281,8 @@ write_tables(struct gather_context *s, const char *out, struct sw_error *e)
 	for (const struct sw_columns *c = sw_column_list; c->fields != NULL; c++)
 		if (c->writers & SW_INPUT)
 			sw_put_names(&s->jobs, c->fields);
-	SW_PUT_TEXTS(&s->jobs, "start", "ending", "gpu_seconds", "exit_status", "peak_gpu_mem_gib",
-	    "peak_mem_gib", "gpu_util", "idle_gpu_seconds");
+	SW_PUT_TEXTS(&s->jobs, "begin", "start", "ending", "gpu_seconds", "exit_status",
+	    "peak_gpu_mem_gib", "peak_mem_gib", "gpu_util", "idle_gpu_seconds");
 	sw_put_end(&s->jobs);
 	sw_put_names(&s->leases, sw_lease_fields);
 	sw_put_text(&s->leases, "served_speed");

@@ -246,10 +246,11 @@ quotas_of(struct sw_task *task)
 	return quotas;
 }
 
-void
+double
 sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job)
 {
 	const struct sw_task *ahead;
+	double begin = NAN;
 	char when[SW_WALLCLOCK_TEXT];
 
 	job->held_s = time_held(h, task, job);
@@ -258,21 +259,23 @@ sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job)
 	job->after = h->awaited;
 	job->may_fail = h->may_fail;
 	if (!sw_task_waits(task))
-		return;
+		return NAN;
 	if (task->changes.held == SW_YES) {
 		sw_notes_add(h->notes, job->name, SW_NOTE, "it is held until sw-job releases it");
 	} else if (task->request.begin > h->now) {
 		sw_notes_add(h->notes, job->name, SW_NOTE, "it is held until %s, its --begin",
 		    sw_wallclock_show(when, task->request.begin));
 		sw_watch_until(h->watch, task->request.begin, &h->arena);
+		begin = job->held ? NAN : task->request.begin;
 	} else if ((ahead = find_ahead(h, task)) != NULL) {
 		sw_notes_add(h->notes, job->name, SW_NOTE,
 		    "it waits for the start of %s, to which its owner gave a higher priority",
 		    ahead->name);
 	} else {
-		return;
+		return NAN;
 	}
 	job->held = true;
+	return begin;
 }
 
 bool

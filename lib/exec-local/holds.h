@@ -34,8 +34,11 @@ int sw_holds_settle(struct sw_holds *h, struct sw_error *e);
 /* Call it after sw_holds_settle, and before the two below. */
 void sw_holds_open(struct sw_holds *h, struct sw_host *host);
 
-/* Sets the job's held, held_s, after, may_fail and quotas. Its times must be set already. */
-void sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job);
+/*
+ * Sets the job's held, held_s, after, may_fail and quotas. Its times must be set already. Returns
+ * its --begin if nothing else holds it, or else NAN.
+ */
+double sw_holds_describe(struct sw_holds *h, struct sw_task *task, struct sw_job *job);
 
 /* Whether the task's command for the end is to be started now. Ask once for each task. */
 bool sw_holds_admit_on_end(struct sw_holds *h, struct sw_task *task);

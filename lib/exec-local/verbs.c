@@ -200,7 +200,9 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 {
 	const char **name = sw_arena_alloc(&s->arena, (s->count + 1) * sizeof *name);
 	size_t count = 0;
-	double shortest_s = INFINITY; /* of the limits that the jobs have been given */
+	double shortest_s = INFINITY;      /* of the limits that the jobs have been given */
+	double begin = sw_wallclock_now(); /* the latest that the caller has been told of */
+	char when[SW_WALLCLOCK_TEXT];
 
 	if (sw_job_set_check_owner(s, "change", e) == -1)
 		return -1;
@@ -216,6 +218,12 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 		if (why != NULL)
 			continue;
 		name[count++] = task->name;
+		if (changes->held == SW_NO && task->request.begin > begin) {
+			begin = task->request.begin;
+			sw_notes_add(notes, task->name, SW_NOTE,
+			    "it is still held until %s, its --begin",
+			    sw_wallclock_show(when, begin));
+		}
 		shortest_s = fmin(shortest_s, job->spooled != NULL ? 0 : task->request.job.limit_s);
 	}
 	if (!s->admin)

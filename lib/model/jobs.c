@@ -142,7 +142,8 @@ is_added(const char *column)
 	    "req_types", "real_jct_s", "real_starts", "partition", "qos", "start", "expected_start",
 	    "slurm_id", "slurm_reason", "unmodelled", "ending", "backfill_start", "slurm_start",
 	    "gpu_seconds", "exit_status", "peak_gpu_mem_gib", "peak_mem_gib", "gpu_util",
-	    "idle_gpu_seconds", "launch_s", "stop_s", "measured_restart_s", "round_s", "rounds"};
+	    "idle_gpu_seconds", "launch_s", "stop_s", "measured_restart_s", "round_s", "rounds",
+	    "begin"};
 
 	for (size_t i = 0; i < SW_COUNT(others); i++)
 		if (strcmp(column, others[i]) == 0)

@@ -229,6 +229,7 @@ run_child(struct estimator *est, const struct sw_record *record, struct sw_state
 	options.stop = should_stop;
 	if (sw_assemble_read(&start, record, state, &e) == -1)
 		_exit(EXIT_FAILURE);
+	sw_start_defer_to_begin(&start.jobs);
 	read_bounds(est, &start.jobs, record->time);
 	start.settings.solver = SW_SOLVER_PRICE;
 	if (sw_sim_load(&est->sim, &options, &start, NULL, &e) == -1 ||
@@ -272,10 +273,29 @@ simulate(struct sw_start_estimate *estimate, size_t count, const struct sw_recor
 	return status == 0;
 }
 
-bool
-sw_start_is_foreseeable(const struct sw_job *job)
+/* When its hold ends by itself, or NAN. */
+static double
+begin_of(const struct sw_jobs *jobs, const struct sw_job *job)
 {
-	return job->status != SW_FINISHED && !job->held;
+	return job->held ? sw_job_history_time(jobs, job, "begin") : NAN;
+}
+
+void
+sw_start_defer_to_begin(struct sw_jobs *jobs)
+{
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
+		if (begin_of(jobs, job) > job->submit) {
+			job->submit = begin_of(jobs, job);
+			job->held = false;
+			job->held_s = 0;
+		}
+	sw_jobs_index(jobs);
+}
+
+bool
+sw_start_is_foreseeable(const struct sw_jobs *jobs, const struct sw_job *job)
+{
+	return job->status != SW_FINISHED && (!job->held || !isnan(begin_of(jobs, job)));
 }
 
 struct sw_start_estimate

@@ -19,7 +19,10 @@ struct sw_start_estimate {
 };
 
 /* Whether the job runs, or may start without anybody's help. */
-bool sw_start_is_foreseeable(const struct sw_job *job);
+bool sw_start_is_foreseeable(const struct sw_jobs *jobs, const struct sw_job *job);
+
+/* For a simulation: a job that is held until its `begin` is submitted then instead. */
+void sw_start_defer_to_begin(struct sw_jobs *jobs);
 
 /* An estimate with no times yet. */
 struct sw_start_estimate sw_start_unknown(const struct sw_job *job);

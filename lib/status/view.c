@@ -247,7 +247,7 @@ sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget
 			continue;
 		if (p.reported && sw_view_job_state(view, job) != SW_IS_RUNNING)
 			own[wanted++] = p;
-		else if (sw_start_is_foreseeable(job) &&
+		else if (sw_start_is_foreseeable(jobs, job) &&
 		    sw_job_history_unmodelled(jobs, job) == NULL)
 			own[wanted++] = all[i];
 	}

@@ -14,6 +14,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/show.h"
+#include "round/start_estimate.h"
 #include "sim/sim.h"
 
 /* The simulation comes first, so that its `stop` callback can find the rest. */
@@ -327,6 +328,7 @@ read_changed(struct forecast *f, const struct sw_question *q, struct sw_error *e
 	files.reservations = NULL;
 	if (sw_snapshot_read(s, &files, &q->given, e) == -1)
 		return -1;
+	sw_start_defer_to_begin(&s->jobs);
 	for (size_t i = 0; i < q->changes; i++)
 		if (apply(f, &q->change[i], &f->submitted[i], e) == -1)
 			return -1;

@@ -99,11 +99,12 @@ say_prospects(struct explanation *a, enum sw_job_state job_state, struct sw_erro
 		bool follows = job->status == SW_HELD && job->after != NULL;
 
 		say(a, "start:", "%s",
-		    !planned        ? "Slurm has no estimate yet"
-			: job->held ? "not estimated while it is held"
-			: p.rough   ? "too far ahead to estimate"
-			: follows   ? "not estimated while it waits for other jobs"
-				    : "none is expected unless something changes");
+		    !planned ? "Slurm has no estimate yet"
+			: !sw_start_is_foreseeable(&view->jobs, job)
+			? "not estimated while it is held"
+			: p.rough ? "too far ahead to estimate"
+			: follows ? "not estimated while it waits for other jobs"
+				  : "none is expected unless something changes");
 	} else if (job_state != SW_IS_STOPPING) {
 		say(a, "start:", "expected %s%s",
 		    sw_view_time(view, fmax(p.start, view->record.time)), source_of_start(a, &p));
