@@ -97,6 +97,15 @@ past() {
 	sw-why snap a | has 'latest at 1200 s'
 }
 
+@test "errors do not move a date, nor a start past the time limits of the jobs that it waits for" {
+	tsv 'job|submit|gpus|preemptible|limit_s|after|held|begin' 'a|0|1|no|3600|||' 'b|0|1|no|1200|a||' \
+		'c|0|1|no|600|b||' 'd|0|1|no|600||yes|36000' | snapshot 4
+	moments b range | cut -d ' ' -f 2 | same 3600
+	holds "$(moments c range | cut -d ' ' -f 2) <= 4800 + 120"
+	past 30 '2400|1200|1200|2400'
+	moments d start | same 36000
+}
+
 @test "past errors correct a start, once there are ten" {
 	two_declared
 	past 9 '2400|1200|1200|2400'

@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "base/number.h"
 #include "model/fit.h"
 #include "model/leases.h"
@@ -109,6 +110,7 @@ read_bounds(struct estimator *est, const struct sw_jobs *jobs, double now)
 
 		est->backfill_start[i] =
 		    job != NULL ? sw_job_history_time(jobs, job, "backfill_start") : NAN;
+		est->estimate[i].date_s = job != NULL ? fmax(0, job->submit - now) : 0;
 		if (job != NULL && !job->preemptible)
 			est->estimate[i].longest_run_s =
 			    job->limit_s - sw_lease_served_s(job->lease, now);
@@ -301,8 +303,8 @@ sw_start_is_foreseeable(const struct sw_jobs *jobs, const struct sw_job *job)
 struct sw_start_estimate
 sw_start_unknown(const struct sw_job *job)
 {
-	return (struct sw_start_estimate){
-	    job->name, NAN, NAN, NAN, NAN, NAN, NAN, .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}};
+	return (struct sw_start_estimate){job->name, NAN, NAN, NAN, NAN, NAN, NAN,
+	    .until = {{NAN, NAN, NAN}, {NAN, NAN, NAN}}, .after = job->after};
 }
 
 struct sw_start_estimate
@@ -338,10 +340,58 @@ row_of(const struct sw_start_estimate *p, double now)
 	    p->job, now, 0, p->reported, {p->until[SW_START], p->until[SW_FINISH]}};
 }
 
+/* The seconds until a job may compete: after its date, and after the jobs that it waits for. */
+struct eligible_in {
+	double simulated_s, soonest_s;
+	struct sw_quantiles q;
+};
+
+/* The index has the places of the estimates that are corrected already. */
+static struct eligible_in
+eligible_in(
+    const struct sw_start_estimate *all, size_t i, const struct sw_index *corrected, double now)
+{
+	double date_s = all[i].reported ? 0 : all[i].date_s;
+	struct eligible_in x = {date_s, date_s, {date_s, date_s, date_s}};
+	const char *list = all[i].reported ? NULL : all[i].after;
+	struct sw_arena arena = {0};
+
+	for (const char *name; (name = sw_list_take(&list, ",", &arena)) != NULL;) {
+		size_t k = sw_index_find(corrected, name);
+		const struct sw_start_estimate *p = k != SW_NONE ? &all[k] : NULL;
+
+		if (p != NULL &&
+		    p->until[SW_FINISH].simulated_s <=
+			all[i].until[SW_START].simulated_s + SW_TRUTH_TOLERANCE_S)
+			x = (struct eligible_in){
+			    fmax(x.simulated_s, p->until[SW_FINISH].simulated_s),
+			    fmax(x.soonest_s, p->until[SW_FINISH].soonest_s),
+			    {fmax(x.q.early, p->earliest_finish - now),
+				fmax(x.q.middle, p->finish - now),
+				fmax(x.q.late, p->latest_finish - now)}};
+	}
+	sw_arena_free(&arena);
+	return x;
+}
+
+/* Past errors apply only to the time after that, so no date moves and no time limit is passed. */
+static struct sw_quantiles
+apply_errors(const struct sw_calibration *past, struct sw_past_estimate row,
+    enum sw_milestone which, const struct eligible_in *x)
+{
+	row.until[which].simulated_s -= x->simulated_s;
+	row.until[which].soonest_s -= x->soonest_s;
+
+	struct sw_quantiles q = sw_calibration_apply(past, &row, which);
+
+	return (struct sw_quantiles){
+	    x->q.early + q.early, x->q.middle + q.middle, x->q.late + q.late};
+}
+
 /* When the job that gets this one's GPUs should start, so that no rounding puts it first. */
 static double
-next_start(
-    const struct sw_calibration *past, struct sw_past_estimate row, const struct sw_record *record)
+next_start(const struct sw_calibration *past, struct sw_past_estimate row,
+    const struct eligible_in *x, const struct sw_record *record)
 {
 	struct sw_lead_time *finish = &row.until[SW_FINISH];
 
@@ -349,12 +399,12 @@ next_start(
 		return INFINITY;
 	finish->simulated_s = record->round_s * ceil(finish->simulated_s / record->round_s);
 	finish->soonest_s = record->round_s * ceil(finish->soonest_s / record->round_s);
-	return start_after(record, sw_calibration_apply(past, &row, SW_FINISH).middle);
+	return start_after(record, apply_errors(past, row, SW_FINISH, x).middle);
 }
 
 static void
-correct(
-    struct sw_start_estimate *p, const struct sw_calibration *past, const struct sw_record *record)
+correct(struct sw_start_estimate *p, const struct sw_calibration *past, struct eligible_in x,
+    const struct sw_record *record)
 {
 	struct sw_quantiles start = {record->time, record->time, record->time};
 	struct sw_past_estimate row = row_of(p, record->time);
@@ -362,7 +412,7 @@ correct(
 	if (isnan(p->start))
 		return;
 	if (p->reported || p->start > record->time) {
-		start = sw_calibration_apply(past, &row, SW_START);
+		start = apply_errors(past, row, SW_START, &x);
 		start.middle = p->start =
 		    p->reported ? p->start : start_after(record, start.middle);
 		start.early = p->earliest = fmin(start_after(record, start.early), p->start);
@@ -371,10 +421,10 @@ correct(
 	if (isnan(p->finish))
 		return;
 
-	struct sw_quantiles q = sw_calibration_apply(past, &row, SW_FINISH);
+	struct sw_quantiles q = apply_errors(past, row, SW_FINISH, &x);
 	double run_s = p->until[SW_FINISH].simulated_s - fmax(0, p->until[SW_START].simulated_s);
 	double longest_s = p->longest_run_s > 0 ? fmax(p->longest_run_s, run_s) : INFINITY;
-	double next = next_start(past, row, record);
+	double next = next_start(past, row, &x, record);
 
 	p->finish =
 	    fmin(fmax(fmin(record->time + q.middle, next), start.middle), start.middle + longest_s);
@@ -386,6 +436,7 @@ static bool
 estimate_with(struct sw_calibration *past, struct sw_start_estimate *estimate, size_t count,
     const struct sw_record *record, struct sw_state *state, double budget_s)
 {
+	struct sw_index corrected = {0};
 	bool own = false;
 
 	sw_calibration_fit(past);
@@ -396,9 +447,14 @@ estimate_with(struct sw_calibration *past, struct sw_start_estimate *estimate, s
 
 	if (done)
 		simulate(estimate, count, record, state, budget_s / 2, END_AT_ONCE);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (done || estimate[i].reported)
-			correct(&estimate[i], past, record);
+			correct(&estimate[i], past,
+			    eligible_in(estimate, i, &corrected, record->time), record);
+		if (!estimate[i].reported)
+			sw_index_add(&corrected, estimate[i].job, i);
+	}
+	sw_index_free(&corrected);
 	return done;
 }
 

@@ -16,6 +16,8 @@ struct sw_start_estimate {
 
 	struct sw_lead_time until[SW_MILESTONES]; /* before the correction */
 	double longest_run_s;                     /* by its time limit, if it is never stopped */
+	double date_s;                            /* until the date before which it may not start */
+	const char *after;
 };
 
 /* Whether the job runs, or may start without anybody's help. */

@@ -243,7 +243,8 @@ sw_view_estimates(struct sw_view *view, const struct sw_job *only, double budget
 		struct sw_start_estimate p = sw_start_reported(jobs, job, view->record.time);
 
 		all[i] = sw_start_unknown(job);
-		if (only != NULL && job != only)
+		/* A job's range rests on those of the earlier jobs that it waits for. */
+		if (only != NULL && job != only && (only->after == NULL || job > only))
 			continue;
 		if (p.reported && sw_view_job_state(view, job) != SW_IS_RUNNING)
 			own[wanted++] = p;
