@@ -192,6 +192,17 @@ changes() {
 	sw-whatif --cancel "$sweep.1" | columns job | matching -xF "$sweep.2" | same
 }
 
+@test "a job never starts if the first of many jobs that it needs is cancelled" {
+	box 2 --restart 0
+	tsv n {1..30} | sw-submit --name grid --each - --limit 600 -- true >rows
+	submit ok true --after grid --limit 600
+	submit any true --after-any grid --limit 600
+	sw-round box >/dev/null
+	sw-whatif --cancel "$(sed q rows)" >answer
+	cell "$ok" start_b <answer | same ''
+	cell "$any" start_b <answer | matching -x '' | same
+}
+
 @test "sw-diff gives b less a for runs and snapshots" {
 	tsv 'job|start|finish' 'same|0|5' 'sooner|10|20' 'never|1|2' 'gone|0|1' >a.run
 	tsv 'finish|job|start' '5|same|0' '21.5|sooner|4' '|never|1' '9|=new|8' >b.run

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/list.h"
 #include "base/number.h"
@@ -11,12 +12,12 @@
 /* So many commands for the end run at once for one user. A cancelled sweep may have thousands. */
 enum { MOST_ON_END = 8 };
 
-/* The planner is told only the last so many jobs that one waits for, to keep the records small. */
-enum { MOST_AWAITED = 8 };
+/* A user's jobs share so many names in `after`, so one sweep after another keeps records small. */
+enum { MOST_AWAITED = 2048, FEWEST_AWAITED = 8 };
 
 /* The rows of one sweep, or one user's jobs with GPUs, or those without. */
 struct sw_holds_group {
-	int running, failed, on_end;
+	int running, failed, on_end, dependents;
 	const struct sw_task
 	    *first; /* of those that could start now, one of the highest priority */
 };
@@ -34,19 +35,9 @@ group_of(struct sw_holds *h, const struct sw_task *task, bool sweep)
 	return &h->group[i];
 }
 
-static void
-await(struct sw_holds *h, const char *name, bool any_outcome)
-{
-	if (sw_list_has(h->awaited, name))
-		return;
-	h->awaited = sw_list_append(h->awaited, ",", name, &h->arena);
-	if (any_outcome)
-		h->may_fail = sw_list_append(h->may_fail, ",", name, &h->arena);
-}
-
 /* One that has left the queue was done, or the task would have been cancelled. */
 static void
-look_up(struct sw_holds *h, const char *list, bool any_outcome)
+look_up(struct sw_holds *h, const char *list, bool any_outcome, int most, struct sw_text *names)
 {
 	struct sw_arena arena = {0};
 	const char **first = sw_request_list(list, &arena), **name = first + sw_list_count(first);
@@ -55,8 +46,9 @@ look_up(struct sw_holds *h, const char *list, bool any_outcome)
 		size_t i = sw_index_find(&h->queue->names, *--name);
 		int outcome = i == SW_NONE ? SW_DONE : h->queue->task[i].ending.outcome;
 
-		if (outcome == SW_NO_OUTCOME && awaited++ < MOST_AWAITED)
-			await(h, h->queue->task[i].name, any_outcome);
+		if (outcome == SW_NO_OUTCOME && awaited++ < most &&
+		    !(any_outcome && sw_list_has(h->after, *name)))
+			sw_text_addf(names, "%s%s", names->length > 0 ? "," : "", *name);
 		if (outcome > SW_DONE && !any_outcome)
 			h->failed = &h->queue->task[i];
 	}
@@ -69,10 +61,20 @@ find_needed(struct sw_holds *h, const struct sw_task *task)
 {
 	if (task->request.job.after == h->after && task->request.after_any == h->after_any)
 		return;
-	h->awaited = h->may_fail = NULL;
+
+	int most =
+	    (int)fmax(FEWEST_AWAITED, MOST_AWAITED / fmax(1, group_of(h, task, false)->dependents));
+	struct sw_text names = {0};
+
 	h->failed = NULL;
-	look_up(h, h->after = task->request.job.after, false);
-	look_up(h, h->after_any = task->request.after_any, true);
+	look_up(h, h->after = task->request.job.after, false, most, &names);
+
+	size_t needed = names.length;
+
+	look_up(h, h->after_any = task->request.after_any, true, most, &names);
+	h->awaited = sw_arena_text(&h->arena, names.data);
+	h->may_fail = names.length > needed ? h->awaited + needed + (needed > 0) : NULL;
+	free(names.data);
 }
 
 struct sw_ending
@@ -117,8 +119,11 @@ sw_holds_settle(struct sw_holds *h, struct sw_error *e)
 {
 	struct sw_task *end = h->queue->task + h->queue->count;
 
-	for (const struct sw_task *task = h->queue->task; task < end; task++)
+	for (const struct sw_task *task = h->queue->task; task < end; task++) {
 		count_failure(h, task);
+		group_of(h, task, false)->dependents +=
+		    task->request.job.after != NULL || task->request.after_any != NULL;
+	}
 	for (bool again = true; again;) {
 		again = false;
 		h->after = h->after_any = h->awaited = h->may_fail = NULL;
