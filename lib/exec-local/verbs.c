@@ -174,26 +174,6 @@ sw_verb_cancel(struct sw_job_set *s, struct sw_error *e)
 	return sw_submit_change(&s->host->state, name, NULL, e);
 }
 
-static const char *
-why_unchangeable(const struct sw_task *task, const struct sw_job_update *changes)
-{
-	const struct sw_run *run = sw_task_open_run(task);
-	/* A hold may have come just as the job started, so a release is never too late. */
-	bool suits_running = changes->held != SW_YES && changes->preemptible == SW_UNCHANGED &&
-	    isnan(changes->priority) && isnan(changes->weight) && isnan(changes->priority_class);
-
-	if (sw_task_ended(task))
-		return "it has ended";
-	if (run != NULL && !suits_running)
-		return "it is running, and only its limit can be changed";
-	/* The journal does not name a supervisor of format 1, which never reads a new limit. */
-	if (run != NULL && run->supervisor == 0 && !isnan(changes->limit_s))
-		return "it has run since before the upgrade, so it keeps its limit";
-	return task->request.interactive && changes->preemptible == SW_YES
-	    ? "an interactive job cannot be preemptible"
-	    : NULL;
-}
-
 int
 sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct sw_notes *notes,
     struct sw_error *e)
@@ -203,6 +183,9 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 	double shortest_s = INFINITY;      /* of the limits that the jobs have been given */
 	double begin = sw_wallclock_now(); /* the latest that the caller has been told of */
 	char when[SW_WALLCLOCK_TEXT];
+	/* A hold may have come just as the job started, so a release is never too late. */
+	bool suits_running = changes->held != SW_YES && changes->preemptible == SW_UNCHANGED &&
+	    isnan(changes->priority) && isnan(changes->weight) && isnan(changes->priority_class);
 
 	if (sw_job_set_check_owner(s, "change", e) == -1)
 		return -1;
@@ -210,7 +193,16 @@ sw_verb_change(struct sw_job_set *s, const struct sw_job_update *changes, struct
 		return sw_fail(e, "only the admin may set a weight or a class");
 	for (struct sw_selected *job = s->job; job < s->job + s->count; job++) {
 		const struct sw_task *task = &job->task;
-		const char *why = why_unchangeable(task, changes);
+		const struct sw_run *run = sw_task_open_run(task);
+		/* A run with no supervisor in its journal has one of format 1. */
+		const char *why = sw_task_ended(task) ? "it has ended"
+		    : run != NULL && !suits_running
+		    ? "it is running, and only its limit can be changed"
+		    : run != NULL && run->supervisor == 0 && !isnan(changes->limit_s)
+		    ? "it has run since before the upgrade, so it keeps its limit"
+		    : task->request.interactive && changes->preemptible == SW_YES
+		    ? "an interactive job cannot be preemptible"
+		    : NULL;
 
 		job->passed_over = why != NULL;
 		if (why != NULL && job->named)

@@ -346,32 +346,28 @@ struct eligible_in {
 	struct sw_quantiles q;
 };
 
-/* The index has the places of the estimates that are corrected already. */
+/* The index has the places in `all` of the simulated estimates that are corrected already. */
 static struct eligible_in
-eligible_in(
-    const struct sw_start_estimate *all, size_t i, const struct sw_index *corrected, double now)
+eligible_in(const struct sw_start_estimate *p, const struct sw_start_estimate *all,
+    const struct sw_index *corrected, double now)
 {
-	double date_s = all[i].reported ? 0 : all[i].date_s;
-	struct eligible_in x = {date_s, date_s, {date_s, date_s, date_s}};
-	const char *list = all[i].reported ? NULL : all[i].after;
+	struct eligible_in x = {p->date_s, p->date_s, {p->date_s, p->date_s, p->date_s}};
+	const char *list = p->after;
 	struct sw_arena arena = {0};
 
 	for (const char *name; (name = sw_list_take(&list, ",", &arena)) != NULL;) {
 		size_t k = sw_index_find(corrected, name);
-		const struct sw_start_estimate *p = k != SW_NONE ? &all[k] : NULL;
 
-		if (p != NULL &&
-		    p->until[SW_FINISH].simulated_s <=
-			all[i].until[SW_START].simulated_s + SW_TRUTH_TOLERANCE_S)
-			x = (struct eligible_in){
-			    fmax(x.simulated_s, p->until[SW_FINISH].simulated_s),
-			    fmax(x.soonest_s, p->until[SW_FINISH].soonest_s),
-			    {fmax(x.q.early, p->earliest_finish - now),
-				fmax(x.q.middle, p->finish - now),
-				fmax(x.q.late, p->latest_finish - now)}};
+		if (k == SW_NONE)
+			continue;
+		x.simulated_s = fmax(x.simulated_s, all[k].until[SW_FINISH].simulated_s);
+		x.soonest_s = fmax(x.soonest_s, all[k].until[SW_FINISH].soonest_s);
+		x.q.early = fmax(x.q.early, all[k].earliest_finish - now);
+		x.q.middle = fmax(x.q.middle, all[k].finish - now);
+		x.q.late = fmax(x.q.late, all[k].latest_finish - now);
 	}
 	sw_arena_free(&arena);
-	return x;
+	return p->reported || p->start <= now ? (struct eligible_in){0} : x;
 }
 
 /* Past errors apply only to the time after that, so no date moves and no time limit is passed. */
@@ -450,7 +446,7 @@ estimate_with(struct sw_calibration *past, struct sw_start_estimate *estimate, s
 	for (size_t i = 0; i < count; i++) {
 		if (done || estimate[i].reported)
 			correct(&estimate[i], past,
-			    eligible_in(estimate, i, &corrected, record->time), record);
+			    eligible_in(&estimate[i], estimate, &corrected, record->time), record);
 		if (!estimate[i].reported)
 			sw_index_add(&corrected, estimate[i].job, i);
 	}
