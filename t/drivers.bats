@@ -213,7 +213,7 @@ load live
 	sw-round >/dev/null
 	[ "$(stat -c %h "box/jobs/$row/request.tsv")" = 200 ]
 	[ "$(find box/exec/requests -type f | wc -l)" = 2 ]
-	cell "$row" after <box/latest/jobs.tsv | sed 's/train-[a-z0-9]*\.//g' | same 200,199,198,197,196,195,194,193
+	cell "$row" after <box/latest/jobs.tsv | sed 's/train-[a-z0-9]*\.//g' | same 200,199,198,197,196,195,194,193,192,191
 	sw-job cancel train
 	sw-round >/dev/null
 	sw-round >/dev/null
