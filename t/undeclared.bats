@@ -25,9 +25,9 @@ guess() {
 	guess | same 'a|name|955.556' 'b|user|1133.333' 'c|width|1400'
 }
 
-@test "failed and cancelled jobs teach too, unless they never ran" {
+@test "failed and cancelled jobs teach too, unless they never ran or were cancelled at once" {
 	tsv 'job|submit|gpus|finish|run_s|outcome' 'f|0|1|700|100|failed' 'c|0|1|700|300|cancelled' \
-		'never|0|1|700||cancelled' 'new|900|1|||' >jobs.tsv
+		'never|0|1|700||cancelled' 'oops|0|1|700|59|cancelled' 'new|900|1|||' >jobs.tsv
 	guess | same 'new|width|1000'
 }
 

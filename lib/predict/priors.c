@@ -9,6 +9,7 @@
 #include "table/rows.h"
 #include "table/writer.h"
 
+#define TAKEN_BACK_S 60 /* a job that is cancelled sooner says nothing of its length */
 #define EXAMPLE(name, type, member) SW_FIELD(name, type, struct sw_example, member)
 
 static const struct sw_field fields[] = {
@@ -181,7 +182,8 @@ sw_priors_learn(struct sw_priors *priors, const struct sw_job *job)
 	    .finish = isnan(job->finish) ? job->submit : job->finish,
 	    .run_s = sw_progress_final_s(job)};
 
-	if (!well && example.run_s == 0)
+	if ((!well && example.run_s == 0) ||
+	    (job->outcome == SW_CANCELLED && example.run_s < TAKEN_BACK_S))
 		return;
 	if (well)
 		example.regimes = job->log->regimes;
