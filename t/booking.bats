@@ -30,11 +30,11 @@ starting() {
 	queue 2 'runs|1|100|7300' 'gang|2|100' 'long|1|9000|9000' | starting | same long
 }
 
-@test "a dearer one needs a wait of 4 times the delay to the others, or an overdue job" {
+@test "a dearer one needs a wait of 16 times the delay to the others, or an overdue job" {
 	# 3,800 s of the cluster is 200 s too many, for each of two jobs.
 	others=('runs|1|100|7600' 'a|1|9000|9000' 'b|1|9000|9000')
-	queue 2 "${others[@]}" 'gang|2|100||1599' | starting | same a
-	queue 2 "${others[@]}" 'gang|2|100||1600' | starting | same
+	queue 2 "${others[@]}" 'gang|2|100||6399' | starting | same a
+	queue 2 "${others[@]}" 'gang|2|100||6400' | starting | same
 	queue 2 "${others[@]}" 'gang|2|100||10|1' | starting | same
 	# The delay to much lighter jobs does not count.
 	queue 2 "${others[@]}" 'gang|2|100||10|0|1e4' | starting | same
@@ -45,24 +45,38 @@ starting() {
 	queue 4 'runs|3|100|500' 'first|3|100' 'second|4|200' 'long|1|9000|9000' | starting | same long
 }
 
-@test "a job passes a booking by its limit or by twice its guess, and one that is twice overdue by its limit" {
-	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10000' | starting | same x
-	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|10100' | columns job r0 reason |
+@test "a job passes a booking by its limit, or by three times its guess" {
+	# The running job is taken to end by twice its guess.
+	queue 8 'runs|7|12000' 'gang|8|10' 'x|1|8000' | starting | same x
+	queue 8 'runs|7|12000' 'gang|8|10' 'x|1|8100' | columns job r0 reason |
 		has -Fx 'x|0|not yet: it may not be preempted, and would delay gang, which needs 8 GPUs'
-	queue 8 'runs|7|20000' 'gang|8|10' 'x|1|15000|20000' | starting | same x
-	queue 8 'runs|7|20000' 'gang|8|10||0|1.99' 'x|1|100' | starting | same x
-	queue 8 'runs|7|20000' 'gang|8|10||0|2' 'x|1|100' | starting | same
-	queue 8 'runs|7|20000' 'gang|8|10||0|2' 'x|1|100|20000' | starting | same x
-	# It may not end later than the running job, even within the same round.
-	queue 8 'runs|7|19950' 'gang|8|10||0|2' 'x|1|100|19951' | starting | same
+	queue 8 'runs|7|12000' 'gang|8|10' 'x|1|15000|24000' | starting | same x
+	# Past an overdue job it may not end later than the running job, even within the same round.
+	queue 8 'runs|7|9975' 'gang|8|10||0|1' 'x|1|9000|19950' | starting | same x
+	queue 8 'runs|7|9975' 'gang|8|10||0|1' 'x|1|9000|19951' | starting | same
 }
 
 @test "to pass an overdue job by its guess, a job must end before the running ones should" {
 	# Otherwise each such job would put the booking off to its own limit, and make room for the next.
-	set -- 'runs|7|5000|20000' 'x|1|2600|30000'
+	set -- 'runs|7|6000|20000' 'x|1|2100|30000'
 	queue 8 "$@" 'gang|8|10||0|0.99' | starting | same x
 	queue 8 "$@" 'gang|8|10||0|1' | starting | same
-	queue 8 "$1" 'x|1|2500|30000' 'gang|8|10||0|1' | starting | same x
+	queue 8 "$1" 'x|1|2000|30000' 'gang|8|10||0|1' | starting | same x
+}
+
+@test "only a run that has lasted half as long as the holder has been overdue lets a guess pass" {
+	# The gang has been overdue for 4,000 s, and it is now 10,000.
+	for row in '8000|x' '8001|'; do
+		tsv 'job|state|place|since' "old|running|n:0|${row%|*}" >leases.tsv
+		[ "$(queue 2 'old|1|9000' 'gang|2|10||8000|2' 'x|1|100' | running | sed /old/d)" = "${row#*|}" ]
+	done
+	queue 2 'old|1|9000' 'gang|2|10||8000|2' 'x|1|100|9000' | running | same old x
+}
+
+@test "beside an overdue job, only a job with a time limit gets the GPUs that should be spare" {
+	queue 8 'runs|6|100' 'gang|7|10||0|0.99' 'x|1|9000' | starting | same x
+	queue 8 'runs|6|100' 'gang|7|10||0|1' 'x|1|9000' | starting | same
+	queue 8 'runs|6|100' 'gang|7|10||0|1' 'x|1|9000|9000' | starting | same x
 }
 
 @test "a gang of over half the cluster takes idle GPUs before a narrow job that became overdue after it came" {
@@ -80,8 +94,8 @@ starting() {
 }
 
 @test "a job with 1/256 of the weight must be half as long to pass" {
-	queue 8 'runs|7|20000' 'gang|8|10||0|0|256' 'x|1|5000' | starting | same x
-	queue 8 'runs|7|20000' 'gang|8|10||0|0|256' 'x|1|5100' | starting | same
+	queue 8 'runs|7|15000' 'gang|8|10||0|0|256' 'x|1|5000' | starting | same x
+	queue 8 'runs|7|15000' 'gang|8|10||0|0|256' 'x|1|5100' | starting | same
 }
 
 @test "a start that is protected for several rounds does not delay a more urgent gang" {
@@ -105,11 +119,11 @@ starting() {
 	solve 0 '' preemptible 'runs|1|3900|no' {a,b}'|1|1000|no' | running | same b runs
 }
 
-@test "a guess waits for a faster type only if that halves its time" {
+@test "a guess waits for a faster type only if that saves two thirds of its time" {
 	tsv 'node|gpus|type|speed' 'f|1|fast|1' 's|1|slow|0.2' >cluster.tsv
 	tsv 'job|state|place' 'runs|running|f:0' >leases.tsv
-	solve 0 '' 'preemptible|basis' 'runs|1|1400|no|' 'a|1|1000|no|user' | running | same runs
-	solve 0 '' 'preemptible|basis' 'runs|1|1600|no|' 'a|1|1000|no|user' | running | same a runs
+	solve 0 '' 'preemptible|basis' 'runs|1|600|no|' 'a|1|1000|no|user' | running | same runs
+	solve 0 '' 'preemptible|basis' 'runs|1|700|no|' 'a|1|1000|no|user' | running | same a runs
 }
 
 @test "the matrix shows coming maintenance" {
@@ -180,8 +194,8 @@ starting() {
 	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv
 	# The gang books 1,000 s from now. The other job may run to its limit.
 	set -- 'preemptible|basis|limit_s|remaining_hi_s|overdue|age_s' 'runs|1|2000|no||||0|0' 'gang|2|100|no||||2|9000'
-	solve 0 '' "$@" 'x|1|500|no|width|900|900|0|0' | running | same runs x
-	solve 0 '' "$@" 'x|1|500|no|width|1100|1100|0|0' | running | same runs
+	solve 0 '' "$@" 'x|1|800|no|width|900|900|0|0' | running | same runs x
+	solve 0 '' "$@" 'x|1|800|no|width|1100|1100|0|0' | running | same runs
 }
 
 @test "a gang with max_nodes books a node, and only a job that ends in time starts there" {
@@ -205,12 +219,22 @@ stream() {
 			print "s" i, int(i * gap), 1, "1:" 7200 + i * 7919 % 36000, "1:1", "no", "other" }'
 }
 
-@test "a gang as wide as the cluster starts within 4 targets and the longest run, at any load" {
+@test "a gang as wide as the cluster starts within 4 targets and three runs, at any load" {
 	for row in '0.9 86400' '1.5 86400' '1.5 21600'; do
 		read -r load target <<<"$row"
 		stream "$load" 12 | sw-sim --gpus 8 --clock events --round 600 --wait-target "$target" >run.tsv
-		holds "$(columns job wait_s <run.tsv | sed -n 's/^gang|//p') <= 4 * $target + 43200"
+		holds "$(columns job wait_s <run.tsv | sed -n 's/^gang|//p') <= 4 * $target + 3 * 43200"
 	done
+}
+
+@test "so does one that leaves GPUs spare, among jobs whose lengths cannot be guessed" {
+	# One job in ten takes 12 hours, and the others 10 minutes. They keep 32 GPUs 95% busy.
+	awk 'BEGIN { OFS = "\t"; print "job", "submit", "gpus", "profile", "regimes", "preemptible"
+		print "gang", 43200, 28, "1:3600", "1:1", "no"
+		for (i = x = 1; i < 3000; i++) { x = x * 16807 % 2147483647
+			print "s" i, i * 320, 2, "1:" (x % 10 ? 600 : 43200), "1:1", "no" } }' |
+		sw-sim --gpus 32 --clock events --round 600 --wait-target 21600 >run.tsv
+	holds "$(columns job wait_s <run.tsv | sed -n 's/^gang|//p') <= 4 * 21600 + 3 * 43200"
 }
 
 @test "in an account that is far over its share, it is overdue within 8 times that" {

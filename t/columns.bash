@@ -2,7 +2,7 @@
 # Finds out by experiment which columns a stage reads.
 
 STAGES=(predict estimate budget solve place lease)
-SNAPSHOTS=(alone timed parts evict kept singles owners paper drain skew fleet closing roomy wide broken)
+SNAPSHOTS=(alone timed parts evict kept singles owners paper drain skew fleet closing roomy wide broken started)
 ROWS=('NR % 2' 1 '$c["gpus"] == 2' '$c["group"] != ""' '$c["scaling"] != ""' '$c["group"] == ""'
 	'$c["preemptible"] == "yes"')
 
@@ -81,6 +81,8 @@ snapshots() {
 	tiny kept 'n1=2 n2=3' 'a=n1:0 b=n2:0,n2:1' 'gpus|limit_s|max_nodes|preemptible' 'a|1|12000||no' \
 		'b|2|90000||no' 'c|2|600|1|no' 'd|1|9000||no'
 	tiny broken n=1 '' 'gpus|after|finish|outcome' 'j0|1||90000|failed' 'b|1|j0||'
+	tiny started n=1 '' 'gpus|epochs|profile' 'a|1|1|1:10300'
+	tsv 'job|place|state|since|starts' 'a|n:0|running|90000|1' >started/leases.tsv
 	tiny parts n=1 '' 'gpus|limit_s|gpu_mem_gib|account' 'a|1|9000|8|x' 'bb|1|5000|8|y' 'ccc|1|4000||y'
 	tsv 'node|gpus|gpu_mem_gib' 'n|1|16' >parts/cluster.tsv
 	cp fleet/accounts.tsv parts

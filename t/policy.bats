@@ -53,10 +53,11 @@ load policy
 }
 
 # overdue ROW ...: that column for jobs given as job|submit|gpus|remaining_s|basis, on 4 GPUs.
+# Another job runs on $BUSY of them, by default all.
 overdue() {
 	tsv 'node|gpus' 'n|4' >cluster.tsv
-	tsv 'job|submit|gpus|remaining_s|basis|attained_s' "${@/%/|0}" |
-		sw-estimate --cluster cluster.tsv --now 10000 --wait-target 1000 | columns overdue
+	tsv 'job|submit|gpus|remaining_s|basis|attained_s' "${@/%/|0}" "runs|9999|${BUSY:-4}|10|user|1" |
+		sw-estimate --cluster cluster.tsv --now 10000 --wait-target 1000 | columns overdue | sed '$d'
 }
 
 @test "a job must accept the target, a declared length, and 2 to 12 backlogs" {
@@ -68,6 +69,12 @@ overdue() {
 @test "the backlog counts for at most 1.5 targets, and each job in it for at most one" {
 	overdue 'a|4000|4|9000|user' | same 2
 	overdue {a,b,c}'|2000|4|9000|user' | same 2 2 2
+}
+
+@test "the backlog counts for less as GPUs idle, and the more so for a wider job" {
+	# Two backlogs of 1,000 s count for a quarter; 7 of 500 s for 1 - 1/2 x 3/4.
+	BUSY=1 overdue 'a|7000|4|9000|user' | same 2
+	BUSY=1 overdue 'a|3625|2|9000|user' | same 2
 }
 
 @test "overdue jobs go first, in the order in which they became so" {

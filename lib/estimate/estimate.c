@@ -21,6 +21,13 @@ struct life_edge {
 	bool competes;
 };
 
+/* What the active jobs ask of the GPUs that are up. */
+struct demand {
+	double gpus, jobs;
+	double busy; /* the GPUs of the jobs that have started */
+	double h_s, backlog_s;
+};
+
 static enum sw_status
 classify(struct sw_jobs *jobs, struct sw_job *job, const struct sw_cluster *cluster, double now)
 {
@@ -186,29 +193,59 @@ fairness(const struct sw_job *job, double speed)
 /*
  * Its wait over the wait that it must accept. A longer job must let more of the backlog pass,
  * unless it takes so large a part of the cluster that the drain will be long too. A guess may be a
- * generous time limit, so only a declared length, or service, is added in full.
+ * generous time limit, so only a declared length, or service, is added in full. A gang's drain
+ * makes a backlog, which must not call the drain off, so the backlog counts less as GPUs idle.
  */
 static double
-overdue(const struct sw_job *job, double speed, double target_s, double backlog_s, double part)
+overdue(const struct sw_job *job, double speed, double target_s, const struct demand *d)
 {
+	double part = job->gpus < d->gpus ? job->gpus / d->gpus : 1;
+	double idle = d->busy < d->gpus ? 1 - d->busy / d->gpus : 0;
 	double served_s = job->forecast.attained_s / speed,
 	       length_s = served_s + job->forecast.remaining_s / speed;
 	double backlogs = sw_constants.backlogs +
 	    sw_constants.long_backlogs * (1 - part) *
 		(length_s < target_s ? length_s / target_s : 1);
-	double accepted_s =
-	    target_s + (sw_job_guessed(job) ? served_s : length_s) + backlogs * backlog_s;
+	double accepted_s = target_s + (sw_job_guessed(job) ? served_s : length_s) +
+	    backlogs * d->backlog_s * (1 - part * idle);
 
 	return job->age_s > served_s ? sw_number_round((job->age_s - served_s) / accepted_s, 9) : 0;
+}
+
+static struct demand
+measure_demand(const struct sw_jobs *jobs, const struct sw_cluster *cluster, double target_s)
+{
+	struct demand d = {.gpus = fmax(1, cluster->up)};
+	double work_s = 0, longest_s = 0, mean = sw_cluster_throughput(cluster) / d.gpus;
+
+	for (const struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
+		if (job->status != SW_ACTIVE || job->gpus == 0)
+			continue;
+
+		struct sw_speed_range speed = sw_fit_speeds(job, cluster);
+		double gpus = job->gpus * sw_job_share(job), left_s = job->forecast.remaining_s;
+
+		d.jobs++;
+		work_s += gpus * left_s * mean /
+		    (job->speeds.count > 0 ? speed.mean : sw_fit_speed(job, mean));
+		if (left_s > longest_s * speed.best)
+			longest_s = left_s / speed.best;
+		/* No one job may put off the others' turn for long. */
+		if (job->forecast.attained_s == 0)
+			d.backlog_s += gpus * (left_s < target_s ? left_s : target_s) / d.gpus;
+		else
+			d.busy += gpus;
+	}
+	d.h_s = sw_number_round(fmax(work_s / sw_cluster_throughput(cluster), longest_s), 3);
+	d.backlog_s = fmin(d.backlog_s, sw_constants.most_backlog * target_s);
+	return d;
 }
 
 void
 sw_estimate(
     struct sw_jobs *jobs, const struct sw_cluster *cluster, const struct sw_settings *settings)
 {
-	double now = settings->now, gpus = fmax(1, cluster->up);
-	double active = 0, work_s = 0, longest_s = 0, mean = sw_cluster_throughput(cluster) / gpus;
-	double target_s = settings->wait_target_s, backlog_s = 0;
+	double now = settings->now;
 
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		job->status = classify(jobs, job, cluster, now);
@@ -219,34 +256,11 @@ sw_estimate(
 	if (cluster->reservations > 0)
 		apply_reservations(jobs, cluster, settings);
 	sw_eligible_hold_quotas(jobs, settings);
-	for (size_t i = 0; i < jobs->count; i++) {
-		const struct sw_job *job = &jobs->job[i];
 
-		if (job->status == SW_ACTIVE && job->gpus > 0) {
-			struct sw_speed_range speed = sw_fit_speeds(job, cluster);
+	struct demand d = measure_demand(jobs, cluster, settings->wait_target_s);
 
-			active++;
-			work_s += job->gpus * sw_job_share(job) * job->forecast.remaining_s * mean /
-			    (job->speeds.count > 0 ? speed.mean : sw_fit_speed(job, mean));
-			if (job->forecast.remaining_s > longest_s * speed.best)
-				longest_s = job->forecast.remaining_s / speed.best;
-			/* No one job may put off the others' turn for long. */
-			if (job->forecast.attained_s == 0)
-				backlog_s += job->gpus * sw_job_share(job) *
-				    (job->forecast.remaining_s < target_s
-					    ? job->forecast.remaining_s
-					    : target_s) /
-				    gpus;
-		}
-	}
-	average_contention(jobs, now, gpus, active);
-
-	double h_s = sw_number_round(fmax(work_s / sw_cluster_throughput(cluster), longest_s), 3);
-
-	backlog_s = fmin(backlog_s, sw_constants.most_backlog * target_s);
-
-	for (size_t i = 0; i < jobs->count; i++) {
-		struct sw_job *job = &jobs->job[i];
+	average_contention(jobs, now, d.gpus, d.jobs);
+	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++) {
 		double speed = sw_fit_speeds(job, cluster).mean;
 
 		job->now = now;
@@ -254,8 +268,7 @@ sw_estimate(
 		if (job->status == SW_HELD)
 			job->age_s = fmin(job->age_s, job->forecast.attained_s / speed);
 		job->rho = fairness(job, speed);
-		job->overdue = overdue(
-		    job, speed, target_s, backlog_s, job->gpus < gpus ? job->gpus / gpus : 1);
-		job->h_s = h_s;
+		job->overdue = overdue(job, speed, settings->wait_target_s, &d);
+		job->h_s = d.h_s;
 	}
 }

@@ -198,8 +198,6 @@ keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bi
 static enum room
 try_pool(struct admission *a, struct sw_bidder *b, int pool)
 {
-	const struct sw_bookings *bookings = &a->pool[pool].bookings;
-
 	assign(a->p, b, pool);
 
 	int need = sw_timeline_need(&a->timeline, b->job, pool, b->width);
@@ -210,10 +208,7 @@ try_pool(struct admission *a, struct sw_bidder *b, int pool)
 		return NO_NODES;
 	if (b->gpus > vacant(a, pool))
 		return NO_GPUS;
-	if (bookings->count == 0 || b->gpus == 0 || !sw_booking_binds(a->p, b))
-		return ROOM;
-	return sw_availability_start(&a->timeline.free[pool], b->gpus,
-		   sw_booking_hold_rounds(a->p, bookings, b), 0, 0) == 0
+	return sw_booking_allows(&a->timeline, &a->pool[pool].bookings, b, vacant(a, pool))
 	    ? ROOM
 	    : BOOKED;
 }

@@ -117,7 +117,7 @@ raise_overdue(struct sw_problem *p, double top_bid, double top_weight)
 		if (!(u >= 1 && weight > 0 && (u *= sw_bid_standing(weight, top_weight)) >= 1))
 			continue;
 
-		double late_s = sw_problem_waited_s(b) * (1 - 1 / u);
+		double late_s = sw_problem_late_s(b, u);
 
 		b->bid = top_bid * (2 + late_s / HOUR_S);
 		b->overdue = true;

@@ -13,15 +13,11 @@ sw_booking_binds(const struct sw_problem *p, const struct sw_bidder *b)
 	return b->non_preemptible || (b->lease_status == SW_WAITS && sw_protected_rounds(p, b) > 1);
 }
 
-/* The most work that is to be expected. A guess with no time limit is taken as it is. */
+/* The most work that is to be expected. */
 static double
 latest_s(const struct sw_bidder *b)
 {
-	const struct sw_job *job = b->job;
-
-	if (!isnan(job->limit_s))
-		return b->speed * sw_fit_latest_s(job, b->speed);
-	return sw_job_guessed(job) ? job->forecast.remaining_s : sw_job_pessimistic_s(job);
+	return b->speed * sw_fit_latest_s(b->job, b->speed);
 }
 
 double
@@ -32,9 +28,8 @@ sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 
 /*
  * The time by which a job may pass the holder of a booking. Only its limit is certain. To pass an
- * overdue job by less, it must end before the running jobs should, and not merely before their
- * limits. A gap between reservations asks for no certainty: it may be far off, or be lost to
- * their owners again and again.
+ * overdue job by less, it must end before the long runs should, and not merely before their
+ * limits.
  */
 static double
 passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
@@ -47,9 +42,7 @@ passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const 
 	double most_s =
 	    isnan(job->limit_s) ? NEVER_S : fmax(hi_s, b->speed * sw_fit_allowed_s(job, job->now));
 
-	if (!bookings->in_gap &&
-	    (holder->overdue >= sw_constants.long_overdue ||
-		(holder->overdue >= 1 && sw_problem_span_s(p, b, claim_s) > bookings->expected_s)))
+	if (bookings->pressing && sw_problem_span_s(p, b, claim_s) > bookings->expected_s)
 		return most_s;
 	return claim_s < trust * most_s ? claim_s / trust : most_s;
 }
@@ -75,6 +68,27 @@ sw_booking_hold_rounds(
 	return rounds + (in_margin && bookings->holder->job->overdue >= 1);
 }
 
+/*
+ * GPUs are spare only by the forecasts, so one job after another could take the same ones. A job
+ * that may never end therefore gets only those that an overdue holder could spare now. Where the
+ * holder minds its nodes, the placer keeps them.
+ */
+bool
+sw_booking_allows(struct sw_timeline *t, const struct sw_bookings *bookings,
+    const struct sw_bidder *b, int vacant)
+{
+	if (bookings->count == 0 || b->gpus == 0 || !sw_booking_binds(t->p, b))
+		return true;
+
+	double rounds = sw_booking_hold_rounds(t->p, bookings, b);
+
+	if (bookings->pressing && rounds > bookings->start && b->non_preemptible &&
+	    isnan(b->job->limit_s) && !sw_timeline_minds_nodes(t, bookings->holder->job) &&
+	    vacant - b->gpus < bookings->holder->gpus)
+		return false;
+	return sw_availability_start(&t->free[b->pool], b->gpus, rounds, 0, 0) == 0;
+}
+
 /* Jobs with one key have one rival of this job as their owner: an account, or a user in its own. */
 static uint64_t
 rival_key(const struct sw_job *other, const struct sw_job *job)
@@ -89,7 +103,7 @@ rival_key(const struct sw_job *other, const struct sw_job *job)
 /*
  * How many waiting jobs a drain would delay. Where jobs have weights, lighter ones count for less
  * and the owner's own for nothing, or an owner of wide jobs would get no share. Each rival counts
- * once at least.
+ * for something, however light.
  */
 static double
 count_others(const struct sw_problem *p, const struct sw_bidder *b)
@@ -110,7 +124,7 @@ count_others(const struct sw_problem *p, const struct sw_bidder *b)
 		if (accounts)
 			sw_index_add_key(&rivals, key, rivals.count);
 	}
-	others = fmax(others, (double)rivals.count);
+	others = fmax(others, sw_constants.rival * (double)rivals.count);
 	sw_index_free(&rivals);
 	return others;
 }
@@ -147,6 +161,28 @@ is_owed(const struct sw_problem *p, const struct sw_bookings *bookings, const st
 	    weight > sw_constants.owed * sw_job_weight(p->bidder[p->count - 1].job);
 }
 
+/*
+ * Notes the runs that the first booking waits for. Only long ones let other jobs pass an overdue
+ * holder, or each job that overran its forecast would make room for the next.
+ */
+static void
+note_blockers(const struct sw_problem *p, struct sw_bookings *bookings)
+{
+	const struct sw_bidder *b = bookings->holder;
+	double long_s = sw_constants.long_run * sw_problem_late_s(b, fmax(b->job->overdue, 1));
+
+	bookings->start_s = bookings->expected_s = 0;
+	for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++) {
+		if (!o->running || o->job->preemptible || o->pool != b->pool ||
+		    sw_booking_rounds(p, o) > bookings->start)
+			continue;
+		bookings->start_s = fmax(bookings->start_s, sw_problem_span_s(p, o, latest_s(o)));
+		if (isnan(o->job->lease->since) || o->job->now - o->job->lease->since >= long_s)
+			bookings->expected_s = fmax(bookings->expected_s,
+			    sw_problem_span_s(p, o, o->job->forecast.remaining_s));
+	}
+}
+
 void
 sw_booking_make(
     struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b, double opening)
@@ -167,16 +203,10 @@ sw_booking_make(
 	if (bookings->count++ == 0 || (bookings->in_gap && start < bookings->start)) {
 		bookings->holder = b;
 		bookings->start = start;
-		bookings->start_s = bookings->expected_s = 0;
 		bookings->in_gap = barred_s > 0;
-		for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
-			if (o->running && !o->job->preemptible && o->pool == b->pool &&
-			    sw_booking_rounds(p, o) <= start) {
-				bookings->start_s =
-				    fmax(bookings->start_s, sw_problem_span_s(p, o, latest_s(o)));
-				bookings->expected_s = fmax(bookings->expected_s,
-				    sw_problem_span_s(p, o, o->job->forecast.remaining_s));
-			}
+		/* A gap may be far off, or be lost to the reservations' owners again and again. */
+		bookings->pressing = b->job->overdue >= 1 && !bookings->in_gap;
+		note_blockers(p, bookings);
 	}
 	if (sw_timeline_minds_nodes(t, b->job)) {
 		b->job->plan.booked_round = (int)fmin(start, SW_MAX_INT - 1);

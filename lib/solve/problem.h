@@ -78,6 +78,13 @@ sw_problem_waited_s(const struct sw_bidder *b)
 	return fmax(0, b->job->age_s - b->job->forecast.attained_s / b->speed);
 }
 
+/* For how long it has been overdue, if it has waited so many times what it must accept. */
+static inline double
+sw_problem_late_s(const struct sw_bidder *b, double overdue)
+{
+	return sw_problem_waited_s(b) * (1 - 1 / overdue);
+}
+
 /* The seconds that the bidder loses at each start. */
 double sw_problem_restart_s(const struct sw_problem *p, const struct sw_bidder *b);
 
