@@ -126,6 +126,13 @@ starting() {
 	solve 0 '' 'preemptible|basis' 'runs|1|700|no|' 'a|1|1000|no|user' | running | same a runs
 }
 
+@test "of very many types, a job finds the one that has room, and a running one keeps its own" {
+	{ tsv 'node|gpus|type'; for i in {1..99}; do tsv "n$i|1|t$i"; done; } >cluster.tsv
+	{ tsv 'job|state|place'; for i in {1..98}; do tsv "r$i|running|n$i:0"; done; } >leases.tsv
+	solve 0 '--restart 20' preemptible r{1..98}'|1|9000|yes' 'new|1|9500|no' >plan.tsv
+	columns job pool r0 <plan.tsv | sort | diff - <({ echo 'new|t99|1'; seq 98 | sed 's/.*/r&|t&|1/'; } | sort)
+}
+
 @test "the matrix shows coming maintenance" {
 	tsv 'node|gpus' 'n1|1' 'n2|1' >cluster.tsv
 	tsv 'reservation|place|start|end' 'upgrade|n2|10200|10400' >reservations.tsv

@@ -128,9 +128,16 @@ queue_requests(struct sw_placement *p)
 	return any;
 }
 
+/* The solver's pool nearly always has room, so the others are listed only if it has none. */
 static bool
 start(struct sw_placement *p, struct sw_job *job)
 {
+	int given =
+	    job->plan.request && job->gpus > 0 ? sw_cluster_pool(p->cluster, job->plan.pool) : -1;
+
+	if (given != -1 && sw_fit_width(job, &p->cluster->pool[given], sw_job_width(job)) &&
+	    sw_placer_start(&p->placer, job, given))
+		return true;
 	sw_placement_list_pools(p, job);
 	for (int k = 0; k < p->pools; k++)
 		if (sw_placer_start(&p->placer, job, p->pool[k].pool))

@@ -3,54 +3,11 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "model/constants.h"
 #include "model/leases.h"
 #include "model/scaling.h"
-#include "solve/booking.h"
-#include "solve/objective.h"
 #include "solve/offers.h"
+#include "solve/pools.h"
 #include "solve/protect.h"
-
-struct pool_state {
-	int started;   /* GPUs of round 0 that the jobs so far would take */
-	int incumbent; /* GPUs on which later jobs run */
-	double tied;   /* GPUs that later jobs ask for, which fit no other pool */
-	double queued; /* GPU-rounds of the jobs so far that wait for this pool */
-	struct sw_bookings bookings;
-	const char *reason; /* why a job that may not be preempted waits for the first booking */
-};
-
-struct admission {
-	struct sw_problem *p;
-	struct sw_timeline timeline;
-	struct pool_state *pool;
-	struct sw_arena *notes;
-	int starting_class; /* the highest class of a job that starts now, or INT_MIN */
-	int *only_pool;     /* by bidder: the one pool of several that it fits, or -1 */
-};
-
-/* What a job can expect of a pool. */
-enum room {
-	NO_NODES, /* it cannot run there now, whoever is stopped */
-	NO_GPUS,  /* more urgent jobs would take them */
-	BOOKED,   /* it would delay a booking */
-	ROOM,
-};
-
-static int
-vacant(const struct admission *a, int pool)
-{
-	return a->p->capacity[pool * a->p->window] - a->pool[pool].started;
-}
-
-static void
-assign(const struct sw_problem *p, struct sw_bidder *b, int pool)
-{
-	b->running &= pool == b->pool;
-	b->pool = pool;
-	b->speed =
-	    sw_fit_speed(b->job, sw_fit_work_speed(b->job, &p->cluster->pool[pool], b->width));
-}
 
 /* Whether a lease was dispatched at this very moment: then the round has been decided before. */
 static bool
@@ -67,10 +24,10 @@ decided(const struct sw_problem *p)
 
 /* The GPUs for sale that a running job takes where it is. */
 static int
-present_gpus(struct admission *a, struct sw_bidder *b, bool use_own)
+present_gpus(struct sw_admission *a, struct sw_bidder *b, bool use_own)
 {
 	b->width = b->job->lease->place.count;
-	assign(a->p, b, b->pool);
+	sw_pools_assign(a->p, b, b->pool);
 
 	int own = sw_timeline_own(&a->timeline, b, use_own);
 
@@ -80,7 +37,7 @@ present_gpus(struct admission *a, struct sw_bidder *b, bool use_own)
 
 /* Keeps a running job where it is for so many rounds. After those it bids like any other. */
 static void
-keep(struct admission *a, struct sw_bidder *b, double rounds)
+keep(struct sw_admission *a, struct sw_bidder *b, double rounds)
 {
 	b->gpus = present_gpus(a, b, true);
 	b->most = sw_problem_most(a->p, b);
@@ -96,7 +53,7 @@ keep(struct admission *a, struct sw_bidder *b, double rounds)
 
 /* Puts on the timeline what no bid can change. */
 static void
-lay_out_fixed(struct admission *a)
+lay_out_fixed(struct sw_admission *a)
 {
 	struct sw_problem *p = a->p;
 	bool again = decided(p);
@@ -106,7 +63,7 @@ lay_out_fixed(struct admission *a)
 		b->gpus = b->width * p->slices;
 		if (b->lease_status != SW_PINNED && b->lease_status != SW_DRAINS)
 			continue;
-		assign(p, b, b->pool);
+		sw_pools_assign(p, b, b->pool);
 		b->held = b->first = b->most = sw_problem_most(p, b);
 		sw_timeline_add_lease(
 		    &a->timeline, b->job, (struct sw_end_round){b->held, sw_booking_rounds(p, b)});
@@ -117,46 +74,6 @@ lay_out_fixed(struct admission *a)
 		if (b->lease_status == SW_STAYS &&
 		    (again || b->job->now - b->job->lease->since < p->settings->min_lease_s))
 			keep(a, b, fmax(1, sw_protected_rounds(p, b)));
-}
-
-static bool
-competes(const struct sw_bidder *b)
-{
-	return b->held == 0 && b->lease_status != SW_LEAVING;
-}
-
-/* Adds a job to the demand that is still to come, or with a sign of -1 takes it out. */
-static void
-count_demand(struct admission *a, const struct sw_bidder *b, int sign)
-{
-	int only = a->only_pool == NULL ? -1 : a->only_pool[b - a->p->bidder];
-
-	if (only != -1)
-		a->pool[only].tied += sign * b->job->gpus * a->p->slices * sw_job_share(b->job);
-	if (b->running)
-		a->pool[b->pool].incumbent +=
-		    sign * (int)(b->job->lease->place.count * a->p->slices * sw_job_share(b->job));
-}
-
-static void
-count_all_demand(struct admission *a)
-{
-	const struct sw_cluster *cluster = a->p->cluster;
-
-	if (cluster->pools == 1)
-		return;
-	a->only_pool = sw_alloc(a->p->count, sizeof *a->only_pool);
-	for (size_t j = 0; j < a->p->count; j++) {
-		int fits = 0;
-
-		for (int pool = 0; pool < cluster->pools && fits < 2; pool++)
-			if (sw_fit_pool(a->p->bidder[j].job, &cluster->pool[pool]))
-				a->only_pool[j] = fits++ == 0 ? pool : -1;
-		if (fits == 0)
-			a->only_pool[j] = -1;
-		if (competes(&a->p->bidder[j]))
-			count_demand(a, &a->p->bidder[j], 1);
-	}
 }
 
 static int
@@ -174,7 +91,7 @@ by_width(const void *pa, const void *pb)
  * left. If that is too little, the widest go first, so that the fewest GPUs restart.
  */
 static void
-keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bidder *end)
+keep_young_runs(struct sw_admission *a, struct sw_bidder *first, const struct sw_bidder *end)
 {
 	struct sw_bidder **young = sw_alloc((size_t)(end - first), sizeof(struct sw_bidder *));
 	size_t count = 0;
@@ -186,115 +103,12 @@ keep_young_runs(struct admission *a, struct sw_bidder *first, const struct sw_bi
 	for (size_t i = 0; i < count; i++) {
 		struct sw_bidder there = *young[i];
 
-		if (present_gpus(a, &there, false) <= vacant(a, there.pool)) {
-			count_demand(a, young[i], -1);
+		if (present_gpus(a, &there, false) <= sw_pools_vacant(a, there.pool)) {
+			sw_pools_count(a, young[i], -1);
 			keep(a, young[i], sw_protected_rounds(a->p, young[i]));
 		}
 	}
 	free(young);
-}
-
-/* Moves the bidder to a pool that it fits, and sets the GPUs that it would take there. */
-static enum room
-try_pool(struct admission *a, struct sw_bidder *b, int pool)
-{
-	assign(a->p, b, pool);
-
-	int need = sw_timeline_need(&a->timeline, b->job, pool, b->width);
-	int own = sw_timeline_own(&a->timeline, b, false);
-
-	b->gpus = own != SW_ALL_OWN ? abs(need) - own : need > 0 ? 0 : -need;
-	if (need < 0)
-		return NO_NODES;
-	if (b->gpus > vacant(a, pool))
-		return NO_GPUS;
-	return sw_booking_allows(&a->timeline, &a->pool[pool].bookings, b, vacant(a, pool))
-	    ? ROOM
-	    : BOOKED;
-}
-
-/*
- * The rounds until the job would end in its pool. A start that cannot be undone goes by the
- * pessimistic time. Its run counts twice where it would crowd out jobs that fit no other pool, and
- * a restart is added where it would displace a running job. A guess is too rough to leave GPUs idle
- * for a small gain, so it waits only by a margin. The wait so far counts too, or a job that is
- * overtaken again and again would wait for longer than it could gain.
- */
-static double
-rounds_to_end(struct admission *a, const struct sw_bidder *b, enum room room)
-{
-	const struct pool_state *f = &a->pool[b->pool];
-	double round_s = a->p->settings->round_s, restart_s = sw_problem_restart_s(a->p, b);
-	int left = vacant(a, b->pool) - b->gpus;
-	double work_s =
-	    b->non_preemptible ? sw_job_pessimistic_s(b->job) : b->job->forecast.remaining_s;
-	double run =
-	    work_s / sw_fit_work_speed(b->job, &a->p->cluster->pool[b->pool], b->width) / round_s;
-
-	run *= f->tied > 0 && left < f->tied ? 2 : 1;
-	if (room == ROOM)
-		return run +
-		    (!b->running + (!b->running && left < f->incumbent)) * restart_s / round_s;
-
-	double wait = f->queued / a->p->cluster->pool[b->pool].up / a->p->slices +
-	    sw_availability_start(&a->timeline.free[b->pool], b->gpus, 1, 1, INFINITY);
-
-	return (wait + restart_s / round_s + run) *
-	    (sw_job_guessed(b->job) ? sw_constants.guess_margin : 1) +
-	    sw_problem_waited_s(b) / round_s;
-}
-
-/*
- * Chooses the pool in which the job ends soonest, and of equal ones the fullest. A job that may be
- * preempted takes any room that there is, since it can move later. Returns false if it fits none.
- */
-static bool
-choose_pool(struct admission *a, struct sw_bidder *b, enum room *room)
-{
-	const struct sw_cluster *cluster = a->p->cluster;
-	struct sw_bidder best = {0};
-	double best_rounds = 0;
-	int best_spare = 0;
-	bool any_room = false;
-
-	if (cluster->pools == 1) {
-		bool fits = b->running || sw_fit_width(b->job, cluster->pool, b->width);
-
-		*room = fits ? try_pool(a, b, 0) : NO_NODES;
-		return fits;
-	}
-	for (int pool = 0; pool < cluster->pools; pool++) {
-		struct sw_bidder there = *b;
-
-		if (b->running && (!a->p->objective->chooses || a->timeline.awaited[pool])
-			? pool != b->pool
-			: !sw_fit_width(b->job, &cluster->pool[pool], b->width))
-			continue;
-
-		enum room found = try_pool(a, &there, pool);
-		double rounds = rounds_to_end(a, &there, found);
-		int spare = vacant(a, pool) - a->pool[pool].incumbent;
-		bool better = rounds != best_rounds ? rounds < best_rounds : spare < best_spare;
-
-		any_room |= found == ROOM;
-		if (best.job != NULL && !b->non_preemptible && (found == ROOM) != (*room == ROOM))
-			better = found == ROOM;
-		else if (best.job != NULL && found != ROOM && best.running != there.running)
-			better = there.running && *room != ROOM;
-		if (best.job == NULL || better) {
-			best = there;
-			best_rounds = rounds;
-			best_spare = spare;
-			*room = found;
-		}
-	}
-	if (best.job != NULL)
-		*b = best;
-	if (any_room && *room != ROOM)
-		b->job->reason = sw_arena_printf(a->notes,
-		    "not yet: it ends sooner if it waits for GPUs of type %s",
-		    sw_cluster_pool_name(cluster, b->pool));
-	return best.job != NULL;
 }
 
 /*
@@ -302,7 +116,7 @@ choose_pool(struct admission *a, struct sw_bidder *b, enum room *room)
  * gives way to the bookings made before its turn, as soon as it is no longer protected.
  */
 static void
-book_run(struct admission *a, const struct sw_bidder *b, double from)
+book_run(struct sw_admission *a, const struct sw_bidder *b, double from)
 {
 	const struct sw_bookings *bookings = &a->pool[b->pool].bookings;
 	double to = b->non_preemptible || bookings->count == 0
@@ -318,7 +132,7 @@ book_run(struct admission *a, const struct sw_bidder *b, double from)
  * has room. It does not grow into other GPUs while an overdue job waits for them.
  */
 static void
-widen_on_own(struct admission *a, struct sw_bidder *b)
+widen_on_own(struct sw_admission *a, struct sw_bidder *b)
 {
 	struct sw_width width[SW_MAX_WIDTHS];
 
@@ -328,7 +142,7 @@ widen_on_own(struct admission *a, struct sw_bidder *b)
 		wider.width = width[i].gpus;
 		if (wider.width > b->width && wider.width <= b->job->gpus &&
 		    sw_fit_width(b->job, &a->p->cluster->pool[b->pool], wider.width) &&
-		    try_pool(a, &wider, b->pool) == ROOM &&
+		    sw_pools_try(a, &wider, b->pool) == SW_ROOM &&
 		    (wider.gpus == 0 || !a->timeline.awaited[b->pool] ||
 			(b->running && wider.width == b->job->lease->place.count)))
 			*b = wider;
@@ -336,7 +150,7 @@ widen_on_own(struct admission *a, struct sw_bidder *b)
 }
 
 static void
-start(struct admission *a, struct sw_bidder *b)
+start(struct sw_admission *a, struct sw_bidder *b)
 {
 	bool own = sw_timeline_own(&a->timeline, b, true) > 0;
 
@@ -356,9 +170,9 @@ start(struct admission *a, struct sw_bidder *b)
 }
 
 static const char *
-booking_reason(struct admission *a, const struct sw_bidder *b)
+booking_reason(struct sw_admission *a, const struct sw_bidder *b)
 {
-	struct pool_state *f = &a->pool[b->pool];
+	struct sw_pool_state *f = &a->pool[b->pool];
 	const struct sw_bidder *holder = f->bookings.holder;
 
 	if (b->non_preemptible && f->reason != NULL)
@@ -378,15 +192,15 @@ booking_reason(struct admission *a, const struct sw_bidder *b)
 
 /* The market may still find room for a job now, unless that start would bind or cannot be made. */
 static void
-put_off(struct admission *a, struct sw_bidder *b, enum room room)
+put_off(struct sw_admission *a, struct sw_bidder *b, enum sw_room room)
 {
 	const struct sw_problem *p = a->p;
-	struct pool_state *f = &a->pool[b->pool];
+	struct sw_pool_state *f = &a->pool[b->pool];
 	/* A holder that still runs may never be stopped. It bars only a start for good. */
 	bool yields = f->bookings.count > 0 && sw_booking_binds(p, b) &&
 	    (b->non_preemptible || !f->bookings.holder->running);
 
-	if (room == BOOKED)
+	if (room == SW_BOOKED)
 		b->job->reason = booking_reason(a, b);
 	sw_booking_ask(&a->timeline, &f->bookings, b);
 	if (f->bookings.holder == b)
@@ -396,20 +210,20 @@ put_off(struct admission *a, struct sw_bidder *b, enum room room)
 		    b->gpus * b->job->forecast.remaining_s / b->speed / p->settings->round_s;
 
 	double first = yields && f->bookings.holder->gpus > b->gpus ? f->bookings.start
-	    : room == NO_NODES ? fmax(1, b->job->plan.booked_round)
-			       : yields || b->non_preemptible;
+	    : room == SW_NO_NODES ? fmax(1, b->job->plan.booked_round)
+				  : yields || b->non_preemptible;
 
 	b->first = first < p->window ? (int)first : p->window;
 	b->most = sw_problem_most(p, b);
 }
 
 static void
-admit(struct admission *a, struct sw_bidder *b)
+admit(struct sw_admission *a, struct sw_bidder *b)
 {
-	enum room room = NO_NODES;
+	enum sw_room room = SW_NO_NODES;
 
-	count_demand(a, b, -1);
-	if (!choose_pool(a, b, &room)) {
+	sw_pools_count(a, b, -1);
+	if (!sw_pools_choose(a, b, &room)) {
 		b->job->reason = sw_fit_why_not(b->job, a->p->cluster, a->notes);
 		b->non_preemptible = false;
 		return;
@@ -417,13 +231,13 @@ admit(struct admission *a, struct sw_bidder *b)
 
 	const struct sw_bookings *bookings = &a->pool[b->pool].bookings;
 
-	if (room == ROOM && b->job->scaling.count > 0 &&
+	if (room == SW_ROOM && b->job->scaling.count > 0 &&
 	    sw_timeline_own(&a->timeline, b, false) > 0)
 		widen_on_own(a, b);
 	if (bookings->keeps_nodes && sw_booking_binds(a->p, b))
 		b->job->plan.hold_rounds =
 		    (int)fmin(sw_booking_hold_rounds(a->p, bookings, b), SW_MAX_INT);
-	if (room == ROOM)
+	if (room == SW_ROOM)
 		start(a, b);
 	else
 		put_off(a, b, room);
@@ -434,7 +248,7 @@ admit(struct admission *a, struct sw_bidder *b)
  * gap, or other jobs would run on through every gap.
  */
 static void
-book_gap(struct admission *a, struct sw_job *job)
+book_gap(struct sw_admission *a, struct sw_job *job)
 {
 	const struct sw_problem *p = a->p;
 	struct sw_bidder b = {.job = job, .non_preemptible = !job->preemptible};
@@ -449,7 +263,7 @@ book_gap(struct admission *a, struct sw_job *job)
 
 		if (start < opening) {
 			opening = start;
-			assign(p, &b, pool);
+			sw_pools_assign(p, &b, pool);
 		}
 	}
 	if (isinf(opening) || opening == job->now)
@@ -463,7 +277,7 @@ book_gap(struct admission *a, struct sw_job *job)
 
 /* Such jobs book ahead of their class. These are the ones whose turn comes before this bidder's. */
 static void
-book_gaps(struct admission *a, struct sw_jobs *jobs, const struct sw_bidder *first)
+book_gaps(struct sw_admission *a, struct sw_jobs *jobs, const struct sw_bidder *first)
 {
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
 		if (job->status == SW_UNFIT && job->overdue >= 1 && job->gpus > 0 &&
@@ -475,14 +289,14 @@ book_gaps(struct admission *a, struct sw_jobs *jobs, const struct sw_bidder *fir
 void
 sw_admit(struct sw_problem *p, struct sw_jobs *jobs)
 {
-	struct admission a = {.p = p,
+	struct sw_admission a = {.p = p,
 	    .pool = sw_alloc((size_t)p->cluster->pools, sizeof *a.pool),
 	    .notes = &jobs->notes,
 	    .starting_class = INT_MIN};
 
 	sw_timeline_init(&a.timeline, p);
 	lay_out_fixed(&a);
-	count_all_demand(&a);
+	sw_pools_count_all(&a);
 	for (size_t j = 0; j < p->count;) {
 		size_t end = sw_problem_class_end(p, j);
 
@@ -490,7 +304,7 @@ sw_admit(struct sw_problem *p, struct sw_jobs *jobs)
 		if (p->cluster->reservations > 0)
 			book_gaps(&a, jobs, &p->bidder[j]);
 		for (; j < end; j++)
-			if (competes(&p->bidder[j]))
+			if (sw_pools_competes(&p->bidder[j]))
 				admit(&a, &p->bidder[j]);
 			else if (p->bidder[j].firm)
 				book_run(&a, &p->bidder[j],
