@@ -30,14 +30,24 @@ starting() {
 	queue 2 'runs|1|100|7300' 'gang|2|100' 'long|1|9000|9000' | starting | same long
 }
 
-@test "a dearer one needs a wait of 16 times the delay to the others, or an overdue job" {
+@test "a dearer one needs a wait of 32 times the delay to the others, or an overdue job" {
 	# 3,800 s of the cluster is 200 s too many, for each of two jobs.
 	others=('runs|1|100|7600' 'a|1|9000|9000' 'b|1|9000|9000')
-	queue 2 "${others[@]}" 'gang|2|100||6399' | starting | same a
-	queue 2 "${others[@]}" 'gang|2|100||6400' | starting | same
+	queue 2 "${others[@]}" 'gang|2|100||12799' | starting | same a
+	queue 2 "${others[@]}" 'gang|2|100||12800' | starting | same
 	queue 2 "${others[@]}" 'gang|2|100||10|1' | starting | same
 	# The delay to much lighter jobs does not count.
 	queue 2 "${others[@]}" 'gang|2|100||10|0|1e4' | starting | same
+}
+
+@test "however light, each other owner counts as an eighth of a job" {
+	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv
+	# 200 s too many, times 32 / 8.
+	for row in '799|x' '800|'; do
+		solve 2 '' 'limit_s|remaining_hi_s|age_s|weight|user|basis|preemptible' 'runs|1|100|7600|7600|0|1|b|user|no' \
+			'x|1|9000|9000|9000|0|1|b|user|no' "gang|2|100||200|${row%|*}|1e4|a|user|no" >plan.tsv
+		[ "$(starting <plan.tsv)" = "${row#*|}" ]
+	done
 }
 
 @test "only the first job that does not fit gets a booking" {

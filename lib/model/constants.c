@@ -19,8 +19,8 @@ const struct sw_constants sw_constants = {
     .gang_stop = 1,
 
     .free_drain = 2,
-    .drain_waits = 16,
-    .rival = 0.25,
+    .drain_waits = 32,
+    .rival = 0.125,
     .guess_margin = 3,
     .long_run = 0.5,
     .owed = 256,

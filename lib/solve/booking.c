@@ -28,8 +28,7 @@ sw_booking_rounds(const struct sw_problem *p, const struct sw_bidder *b)
 
 /*
  * The time by which a job may pass the holder of a booking. Only its limit is certain. To pass an
- * overdue job by less, it must end before the long runs should, and not merely before their
- * limits.
+ * overdue job by less, it must end before the long runs should, and not merely before their limits.
  */
 static double
 passing_s(const struct sw_problem *p, const struct sw_bookings *bookings, const struct sw_bidder *b)
