@@ -26,26 +26,29 @@ starting() {
 
 @test "a booking that idles at most an hour of the cluster is made at once" {
 	# Half of the GPUs idle until the limit: 3,600 s of the cluster, and then 3,650.
-	queue 2 'runs|1|100|7200' 'gang|2|100' 'long|1|9000|9000' | starting | same
-	queue 2 'runs|1|100|7300' 'gang|2|100' 'long|1|9000|9000' | starting | same long
+	queue 64 'runs|32|100|7200' 'gang|64|100' 'long|1|9000|9000' | starting | same
+	queue 64 'runs|32|100|7300' 'gang|64|100' 'long|1|9000|9000' | starting | same long
+	# A small cluster may idle as much: 64 GPU-hours.
+	queue 2 'runs|1|100|230400' 'gang|2|100' 'long|1|90000|900000' | starting | same
+	queue 2 'runs|1|100|230500' 'gang|2|100' 'long|1|90000|900000' | starting | same long
 }
 
 @test "a dearer one needs a wait of 32 times the delay to the others, or an overdue job" {
 	# 3,800 s of the cluster is 200 s too many, for each of two jobs.
-	others=('runs|1|100|7600' 'a|1|9000|9000' 'b|1|9000|9000')
-	queue 2 "${others[@]}" 'gang|2|100||12799' | starting | same a
-	queue 2 "${others[@]}" 'gang|2|100||12800' | starting | same
-	queue 2 "${others[@]}" 'gang|2|100||10|1' | starting | same
+	others=('runs|32|100|7600' 'a|32|9000|9000' 'b|32|9000|9000')
+	queue 64 "${others[@]}" 'gang|64|100||12799' | starting | same a
+	queue 64 "${others[@]}" 'gang|64|100||12800' | starting | same
+	queue 64 "${others[@]}" 'gang|64|100||10|1' | starting | same
 	# The delay to much lighter jobs does not count.
-	queue 2 "${others[@]}" 'gang|2|100||10|0|1e4' | starting | same
+	queue 64 "${others[@]}" 'gang|64|100||10|0|1e4' | starting | same
 }
 
 @test "however light, each other owner counts as an eighth of a job" {
-	tsv 'job|state|place' 'runs|running|n:0' >leases.tsv
+	tsv 'job|state|place' "runs|running|$(seq -s , -f n:%g 0 31)" >leases.tsv
 	# 200 s too many, times 32 / 8.
 	for row in '799|x' '800|'; do
-		solve 2 '' 'limit_s|remaining_hi_s|age_s|weight|user|basis|preemptible' 'runs|1|100|7600|7600|0|1|b|user|no' \
-			'x|1|9000|9000|9000|0|1|b|user|no' "gang|2|100||200|${row%|*}|1e4|a|user|no" >plan.tsv
+		solve 64 '' 'limit_s|remaining_hi_s|age_s|weight|user|basis|preemptible' 'runs|32|100|7600|7600|0|1|b|user|no' \
+			'x|1|9000|9000|9000|0|1|b|user|no' "gang|64|100||200|${row%|*}|1e4|a|user|no" >plan.tsv
 		[ "$(starting <plan.tsv)" = "${row#*|}" ]
 	done
 }
@@ -129,11 +132,11 @@ starting() {
 	solve 0 '' preemptible 'runs|1|3900|no' {a,b}'|1|1000|no' | running | same b runs
 }
 
-@test "a guess waits for a faster type only if that saves two thirds of its time" {
+@test "a guess waits for a faster type only if that halves its time" {
 	tsv 'node|gpus|type|speed' 'f|1|fast|1' 's|1|slow|0.2' >cluster.tsv
 	tsv 'job|state|place' 'runs|running|f:0' >leases.tsv
-	solve 0 '' 'preemptible|basis' 'runs|1|600|no|' 'a|1|1000|no|user' | running | same runs
-	solve 0 '' 'preemptible|basis' 'runs|1|700|no|' 'a|1|1000|no|user' | running | same a runs
+	solve 0 '' 'preemptible|basis' 'runs|1|1400|no|' 'a|1|1000|no|user' | running | same runs
+	solve 0 '' 'preemptible|basis' 'runs|1|1600|no|' 'a|1|1000|no|user' | running | same a runs
 }
 
 @test "of very many types, a job finds the one that has room, and a running one keeps its own" {

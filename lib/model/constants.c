@@ -19,9 +19,11 @@ const struct sw_constants sw_constants = {
     .gang_stop = 1,
 
     .free_drain = 2,
+    .small_pool = 64,
     .drain_waits = 32,
     .rival = 0.125,
     .guess_margin = 3,
+    .type_margin = 2,
     .long_run = 0.5,
     .owed = 256,
 };

@@ -29,9 +29,11 @@ struct sw_constants {
 
 	/* Bookings */
 	double free_drain;   /* one may always idle the whole pool for so many times `guess` */
+	double small_pool;   /* a smaller pool may idle as much GPU time as one of this size */
 	double drain_waits;  /* more needs a wait of so many times the delay to others */
 	double rival;        /* each other owner counts as at least so many of those */
-	double guess_margin; /* a guess counts so many times, to pass one or to wait for a type */
+	double guess_margin; /* a guess counts so many times, to pass one */
+	double type_margin;  /* a guess waits for a type only to end so many times sooner */
 	double long_run;     /* a run is long at this part of the time that the holder is overdue */
 	double owed;         /* an owner so many times heavier than the last may book again */
 };

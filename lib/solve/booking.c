@@ -138,8 +138,10 @@ worth_drain(struct sw_timeline *t, const struct sw_bidder *b)
 		return true;
 
 	double idle_s = sw_availability_idle(&t->free[b->pool], b->gpus) * p->settings->round_s;
-	double delay_s = idle_s / p->cluster->pool[b->pool].up / p->slices -
-	    sw_constants.free_drain * p->settings->guess_s;
+	double gpus = p->cluster->pool[b->pool].up;
+	double free_s =
+	    sw_constants.free_drain * p->settings->guess_s * fmax(gpus, sw_constants.small_pool);
+	double delay_s = (idle_s / p->slices - free_s) / gpus;
 
 	return delay_s <= 0 ||
 	    sw_problem_waited_s(b) >= sw_constants.drain_waits * count_others(p, b) * delay_s;

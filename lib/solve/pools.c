@@ -94,7 +94,7 @@ rounds_to_end(struct sw_admission *a, const struct sw_bidder *b, enum sw_room ro
 	    sw_availability_start(&a->timeline.free[b->pool], b->gpus, 1, 1, INFINITY);
 
 	return (wait + restart_s / round_s + run) *
-	    (sw_job_guessed(b->job) ? sw_constants.guess_margin : 1) +
+	    (sw_job_guessed(b->job) ? sw_constants.type_margin : 1) +
 	    sw_problem_waited_s(b) / round_s;
 }
 
