@@ -87,9 +87,18 @@ starting() {
 }
 
 @test "beside an overdue job, only a job with a time limit gets the GPUs that should be spare" {
-	queue 8 'runs|6|100' 'gang|7|10||0|0.99' 'x|1|9000' | starting | same x
-	queue 8 'runs|6|100' 'gang|7|10||0|1' 'x|1|9000' | starting | same
-	queue 8 'runs|6|100' 'gang|7|10||0|1' 'x|1|9000|9000' | starting | same x
+	# The gang can start when a ends. But b may end first, and then the gang needs every idle GPU.
+	tsv 'job|state|place' 'a|running|n:0,n:1,n:2,n:3' 'b|running|n:4,n:5' >leases.tsv
+	set -- 'a|4|100' 'b|2|9000'
+	queue 8 "$@" 'gang|4|10||0|0.99' 'x|1|9000' | running | same a b x
+	queue 8 "$@" 'gang|4|10||0|1' 'x|1|9000|9000' | running | same a b x
+	queue 8 "$@" 'gang|4|10||0|1' 'x|1|9000' | columns job r0 reason |
+		has -Fx 'x|0|not yet: it has no time limit that is short enough, and would delay gang, which needs 4 GPUs'
+}
+
+@test "any job gets the GPUs that an overdue job can spare whoever ends first" {
+	queue 8 'runs|5|100' 'gang|5|10||0|1' {w,x,y,z}'|1|9000' | starting | same w x y
+	queue 8 'runs|6|100' 'gang|7|10||0|1' {x,y}'|1|9000' | starting | same x
 }
 
 @test "a gang of over half the cluster takes idle GPUs before a narrow job that became overdue after it came" {

@@ -179,7 +179,8 @@ booking_reason(struct sw_admission *a, const struct sw_bidder *b)
 		return f->reason;
 
 	const char *cause = b->non_preemptible
-	    ? "it may not be preempted"
+	    ? f->bookings.pressing ? "it has no time limit that is short enough"
+				   : "it may not be preempted"
 	    : sw_arena_printf(a->notes,
 		  "it would keep its GPUs for up to %.0f s, until its restart is repaid",
 		  sw_protected_rounds(a->p, b) * a->p->settings->round_s);

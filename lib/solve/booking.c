@@ -1,5 +1,7 @@
 #include "solve/booking.h"
 
+#include <stdlib.h>
+
 #include "model/constants.h"
 #include "solve/bid.h"
 #include "solve/protect.h"
@@ -69,8 +71,8 @@ sw_booking_hold_rounds(
 
 /*
  * GPUs are spare only by the forecasts, so one job after another could take the same ones. A job
- * that may never end therefore gets only those that an overdue holder could spare now. Where the
- * holder minds its nodes, the placer keeps them.
+ * that may never end therefore gets only those that an overdue holder can spare whoever ends first.
+ * Where the holder minds its nodes, the placer keeps them.
  */
 bool
 sw_booking_allows(struct sw_timeline *t, const struct sw_bookings *bookings,
@@ -83,7 +85,7 @@ sw_booking_allows(struct sw_timeline *t, const struct sw_bookings *bookings,
 
 	if (bookings->pressing && rounds > bookings->start && b->non_preemptible &&
 	    isnan(b->job->limit_s) && !sw_timeline_minds_nodes(t, bookings->holder->job) &&
-	    vacant - b->gpus < bookings->holder->gpus)
+	    vacant - b->gpus + bookings->freed < bookings->holder->gpus)
 		return false;
 	return sw_availability_start(&t->free[b->pool], b->gpus, rounds, 0, 0) == 0;
 }
@@ -184,6 +186,22 @@ note_blockers(const struct sw_problem *p, struct sw_bookings *bookings)
 	}
 }
 
+/* The greatest width such that the job must wait for some run that is at least so wide. */
+static int
+surely_freed(const struct sw_problem *p, const struct sw_bidder *b)
+{
+	int up = p->cluster->pool[b->pool].up, width = up;
+	int *gpus = sw_alloc((size_t)up + 1, sizeof *gpus); /* by the width of their run */
+
+	for (const struct sw_bidder *o = p->bidder; o < p->bidder + p->count; o++)
+		if (o->lease_status == SW_PINNED && o->pool == b->pool && o->width <= up)
+			gpus[o->width] += o->width;
+	for (int wider = gpus[width]; width > 0 && wider <= up - b->width;)
+		wider += gpus[--width];
+	free(gpus);
+	return width;
+}
+
 void
 sw_booking_make(
     struct sw_timeline *t, struct sw_bookings *bookings, const struct sw_bidder *b, double opening)
@@ -207,6 +225,7 @@ sw_booking_make(
 		bookings->in_gap = barred_s > 0;
 		/* A gap may be far off, or be lost to the reservations' owners again and again. */
 		bookings->pressing = b->job->overdue >= 1 && !bookings->in_gap;
+		bookings->freed = bookings->pressing ? surely_freed(p, b) : 0;
 		note_blockers(p, bookings);
 	}
 	if (sw_timeline_minds_nodes(t, b->job)) {

@@ -13,6 +13,7 @@ struct sw_bookings {
 	double start;                   /* of the first */
 	double start_s;    /* the same, not rounded up: the last end of a running job until then */
 	double expected_s; /* when the long ones of them should have ended */
+	int freed;         /* GPUs that come free at once before it can start, whichever run ends */
 	bool in_gap;       /* reservations bar the holder now */
 	bool pressing;     /* it is overdue, and waits only for jobs */
 	bool keeps_nodes;  /* it matters to a holder which GPUs it gets */
