@@ -55,6 +55,8 @@ ahead() {
 	near "$(ahead "$late")" 7000 0.01
 	near "$(ahead "$next")" 7500 0.01
 	sw-status --show | has "^$late .*~"
+	sw-status --show | matching '\b\([0-9dhms]\+\) to \1\b' | same
+	sw-why "$late" | has "not yet: it becomes eligible at .*$(date -d @$((now + 7000)) +%H:%M)"
 	sw-whatif --cancel "$a" | cell "$early" start_change_s | same -700
 }
 

@@ -275,9 +275,8 @@ simulate(struct sw_start_estimate *estimate, size_t count, const struct sw_recor
 	return status == 0;
 }
 
-/* When its hold ends by itself, or NAN. */
-static double
-begin_of(const struct sw_jobs *jobs, const struct sw_job *job)
+double
+sw_start_begin(const struct sw_jobs *jobs, const struct sw_job *job)
 {
 	return job->held ? sw_job_history_time(jobs, job, "begin") : NAN;
 }
@@ -286,8 +285,8 @@ void
 sw_start_defer_to_begin(struct sw_jobs *jobs)
 {
 	for (struct sw_job *job = jobs->job; job < jobs->job + jobs->count; job++)
-		if (begin_of(jobs, job) > job->submit) {
-			job->submit = begin_of(jobs, job);
+		if (sw_start_begin(jobs, job) > job->submit) {
+			job->submit = sw_start_begin(jobs, job);
 			job->held = false;
 			job->held_s = 0;
 		}
@@ -297,7 +296,7 @@ sw_start_defer_to_begin(struct sw_jobs *jobs)
 bool
 sw_start_is_foreseeable(const struct sw_jobs *jobs, const struct sw_job *job)
 {
-	return job->status != SW_FINISHED && (!job->held || !isnan(begin_of(jobs, job)));
+	return job->status != SW_FINISHED && (!job->held || !isnan(sw_start_begin(jobs, job)));
 }
 
 struct sw_start_estimate

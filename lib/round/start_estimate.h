@@ -26,6 +26,9 @@ bool sw_start_is_foreseeable(const struct sw_jobs *jobs, const struct sw_job *jo
 /* For a simulation: a job that is held until its `begin` is submitted then instead. */
 void sw_start_defer_to_begin(struct sw_jobs *jobs);
 
+/* When the job's hold ends by itself, or NAN. */
+double sw_start_begin(const struct sw_jobs *jobs, const struct sw_job *job);
+
 /* An estimate with no times yet. */
 struct sw_start_estimate sw_start_unknown(const struct sw_job *job);
 

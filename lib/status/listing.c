@@ -137,10 +137,14 @@ add_job(struct listing *l, const struct sw_job *job, struct sw_start_estimate ex
 		    l, "", isnan(job->lease->since) ? view->record.time : job->lease->since);
 	else if (!isnan(expected.start))
 		cell[START] = show_time(l, "~", fmax(expected.start, view->record.time));
-	if (state != SW_IS_RUNNING && expected.latest > fmax(expected.earliest, view->now))
-		cell[RANGE] = sw_view_text(l->view, "%s to %s",
-		    sw_view_duration(l->view, fmax(0, expected.earliest - view->now)),
-		    sw_view_duration(l->view, expected.latest - view->now));
+	if (state != SW_IS_RUNNING && expected.latest > fmax(expected.earliest, view->now)) {
+		const char *from =
+		    sw_view_duration(l->view, fmax(0, expected.earliest - view->now));
+		const char *to = sw_view_duration(l->view, expected.latest - view->now);
+
+		cell[RANGE] =
+		    strcmp(from, to) == 0 ? to : sw_view_text(l->view, "%s to %s", from, to);
+	}
 	cell[END] = show_time(l, "~", expected.finish);
 }
 

@@ -7,6 +7,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "plan/command.h"
+#include "round/start_estimate.h"
 #include "status/why.h"
 
 #define HEAVIER 1.1 /* a smaller difference of weights is no reason to give */
@@ -177,10 +178,12 @@ sw_why_cause(struct sw_view *view, const struct sw_job *job)
 	if (job->place.text != NULL)
 		return sw_view_text(view, "not yet: it is given %s, but %s", job->place.text,
 		    start_blocker(view, job));
-	if (job->status == SW_FUTURE)
+
+	double begin = job->status == SW_FUTURE ? job->submit : sw_start_begin(&view->jobs, job);
+
+	if (!isnan(begin))
 		return sw_view_text(view, "not yet: it becomes eligible %s%s",
-		    job->submit < SW_EARLIEST_UNIX_TIME ? "" : "at ",
-		    sw_view_moment(view, job->submit));
+		    begin < SW_EARLIEST_UNIX_TIME ? "" : "at ", sw_view_moment(view, begin));
 	if (job->reason != NULL)
 		return job->reason;
 	if (job->status != SW_ACTIVE)
